@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(fleetprof VERSION 0.1.0 LANGUAGES CXX)
+
+option(FLEETPROF_TESTS "Build the unit tests" OFF)
+set(FLEETPROF_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Layer.cmake)
+
+find_package(Threads REQUIRED)
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# In the order that data flows; docs/architecture.md says what each may include.
+foreach(layer IN ITEMS base proto store table trace formats analysis catalog capture server cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+
+if(FLEETPROF_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,29 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Designated initializers leave defaulted members out on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+# GCC 12 reports these falsely inside std::string and std::optional (its bugs 105329 and 80635).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # With a base directory, checkouts in different places share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+add_link_options(LINKER:--as-needed)
+
+if(FLEETPROF_SANITIZE)
+  add_compile_options(-fsanitize=${FLEETPROF_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${FLEETPROF_SANITIZE})
+endif()

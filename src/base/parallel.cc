@@ -1,0 +1,95 @@
+#include "base/parallel.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <cstdlib>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace fleetprof {
+namespace {
+
+struct Loop {
+  const std::function<void(size_t)>* body;
+  size_t count;
+  size_t started = 0;
+  size_t finished = 0;
+  std::exception_ptr failure;
+};
+
+class Pool {
+ public:
+  explicit Pool(size_t workers) {
+    for (size_t i = 0; i < workers; ++i) std::thread([this] { Work(); }).detach();
+  }
+
+  void Run(Loop& loop) {
+    std::unique_lock lock(mutex_);
+    open_.push_back(&loop);
+    changed_.notify_all();
+    while (loop.started < loop.count) RunOne(loop, lock);
+    changed_.wait(lock, [&] { return loop.finished == loop.count; });
+  }
+
+ private:
+  // Workers join the newest loop, so that one file is finished before the next takes memory.
+  [[noreturn]] void Work() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [this] { return !open_.empty(); });
+      RunOne(*open_.back(), lock);
+    }
+  }
+
+  void RunOne(Loop& loop, std::unique_lock<std::mutex>& lock) {
+    const size_t index = loop.started++;
+    if (loop.started == loop.count) std::erase(open_, &loop);
+    lock.unlock();
+    std::exception_ptr failure;
+    try {
+      (*loop.body)(index);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    lock.lock();
+    if (!loop.failure) loop.failure = failure;
+    if (++loop.finished == loop.count) changed_.notify_all();
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Loop*> open_;  // Loops with calls not yet started.
+};
+
+size_t ChooseThreadCount() {
+  if (const char* text = std::getenv("FLEETPROF_THREADS")) {
+    const long wanted = std::strtol(text, nullptr, 10);
+    if (wanted > 0) return std::min(wanted, 1024L);
+  }
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+}  // namespace
+
+size_t ThreadCount() {
+  static const size_t count = ChooseThreadCount();
+  return count;
+}
+
+void ParallelFor(size_t count, const std::function<void(size_t)>& body) {
+  if (count == 0) return;
+  if (count == 1) return body(0);
+  // Never destroyed: its threads run until the process ends.
+  static Pool* const pool = new Pool(ThreadCount() - 1);
+  Loop loop{.body = &body, .count = count};
+  pool->Run(loop);
+  if (loop.failure) std::rethrow_exception(loop.failure);
+}
+
+}  // namespace fleetprof

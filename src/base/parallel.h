@@ -1,0 +1,17 @@
+// Data parallelism on one shared pool of threads.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace fleetprof {
+
+// The cores this process may use, or FLEETPROF_THREADS if that is a positive number.
+size_t ThreadCount();
+
+// Calls `body(i)` for each i in [0, count), and returns when all calls have. The caller takes
+// part, so loops may nest and may be started from several threads at once. Calls begin in index
+// order. If one throws, the rest still run and the first exception is rethrown here.
+void ParallelFor(size_t count, const std::function<void(size_t)>& body);
+
+}  // namespace fleetprof

@@ -1,0 +1,7 @@
+fleetprof_layer(cli fleetprof_store nlohmann_json::nlohmann_json)
+set_source_files_properties(parser.cc PROPERTIES COMPILE_DEFINITIONS
+                                                 FLEETPROF_VERSION="${PROJECT_VERSION}")
+
+add_executable(fleetprof main.cc)
+target_link_libraries(fleetprof PRIVATE fleetprof_cli)
+set_target_properties(fleetprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,43 @@
+// A subcommand: its flags, and what it does with them. Only parser.cc sees CLI11, whose header
+// costs each file that includes it about twenty seconds.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/status.h"
+
+namespace fleetprof::cli {
+
+enum class Exit { kDone = 0, kFailed = 1, kUsage = 2, kPartial = 3 };
+
+// Converts one typed value. Its error becomes a usage error that names the flag.
+using FlagParser = std::function<absl::Status(const std::string& text)>;
+
+struct Flag {
+  std::string names;       // "-l,--log-directory", or "PATH" for a positional argument.
+  std::string value_name;  // Shown in the help: "MS". Empty for a switch or a positional.
+  std::string help;
+  // A bool is a switch; a vector takes several values and may be repeated.
+  std::variant<bool*, std::string*, std::vector<std::string>*, FlagParser> target;
+  bool required = false;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Flag> flags;
+  // Called once the flags are stored. It owns whatever their targets point to.
+  std::function<Exit()> run;
+};
+
+// Stores a whole number between `low` and `high`, both included, in `*out`.
+FlagParser IntegerIn(int low, int high, int* out);
+
+// Prints the status's message on standard error and returns `exit`.
+Exit Fail(const absl::Status& status, Exit exit = Exit::kFailed);
+
+}  // namespace fleetprof::cli

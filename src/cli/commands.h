@@ -1,0 +1,13 @@
+// Each subcommand is defined in the file of its name.
+#pragma once
+
+#include "cli/command.h"
+
+namespace fleetprof::cli {
+
+Command CaptureCommand();
+Command SessionsCommand();
+Command ReportCommand();
+Command ServeCommand();
+
+}  // namespace fleetprof::cli

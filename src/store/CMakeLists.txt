@@ -1,0 +1,1 @@
+fleetprof_layer(store fleetprof_base)

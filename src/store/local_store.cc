@@ -1,0 +1,192 @@
+#include "store/local_store.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <deque>
+#include <set>
+#include <system_error>
+
+#include "base/text.h"
+#include "base/unique_fd.h"
+#include "store/pending_file.h"
+
+namespace fleetprof {
+namespace {
+
+int64_t Nanoseconds(const timespec& time) {
+  return time.tv_sec * int64_t{1'000'000'000} + time.tv_nsec;
+}
+
+FileInfo InfoOf(const Location& file, const struct stat& status) {
+  // The change time catches a rewrite that restores the modification time, as `cp -p` does.
+  return {.location = file,
+          .size = static_cast<uint64_t>(status.st_size),
+          .modified_unix_ns = Nanoseconds(status.st_mtim),
+          .version = fmt::format("{}-{}-{}-{}", status.st_ino, status.st_size,
+                                 Nanoseconds(status.st_mtim), Nanoseconds(status.st_ctim))};
+}
+
+absl::Status ReadError(const Location& location, int error_number) {
+  return ErrnoError(fmt::format("cannot read {}", location.text()), error_number);
+}
+
+absl::Status RequireRegularFile(const Location& file, const struct stat& status) {
+  if (S_ISREG(status.st_mode)) return absl::OkStatus();
+  if (S_ISDIR(status.st_mode)) return absl::NotFoundError(file.text() + " is a folder");
+  return absl::FailedPreconditionError(file.text() +
+                                       " is a pipe or a device: save the profile to a file first");
+}
+
+class LocalReader final : public FileReader {
+ public:
+  LocalReader(UniqueFd fd, FileInfo info) : fd_(std::move(fd)), info_(std::move(info)) {}
+
+  const FileInfo& info() const override { return info_; }
+
+  absl::Status ReadAt(uint64_t offset, std::span<char> out) const override {
+    while (!out.empty()) {
+      const ssize_t count = pread(fd_.get(), out.data(), out.size(), static_cast<off_t>(offset));
+      if (count == 0) return Changed();
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) return ReadError(info_.location, errno);
+      out = out.subspan(count);
+      offset += count;
+    }
+    return absl::OkStatus();
+  }
+
+  // Ignores the change time: renaming or deleting an open file leaves its bytes as they were.
+  absl::Status CheckUnchanged() const override {
+    struct stat status{};
+    if (fstat(fd_.get(), &status) != 0) return ReadError(info_.location, errno);
+    const bool same = static_cast<uint64_t>(status.st_size) == info_.size &&
+                      Nanoseconds(status.st_mtim) == info_.modified_unix_ns;
+    return same ? absl::OkStatus() : Changed();
+  }
+
+ private:
+  absl::Status Changed() const {
+    return absl::AbortedError(info_.location.text() + " changed while it was being read");
+  }
+
+  UniqueFd fd_;
+  FileInfo info_;
+};
+
+class Walk {
+ public:
+  Walk(std::string_view suffix, const std::function<void(ListPage)>& on_page)
+      : suffix_(suffix), on_page_(on_page) {}
+
+  absl::Status Run(const Location& root) {
+    if (const int error = Visit(root); error != 0) return ReadError(root, error);
+    // Links come last, so that a folder that is also reachable as `latest` keeps its own name.
+    while (!folders_.empty() || !linked_folders_.empty()) {
+      std::deque<Location>& queue = folders_.empty() ? linked_folders_ : folders_;
+      const Location folder = std::move(queue.front());
+      queue.pop_front();
+      if (const int error = Visit(folder); error != 0 && error != ENOENT) {
+        on_page_({.problems = {Unreadable(folder, error)}});
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  static Problem Unreadable(const Location& location, int error_number) {
+    return {location.text(), "cannot be read: " + std::generic_category().message(error_number)};
+  }
+
+  // Returns 0 or an errno value.
+  int Visit(const Location& folder) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> dir(opendir(folder.text().c_str()), closedir);
+    struct stat status{};
+    if (dir == nullptr || fstat(dirfd(dir.get()), &status) != 0) return errno;
+    if (!visited_.emplace(status.st_dev, status.st_ino).second) return 0;
+
+    std::vector<std::pair<std::string, unsigned char>> entries;
+    while (true) {
+      errno = 0;
+      const dirent* entry = readdir(dir.get());
+      if (entry == nullptr) break;
+      const std::string_view name = entry->d_name;
+      const bool irrelevant = entry->d_type == DT_REG && !EndsWithIgnoringCase(name, suffix_);
+      if (name != "." && name != ".." && !irrelevant) entries.emplace_back(name, entry->d_type);
+    }
+    const int error = errno;
+
+    std::ranges::sort(entries);
+    ListPage page;
+    for (const auto& [name, type] : entries) Examine(folder.Child(name), type, page);
+    if (!page.files.empty() || !page.problems.empty()) on_page_(std::move(page));
+    return error;
+  }
+
+  void Examine(const Location& entry, unsigned char type, ListPage& page) {
+    if (type == DT_DIR) return folders_.push_back(entry);
+    const bool wanted = EndsWithIgnoringCase(entry.Name(), suffix_);
+    struct stat status{};
+    if (stat(entry.text().c_str(), &status) != 0) {
+      const int error = errno;
+      if (wanted && error == ENOENT && type == DT_LNK) {
+        page.problems.push_back({entry.text(), "is a link to a file that does not exist"});
+      } else if (wanted && error != ENOENT) {
+        page.problems.push_back(Unreadable(entry, error));
+      }
+    } else if (S_ISDIR(status.st_mode)) {
+      (type == DT_LNK ? linked_folders_ : folders_).push_back(entry);
+    } else if (wanted && S_ISREG(status.st_mode)) {
+      page.files.push_back(InfoOf(entry, status));
+    } else if (wanted) {
+      page.problems.push_back({entry.text(), "is a pipe or a device, not a file"});
+    }
+  }
+
+  std::string_view suffix_;
+  const std::function<void(ListPage)>& on_page_;
+  std::deque<Location> folders_;
+  std::deque<Location> linked_folders_;
+  std::set<std::pair<dev_t, ino_t>> visited_;
+};
+
+}  // namespace
+
+absl::StatusOr<FileInfo> LocalStore::Stat(const Location& file) {
+  struct stat status{};
+  if (stat(file.text().c_str(), &status) != 0) return ReadError(file, errno);
+  FP_RETURN_IF_ERROR(RequireRegularFile(file, status));
+  return InfoOf(file, status);
+}
+
+absl::Status LocalStore::List(const Location& folder, std::string_view suffix,
+                              const std::function<void(ListPage)>& on_page) {
+  return Walk(suffix, on_page).Run(folder);
+}
+
+absl::StatusOr<std::unique_ptr<FileReader>> LocalStore::Open(const Location& file) {
+  // Non-blocking, or a pipe would hang here.
+  UniqueFd fd(open(file.text().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (!fd.valid() || fstat(fd.get(), &status) != 0) return ReadError(file, errno);
+  FP_RETURN_IF_ERROR(RequireRegularFile(file, status));
+  return std::make_unique<LocalReader>(std::move(fd), InfoOf(file, status));
+}
+
+absl::Status LocalStore::Create(const Location& file, std::span<const std::string_view> parts) {
+  FP_ASSIGN_OR_RETURN(PendingFile pending, PendingFile::Start(file.Parent()));
+  for (const std::string_view part : parts) FP_RETURN_IF_ERROR(pending.Append(part));
+  return pending.Publish(file.Name());
+}
+
+absl::Status LocalStore::CheckWritable(const Location& folder) {
+  FP_ASSIGN_OR_RETURN(PendingFile probe, PendingFile::Start(folder));
+  // A full disk allows an empty file.
+  return probe.Append("probe");
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC fleetprof_store GTest::gmock GTest::gtest_main)
+
+add_custom_target(unit_tests)
+
+# One program for each layer, from the folder of its name.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cc)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE layers)
+list(REMOVE_DUPLICATES layers)
+if(FLEETPROF_SANITIZE STREQUAL "thread")
+  # Debian's gRPC is not instrumented, so TSan raises false alarms inside it.
+  list(REMOVE_ITEM layers capture)
+endif()
+
+foreach(layer IN LISTS layers)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cc)
+  add_executable(${layer}_test ${sources})
+  target_link_libraries(${layer}_test PRIVATE fleetprof_${layer} test_support)
+  add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${layer} PROPERTIES TIMEOUT 600)
+  add_dependencies(unit_tests ${layer}_test)
+endforeach()
