@@ -1,0 +1,25 @@
+// Writes the four files that the program embeds.
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const [outdir] = process.argv.slice(2);
+if (!outdir) {
+  console.error("usage: npm run build -- OUTDIR");
+  process.exit(2);
+}
+
+await build({
+  absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
+  entryPoints: [
+    { in: "src/main.tsx", out: "app" },
+    { in: "src/index.html", out: "index" },
+    { in: "src/favicon.svg", out: "favicon" },
+  ],
+  loader: { ".html": "copy", ".svg": "copy" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: ["chrome111", "firefox115", "safari16.4"],
+  outdir,
+  logLevel: "warning",
+});
