@@ -1,4 +1,8 @@
 import { render } from "preact";
+import "./styles/theme.css";
 import "./styles/base.css";
+import "./styles/overview.css";
+import "./styles/timeline.css";
+import { App } from "./app/App";
 
-render(<h1>fleetprof</h1>, document.getElementById("app") as HTMLElement);
+render(<App />, document.getElementById("app") as HTMLElement);

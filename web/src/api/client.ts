@@ -1,0 +1,86 @@
+import type { Lane, Report, Session, Slices, Status, TimeRange, TraceEvent, Tracks } from "./types";
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    /** Null when no reply came. */
+    readonly status: number | null,
+  ) {
+    super(message);
+  }
+
+  static from(thrown: unknown): ApiError {
+    return thrown instanceof ApiError ? thrown : new ApiError(String(thrown), null);
+  }
+
+  get unreachable(): boolean {
+    return this.status === null;
+  }
+
+  get outdated(): boolean {
+    return this.status === 409;
+  }
+}
+
+/** A session's files as they were at one moment; track ids mean nothing without it. */
+export interface Snapshot {
+  session: string;
+  version: string;
+}
+
+type Query = Record<string, string | number>;
+
+async function get<T>(route: string, query: Query, signal: AbortSignal): Promise<T> {
+  const pairs = Object.entries(query).map(([key, value]) => `${key}=${encodeURIComponent(value)}`);
+  // Relative, so that the app works under any path prefix.
+  const url = `api/${route}${pairs.length > 0 ? "?" : ""}${pairs.join("&")}`;
+  const response = await fetch(url, { signal }).catch(() => {
+    throw new ApiError("The server does not answer.", null);
+  });
+  // A proxy's error page is not JSON.
+  const body = await response.json().catch(() => null);
+  if (response.ok && body !== null) return body;
+  const fallback = `The server's reply (HTTP ${response.status}) could not be read.`;
+  throw new ApiError(body?.error?.message ?? fallback, response.status);
+}
+
+// Plain decimals: JavaScript would write a tiny number with an exponent.
+function rangeQuery({ start, end }: TimeRange): Query {
+  return { start: start.toFixed(4), end: end.toFixed(4) };
+}
+
+export function getSessions(signal: AbortSignal): Promise<Session[]> {
+  return get("sessions", {}, signal);
+}
+
+export function getStatus(signal: AbortSignal): Promise<Status> {
+  return get("status", {}, signal);
+}
+
+export function getReport(session: string, signal: AbortSignal): Promise<Report> {
+  return get("report", { session }, signal);
+}
+
+export function getTracks(session: string, signal: AbortSignal): Promise<Tracks> {
+  return get("timeline/tracks", { session }, signal);
+}
+
+export function getSlices(
+  snapshot: Snapshot,
+  lanes: Lane[],
+  range: TimeRange,
+  width: number,
+  signal: AbortSignal,
+): Promise<Slices> {
+  const rows = lanes.map(({ track, lane }) => `${track}:${lane}`).join(",");
+  return get("timeline/slices", { ...snapshot, ...rangeQuery(range), width, rows }, signal);
+}
+
+export function getEvent(
+  snapshot: Snapshot,
+  { track, lane }: Lane,
+  range: TimeRange,
+  signal: AbortSignal,
+): Promise<TraceEvent> {
+  return get("timeline/event", { ...snapshot, track, lane, ...rangeQuery(range) }, signal);
+}

@@ -1,0 +1,141 @@
+// The replies that docs/http-api.md and docs/report.md describe.
+
+export type Kind = "step" | "compute" | "collective" | "input" | "other";
+
+export interface Problem {
+  file: string;
+  severity: "error" | "warning";
+  message: string;
+}
+
+export interface Session {
+  name: string;
+  location: string;
+  hosts: string[];
+  bytes: number;
+  modified: string;
+  version: string;
+}
+
+export interface Status {
+  root: string;
+  problems: Problem[];
+}
+
+export interface Breakdown {
+  per: "step" | "capture";
+  compute_ms: number | null;
+  collectives_ms: number | null;
+  input_ms: number | null;
+  idle_ms: number | null;
+}
+
+export interface HostReport {
+  name: string;
+  events: number;
+  devices: number;
+  clock_offset_ms: number | null;
+  steps: number | null;
+  step_ms: number | null;
+  collective_ms: number | null;
+  collective_wait_ms: number | null;
+  breakdown: Breakdown | null;
+}
+
+export interface Straggler {
+  host: string;
+  lost_ms: number;
+  late_share: number;
+  cause: string | null;
+  cause_excess_ms: number | null;
+  example: { start_ns: number; end_ns: number } | null;
+}
+
+export interface Op {
+  name: string;
+  program: string | null;
+  kind: Kind;
+  count: number;
+  total_self_ms: number;
+  share: number;
+}
+
+export interface NotMeasured {
+  figure: string;
+  reason: string;
+}
+
+export interface Report {
+  session: string;
+  location: string;
+  finding: string;
+  events: number;
+  duration_ms: number | null;
+  steps: {
+    count: number | null;
+    mean_ms: number | null;
+    period_ms: number | null;
+    inferred: boolean | null;
+    name: string | null;
+  };
+  breakdown: Breakdown | null;
+  hosts: HostReport[];
+  stragglers: Straggler[];
+  top_ops: Op[];
+  not_measured: NotMeasured[];
+  problems: Problem[];
+}
+
+export interface Track {
+  id: number;
+  name: string;
+  lanes: number;
+  events: number;
+}
+
+export interface Plane {
+  name: string;
+  tracks: Track[];
+}
+
+export interface Host {
+  name: string;
+  clock_offset_ms: number | null;
+  planes: Plane[];
+}
+
+export interface Tracks {
+  version: string;
+  duration_ns: number;
+  hosts: Host[];
+  problems: Problem[];
+}
+
+export interface Lane {
+  track: number;
+  lane: number;
+}
+
+/** Nanoseconds since the start of the session. */
+export interface TimeRange {
+  start: number;
+  end: number;
+}
+
+export interface Slices {
+  names: { name: string; kind: Kind }[];
+  rows: (Lane & { slices: number[] })[];
+}
+
+export interface TraceEvent {
+  host: string;
+  plane: string;
+  track: string;
+  name: string;
+  long_name: string | null;
+  kind: Kind;
+  start_ns: number;
+  duration_ns: number;
+  self_ns: number;
+  arguments: { name: string; value: string }[];
+}

@@ -1,0 +1,55 @@
+import { useEffect, useState } from "preact/hooks";
+import { ApiError, getSessions, getStatus } from "./client";
+import type { Session, Status } from "./types";
+
+const POLL_MS = 2000;
+
+export interface Catalog {
+  /** The last good listing. It stays while the server is away. */
+  listing: (Status & { sessions: Session[] }) | null;
+  error: ApiError | null;
+  /** Counts the times that the server came back, so that views know to try again. */
+  recoveries: number;
+}
+
+/** Follows the log directory while the page is visible. Null until the first answer. */
+export function useCatalog(): Catalog | null {
+  const [catalog, setCatalog] = useState<Catalog | null>(null);
+
+  useEffect(() => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    let latest: Catalog = { listing: null, error: null, recoveries: 0 };
+    let timer = 0;
+    let polling = false;
+
+    async function poll() {
+      polling = true;
+      try {
+        const [sessions, status] = await Promise.all([getSessions(signal), getStatus(signal)]);
+        const recoveries = latest.recoveries + (latest.error ? 1 : 0);
+        latest = { listing: { ...status, sessions }, error: null, recoveries };
+      } catch (thrown) {
+        latest = { ...latest, error: ApiError.from(thrown) };
+      }
+      polling = false;
+      if (signal.aborted) return;
+      setCatalog(latest);
+      timer = setTimeout(pollIfVisible, POLL_MS);
+    }
+
+    function pollIfVisible() {
+      clearTimeout(timer);
+      if (!document.hidden && !polling) poll();
+    }
+
+    document.addEventListener("visibilitychange", pollIfVisible, { signal });
+    poll();
+    return () => {
+      controller.abort();
+      clearTimeout(timer);
+    };
+  }, []);
+
+  return catalog;
+}

@@ -1,0 +1,138 @@
+import { useState } from "preact/hooks";
+import type { HostReport, Report, Straggler } from "../api/types";
+import { FilterBox } from "../ui/FilterBox";
+import { matches } from "../ui/filter";
+import { formatCount, formatMs, formatShare } from "../ui/format";
+import { Legend } from "../ui/Swatch";
+import { useShortList } from "../ui/useShortList";
+import { Figure } from "./Figure";
+import { hostHref } from "./links";
+import { StackedBar } from "./StackedBar";
+import { segmentsOf, totalMs } from "./segments";
+
+const HOSTS_SHOWN = 16;
+
+export function HostTable({ report }: { report: Report }) {
+  const [filter, setFilter] = useState("");
+  const stragglers = new Map(report.stragglers.map((straggler) => [straggler.host, straggler]));
+  const lostMs = (host: HostReport) => stragglers.get(host.name)?.lost_ms ?? 0;
+  const hosts = report.hosts
+    .filter(({ name }) => matches(filter, [name]))
+    .sort((a, b) => lostMs(b) - lostMs(a));
+  const { shown, toggle } = useShortList(hosts, HOSTS_SHOWN, "host");
+
+  const per = report.breakdown?.per ?? "step";
+  const longestMs = report.hosts
+    .filter(({ breakdown }) => breakdown?.per === per)
+    .reduce((longest, { breakdown }) => Math.max(longest, totalMs(segmentsOf(breakdown))), 0);
+
+  return (
+    <section>
+      <header class="section-head">
+        <h2>Hosts</h2>
+        <Legend categories={["input", "compute", "waiting", "collective", "idle"]} />
+        {report.hosts.length > HOSTS_SHOWN && (
+          <FilterBox label="Filter hosts" value={filter} onChange={setFilter} />
+        )}
+      </header>
+      <table aria-label="Hosts">
+        <thead>
+          <tr>
+            <th>Host</th>
+            <th class="stretch">{per === "step" ? "Mean step" : "Whole capture"}</th>
+            <th class="number">Step</th>
+            <th class="number">Input</th>
+            <th class="number">Compute</th>
+            <th class="number">Collective</th>
+            <th class="number" title="The part of the collectives spent waiting for a later host">
+              Waiting
+            </th>
+            <th class="number" title="How far the host's clock is ahead of the first host's">
+              Clock
+            </th>
+            <th class="number">Events</th>
+          </tr>
+        </thead>
+        {shown.map((host) => (
+          <HostRows
+            key={host.name}
+            session={report.session}
+            host={host}
+            straggler={stragglers.get(host.name)}
+            fullMs={host.breakdown?.per === per ? longestMs : null}
+          />
+        ))}
+      </table>
+      {hosts.length === 0 && <p class="muted">No host matches “{filter}”.</p>}
+      {toggle}
+    </section>
+  );
+}
+
+interface HostRowsProps {
+  session: string;
+  host: HostReport;
+  straggler: Straggler | undefined;
+  /** Null if the host's times cannot be drawn on the same scale as the others'. */
+  fullMs: number | null;
+}
+
+function HostRows({ session, host, straggler, fullMs }: HostRowsProps) {
+  const { breakdown } = host;
+  const figures: [number | null | undefined, ...string[]][] = [
+    [host.step_ms, "step_ms", "steps"],
+    [breakdown?.input_ms, "input_ms", "breakdown"],
+    [breakdown?.compute_ms, "compute_ms", "breakdown"],
+    [host.collective_ms, "collective_ms", "breakdown"],
+    [host.collective_wait_ms, "collective_wait_ms"],
+    [host.clock_offset_ms, "clock_offset_ms"],
+  ];
+  const href = hostHref(session, host.name, straggler);
+  return (
+    <tbody class={straggler ? "straggler" : undefined}>
+      <tr>
+        <th scope="row">
+          <a class="host-name clipped" href={href} title={host.name}>
+            {host.name}
+          </a>
+        </th>
+        <td>
+          {fullMs !== null ? (
+            <StackedBar segments={segmentsOf(breakdown, host.collective_wait_ms)} fullMs={fullMs} />
+          ) : (
+            <span class="muted">
+              {breakdown ? `Times are per ${breakdown.per}, unlike the others'` : "No ops recorded"}
+            </span>
+          )}
+        </td>
+        {figures.map(([value, ...names]) => (
+          <td key={names[0]} class="number">
+            <Figure value={value} names={names} />
+          </td>
+        ))}
+        <td class="number">{formatCount(host.events)}</td>
+      </tr>
+      {straggler && <StragglerNote straggler={straggler} href={href} />}
+    </tbody>
+  );
+}
+
+function StragglerNote({ straggler, href }: { straggler: Straggler; href: string }) {
+  const { lost_ms, late_share, cause, cause_excess_ms, example } = straggler;
+  return (
+    <tr>
+      <td>
+        <span class="tag">Straggler</span>
+      </td>
+      <td colSpan={8} class="note">
+        Late {formatShare(late_share)} of the time, at a cost of {formatMs(lost_ms)}.{" "}
+        {cause && cause_excess_ms !== null && (
+          <>
+            <code>{cause}</code> takes {formatMs(cause_excess_ms)} longer here.{" "}
+          </>
+        )}
+        {example && <a href={href}>See an example</a>}
+      </td>
+    </tr>
+  );
+}

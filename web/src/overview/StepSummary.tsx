@@ -1,0 +1,85 @@
+import type { Report } from "../api/types";
+import { formatCount, formatShare } from "../ui/format";
+import { Swatch } from "../ui/Swatch";
+import { Figure } from "./Figure";
+import { StackedBar } from "./StackedBar";
+import { segmentsOf, totalMs } from "./segments";
+
+const PARTS = [
+  { category: "input", key: "input_ms" },
+  { category: "compute", key: "compute_ms" },
+  { category: "collective", key: "collectives_ms" },
+  { category: "idle", key: "idle_ms" },
+] as const;
+
+export function StepSummary({ report }: { report: Report }) {
+  return (
+    <div class="summary">
+      <Steps steps={report.steps} />
+      <TimeBreakdown breakdown={report.breakdown} />
+    </div>
+  );
+}
+
+function Steps({ steps }: Pick<Report, "steps">) {
+  const source = [steps.name, steps.inferred && "inferred"].filter(Boolean).join(", ");
+  return (
+    <section class="card" aria-label="Steps">
+      <header class="section-head">
+        <h2>Steps</h2>
+        <span class="muted clipped" title={source}>
+          {source}
+        </span>
+      </header>
+      <dl class="figures">
+        <div title="From the start of one step to the start of the next">
+          <dt>Period</dt>
+          <dd>
+            <Figure value={steps.period_ms} names={["period_ms", "steps"]} />
+          </dd>
+        </div>
+        <div title="The mean length of a step's marker">
+          <dt>Length</dt>
+          <dd>
+            <Figure value={steps.mean_ms} names={["mean_ms", "steps"]} />
+          </dd>
+        </div>
+        <div>
+          <dt>Count</dt>
+          <dd>
+            <Figure value={steps.count} names={["steps"]} format={formatCount} />
+          </dd>
+        </div>
+      </dl>
+    </section>
+  );
+}
+
+function TimeBreakdown({ breakdown }: Pick<Report, "breakdown">) {
+  const segments = segmentsOf(breakdown);
+  const total = totalMs(segments);
+  return (
+    <section class="card" aria-label="Breakdown">
+      <header class="section-head">
+        <h2>{breakdown?.per === "step" ? "Where a step goes" : "Where the capture goes"}</h2>
+        {total > 0 && <StackedBar segments={segments} fullMs={total} />}
+      </header>
+      <dl class="figures">
+        {PARTS.map(({ category, key }) => {
+          const ms = breakdown?.[key] ?? null;
+          return (
+            <div key={key}>
+              <dt>
+                <Swatch category={category} />
+              </dt>
+              <dd>
+                <Figure value={ms} names={[key, "breakdown"]} />
+                {ms !== null && total > 0 && <small> {formatShare(ms / total)}</small>}
+              </dd>
+            </div>
+          );
+        })}
+      </dl>
+    </section>
+  );
+}

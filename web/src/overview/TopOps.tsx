@@ -1,0 +1,50 @@
+import type { Op } from "../api/types";
+import { formatCount, formatMs, formatShare } from "../ui/format";
+import { Swatch } from "../ui/Swatch";
+
+export function TopOps({ ops }: { ops: Op[] }) {
+  if (ops.length === 0) return null;
+  return (
+    <section>
+      <header class="section-head">
+        <h2>Top ops</h2>
+        <span class="muted">by self time, summed over all hosts</span>
+      </header>
+      <table aria-label="Top ops">
+        <thead>
+          <tr>
+            <th>Op</th>
+            <th>Program</th>
+            <th>Kind</th>
+            <th class="number">Count</th>
+            <th class="number">Self time</th>
+            <th colSpan={2}>Share</th>
+          </tr>
+        </thead>
+        <tbody>
+          {ops.map((op, rank) => (
+            <tr key={rank}>
+              <th scope="row" class="clipped stretch" title={op.name}>
+                <code>{op.name}</code>
+              </th>
+              <td class="muted clipped op-program" title={op.program ?? undefined}>
+                {op.program}
+              </td>
+              <td>
+                <Swatch category={op.kind} />
+              </td>
+              <td class="number">{formatCount(op.count)}</td>
+              <td class="number">{formatMs(op.total_self_ms)}</td>
+              <td class="number">{formatShare(op.share)}</td>
+              <td>
+                <div class="bar op-share">
+                  <i class={`fill-${op.kind}`} style={{ width: `${100 * op.share}%` }} />
+                </div>
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}

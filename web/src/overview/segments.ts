@@ -1,0 +1,27 @@
+import type { Breakdown } from "../api/types";
+import type { Category } from "../ui/Swatch";
+
+export interface Segment {
+  category: Category;
+  ms: number;
+}
+
+/** The measured parts of a step, in the order of a bar. Waiting is cut out of the collectives. */
+export function segmentsOf(breakdown: Breakdown | null, waitMs: number | null = null): Segment[] {
+  if (!breakdown) return [];
+  const collectives = breakdown.collectives_ms ?? 0;
+  // A wait that overlaps compute is not in the breakdown's collectives.
+  const waiting = Math.min(waitMs ?? 0, collectives);
+  const segments: Segment[] = [
+    { category: "input", ms: breakdown.input_ms ?? 0 },
+    { category: "compute", ms: breakdown.compute_ms ?? 0 },
+    { category: "waiting", ms: waiting },
+    { category: "collective", ms: collectives - waiting },
+    { category: "idle", ms: breakdown.idle_ms ?? 0 },
+  ];
+  return segments.filter(({ ms }) => ms > 0);
+}
+
+export function totalMs(segments: Segment[]): number {
+  return segments.reduce((sum, { ms }) => sum + ms, 0);
+}

@@ -1,0 +1,14 @@
+import { useState } from "preact/hooks";
+import { countOf } from "./format";
+
+/** The first `limit` items, and a button that reveals the rest if there are more. */
+export function useShortList<T>(items: T[], limit: number, noun: string) {
+  const [whole, setWhole] = useState(false);
+  const shown = whole ? items : items.slice(0, limit);
+  const toggle = items.length > limit && (
+    <button type="button" class="show-all" onClick={() => setWhole(!whole)}>
+      {whole ? `Show the first ${limit}` : `Show all ${countOf(items.length, noun)}`}
+    </button>
+  );
+  return { shown, toggle };
+}
