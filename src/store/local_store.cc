@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <deque>
 #include <set>
 #include <system_error>
@@ -40,6 +41,22 @@ absl::Status RequireRegularFile(const Location& file, const struct stat& status)
   if (S_ISDIR(status.st_mode)) return absl::NotFoundError(file.text() + " is a folder");
   return absl::FailedPreconditionError(file.text() +
                                        " is a pipe or a device: save the profile to a file first");
+}
+
+bool IsPartial(std::string_view name) {
+  return name.starts_with(kPartialPrefix) && name.ends_with(kPartialSuffix);
+}
+
+absl::Status Copy(const FileReader& from, const Location& to) {
+  FP_ASSIGN_OR_RETURN(PendingFile pending, PendingFile::Start(to.Parent()));
+  std::string block(1 << 20, '\0');
+  for (uint64_t offset = 0; offset < from.info().size; offset += block.size()) {
+    block.resize(std::min<uint64_t>(block.size(), from.info().size - offset));
+    FP_RETURN_IF_ERROR(from.ReadAt(offset, block));
+    FP_RETURN_IF_ERROR(pending.Append(block));
+  }
+  FP_RETURN_IF_ERROR(from.CheckUnchanged());
+  return pending.Publish(to.Name());
 }
 
 class LocalReader final : public FileReader {
@@ -116,7 +133,8 @@ class Walk {
       if (entry == nullptr) break;
       const std::string_view name = entry->d_name;
       const bool irrelevant = entry->d_type == DT_REG && !EndsWithIgnoringCase(name, suffix_);
-      if (name != "." && name != ".." && !irrelevant) entries.emplace_back(name, entry->d_type);
+      if (name == "." || name == ".." || irrelevant || IsPartial(name)) continue;
+      entries.emplace_back(name, entry->d_type);
     }
     const int error = errno;
 
@@ -181,6 +199,21 @@ absl::Status LocalStore::Create(const Location& file, std::span<const std::strin
   FP_ASSIGN_OR_RETURN(PendingFile pending, PendingFile::Start(file.Parent()));
   for (const std::string_view part : parts) FP_RETURN_IF_ERROR(pending.Append(part));
   return pending.Publish(file.Name());
+}
+
+absl::Status LocalStore::Move(const Location& from, const Location& to) {
+  FP_ASSIGN_OR_RETURN(const auto source, Open(from));
+  if (MoveDurably(from, to).ok()) return absl::OkStatus();
+  // Renaming fails into a new folder, across mounts, and out of another user's folder. In the last
+  // case the original cannot be removed either, and the file is in place all the same.
+  FP_RETURN_IF_ERROR(Copy(*source, to));
+  Remove(from).IgnoreError();
+  return absl::OkStatus();
+}
+
+absl::Status LocalStore::Remove(const Location& location) {
+  if (std::remove(location.text().c_str()) == 0 || errno == ENOENT) return absl::OkStatus();
+  return ErrnoError(fmt::format("cannot remove {}", location.text()), errno);
 }
 
 absl::Status LocalStore::CheckWritable(const Location& folder) {

@@ -12,6 +12,8 @@ class LocalStore final : public Store {
                     const std::function<void(ListPage)>& on_page) override;
   absl::StatusOr<std::unique_ptr<FileReader>> Open(const Location& file) override;
   absl::Status Create(const Location& file, std::span<const std::string_view> parts) override;
+  absl::Status Move(const Location& from, const Location& to) override;
+  absl::Status Remove(const Location& location) override;
   absl::Status CheckWritable(const Location& folder) override;
 };
 

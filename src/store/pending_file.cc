@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <random>
 
+#include "store/store.h"
+
 namespace fleetprof {
 namespace {
 
@@ -20,6 +22,16 @@ int RenameWithoutReplacing(const std::string& from, const std::string& to) {
   return std::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno;
 }
 
+absl::Status RenameDurably(const std::string& from, const Location& to) {
+  if (const int error = RenameWithoutReplacing(from, to.text()); error != 0) {
+    return ErrnoError(fmt::format("cannot create {}", to.text()), error);
+  }
+  // Makes the new name durable. Not every file system can, and the file is whole either way.
+  const UniqueFd folder(open(to.Parent().text().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.valid()) fsync(folder.get());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<PendingFile> PendingFile::Start(const Location& folder) {
@@ -28,8 +40,10 @@ absl::StatusOr<PendingFile> PendingFile::Start(const Location& folder) {
   if (error) return ErrnoError(fmt::format("cannot create {}", folder.text()), error.value());
 
   std::random_device random;
-  std::string path =
-      folder.Child(fmt::format(".fleetprof-{:08x}{:08x}.partial", random(), random())).text();
+  std::string path = folder
+                         .Child(fmt::format("{}{:08x}{:08x}{}", kPartialPrefix, random(), random(),
+                                            kPartialSuffix))
+                         .text();
   UniqueFd fd(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!fd.valid()) return ErrnoError(fmt::format("cannot write to {}", folder.text()), errno);
   return PendingFile(folder, std::move(path), std::move(fd));
@@ -59,20 +73,22 @@ absl::Status PendingFile::Append(std::string_view bytes) {
 absl::Status PendingFile::Publish(std::string_view name) {
   if (fsync(fd_.get()) != 0 && errno != EINVAL) return WriteError();
   fd_ = UniqueFd();
-  const std::string target = folder_.Child(name).text();
-  if (const int error = RenameWithoutReplacing(path_, target); error != 0) {
-    return ErrnoError(fmt::format("cannot create {}", target), error);
-  }
+  FP_RETURN_IF_ERROR(RenameDurably(path_, folder_.Child(name)));
   path_.clear();
-  // Makes the new name durable. Not every file system can, and the file is whole either way.
-  const UniqueFd folder(open(folder_.text().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (folder.valid()) fsync(folder.get());
   return absl::OkStatus();
 }
 
 absl::Status PendingFile::WriteError() const {
   const int error = errno;
   return ErrnoError(fmt::format("cannot write to {}", folder_.text()), error);
+}
+
+absl::Status MoveDurably(const Location& from, const Location& to) {
+  const UniqueFd file(open(from.text().c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.valid() || (fsync(file.get()) != 0 && errno != EINVAL)) {
+    return ErrnoError(fmt::format("cannot flush {}", from.text()), errno);
+  }
+  return RenameDurably(from.text(), to);
 }
 
 }  // namespace fleetprof

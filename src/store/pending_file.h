@@ -35,4 +35,7 @@ class PendingFile {
   UniqueFd fd_;
 };
 
+// Flushes a file that another program wrote, and renames it. ALREADY_EXISTS if `to` is taken.
+absl::Status MoveDurably(const Location& from, const Location& to);
+
 }  // namespace fleetprof

@@ -40,6 +40,11 @@ class FileReader {
   virtual absl::Status CheckUnchanged() const = 0;
 };
 
+// The name of a file or folder that is still being written starts and ends with these. Listings
+// leave it out, with all that is under it.
+inline constexpr std::string_view kPartialPrefix = ".fleetprof-";
+inline constexpr std::string_view kPartialSuffix = ".partial";
+
 // A part of a listing.
 struct ListPage {
   std::vector<FileInfo> files;
@@ -66,6 +71,13 @@ class Store {
   // Stores the concatenation of `parts`, making folders as needed. Readers see all of it or
   // nothing, and it survives a crash once this returns. Never replaces a file: ALREADY_EXISTS.
   virtual absl::Status Create(const Location& file, std::span<const std::string_view> parts) = 0;
+
+  // Gives a file another place in this store, under the promises of Create. A failure leaves it
+  // where it was. So does a success, if it may be read there but not removed.
+  virtual absl::Status Move(const Location& from, const Location& to) = 0;
+
+  // Removes a file, or a folder that is empty. Succeeds if nothing is there.
+  virtual absl::Status Remove(const Location& location) = 0;
 
   // Proves that Create would be allowed in `folder`, making the folder if need be.
   virtual absl::Status CheckWritable(const Location& folder) = 0;
