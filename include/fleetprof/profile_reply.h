@@ -1,0 +1,53 @@
+// What comes back from a profiler server: a trace, or the reason why there is none.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fleetprof {
+
+// Bytes left in the network buffers that they arrived in. Copies share those buffers.
+struct SharedBytes {
+  std::vector<std::string_view> parts;  // Valid while `owner` is.
+  std::shared_ptr<const void> owner;
+
+  uint64_t size() const;
+  std::string ToString() const;  // Copies every byte.
+};
+
+struct ProfileReply {
+  // The content of a .xplane.pb file, unparsed. It has no bytes if the server wrote the file.
+  SharedBytes xspace;
+  // Set when `xspace` has no bytes, as with TensorFlow 2.19: the path, on the server's machine,
+  // that it was told to write to. The reply does not prove that it did.
+  std::string path_on_server;
+  // No event was recorded: nothing ran during the window.
+  bool empty_trace = false;
+};
+
+// Why a host gave no trace, in finer steps than the status code that each comes with.
+enum class HostFailure {
+  kOther,         // The server's own error, or a bad request. Any code.
+  kUnknownName,   // UNAVAILABLE: the name did not resolve.
+  kRefused,       // UNAVAILABLE: nothing listens on the port.
+  kUnreachable,   // UNAVAILABLE: no gRPC connection came about for another reason.
+  kNotAProfiler,  // UNIMPLEMENTED: some other gRPC service listens there.
+  kBusy,          // FAILED_PRECONDITION: another capture is running there.
+  kDied,          // ABORTED: the connection broke after it was made.
+  kTimedOut,      // DEADLINE_EXCEEDED.
+  kCancelled,     // CANCELLED: the caller gave up.
+  // Only a capture into a log directory fails in these ways.
+  kEmpty,      // NOT_FOUND: nothing ran during the window.
+  kNotShared,  // NOT_FOUND: the server wrote its trace to a disk of its own.
+  kNotStored,  // The trace arrived and could not be written. The storage error's code.
+};
+
+// The kind of a status that a session or its manager returned. kOther for any other status.
+HostFailure FailureOf(const absl::Status& status);
+
+}  // namespace fleetprof

@@ -1,0 +1,196 @@
+#include "capture/capture.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "capture/profiler_client.h"
+#include "capture/session_folder.h"
+#include "capture/store_reply.h"
+#include "fleetprof/remote_profiler_session_manager.h"
+#include "store/store.h"
+
+namespace fleetprof {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::system_clock;
+
+constexpr auto kPollInterval = 20ms;
+
+std::string Seconds(Clock::duration span) {
+  return fmt::format("{:.1f} s", std::max(0.0, std::chrono::duration<double>(span).count()));
+}
+
+// One window on some of the hosts.
+class Attempt {
+ public:
+  Attempt(const CapturePlan& plan, const Location& rescue_folder, CaptureObserver& observer)
+      : plan_(plan), rescue_folder_(rescue_folder), observer_(observer) {}
+
+  // Gives each host an outcome. Returns those whose trace was empty, of which the observer has not
+  // been told: another attempt may follow.
+  absl::StatusOr<std::vector<HostOutcome*>> Run(const std::vector<HostOutcome*>& hosts,
+                                                std::chrono::milliseconds delay) {
+    for (HostOutcome* host : hosts) awaited_[host->address.ToString()] = host;
+    delay_ends_ = Clock::now() + delay;
+    FP_ASSIGN_OR_RETURN(manager_, RemoteProfilerSessionManager::Create(Options(hosts, delay)));
+    while (!awaited_.empty()) {
+      FollowInterrupts();
+      if (const std::optional<HostResult> result = manager_->Next(kPollInterval)) {
+        Record(*result);
+      } else {
+        ShowProgress();
+      }
+    }
+    RemoveStagingFolder();
+    return empty_;
+  }
+
+  // Whether any host recorded something, stored or not.
+  bool saw_events() const { return saw_events_; }
+
+ private:
+  SessionManagerOptions Options(const std::vector<HostOutcome*>& hosts,
+                                std::chrono::milliseconds delay) const {
+    SessionManagerOptions options{
+        .profile = plan_.profile,
+        .duration = plan_.duration,
+        .max_session_duration = plan_.duration == 0ms ? 0ms : plan_.duration + plan_.timeout,
+        .delay = delay,
+        .connect_timeout = plan_.connect_timeout,
+        .session_id = wire_id_,
+        .repository_root = plan_.log_directory.text()};
+    for (const HostOutcome* host : hosts) options.addresses.push_back(host->address.ToString());
+    return options;
+  }
+
+  void FollowInterrupts() {
+    const int interrupts = observer_.Interrupts();
+    if (interrupts >= 1 && !stopped_) {
+      stopped_ = true;
+      manager_->Stop(plan_.timeout);
+      if (manager_->start_time()) {
+        window_ends_ = std::min(window_ends_, Clock::now());
+        observer_.OnNotice("Stopping, and collecting the traces. Ctrl-C again gives them up.");
+      }
+    }
+    if (interrupts >= 2) manager_->Cancel();
+  }
+
+  void Record(const HostResult& result) {
+    HostOutcome& host = *awaited_.extract(result.address).mapped();
+    if (result.reply.ok()) {
+      observer_.OnProgress("Storing " + host.name);
+      host.stored_bytes = StoreReply(*result.reply, host.file, rescue_folder_);
+      if (result.reply->empty_trace) return empty_.push_back(&host);
+      saw_events_ = true;
+    } else {
+      host.stored_bytes = result.reply.status();
+    }
+    observer_.OnHostDone(host);
+  }
+
+  void ShowProgress() {
+    const Clock::time_point now = Clock::now();
+    const std::optional<Clock::time_point> start = manager_->start_time();
+    if (!start) {
+      return observer_.OnProgress(now < delay_ends_ ? "Starting in " + Seconds(delay_ends_ - now)
+                                                    : "Connecting");
+    }
+    if (now < *start) return;
+    if (!announced_ && !stopped_) AnnounceWindow(*start);
+    if (now < window_ends_) return observer_.OnProgress("Capturing: " + Seconds(now - *start));
+    const std::string others =
+        awaited_.size() > 1 ? " and " + CountOf(awaited_.size() - 1, "other host") : "";
+    observer_.OnProgress(fmt::format(
+        "Waiting for {}{}: {}; timing out in {}", awaited_.begin()->second->name, others,
+        Seconds(now - window_ends_), Seconds(window_ends_ + plan_.timeout - now)));
+  }
+
+  void AnnounceWindow(Clock::time_point start) {
+    announced_ = true;
+    const bool bounded = plan_.duration > 0ms;
+    if (bounded) window_ends_ = start + plan_.duration;
+    observer_.OnNotice(fmt::format(
+        "Capturing {} {}.", CountOf(awaited_.size(), "host"),
+        bounded ? "for " + FormatMilliseconds(plan_.duration.count()) : "until Ctrl-C"));
+  }
+
+  void RemoveStagingFolder() {
+    const Location staging = plan_.log_directory.Child(wire_id_);
+    if (StoreFor(staging).Remove(staging).ok()) return;
+    observer_.OnNotice(fmt::format("Files that the hosts wrote remain in {}.", staging.text()));
+  }
+
+  const CapturePlan& plan_;
+  const Location& rescue_folder_;
+  CaptureObserver& observer_;
+  // Never the session's name, which an earlier Terminate may have spent. A server that writes its
+  // own trace uses the id as a folder, and this one is new, so it holds nothing stale, and is left
+  // out of listings, so no reader sees half a file.
+  const std::string wire_id_ =
+      fmt::format("{}{}{}", kPartialPrefix, NewSessionId(), kPartialSuffix);
+  std::unique_ptr<RemoteProfilerSessionManager> manager_;
+  std::map<std::string, HostOutcome*> awaited_;  // By address.
+  std::vector<HostOutcome*> empty_;
+  Clock::time_point delay_ends_;
+  Clock::time_point window_ends_ = Clock::time_point::max();
+  bool announced_ = false;
+  bool stopped_ = false;
+  bool saw_events_ = false;
+};
+
+absl::StatusOr<SessionFolder> ReserveFolder(const CapturePlan& plan) {
+  if (!plan.session_name.empty()) {
+    return SessionFolder::Reserve(plan.log_directory, plan.session_name);
+  }
+  const int64_t start_ns = UnixNowNs() + std::chrono::nanoseconds(plan.delay).count();
+  return SessionFolder::ReserveFirstFree(plan.log_directory, SessionNameAt(start_ns));
+}
+
+std::vector<HostOutcome> NameHosts(const std::vector<Address>& addresses, const Location& session) {
+  const std::vector<std::string> names = HostNames(addresses);
+  std::vector<HostOutcome> hosts(addresses.size());
+  for (size_t i = 0; i < hosts.size(); ++i) {
+    hosts[i].address = addresses[i];
+    hosts[i].name = names[i];
+    hosts[i].file = session.Child(names[i] + kProfileExtension);
+  }
+  return hosts;
+}
+
+}  // namespace
+
+size_t CaptureOutcome::StoredCount() const {
+  return std::ranges::count_if(hosts, [](const auto& host) { return host.stored_bytes.ok(); });
+}
+
+absl::StatusOr<CaptureOutcome> Capture(CapturePlan plan, CaptureObserver& observer) {
+  RemoveDuplicates(plan.hosts);
+  FP_ASSIGN_OR_RETURN(const SessionFolder folder, ReserveFolder(plan));
+  const Location rescue_folder = plan.rescue_directory.Child("fleetprof-" + NewSessionId());
+  CaptureOutcome outcome{.session = folder.location(),
+                         .hosts = NameHosts(plan.hosts, folder.location())};
+
+  std::vector<HostOutcome*> without_trace(outcome.hosts.size());
+  std::ranges::transform(outcome.hosts, without_trace.begin(), [](auto& host) { return &host; });
+  while (true) {
+    Attempt attempt(plan, rescue_folder, observer);
+    const std::chrono::milliseconds delay = outcome.attempts++ == 0 ? plan.delay : 0ms;
+    FP_ASSIGN_OR_RETURN(without_trace, attempt.Run(without_trace, delay));
+    outcome.interrupted = observer.Interrupts() > 0;
+    // A host that was idle beside busy ones is not tried again: its window would not be theirs.
+    const bool all_idle = !without_trace.empty() && !attempt.saw_events();
+    if (!all_idle || outcome.interrupted || outcome.attempts > plan.retries) break;
+    observer.OnNotice(fmt::format("Every trace was empty. Trying again ({} of {}).",
+                                  outcome.attempts, plan.retries));
+  }
+  for (const HostOutcome* host : without_trace) observer.OnHostDone(*host);
+  return outcome;
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,72 @@
+// Captures all hosts at once into a log directory.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "capture/address.h"
+#include "fleetprof/profile_options.h"
+#include "store/location.h"
+
+namespace fleetprof {
+
+struct CapturePlan {
+  Location log_directory;
+  std::vector<Address> hosts;  // A repeated address counts once.
+  std::string session_name;    // Empty names it after the time.
+  ProfileOptions profile;
+  std::chrono::milliseconds duration{2000};  // Zero lasts until an interrupt.
+  std::chrono::milliseconds delay{0};
+  std::chrono::milliseconds connect_timeout = std::chrono::seconds(5);
+  // How long a host may take to hand its trace over, from the end of the window.
+  std::chrono::milliseconds timeout = std::chrono::minutes(10);
+  // Further windows to try while every trace comes back empty.
+  int retries = 3;
+  // A trace that the log directory cannot take goes to a new folder under this one.
+  Location rescue_directory;
+};
+
+struct HostOutcome {
+  Address address;
+  std::string name;
+  Location file;
+  absl::StatusOr<uint64_t> stored_bytes;  // FailureOf classifies an error.
+};
+
+struct CaptureOutcome {
+  Location session;                // It does not exist if nothing was stored.
+  std::vector<HostOutcome> hosts;  // In the plan's order.
+  int attempts = 0;
+  bool interrupted = false;
+
+  size_t StoredCount() const;
+};
+
+// The user's side of a capture. Called on the thread that runs it.
+class CaptureObserver {
+ public:
+  virtual ~CaptureObserver() = default;
+
+  // How often the user has asked to stop. Once ends the window and keeps the data; twice gives up
+  // on the hosts that have not replied. Polled.
+  virtual int Interrupts() = 0;
+
+  // What is going on now, many times a second.
+  virtual void OnProgress(const std::string& text) = 0;
+
+  // A sentence worth keeping on the screen.
+  virtual void OnNotice(const std::string& text) = 0;
+
+  // Called once for each host, as soon as its outcome is final.
+  virtual void OnHostDone(const HostOutcome& host) = 0;
+};
+
+// Stores each trace as it arrives, and never replaces a file. Fails only before any host is
+// contacted, as for a log directory that cannot be written; later failures are those of a host.
+absl::StatusOr<CaptureOutcome> Capture(CapturePlan plan, CaptureObserver& observer);
+
+}  // namespace fleetprof

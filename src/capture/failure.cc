@@ -1,0 +1,77 @@
+#include "capture/failure.h"
+
+#include <absl/strings/cord.h>
+
+#include <algorithm>
+#include <array>
+
+namespace fleetprof {
+namespace {
+
+using Code = absl::StatusCode;
+
+constexpr const char* kPayloadKey = "fleetprof/host_failure";
+
+struct Description {
+  HostFailure failure;
+  Code code;
+  std::string_view name;
+  std::string_view remedy;
+};
+
+constexpr auto kDescriptions = std::to_array<Description>({
+    {HostFailure::kOther, Code::kUnknown, "error", "The workload's own log may say more."},
+    {HostFailure::kUnknownName, Code::kUnavailable, "unknown name",
+     "Check the spelling, or give the host's IP address."},
+    {HostFailure::kRefused, Code::kUnavailable, "refused",
+     "Check the port, and that the workload calls jax.profiler.start_server(PORT) or "
+     "tf.profiler.experimental.server.start(PORT)."},
+    {HostFailure::kUnreachable, Code::kUnavailable, "unreachable",
+     "Check that the process is running, that this is its profiler's port, and that no firewall "
+     "blocks it. Proxies are not used. On a slow network, raise --connect-timeout."},
+    {HostFailure::kNotAProfiler, Code::kUnimplemented, "not a profiler",
+     "Give the port of the profiler server, not that of the coordinator or the model server."},
+    {HostFailure::kBusy, Code::kFailedPrecondition, "busy",
+     "Wait for it to end. It may be the workload's own trace, or this capture, if two addresses "
+     "lead to one process."},
+    {HostFailure::kDied, Code::kAborted, "died mid-capture",
+     "Look in the workload's log. If it ran out of memory, capture for a shorter time."},
+    {HostFailure::kTimedOut, Code::kDeadlineExceeded, "timed out",
+     "A large trace can take minutes to hand over: raise --timeout or shorten --duration. "
+     "Otherwise the process is hung, or its clock is behind this machine's."},
+    {HostFailure::kCancelled, Code::kCancelled, "cancelled", ""},
+    {HostFailure::kEmpty, Code::kNotFound, "empty trace",
+     "Capture while it works: send it requests, or raise --duration or --retries."},
+    {HostFailure::kNotShared, Code::kNotFound, "left on the host",
+     "This server writes its own trace, as TensorFlow does. Next time, use a log directory that "
+     "has the same path there and here."},
+    {HostFailure::kNotStored, Code::kUnknown, "not stored",
+     "Make room in the log directory, or check its permissions."},
+});
+
+const Description& Describe(HostFailure failure) {
+  return *std::ranges::find(kDescriptions, failure, &Description::failure);
+}
+
+}  // namespace
+
+absl::Status HostError(HostFailure failure, const std::string& message) {
+  return AsHostError(failure, {Describe(failure).code, message});
+}
+
+absl::Status AsHostError(HostFailure failure, absl::Status status) {
+  status.SetPayload(kPayloadKey, absl::Cord(std::string(NameOf(failure))));
+  return status;
+}
+
+HostFailure FailureOf(const absl::Status& status) {
+  const std::string name(status.GetPayload(kPayloadKey).value_or(absl::Cord()));
+  const auto* found = std::ranges::find(kDescriptions, name, &Description::name);
+  return found == kDescriptions.end() ? HostFailure::kOther : found->failure;
+}
+
+std::string_view NameOf(HostFailure failure) { return Describe(failure).name; }
+
+std::string_view RemedyFor(HostFailure failure) { return Describe(failure).remedy; }
+
+}  // namespace fleetprof

@@ -1,0 +1,46 @@
+// The calls of the profiler service, with errors put into a user's words.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/status.h"
+#include "capture/address.h"
+#include "capture/rpc_channel.h"
+#include "fleetprof/remote_profiler_session.h"
+
+namespace fleetprof {
+
+// The name that every profile's file ends in.
+inline constexpr const char* kProfileExtension = ".xplane.pb";
+
+// A random id that no server has seen.
+std::string NewSessionId();
+
+// The error of a host whose deadline has passed.
+absl::Status NoTraceInTime();
+
+// INVALID_ARGUMENT if a server would misread `request`. Empty ids and host names pass.
+absl::Status CheckRequest(const ProfileRequest& request);
+
+// A connection to one profiler server. Calls do not block, and their callbacks follow the rules of
+// RpcChannel. FailureOf classifies every error. Thread-safe.
+class ProfilerClient {
+ public:
+  explicit ProfilerClient(const Address& address) : channel_(address) {}
+
+  // Succeeds once the server has answered a call that has no effect on it.
+  void Connect(Deadline deadline, std::function<void(absl::Status)> done);
+
+  // `request` must pass CheckRequest, and have a session id and a host name.
+  void Profile(const ProfileRequest& request, Deadline deadline,
+               std::function<void(absl::StatusOr<ProfileReply>)> done);
+
+  // Ends that session's window. If this fails, the Profile call does too, and reports it.
+  void Terminate(const std::string& session_id);
+
+ private:
+  RpcChannel channel_;
+};
+
+}  // namespace fleetprof

@@ -1,0 +1,242 @@
+#include "fleetprof/remote_profiler_session_manager.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "capture/failure.h"
+#include "capture/open_file_limit.h"
+#include "capture/profiler_client.h"
+
+namespace fleetprof {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::milliseconds;
+using Clock = std::chrono::system_clock;
+
+// Stands for "unbounded" where a number is needed: a server returns at once from a window of zero.
+constexpr milliseconds kForever = std::chrono::years(10);
+
+Deadline After(Deadline from, milliseconds span) { return from + std::min(span, kForever); }
+
+// How far ahead the start must lie for every request to arrive before it. Connecting took several
+// round trips, so it bounds the one trip that a request makes; each host adds the cost of a send.
+Clock::duration LeadTime(size_t hosts, Clock::duration slowest_connection) {
+  constexpr auto kSchedulingMargin = 50ms;
+  return kSchedulingMargin + std::min<Clock::duration>(slowest_connection, 500ms) + hosts * 500us;
+}
+
+ProfileRequest RequestFor(const SessionManagerOptions& options) {
+  return {.options = options.profile,
+          .duration = options.duration == 0ms ? kForever : options.duration,
+          .session_id = options.session_id,
+          .repository_root = options.repository_root};
+}
+
+absl::Status CheckOptions(const SessionManagerOptions& options) {
+  if (options.addresses.empty()) return absl::InvalidArgumentError("no address was given");
+  if (std::min({options.duration, options.max_session_duration, options.delay}) < 0ms) {
+    return absl::InvalidArgumentError("a duration or delay is negative");
+  }
+  if (options.connect_timeout <= 0ms) {
+    return absl::InvalidArgumentError("the connect timeout must be positive");
+  }
+  if (options.max_session_duration > 0ms && options.duration == 0ms) {
+    return absl::InvalidArgumentError("an unbounded duration needs an unbounded session");
+  }
+  if (options.max_session_duration > 0ms && options.max_session_duration < options.duration) {
+    return absl::InvalidArgumentError("the maximum session length is below the duration");
+  }
+  return CheckRequest(RequestFor(options));
+}
+
+// One thread takes the hosts through connecting, the delay, the window and the handover. It alone
+// makes and destroys clients; their callbacks only record what happened.
+class Manager final : public RemoteProfilerSessionManager {
+ public:
+  Manager(SessionManagerOptions options, const AddressResolver& resolver)
+      : options_(std::move(options)), hosts_(options_.addresses.size()) {
+    const Deadline earliest_start = After(Clock::now(), options_.delay);
+    for (size_t i = 0; i < hosts_.size(); ++i) {
+      const absl::StatusOr<Address> target = Resolve(options_.addresses[i], resolver);
+      if (target.ok()) {
+        hosts_[i].target = *target;
+      } else {
+        Finish(i, target.status());
+      }
+    }
+    thread_ = std::jthread([this, earliest_start] { Run(earliest_start); });
+  }
+
+  ~Manager() override { Cancel(); }
+
+  std::vector<HostResult> WaitForCompletion() override {
+    Lock lock(mutex_);
+    changed_.wait(lock, [this] { return AllFinished(); });
+    std::ranges::sort(untaken_);
+    std::vector<HostResult> results;
+    while (!untaken_.empty()) results.push_back(TakeResult());
+    return results;
+  }
+
+  std::optional<HostResult> Next(milliseconds patience) override {
+    Lock lock(mutex_);
+    changed_.wait_for(lock, std::min(patience, kForever),
+                      [this] { return !untaken_.empty() || AllFinished(); });
+    if (untaken_.empty()) return std::nullopt;
+    return TakeResult();
+  }
+
+  void Stop(milliseconds handover) override {
+    const Lock lock(mutex_);
+    if (!start_time_) return FinishRest(Cancelled());
+    if (!handover_deadline_) handover_deadline_ = After(Clock::now(), handover);
+    changed_.notify_all();
+  }
+
+  void Cancel() override {
+    const Lock lock(mutex_);
+    FinishRest(Cancelled());
+  }
+
+  std::optional<Clock::time_point> start_time() const override {
+    const Lock lock(mutex_);
+    return start_time_;
+  }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  struct Host {
+    Address target;
+    std::unique_ptr<ProfilerClient> client;
+    bool connected = false;
+    std::optional<absl::StatusOr<ProfileReply>> result;  // Stays set once it is taken.
+  };
+
+  static absl::StatusOr<Address> Resolve(std::string address, const AddressResolver& resolver) {
+    if (resolver) {
+      FP_ASSIGN_OR_RETURN(address, resolver(address));
+    }
+    return Address::Parse(address, kDefaultProfilerPort);
+  }
+
+  void Run(Deadline earliest_start) {
+    Lock lock(mutex_);
+    const Clock::duration lead = LeadTime(hosts_.size(), Connect(lock));
+    changed_.wait_until(lock, earliest_start - lead, [this] { return AllFinished(); });
+    if (!AllFinished()) {
+      OpenWindow(Clock::now() + lead);
+      AwaitReplies(lock);
+    }
+    // A client waits for its callbacks, and they take the lock.
+    lock.unlock();
+    for (Host& host : hosts_) host.client.reset();
+  }
+
+  // Returns how long the slowest host that answered took.
+  Clock::duration Connect(Lock& lock) {
+    const Clock::time_point began = Clock::now();
+    const Deadline deadline = After(began, options_.connect_timeout);
+    for (size_t i = 0; i < hosts_.size(); ++i) {
+      if (hosts_[i].result) continue;
+      hosts_[i].client = std::make_unique<ProfilerClient>(hosts_[i].target);
+      hosts_[i].client->Connect(deadline, [this, i, began](const absl::Status& status) {
+        const Lock held(mutex_);
+        if (!status.ok()) return Finish(i, status);
+        hosts_[i].connected = true;
+        slowest_connection_ = Clock::now() - began;
+        changed_.notify_all();
+      });
+    }
+    changed_.wait(lock, [this] {
+      return std::ranges::all_of(hosts_, [](auto& host) { return host.connected || host.result; });
+    });
+    return slowest_connection_;
+  }
+
+  void OpenWindow(Clock::time_point start) {
+    start_time_ = start;
+    const Deadline deadline = options_.max_session_duration == 0ms
+                                  ? Deadline::max()
+                                  : After(start, options_.max_session_duration);
+    std::vector<std::string> names = ToDistinctFileNames(options_.addresses);
+    ProfileRequest request = RequestFor(options_);
+    request.start_time = start;
+    for (size_t i = 0; i < hosts_.size(); ++i) {
+      if (hosts_[i].result) continue;
+      request.host_name = std::move(names[i]);
+      hosts_[i].client->Profile(request, deadline, [this, i](auto reply) {
+        const Lock held(mutex_);
+        Finish(i, std::move(reply));
+      });
+    }
+  }
+
+  void AwaitReplies(Lock& lock) {
+    changed_.wait(lock, [this] { return AllFinished() || handover_deadline_; });
+    if (AllFinished()) return;
+    for (const Host& host : hosts_) {
+      if (!host.result) host.client->Terminate(options_.session_id);
+    }
+    changed_.wait_until(lock, *handover_deadline_, [this] { return AllFinished(); });
+    FinishRest(NoTraceInTime());
+  }
+
+  // The functions from here on need the lock.
+
+  bool AllFinished() const { return finished_ == hosts_.size(); }
+
+  absl::Status Cancelled() const {
+    return HostError(HostFailure::kCancelled, start_time_ ? "stopped before its trace came"
+                                                          : "stopped before the window opened");
+  }
+
+  // A host's first result stands.
+  void Finish(size_t index, absl::StatusOr<ProfileReply> result) {
+    if (hosts_[index].result) return;
+    hosts_[index].result = std::move(result);
+    untaken_.push_back(index);
+    ++finished_;
+    changed_.notify_all();
+  }
+
+  void FinishRest(const absl::Status& status) {
+    for (size_t i = 0; i < hosts_.size(); ++i) Finish(i, status);
+  }
+
+  HostResult TakeResult() {
+    const size_t index = untaken_.front();
+    untaken_.pop_front();
+    return {options_.addresses[index], *std::move(hosts_[index].result)};
+  }
+
+  const SessionManagerOptions options_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Host> hosts_;     // In the order of the options' addresses.
+  std::deque<size_t> untaken_;  // Hosts that have a result, in order of arrival.
+  size_t finished_ = 0;
+  Clock::duration slowest_connection_{};
+  std::optional<Clock::time_point> start_time_;
+  std::optional<Deadline> handover_deadline_;  // Set by Stop.
+  std::jthread thread_;                        // Last, so that it is joined first.
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<RemoteProfilerSessionManager>> RemoteProfilerSessionManager::Create(
+    SessionManagerOptions options, const AddressResolver& resolver) {
+  FP_RETURN_IF_ERROR(CheckOptions(options));
+  std::set<std::string> seen;
+  std::erase_if(options.addresses, [&](auto& address) { return !seen.insert(address).second; });
+  FP_RETURN_IF_ERROR(AllowConnectionsTo(options.addresses.size()));
+  if (options.session_id.empty()) options.session_id = NewSessionId();
+  return std::make_unique<Manager>(std::move(options), resolver);
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,126 @@
+#include "capture/rpc_channel.h"
+
+#include <absl/strings/str_replace.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/security/credentials.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <vector>
+
+namespace fleetprof {
+namespace {
+
+struct PendingCall {
+  grpc::ClientContext context;
+  std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader;
+  grpc::ByteBuffer reply;
+  grpc::Status status;
+  // Takes ownership of the call.
+  std::function<void(std::unique_ptr<PendingCall>)> on_finished;
+};
+
+// Drives every call. gRPC's callback interface would do, but in version 1.51 its threads sleep for
+// 100 ms at a time when idle, which would delay the start of some hosts.
+class NetworkThread {
+ public:
+  // The thread runs for as long as anyone holds the result.
+  static std::shared_ptr<NetworkThread> Share() {
+    static std::mutex mutex;
+    static std::weak_ptr<NetworkThread> running;
+    const std::lock_guard lock(mutex);
+    std::shared_ptr<NetworkThread> shared = running.lock();
+    if (shared == nullptr) running = shared = std::make_shared<NetworkThread>();
+    return shared;
+  }
+
+  ~NetworkThread() { queue_.Shutdown(); }
+
+  grpc::CompletionQueue* queue() { return &queue_; }
+
+ private:
+  void Run() {
+    void* tag = nullptr;
+    bool ok = false;
+    while (queue_.Next(&tag, &ok)) {
+      std::unique_ptr<PendingCall> call(static_cast<PendingCall*>(tag));
+      const auto on_finished = std::move(call->on_finished);
+      on_finished(std::move(call));
+    }
+  }
+
+  grpc::CompletionQueue queue_;
+  std::jthread thread_{[this] { Run(); }};
+};
+
+std::shared_ptr<grpc::Channel> MakeChannel(const Address& address) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  // A proxy set for downloads cannot reach a job's hosts, and its errors would be blamed on them.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Otherwise a new channel inherits the failure and the back-off of an earlier one.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // The scheme keeps a host called "unix" from being read as one.
+  const std::string target = "dns:///" + absl::StrReplaceAll(address.ToString(), {{"%", "%25"}});
+  return grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments);
+}
+
+absl::StatusOr<SharedBytes> ResultOf(const PendingCall& call) {
+  if (!call.status.ok()) {
+    return absl::Status(static_cast<absl::StatusCode>(call.status.error_code()),
+                        call.status.error_message());
+  }
+  const auto slices = std::make_shared<std::vector<grpc::Slice>>();
+  if (!call.reply.Dump(slices.get()).ok()) return absl::InternalError("it sent no reply");
+  SharedBytes bytes{.owner = slices};
+  for (const grpc::Slice& slice : *slices) {
+    bytes.parts.emplace_back(reinterpret_cast<const char*>(slice.begin()), slice.size());
+  }
+  return bytes;
+}
+
+}  // namespace
+
+struct RpcChannel::State {
+  explicit State(const Address& address) : stub(MakeChannel(address)) {}
+
+  const std::shared_ptr<NetworkThread> network = NetworkThread::Share();
+  grpc::GenericStub stub;
+  std::mutex mutex;
+  std::condition_variable call_finished;
+  std::set<PendingCall*> running;
+};
+
+RpcChannel::RpcChannel(const Address& address) : state_(std::make_unique<State>(address)) {}
+
+RpcChannel::~RpcChannel() {
+  std::unique_lock lock(state_->mutex);
+  for (PendingCall* call : state_->running) call->context.TryCancel();
+  state_->call_finished.wait(lock, [this] { return state_->running.empty(); });
+}
+
+void RpcChannel::Call(const std::string& method, const std::string& request, Deadline deadline,
+                      Callback done) {
+  auto* call = new PendingCall;  // The queue owns it until it finishes.
+  call->context.set_deadline(deadline);
+  call->on_finished = [&state = *state_, done = std::move(done)](auto finished) {
+    done(ResultOf(*finished));
+    const std::lock_guard lock(state.mutex);
+    state.running.erase(finished.get());
+    finished.reset();
+    state.call_finished.notify_all();
+  };
+
+  const grpc::Slice slice(request);
+  const std::lock_guard lock(state_->mutex);
+  state_->running.insert(call);
+  call->reader = state_->stub.PrepareUnaryCall(&call->context, method, grpc::ByteBuffer(&slice, 1),
+                                               state_->network->queue());
+  call->reader->StartCall();
+  call->reader->Finish(&call->reply, &call->status, call);
+}
+
+}  // namespace fleetprof

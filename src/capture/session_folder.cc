@@ -1,0 +1,92 @@
+#include "capture/session_folder.h"
+
+#include <absl/time/time.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "base/text.h"
+#include "capture/profiler_client.h"
+#include "store/store.h"
+
+namespace fleetprof {
+namespace {
+
+constexpr std::string_view kReservationName = ".fleetprof-capturing";
+
+absl::Status CreateReservation(const Location& folder) {
+  // It has content because a full disk allows an empty file.
+  constexpr std::array<std::string_view, 1> kContent = {"A capture is filling this folder.\n"};
+  const Location file = folder.Child(kReservationName);
+  const absl::Status created = StoreFor(file).Create(file, kContent);
+  if (!absl::IsAlreadyExists(created)) return created;
+  return absl::AlreadyExistsError(
+      fmt::format("another capture is using {}: choose another --session-id. If that capture was "
+                  "killed, delete {} in it",
+                  folder.text(), kReservationName));
+}
+
+absl::Status RequireNoProfile(const Location& folder) {
+  bool found = false;
+  FP_RETURN_IF_ERROR(StoreFor(folder).List(folder, kProfileExtension, [&](const ListPage& page) {
+    found = found || !page.files.empty();
+  }));
+  if (!found) return absl::OkStatus();
+  return absl::AlreadyExistsError(fmt::format(
+      "{} already holds a capture: choose another --session-id, or leave it out", folder.text()));
+}
+
+}  // namespace
+
+absl::Status CheckSessionName(std::string_view name) {
+  constexpr size_t kLongestName = 255;
+  if (name.empty() || name.size() > kLongestName || name.starts_with('.') ||
+      name.find_first_of("/\\") != name.npos || ToPrintable(name) != name) {
+    return absl::InvalidArgumentError(fmt::format(
+        "'{}' cannot name a session: give one folder name, with no slash and no leading dot",
+        name));
+  }
+  return absl::OkStatus();
+}
+
+std::string SessionNameAt(int64_t unix_ns) {
+  return absl::FormatTime("session_%Y_%m_%d_%H_%M_%S", absl::FromUnixNanos(unix_ns),
+                          absl::LocalTimeZone());
+}
+
+absl::StatusOr<SessionFolder> SessionFolder::Reserve(const Location& log_directory,
+                                                     const std::string& name) {
+  FP_RETURN_IF_ERROR(CheckSessionName(name));
+  const Location sessions = log_directory.Child("plugins/profile");
+  if (const absl::Status writable = StoreFor(sessions).CheckWritable(sessions); !writable.ok()) {
+    return absl::FailedPreconditionError(MessageOf(writable) + ". Choose another log directory");
+  }
+  const Location location = sessions.Child(name);
+  FP_RETURN_IF_ERROR(CreateReservation(location));
+  SessionFolder folder(location);
+  // Only now can the answer not change.
+  FP_RETURN_IF_ERROR(RequireNoProfile(location));
+  return folder;
+}
+
+absl::StatusOr<SessionFolder> SessionFolder::ReserveFirstFree(const Location& log_directory,
+                                                              const std::string& name) {
+  constexpr int kMostTries = 1000;
+  for (int count = 1;; ++count) {
+    auto folder = Reserve(log_directory, count == 1 ? name : fmt::format("{}_{}", name, count));
+    if (!absl::IsAlreadyExists(folder.status()) || count == kMostTries) return folder;
+  }
+}
+
+SessionFolder::SessionFolder(SessionFolder&& other) noexcept
+    : location_(std::move(other.location_)), reserved_(std::exchange(other.reserved_, false)) {}
+
+SessionFolder::~SessionFolder() {
+  if (!reserved_) return;
+  Store& store = StoreFor(location_);
+  store.Remove(location_.Child(kReservationName)).IgnoreError();
+  store.Remove(location_).IgnoreError();
+}
+
+}  // namespace fleetprof
