@@ -20,8 +20,10 @@ CLI::Option* AddOption(CLI::App& app, const Flag& flag) {
       *values = results;
       return true;
     };
+    // With no bound at all, CLI11 takes one value unless it may also strip those brackets.
+    constexpr int kMostValues = 1 << 20;
     return app.add_option(flag.names, store, flag.help)
-        ->expected(1, -1)
+        ->expected(1, kMostValues)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
   return app.add_option_function<std::string>(

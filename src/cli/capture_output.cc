@@ -1,0 +1,77 @@
+#include "cli/capture_output.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "capture/failure.h"
+
+namespace fleetprof::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json HostAsJson(const HostOutcome& host) {
+  Json json = {{"name", host.name},  {"address", host.address.ToString()},
+               {"status", "stored"}, {"file", nullptr},
+               {"bytes", nullptr},   {"message", nullptr},
+               {"remedy", nullptr}};
+  if (host.stored_bytes.ok()) {
+    json["file"] = ToValidUtf8(host.file.text());
+    json["bytes"] = *host.stored_bytes;
+    return json;
+  }
+  const HostFailure failure = FailureOf(host.stored_bytes.status());
+  json["status"] = NameOf(failure);
+  json["message"] = ToValidUtf8(MessageOf(host.stored_bytes.status()));
+  if (!RemedyFor(failure).empty()) json["remedy"] = RemedyFor(failure);
+  return json;
+}
+
+}  // namespace
+
+void TerminalObserver::OnHostDone(const HostOutcome& host) {
+  if (host.stored_bytes.ok()) return;
+  const HostFailure failure = FailureOf(host.stored_bytes.status());
+  progress_.PrintLine(fmt::format("{}: {}: {}", host.address.ToString(), NameOf(failure),
+                                  MessageOf(host.stored_bytes.status())));
+  if (explained_.insert(failure).second && !RemedyFor(failure).empty()) {
+    progress_.PrintLine(fmt::format("  {}", RemedyFor(failure)));
+  }
+}
+
+std::string CaptureAsText(const CaptureOutcome& outcome) {
+  size_t width = 0;
+  for (const HostOutcome& host : outcome.hosts) width = std::max(width, host.name.size());
+
+  std::string text;
+  for (const HostOutcome& host : outcome.hosts) {
+    const absl::StatusOr<uint64_t>& bytes = host.stored_bytes;
+    text += bytes.ok() ? fmt::format("{:{}}  stored  {}\n", host.name, width, FormatBytes(*bytes))
+                       : fmt::format("{:{}}  FAILED  {}\n", host.name, width,
+                                     NameOf(FailureOf(bytes.status())));
+  }
+  const size_t stored = outcome.StoredCount();
+  if (stored == 0) return text + "Nothing was stored.\n";
+  const std::string part = stored < outcome.hosts.size() ? FormatCount(stored) + " of " : "";
+  return text + fmt::format("Stored {}{} in {}\n", part, CountOf(outcome.hosts.size(), "host"),
+                            ToPrintable(outcome.session.text()));
+}
+
+std::string CaptureAsJson(const CaptureOutcome& outcome) {
+  Json json = {{"session", nullptr},
+               {"location", nullptr},
+               {"attempts", outcome.attempts},
+               {"interrupted", outcome.interrupted},
+               {"hosts", Json::array()}};
+  if (outcome.StoredCount() > 0) {
+    json["session"] = outcome.session.Name();
+    json["location"] = ToValidUtf8(outcome.session.text());
+  }
+  for (const HostOutcome& host : outcome.hosts) json["hosts"].push_back(HostAsJson(host));
+  return json.dump(2) + "\n";
+}
+
+}  // namespace fleetprof::cli

@@ -1,0 +1,33 @@
+// What `fleetprof capture` prints.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "base/interrupts.h"
+#include "base/progress.h"
+#include "capture/capture.h"
+#include "fleetprof/profile_reply.h"
+
+namespace fleetprof::cli {
+
+// Shows a running capture on standard error, and passes Ctrl-C on to it.
+class TerminalObserver final : public CaptureObserver {
+ public:
+  int Interrupts() override { return interrupts_.count(); }
+  void OnProgress(const std::string& text) override { progress_.Update(text); }
+  void OnNotice(const std::string& text) override { progress_.PrintLine(text); }
+  void OnHostDone(const HostOutcome& host) override;
+
+ private:
+  InterruptCounter interrupts_{2};
+  Progress progress_;
+  std::set<HostFailure> explained_;  // A remedy is given once, however many hosts need it.
+};
+
+// A line for each host, then where the session is.
+std::string CaptureAsText(const CaptureOutcome& outcome);
+
+std::string CaptureAsJson(const CaptureOutcome& outcome);
+
+}  // namespace fleetprof::cli
