@@ -39,6 +39,7 @@ enum class HostFailure {
   kNotAProfiler,  // UNIMPLEMENTED: some other gRPC service listens there.
   kBusy,          // FAILED_PRECONDITION: another capture is running there.
   kDied,          // ABORTED: the connection broke after it was made.
+  kCannotWrite,   // PERMISSION_DENIED: the server failed to write its own trace.
   kTimedOut,      // DEADLINE_EXCEEDED.
   kCancelled,     // CANCELLED: the caller gave up.
   // Only a capture into a log directory fails in these ways.

@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "capture/address.h"
 #include "fleetprof/profile_options.h"
+#include "fleetprof/profile_reply.h"
 #include "store/location.h"
 
 namespace fleetprof {

@@ -36,6 +36,9 @@ constexpr auto kDescriptions = std::to_array<Description>({
      "lead to one process."},
     {HostFailure::kDied, Code::kAborted, "died mid-capture",
      "Look in the workload's log. If it ran out of memory, capture for a shorter time."},
+    {HostFailure::kCannotWrite, Code::kPermissionDenied, "cannot write",
+     "This server writes its own trace, as TensorFlow does. Use a log directory that it may write "
+     "to, with the same path there and here."},
     {HostFailure::kTimedOut, Code::kDeadlineExceeded, "timed out",
      "A large trace can take minutes to hand over: raise --timeout or shorten --duration. "
      "Otherwise the process is hung, or its clock is behind this machine's."},

@@ -49,12 +49,12 @@ std::string Normalize(std::string_view bytes) {
 
 // Removes the fields that follow a host in an Open MPI, DeepSpeed or Horovod host file.
 std::string_view WithoutSlots(std::string_view line) {
-  for (const std::string_view word : Split(line, " \t")) {
-    for (const std::string_view field : {"slots=", "max_slots=", "max-slots="}) {
-      if (StartsWithIgnoringCase(word, field)) return line.substr(0, word.data() - line.data());
-    }
-  }
-  return line;
+  const size_t equals = line.find('=');
+  const std::vector<std::string_view> words = Split(line.substr(0, equals), " \t");
+  if (equals == line.npos || words.size() < 2) return line;
+  const std::string field = ToLower(words.back());
+  const bool known = field == "slots" || field == "max_slots" || field == "max-slots";
+  return known ? line.substr(0, words.back().data() - line.data()) : line;
 }
 
 absl::StatusOr<std::vector<Address>> ParseLine(std::string_view line, int default_port) {

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <random>
+#include <system_error>
 
 #include "base/text.h"
 #include "capture/failure.h"
@@ -48,7 +51,21 @@ absl::Status ExplainUnavailable(const absl::Status& status) {
       fmt::format("the connection broke before the trace came ({})", RootCause(status)));
 }
 
+// TensorFlow words a file error as "<path>; <the system's words>" or "<path> is not a directory".
+bool IsFileError(const absl::Status& status) {
+  const auto is_mentioned = [&](int error) {
+    return Mentions(status, "; " + ToLower(std::generic_category().message(error)));
+  };
+  return Mentions(status, "is not a directory") ||
+         std::ranges::any_of(std::array{EACCES, EPERM, EROFS, ENOSPC, EDQUOT, ENOENT},
+                             is_mentioned);
+}
+
 absl::Status Explain(const absl::Status& status) {
+  if (IsFileError(status)) {
+    return HostError(HostFailure::kCannotWrite,
+                     "the server could not save its trace: " + MessageOf(status));
+  }
   if (Mentions(status, "another profiling session")) {
     return HostError(HostFailure::kBusy, "another capture is running in that process");
   }

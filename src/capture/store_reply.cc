@@ -39,9 +39,11 @@ absl::StatusOr<uint64_t> AdoptWrittenTrace(const Location& written, const Locati
   Store& store = StoreFor(written);
   const absl::StatusOr<FileInfo> info = store.Stat(written);
   if (absl::IsNotFound(info.status())) {
-    return HostError(HostFailure::kNotShared,
-                     fmt::format("the trace lies on that host's own disk, at {}. Copy it to {}",
-                                 written.text(), file.text()));
+    return HostError(
+        HostFailure::kNotShared,
+        fmt::format(
+            "the trace did not reach the log directory. It lies on that host at {}: copy it to {}",
+            written.text(), file.text()));
   }
   if (!info.ok()) return NotStored(info.status(), KeptAt(written, file));
   if (info->size == 0) {
