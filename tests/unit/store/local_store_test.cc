@@ -77,6 +77,31 @@ TEST_F(LocalStoreTest, CreateNeverReplacesAndLeavesNothingElse) {
   EXPECT_EQ(std::distance(fs::directory_iterator(Path("new")), {}), 1);
 }
 
+TEST_F(LocalStoreTest, ListingLeavesOutWhatIsStillBeingWritten) {
+  dir.Write(".fleetprof-1.partial/a.pb", "");
+  dir.Write(".hidden/b.pb", "");
+  EXPECT_THAT(Listed(), UnorderedElementsAre(".hidden/b.pb"));
+}
+
+TEST_F(LocalStoreTest, MoveMakesFoldersAndNeverReplaces) {
+  const std::string content(3'000'001, 'x');
+  const Location moved = dir.location().Child("new/a.pb");
+  ASSERT_OK(store.Move(dir.Write("a.pb", content), moved));
+  EXPECT_THAT(store.Move(dir.Write("b.pb", "other"), moved),
+              FailsWith(StatusCode::kAlreadyExists, "a.pb"));
+  EXPECT_TRUE(test::ReadFile(moved) == content);
+  EXPECT_THAT(Listed(), UnorderedElementsAre("new/a.pb", "b.pb"));
+}
+
+TEST_F(LocalStoreTest, RemoveSparesAFolderThatHoldsSomething) {
+  const Location file = dir.Write("folder/a.pb", "");
+  EXPECT_FALSE(store.Remove(file.Parent()).ok());
+  EXPECT_OK(store.Remove(file));
+  EXPECT_OK(store.Remove(file));
+  EXPECT_OK(store.Remove(file.Parent()));
+  EXPECT_FALSE(fs::exists(Path("folder")));
+}
+
 TEST_F(LocalStoreTest, CheckWritableNamesTheObstacle) {
   EXPECT_THAT(store.CheckWritable(dir.Write("file", "").Child("logs")),
               FailsWith(StatusCode::kFailedPrecondition, "Not a directory"));
