@@ -107,8 +107,8 @@ class Attempt {
     const std::string others =
         awaited_.size() > 1 ? " and " + CountOf(awaited_.size() - 1, "other host") : "";
     observer_.OnProgress(fmt::format(
-        "Waiting for {}{}: {}; timing out in {}", awaited_.begin()->second->name, others,
-        Seconds(now - window_ends_), Seconds(window_ends_ + plan_.timeout - now)));
+        "Collecting from {}{}: {} of at most {}", awaited_.begin()->second->name, others,
+        Seconds(now - window_ends_), FormatMilliseconds(plan_.timeout.count())));
   }
 
   void AnnounceWindow(Clock::time_point start) {

@@ -20,10 +20,12 @@ CLI::Option* AddOption(CLI::App& app, const Flag& flag) {
       *values = results;
       return true;
     };
-    // With no bound at all, CLI11 takes one value unless it may also strip those brackets.
+    // With no bound at all, CLI11 takes one value unless it may also strip those brackets. A
+    // positional argument needs that permission whatever its bound.
     constexpr int kMostValues = 1 << 20;
     return app.add_option(flag.names, store, flag.help)
         ->expected(1, kMostValues)
+        ->allow_extra_args(!flag.names.starts_with('-'))
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
   return app.add_option_function<std::string>(
