@@ -4,6 +4,9 @@ import { formatExactNs } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
 import type { Commands } from "./keys";
 
+/** The heading may cut a name of more characters than this. */
+const LONG_NAME = 60;
+
 interface Props {
   event: TraceEvent | null;
   error: ApiError | null;
@@ -43,11 +46,12 @@ function EventFacts({ event }: { event: TraceEvent }) {
     { name: "Plane", value: event.plane },
     { name: "Track", value: event.track },
   ];
-  const fullName = { name: "Full name", value: event.long_name ?? event.name };
+  const fullName = event.long_name ?? (event.name.length > LONG_NAME ? event.name : null);
+  const named = fullName === null ? [] : [{ name: "Full name", value: fullName }];
   return (
     <>
       <Pairs pairs={facts} />
-      <Pairs pairs={[...event.arguments, fullName]} literal />
+      <Pairs pairs={[...event.arguments, ...named]} literal />
     </>
   );
 }

@@ -1,4 +1,4 @@
-import type { Block, Row } from "./layout";
+import { type Block, heightOf, type Row } from "./layout";
 import type { Picture } from "./picture";
 import { pixelAt, type Scale, spanOf } from "./range";
 import type { Ruler } from "./ruler";
@@ -64,6 +64,7 @@ class Painter {
       if (isHost) this.fill(theme.panel, 0, y, scale.width, block.height);
       this.fill(isHost ? theme["line-strong"] : theme.line, 0, y, scale.width, 1);
     }
+    this.fill(theme.line, 0, this.yOf(heightOf(blocks)), scale.width, 1);
   }
 
   /** Stretches a picture that was made for another scale. */
