@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>
@@ -90,6 +91,22 @@ void ParallelFor(size_t count, const std::function<void(size_t)>& body) {
   Loop loop{.body = &body, .count = count};
   pool->Run(loop);
   if (loop.failure) std::rethrow_exception(loop.failure);
+}
+
+absl::Status ParallelForUntilError(size_t count, const std::function<absl::Status(size_t)>& body) {
+  std::mutex mutex;
+  std::atomic<size_t> first_failed = count;
+  absl::Status first_error;
+  ParallelFor(count, [&](size_t i) {
+    if (i > first_failed) return;
+    absl::Status status = body(i);
+    if (status.ok()) return;
+    const std::lock_guard lock(mutex);
+    if (i > first_failed) return;
+    first_failed = i;
+    first_error = std::move(status);
+  });
+  return first_error;
 }
 
 }  // namespace fleetprof

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <functional>
 
+#include "base/status.h"
+
 namespace fleetprof {
 
 // The cores this process may use, or FLEETPROF_THREADS if that is a positive number.
@@ -13,5 +15,9 @@ size_t ThreadCount();
 // part, so loops may nest and may be started from several threads at once. Calls begin in index
 // order. If one throws, the rest still run and the first exception is rethrown here.
 void ParallelFor(size_t count, const std::function<void(size_t)>& body);
+
+// As ParallelFor, but calls after a failed one may be skipped. Returns the error of the lowest
+// index, so the result does not depend on timing.
+absl::Status ParallelForUntilError(size_t count, const std::function<absl::Status(size_t)>& body);
 
 }  // namespace fleetprof

@@ -55,8 +55,9 @@ bool IsControl(char32_t c) {
 }
 
 std::string Escape(std::string_view bytes, bool escape_controls) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
+  if (std::ranges::all_of(bytes, is_plain)) return std::string(bytes);
   std::string out;
-  out.reserve(bytes.size());
   while (!bytes.empty()) {
     const CodePoint point = FirstCodePoint(bytes);
     const std::string_view unit = bytes.substr(0, std::max<size_t>(point.length, 1));

@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC fleetprof_store GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC fleetprof_formats GTest::gmock GTest::gtest_main)
 
 add_custom_target(unit_tests)
 

@@ -1,0 +1,1 @@
+fleetprof_layer(formats fleetprof_trace fleetprof_store)

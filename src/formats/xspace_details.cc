@@ -1,0 +1,117 @@
+#include "formats/xspace_details.h"
+
+#include <charconv>
+
+#include "base/text.h"
+
+namespace fleetprof::xspace {
+namespace {
+
+constexpr auto kLengthDelimited = protozero::pbf_wire_type::length_delimited;
+
+// The entry's stat if it has one, else the number in "name(id)", else its metadata id.
+uint64_t ProgramIdOf(const Metadata& program, const StatNames& names) {
+  for (const Stat& stat : program.stats) {
+    if (NameOf(names, stat.id) == "program_id") return stat.bits;
+  }
+  uint64_t id = program.id;
+  if (const size_t open = program.name.rfind('('); open != std::string_view::npos) {
+    std::from_chars(program.name.begin() + open + 1, program.name.end(), id);
+  }
+  return id;
+}
+
+class XSpaceDetails final : public Details {
+ public:
+  XSpaceDetails(std::shared_ptr<const FileReader> file, std::vector<PlaneSource> planes)
+      : file_(std::move(file)), planes_(std::move(planes)) {}
+
+  absl::StatusOr<std::vector<Argument>> Arguments(size_t plane, size_t track,
+                                                  uint32_t stored_index) const override {
+    for (const Chunk& chunk : planes_[plane].chunks_by_track[track]) {
+      if (stored_index >= chunk.events) {
+        stored_index -= chunk.events;
+        continue;
+      }
+      try {
+        return ArgumentsInChunk(planes_[plane], chunk, stored_index);
+      } catch (const protozero::exception&) {
+        return DamagedAt(chunk.extent.begin);
+      }
+    }
+    return absl::NotFoundError("no such event");
+  }
+
+  absl::Status VisitPrograms(const ProgramVisitor& visit) const override {
+    for (const PlaneSource& plane : planes_) {
+      for (const Extent& extent : plane.programs) {
+        // A copy, because the visitor may read too.
+        FP_ASSIGN_OR_RETURN(const std::string_view scratch, Read(extent));
+        const std::string bytes(scratch);
+        Metadata program;
+        try {
+          program = ParseMetadataEntry(bytes);
+        } catch (const protozero::exception&) {
+          return DamagedAt(extent.begin);
+        }
+        for (const Stat& stat : program.stats) {
+          if (ToLower(NameOf(plane.stat_names, stat.id)) != "hlo proto") continue;
+          visit(ProgramIdOf(program, plane.stat_names), stat.bytes);
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::StatusOr<std::string_view> Read(Extent extent) const {
+    FP_ASSIGN_OR_RETURN(const std::string_view bytes, ReadIntoScratch(*file_, extent));
+    FP_RETURN_IF_ERROR(file_->CheckUnchanged());
+    return bytes;
+  }
+
+  absl::StatusOr<std::vector<Argument>> ArgumentsInChunk(const PlaneSource& plane,
+                                                         const Chunk& chunk, uint32_t index) const {
+    FP_ASSIGN_OR_RETURN(const std::string_view bytes, Read(chunk.extent));
+    protozero::pbf_reader line = Reader(bytes);
+    protozero::pbf_reader event;
+    for (uint32_t i = 0; i <= index && line.next(kLineEvent >> 3, kLengthDelimited); ++i) {
+      event = line.get_message();
+    }
+
+    uint64_t metadata_id = 0;
+    std::vector<Argument> own;
+    while (event.next()) {
+      if (event.tag_and_type() == kEventMetadataId) {
+        metadata_id = event.get_uint64();
+      } else if (event.tag_and_type() == kEventStat) {
+        own.push_back(ParseStat(TakeBytes(event)).ToArgument(plane.stat_names));
+      } else {
+        event.skip();
+      }
+    }
+
+    std::vector<Argument> arguments;
+    if (const auto entry = plane.metadata_by_id.find(metadata_id);
+        entry != plane.metadata_by_id.end()) {
+      FP_ASSIGN_OR_RETURN(const std::string_view metadata, Read(entry->second));
+      for (const Stat& stat : ParseMetadataEntry(metadata).stats) {
+        arguments.push_back(stat.ToArgument(plane.stat_names));
+      }
+    }
+    arguments.insert(arguments.end(), own.begin(), own.end());
+    return arguments;
+  }
+
+  std::shared_ptr<const FileReader> file_;
+  std::vector<PlaneSource> planes_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Details> MakeDetails(std::shared_ptr<const FileReader> file,
+                                           std::vector<PlaneSource> planes) {
+  return std::make_shared<XSpaceDetails>(std::move(file), std::move(planes));
+}
+
+}  // namespace fleetprof::xspace

@@ -1,0 +1,20 @@
+// Reads a .xplane.pb file into the trace model.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "base/status.h"
+#include "store/store.h"
+#include "trace/trace.h"
+
+namespace fleetprof {
+
+inline constexpr std::string_view kXSpaceSuffix = ".xplane.pb";
+
+// Decodes on all cores, `chunk_size` bytes a task. The trace takes 20 bytes an event, and keeps
+// `file` open for its details. An error's message gives the cause, but not the file's name.
+absl::StatusOr<Trace> ReadXSpace(std::shared_ptr<const FileReader> file,
+                                 size_t chunk_size = 512 << 10);
+
+}  // namespace fleetprof

@@ -1,0 +1,1 @@
+fleetprof_layer(hlo fleetprof_base)

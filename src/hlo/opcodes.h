@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/status.h"
+
+namespace fleetprof {
+
+// Visits the name and opcode of every instruction in a serialised HloProto, building nothing.
+// The views point into `hlo_proto`. DATA_LOSS if it is malformed.
+absl::Status VisitOpcodes(
+    std::string_view hlo_proto,
+    const std::function<void(std::string_view name, std::string_view opcode)>& visit);
+
+}  // namespace fleetprof

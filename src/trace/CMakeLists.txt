@@ -1,0 +1,1 @@
+fleetprof_layer(trace fleetprof_base)

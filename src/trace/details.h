@@ -1,0 +1,44 @@
+// The parts of a trace that stay in its file until someone asks.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/status.h"
+
+namespace fleetprof {
+
+struct Argument {
+  struct Bytes {
+    size_t size;
+    bool operator==(const Bytes&) const = default;
+  };
+  using Value = std::variant<std::monostate, int64_t, uint64_t, double, std::string, Bytes>;
+
+  std::string name;
+  Value value;
+
+  bool operator==(const Argument&) const = default;
+};
+
+std::string ToString(const Argument::Value& value);
+
+// Thread-safe. Each call reads the file again, and is ABORTED if the file has changed.
+class Details {
+ public:
+  virtual ~Details() = default;
+
+  // The arguments that the event shares with others of its name, then its own.
+  virtual absl::StatusOr<std::vector<Argument>> Arguments(size_t plane, size_t track,
+                                                          uint32_t stored_index) const = 0;
+
+  // Visits each compiled program with its serialised HloProto, which is valid during the call.
+  using ProgramVisitor = std::function<void(uint64_t program_id, std::string_view hlo_proto)>;
+  virtual absl::Status VisitPrograms(const ProgramVisitor& visit) const = 0;
+};
+
+}  // namespace fleetprof
