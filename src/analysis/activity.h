@@ -1,0 +1,33 @@
+// What an op or span does, judged from its names.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace fleetprof {
+
+enum class Activity : uint8_t { kOther, kStep, kCompute, kCollective, kInput, kCopy };
+
+// "compute", "collective" and so on, as in JSON.
+std::string_view NameOf(Activity activity);
+
+// `opcode` is an HLO opcode or a TPU op's category.
+Activity ActivityOfOpcode(std::string_view opcode);
+
+// Whether the op's time is that of the ops it runs, as a loop's is.
+bool IsControlFlow(std::string_view opcode);
+
+// The opcode that an instruction's name suggests: "all-reduce" for all-reduce.4, and for psum.7.
+std::string_view GuessOpcode(std::string_view instruction_name);
+
+Activity ActivityOfGpuEvent(std::string_view name);
+
+// "MatMul" for "dense/MatMul:MatMul"; nothing if the name is not a TensorFlow op's.
+std::optional<std::string_view> TensorFlowOpType(std::string_view name);
+Activity ActivityOfTensorFlowOp(std::string_view type);
+
+// Whether a user's annotation reads like waiting for input: load_batch, DataLoader, next_data.
+bool SoundsLikeInput(std::string_view name);
+
+}  // namespace fleetprof

@@ -1,0 +1,32 @@
+// All that a session's report needs of one host. It is made with no knowledge of the others.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/breakdown.h"
+#include "analysis/collectives.h"
+#include "analysis/self_time.h"
+#include "analysis/steps.h"
+
+namespace fleetprof {
+
+struct HostSummary {
+  std::string name;
+  uint64_t events = 0;
+  size_t devices = 0;
+  std::optional<int64_t> origin_unix_ns;
+  Interval extent{};
+  std::vector<std::string> warnings;
+
+  Steps steps;
+  std::optional<HostBreakdown> breakdown;
+  SelfTimes self_times;
+  Collectives collectives;
+};
+
+// The result holds no reference to the trace.
+HostSummary Summarise(std::string name, const Trace& trace);
+
+}  // namespace fleetprof

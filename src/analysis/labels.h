@@ -1,0 +1,69 @@
+// Decides, once for each type of event in a trace, what it stands for.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/activity.h"
+#include "trace/trace.h"
+
+namespace fleetprof {
+
+struct Label {
+  // For `unit`: time that every unit of the host loses, as when the step waits for input.
+  static constexpr int32_t kAllUnits = -1;
+  static constexpr int32_t kNoUnit = -2;
+
+  Activity activity = Activity::kOther;
+  bool is_op = false;
+  // Compute that gives way to anything else at the same time: a loop, whose body may hold a
+  // collective, or a TensorFlow host op, which may belong to the input pipeline.
+  bool yields = false;
+  // A collective that no host leaves before all have entered.
+  bool synchronises = false;
+  bool is_python_frame = false;
+  int32_t unit = kAllUnits;
+};
+
+// A *unit* runs ops: an accelerator that has any, else an XLA CPU device, else the host.
+// The trace must outlive this.
+class Labels {
+ public:
+  explicit Labels(const Trace& trace);
+
+  // Indexed by the track's `type` column.
+  std::span<const Label> Of(size_t plane, size_t track) const;
+
+  // Whether the track is a host thread that launches the steps.
+  bool DrivesSteps(size_t plane, size_t track) const;
+  bool RunsOps(size_t plane, size_t track) const;
+
+  size_t unit_count() const { return unit_planes_.size(); }
+  const Plane& PlaneOfUnit(size_t unit) const { return *unit_planes_[unit]; }
+
+  // Why some labels are guesses; empty if none is.
+  const std::string& warning() const { return warning_; }
+
+ private:
+  struct PlaneLabels {
+    // Main tracks are a device's op lines, and the host threads that drive the steps.
+    std::vector<bool> is_main;
+    std::vector<Label> on_main;
+    std::vector<Label> on_others;
+  };
+
+  void LabelDevice(size_t plane);
+  void LabelHost(size_t plane, bool runs_ops);
+  int32_t AddUnit(const Plane& plane);
+
+  const Trace* trace_;
+  std::vector<PlaneLabels> planes_;
+  std::vector<const Plane*> unit_planes_;
+  std::string warning_;
+};
+
+// An op's name in tables: the HLO instruction where there is one.
+std::string_view OpName(const EventType& type);
+
+}  // namespace fleetprof

@@ -1,0 +1,145 @@
+#include "analysis/steps.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "analysis/program_runs.h"
+
+namespace fleetprof {
+namespace {
+
+struct Marker {
+  Interval span;
+  std::optional<int64_t> number;
+};
+
+Steps FromMarkers(std::vector<Marker> markers, std::string_view name, Picos trace_end) {
+  std::ranges::stable_sort(markers, [](const Marker& a, const Marker& b) {
+    return std::pair(a.span.begin, b.span.end) < std::pair(b.span.begin, a.span.end);
+  });
+  Steps steps{.name = std::string(name), .numbered = !markers.empty()};
+  Picos gaps = 0;
+  for (const Marker& marker : markers) {
+    if (marker.span.length() == 0) continue;
+    if (!steps.list.empty()) {
+      Step& previous = steps.list.back();
+      // Several threads may mark one step, each for its own device.
+      const bool is_same = marker.number ? marker.number == previous.number : true;
+      if (marker.span.begin == previous.window.begin ||
+          (marker.span.begin < previous.window.end && is_same)) {
+        continue;
+      }
+      gaps += std::max<Picos>(marker.span.begin - previous.window.end, 0);
+      previous.window.end = marker.span.begin;
+      steps.numbered = steps.numbered && marker.number > previous.number;
+    }
+    steps.numbered = steps.numbered && marker.number.has_value();
+    steps.list.push_back({marker.span, marker.span.length(), marker.number.value_or(0)});
+  }
+  if (steps.list.size() > 1) {
+    Picos& end = steps.list.back().window.end;
+    end = std::max(end, std::min(end + gaps / (std::ssize(steps.list) - 1), trace_end));
+  }
+  return steps;
+}
+
+// Splits "train 363". A bare number is only the profiler's count within this capture.
+std::pair<std::string_view, std::optional<int64_t>> SplitStepName(std::string_view name) {
+  const size_t digits = name.find_last_not_of("0123456789") + 1;
+  if (digits == 0) return {"step", std::nullopt};
+  int64_t number = 0;
+  if (name[digits - 1] != ' ' ||
+      std::from_chars(name.begin() + digits, name.end(), number).ec != std::errc()) {
+    return {name, std::nullopt};
+  }
+  return {name.substr(0, digits - 1), number};
+}
+
+// Of markers with several names, such as train and eval, those that cover the most time win.
+// A name that repeats goes before one that does not, which is an epoch or the like.
+Steps StepsOfHost(const Trace& trace) {
+  std::map<std::string_view, std::vector<Marker>> by_name;
+  for (const Plane& plane : trace.planes) {
+    if (plane.kind != Plane::Kind::kHost) continue;
+    for (const Track& track : plane.tracks) {
+      for (const StepMarker& marker : track.step_markers) {
+        const auto [name, number] = SplitStepName(plane.types[marker.type].name);
+        by_name[name].push_back({{marker.start, marker.start + marker.duration},
+                                 marker.number ? marker.number : number});
+      }
+    }
+  }
+  Steps best;
+  std::pair<bool, double> best_rank;
+  for (auto& [name, markers] : by_name) {
+    Steps steps = FromMarkers(std::move(markers), name, trace.end);
+    std::pair<bool, double> rank(steps.list.size() > 1, 0);
+    for (const Step& step : steps.list) rank.second += static_cast<double>(step.marker_length);
+    if (rank > best_rank) std::tie(best, best_rank) = std::pair(std::move(steps), rank);
+  }
+  return best;
+}
+
+// The device with the most steps gives them; each lasts as long as its longest marker.
+Steps StepsOfDevices(const Trace& trace, Plane::Kind kind) {
+  Steps best;
+  for (const Plane& plane : trace.planes) {
+    if (plane.kind != kind) continue;
+    Steps steps = StepsOfDevice(trace, plane);
+    if (steps.list.size() > best.list.size()) {
+      best = std::move(steps);
+    } else if (steps.list.size() == best.list.size()) {
+      for (size_t i = 0; i < best.list.size(); ++i) {
+        Picos& length = best.list[i].marker_length;
+        length = std::max(length, steps.list[i].marker_length);
+      }
+    }
+  }
+  return best;
+}
+
+Steps InferSteps(const Trace& trace, const Labels& labels) {
+  const ProgramRuns program = FindProgramRuns(trace, labels);
+  std::vector<Marker> markers;
+  markers.reserve(program.runs.size());
+  for (const Interval& run : program.runs) markers.push_back({run, std::nullopt});
+  Steps steps = FromMarkers(std::move(markers), program.name, trace.end);
+  steps.inferred = !steps.list.empty();
+  return steps;
+}
+
+}  // namespace
+
+std::optional<size_t> Steps::At(Picos time) const {
+  const auto found =
+      std::ranges::upper_bound(list, time, {}, [](const Step& step) { return step.window.end; });
+  if (found == list.end() || found->window.begin > time) return std::nullopt;
+  return found - list.begin();
+}
+
+Steps StepsOfDevice(const Trace& trace, const Plane& device) {
+  const Track* track = device.IsAccelerator() ? device.FindTrack("Steps") : nullptr;
+  if (track == nullptr || track->size() == 0) return {};
+  std::map<Picos, std::optional<int64_t>> number_at;
+  for (const StepMarker& marker : track->step_markers) number_at[marker.start] = marker.number;
+
+  std::vector<Marker> markers;
+  for (size_t i = 0; i < track->size(); ++i) {
+    std::optional<int64_t> number = number_at[track->start[i]];
+    if (!number) number = SplitStepName(device.types[track->type[i]].name).second;
+    markers.push_back({{track->start[i], track->end(i)}, number});
+  }
+  return FromMarkers(std::move(markers), SplitStepName(device.types[track->type[0]].name).first,
+                     trace.end);
+}
+
+Steps FindSteps(const Trace& trace, const Labels& labels) {
+  Steps steps = StepsOfDevices(trace, Plane::Kind::kTpu);
+  if (steps.list.empty()) steps = StepsOfHost(trace);
+  if (steps.list.empty()) steps = StepsOfDevices(trace, Plane::Kind::kGpu);
+  if (steps.list.empty()) steps = InferSteps(trace, labels);
+  return steps;
+}
+
+}  // namespace fleetprof
