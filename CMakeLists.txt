@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(fleetprof VERSION 0.1.0 LANGUAGES CXX)
+project(fleetprof VERSION 0.1.0 LANGUAGES CXX ASM)
 
 option(FLEETPROF_TESTS "Build the unit tests" OFF)
 set(FLEETPROF_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
@@ -13,10 +13,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # In the order that data flows; docs/architecture.md says what each may include.
-foreach(layer IN ITEMS base proto store table trace formats analysis catalog capture server cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+foreach(layer IN ITEMS base proto store table trace hlo formats analysis catalog capture server cli)
+  add_subdirectory(src/${layer})
 endforeach()
 
 if(FLEETPROF_TESTS)

@@ -1,4 +1,4 @@
-fleetprof_layer(cli fleetprof_capture nlohmann_json::nlohmann_json)
+fleetprof_layer(cli fleetprof_capture fleetprof_server fleetprof_table)
 set_source_files_properties(parser.cc PROPERTIES COMPILE_DEFINITIONS
                                                  FLEETPROF_VERSION="${PROJECT_VERSION}")
 

@@ -1,9 +1,13 @@
 import os
+import re
 import subprocess
+import threading
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import pytest
 
-from tools.paths import FLEETPROF, ROOT
+from tools.paths import FLEETPROF, ROOT, venv_python
 
 
 @pytest.hookimpl(wrapper=True)
@@ -40,3 +44,41 @@ def shared_profiles():
     if not folder.is_dir():
         pytest.skip("../shared/profiles, the real accelerator profiles, is absent")
     return folder
+
+
+@contextmanager
+def running_viewer(command, **options):
+    """Yields the URL that the command prints and the output before it; then stops it."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+        watchdog = threading.Timer(300, process.kill)
+        watchdog.start()
+        try:
+            output = ""
+            while not (line := process.stdout.readline()).startswith("http://"):
+                assert line, f"it ended with no URL:\n{output}"
+                output += line
+            watchdog.cancel()
+            yield line.strip(), output
+        finally:
+            watchdog.cancel()
+            process.terminate()
+        assert process.wait(30) == 0
+
+
+@pytest.fixture
+def serve():
+    """Starts `fleetprof serve PATH` for this test, and returns its URL."""
+    with ExitStack() as stack:
+        yield lambda path: stack.enter_context(
+            running_viewer([FLEETPROF, "serve", path, "--port", "0"])
+        )[0]
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """What `make demo` runs, once it is serving."""
+    logs = tmp_path_factory.mktemp("demo")
+    command = [venv_python("jax"), "-m", "tools.demo", "--log-directory", logs, "--port", "0"]
+    with running_viewer(command, cwd=ROOT) as (url, output):
+        slow_host = re.search(r"The input of (\S+) is", output)[1]
+        yield SimpleNamespace(url=url, log_directory=logs, slow_host=slow_host, output=output)

@@ -1,0 +1,1 @@
+fleetprof_layer(catalog fleetprof_analysis fleetprof_formats nlohmann_json::nlohmann_json)

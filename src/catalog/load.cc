@@ -1,0 +1,57 @@
+#include "catalog/load.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/parallel.h"
+#include "formats/xspace_reader.h"
+
+namespace fleetprof {
+namespace {
+
+struct LoadedHost {
+  HostSummary summary;
+  Trace trace;
+};
+
+absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, bool keep_trace) {
+  const Location& location = host.file.location;
+  FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, StoreFor(location).Open(location));
+  FP_ASSIGN_OR_RETURN(Trace trace, ReadXSpace(std::move(file)));
+  LoadedHost loaded{.summary = Summarise(host.host, trace)};
+  if (keep_trace) loaded.trace = std::move(trace);
+  return loaded;
+}
+
+}  // namespace
+
+LoadedHosts LoadHosts(const Session& session, const LoadOptions& options) {
+  std::vector<absl::StatusOr<LoadedHost>> results(session.files.size());
+  std::atomic<size_t> done = 0;
+  ParallelFor(results.size(), [&](size_t i) {
+    results[i] = LoadHost(session.files[i], options.keep_traces);
+    if (options.on_progress) options.on_progress(++done);
+  });
+
+  LoadedHosts loaded{.problems = session.problems};
+  for (size_t i = 0; i < results.size(); ++i) {
+    const std::string file(session.files[i].file.location.Name());
+    if (!results[i].ok()) {
+      loaded.problems.push_back({file, MessageOf(results[i].status())});
+      continue;
+    }
+    for (const std::string& warning : results[i]->summary.warnings) {
+      loaded.problems.push_back({file, warning, Problem::Severity::kWarning});
+    }
+    loaded.summaries.push_back(std::move(results[i]->summary));
+    if (options.keep_traces) loaded.traces.push_back(std::move(results[i]->trace));
+  }
+  std::ranges::stable_sort(loaded.problems, {}, &Problem::severity);
+  return loaded;
+}
+
+size_t CountErrors(const std::vector<Problem>& problems) {
+  return std::ranges::count(problems, Problem::Severity::kError, &Problem::severity);
+}
+
+}  // namespace fleetprof

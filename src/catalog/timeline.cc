@@ -1,0 +1,112 @@
+#include "catalog/timeline.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "catalog/load.h"
+
+namespace fleetprof {
+namespace {
+
+struct Place {
+  const TimelineHost* host;
+  size_t plane;
+  size_t track;
+};
+
+// Lower comes first: what shows the steps, then what runs ops, then the rest.
+int RankOf(const Place& place) {
+  const Labels& labels = *place.host->labels;
+  const std::string& name = place.host->trace.planes[place.plane].tracks[place.track].name;
+  if (name == "Steps" || labels.DrivesSteps(place.plane, place.track)) return 0;
+  if (name == "XLA Modules") return 1;
+  return labels.RunsOps(place.plane, place.track) ? 2 : 3;
+}
+
+void AddInDisplayOrder(const TimelineHost& host, std::vector<Place>& places) {
+  const std::vector<Plane>& planes = host.trace.planes;
+  std::vector<std::pair<int, Place>> ranked;
+  for (size_t p = 0; p < planes.size(); ++p) {
+    for (size_t t = 0; t < planes[p].tracks.size(); ++t) {
+      const Place place{&host, p, t};
+      if (planes[p].tracks[t].size() > 0) ranked.emplace_back(RankOf(place), place);
+    }
+  }
+  std::ranges::stable_sort(ranked, [&](const auto& a, const auto& b) {
+    const Plane& plane_a = planes[a.second.plane];
+    const Plane& plane_b = planes[b.second.plane];
+    if (&plane_a == &plane_b) {
+      if (a.first != b.first) return a.first < b.first;
+      return NaturalLess(plane_a.tracks[a.second.track].name, plane_a.tracks[b.second.track].name);
+    }
+    const bool host_a = plane_a.kind == Plane::Kind::kHost;
+    if (host_a != (plane_b.kind == Plane::Kind::kHost)) return !host_a;
+    return plane_a.name != plane_b.name ? NaturalLess(plane_a.name, plane_b.name)
+                                        : &plane_a < &plane_b;
+  });
+  for (const auto& [rank, place] : ranked) places.push_back(place);
+}
+
+}  // namespace
+
+TimelineTrack::TimelineTrack(const TimelineHost& host, size_t plane, size_t track)
+    : host_(&host), plane_(plane), track_(track), index_(host.trace.planes[plane].tracks[track]) {}
+
+std::vector<Slice> TimelineTrack::Draw(size_t lane, double start_ns, double end_ns,
+                                       uint32_t width) const {
+  return index_.Draw(lane, ToTraceTime(start_ns), ToTraceTime(end_ns), width);
+}
+
+std::optional<uint32_t> TimelineTrack::Longest(size_t lane, double start_ns, double end_ns) const {
+  return index_.Longest(lane, ToTraceTime(start_ns), ToTraceTime(end_ns));
+}
+
+Activity TimelineTrack::ActivityOf(uint32_t event) const {
+  if (plane().kind != Plane::Kind::kHost && track().name == "Steps") return Activity::kStep;
+  return host_->labels->Of(plane_, track_)[track().type[event]].activity;
+}
+
+double TimelineTrack::StartNs(uint32_t event) const {
+  return ToNs(static_cast<double>(track().start[event]) + host_->clock.shift);
+}
+
+absl::StatusOr<std::vector<Argument>> TimelineTrack::ArgumentsOf(uint32_t event) const {
+  return host_->trace.details->Arguments(plane_, track_, track().StoredIndex(event));
+}
+
+size_t Timeline::MemoryBytes() const {
+  constexpr size_t kIndexBytesPerEvent = 5;
+  size_t bytes = 0;
+  for (const auto& host : hosts) {
+    bytes += host->trace.MemoryBytes() + host->trace.EventCount() * kIndexBytesPerEvent;
+  }
+  return bytes;
+}
+
+Timeline MakeTimeline(const Session& session) {
+  LoadedHosts loaded = LoadHosts(session, {.keep_traces = true});
+  const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
+  Timeline timeline{.problems = std::move(loaded.problems)};
+  for (size_t i = 0; i < clocks.size(); ++i) {
+    const HostSummary& summary = loaded.summaries[i];
+    timeline.hosts.push_back(std::make_unique<TimelineHost>(
+        TimelineHost{summary.name, clocks[i], std::move(loaded.traces[i])}));
+    if (summary.events == 0) continue;
+    timeline.duration_ns =
+        std::max(timeline.duration_ns, ToNs(summary.extent.end + clocks[i].shift));
+  }
+  ParallelFor(timeline.hosts.size(),
+              [&](size_t i) { timeline.hosts[i]->labels.emplace(timeline.hosts[i]->trace); });
+
+  std::vector<Place> places;
+  for (const auto& host : timeline.hosts) AddInDisplayOrder(*host, places);
+  timeline.tracks.resize(places.size());
+  ParallelFor(places.size(), [&](size_t i) {
+    timeline.tracks[i] =
+        std::make_unique<TimelineTrack>(*places[i].host, places[i].plane, places[i].track);
+  });
+  return timeline;
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,19 @@
+// What the commands that read a log directory share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "catalog/discovery.h"
+
+namespace fleetprof::cli {
+
+inline constexpr const char* kPathHelp = "A profile, a session's folder, or any folder above";
+
+// Says that a search of `root` worked and found nothing, and what to do.
+std::string NothingFound(const Location& root);
+
+// A line for each on standard error.
+void PrintProblems(const std::vector<Problem>& problems);
+
+}  // namespace fleetprof::cli

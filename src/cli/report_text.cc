@@ -1,0 +1,142 @@
+#include "cli/report_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "table/table.h"
+
+namespace fleetprof::cli {
+namespace {
+
+constexpr Unit kMs = Unit::kMilliseconds;
+
+std::string Facts(const Report& report) {
+  const Summary& summary = report.summary;
+  std::string text =
+      fmt::format("Session  {}: {}, {}", ToPrintable(report.session),
+                  CountOf(summary.hosts.size(), "host"), CountOf(summary.events, "event"));
+  if (summary.duration_ms) text += " in " + FormatMilliseconds(*summary.duration_ms);
+  if (summary.step_ms) {
+    text += fmt::format("\nSteps    {} {} {}, {} long", FormatCount(summary.step_count),
+                        summary.steps_inferred ? "inferred from runs of" : "named",
+                        ToPrintable(summary.step_name), FormatMilliseconds(*summary.step_ms));
+  }
+  if (summary.period_ms) text += ", one every " + FormatMilliseconds(*summary.period_ms);
+  return text + "\n";
+}
+
+Table BreakdownTable(const MeanBreakdown& breakdown) {
+  const Breakdown& times = breakdown.times;
+  Table table{.columns = {{breakdown.per_step ? "In a step" : "In the capture", Unit::kText},
+                          {"Time", kMs},
+                          {"Share", Unit::kShare}}};
+  const auto add = [&](const char* name, double ms) {
+    table.rows.push_back({std::string(name), ms, times.Total() > 0 ? ms / times.Total() : Cell()});
+  };
+  add("compute", times.compute);
+  add("collectives", times.collectives);
+  add("input", times.input);
+  if (times.copies > 0) add("copies", times.copies);
+  add("idle", times.idle);
+  return table;
+}
+
+Table HostsTable(const Summary& summary) {
+  Table table{.columns = {{"Host", Unit::kText},
+                          {"Events", Unit::kCount},
+                          {"Devices", Unit::kCount},
+                          {"Step", kMs},
+                          {"Compute", kMs},
+                          {"Input", kMs},
+                          {"Idle", kMs},
+                          {"Collectives", kMs},
+                          {"Waiting", kMs},
+                          {"Clock", kMs}}};
+  for (const HostRow& host : summary.hosts) {
+    const bool comparable =
+        host.breakdown && host.breakdown->per_step == summary.breakdown->per_step;
+    const auto part = [&](double Breakdown::* time) {
+      return comparable ? Cell(host.breakdown->times.*time) : Cell();
+    };
+    table.rows.push_back({host.name, host.events, host.devices, host.step_ms,
+                          part(&Breakdown::compute), part(&Breakdown::input),
+                          part(&Breakdown::idle), part(&Breakdown::inside_collectives),
+                          host.collective_wait_ms, host.clock.OffsetMs()});
+  }
+  return table;
+}
+
+Table StragglersTable(const std::vector<Straggler>& stragglers) {
+  Table table{.columns = {{"Straggler", Unit::kText},
+                          {"Costs a step", kMs},
+                          {"Steps late", Unit::kShare},
+                          {"Cause", Unit::kText},
+                          {"Longer by", kMs}}};
+  for (const Straggler& late : stragglers) {
+    table.rows.push_back({late.host, late.lost_ms, late.late_share,
+                          late.cause ? Cell(late.cause->name) : Cell(),
+                          late.cause ? Cell(late.cause->excess_ms) : Cell()});
+  }
+  return table;
+}
+
+// Kernel names run to thousands of characters, and differ at both ends.
+std::string Abridged(const std::string& name) {
+  constexpr size_t kKept = 36;
+  if (name.size() <= 2 * kKept + 3) return name;
+  return name.substr(0, kKept) + "..." + name.substr(name.size() - kKept);
+}
+
+Table OpsTable(const std::vector<TopOp>& ops) {
+  Table table{.columns = {{"Self time", kMs},
+                          {"Share", Unit::kShare},
+                          {"Count", Unit::kCount},
+                          {"Kind", Unit::kText},
+                          {"Op", Unit::kText}}};
+  for (const TopOp& op : ops) {
+    const std::string program = op.id.program.empty() ? "" : " in " + op.id.program;
+    table.rows.push_back({op.time.self_ms, op.share, op.time.count,
+                          std::string(NameOf(op.time.activity)), Abridged(op.id.name) + program});
+  }
+  return table;
+}
+
+// A line for each reason, with the figures that it explains.
+std::string Gaps(const Summary& summary) {
+  std::vector<std::pair<std::string, std::string>> figures_by_reason;
+  for (const NotMeasured& gap : summary.not_measured) {
+    if (!figures_by_reason.empty() && figures_by_reason.back().first == gap.reason) {
+      figures_by_reason.back().second += ", " + gap.figure;
+    } else {
+      figures_by_reason.emplace_back(gap.reason, gap.figure);
+    }
+  }
+  std::string text;
+  for (const auto& [reason, figures] : figures_by_reason) {
+    text += fmt::format("Not measured ({}): {}.\n", figures, ToPrintable(reason));
+  }
+  if (std::ranges::any_of(summary.stragglers, [](const Straggler& late) { return !late.cause; })) {
+    text += "To find a cause that no span covers, capture with --python-tracer-level 1.\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string ReportText(const Report& report) {
+  const Summary& summary = report.summary;
+  std::vector<std::string> sections = {ToPrintable(report.finding) + "\n"};
+  if (summary.hosts.empty()) return sections.front();
+  sections.push_back(Facts(report));
+  if (summary.breakdown) sections.push_back(ToText(BreakdownTable(*summary.breakdown)));
+  if (!summary.stragglers.empty()) sections.push_back(ToText(StragglersTable(summary.stragglers)));
+  sections.push_back(ToText(HostsTable(summary)));
+  if (!summary.top_ops.empty()) sections.push_back(ToText(OpsTable(summary.top_ops)));
+  if (std::string gaps = Gaps(summary); !gaps.empty()) sections.push_back(std::move(gaps));
+  return fmt::format("{}", fmt::join(sections, "\n"));
+}
+
+}  // namespace fleetprof::cli

@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <memory>
+
+#include "base/open_file_limit.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/listing.h"
+#include "server/http_server.h"
+#include "server/routes.h"
+
+namespace fleetprof::cli {
+namespace {
+
+constexpr uint16_t kUsualPort = 8791;
+
+struct Options {
+  std::string path;
+  int port = -1;
+};
+
+size_t MemoryBudget() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4; }
+
+Exit Run(const Options& options) {
+  const absl::StatusOr<Location> root = Location::Parse(options.path);
+  if (!root.ok()) return Fail(root.status(), Exit::kUsage);
+  Catalog catalog(*root, MemoryBudget());
+  const auto listing = catalog.List({});
+  if (!listing.ok()) return Fail(listing.status());
+  PrintProblems((*listing)->problems);
+
+  // An open timeline holds each host's file, to read arguments from.
+  RaiseOpenFileLimit();
+  std::signal(SIGPIPE, SIG_IGN);
+  const auto serve_on = [&](uint16_t wanted_port) {
+    return ServeHttp(
+        wanted_port, [&](const Request& request) { return Route(catalog, request); },
+        [&](uint16_t port) {
+          fmt::print(stderr, "Serving {} under {}. Ctrl-C stops.\n",
+                     CountOf((*listing)->sessions.size(), "session"), ToPrintable(root->text()));
+          fmt::print("http://127.0.0.1:{}/\n", port);
+          std::fflush(stdout);
+        });
+  };
+  absl::Status status = serve_on(options.port < 0 ? kUsualPort : options.port);
+  if (options.port < 0 && absl::IsAlreadyExists(status)) status = serve_on(0);
+  return status.ok() ? Exit::kDone : Fail(status);
+}
+
+}  // namespace
+
+Command ServeCommand() {
+  const auto options = std::make_shared<Options>();
+  return {.name = "serve",
+          .summary = "Serve the viewer on this machine, and print its URL",
+          .example = "fleetprof serve ~/logs --port 8791",
+          .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                    {"--port", "N", "0 picks a free port (default: 8791 if it is free)",
+                     IntegerIn(0, UINT16_MAX, &options->port)}},
+          .run = [options] { return Run(*options); }};
+}
+
+}  // namespace fleetprof::cli

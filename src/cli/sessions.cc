@@ -1,0 +1,70 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "catalog/json.h"
+#include "cli/commands.h"
+#include "cli/listing.h"
+#include "table/table.h"
+
+namespace fleetprof::cli {
+namespace {
+
+struct Options {
+  std::string path;
+  bool json = false;
+};
+
+std::string SomeHosts(const Session& session) {
+  constexpr size_t kShown = 3;
+  std::string names;
+  for (size_t i = 0; i < std::min(session.files.size(), kShown); ++i) {
+    names += (i == 0 ? "" : ", ") + session.files[i].host;
+  }
+  return session.files.size() > kShown ? names + ", ..." : names;
+}
+
+Table SessionsTable(const std::vector<Session>& sessions) {
+  Table table{.columns = {{"Session", Unit::kText},
+                          {"Modified", Unit::kText},
+                          {"Size", Unit::kBytes},
+                          {"Hosts", Unit::kCount},
+                          {"", Unit::kText}}};
+  for (const Session& session : sessions) {
+    table.rows.push_back({session.name, FormatUtc(session.ModifiedUnixNs()), session.Bytes(),
+                          session.files.size(), SomeHosts(session)});
+  }
+  return table;
+}
+
+Exit Run(const Options& options) {
+  const absl::StatusOr<Location> root = Location::Parse(options.path);
+  if (!root.ok()) return Fail(root.status(), Exit::kUsage);
+  const absl::StatusOr<Listing> listing = FindSessions(*root);
+  if (!listing.ok()) return Fail(listing.status());
+
+  PrintProblems(listing->problems);
+  if (listing->sessions.empty()) fmt::print(stderr, "{}\n", ToPrintable(NothingFound(*root)));
+  if (options.json) {
+    fmt::print("{}\n", SessionsJson(listing->sessions, 2));
+  } else if (!listing->sessions.empty()) {
+    fmt::print("{}", ToText(SessionsTable(listing->sessions)));
+  }
+  return listing->problems.empty() ? Exit::kDone : Exit::kPartial;
+}
+
+}  // namespace
+
+Command SessionsCommand() {
+  const auto options = std::make_shared<Options>();
+  return {.name = "sessions",
+          .summary = "List the sessions under a path, newest first",
+          .example = "fleetprof sessions ~/logs",
+          .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                    {"--json", "", "Print JSON", &options->json}},
+          .run = [options] { return Run(*options); }};
+}
+
+}  // namespace fleetprof::cli

@@ -1,0 +1,16 @@
+// The bundled web app, as strings that end in a zero byte. web_assets.cc declares them.
+
+.macro embed symbol, file
+  .global \symbol
+\symbol:
+  .incbin "\file"
+  .byte 0
+.endm
+
+.section .rodata
+embed fleetprof_index_html, index.html
+embed fleetprof_app_js, app.js
+embed fleetprof_app_css, app.css
+embed fleetprof_favicon_svg, favicon.svg
+
+.section .note.GNU-stack, "", %progbits

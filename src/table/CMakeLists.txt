@@ -1,0 +1,1 @@
+fleetprof_layer(table fleetprof_base)
