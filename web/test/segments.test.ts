@@ -8,6 +8,7 @@ const breakdown: Breakdown = {
   compute_ms: 2,
   collectives_ms: 10,
   input_ms: null,
+  copies_ms: 0,
   idle_ms: 1,
 };
 

@@ -1,6 +1,6 @@
 // The replies that docs/http-api.md and docs/report.md describe.
 
-export type Kind = "step" | "compute" | "collective" | "input" | "other";
+export type Kind = "step" | "compute" | "collective" | "input" | "copy" | "other";
 
 export interface Problem {
   file: string;
@@ -27,6 +27,7 @@ export interface Breakdown {
   compute_ms: number | null;
   collectives_ms: number | null;
   input_ms: number | null;
+  copies_ms: number | null;
   idle_ms: number | null;
 }
 
@@ -35,7 +36,7 @@ export interface HostReport {
   events: number;
   devices: number;
   clock_offset_ms: number | null;
-  steps: number | null;
+  steps: number;
   step_ms: number | null;
   collective_ms: number | null;
   collective_wait_ms: number | null;
@@ -72,10 +73,10 @@ export interface Report {
   events: number;
   duration_ms: number | null;
   steps: {
-    count: number | null;
+    count: number;
     mean_ms: number | null;
     period_ms: number | null;
-    inferred: boolean | null;
+    inferred: boolean;
     name: string | null;
   };
   breakdown: Breakdown | null;

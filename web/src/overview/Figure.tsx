@@ -9,13 +9,12 @@ interface Props {
   value: number | null | undefined;
   /** The keys under which the report may say why the value is missing, the most exact first. */
   names: string[];
-  format?(value: number): string;
 }
 
-/** A measured value, or a dash with the reason that there is none. */
-export function Figure({ value, names, format = formatMs }: Props) {
+/** A time in milliseconds, or a dash with the reason that there is none. */
+export function Figure({ value, names }: Props) {
   const reasons = useContext(Reasons);
-  if (value !== null && value !== undefined) return <>{format(value)}</>;
+  if (value !== null && value !== undefined) return <>{formatMs(value)}</>;
   const [known] = names.flatMap((name) => reasons.filter(({ figure }) => figure === name));
   const explanation = known ? `Not measured: ${known.reason}` : "Not measured";
   return (

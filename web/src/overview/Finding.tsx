@@ -16,7 +16,7 @@ export function Finding({ report }: { report: Report }) {
       <div>
         <h1>{report.finding}</h1>
         <p class="muted" title={report.location}>
-          {facts.filter(Boolean).join(" · ")}
+          {report.hosts.length > 0 ? facts.filter(Boolean).join(" · ") : report.location}
         </p>
       </div>
       {worst?.example && (

@@ -30,7 +30,7 @@ export function HostTable({ report }: { report: Report }) {
     <section>
       <header class="section-head">
         <h2>Hosts</h2>
-        <Legend categories={["input", "compute", "waiting", "collective", "idle"]} />
+        <Legend categories={["input", "compute", "waiting", "collective", "copy", "idle"]} />
         {report.hosts.length > HOSTS_SHOWN && (
           <FilterBox label="Filter hosts" value={filter} onChange={setFilter} />
         )}
@@ -125,7 +125,7 @@ function StragglerNote({ straggler, href }: { straggler: Straggler; href: string
         <span class="tag">Straggler</span>
       </td>
       <td colSpan={8} class="note">
-        Late {formatShare(late_share)} of the time, at a cost of {formatMs(lost_ms)}.{" "}
+        Late in {formatShare(late_share)} of steps, costing {formatMs(lost_ms)} a step.{" "}
         {cause && cause_excess_ms !== null && (
           <>
             <code>{cause}</code> takes {formatMs(cause_excess_ms)} longer here.{" "}

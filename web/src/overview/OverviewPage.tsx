@@ -10,6 +10,16 @@ import { HostTable } from "./HostTable";
 import { StepSummary } from "./StepSummary";
 import { TopOps } from "./TopOps";
 
+const FIGURE_NAMES: Record<string, string> = {
+  steps: "Steps",
+  period_ms: "Step period",
+  breakdown: "Breakdown",
+  collective_ms: "Collectives",
+  collective_wait_ms: "Waiting",
+  clock_offset_ms: "Clock",
+  stragglers: "Stragglers",
+};
+
 export function OverviewPage({ session, revision }: SessionPageProps) {
   const resource = useResource((signal) => getReport(session, signal), revision);
   return (
@@ -39,13 +49,14 @@ function NotMeasuredList({ figures }: { figures: NotMeasured[] }) {
       <header class="section-head">
         <h2>Not measured</h2>
       </header>
-      <ul class="not-measured">
+      <dl class="pairs">
         {figures.map(({ figure, reason }) => (
-          <li key={figure + reason}>
-            <code>{figure}</code> {reason}
-          </li>
+          <div key={figure + reason}>
+            <dt>{FIGURE_NAMES[figure] ?? figure}</dt>
+            <dd>{reason}</dd>
+          </div>
         ))}
-      </ul>
+      </dl>
     </section>
   );
 }

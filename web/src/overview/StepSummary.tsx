@@ -9,6 +9,7 @@ const PARTS = [
   { category: "input", key: "input_ms" },
   { category: "compute", key: "compute_ms" },
   { category: "collective", key: "collectives_ms" },
+  { category: "copy", key: "copies_ms" },
   { category: "idle", key: "idle_ms" },
 ] as const;
 
@@ -46,9 +47,7 @@ function Steps({ steps }: Pick<Report, "steps">) {
         </div>
         <div>
           <dt>Count</dt>
-          <dd>
-            <Figure value={steps.count} names={["steps"]} format={formatCount} />
-          </dd>
+          <dd>{formatCount(steps.count)}</dd>
         </div>
       </dl>
     </section>

@@ -2,6 +2,8 @@ import type { Op } from "../api/types";
 import { formatCount, formatMs, formatShare } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
 
+const LONG_NAME = 48;
+
 export function TopOps({ ops }: { ops: Op[] }) {
   if (ops.length === 0) return null;
   return (
@@ -14,7 +16,7 @@ export function TopOps({ ops }: { ops: Op[] }) {
         <thead>
           <tr>
             <th>Op</th>
-            <th>Program</th>
+            <th>{ops.some(({ program }) => program) && "Program"}</th>
             <th>Kind</th>
             <th class="number">Count</th>
             <th class="number">Self time</th>
@@ -25,7 +27,7 @@ export function TopOps({ ops }: { ops: Op[] }) {
           {ops.map((op, rank) => (
             <tr key={rank}>
               <th scope="row" class="clipped stretch" title={op.name}>
-                <code>{op.name}</code>
+                <OpName name={op.name} />
               </th>
               <td class="muted clipped op-program" title={op.program ?? undefined}>
                 {op.program}
@@ -46,5 +48,17 @@ export function TopOps({ ops }: { ops: Op[] }) {
         </tbody>
       </table>
     </section>
+  );
+}
+
+/** Kernel names often differ only far into their template arguments, so a long one unfolds. */
+function OpName({ name }: { name: string }) {
+  if (name.length <= LONG_NAME) return <code>{name}</code>;
+  return (
+    <details class="op-name">
+      <summary class="clipped">
+        <code>{name}</code>
+      </summary>
+    </details>
   );
 }

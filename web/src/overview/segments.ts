@@ -17,6 +17,7 @@ export function segmentsOf(breakdown: Breakdown | null, waitMs: number | null = 
     { category: "compute", ms: breakdown.compute_ms ?? 0 },
     { category: "waiting", ms: waiting },
     { category: "collective", ms: collectives - waiting },
+    { category: "copy", ms: breakdown.copies_ms ?? 0 },
     { category: "idle", ms: breakdown.idle_ms ?? 0 },
   ];
   return segments.filter(({ ms }) => ms > 0);

@@ -34,7 +34,7 @@ export function Toolbar({ range, level, onLevel, commands }: Props) {
           </button>
         ))}
       </span>
-      <Legend categories={["step", "input", "compute", "collective", "other"]} />
+      <Legend categories={["step", "input", "compute", "collective", "copy", "other"]} />
       <span class="span-shown muted">{formatNs(spanOf(range))} shown</span>
       <span class="joined">
         <button

@@ -3,6 +3,7 @@ import type { Snapshot } from "../api/client";
 import { formatCount, formatNs } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
 import type { Pick } from "./picture";
+import { spanOf } from "./range";
 import { useEvent } from "./useEvent";
 import type { Point } from "./usePointer";
 
@@ -29,17 +30,13 @@ export function Tooltip({ snapshot, picked, point: { x, y }, area }: Props) {
       <code>{slice.name}</code>
       <p>
         <Swatch category={slice.kind} />
-        {slice.count > 1 ? (
-          <span>{formatCount(slice.count)} events here; zoom in to part them</span>
-        ) : (
-          <Duration key={JSON.stringify([slice.lane, range])} snapshot={snapshot} picked={picked} />
-        )}
+        <Extent key={JSON.stringify([slice.lane, range])} snapshot={snapshot} picked={picked} />
       </p>
     </div>
   );
 }
 
-function Duration({ snapshot, picked }: { snapshot: Snapshot; picked: Pick }) {
+function Extent({ snapshot, picked }: { snapshot: Snapshot; picked: Pick }) {
   const [rested, setRested] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setRested(true), REST_MS);
@@ -47,5 +44,13 @@ function Duration({ snapshot, picked }: { snapshot: Snapshot; picked: Pick }) {
   }, []);
   const place = { lane: picked.slice.lane, range: picked.range };
   const { found } = useEvent(snapshot, rested ? place : null);
-  return found && <strong>{formatNs(found.event.duration_ns)}</strong>;
+  if (!found) return null;
+  // A long event's count includes the short ones before it in its first pixel.
+  const crowded = picked.slice.count > 1 && spanOf(found.range) < 2 * spanOf(picked.range);
+  return (
+    <>
+      <strong>{formatNs(found.event.duration_ns)}</strong>
+      {crowded && <span>one of {formatCount(picked.slice.count)} drawn together</span>}
+    </>
+  );
 }

@@ -5,7 +5,14 @@ import { pixelAt, type Scale, timeAt } from "./range";
 const PICK_REACH = 3;
 
 /** Where lanes are laid over each other, the kind that says most about a slow step shows. */
-const PRECEDENCE: Record<Kind, number> = { other: 0, step: 1, compute: 2, input: 3, collective: 4 };
+const PRECEDENCE: Record<Kind, number> = {
+  other: 0,
+  step: 1,
+  copy: 2,
+  compute: 3,
+  input: 4,
+  collective: 5,
+};
 
 export interface Slice {
   x: number;

@@ -15,11 +15,13 @@ const COLOURS = [
   "compute",
   "collective",
   "input",
+  "copy",
   "other",
   "step-ink",
   "compute-ink",
   "collective-ink",
   "input-ink",
+  "copy-ink",
   "other-ink",
 ] as const;
 

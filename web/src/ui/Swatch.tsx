@@ -9,6 +9,7 @@ export const CATEGORY_NAMES: Record<Category, string> = {
   compute: "Compute",
   collective: "Collective",
   waiting: "Waiting for a later host",
+  copy: "Copy",
   idle: "Idle",
   other: "Other",
 };
