@@ -4,7 +4,7 @@
 JOBS ?= $(shell nproc)
 
 .NOTPARALLEL:
-.PHONY: all demo test unit tsan e2e bench lint format clean
+.PHONY: all demo test unit tsan web-unit e2e bench lint format clean
 
 all: ## Build build/fleetprof
 	@scripts/install-packages build
@@ -17,15 +17,21 @@ demo: all ## Capture three real JAX workers, name the slow one, and serve the re
 	@scripts/install-venv jax
 	@exec build/venv/jax/bin/python -m tools.demo $(DEMO_FLAGS)
 
-test: unit e2e ## Run the unit and end-to-end tests
+test: unit web-unit e2e ## Run the unit and end-to-end tests
 
-unit: PRESET = debug ## Run the unit tests under ASan and UBSan
-tsan: PRESET = tsan ## Run the unit tests that do not link gRPC under TSan
+## Run the unit tests under ASan and UBSan, or those that do not link gRPC under TSan
+unit: PRESET = debug
+tsan: PRESET = tsan
 unit tsan:
 	@scripts/install-packages build test
 	@test -f build/$(PRESET)/build.ninja || cmake --preset $(PRESET) --log-level=WARNING
 	@cmake --build --preset $(PRESET) -j $(JOBS)
-	@ctest --preset $(PRESET) -j $(JOBS)
+	@scripts/loopback-only ctest --preset $(PRESET) -j $(JOBS)
+
+web-unit: ## Run the web app's unit tests
+	@scripts/install-packages build
+	@scripts/install-web
+	@npm --prefix web --silent test
 
 e2e: all ## Test the program against real JAX, TensorFlow, XProf and Chromium
 	@scripts/install-packages python test
@@ -37,9 +43,12 @@ bench: all ## Measure capture and report beside XProf
 	@scripts/install-venv jax xprof
 	@scripts/loopback-only build/venv/jax/bin/python -m tools.bench $(BENCH_FLAGS)
 
-lint format: all ## Check all code, or rewrite what a formatter can
-	@scripts/install-packages python test lint
+lint format: ## Check all code, or rewrite what a formatter can
+	@scripts/install-packages build python test lint
 	@scripts/install-venv lint
+	@scripts/install-web
+	@cmake --preset debug --log-level=WARNING >/dev/null
+	@cmake --build build/debug --target fleetprof_proto
 	@scripts/$@
 
 clean:

@@ -51,7 +51,8 @@ Activity ActivityOfOpcode(std::string_view opcode) {
     return Activity::kCollective;
   }
   if (opcode == "infeed") return Activity::kInput;
-  if (IsAnyOf(opcode, {"outfeed", "send", "send-done", "recv", "recv-done"}) ||
+  if (IsAnyOf(opcode,
+              {"copy-start", "copy-done", "outfeed", "send", "send-done", "recv", "recv-done"}) ||
       StartsWithAnyOf(opcode, {"host send", "host recv"})) {
     return Activity::kCopy;
   }

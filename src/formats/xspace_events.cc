@@ -1,6 +1,8 @@
 #include "formats/xspace_events.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 namespace fleetprof::xspace {
 namespace {
@@ -9,10 +11,51 @@ struct Event {
   TypeKey key;
   Picos offset = 0;
   Picos duration = 0;
-  std::optional<uint64_t> occurrences;
-  std::optional<int64_t> step_number;
+  uint64_t occurrences = 0;  // Not 0 if the event is aggregated.
 };
 
+// Removes a varint from the front of `bytes`. Offsets take five to seven bytes, so those are
+// gathered in one word, with no branch on each byte.
+inline uint64_t TakeVarint(std::string_view& bytes) {
+  if (!bytes.empty() && static_cast<int8_t>(bytes[0]) >= 0) {
+    const uint64_t value = static_cast<uint8_t>(bytes[0]);
+    bytes.remove_prefix(1);
+    return value;
+  }
+  uint64_t word = ~uint64_t{0};
+  if (std::endian::native == std::endian::little && bytes.size() >= sizeof word) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+  }
+  if (const uint64_t stops = ~word & 0x8080808080808080; stops != 0) {
+    bytes.remove_prefix(std::countr_zero(stops) / 8 + 1);
+    word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7f;
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+  }
+  const char* next = bytes.begin();
+  const uint64_t value = protozero::decode_varint(&next, bytes.end());
+  bytes = {next, bytes.end()};
+  return value;
+}
+
+// Removes the key from the front of `bytes` if it is there.
+inline bool TakeKey(std::string_view& bytes, uint32_t key) {
+  if (bytes.empty() || static_cast<uint8_t>(bytes[0]) != key) return false;
+  bytes.remove_prefix(1);
+  return true;
+}
+
+inline std::string_view TakePayload(std::string_view& bytes) {
+  const uint64_t size = TakeVarint(bytes);
+  if (size > bytes.size()) throw protozero::end_of_buffer_exception();
+  const std::string_view payload(bytes.data(), size);
+  bytes.remove_prefix(size);
+  return payload;
+}
+
+// Writers emit fields in order, so each message is first read on that assumption, which is three
+// times faster. Whatever is left over goes through protozero.
 class ChunkDecoder {
  public:
   explicit ChunkDecoder(const ChunkTask& task) : task_(task), types_(*task.types) {}
@@ -21,14 +64,15 @@ class ChunkDecoder {
   bool Decode(std::string_view bytes) {
     size_t row = task_.first_event;
     const size_t last_row = row + task_.chunk.events;
-    for (protozero::pbf_reader line = Reader(bytes); line.next();) {
-      if (line.tag_and_type() != kLineEvent) {
-        line.skip();
-      } else if (row == last_row) {
-        return false;
-      } else {
-        Store(ParseEvent(line.get_message()), row++);
+    while (!bytes.empty()) {
+      std::string_view event;
+      if (TakeKey(bytes, kLineEvent)) {
+        event = TakePayload(bytes);
+      } else if (!TakeAnyField(bytes, event)) {
+        continue;
       }
+      if (row == last_row) return false;
+      Store(ParseEvent(event), row++);
     }
     return row == last_row;
   }
@@ -36,16 +80,38 @@ class ChunkDecoder {
   ChunkResult TakeResult() { return std::move(result_); }
 
  private:
-  Event ParseEvent(protozero::pbf_reader reader) {
+  // True if the field was an event after all, under a key that is longer than it need be.
+  static bool TakeAnyField(std::string_view& bytes, std::string_view& event) {
+    protozero::pbf_reader line = Reader(bytes);
+    const bool is_event = line.next() && line.tag_and_type() == kLineEvent;
+    if (is_event) {
+      event = TakeBytes(line);
+    } else {
+      line.skip();
+    }
+    bytes.remove_prefix(bytes.size() - line.length());
+    return is_event;
+  }
+
+  Event ParseEvent(std::string_view bytes) {
     Event event;
-    while (reader.next()) {
+    if (TakeKey(bytes, kEventMetadataId)) event.key.metadata_id = TakeVarint(bytes);
+    if (TakeKey(bytes, kEventOffsetPs)) event.offset = static_cast<Picos>(TakeVarint(bytes));
+    if (TakeKey(bytes, kEventDurationPs)) event.duration = static_cast<Picos>(TakeVarint(bytes));
+    while (TakeKey(bytes, kEventStat)) ReadStat(TakePayload(bytes), event);
+    if (!bytes.empty()) ParseInAnyOrder(bytes, event);
+    return event;
+  }
+
+  void ParseInAnyOrder(std::string_view bytes, Event& event) {
+    for (protozero::pbf_reader reader = Reader(bytes); reader.next();) {
       switch (reader.tag_and_type()) {
         case kEventMetadataId:
           event.key.metadata_id = reader.get_uint64();
           break;
         case kEventOffsetPs:
           event.offset = reader.get_int64();
-          event.occurrences.reset();
+          event.occurrences = 0;
           break;
         case kEventDurationPs:
           event.duration = reader.get_int64();
@@ -54,28 +120,31 @@ class ChunkDecoder {
           event.occurrences = std::max<int64_t>(reader.get_int64(), 1);
           break;
         case kEventStat:
-          if (const std::string_view stat = TakeBytes(reader); MayMatter(stat)) {
-            Apply(ParseStat(stat), event);
-          }
+          ReadStat(TakeBytes(reader), event);
           break;
         default:
           reader.skip();
       }
     }
-    return event;
   }
 
-  // Most stats start with a one-byte id that has no role, and need no parsing.
-  bool MayMatter(std::string_view stat) const {
-    if (stat.size() < 2 || stat[0] != kStatMetadataId || static_cast<int8_t>(stat[1]) < 0) {
-      return true;
+  [[gnu::always_inline]] void ReadStat(std::string_view bytes, Event& event) {
+    if (std::string_view rest = bytes; TakeKey(rest, kStatMetadataId)) {
+      Stat stat{.id = TakeVarint(rest)};
+      const Role role = types_.RoleOf(stat.id);
+      if (role == Role::kNone) return;
+      for (const uint32_t field : {kStatReference, kStatInt64}) {
+        if (!TakeKey(rest, field)) continue;
+        stat.value_field = field;
+        stat.bits = TakeVarint(rest);
+        return Apply(role, stat, event.key);
+      }
     }
-    return types_.RoleOf(stat[1]) != Role::kNone;
+    const Stat stat = ParseStat(bytes);
+    Apply(types_.RoleOf(stat.id), stat, event.key);
   }
 
-  void Apply(const Stat& stat, Event& event) {
-    const Role role = types_.RoleOf(stat.id);
-    TypeKey& key = event.key;
+  [[gnu::always_inline]] void Apply(Role role, const Stat& stat, TypeKey& key) {
     switch (role) {
       case Role::kNone:
       case Role::kHloCategory:
@@ -93,7 +162,7 @@ class ChunkDecoder {
         key.device_ordinal = static_cast<int32_t>(stat.bits);
         break;
       case Role::kStepNumber:
-        event.step_number = stat.Integer(types_.stat_names());
+        step_number_ = stat.Integer(types_.stat_names());
         break;
       default:
         break;
@@ -107,8 +176,12 @@ class ChunkDecoder {
       return stat.bits;
     }
     key.inline_text |= TypeKey::Bit(role);
-    const auto [entry, is_new] = text_ids_.try_emplace(stat.bytes);
-    if (is_new) entry->second = types_.InternText(stat.bytes);
+    return InlineTextId(stat.bytes);
+  }
+
+  [[gnu::noinline]] uint64_t InlineTextId(std::string_view text) {
+    const auto [entry, is_new] = text_ids_.try_emplace(text);
+    if (is_new) entry->second = types_.InternText(text);
     return entry->second;
   }
 
@@ -134,13 +207,14 @@ class ChunkDecoder {
     track.start[row] = start;
     track.duration[row] = duration;
     track.type[row] = type;
-    if (event.occurrences) {
-      result_.aggregated.push_back({type, *event.occurrences, duration});
+    if (event.occurrences != 0) {
+      result_.aggregated.push_back({type, event.occurrences, duration});
       result_.aggregated_rows.push_back(row);
       return;
     }
     if (event.key.Has(Role::kStepNumber) || event.key.Has(Role::kStepName)) {
-      result_.step_markers.push_back({start, duration, type, event.step_number});
+      result_.step_markers.push_back(
+          {start, duration, type, event.key.Has(Role::kStepNumber) ? step_number_ : std::nullopt});
     }
     if (row > task_.first_event && Precedes(track, row, row - 1)) result_.sorted = false;
     result_.begin = std::min(result_.begin, start);
@@ -156,6 +230,7 @@ class ChunkDecoder {
   const ChunkTask& task_;
   TypeTable& types_;
   ChunkResult result_;
+  std::optional<int64_t> step_number_;  // Of the last event that had one.
   std::array<CachedType, 512> recent_types_;
   absl::flat_hash_map<std::string_view, uint64_t> text_ids_;
 };

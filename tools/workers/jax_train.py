@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from tools.workers.options import announce_when_warm, exit_with_parent, parse_options
+from tools.workers.options import Options, announce_when_warm, exit_with_parent, parse_options
 
 WIDTH = 256
 BATCH = 128
@@ -23,8 +23,8 @@ def train_step(weights: Any, batch: Any) -> Any:
     return weights - 0.01 * jax.grad(loss)(weights, batch)
 
 
-def main() -> None:
-    options = parse_options()
+def join_job(options: Options) -> Any:
+    """Returns a mesh over all workers' devices."""
     exit_with_parent()
     jax.config.update("jax_cpu_collectives_implementation", "gloo")
     coordinator = f"127.0.0.1:{options.peer_ports[0]}"
@@ -36,8 +36,12 @@ def main() -> None:
         coordinator_bind_address=coordinator,
     )
     jax.profiler.start_server(options.profiler_port)
+    return Mesh(np.array(jax.devices()), ("data",))
 
-    mesh = Mesh(np.array(jax.devices()), ("data",))
+
+def main() -> None:
+    options = parse_options()
+    mesh = join_job(options)
     replicated = NamedSharding(mesh, PartitionSpec())
     sharded = NamedSharding(mesh, PartitionSpec("data"))
     update = jax.jit(train_step, out_shardings=replicated)

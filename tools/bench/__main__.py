@@ -1,0 +1,33 @@
+"""Runs the benchmarks, and fails if one misses its target."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from tools.bench import capture, report
+from tools.bench.measure import Check
+from tools.paths import BUILD
+
+BENCHMARKS = {"capture": capture.run, "report": report.run}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=BENCHMARKS, nargs="+", default=list(BENCHMARKS))
+    checks: list[Check] = []
+    for name in parser.parse_args().only:
+        print(f"\n== {name}", flush=True)
+        # Under build/, since a temporary folder may be in memory and so never cold.
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as scratch:
+            checks += BENCHMARKS[name](Path(scratch))
+
+    print()
+    for check in checks:
+        verdict = "met" if check.met else "MISSED"
+        print(f"{check.name:40}{check.measured:24}{check.target:24}{verdict}")
+    return 0 if all(check.met for check in checks) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
