@@ -1,7 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Host } from "../src/api/types";
-import { type Folding, heightOf, layOut, ROW_HEIGHT, rowsBetween } from "../src/timeline/layout";
+import {
+  type Folding,
+  heightOf,
+  layOut,
+  placeOf,
+  ROW_HEIGHT,
+  rowsBetween,
+} from "../src/timeline/layout";
 import { buildOutline, MOST_LANES_IN_A_ROW } from "../src/timeline/outline";
 
 type Planes = Record<string, [name: string, lanes: number][]>;
@@ -69,6 +76,14 @@ test("the rows of a window are those that a full scan finds in it", () => {
       all.filter((row) => row.top < bottom && row.top + row.height > top),
     );
   }
+});
+
+test("a lane is found in the row that shows it", () => {
+  const blocks = blocksOf(hostsOf(3, CPU), { toggled: ["worker1"] });
+  for (const { top, height, lanes } of rowsBetween(blocks, 0, heightOf(blocks))) {
+    for (const lane of lanes) assert.deepEqual(placeOf(blocks, lane), { top, height });
+  }
+  assert.equal(placeOf(blocks, { track: 16, lane: 0 }), null);
 });
 
 test("among folded hosts, the linked one and the toggled one are open", () => {

@@ -14,7 +14,7 @@ export function Finding({ report }: { report: Report }) {
   return (
     <section class="finding">
       <div>
-        <h1>{report.finding}</h1>
+        <h1>{keepUnitsWithNumbers(report.finding)}</h1>
         <p class="muted" title={report.location}>
           {report.hosts.length > 0 ? facts.filter(Boolean).join(" · ") : report.location}
         </p>
@@ -26,4 +26,8 @@ export function Finding({ report }: { report: Report }) {
       )}
     </section>
   );
+}
+
+function keepUnitsWithNumbers(sentence: string): string {
+  return sentence.replace(/(\d) ([nµm]?s)\b/g, "$1\u00a0$2");
 }

@@ -26,7 +26,7 @@ export function TopOps({ ops }: { ops: Op[] }) {
         <tbody>
           {ops.map((op, rank) => (
             <tr key={rank}>
-              <th scope="row" class="clipped stretch" title={op.name}>
+              <th scope="row" class="op" title={op.name}>
                 <OpName name={op.name} />
               </th>
               <td class="muted clipped op-program" title={op.program ?? undefined}>
@@ -38,7 +38,7 @@ export function TopOps({ ops }: { ops: Op[] }) {
               <td class="number">{formatCount(op.count)}</td>
               <td class="number">{formatMs(op.total_self_ms)}</td>
               <td class="number">{formatShare(op.share)}</td>
-              <td>
+              <td class="stretch">
                 <div class="bar op-share">
                   <i class={`fill-${op.kind}`} style={{ width: `${100 * op.share}%` }} />
                 </div>

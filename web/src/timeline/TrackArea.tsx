@@ -12,7 +12,7 @@ import { formatExactNs } from "../ui/format";
 import { draw, RULER_HEIGHT } from "./draw";
 import type { Commands } from "./keys";
 import { Labels } from "./Labels";
-import { type Block, blocksBetween, heightOf, ROW_HEIGHT, rowsBetween } from "./layout";
+import { type Block, blocksBetween, heightOf, placeOf, ROW_HEIGHT, rowsBetween } from "./layout";
 import { pick } from "./picture";
 import { rulerFor } from "./ruler";
 import { Tooltip } from "./Tooltip";
@@ -71,6 +71,15 @@ export function TrackArea(props: Props) {
     element.scrollTop = top - element.clientHeight / 3;
     element.focus();
   }, []);
+
+  // The details may open over the clicked row, and a link may select one far down.
+  useLayoutEffect(() => {
+    const row = selected && placeOf(blocks, selected.lane);
+    if (!row) return;
+    const element = scroller.current as HTMLElement;
+    const least = row.top + row.height + RULER_HEIGHT - element.clientHeight;
+    element.scrollTop = Math.min(Math.max(element.scrollTop, least), row.top);
+  }, [selected]);
 
   useLayoutEffect(() => {
     const scene = { surface, scale, ruler, scrollTop, blocks: shown, rows, pictures, selected };

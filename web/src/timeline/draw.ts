@@ -1,4 +1,4 @@
-import { type Block, heightOf, type Row } from "./layout";
+import { type Block, heightOf, placeOf, type Row } from "./layout";
 import type { Picture } from "./picture";
 import { pixelAt, type Scale, spanOf } from "./range";
 import type { Ruler } from "./ruler";
@@ -45,11 +45,12 @@ class Painter {
     this.context.font = `11px ${surface.theme.font}`;
     this.context.textBaseline = "middle";
     this.background();
+    this.selectionBand();
     for (const row of rows) {
       const picture = pictures.get(row.key);
       if (picture) this.row(row, picture);
     }
-    this.selection();
+    this.selectionFrame();
     this.ruler();
   }
 
@@ -89,29 +90,33 @@ class Painter {
     }
   }
 
-  /** The band runs through every host, to show what the others did meanwhile. */
-  private selection(): void {
-    const { selected, scale, surface, rows } = this.scene;
-    if (!selected) return;
-    const left = Math.max(pixelAt(scale, selected.range.start), -4);
-    const right = Math.min(pixelAt(scale, selected.range.end), scale.width + 4);
-    if (right < left) return;
-    const width = Math.max(right - left, 1);
-    this.context.globalAlpha = 0.1;
-    this.fill(surface.theme.accent, left, 0, width, surface.height);
-    this.context.globalAlpha = 1;
+  private selectedPixels(): { left: number; width: number } | null {
+    const { selected, scale } = this.scene;
+    if (!selected) return null;
+    // Cut just off the canvas, as a zoomed event can be billions of pixels wide.
+    const left = Math.round(Math.max(pixelAt(scale, selected.range.start), -4));
+    const right = Math.round(Math.min(pixelAt(scale, selected.range.end), scale.width + 4));
+    return right < left ? null : { left, width: Math.max(right - left, 1) };
+  }
 
-    const { track, lane } = selected.lane;
-    const row = rows.find(({ lanes }) => lanes.some((l) => l.track === track && l.lane === lane));
-    if (!row) return;
+  /** Runs through every host, to show what the others did meanwhile. */
+  private selectionBand(): void {
+    const { theme, height } = this.scene.surface;
+    const pixels = this.selectedPixels();
+    if (!pixels) return;
+    this.context.globalAlpha = 0.12;
+    this.fill(theme.accent, pixels.left, 0, pixels.width, height);
+    this.context.globalAlpha = 1;
+  }
+
+  private selectionFrame(): void {
+    const { selected, surface, blocks } = this.scene;
+    const pixels = this.selectedPixels();
+    const row = selected && placeOf(blocks, selected.lane);
+    if (!pixels || !row) return;
     this.context.strokeStyle = surface.theme.text;
     this.context.lineWidth = 2;
-    this.context.strokeRect(
-      Math.round(left),
-      this.yOf(row.top) + 1,
-      Math.round(width),
-      row.height - 1,
-    );
+    this.context.strokeRect(pixels.left, this.yOf(row.top) + 1, pixels.width, row.height - 1);
   }
 
   private ruler(): void {

@@ -80,6 +80,22 @@ export function rowsBetween(blocks: Block[], top: number, bottom: number): Row[]
   });
 }
 
+/** Where the row that shows a lane lies, or null if the lane is folded out of sight. */
+export function placeOf(
+  blocks: Block[],
+  { track, lane }: Lane,
+): Pick<Row, "top" | "height"> | null {
+  const holds = (span: LaneSpan) =>
+    span.track === track && lane >= span.first && lane < span.first + span.count;
+  for (const { node, open, top, height } of blocks) {
+    if (!open && node.preview.some(holds)) return { top, height };
+    if (open && node.lanes && holds(node.lanes)) {
+      return { top: top + (lane - node.lanes.first) * ROW_HEIGHT, height: ROW_HEIGHT };
+    }
+  }
+  return null;
+}
+
 function rowOf(spans: LaneSpan[], top: number, height: number): Row {
   const key = spans.map(({ track, first, count }) => `${track}:${first}+${count}`).join();
   const lanes = spans.flatMap(({ track, first, count }) =>
