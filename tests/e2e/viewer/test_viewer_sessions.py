@@ -1,0 +1,81 @@
+from built_traces import write_steps
+from playwright.sync_api import expect
+
+
+def test_an_empty_directory_says_where_it_looked_until_a_session_appears(
+    open_viewer, serve, tmp_path
+):
+    viewer = open_viewer(serve(tmp_path))
+    expect(viewer.headline).to_have_text("No sessions yet")
+    expect(viewer.page.locator("pre")).to_contain_text(f"fleetprof capture -l {tmp_path} -n")
+
+    write_steps(tmp_path / "first" / "worker0.xplane.pb")
+    expect(viewer.rows("Sessions")).to_contain_text(["first"])
+    write_steps(tmp_path / "second" / "worker0.xplane.pb")
+    expect(viewer.rows("Sessions")).to_contain_text(["second", "first"])
+
+
+def test_the_filter_finds_a_host_and_outlasts_a_visit(open_viewer, serve, tmp_path):
+    write_steps(tmp_path / "first" / "alpha.xplane.pb")
+    write_steps(tmp_path / "second" / "beta.xplane.pb")
+    viewer = open_viewer(serve(tmp_path))
+    viewer.page.get_by_role("searchbox").fill("ALPHA")
+    viewer.page.wait_for_url("**filter=ALPHA")
+
+    viewer.open_newest().page.go_back()
+    expect(viewer.rows("Sessions")).to_have_count(1)
+    expect(viewer.rows("Sessions")).to_contain_text("first")
+
+
+def test_a_lost_server_is_reported_and_the_list_kept(open_viewer, serve, tmp_path):
+    write_steps(tmp_path / "run" / "worker0.xplane.pb")
+    viewer = open_viewer(serve(tmp_path))
+    expect(viewer.rows("Sessions")).to_have_count(1)
+
+    viewer.tolerate("ERR_INTERNET_DISCONNECTED")
+    viewer.page.context.set_offline(True)
+    expect(viewer.page.get_by_role("alert")).to_contain_text("Disconnected")
+    expect(viewer.rows("Sessions")).to_have_count(1)
+    viewer.page.context.set_offline(False)
+    expect(viewer.page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_directory_that_vanished_is_not_shown_as_empty(open_viewer, serve, tmp_path):
+    logs = tmp_path / "logs"
+    logs.mkdir()
+    viewer = open_viewer(serve(logs))
+    expect(viewer.headline).to_have_text("No sessions yet")
+
+    viewer.tolerate("Failed to load resource")
+    logs.rmdir()
+    expect(viewer.headline).to_have_text("Could not look for sessions")
+    expect(viewer.page.get_by_role("alert")).to_contain_text(str(logs))
+
+
+def test_a_hidden_page_does_not_poll(open_viewer, serve, tmp_path):
+    viewer = open_viewer(serve(tmp_path))
+    page = viewer.page
+    expect(viewer.headline).to_have_text("No sessions yet")
+    # Headless Chromium never hides a page by itself.
+    set_hidden = """(value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    page.evaluate(set_hidden, True)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    write_steps(tmp_path / "run" / "worker0.xplane.pb")
+    page.wait_for_timeout(3000)
+    assert [url for url in requests if "/api/" in url] == []
+
+    page.evaluate(set_hidden, False)
+    expect(viewer.rows("Sessions")).to_have_count(1)
+
+
+def test_a_link_to_a_missing_session_says_so(open_viewer, serve, tmp_path):
+    url = serve(tmp_path)
+    viewer = open_viewer(url)
+    viewer.tolerate("404")
+    viewer.page.goto(f"{url}#/overview?session=gone")
+    expect(viewer.headline).to_have_text("This session could not be opened")
+    expect(viewer.page.get_by_role("alert")).to_contain_text("gone")
