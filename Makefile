@@ -8,7 +8,7 @@ JOBS ?= $(shell nproc)
 
 all: ## Build build/fleetprof
 	@scripts/install-packages build
-	@test -f build/release/build.ninja || cmake --preset release --log-level=WARNING
+	@test -f build/release/build.ninja || cmake --preset release --log-level=WARNING >/dev/null
 	@cmake --build --preset release -j $(JOBS)
 	@ln -sf release/fleetprof build/fleetprof
 
@@ -24,7 +24,7 @@ unit: PRESET = debug
 tsan: PRESET = tsan
 unit tsan:
 	@scripts/install-packages build test
-	@test -f build/$(PRESET)/build.ninja || cmake --preset $(PRESET) --log-level=WARNING
+	@test -f build/$(PRESET)/build.ninja || cmake --preset $(PRESET) --log-level=WARNING >/dev/null
 	@cmake --build --preset $(PRESET) -j $(JOBS)
 	@scripts/loopback-only ctest --preset $(PRESET) -j $(JOBS)
 
@@ -47,8 +47,8 @@ lint format: ## Check all code, or rewrite what a formatter can
 	@scripts/install-packages build python test lint
 	@scripts/install-venv lint
 	@scripts/install-web
-	@cmake --preset debug --log-level=WARNING >/dev/null
-	@cmake --build build/debug --target fleetprof_proto
+	@cmake --preset lint --log-level=WARNING >/dev/null
+	@cmake --build build/lint --target fleetprof_proto
 	@scripts/$@
 
 clean:

@@ -1,3 +1,8 @@
+set(FLEETPROF_COMMON_HEADERS
+    <algorithm> <chrono> <cmath> <deque> <filesystem> <functional> <map> <memory> <mutex>
+    <optional> <set> <span> <string> <thread> <variant> <vector>
+    <absl/container/flat_hash_map.h> <absl/status/statusor.h> <fmt/format.h>)
+
 # fleetprof_layer(NAME [LIBRARY...]) makes the static library fleetprof_NAME from every source
 # under the calling folder, linked against the given libraries.
 function(fleetprof_layer name)
@@ -7,4 +12,7 @@ function(fleetprof_layer name)
   target_include_directories(fleetprof_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
                                                       ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(fleetprof_${name} PUBLIC ${ARGN})
+  if(NOT name STREQUAL "base")
+    target_precompile_headers(fleetprof_${name} REUSE_FROM fleetprof_base)
+  endif()
 endfunction()

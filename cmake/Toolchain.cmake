@@ -6,14 +6,20 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Designated initializers leave defaulted members out on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
 # GCC 12 reports these falsely inside std::string and std::optional (its bugs 105329 and 80635).
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-                    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread
+                      -Wno-array-bounds -Wno-maybe-uninitialized)
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # With a base directory, checkouts in different places share one cache.
+  # With a base directory, checkouts in different places share one cache. The rest lets it work
+  # with precompiled headers.
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+      CCACHE_DEPEND=1 CCACHE_INODECACHE=1 ${CCACHE})
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>)
 endif()
 
 find_program(MOLD mold)
