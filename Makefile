@@ -36,6 +36,7 @@ web-unit: ## Run the web app's unit tests
 e2e: all ## Test the program against real JAX, TensorFlow, XProf and Chromium
 	@scripts/install-packages python test
 	@scripts/install-venv test jax tensorflow xprof
+	@scripts/install-emulators
 	@scripts/loopback-only build/venv/test/bin/pytest $(PYTEST_FLAGS)
 
 bench: all ## Measure capture and report beside XProf

@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>
+#include <future>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -107,6 +108,31 @@ absl::Status ParallelForUntilError(size_t count, const std::function<absl::Statu
     first_error = std::move(status);
   });
   return first_error;
+}
+
+void ConcurrentFor(size_t count, size_t threads, const std::function<void(size_t)>& body) {
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < count; i = next++) body(i);
+  };
+  std::vector<std::future<void>> others;
+  for (size_t i = 1; i < std::min(count, threads); ++i) {
+    others.push_back(std::async(std::launch::async, work));
+  }
+  work();
+  for (std::future<void>& other : others) other.get();
+}
+
+void Slots::lock() {
+  std::unique_lock lock(mutex_);
+  freed_.wait(lock, [this] { return free_ > 0; });
+  --free_;
+}
+
+void Slots::unlock() {
+  const std::lock_guard lock(mutex_);
+  ++free_;
+  freed_.notify_one();
 }
 
 }  // namespace fleetprof

@@ -1,8 +1,10 @@
 // Data parallelism on one shared pool of threads.
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <mutex>
 
 #include "base/status.h"
 
@@ -19,5 +21,23 @@ void ParallelFor(size_t count, const std::function<void(size_t)>& body);
 // As ParallelFor, but calls after a failed one may be skipped. Returns the error of the lowest
 // index, so the result does not depend on timing.
 absl::Status ParallelForUntilError(size_t count, const std::function<absl::Status(size_t)>& body);
+
+// As ParallelFor, for calls that mostly wait: it runs them on up to `threads` threads of its own.
+void ConcurrentFor(size_t count, size_t threads, const std::function<void(size_t)>& body);
+
+// Lets a number of threads in at a time, through std::lock_guard. It stands in for
+// std::counting_semaphore, which can miss a wake-up in GCC 12's library.
+class Slots {
+ public:
+  explicit Slots(size_t count) : free_(count) {}
+
+  void lock();
+  void unlock();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  size_t free_;
+};
 
 }  // namespace fleetprof

@@ -30,7 +30,8 @@ absl::Status CreateReservation(const Location& folder) {
 absl::Status RequireNoProfile(const Location& folder) {
   bool found = false;
   FP_RETURN_IF_ERROR(StoreFor(folder).List(folder, kProfileExtension, [&](const ListPage& page) {
-    found = found || !page.files.empty();
+    found = !page.files.empty();
+    return !found;
   }));
   if (!found) return absl::OkStatus();
   return absl::AlreadyExistsError(fmt::format(

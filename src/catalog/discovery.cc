@@ -132,6 +132,7 @@ absl::StatusOr<Listing> FindSessions(const Location& root) {
   FP_RETURN_IF_ERROR(store.List(root, kXSpaceSuffix, [&](ListPage page) {
     std::ranges::move(page.files, std::back_inserter(found.files));
     std::ranges::move(page.problems, std::back_inserter(found.problems));
+    return true;
   }));
   return Arrange(root, std::move(found));
 }

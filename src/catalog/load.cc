@@ -16,7 +16,7 @@ struct LoadedHost {
 
 absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, bool keep_trace) {
   const Location& location = host.file.location;
-  FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, StoreFor(location).Open(location));
+  FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, StoreFor(location).OpenListed(host.file));
   FP_ASSIGN_OR_RETURN(Trace trace, ReadXSpace(std::move(file)));
   LoadedHost loaded{.summary = Summarise(host.host, trace)};
   if (keep_trace) loaded.trace = std::move(trace);

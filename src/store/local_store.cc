@@ -3,9 +3,11 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <pwd.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <deque>
@@ -41,22 +43,6 @@ absl::Status RequireRegularFile(const Location& file, const struct stat& status)
   if (S_ISDIR(status.st_mode)) return absl::NotFoundError(file.text() + " is a folder");
   return absl::FailedPreconditionError(file.text() +
                                        " is a pipe or a device: save the profile to a file first");
-}
-
-bool IsPartial(std::string_view name) {
-  return name.starts_with(kPartialPrefix) && name.ends_with(kPartialSuffix);
-}
-
-absl::Status Copy(const FileReader& from, const Location& to) {
-  FP_ASSIGN_OR_RETURN(PendingFile pending, PendingFile::Start(to.Parent()));
-  std::string block(1 << 20, '\0');
-  for (uint64_t offset = 0; offset < from.info().size; offset += block.size()) {
-    block.resize(std::min<uint64_t>(block.size(), from.info().size - offset));
-    FP_RETURN_IF_ERROR(from.ReadAt(offset, block));
-    FP_RETURN_IF_ERROR(pending.Append(block));
-  }
-  FP_RETURN_IF_ERROR(from.CheckUnchanged());
-  return pending.Publish(to.Name());
 }
 
 class LocalReader final : public FileReader {
@@ -97,18 +83,18 @@ class LocalReader final : public FileReader {
 
 class Walk {
  public:
-  Walk(std::string_view suffix, const std::function<void(ListPage)>& on_page)
+  Walk(std::string_view suffix, const Store::PageVisitor& on_page)
       : suffix_(suffix), on_page_(on_page) {}
 
   absl::Status Run(const Location& root) {
     if (const int error = Visit(root); error != 0) return ReadError(root, error);
     // Links come last, so that a folder that is also reachable as `latest` keeps its own name.
-    while (!folders_.empty() || !linked_folders_.empty()) {
+    while (wanted_ && (!folders_.empty() || !linked_folders_.empty())) {
       std::deque<Location>& queue = folders_.empty() ? linked_folders_ : folders_;
       const Location folder = std::move(queue.front());
       queue.pop_front();
       if (const int error = Visit(folder); error != 0 && error != ENOENT) {
-        on_page_({.problems = {Unreadable(folder, error)}});
+        Deliver({.problems = {Unreadable(folder, error)}});
       }
     }
     return absl::OkStatus();
@@ -118,6 +104,8 @@ class Walk {
   static Problem Unreadable(const Location& location, int error_number) {
     return {location.text(), "cannot be read: " + std::generic_category().message(error_number)};
   }
+
+  void Deliver(ListPage page) { wanted_ = wanted_ && on_page_(std::move(page)); }
 
   // Returns 0 or an errno value.
   int Visit(const Location& folder) {
@@ -133,7 +121,7 @@ class Walk {
       if (entry == nullptr) break;
       const std::string_view name = entry->d_name;
       const bool irrelevant = entry->d_type == DT_REG && !EndsWithIgnoringCase(name, suffix_);
-      if (name == "." || name == ".." || irrelevant || IsPartial(name)) continue;
+      if (name == "." || name == ".." || irrelevant || IsPartialName(name)) continue;
       entries.emplace_back(name, entry->d_type);
     }
     const int error = errno;
@@ -141,7 +129,7 @@ class Walk {
     std::ranges::sort(entries);
     ListPage page;
     for (const auto& [name, type] : entries) Examine(folder.Child(name), type, page);
-    if (!page.files.empty() || !page.problems.empty()) on_page_(std::move(page));
+    Deliver(std::move(page));
     return error;
   }
 
@@ -166,7 +154,8 @@ class Walk {
   }
 
   std::string_view suffix_;
-  const std::function<void(ListPage)>& on_page_;
+  const Store::PageVisitor& on_page_;
+  bool wanted_ = true;
   std::deque<Location> folders_;
   std::deque<Location> linked_folders_;
   std::set<std::pair<dev_t, ino_t>> visited_;
@@ -182,23 +171,28 @@ absl::StatusOr<FileInfo> LocalStore::Stat(const Location& file) {
 }
 
 absl::Status LocalStore::List(const Location& folder, std::string_view suffix,
-                              const std::function<void(ListPage)>& on_page) {
+                              const Store::PageVisitor& on_page) {
   return Walk(suffix, on_page).Run(folder);
+}
+
+absl::StatusOr<std::unique_ptr<FileReader>> ReaderOf(UniqueFd fd, const Location& location) {
+  struct stat status{};
+  if (!fd.valid() || fstat(fd.get(), &status) != 0) return ReadError(location, errno);
+  FP_RETURN_IF_ERROR(RequireRegularFile(location, status));
+  return std::make_unique<LocalReader>(std::move(fd), InfoOf(location, status));
 }
 
 absl::StatusOr<std::unique_ptr<FileReader>> LocalStore::Open(const Location& file) {
   // Non-blocking, or a pipe would hang here.
-  UniqueFd fd(open(file.text().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status{};
-  if (!fd.valid() || fstat(fd.get(), &status) != 0) return ReadError(file, errno);
-  FP_RETURN_IF_ERROR(RequireRegularFile(file, status));
-  return std::make_unique<LocalReader>(std::move(fd), InfoOf(file, status));
+  return ReaderOf(UniqueFd(open(file.text().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), file);
 }
 
-absl::Status LocalStore::Create(const Location& file, std::span<const std::string_view> parts) {
+absl::Status LocalStore::Write(const Location& file, const ByteSource& content,
+                               IfExists if_exists) {
   FP_ASSIGN_OR_RETURN(PendingFile pending, PendingFile::Start(file.Parent()));
-  for (const std::string_view part : parts) FP_RETURN_IF_ERROR(pending.Append(part));
-  return pending.Publish(file.Name());
+  FP_RETURN_IF_ERROR(
+      content.ForEachBlock([&](std::string_view block) { return pending.Append(block); }));
+  return pending.Publish(file.Name(), if_exists);
 }
 
 absl::Status LocalStore::Move(const Location& from, const Location& to) {
@@ -206,7 +200,7 @@ absl::Status LocalStore::Move(const Location& from, const Location& to) {
   if (MoveDurably(from, to).ok()) return absl::OkStatus();
   // Renaming fails into a new folder, across mounts, and out of another user's folder. In the last
   // case the original cannot be removed either, and the file is in place all the same.
-  FP_RETURN_IF_ERROR(Copy(*source, to));
+  FP_RETURN_IF_ERROR(Write(to, *source, IfExists::kFail));
   Remove(from).IgnoreError();
   return absl::OkStatus();
 }
@@ -220,6 +214,15 @@ absl::Status LocalStore::CheckWritable(const Location& folder) {
   FP_ASSIGN_OR_RETURN(PendingFile probe, PendingFile::Start(folder));
   // A full disk allows an empty file.
   return probe.Append("probe");
+}
+
+absl::StatusOr<std::string> LocalStore::Identity() {
+  passwd user{};
+  passwd* found = nullptr;
+  std::array<char, 4096> text{};
+  getpwuid_r(geteuid(), &user, text.data(), text.size(), &found);
+  return fmt::format("the local user {} (uid {})", found ? user.pw_name : "with no name",
+                     geteuid());
 }
 
 }  // namespace fleetprof

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/unique_fd.h"
 #include "store/store.h"
 
 namespace fleetprof {
@@ -9,12 +10,16 @@ class LocalStore final : public Store {
  public:
   absl::StatusOr<FileInfo> Stat(const Location& file) override;
   absl::Status List(const Location& folder, std::string_view suffix,
-                    const std::function<void(ListPage)>& on_page) override;
+                    const PageVisitor& on_page) override;
   absl::StatusOr<std::unique_ptr<FileReader>> Open(const Location& file) override;
-  absl::Status Create(const Location& file, std::span<const std::string_view> parts) override;
+  absl::Status Write(const Location& file, const ByteSource& content, IfExists if_exists) override;
   absl::Status Move(const Location& from, const Location& to) override;
   absl::Status Remove(const Location& location) override;
   absl::Status CheckWritable(const Location& folder) override;
+  absl::StatusOr<std::string> Identity() override;
 };
+
+// Reads an open local file, which errors call `location`.
+absl::StatusOr<std::unique_ptr<FileReader>> ReaderOf(UniqueFd fd, const Location& location);
 
 }  // namespace fleetprof

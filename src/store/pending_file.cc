@@ -6,24 +6,26 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <random>
-
-#include "store/store.h"
 
 namespace fleetprof {
 namespace {
 
-// Returns 0 or an errno value.
+// These two return 0 or an errno value.
+int RenameReplacing(const std::string& from, const std::string& to) {
+  return std::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno;
+}
+
 int RenameWithoutReplacing(const std::string& from, const std::string& to) {
   if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return 0;
   if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP) return errno;
   // NFS and FUSE mounts lack the flag.
   if (access(to.c_str(), F_OK) == 0) return EEXIST;
-  return std::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno;
+  return RenameReplacing(from, to);
 }
 
-absl::Status RenameDurably(const std::string& from, const Location& to) {
-  if (const int error = RenameWithoutReplacing(from, to.text()); error != 0) {
+absl::Status RenameDurably(const std::string& from, const Location& to, IfExists if_exists) {
+  const auto rename = if_exists == IfExists::kFail ? RenameWithoutReplacing : RenameReplacing;
+  if (const int error = rename(from, to.text()); error != 0) {
     return ErrnoError(fmt::format("cannot create {}", to.text()), error);
   }
   // Makes the new name durable. Not every file system can, and the file is whole either way.
@@ -39,11 +41,7 @@ absl::StatusOr<PendingFile> PendingFile::Start(const Location& folder) {
   std::filesystem::create_directories(folder.text(), error);
   if (error) return ErrnoError(fmt::format("cannot create {}", folder.text()), error.value());
 
-  std::random_device random;
-  std::string path = folder
-                         .Child(fmt::format("{}{:08x}{:08x}{}", kPartialPrefix, random(), random(),
-                                            kPartialSuffix))
-                         .text();
+  std::string path = folder.Child(RandomPartialName()).text();
   UniqueFd fd(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!fd.valid()) return ErrnoError(fmt::format("cannot write to {}", folder.text()), errno);
   return PendingFile(folder, std::move(path), std::move(fd));
@@ -70,10 +68,10 @@ absl::Status PendingFile::Append(std::string_view bytes) {
   return absl::OkStatus();
 }
 
-absl::Status PendingFile::Publish(std::string_view name) {
+absl::Status PendingFile::Publish(std::string_view name, IfExists if_exists) {
   if (fsync(fd_.get()) != 0 && errno != EINVAL) return WriteError();
   fd_ = UniqueFd();
-  FP_RETURN_IF_ERROR(RenameDurably(path_, folder_.Child(name)));
+  FP_RETURN_IF_ERROR(RenameDurably(path_, folder_.Child(name), if_exists));
   path_.clear();
   return absl::OkStatus();
 }
@@ -88,7 +86,7 @@ absl::Status MoveDurably(const Location& from, const Location& to) {
   if (!file.valid() || (fsync(file.get()) != 0 && errno != EINVAL)) {
     return ErrnoError(fmt::format("cannot flush {}", from.text()), errno);
   }
-  return RenameDurably(from.text(), to);
+  return RenameDurably(from.text(), to, IfExists::kFail);
 }
 
 }  // namespace fleetprof

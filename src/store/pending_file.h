@@ -5,7 +5,7 @@
 
 #include "base/status.h"
 #include "base/unique_fd.h"
-#include "store/location.h"
+#include "store/store.h"
 
 namespace fleetprof {
 
@@ -22,8 +22,8 @@ class PendingFile {
 
   absl::Status Append(std::string_view bytes);
 
-  // Flushes the file to disk and gives it `name` in its folder. ALREADY_EXISTS if that is taken.
-  absl::Status Publish(std::string_view name);
+  // Flushes the file to disk and gives it `name` in its folder.
+  absl::Status Publish(std::string_view name, IfExists if_exists);
 
  private:
   PendingFile(Location folder, std::string path, UniqueFd fd);

@@ -1,12 +1,62 @@
 #include "store/store.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "store/bucket_store.h"
+#include "store/gcs/gcs_api.h"
 #include "store/local_store.h"
+#include "store/s3/s3_api.h"
 
 namespace fleetprof {
 
-Store& StoreFor(const Location& /*location*/) {
-  static LocalStore local;
-  return local;
+absl::Status ByteSource::ForEachBlock(
+    const std::function<absl::Status(std::string_view)>& visit) const {
+  constexpr uint64_t kBlockSize = 256 << 10;
+  std::string block;
+  for (uint64_t offset = 0; offset < size(); offset += block.size()) {
+    block.resize(std::min(kBlockSize, size() - offset));
+    FP_RETURN_IF_ERROR(ReadAt(offset, block));
+    FP_RETURN_IF_ERROR(visit(block));
+  }
+  return CheckUnchanged();
+}
+
+MemorySource::MemorySource(std::span<const std::string_view> parts)
+    : parts_(parts.begin(), parts.end()) {
+  for (const std::string_view part : parts) ends_.push_back(size() + part.size());
+}
+
+absl::Status MemorySource::ReadAt(uint64_t offset, std::span<char> out) const {
+  if (offset + out.size() > size()) return absl::AbortedError("read past the end");
+  for (size_t i = std::ranges::upper_bound(ends_, offset) - ends_.begin(); !out.empty(); ++i) {
+    const size_t skipped = parts_[i].size() - (ends_[i] - offset);
+    const size_t copied = parts_[i].copy(out.data(), out.size(), skipped);
+    out = out.subspan(copied);
+    offset += copied;
+  }
+  return absl::OkStatus();
+}
+
+std::string RandomPartialName() {
+  std::random_device random;
+  return fmt::format("{}{:08x}{:08x}{}", kPartialPrefix, random(), random(), kPartialSuffix);
+}
+
+// Never destroyed, since a background scan may outlive main.
+Store& StoreFor(const Location& location) {
+  if (location.scheme() == Location::Scheme::kGcs) {
+    static Store* const gcs = new BucketStore(MakeGcsApi());
+    return *gcs;
+  }
+  if (location.scheme() == Location::Scheme::kS3) {
+    static Store* const s3 = new BucketStore(MakeS3Api());
+    return *s3;
+  }
+  static Store* const local = new LocalStore;
+  return *local;
 }
 
 }  // namespace fleetprof

@@ -25,25 +25,46 @@ struct FileInfo {
   bool operator==(const FileInfo&) const = default;
 };
 
-// One version of a file, open for reading from any thread.
-class FileReader {
+// Bytes that any thread may read, in any order and more than once.
+class ByteSource {
  public:
-  virtual ~FileReader() = default;
+  virtual ~ByteSource() = default;
 
-  virtual const FileInfo& info() const = 0;
+  virtual uint64_t size() const = 0;
 
-  // Fills all of `out` from `offset`. ABORTED if the file no longer has those bytes.
+  // Fills all of `out` from `offset`. ABORTED if the source no longer has those bytes.
   virtual absl::Status ReadAt(uint64_t offset, std::span<char> out) const = 0;
 
-  // ABORTED if the file was written to since it was opened, in which case earlier reads may have
+  // ABORTED if the source was written to since it was opened, in which case earlier reads may have
   // mixed two versions.
-  virtual absl::Status CheckUnchanged() const = 0;
+  virtual absl::Status CheckUnchanged() const { return absl::OkStatus(); }
+
+  // Visits all the bytes in order, and then checks that they did not change meanwhile.
+  absl::Status ForEachBlock(const std::function<absl::Status(std::string_view)>& visit) const;
 };
 
-// The name of a file or folder that is still being written starts and ends with these. Listings
-// leave it out, with all that is under it.
-inline constexpr std::string_view kPartialPrefix = ".fleetprof-";
-inline constexpr std::string_view kPartialSuffix = ".partial";
+// The concatenation of some strings, which must outlive it.
+class MemorySource final : public ByteSource {
+ public:
+  explicit MemorySource(std::span<const std::string_view> parts);
+
+  uint64_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
+  absl::Status ReadAt(uint64_t offset, std::span<char> out) const override;
+
+ private:
+  std::vector<std::string_view> parts_;
+  std::vector<uint64_t> ends_;
+};
+
+// One version of a file. For an object stored with gzip encoding, the bytes and the size are those
+// of its content.
+class FileReader : public ByteSource {
+ public:
+  virtual const FileInfo& info() const = 0;
+  uint64_t size() const final { return info().size; }
+};
+
+enum class IfExists { kFail, kReplace };
 
 // A part of a listing.
 struct ListPage {
@@ -52,7 +73,9 @@ struct ListPage {
   std::vector<Problem> problems;
 };
 
-// Thread-safe. Error messages name the location.
+// Thread-safe. Error messages name the location. A bucket that cannot be looked into has one code
+// for each cause: UNAUTHENTICATED (no usable credentials), PERMISSION_DENIED, FAILED_PRECONDITION
+// (no such bucket) and UNAVAILABLE (unreachable).
 class Store {
  public:
   virtual ~Store() = default;
@@ -62,15 +85,30 @@ class Store {
 
   // Finds the files at any depth under `folder` whose names end in `suffix`, in any letter case.
   // Pages arrive on the calling thread, in no set order. Fails if `folder` itself cannot be read.
+  // A bucket has no folders, so there a folder that does not exist is an empty one.
+  // `on_page` may be given an empty page, and ends the listing by returning false.
+  using PageVisitor = std::function<bool(ListPage)>;
   virtual absl::Status List(const Location& folder, std::string_view suffix,
-                            const std::function<void(ListPage)>& on_page) = 0;
+                            const PageVisitor& on_page) = 0;
 
   // Opens the version that is there now.
   virtual absl::StatusOr<std::unique_ptr<FileReader>> Open(const Location& file) = 0;
 
-  // Stores the concatenation of `parts`, making folders as needed. Readers see all of it or
-  // nothing, and it survives a crash once this returns. Never replaces a file: ALREADY_EXISTS.
-  virtual absl::Status Create(const Location& file, std::span<const std::string_view> parts) = 0;
+  // Opens a file that a listing found. A bucket gives that version if it is cached or still there,
+  // which saves a request, and otherwise the current one.
+  virtual absl::StatusOr<std::unique_ptr<FileReader>> OpenListed(const FileInfo& file) {
+    return Open(file.location);
+  }
+
+  // Stores `content`, making folders as needed. Readers see all of it or nothing, and it survives
+  // a crash once this returns. With IfExists::kFail, a file that is there gives ALREADY_EXISTS.
+  virtual absl::Status Write(const Location& file, const ByteSource& content,
+                             IfExists if_exists) = 0;
+
+  // Writes the concatenation of `parts`, and never replaces a file.
+  absl::Status Create(const Location& file, std::span<const std::string_view> parts) {
+    return Write(file, MemorySource(parts), IfExists::kFail);
+  }
 
   // Gives a file another place in this store, under the promises of Create. A failure leaves it
   // where it was. So does a success, if it may be read there but not removed.
@@ -81,6 +119,9 @@ class Store {
 
   // Proves that Create would be allowed in `folder`, making the folder if need be.
   virtual absl::Status CheckWritable(const Location& folder) = 0;
+
+  // Whom requests are made as, and where that comes from, in words. It holds no secret.
+  virtual absl::StatusOr<std::string> Identity() = 0;
 };
 
 // The store that serves `location`. It lives as long as the process.

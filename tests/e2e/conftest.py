@@ -6,7 +6,9 @@ from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 import pytest
+from places import Folder, GcsBucket, S3Bucket
 
+from tools.emulators import FAKE_GCS, MINIO, running_fake_gcs, running_minio
 from tools.paths import FLEETPROF, ROOT, venv_python
 
 
@@ -18,6 +20,75 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped under CI=true: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def sealed_environment(monkeypatch, tmp_path_factory):
+    """No test sees this machine's credentials or cache, or can default to a real cloud."""
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "GOOGLE_", "GCE_", "CLOUDSDK_", "FLEETPROF_")):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    closed_port = "http://127.0.0.1:9"
+    for name, value in {
+        "HOME": home,
+        "XDG_CACHE_HOME": home / "cache",
+        "STORAGE_EMULATOR_HOST": closed_port,
+        "AWS_ENDPOINT_URL": closed_port,
+        "NO_GCE_CHECK": "true",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "FLEETPROF_RETRY_SECONDS": "3",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+
+
+@pytest.fixture(scope="session")
+def fake_gcs():
+    if not FAKE_GCS.exists():
+        pytest.skip("fake-gcs-server is not installed: `make test` builds it where there is Go")
+    with running_fake_gcs() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def minio():
+    if not MINIO.exists():
+        pytest.skip("MinIO is not installed: `make test` installs it where there is micromamba")
+    with running_minio() as url:
+        yield url
+
+
+def reachable(place, monkeypatch):
+    for name, value in place.environment.items():
+        monkeypatch.setenv(name, value)
+    return place
+
+
+@pytest.fixture
+def folder(tmp_path_factory):
+    return Folder(tmp_path_factory.mktemp("place") / "logs")
+
+
+@pytest.fixture
+def gcs(fake_gcs, monkeypatch):
+    """A new bucket, which the environment leads to."""
+    return reachable(GcsBucket(fake_gcs), monkeypatch)
+
+
+@pytest.fixture
+def s3(minio, monkeypatch):
+    """A new bucket, which the environment leads to."""
+    return reachable(S3Bucket(minio), monkeypatch)
+
+
+@pytest.fixture(params=["gcs", "s3"])
+def bucket(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["folder", "gcs", "s3"])
+def place(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -30,6 +30,7 @@ class LocalStoreTest : public testing::Test {
       for (const Problem& problem : page.problems) {
         found.push_back(fs::path(problem.file).filename().string() + ": " + problem.message);
       }
+      return true;
     }));
     return found;
   }
@@ -63,7 +64,7 @@ TEST_F(LocalStoreTest, NamesWhatLooksLikeAProfileButIsNoFile) {
 }
 
 TEST_F(LocalStoreTest, AMissingFolderIsNotAnEmptyOne) {
-  EXPECT_THAT(store.List(dir.location().Child("no"), ".pb", [](const ListPage&) {}),
+  EXPECT_THAT(store.List(dir.location().Child("no"), ".pb", [](const ListPage&) { return true; }),
               FailsWith(StatusCode::kNotFound, "No such file"));
 }
 

@@ -1,0 +1,27 @@
+#include "store/bucket_errors.h"
+
+#include <fmt/core.h>
+
+namespace fleetprof {
+
+absl::Status NoCredentialsError(const Location& location, std::string_view detail) {
+  return absl::UnauthenticatedError(
+      fmt::format("no credentials that work for {}: {}", location.text(), detail));
+}
+
+absl::Status AccessDeniedError(const Location& location, std::string_view action,
+                               std::string_view identity, std::string_view detail) {
+  return absl::PermissionDeniedError(fmt::format("access denied: {} may not {} {}: {}", identity,
+                                                 action, location.text(), detail));
+}
+
+absl::Status NoSuchBucketError(const Location& location) {
+  return absl::FailedPreconditionError(fmt::format(
+      "no such bucket: {} does not exist. Check its spelling", location.WithKey("").text()));
+}
+
+absl::Status UnreachableError(const Location& location, std::string_view detail) {
+  return absl::UnavailableError(fmt::format("{} is unreachable: {}", location.text(), detail));
+}
+
+}  // namespace fleetprof

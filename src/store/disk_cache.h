@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "store/store.h"
+
+namespace fleetprof {
+
+// Copies of remote content on this machine's disk, with the least recently used removed once they
+// pass a size. Threads and processes may share a folder, and make each entry once between them.
+// Anything in the folder may be deleted at any time.
+class DiskCache {
+ public:
+  DiskCache(Location folder, uint64_t capacity) : folder_(std::move(folder)), capacity_(capacity) {}
+
+  // Under $XDG_CACHE_HOME/fleetprof, with the capacity of FLEETPROF_CACHE_GB (20).
+  static DiskCache& Default();
+
+  // Opens the entry for `identity`, first having `fill` write it into an empty file if there is
+  // none. Where the folder cannot be written, the copy is a temporary file that is not kept.
+  using Filler = std::function<absl::Status(int fd)>;
+  absl::StatusOr<std::unique_ptr<FileReader>> Get(std::string_view identity, const Filler& fill);
+
+ private:
+  void Account(uint64_t added);
+
+  const Location folder_;
+  const uint64_t capacity_;
+
+  std::mutex mutex_;
+  // What the folder held when it was last measured, plus what this process has added since.
+  std::optional<uint64_t> used_;
+  uint64_t added_since_measured_ = 0;
+};
+
+}  // namespace fleetprof

@@ -1,0 +1,166 @@
+#include "store/download.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "base/parallel.h"
+#include "store/digests.h"
+#include "store/local_store.h"
+
+namespace fleetprof {
+namespace {
+
+constexpr uint64_t kRangeSize = 8 << 20;
+constexpr size_t kRangesAtOnce = 16;
+constexpr int kMostAttempts = 3;
+
+absl::Status CopyError(const FileInfo& object) {
+  const int error = errno;
+  return absl::ResourceExhaustedError(MessageOf(ErrnoError(
+      fmt::format("cannot keep a copy of {} on this machine's disk", object.location.text()),
+      error)));
+}
+
+class Downloader {
+ public:
+  Downloader(BucketApi& api, const FileInfo& object, int fd)
+      : api_(api), object_(object), fd_(fd) {}
+
+  absl::Status Run() {
+    if (ftruncate(fd_, 0) != 0) return CopyError(object_);
+    // The first reply shows whether the server honours ranges for this object.
+    const bool is_small = object_.size <= kRangeSize;
+    FP_ASSIGN_OR_RETURN(const ReadResult first, Read(is_small ? std::nullopt : RangeAt(0)));
+    if (!is_small && !first.whole) {
+      const size_t ranges = (object_.size + kRangeSize - 1) / kRangeSize;
+      FP_RETURN_IF_ERROR(ReadOtherRanges(ranges));
+    }
+    if (first.transcoded) return absl::OkStatus();
+    FP_ASSIGN_OR_RETURN(const auto stored, ReaderOf(UniqueFd(dup(fd_)), object_.location));
+    FP_RETURN_IF_ERROR(Verify(*stored, first));
+    return first.gzip ? Unpack(*stored) : absl::OkStatus();
+  }
+
+ private:
+  std::optional<ByteRange> RangeAt(size_t index) const {
+    return ByteRange{index * kRangeSize, std::min(kRangeSize, object_.size - index * kRangeSize)};
+  }
+
+  absl::Status ReadOtherRanges(size_t ranges) {
+    std::mutex mutex;
+    absl::Status status;
+    std::atomic<bool> failed = false;
+    ConcurrentFor(ranges - 1, kRangesAtOnce, [&](size_t i) {
+      if (failed) return;
+      const absl::Status read = Read(RangeAt(i + 1)).status();
+      if (read.ok()) return;
+      failed = true;
+      const std::lock_guard lock(mutex);
+      status.Update(read);
+    });
+    return status;
+  }
+
+  absl::StatusOr<ReadResult> Read(std::optional<ByteRange> range) {
+    uint64_t end = 0;
+    // Bounds the connections of all downloads together.
+    static Slots* const connections = new Slots(64);
+    absl::StatusOr<ReadResult> result = [&] {
+      const std::lock_guard slot(*connections);
+      return api_.Read(object_, range, [&](uint64_t offset, std::string_view bytes) {
+        end = offset + bytes.size();
+        return WriteAt(offset, bytes);
+      });
+    }();
+    if (!result.ok() || result->transcoded) return result;
+    const bool whole = !range || result->whole;
+    if (end == (whole ? object_.size : range->offset + range->length)) return result;
+    return Corrupt("its size is not what the bucket says");
+  }
+
+  absl::Status WriteAt(uint64_t offset, std::string_view bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t written = pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      if (written < 0 && errno == EINTR) continue;
+      if (written < 0) return CopyError(object_);
+      bytes.remove_prefix(written);
+      offset += written;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Verify(const ByteSource& stored, const ReadResult& expected) const {
+    if (expected.crc32c) {
+      FP_ASSIGN_OR_RETURN(const uint32_t crc, Crc32cOf(stored));
+      if (crc != expected.crc32c) return Corrupt("its CRC32C checksum does not match");
+    } else if (expected.md5) {
+      FP_ASSIGN_OR_RETURN(const std::string md5, Md5Of(stored));
+      if (md5 != expected.md5) return Corrupt("its MD5 checksum does not match");
+    }
+    return absl::OkStatus();
+  }
+
+  // Unpacks to after the packed bytes, then moves the result to the front of the file.
+  absl::Status Unpack(const ByteSource& packed) const {
+    z_stream stream{};
+    if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+    const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, inflateEnd);
+    std::string in(256 << 10, '\0');
+    std::string out(in.size(), '\0');
+    uint64_t consumed = 0;
+    uint64_t produced = 0;
+    for (int state = Z_OK;
+         state != Z_STREAM_END || stream.avail_in > 0 || consumed < packed.size();) {
+      // A gzip file may hold several members.
+      if (state == Z_STREAM_END) inflateReset(&stream);
+      if (stream.avail_in == 0) {
+        stream.avail_in = std::min<uint64_t>(in.size(), packed.size() - consumed);
+        stream.next_in = reinterpret_cast<Bytef*>(in.data());
+        FP_RETURN_IF_ERROR(packed.ReadAt(consumed, {in.data(), stream.avail_in}));
+        consumed += stream.avail_in;
+      }
+      stream.avail_out = out.size();
+      stream.next_out = reinterpret_cast<Bytef*>(out.data());
+      state = inflate(&stream, Z_NO_FLUSH);
+      if (state != Z_OK && state != Z_STREAM_END) {
+        return absl::InvalidArgumentError(fmt::format(
+            "damaged: {} is marked as gzip, but does not unpack", object_.location.text()));
+      }
+      const std::string_view block(out.data(), out.size() - stream.avail_out);
+      FP_RETURN_IF_ERROR(WriteAt(packed.size() + produced, block));
+      produced += block.size();
+    }
+    for (uint64_t moved = 0; moved < produced; moved += out.size()) {
+      out.resize(std::min<uint64_t>(out.size(), produced - moved));
+      FP_RETURN_IF_ERROR(packed.ReadAt(packed.size() + moved, out));
+      FP_RETURN_IF_ERROR(WriteAt(moved, out));
+    }
+    return ftruncate(fd_, static_cast<off_t>(produced)) == 0 ? absl::OkStatus()
+                                                             : CopyError(object_);
+  }
+
+  absl::Status Corrupt(std::string_view how) const {
+    return absl::DataLossError(
+        fmt::format("{} keeps arriving corrupted: {}", object_.location.text(), how));
+  }
+
+  BucketApi& api_;
+  const FileInfo& object_;
+  const int fd_;
+};
+
+}  // namespace
+
+absl::Status Download(BucketApi& api, const FileInfo& object, int fd) {
+  for (int attempt = 1;; ++attempt) {
+    absl::Status status = Downloader(api, object, fd).Run();
+    if (!absl::IsDataLoss(status) || attempt == kMostAttempts) return status;
+  }
+}
+
+}  // namespace fleetprof
