@@ -117,8 +117,9 @@ std::optional<HostBreakdown> BreakDown(const Trace& trace, const Labels& labels,
     units[unit].capture = time.Within({trace.begin, trace.end});
     // A device that marks the same steps for itself may run them at other times.
     const Steps own = StepsOfDevice(trace, labels.PlaneOfUnit(unit));
-    for (const Step& step : (own.list.size() == steps.list.size() ? own : steps).list) {
-      units[unit].steps.push_back(time.Within(step.window));
+    for (size_t i = 0; i < steps.list.size(); ++i) {
+      const Picos begin = (own.list.size() == steps.list.size() ? own : steps).list[i].window.begin;
+      units[unit].steps.push_back(time.Within({begin, begin + steps.list[i].window.length()}));
     }
   });
 

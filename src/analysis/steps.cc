@@ -96,6 +96,10 @@ Steps StepsOfDevices(const Trace& trace, Plane::Kind kind) {
       }
     }
   }
+  if (!best.list.empty()) {
+    Step& last = best.list.back();
+    last.window.end = std::max(last.window.end, last.window.begin + last.marker_length);
+  }
   return best;
 }
 

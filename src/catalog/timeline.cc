@@ -58,8 +58,8 @@ std::vector<Slice> TimelineTrack::Draw(size_t lane, double start_ns, double end_
   return index_.Draw(lane, ToTraceTime(start_ns), ToTraceTime(end_ns), width);
 }
 
-std::optional<uint32_t> TimelineTrack::Longest(size_t lane, double start_ns, double end_ns) const {
-  return index_.Longest(lane, ToTraceTime(start_ns), ToTraceTime(end_ns));
+std::optional<uint32_t> TimelineTrack::Pick(size_t lane, double start_ns, double end_ns) const {
+  return index_.Pick(lane, ToTraceTime(start_ns), ToTraceTime(end_ns));
 }
 
 Activity TimelineTrack::ActivityOf(uint32_t event) const {

@@ -31,13 +31,13 @@ class TimelineTrack {
   size_t lane_count() const { return index_.lane_count(); }
 
   std::vector<Slice> Draw(size_t lane, double start_ns, double end_ns, uint32_t width) const;
-  std::optional<uint32_t> Longest(size_t lane, double start_ns, double end_ns) const;
+  std::optional<uint32_t> Pick(size_t lane, double start_ns, double end_ns) const;
 
   const EventType& TypeOf(uint32_t event) const { return plane().types[track().type[event]]; }
   Activity ActivityOf(uint32_t event) const;
   double StartNs(uint32_t event) const;
   double DurationNs(uint32_t event) const { return ToNs(track().duration[event]); }
-  double SelfNs(size_t lane, uint32_t event) const { return ToNs(index_.SelfTime(lane, event)); }
+  double SelfNs(uint32_t event) const { return ToNs(track().SelfTime(event)); }
   absl::StatusOr<std::vector<Argument>> ArgumentsOf(uint32_t event) const;
 
  private:

@@ -146,7 +146,7 @@ absl::StatusOr<std::string> EventReply(const Timeline& timeline, const Query& qu
   FP_ASSIGN_OR_RETURN(const Row row, FindRow(timeline, track_id, lane));
   if (end < start) return absl::InvalidArgumentError("end must not be before start");
   const TimelineTrack& track = *row.track;
-  const std::optional<uint32_t> event = track.Longest(lane, start, end);
+  const std::optional<uint32_t> event = track.Pick(lane, start, end);
   if (!event) return absl::NotFoundError("there is no event there");
 
   FP_ASSIGN_OR_RETURN(const std::vector<Argument> found, track.ArgumentsOf(*event));
@@ -163,7 +163,7 @@ absl::StatusOr<std::string> EventReply(const Timeline& timeline, const Query& qu
                {"kind", NameOf(track.ActivityOf(*event))},
                {"start_ns", track.StartNs(*event)},
                {"duration_ns", track.DurationNs(*event)},
-               {"self_ns", track.SelfNs(lane, *event)},
+               {"self_ns", track.SelfNs(*event)},
                {"arguments", std::move(arguments)}});
 }
 

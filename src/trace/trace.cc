@@ -12,6 +12,17 @@ bool IsNumbered(std::string_view name, std::string_view prefix) {
 
 }  // namespace
 
+Picos Track::SelfTime(size_t event) const {
+  Picos self = duration[event];
+  Picos covered_until = start[event];
+  for (size_t i = event + 1; i < size() && start[i] < end(event); ++i) {
+    if (end(i) > end(event) || end(i) <= covered_until) continue;
+    self -= end(i) - std::max(start[i], covered_until);
+    covered_until = end(i);
+  }
+  return self;
+}
+
 Plane::Kind KindOfPlane(std::string_view name) {
   if (name.starts_with("/host:")) return Plane::Kind::kHost;
   if (IsNumbered(name, "/device:TPU:")) return Plane::Kind::kTpu;

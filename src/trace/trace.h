@@ -66,6 +66,8 @@ struct Track {
 
   size_t size() const { return start.size(); }
   Picos end(size_t event) const { return start[event] + duration[event]; }
+  // The event's duration less the time that events inside it cover. Visits them all.
+  Picos SelfTime(size_t event) const;
   uint32_t StoredIndex(size_t event) const {
     return stored_index.empty() ? static_cast<uint32_t>(event) : stored_index[event];
   }

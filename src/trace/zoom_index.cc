@@ -1,6 +1,7 @@
 #include "trace/zoom_index.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <queue>
@@ -10,28 +11,49 @@ namespace {
 
 constexpr size_t kFanOut = 8;
 
-template <typename T>
-using MinHeap = std::priority_queue<T, std::vector<T>, std::greater<>>;
+// Gives each event, in order, the first free lane under the event that contains it.
+class LaneChooser {
+ public:
+  uint32_t Choose(Picos start, Picos end) {
+    for (; !busy_until_.empty() && busy_until_.top().first <= start; busy_until_.pop()) {
+      Flip(busy_until_.top().second);
+    }
+    while (!parents_.empty() && parents_.back().first < end) parents_.pop_back();
+    const uint32_t lane = FirstFree(parents_.empty() ? 0 : parents_.back().second + 1);
+    Flip(lane);
+    busy_until_.emplace(end, lane);
+    parents_.emplace_back(end, lane);
+    return lane;
+  }
+
+ private:
+  using EndAndLane = std::pair<Picos, uint32_t>;
+
+  void Flip(uint32_t lane) { busy_[lane / 64] ^= uint64_t{1} << lane % 64; }
+
+  uint32_t FirstFree(uint32_t lane) {
+    while (true) {
+      if (lane / 64 == busy_.size()) busy_.push_back(0);
+      lane += std::countr_one(busy_[lane / 64] >> lane % 64);
+      if (lane / 64 < busy_.size() && (busy_[lane / 64] >> lane % 64 & 1) == 0) return lane;
+    }
+  }
+
+  std::priority_queue<EndAndLane, std::vector<EndAndLane>, std::greater<>> busy_until_;
+  std::vector<EndAndLane> parents_;
+  std::vector<uint64_t> busy_;  // A bit for each lane.
+};
 
 }  // namespace
 
 ZoomIndex::ZoomIndex(const Track& track) : track_(&track) {
-  MinHeap<std::pair<Picos, uint32_t>> busy_until;
-  MinHeap<uint32_t> free_lanes;
+  LaneChooser chooser;
   for (uint32_t event = 0; event < track.size(); ++event) {
-    while (!busy_until.empty() && busy_until.top().first <= track.start[event]) {
-      free_lanes.push(busy_until.top().second);
-      busy_until.pop();
-    }
-    if (free_lanes.empty()) {
-      free_lanes.push(lanes_.size());
-      lanes_.emplace_back(1);
-    }
-    const uint32_t lane = free_lanes.top();
-    free_lanes.pop();
-    lanes_[lane][0].push_back(event);
     // An instant holds its lane for a picosecond, or a second one there could not be picked.
-    busy_until.emplace(track.start[event] + std::max<Picos>(track.duration[event], 1), lane);
+    const Picos end = track.start[event] + std::max<Picos>(track.duration[event], 1);
+    const uint32_t lane = chooser.Choose(track.start[event], end);
+    if (lane == lanes_.size()) lanes_.emplace_back(1);
+    lanes_[lane][0].push_back(event);
   }
 
   for (Lane& lane : lanes_) {
@@ -76,23 +98,13 @@ std::vector<Slice> ZoomIndex::Draw(size_t lane_index, double begin, double end,
   return slices;
 }
 
-std::optional<uint32_t> ZoomIndex::Longest(size_t lane_index, double begin, double end) const {
+std::optional<uint32_t> ZoomIndex::Pick(size_t lane_index, double begin, double end) const {
   const Lane& lane = lanes_[lane_index];
-  const size_t first = FirstReaching(lane, begin);
+  const size_t first = FirstStartingFrom(lane, 0, begin);
   const size_t last = FirstStartingFrom(lane, first, std::nextafter(end, HUGE_VAL));
-  if (first == last) return std::nullopt;
-  return LongestOf(lane, first, last);
-}
-
-Picos ZoomIndex::SelfTime(size_t lane_index, uint32_t event) const {
-  Picos self = track_->duration[event];
-  if (lane_index + 1 == lanes_.size()) return self;
-  const std::vector<uint32_t>& below = lanes_[lane_index + 1][0];
-  for (auto child = std::ranges::upper_bound(below, event);
-       child != below.end() && track_->end(*child) <= track_->end(event); ++child) {
-    self -= track_->duration[*child];
-  }
-  return self;
+  if (first < last) return LongestOf(lane, first, last);
+  const size_t entering = FirstReaching(lane, begin);
+  return entering < first ? std::optional(lane[0][entering]) : std::nullopt;
 }
 
 // Gallops, because the answer is usually close to `from`.

@@ -32,11 +32,9 @@ class ZoomIndex {
   // every event in the range is counted in exactly one.
   std::vector<Slice> Draw(size_t lane, double begin, double end, uint32_t width) const;
 
-  // The longest event of the lane that touches the range.
-  std::optional<uint32_t> Longest(size_t lane, double begin, double end) const;
-
-  // The event's duration less the time in which the next lane holds an event inside it.
-  Picos SelfTime(size_t lane, uint32_t event) const;
+  // The event that Draw shows for the range: the longest that starts in it, else one that enters
+  // it.
+  std::optional<uint32_t> Pick(size_t lane, double begin, double end) const;
 
  private:
   // Level 0 holds the lane's events in order. Each entry of a higher level is the longest of

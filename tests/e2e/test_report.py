@@ -47,6 +47,12 @@ def test_the_tpu_profile_has_its_twelve_all_reduces(fleetprof, shared_profiles):
     assert (report["steps"]["count"], report["steps"]["inferred"]) == (100, True)
 
 
+def test_a_steps_parts_add_up_on_gpus_that_run_it_at_different_times(fleetprof, shared_profiles):
+    report = json.loads(fleetprof("report", shared_profiles / "nvidia-tf-bert", "--json").stdout)
+    parts = [ms for key, ms in report["breakdown"].items() if key.endswith("_ms")]
+    assert sum(parts) == pytest.approx(report["steps"]["mean_ms"])
+
+
 def test_the_mangled_profile_is_named_with_its_cause(fleetprof, shared_profiles):
     done = fleetprof("report", shared_profiles / "broken-tpu-utf8-mangled", status=1)
     assert "tpu_inference_2.xplane.pb: mangled" in done.stderr

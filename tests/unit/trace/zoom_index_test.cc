@@ -25,9 +25,23 @@ TEST(ZoomIndex, ChildrenLieUnderParents) {
   ASSERT_EQ(index.lane_count(), 3);
   EXPECT_THAT(index.Draw(0, 0, 200, 20), ElementsAre(Slice{0, 10, 0, 1}, Slice{10, 5, 4, 1}));
   EXPECT_THAT(index.Draw(1, 0, 200, 20), ElementsAre(Slice{1, 3, 1, 1}, Slice{4, 6, 3, 1}));
-  EXPECT_EQ(index.SelfTime(0, 0), 10);
-  EXPECT_EQ(index.SelfTime(1, 1), 25);
-  EXPECT_EQ(index.SelfTime(2, 2), 5);
+  EXPECT_EQ(track.SelfTime(0), 10);
+  EXPECT_EQ(track.SelfTime(1), 25);
+  EXPECT_EQ(track.SelfTime(2), 5);
+}
+
+// With the Python tracer on, an annotation starts inside the frame of its own __enter__.
+TEST(ZoomIndex, AChildLiesUnderAParentThatStartedInsideAnotherEvent) {
+  const Track track = TrackOf({{0, 5}, {3, 100}, {20, 10}});
+  EXPECT_EQ(ZoomIndex(track).Pick(2, 25, 26), 2);
+  EXPECT_EQ(track.SelfTime(1), 90);
+}
+
+TEST(ZoomIndex, PicksTheThinEventThatIsDrawnAndNotItsLongNeighbour) {
+  const Track track = TrackOf({{0, 101}, {102, 1}});
+  EXPECT_EQ(ZoomIndex(track).Pick(0, 100, 110), 1);
+  EXPECT_EQ(ZoomIndex(track).Pick(0, 90, 99), 0);
+  EXPECT_EQ(ZoomIndex(track).Pick(0, 110, 120), std::nullopt);
 }
 
 TEST(ZoomIndex, ShowsAnEventThatEntersFromTheLeft) {
@@ -48,7 +62,7 @@ TEST(ZoomIndex, EveryOverlappingEventAndInstantCanBePicked) {
   std::set<uint32_t> picked;
   for (size_t lane = 0; lane < index.lane_count(); ++lane) {
     for (int time = 0; time < 300; ++time) {
-      if (const auto event = index.Longest(lane, time, time + 0.5)) picked.insert(*event);
+      if (const auto event = index.Pick(lane, time, time + 0.5)) picked.insert(*event);
     }
   }
   EXPECT_EQ(picked.size(), spans.size());
