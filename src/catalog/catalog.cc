@@ -11,19 +11,9 @@ constexpr size_t kReportsKept = 256;
 
 Catalog::Catalog(Location root, size_t memory_budget)
     : root_(std::move(root)),
-      listed_at_(std::chrono::steady_clock::time_point::min()),
+      listing_(root_, SearchProfiles, {}),
       reports_(kReportsKept, [](const Report&) { return size_t{1}; }),
       timelines_(memory_budget, &Timeline::MemoryBytes) {}
-
-absl::StatusOr<std::shared_ptr<const Listing>> Catalog::List(std::chrono::milliseconds max_age) {
-  const auto oldest_allowed = std::chrono::steady_clock::now() - max_age;
-  const std::lock_guard lock(listing_mutex_);
-  if (listed_at_ >= oldest_allowed) return listing_;
-  listed_at_ = std::chrono::steady_clock::now();
-  absl::StatusOr<Listing> found = FindSessions(root_);
-  if (!found.ok()) return listing_ = found.status();
-  return listing_ = std::make_shared<const Listing>(*std::move(found));
-}
 
 std::shared_ptr<const Report> Catalog::ReportOf(const Session& session) {
   reports_.ForgetIf(session.name, [](const Report& old) { return CountErrors(old.problems) > 0; });

@@ -1,11 +1,9 @@
 // A log directory as a running viewer sees it: always current, and never read twice for nothing.
 #pragma once
 
-#include <chrono>
 #include <memory>
-#include <mutex>
 
-#include "catalog/discovery.h"
+#include "catalog/live_listing.h"
 #include "catalog/report.h"
 #include "catalog/result_cache.h"
 #include "catalog/timeline.h"
@@ -20,8 +18,7 @@ class Catalog {
 
   const Location& root() const { return root_; }
 
-  // From a search that began at most `max_age` ago. Callers at one time share one search.
-  absl::StatusOr<std::shared_ptr<const Listing>> List(std::chrono::milliseconds max_age);
+  LiveListing& listing() { return listing_; }
 
   // Both read again a session that had unreadable files, whose cause may have passed.
   std::shared_ptr<const Report> ReportOf(const Session& session);
@@ -33,10 +30,7 @@ class Catalog {
  private:
   const Location root_;
 
-  std::mutex listing_mutex_;
-  std::chrono::steady_clock::time_point listed_at_;
-  absl::StatusOr<std::shared_ptr<const Listing>> listing_;
-
+  LiveListing listing_;
   ResultCache<Report> reports_;
   ResultCache<Timeline> timelines_;
 };

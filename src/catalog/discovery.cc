@@ -54,37 +54,6 @@ void NameAndSortHosts(std::vector<HostFile>& files) {
   std::ranges::sort(files, NaturalLess, &HostFile::host);
 }
 
-Listing Arrange(const Location& root, ListPage found) {
-  std::map<Location, Session> by_folder;
-  for (FileInfo& file : found.files) {
-    by_folder[file.location.Parent()].files.push_back({HostNameOf(file.location), std::move(file)});
-  }
-  Listing listing;
-  for (Problem& problem : found.problems) {
-    const absl::StatusOr<Location> place = Location::Parse(problem.file);
-    const auto session = place.ok() ? by_folder.find(place->Parent()) : by_folder.end();
-    if (session != by_folder.end() && EndsWithIgnoringCase(problem.file, kXSpaceSuffix)) {
-      session->second.problems.push_back({std::string(place->Name()), problem.message});
-    }
-    listing.problems.push_back(std::move(problem));
-  }
-
-  for (auto& [folder, session] : by_folder) {
-    session.name = SessionNameOf(folder, root);
-    session.location = folder;
-    NameAndSortHosts(session.files);
-    listing.sessions.push_back(std::move(session));
-  }
-  Disambiguate(listing.sessions, &Session::name, [&](const Session& session) {
-    return session.location == root ? "." : session.location.RelativeTo(root);
-  });
-  std::ranges::sort(listing.sessions, [](const Session& a, const Session& b) {
-    const int64_t newer = a.ModifiedUnixNs() - b.ModifiedUnixNs();
-    return newer != 0 ? newer > 0 : NaturalLess(b.name, a.name);
-  });
-  return listing;
-}
-
 }  // namespace
 
 uint64_t Session::Bytes() const {
@@ -122,16 +91,71 @@ absl::StatusOr<const Session*> Listing::Find(std::string_view name) const {
                   name, by_folder.front()->name));
 }
 
-absl::StatusOr<Listing> FindSessions(const Location& root) {
+absl::Status SearchProfiles(const Location& root, const Store::PageVisitor& on_page) {
+  // Each try costs a round trip to a bucket, so the likelier kind of place goes first.
   Store& store = StoreFor(root);
-  absl::StatusOr<FileInfo> file = store.Stat(root);
-  if (file.ok()) return Arrange(root.Parent(), {.files = {*std::move(file)}});
-  if (!absl::IsNotFound(file.status())) return file.status();
+  const auto try_as_file = [&]() -> absl::Status {
+    FP_ASSIGN_OR_RETURN(FileInfo file, store.Stat(root));
+    on_page({.files = {std::move(file)}});
+    return absl::OkStatus();
+  };
+  const bool file_first = !root.InBucket() || EndsWithIgnoringCase(root.Name(), kXSpaceSuffix);
+  if (file_first) {
+    if (absl::Status status = try_as_file(); !absl::IsNotFound(status)) return status;
+  }
 
+  bool found = false;
+  absl::Status listed = store.List(root, kXSpaceSuffix, [&](ListPage page) {
+    found = found || !page.files.empty();
+    return on_page(std::move(page));
+  });
+  // A reader who may not list can still be given one object.
+  const bool may_be_file =
+      listed.ok() || absl::IsPermissionDenied(listed) || absl::IsUnauthenticated(listed);
+  if (!found && !file_first && may_be_file && try_as_file().ok()) return absl::OkStatus();
+  return listed;
+}
+
+Listing Arrange(const Location& searched, ListPage found) {
+  const bool is_file = found.files.size() == 1 && found.files[0].location == searched;
+  const Location root = is_file ? searched.Parent() : searched;
+  std::map<Location, Session> by_folder;
+  for (FileInfo& file : found.files) {
+    by_folder[file.location.Parent()].files.push_back({HostNameOf(file.location), std::move(file)});
+  }
+  Listing listing;
+  for (Problem& problem : found.problems) {
+    const absl::StatusOr<Location> place = Location::Parse(problem.file);
+    const auto session = place.ok() ? by_folder.find(place->Parent()) : by_folder.end();
+    if (session != by_folder.end() && EndsWithIgnoringCase(problem.file, kXSpaceSuffix)) {
+      session->second.problems.push_back({std::string(place->Name()), problem.message});
+    }
+    listing.problems.push_back(std::move(problem));
+  }
+
+  for (auto& [folder, session] : by_folder) {
+    session.name = SessionNameOf(folder, root);
+    session.location = folder;
+    NameAndSortHosts(session.files);
+    listing.sessions.push_back(std::move(session));
+  }
+  Disambiguate(listing.sessions, &Session::name, [&](const Session& session) {
+    return session.location == root ? "." : session.location.RelativeTo(root);
+  });
+  std::ranges::sort(listing.sessions, [](const Session& a, const Session& b) {
+    const int64_t newer = a.ModifiedUnixNs() - b.ModifiedUnixNs();
+    return newer != 0 ? newer > 0 : NaturalLess(b.name, a.name);
+  });
+  return listing;
+}
+
+absl::StatusOr<Listing> FindSessions(const Location& root,
+                                     const std::function<void(size_t files)>& on_progress) {
   ListPage found;
-  FP_RETURN_IF_ERROR(store.List(root, kXSpaceSuffix, [&](ListPage page) {
+  FP_RETURN_IF_ERROR(SearchProfiles(root, [&](ListPage page) {
     std::ranges::move(page.files, std::back_inserter(found.files));
     std::ranges::move(page.problems, std::back_inserter(found.problems));
+    if (on_progress) on_progress(found.files.size());
     return true;
   }));
   return Arrange(root, std::move(found));

@@ -38,9 +38,16 @@ struct Listing {
   absl::StatusOr<const Session*> Find(std::string_view name) const;
 };
 
-// `root` is a file of any name, a session's folder, or any folder above. Finding nothing is not
-// an error; being unable to look is.
-absl::StatusOr<Listing> FindSessions(const Location& root);
+// Finds the profiles under `root`, which is a file of any name, a session's folder, or any folder
+// above. Finding nothing is not an error; being unable to look is.
+absl::Status SearchProfiles(const Location& root, const Store::PageVisitor& on_page);
+
+// Groups what a search of `root` found into sessions.
+Listing Arrange(const Location& root, ListPage found);
+
+// Both in one.
+absl::StatusOr<Listing> FindSessions(const Location& root,
+                                     const std::function<void(size_t files)>& on_progress = {});
 
 // One session with the hosts of all. A file that several hold counts once.
 Session Combine(std::span<const Session> sessions);

@@ -17,6 +17,9 @@ struct LoadedHost {
 absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, bool keep_trace) {
   const Location& location = host.file.location;
   FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, StoreFor(location).OpenListed(host.file));
+  // Many files download at once, but no more are in memory than there are cores to decode them.
+  static Slots* const decoders = new Slots(ThreadCount());
+  const std::lock_guard slot(*decoders);
   FP_ASSIGN_OR_RETURN(Trace trace, ReadXSpace(std::move(file)));
   LoadedHost loaded{.summary = Summarise(host.host, trace)};
   if (keep_trace) loaded.trace = std::move(trace);
@@ -28,10 +31,14 @@ absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, bool keep_trace) {
 LoadedHosts LoadHosts(const Session& session, const LoadOptions& options) {
   std::vector<absl::StatusOr<LoadedHost>> results(session.files.size());
   std::atomic<size_t> done = 0;
-  ParallelFor(results.size(), [&](size_t i) {
+  const auto load = [&](size_t i) {
     results[i] = LoadHost(session.files[i], options.keep_traces);
     if (options.on_progress) options.on_progress(++done);
-  });
+  };
+  constexpr size_t kDownloadsAtOnce = 64;
+  const auto in_bucket = [](const HostFile& host) { return host.file.location.InBucket(); };
+  const bool downloads = std::ranges::any_of(session.files, in_bucket);
+  ConcurrentFor(results.size(), downloads ? kDownloadsAtOnce : ThreadCount(), load);
 
   LoadedHosts loaded{.problems = session.problems};
   for (size_t i = 0; i < results.size(); ++i) {

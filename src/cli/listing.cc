@@ -2,9 +2,17 @@
 
 #include <fmt/core.h>
 
+#include "base/progress.h"
 #include "base/text.h"
 
 namespace fleetprof::cli {
+
+absl::StatusOr<Listing> FindSessionsWithProgress(const Location& root) {
+  Progress progress;
+  return FindSessions(root, [&](size_t files) {
+    progress.Update(fmt::format("Searching {}: {} so far", root.text(), CountOf(files, "profile")));
+  });
+}
 
 std::string NothingFound(const Location& root) {
   return fmt::format(

@@ -22,7 +22,7 @@ struct Options {
 };
 
 absl::StatusOr<Session> ChooseSession(const Location& root, const std::string& name) {
-  FP_ASSIGN_OR_RETURN(Listing listing, FindSessions(root));
+  FP_ASSIGN_OR_RETURN(Listing listing, FindSessionsWithProgress(root));
   const absl::StatusOr<const Session*> chosen =
       listing.sessions.empty() ? absl::NotFoundError(NothingFound(root))
                                : listing.Find(name.empty() ? listing.sessions.front().name : name);

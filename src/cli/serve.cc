@@ -27,9 +27,9 @@ Exit Run(const Options& options) {
   const absl::StatusOr<Location> root = Location::Parse(options.path);
   if (!root.ok()) return Fail(root.status(), Exit::kUsage);
   Catalog catalog(*root, MemoryBudget());
-  const auto listing = catalog.List({});
-  if (!listing.ok()) return Fail(listing.status());
-  PrintProblems((*listing)->problems);
+  // One page is enough to find a wrong path or missing access, however large the bucket.
+  const absl::Status readable = SearchProfiles(*root, [](const ListPage&) { return false; });
+  if (!readable.ok()) return Fail(readable);
 
   // An open timeline holds each host's file, to read arguments from.
   RaiseOpenFileLimit();
@@ -38,8 +38,8 @@ Exit Run(const Options& options) {
     return ServeHttp(
         wanted_port, [&](const Request& request) { return Route(catalog, request); },
         [&](uint16_t port) {
-          fmt::print(stderr, "Serving {} under {}. Ctrl-C stops.\n",
-                     CountOf((*listing)->sessions.size(), "session"), ToPrintable(root->text()));
+          fmt::print(stderr, "Serving the sessions under {}. Ctrl-C stops.\n",
+                     ToPrintable(root->text()));
           fmt::print("http://127.0.0.1:{}/\n", port);
           std::fflush(stdout);
         });

@@ -42,7 +42,7 @@ Table SessionsTable(const std::vector<Session>& sessions) {
 Exit Run(const Options& options) {
   const absl::StatusOr<Location> root = Location::Parse(options.path);
   if (!root.ok()) return Fail(root.status(), Exit::kUsage);
-  const absl::StatusOr<Listing> listing = FindSessions(*root);
+  const absl::StatusOr<Listing> listing = FindSessionsWithProgress(*root);
   if (!listing.ok()) return Fail(listing.status());
 
   PrintProblems(listing->problems);

@@ -12,11 +12,6 @@
 namespace fleetprof {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Zooming sends many requests a second, and each carries the version that it expects.
-constexpr auto kWhileZooming = 2000ms;
-
 // A web page can point a name of its own at 127.0.0.1, and would then read the profiles.
 bool NamesLoopback(std::string_view host) {
   const size_t colon = host.rfind(':');
@@ -40,21 +35,25 @@ class Api {
   Api(Catalog& catalog, std::string_view query) : catalog_(catalog), query_(query) {}
 
   absl::StatusOr<std::string> Answer(std::string_view path) {
+    // Looking at a folder again costs next to nothing. Zooming carries the version it expects.
+    const bool is_cheap = !catalog_.root().InBucket() && !query_.Text("version").ok();
+    if (query_.Text("refresh").ok()) catalog_.listing().Refresh();
+    if (is_cheap) catalog_.listing().RefreshIfQuick();
+
     if (path == "/api/sessions") {
-      FP_RETURN_IF_ERROR(List(0ms));
-      return SessionsJson(listing_->sessions);
+      FP_RETURN_IF_ERROR(Adopt(catalog_.listing().Get()));
+      return SessionsJson(snapshot_.listing->sessions);
     }
     if (path == "/api/status") {
-      FP_RETURN_IF_ERROR(List(kWhileZooming));
-      return Dump({{"root", ToValidUtf8(catalog_.root().text())},
-                   {"problems", ToJson(listing_->problems)}});
+      FP_RETURN_IF_ERROR(Adopt(catalog_.listing().Get()));
+      return StatusReply();
     }
     if (path == "/api/report") {
-      FP_ASSIGN_OR_RETURN(const Session* session, FindSession(0ms));
+      FP_ASSIGN_OR_RETURN(const Session* session, FindSession());
       return ReportJson(*catalog_.ReportOf(*session));
     }
     if (path == "/api/timeline/tracks") {
-      FP_ASSIGN_OR_RETURN(const Session* session, FindSession(0ms));
+      FP_ASSIGN_OR_RETURN(const Session* session, FindSession());
       return TracksReply(*catalog_.OpenTimeline(*session), session->Version());
     }
     if (path == "/api/timeline/slices" || path == "/api/timeline/event") {
@@ -66,23 +65,34 @@ class Api {
   }
 
  private:
-  absl::Status List(std::chrono::milliseconds max_age) {
-    absl::StatusOr<std::shared_ptr<const Listing>> listing = catalog_.List(max_age);
+  // Copies of a bucket's sessions can still be served when it cannot be reached.
+  absl::Status Adopt(Snapshot snapshot) {
+    snapshot_ = std::move(snapshot);
+    const bool has_copies = catalog_.root().InBucket() && !snapshot_.listing->sessions.empty();
+    if (snapshot_.error.ok() || has_copies) return absl::OkStatus();
     // Whatever the cause, the request itself was sound.
-    if (!listing.ok()) return absl::UnavailableError(listing.status().message());
-    listing_ = *std::move(listing);
-    return absl::OkStatus();
+    return absl::UnavailableError(snapshot_.error.message());
   }
 
-  absl::StatusOr<const Session*> FindSession(std::chrono::milliseconds max_age) {
+  std::string StatusReply() const {
+    const absl::Status& error = snapshot_.error;
+    return Dump({{"root", ToValidUtf8(catalog_.root().text())},
+                 {"problems", ToJson(snapshot_.listing->problems)},
+                 {"age_seconds", snapshot_.age ? Json(snapshot_.age->count()) : Json()},
+                 {"searching", snapshot_.searching},
+                 {"slow", snapshot_.slow},
+                 {"error", error.ok() ? Json() : Json(ToValidUtf8(MessageOf(error)))}});
+  }
+
+  absl::StatusOr<const Session*> FindSession() {
     FP_ASSIGN_OR_RETURN(const std::string name, query_.Text("session"));
-    FP_RETURN_IF_ERROR(List(max_age));
-    return listing_->Find(name);
+    FP_RETURN_IF_ERROR(Adopt(catalog_.listing().GetWith(name)));
+    return snapshot_.listing->Find(name);
   }
 
   absl::StatusOr<std::shared_ptr<const Timeline>> ExpectedTimeline() {
     FP_ASSIGN_OR_RETURN(const std::string version, query_.Text("version"));
-    FP_ASSIGN_OR_RETURN(const Session* session, FindSession(kWhileZooming));
+    FP_ASSIGN_OR_RETURN(const Session* session, FindSession());
     if (session->Version() != version)
       return absl::AbortedError("the session's files have changed");
     return catalog_.TimelineOf(*session);
@@ -90,7 +100,7 @@ class Api {
 
   Catalog& catalog_;
   const Query query_;
-  std::shared_ptr<const Listing> listing_;  // Keeps the sessions that were found alive.
+  Snapshot snapshot_;  // Keeps the sessions that were found alive.
 };
 
 }  // namespace
@@ -104,6 +114,8 @@ Response Route(Catalog& catalog, const Request& request) {
   }
   const std::string_view target = request.target;
   const std::string_view path = target.substr(0, target.find('?'));
+  // Reloading the page is how people ask for a fresh look.
+  if (path == "/") catalog.listing().Refresh();
   if (std::optional<Response> asset = WebAsset(path)) return *std::move(asset);
   try {
     absl::StatusOr<std::string> body =

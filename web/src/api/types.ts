@@ -20,6 +20,10 @@ export interface Session {
 export interface Status {
   root: string;
   problems: Problem[];
+  age_seconds: number | null;
+  searching: boolean;
+  slow: boolean;
+  error: string | null;
 }
 
 export interface Breakdown {

@@ -8,7 +8,7 @@ export interface Catalog {
   /** The last good listing. It stays while the server is away. */
   listing: (Status & { sessions: Session[] }) | null;
   error: ApiError | null;
-  /** Counts the times that the server came back, so that views know to try again. */
+  /** Counts the times that the server or its bucket came back, so that views know to try again. */
   recoveries: number;
 }
 
@@ -27,7 +27,8 @@ export function useCatalog(): Catalog | null {
       polling = true;
       try {
         const [sessions, status] = await Promise.all([getSessions(signal), getStatus(signal)]);
-        const recoveries = latest.recoveries + (latest.error ? 1 : 0);
+        const recovered = latest.error !== null || (latest.listing?.error && !status.error);
+        const recoveries = latest.recoveries + (recovered ? 1 : 0);
         latest = { listing: { ...status, sessions }, error: null, recoveries };
       } catch (thrown) {
         latest = { ...latest, error: ApiError.from(thrown) };

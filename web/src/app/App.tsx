@@ -9,6 +9,7 @@ import { Header } from "./Header";
 import { useRoute } from "./history";
 import type { SessionPageProps } from "./page";
 import type { Route, SessionView } from "./route";
+import { Staleness } from "./Staleness";
 
 const SESSION_PAGES: Record<SessionView, ComponentType<SessionPageProps>> = {
   overview: OverviewPage,
@@ -26,15 +27,7 @@ export function App() {
   return (
     <>
       <Header route={route} />
-      {catalog?.error && (
-        <p class="banner" role="alert">
-          <strong>
-            {catalog.error.unreachable ? "Disconnected." : "The log directory cannot be read."}
-          </strong>{" "}
-          {catalog.error.message} {catalog.listing && "What is shown may be out of date. "}
-          Trying again…
-        </p>
-      )}
+      {catalog && <Staleness catalog={catalog} />}
       {catalog ? (
         <Page key={visit} route={route} catalog={catalog} />
       ) : (

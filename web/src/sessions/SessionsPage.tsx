@@ -5,7 +5,7 @@ import { useAddress } from "../app/history";
 import { sessionHref, sessionsHref } from "../app/route";
 import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
-import { formatAge, formatBytes, formatCount, formatDateTime, shellQuote } from "../ui/format";
+import { formatAge, formatBytes, formatCount, formatDateTime, formatSeconds, shellQuote } from "../ui/format";
 import { Problems } from "../ui/Problems";
 import { useShortList } from "../ui/useShortList";
 
@@ -36,6 +36,7 @@ export function SessionsPage({ catalog, params }: { catalog: Catalog; params: UR
           <h1>Sessions</h1>
           <span class="muted clipped" title={listing.root}>
             {formatCount(listing.sessions.length)} in <code>{listing.root}</code>
+            {listing.slow && <SlowSearch status={listing} />}
           </span>
           <FilterBox label="Filter by name or host" value={filter} onChange={setFilter} />
         </header>
@@ -46,6 +47,17 @@ export function SessionsPage({ catalog, params }: { catalog: Catalog; params: UR
         )}
       </section>
     </main>
+  );
+}
+
+function SlowSearch({ status: { age_seconds: age, searching } }: { status: Status }) {
+  if (age === null) return <> · still searching, so more may appear</>;
+  return (
+    <>
+      {" "}
+      · open and recent runs are current; the rest is as of {formatSeconds(age)} ago
+      {searching && ", and being searched again"}
+    </>
   );
 }
 

@@ -76,3 +76,9 @@ export function formatDateTime(date: Date): string {
 export function shellQuote(text: string): string {
   return /^[\w+=.,/:@%-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** A rough length of time, such as "45 s" or "3 min". */
+export function formatSeconds(seconds: number): string {
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}

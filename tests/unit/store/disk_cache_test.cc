@@ -1,0 +1,81 @@
+#include "store/disk_cache.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+
+#include "base/parallel.h"
+#include "support/status_matchers.h"
+#include "support/temp_dir.h"
+
+namespace fleetprof {
+namespace {
+
+namespace fs = std::filesystem;
+
+class DiskCacheTest : public testing::Test {
+ protected:
+  // Each call has a cache object of its own, as a new process would.
+  std::string Get(const std::string& identity, const std::string& content) {
+    const auto reader = DiskCache(folder, 25).Get(identity, [&](int fd) {
+      ++fills;
+      EXPECT_EQ(write(fd, content.data(), content.size()), content.size());
+      return absl::OkStatus();
+    });
+    std::string bytes(reader.value()->size(), '\0');
+    EXPECT_OK(reader.value()->ReadAt(0, bytes));
+    return bytes;
+  }
+
+  std::vector<fs::path> Entries() const { return {fs::directory_iterator(folder.text()), {}}; }
+
+  test::TempDir dir;
+  Location folder = dir.location().Child("cache");
+  std::atomic<int> fills = 0;
+};
+
+TEST_F(DiskCacheTest, ManyCallersFillAnEntryOnce) {
+  ConcurrentFor(16, 16, [&](size_t) { EXPECT_EQ(Get("a", "content"), "content"); });
+  EXPECT_EQ(fills, 1);
+  EXPECT_EQ(Entries().size(), 1);
+}
+
+TEST_F(DiskCacheTest, DropsTheLeastRecentlyUsed) {
+  Get("a", "aaaaaaaaaa");
+  Get("b", "bbbbbbbbbb");
+  for (const fs::path& entry : Entries()) {
+    fs::last_write_time(entry, fs::last_write_time(entry) - std::chrono::hours(1));
+  }
+  Get("a", "");
+  Get("c", "cccccccccc");
+  EXPECT_EQ(Get("a", "again"), "aaaaaaaaaa");
+  EXPECT_EQ(Get("b", "again"), "again");
+}
+
+TEST_F(DiskCacheTest, AnEntryPastTheCapacityIsServedButNotKept) {
+  EXPECT_EQ(Get("a", std::string(26, 'x')).size(), 26);
+  EXPECT_THAT(Entries(), testing::IsEmpty());
+}
+
+TEST_F(DiskCacheTest, AnEntryThatWasCutIsMadeAgain) {
+  Get("a", "content");
+  const auto stamp = fs::last_write_time(Entries()[0]);
+  fs::resize_file(Entries()[0], 3);
+  fs::last_write_time(Entries()[0], stamp);
+  EXPECT_EQ(Get("a", "content"), "content");
+}
+
+TEST_F(DiskCacheTest, AFailedFillLeavesNothing) {
+  EXPECT_THAT(DiskCache(folder, 25).Get("a", [](int) { return absl::AbortedError("gone"); }),
+              test::FailsWith(absl::StatusCode::kAborted, "gone"));
+  EXPECT_THAT(Entries(), testing::IsEmpty());
+}
+
+TEST_F(DiskCacheTest, WorksWithoutAFolderThatItMayWrite) {
+  folder = dir.Write("file", "").Child("cache");
+  EXPECT_EQ(Get("a", "content"), "content");
+}
+
+}  // namespace
+}  // namespace fleetprof
