@@ -66,6 +66,18 @@ class FileReader : public ByteSource {
 
 enum class IfExists { kFail, kReplace };
 
+// The name of a file or folder that is still being written starts and ends with these. Listings
+// leave it out, with all that is under it.
+inline constexpr std::string_view kPartialPrefix = ".fleetprof-";
+inline constexpr std::string_view kPartialSuffix = ".partial";
+
+inline bool IsPartialName(std::string_view name) {
+  return name.starts_with(kPartialPrefix) && name.ends_with(kPartialSuffix);
+}
+
+// A new name of that kind.
+std::string RandomPartialName();
+
 // A part of a listing.
 struct ListPage {
   std::vector<FileInfo> files;
