@@ -1,0 +1,209 @@
+#include "store/s3/upload.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <random>
+#include <sstream>
+
+#include "base/parallel.h"
+#include "store/digests.h"
+#include "store/s3/errors.h"
+
+namespace fleetprof::s3 {
+namespace {
+
+constexpr uint64_t kSmallestPart = 8 << 20;
+constexpr uint64_t kMostParts = 10'000;
+constexpr size_t kPartsAtOnce = 8;
+constexpr int kMostStarts = 3;
+constexpr const char* kCrcHeader = "x-amz-checksum-crc32c";
+// Tells a write whose reply was lost from someone else's write to the same key.
+constexpr const char* kWriteIdHeader = "x-amz-meta-fleetprof-write";
+
+// Bounds the memory of all uploads together.
+Slots& Buffers() {
+  static Slots* const buffers = new Slots(2 * kPartsAtOnce);
+  return *buffers;
+}
+
+std::string NewWriteId() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
+}
+
+class Uploader {
+ public:
+  Uploader(Client& client, const Location& object, const ByteSource& content, IfExists if_exists)
+      : client_(client),
+        object_(object),
+        content_(content),
+        create_only_(if_exists == IfExists::kFail),
+        part_size_(std::max(kSmallestPart, content.size() / kMostParts + 1)) {}
+
+  absl::Status Run() {
+    if (content_.size() <= part_size_) return PutWhole();
+    // The condition is checked only once every part is sent, so looking first saves sending them.
+    if (create_only_ && Head()) return AlreadyExists();
+    for (int starts = 1;; ++starts) {
+      FP_RETURN_IF_ERROR(Start());
+      const absl::StatusOr<Reply> completion = SendPartsAndComplete();
+      absl::Status outcome = completion.ok() ? OutcomeOf(*completion) : completion.status();
+      if (outcome.ok()) return outcome;
+      Abort();
+      // An upload that met another write of its key cannot be completed, only made again.
+      if (!completion.ok() || completion->http.status != 409 || starts == kMostStarts) {
+        return outcome;
+      }
+    }
+  }
+
+ private:
+  struct Part {
+    std::string etag;
+    std::string crc;
+  };
+
+  absl::Status PutWhole() {
+    const std::lock_guard slot(Buffers());
+    std::string bytes(content_.size(), '\0');
+    FP_RETURN_IF_ERROR(content_.ReadAt(0, bytes));
+    FP_RETURN_IF_ERROR(content_.CheckUnchanged());
+    Request put{.method = "PUT", .location = object_, .headers = ObjectHeaders(), .body = bytes};
+    put.headers[kCrcHeader] = EncodeCrc32c(Crc32c(bytes));
+    if (create_only_) put.headers["if-none-match"] = "*";
+    FP_ASSIGN_OR_RETURN(const Reply reply, client_.Send(put));
+    return OutcomeOf(reply);
+  }
+
+  absl::Status Start() {
+    Request start{.method = "POST",
+                  .location = object_,
+                  .query = {{"uploads", ""}},
+                  .headers = ObjectHeaders()};
+    // A checksum of the whole object is the only kind that a download can be checked against.
+    start.headers["x-amz-checksum-algorithm"] = "CRC32C";
+    start.headers["x-amz-checksum-type"] = "FULL_OBJECT";
+    FP_ASSIGN_OR_RETURN(Reply reply, client_.Send(start));
+    // Where a server has no such checksum, it still checks each part's signed SHA-256.
+    with_crc_ = reply.http.status != 400 && reply.http.status != 501;
+    if (!with_crc_) {
+      start.headers = ObjectHeaders();
+      FP_ASSIGN_OR_RETURN(reply, client_.Send(start));
+    }
+    if (!reply.ok()) return ErrorOf(reply, Action::kWrite, object_);
+    const XmlDocument document(reply.http.body);
+    upload_id_ = document.Root("InitiateMultipartUploadResult").child_value("UploadId");
+    return upload_id_.empty() ? MalformedReplyError(object_, "an upload id") : absl::OkStatus();
+  }
+
+  absl::StatusOr<Reply> SendPartsAndComplete() {
+    std::vector<absl::StatusOr<Part>> parts((content_.size() + part_size_ - 1) / part_size_,
+                                            Part());
+    std::atomic<bool> failed = false;
+    ConcurrentFor(parts.size(), kPartsAtOnce, [&](size_t i) {
+      if (failed) return;
+      parts[i] = SendPart(i);
+      if (!parts[i].ok()) failed = true;
+    });
+
+    pugi::xml_document document;
+    pugi::xml_node list = document.append_child("CompleteMultipartUpload");
+    list.append_attribute("xmlns") = "http://s3.amazonaws.com/doc/2006-03-01/";
+    for (size_t i = 0; i < parts.size(); ++i) {
+      FP_RETURN_IF_ERROR(parts[i].status());
+      pugi::xml_node part = list.append_child("Part");
+      part.append_child("PartNumber").text() = i + 1;
+      part.append_child("ETag").text() = parts[i]->etag.c_str();
+      if (with_crc_) part.append_child("ChecksumCRC32C").text() = parts[i]->crc.c_str();
+    }
+    std::ostringstream body;
+    document.save(body, "", pugi::format_raw);
+    FP_RETURN_IF_ERROR(content_.CheckUnchanged());
+    return Complete(body.view());
+  }
+
+  absl::StatusOr<Part> SendPart(size_t index) const {
+    const std::lock_guard slot(Buffers());
+    const uint64_t offset = index * part_size_;
+    std::string bytes(std::min(part_size_, content_.size() - offset), '\0');
+    FP_RETURN_IF_ERROR(content_.ReadAt(offset, bytes));
+    const std::string crc = EncodeCrc32c(Crc32c(bytes));
+    Request put{.method = "PUT",
+                .location = object_,
+                .query = {{"partNumber", std::to_string(index + 1)}, {"uploadId", upload_id_}},
+                .body = bytes};
+    if (with_crc_) put.headers[kCrcHeader] = crc;
+    FP_ASSIGN_OR_RETURN(const Reply reply, client_.Send(put));
+    if (!reply.ok()) return ErrorOf(reply, Action::kWrite, object_);
+    if (reply.http.Header("etag").empty()) return MalformedReplyError(object_, "a part's ETag");
+    return Part{reply.http.Header("etag"), crc};
+  }
+
+  absl::StatusOr<Reply> Complete(std::string_view parts) const {
+    Request complete{.method = "POST",
+                     .location = object_,
+                     .query = {{"uploadId", upload_id_}},
+                     .headers = {{"content-type", "application/xml"}},
+                     .body = parts,
+                     .retry_conflict = false};
+    if (create_only_) complete.headers["if-none-match"] = "*";
+    FP_ASSIGN_OR_RETURN(Reply reply, client_.Send(complete));
+    // Its 200 is sent before the work is done, and proves nothing.
+    if (reply.ok() && !XmlDocument(reply.http.body).Root("CompleteMultipartUploadResult") &&
+        !IsStored()) {
+      return MalformedReplyError(object_, "the outcome of the upload");
+    }
+    return reply;
+  }
+
+  // Parts that stay behind are invisible, but are charged for.
+  void Abort() const {
+    client_.Send({.method = "DELETE", .location = object_, .query = {{"uploadId", upload_id_}}})
+        .IgnoreError();
+  }
+
+  // Takes the reply to the request that makes the object appear.
+  absl::Status OutcomeOf(const Reply& reply) const {
+    if (reply.ok() || (reply.maybe_repeated && IsStored())) return absl::OkStatus();
+    return reply.http.status == 412 ? AlreadyExists() : ErrorOf(reply, Action::kWrite, object_);
+  }
+
+  std::optional<HttpResponse> Head() const {
+    absl::StatusOr<Reply> reply = client_.Send({.method = "HEAD", .location = object_});
+    if (!reply.ok() || !reply->ok()) return std::nullopt;
+    return std::move(reply->http);
+  }
+
+  bool IsStored() const {
+    const std::optional<HttpResponse> object = Head();
+    return object && object->Header(kWriteIdHeader) == write_id_;
+  }
+
+  Fields ObjectHeaders() const {
+    return {{"content-type", "application/octet-stream"}, {kWriteIdHeader, write_id_}};
+  }
+
+  absl::Status AlreadyExists() const {
+    return absl::AlreadyExistsError(object_.text() + " already exists");
+  }
+
+  Client& client_;
+  const Location& object_;
+  const ByteSource& content_;
+  const bool create_only_;
+  const uint64_t part_size_;
+  const std::string write_id_ = NewWriteId();
+  std::string upload_id_;
+  bool with_crc_ = true;
+};
+
+}  // namespace
+
+absl::Status Upload(Client& client, const Location& object, const ByteSource& content,
+                    IfExists if_exists) {
+  return Uploader(client, object, content, if_exists).Run();
+}
+
+}  // namespace fleetprof::s3
