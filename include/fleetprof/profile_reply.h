@@ -32,16 +32,18 @@ struct ProfileReply {
 
 // Why a host gave no trace, in finer steps than the status code that each comes with.
 enum class HostFailure {
-  kOther,         // The server's own error, or a bad request. Any code.
-  kUnknownName,   // UNAVAILABLE: the name did not resolve.
-  kRefused,       // UNAVAILABLE: nothing listens on the port.
-  kUnreachable,   // UNAVAILABLE: no gRPC connection came about for another reason.
-  kNotAProfiler,  // UNIMPLEMENTED: some other gRPC service listens there.
-  kBusy,          // FAILED_PRECONDITION: another capture is running there.
-  kDied,          // ABORTED: the connection broke after it was made.
-  kCannotWrite,   // PERMISSION_DENIED: the server failed to write its own trace.
-  kTimedOut,      // DEADLINE_EXCEEDED.
-  kCancelled,     // CANCELLED: the caller gave up.
+  kOther,            // The server's own error, or a bad request. Any code.
+  kUnknownName,      // UNAVAILABLE: the name did not resolve.
+  kRefused,          // UNAVAILABLE: nothing listens on the port.
+  kUnreachable,      // UNAVAILABLE: no gRPC connection came about for another reason.
+  kNotAProfiler,     // UNIMPLEMENTED: some other gRPC service listens there.
+  kBusy,             // FAILED_PRECONDITION: another capture is running there.
+  kDied,             // ABORTED: the connection broke after it was made.
+  kCannotWrite,      // PERMISSION_DENIED: the server failed to write its own trace.
+  kCannotUpload,     // PERMISSION_DENIED: the same, where the repository root is in a bucket.
+  kNoBucketSupport,  // UNIMPLEMENTED: the server has no file system for that root's scheme.
+  kTimedOut,         // DEADLINE_EXCEEDED.
+  kCancelled,        // CANCELLED: the caller gave up.
   // Only a capture into a log directory fails in these ways.
   kEmpty,      // NOT_FOUND: nothing ran during the window.
   kNotShared,  // NOT_FOUND: the server wrote its trace to a disk of its own.

@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <list>
 #include <map>
 
 #include "base/text.h"
 #include "base/time.h"
 #include "capture/profiler_client.h"
+#include "capture/rescue.h"
 #include "capture/session_folder.h"
 #include "capture/store_reply.h"
+#include "capture/task_pool.h"
 #include "fleetprof/remote_profiler_session_manager.h"
 #include "store/store.h"
 
@@ -25,11 +28,23 @@ std::string Seconds(Clock::duration span) {
   return fmt::format("{:.1f} s", std::max(0.0, std::chrono::duration<double>(span).count()));
 }
 
+// Returns whether the folder was empty.
+bool RemoveIfEmpty(const Location& folder) {
+  Store& store = StoreFor(folder);
+  if (!folder.InBucket()) return store.Remove(folder).ok();
+  // TensorFlow makes a placeholder object for each folder.
+  store.Remove(folder.WithKey(std::string(folder.key()) + "/")).IgnoreError();
+  bool empty = true;
+  const absl::Status listed =
+      store.List(folder, "", [&](const ListPage& page) { return empty = page.files.empty(); });
+  return listed.ok() && empty;
+}
+
 // One window on some of the hosts.
 class Attempt {
  public:
   Attempt(const CapturePlan& plan, const Location& rescue_folder, CaptureObserver& observer)
-      : plan_(plan), rescue_folder_(rescue_folder), observer_(observer) {}
+      : plan_(plan), storer_(plan.log_directory, rescue_folder), observer_(observer) {}
 
   // Gives each host an outcome. Returns those whose trace was empty, of which the observer has not
   // been told: another attempt may follow.
@@ -38,13 +53,17 @@ class Attempt {
     for (HostOutcome* host : hosts) awaited_[host->address.ToString()] = host;
     delay_ends_ = Clock::now() + delay;
     FP_ASSIGN_OR_RETURN(manager_, RemoteProfilerSessionManager::Create(Options(hosts, delay)));
-    while (!awaited_.empty()) {
+    while (!awaited_.empty() || !storing_.empty()) {
       FollowInterrupts();
-      if (const std::optional<HostResult> result = manager_->Next(kPollInterval)) {
-        Record(*result);
+      if (awaited_.empty()) {
+        storing_.front().done.wait_for(kPollInterval);
+        observer_.OnProgress("Storing " + CountOf(storing_.size(), "trace"));
+      } else if (std::optional<HostResult> result = manager_->Next(kPollInterval)) {
+        Receive(*std::move(result));
       } else {
         ShowProgress();
       }
+      ReportStored();
     }
     RemoveStagingFolder();
     return empty_;
@@ -54,6 +73,12 @@ class Attempt {
   bool saw_events() const { return saw_events_; }
 
  private:
+  struct Storing {
+    HostOutcome* host;
+    bool empty;
+    std::future<void> done;
+  };
+
   SessionManagerOptions Options(const std::vector<HostOutcome*>& hosts,
                                 std::chrono::milliseconds delay) const {
     SessionManagerOptions options{
@@ -81,17 +106,33 @@ class Attempt {
     if (interrupts >= 2) manager_->Cancel();
   }
 
-  void Record(const HostResult& result) {
-    HostOutcome& host = *awaited_.extract(result.address).mapped();
-    if (result.reply.ok()) {
-      observer_.OnProgress("Storing " + host.name);
-      host.stored_bytes = StoreReply(*result.reply, host.file, rescue_folder_);
-      if (result.reply->empty_trace) return empty_.push_back(&host);
-      saw_events_ = true;
-    } else {
-      host.stored_bytes = result.reply.status();
+  void Receive(HostResult result) {
+    HostOutcome* host = awaited_.extract(result.address).mapped();
+    if (!result.reply.ok()) {
+      host->stored_bytes = result.reply.status();
+      return observer_.OnHostDone(*host);
     }
-    observer_.OnHostDone(host);
+    const bool empty = result.reply->empty_trace;
+    saw_events_ = saw_events_ || !empty;
+    saw_written_file_ = saw_written_file_ || !result.reply->path_on_server.empty();
+    storing_.push_back(
+        {host, empty, uploads_.Submit([this, host, reply = *std::move(result.reply)] {
+           host->stored_bytes = storer_.Keep(reply, host->file);
+         })});
+  }
+
+  // Dropping a task frees its trace.
+  void ReportStored() {
+    storing_.remove_if([this](Storing& each) {
+      if (each.done.wait_for(0s) != std::future_status::ready) return false;
+      each.done.get();
+      if (each.empty) {
+        empty_.push_back(each.host);
+      } else {
+        observer_.OnHostDone(*each.host);
+      }
+      return true;
+    });
   }
 
   void ShowProgress() {
@@ -122,16 +163,17 @@ class Attempt {
 
   void RemoveStagingFolder() {
     const Location staging = plan_.log_directory.Child(wire_id_);
-    if (StoreFor(staging).Remove(staging).ok()) return;
+    if (staging.InBucket() && !saw_written_file_) return;
+    if (RemoveIfEmpty(staging)) return;
     observer_.OnNotice(fmt::format("Files that the hosts wrote remain in {}.", staging.text()));
   }
 
   const CapturePlan& plan_;
-  const Location& rescue_folder_;
+  ReplyStorer storer_;
   CaptureObserver& observer_;
   // Never the session's name, which an earlier Terminate may have spent. A server that writes its
   // own trace uses the id as a folder, and this one is new, so it holds nothing stale, and is left
-  // out of listings, so no reader sees half a file.
+  // out of listings, so no reader sees half a file, or the file of an empty window.
   const std::string wire_id_ =
       fmt::format("{}{}{}", kPartialPrefix, NewSessionId(), kPartialSuffix);
   std::unique_ptr<RemoteProfilerSessionManager> manager_;
@@ -142,6 +184,9 @@ class Attempt {
   bool announced_ = false;
   bool stopped_ = false;
   bool saw_events_ = false;
+  bool saw_written_file_ = false;
+  std::list<Storing> storing_;
+  TaskPool uploads_;  // Last, so that its tasks end first.
 };
 
 absl::StatusOr<SessionFolder> ReserveFolder(const CapturePlan& plan) {
@@ -172,7 +217,7 @@ size_t CaptureOutcome::StoredCount() const {
 absl::StatusOr<CaptureOutcome> Capture(CapturePlan plan, CaptureObserver& observer) {
   RemoveDuplicates(plan.hosts);
   FP_ASSIGN_OR_RETURN(const SessionFolder folder, ReserveFolder(plan));
-  const Location rescue_folder = plan.rescue_directory.Child("fleetprof-" + NewSessionId());
+  const Location rescue_folder = NewRescueFolder(plan.rescue_directory);
   CaptureOutcome outcome{.session = folder.location(),
                          .hosts = NameHosts(plan.hosts, folder.location())};
 

@@ -39,6 +39,13 @@ constexpr auto kDescriptions = std::to_array<Description>({
     {HostFailure::kCannotWrite, Code::kPermissionDenied, "cannot write",
      "This server writes its own trace, as TensorFlow does. Use a log directory that it may write "
      "to, with the same path there and here."},
+    {HostFailure::kCannotUpload, Code::kPermissionDenied, "cannot upload",
+     "This server writes its own trace, as TensorFlow does, under its own identity and not yours. "
+     "Let that identity create objects in the bucket, and check that the host can reach it. On "
+     "Compute Engine its access scopes must allow writing too."},
+    {HostFailure::kNoBucketSupport, Code::kUnimplemented, "no bucket support",
+     "This server writes its own trace, as TensorFlow does. Import tensorflow_io in the workload, "
+     "or capture to a folder that it can write to and ship that with fleetprof collect."},
     {HostFailure::kTimedOut, Code::kDeadlineExceeded, "timed out",
      "A large trace can take minutes to hand over: raise --timeout or shorten --duration. "
      "Otherwise the process is hung, or its clock is behind this machine's."},
@@ -49,7 +56,7 @@ constexpr auto kDescriptions = std::to_array<Description>({
      "This server writes its own trace, as TensorFlow does. Next time, use a log directory that "
      "has the same path there and here."},
     {HostFailure::kNotStored, Code::kUnknown, "not stored",
-     "Make room in the log directory, or check its permissions."},
+     "First make sure that the log directory can be written: fleetprof doctor checks it."},
 });
 
 const Description& Describe(HostFailure failure) {

@@ -6,7 +6,7 @@
 
 namespace fleetprof {
 
-// Raises the process's soft limit on open files, if need be, to allow a connection to each of
+// Raises the process's soft limit on open files, to allow a connection to each of
 // `hosts`. RESOURCE_EXHAUSTED if the hard limit is too low for that.
 absl::Status AllowConnectionsTo(size_t hosts);
 

@@ -61,7 +61,28 @@ bool IsFileError(const absl::Status& status) {
                              is_mentioned);
 }
 
-absl::Status Explain(const absl::Status& status) {
+// TensorFlow passes on the storage service's reply, under a code that follows from it.
+bool IsUploadError(const absl::Status& status) {
+  return absl::IsPermissionDenied(status) || absl::IsUnauthenticated(status) ||
+         Mentions(status, "executing an http request") || Mentions(status, "gs://") ||
+         Mentions(status, "s3://");
+}
+
+absl::Status NotAProfiler() {
+  return HostError(HostFailure::kNotAProfiler, "another gRPC service listens on that port");
+}
+
+// `path` is where the server was told to write.
+absl::Status Explain(const absl::Status& status, std::string_view path) {
+  if (!path.starts_with('/') && Mentions(status, "file system scheme")) {
+    return HostError(HostFailure::kNoBucketSupport,
+                     fmt::format("the server has no {}:// file system to save its trace to",
+                                 path.substr(0, path.find(':'))));
+  }
+  if (!path.starts_with('/') && IsUploadError(status)) {
+    return HostError(HostFailure::kCannotUpload,
+                     "the server could not upload its trace: " + MessageOf(status));
+  }
   if (IsFileError(status)) {
     return HostError(HostFailure::kCannotWrite,
                      "the server could not save its trace: " + MessageOf(status));
@@ -75,7 +96,7 @@ absl::Status Explain(const absl::Status& status) {
     case absl::StatusCode::kDeadlineExceeded:
       return NoTraceInTime();
     case absl::StatusCode::kUnimplemented:
-      return HostError(HostFailure::kNotAProfiler, "another gRPC service listens on that port");
+      return NotAProfiler();
     case absl::StatusCode::kCancelled:
       // A caller that cancels has its own result and ignores this one.
       return HostError(HostFailure::kDied, "the profiler server shut down before the trace came");
@@ -131,6 +152,16 @@ void ProfilerClient::Connect(Deadline deadline, std::function<void(absl::Status)
                 });
 }
 
+void ProfilerClient::Probe(Deadline deadline, std::function<void(absl::Status)> done) {
+  channel_.Call(
+      kTerminateMethod, EncodeTerminateRequest(kConnectSessionId), deadline,
+      [done = std::move(done)](const absl::StatusOr<SharedBytes>& reply) {
+        if (absl::IsUnimplemented(reply.status())) return done(NotAProfiler());
+        const absl::Status connected = ExplainConnect(reply.status());
+        done(connected.ok() ? WithContext("the server reported", reply.status()) : connected);
+      });
+}
+
 void ProfilerClient::Profile(const ProfileRequest& request, Deadline deadline,
                              std::function<void(absl::StatusOr<ProfileReply>)> done) {
   std::string file_name = request.host_name + kProfileExtension;
@@ -144,7 +175,7 @@ void ProfilerClient::Profile(const ProfileRequest& request, Deadline deadline,
                   if (absl::IsCancelled(message.status()) && Deadline::clock::now() >= deadline) {
                     return done(NoTraceInTime());
                   }
-                  if (!message.ok()) return done(Explain(message.status()));
+                  if (!message.ok()) return done(Explain(message.status(), path));
                   absl::StatusOr<ProfileReply> reply = DecodeProfileResponse(*message);
                   if (reply.ok() && reply->xspace.parts.empty()) reply->path_on_server = path;
                   done(std::move(reply));

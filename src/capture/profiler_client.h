@@ -32,6 +32,9 @@ class ProfilerClient {
   // Succeeds once the server has answered a call that has no effect on it.
   void Connect(Deadline deadline, std::function<void(absl::Status)> done);
 
+  // The same call, but an answer from any other service is an error.
+  void Probe(Deadline deadline, std::function<void(absl::Status)> done);
+
   // `request` must pass CheckRequest, and have a session id and a host name.
   void Profile(const ProfileRequest& request, Deadline deadline,
                std::function<void(absl::StatusOr<ProfileReply>)> done);

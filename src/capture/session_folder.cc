@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "capture/profiler_client.h"
+#include "capture/write_probe.h"
 #include "store/store.h"
 
 namespace fleetprof {
@@ -29,10 +30,13 @@ absl::Status CreateReservation(const Location& folder) {
 
 absl::Status RequireNoProfile(const Location& folder) {
   bool found = false;
-  FP_RETURN_IF_ERROR(StoreFor(folder).List(folder, kProfileExtension, [&](const ListPage& page) {
-    found = !page.files.empty();
-    return !found;
-  }));
+  const absl::Status listed =
+      StoreFor(folder).List(folder, kProfileExtension, [&](const ListPage& page) {
+        found = !page.files.empty();
+        return !found;
+      });
+  // A bucket may allow creating alone, and that never replaces a file.
+  if (!listed.ok() && !(folder.InBucket() && absl::IsPermissionDenied(listed))) return listed;
   if (!found) return absl::OkStatus();
   return absl::AlreadyExistsError(fmt::format(
       "{} already holds a capture: choose another --session-id, or leave it out", folder.text()));
@@ -60,12 +64,16 @@ absl::StatusOr<SessionFolder> SessionFolder::Reserve(const Location& log_directo
                                                      const std::string& name) {
   FP_RETURN_IF_ERROR(CheckSessionName(name));
   const Location sessions = log_directory.Child("plugins/profile");
-  if (const absl::Status writable = StoreFor(sessions).CheckWritable(sessions); !writable.ok()) {
-    return absl::FailedPreconditionError(MessageOf(writable) + ". Choose another log directory");
+  const absl::StatusOr<WriteProbe> probe = ProbeWriting(sessions);
+  if (!probe.ok() && sessions.InBucket()) return probe.status();
+  if (!probe.ok()) {
+    return absl::FailedPreconditionError(MessageOf(probe.status()) +
+                                         ". Choose another log directory");
   }
   const Location location = sessions.Child(name);
-  FP_RETURN_IF_ERROR(CreateReservation(location));
-  SessionFolder folder(location);
+  const bool reserve = probe->removed.ok() || !location.InBucket();
+  if (reserve) FP_RETURN_IF_ERROR(CreateReservation(location));
+  SessionFolder folder(location, reserve);
   // Only now can the answer not change.
   FP_RETURN_IF_ERROR(RequireNoProfile(location));
   return folder;
@@ -87,7 +95,7 @@ SessionFolder::~SessionFolder() {
   if (!reserved_) return;
   Store& store = StoreFor(location_);
   store.Remove(location_.Child(kReservationName)).IgnoreError();
-  store.Remove(location_).IgnoreError();
+  if (!location_.InBucket()) store.Remove(location_).IgnoreError();
 }
 
 }  // namespace fleetprof

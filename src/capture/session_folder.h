@@ -17,7 +17,8 @@ absl::Status CheckSessionName(std::string_view name);
 std::string SessionNameAt(int64_t unix_ns);
 
 // LOGDIR/plugins/profile/NAME, known to be writable and to hold no profile, and kept from other
-// captures for the life of this object by a hidden file in it.
+// captures for the life of this object by a hidden file in it. An identity that may not delete does
+// without that file, which would block the name for good.
 class SessionFolder {
  public:
   // ALREADY_EXISTS if the folder has a profile, or another capture has it.
@@ -37,10 +38,11 @@ class SessionFolder {
   const Location& location() const { return location_; }
 
  private:
-  explicit SessionFolder(Location location) : location_(std::move(location)) {}
+  SessionFolder(Location location, bool reserved)
+      : location_(std::move(location)), reserved_(reserved) {}
 
   Location location_;
-  bool reserved_ = true;
+  bool reserved_;
 };
 
 }  // namespace fleetprof

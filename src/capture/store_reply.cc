@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "capture/failure.h"
-#include "store/store.h"
+#include "capture/rescue.h"
 
 namespace fleetprof {
 namespace {
@@ -18,59 +18,74 @@ absl::Status NotStored(const absl::Status& cause, std::string_view fate) {
                      {cause.code(), fmt::format("{}. {}", MessageOf(cause), fate)});
 }
 
-// The session's folder does not outlive a capture that stored nothing, hence the mkdir.
-std::string KeptAt(const Location& kept, const Location& file) {
-  return fmt::format("The trace is kept; to finish, run: mkdir -p {} && mv -n {} {}",
-                     ShellQuote(file.Parent().text()), ShellQuote(kept.text()),
-                     ShellQuote(file.text()));
+std::string KeptUntil(std::string_view command) {
+  return fmt::format("The trace is kept; to finish, run: {}", command);
 }
 
-absl::StatusOr<uint64_t> StoreSentTrace(const SharedBytes& trace, const Location& file,
-                                        const Location& rescue_folder) {
-  const absl::Status stored = StoreFor(file).Create(file, trace.parts);
-  if (stored.ok()) return trace.size();
-  const Location spare = rescue_folder.Child(file.Name());
-  const absl::Status rescued = StoreFor(spare).Create(spare, trace.parts);
-  return NotStored(stored,
-                   rescued.ok() ? KeptAt(spare, file) : "The trace is lost: " + MessageOf(rescued));
+std::string MoveCommandLine(const Location& from, const Location& to) {
+  const std::string both = ShellQuote(from.text()) + " " + ShellQuote(to.text());
+  if (to.scheme() == Location::Scheme::kGcs) return "gcloud storage mv " + both;
+  if (to.scheme() == Location::Scheme::kS3) return "aws s3 mv " + both;
+  // The session's folder does not outlive a capture that stored nothing.
+  return fmt::format("mkdir -p {} && mv -n {}", ShellQuote(to.Parent().text()), both);
 }
 
-absl::StatusOr<uint64_t> AdoptWrittenTrace(const Location& written, const Location& file) {
-  Store& store = StoreFor(written);
-  const absl::StatusOr<FileInfo> info = store.Stat(written);
-  if (absl::IsNotFound(info.status())) {
+absl::Status NeverArrived(const Location& written, const Location& file) {
+  if (written.InBucket()) {
     return HostError(
-        HostFailure::kNotShared,
-        fmt::format(
-            "the trace did not reach the log directory. It lies on that host at {}: copy it to {}",
-            written.text(), file.text()));
+        HostFailure::kCannotUpload,
+        fmt::format("the server reported success, but nothing is at {}", written.text()));
   }
-  if (!info.ok()) return NotStored(info.status(), KeptAt(written, file));
+  return HostError(
+      HostFailure::kNotShared,
+      fmt::format(
+          "the trace did not reach the log directory. It lies on that host at {}: copy it to {}",
+          written.text(), file.text()));
+}
+
+}  // namespace
+
+absl::StatusOr<uint64_t> ReplyStorer::Keep(const ProfileReply& reply, const Location& file) {
+  if (reply.path_on_server.empty()) {
+    if (reply.empty_trace) return NothingRan();
+    return WriteOrRescue(MemorySource(reply.xspace.parts), file);
+  }
+  FP_ASSIGN_OR_RETURN(const Location written, Location::Parse(reply.path_on_server));
+  if (!reply.empty_trace) return Adopt(written, file);
+  // TensorFlow writes a file even then.
+  StoreFor(written).Remove(written).IgnoreError();
+  return NothingRan();
+}
+
+absl::StatusOr<uint64_t> ReplyStorer::WriteOrRescue(const ByteSource& trace, const Location& file) {
+  const absl::Status stored =
+      outage_.UnlessKnown([&] { return StoreFor(file).Write(file, trace, IfExists::kFail); });
+  if (stored.ok()) return trace.size();
+  const Location spare = rescue_folder_.Child(file.RelativeTo(log_directory_));
+  const absl::Status rescued = StoreFor(spare).Write(spare, trace, IfExists::kFail);
+  return NotStored(stored, rescued.ok()
+                               ? KeptUntil(CollectCommandLine(rescue_folder_, log_directory_))
+                               : "The trace is lost: " + MessageOf(rescued));
+}
+
+absl::StatusOr<uint64_t> ReplyStorer::Adopt(const Location& written, const Location& file) {
+  Store& store = StoreFor(written);
+  const auto left_there = [&](const absl::Status& cause) {
+    return NotStored(cause, KeptUntil(MoveCommandLine(written, file)));
+  };
+  absl::StatusOr<FileInfo> info;
+  const absl::Status found =
+      outage_.UnlessKnown([&] { return (info = store.Stat(written)).status(); });
+  if (absl::IsNotFound(found)) return NeverArrived(written, file);
+  if (!found.ok()) return left_there(found);
   if (info->size == 0) {
     store.Remove(written).IgnoreError();
     return absl::DataLossError(
         "the server wrote a file of 0 bytes, as it does when a trace passes 2 GiB or its disk is "
         "full: capture for a shorter time");
   }
-  if (const absl::Status moved = store.Move(written, file); !moved.ok()) {
-    return NotStored(moved, KeptAt(written, file));
-  }
+  if (const absl::Status moved = store.Move(written, file); !moved.ok()) return left_there(moved);
   return info->size;
-}
-
-}  // namespace
-
-absl::StatusOr<uint64_t> StoreReply(const ProfileReply& reply, const Location& file,
-                                    const Location& rescue_folder) {
-  if (reply.path_on_server.empty()) {
-    if (reply.empty_trace) return NothingRan();
-    return StoreSentTrace(reply.xspace, file, rescue_folder);
-  }
-  FP_ASSIGN_OR_RETURN(const Location written, Location::Parse(reply.path_on_server));
-  if (!reply.empty_trace) return AdoptWrittenTrace(written, file);
-  // TensorFlow writes a file even then.
-  StoreFor(written).Remove(written).IgnoreError();
-  return NothingRan();
 }
 
 }  // namespace fleetprof

@@ -4,16 +4,32 @@
 #include <cstdint>
 
 #include "base/status.h"
+#include "capture/outage.h"
 #include "fleetprof/profile_reply.h"
-#include "store/location.h"
+#include "store/store.h"
 
 namespace fleetprof {
 
-// Makes `file` hold the trace that `reply` carries, or that its server wrote, and returns its size.
-// An empty trace is an error and leaves nothing behind. No other trace is dropped unless the error
-// says so: one that cannot be stored is kept under `rescue_folder`, or where the server put it, and
-// the message says how to bring it in. FailureOf classifies the errors.
-absl::StatusOr<uint64_t> StoreReply(const ProfileReply& reply, const Location& file,
-                                    const Location& rescue_folder);
+// Thread-safe.
+class ReplyStorer {
+ public:
+  ReplyStorer(Location log_directory, Location rescue_folder)
+      : log_directory_(std::move(log_directory)), rescue_folder_(std::move(rescue_folder)) {}
+
+  // Makes `file`, in the log directory, hold the trace that `reply` carries or that its server
+  // wrote, and returns its size. An empty trace is an error and leaves nothing behind. No other
+  // trace is dropped unless the error says so: one that cannot be stored is kept in the rescue
+  // folder, or where the server put it, and the message ends in the command that brings it in.
+  // FailureOf classifies the errors.
+  absl::StatusOr<uint64_t> Keep(const ProfileReply& reply, const Location& file);
+
+ private:
+  absl::StatusOr<uint64_t> WriteOrRescue(const ByteSource& trace, const Location& file);
+  absl::StatusOr<uint64_t> Adopt(const Location& written, const Location& file);
+
+  const Location log_directory_;
+  const Location rescue_folder_;
+  Outage outage_;
+};
 
 }  // namespace fleetprof

@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <memory>
 
-#include "base/time.h"
 #include "capture/advanced_option.h"
-#include "capture/hosts_file.h"
-#include "capture/session_folder.h"
+#include "capture/rescue.h"
+#include "cli/capture_flags.h"
 #include "cli/capture_output.h"
 #include "cli/commands.h"
 
@@ -18,55 +16,19 @@ namespace {
 struct CaptureFlags {
   CapturePlan plan;
   std::string log_directory;
-  std::vector<std::string> hosts;
-  std::string hosts_file;
-  int port = kDefaultProfilerPort;
+  HostFlags hosts;
   std::vector<std::string> options;
   bool json = false;
 };
 
-FlagParser Duration(std::chrono::milliseconds* out) {
-  return [out](const std::string& text) {
-    FP_ASSIGN_OR_RETURN(*out, ParseDuration(text));
-    return absl::OkStatus();
-  };
-}
-
-FlagParser PositiveDuration(std::chrono::milliseconds* out) {
-  return [out](const std::string& text) {
-    FP_RETURN_IF_ERROR(Duration(out)(text));
-    return out->count() > 0 ? absl::OkStatus() : absl::InvalidArgumentError("it must be above 0");
-  };
-}
-
-FlagParser SessionName(std::string* out) {
-  return [out](const std::string& text) { return CheckSessionName(*out = text); };
-}
-
-absl::StatusOr<std::vector<Address>> HostsOf(const CaptureFlags& flags) {
-  std::vector<Address> hosts;
-  for (const std::string& list : flags.hosts) {
-    FP_ASSIGN_OR_RETURN(const auto listed, ParseAddressList(list, flags.port));
-    hosts.insert(hosts.end(), listed.begin(), listed.end());
-  }
-  if (!flags.hosts_file.empty()) {
-    FP_ASSIGN_OR_RETURN(const auto listed, ReadHostsFile(flags.hosts_file, flags.port));
-    hosts.insert(hosts.end(), listed.begin(), listed.end());
-  }
-  if (hosts.empty()) {
-    return absl::InvalidArgumentError("no host to capture: give -n HOST or --hosts-file FILE");
-  }
-  return hosts;
-}
-
 absl::StatusOr<CapturePlan> PlanOf(const CaptureFlags& flags) {
   CapturePlan plan = flags.plan;
   FP_ASSIGN_OR_RETURN(plan.log_directory, Location::Parse(flags.log_directory));
-  FP_ASSIGN_OR_RETURN(plan.hosts, HostsOf(flags));
-  const char* temporary = std::getenv("TMPDIR");
-  FP_ASSIGN_OR_RETURN(
-      plan.rescue_directory,
-      Location::Parse(temporary != nullptr && *temporary != 0 ? temporary : "/tmp"));
+  FP_ASSIGN_OR_RETURN(plan.hosts, flags.hosts.Addresses());
+  if (plan.hosts.empty()) {
+    return absl::InvalidArgumentError("no host to capture: give -n HOST or --hosts-file FILE");
+  }
+  plan.rescue_directory = DefaultRescueDirectory();
   for (const std::string& text : flags.options) {
     const auto option = ParseAdvancedOption(text);
     if (!option.ok()) return WithContext("--option", option.status());
@@ -103,14 +65,11 @@ Command CaptureCommand() {
       .example = "fleetprof capture -l logs -n worker0 worker1:9013 -d 2s",
       .flags =
           {
-              {"-l,--log-directory", "DIR", "Where the session is stored", &flags->log_directory,
-               true},
-              {"-n,--hosts", "HOST[:PORT]...", "The hosts, with spaces or commas between",
-               &flags->hosts},
-              {"--hosts-file", "FILE", "A file with a host on each line; - is standard input",
-               &flags->hosts_file},
-              {"-p,--port", "PORT", "The port of hosts that name none (default 9012)",
-               IntegerIn(1, 65535, &flags->port)},
+              {"-l,--log-directory", "DIR", "Where the session is stored: a folder, gs:// or s3://",
+               &flags->log_directory, true},
+              flags->hosts.ListFlag(),
+              flags->hosts.FileFlag(),
+              flags->hosts.PortFlag(),
               {"-d,--duration", "TIME", "The window: 2000 (ms, the default) or 2s; 0 until Ctrl-C",
                Duration(&plan.duration)},
               {"--delay", "TIME", "Wait this long before the window", Duration(&plan.delay)},

@@ -11,6 +11,7 @@
 
 namespace fleetprof::cli {
 
+// A command that wraps a job may return any other status too.
 enum class Exit { kDone = 0, kFailed = 1, kUsage = 2, kPartial = 3 };
 
 // Converts one typed value. Its error becomes a usage error that names the flag.
@@ -30,6 +31,8 @@ struct Command {
   std::string summary;
   std::string example;
   std::vector<Flag> flags;
+  // If set, takes the words after `--`, which are not parsed.
+  std::vector<std::string>* wrapped_command = nullptr;
   // Called once the flags are stored. It owns whatever their targets point to.
   std::function<Exit()> run;
 };

@@ -6,6 +6,8 @@
 namespace fleetprof::cli {
 
 Command CaptureCommand();
+Command CollectCommand();
+Command DoctorCommand();
 Command SessionsCommand();
 Command ReportCommand();
 Command ServeCommand();

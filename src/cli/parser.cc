@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 namespace fleetprof::cli {
 namespace {
@@ -46,6 +47,18 @@ Exit UsageError(const CLI::App& app, const std::string& message) {
               Exit::kUsage);
 }
 
+// Gives the words after `--` to the command, if it wraps one. Returns how many words are left to
+// parse; a `--` with nothing after it is among them.
+int TakeWrappedCommand(std::span<const Command> commands, std::span<const char* const> words) {
+  const auto dashes = std::ranges::find(words, std::string_view("--"));
+  for (const Command& command : commands) {
+    if (words.end() - dashes < 2 || words[1] != command.name || !command.wrapped_command) continue;
+    command.wrapped_command->assign(dashes + 1, words.end());
+    return static_cast<int>(dashes - words.begin());
+  }
+  return static_cast<int>(words.size());
+}
+
 }  // namespace
 
 Exit Dispatch(std::span<const Command> commands, int argc, const char* const* argv) {
@@ -63,7 +76,7 @@ Exit Dispatch(std::span<const Command> commands, int argc, const char* const* ar
   }
 
   try {
-    app.parse(argc, argv);
+    app.parse(TakeWrappedCommand(commands, {argv, argv + argc}), argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return Exit::kDone;

@@ -177,7 +177,8 @@ TEST_F(CaptureTest, ATraceThatCannotBeStoredIsKeptElsewhere) {
   const HostOutcome host = Run({&server}).value().hosts.at(0);
   const Location kept = rescue.location().Child(LeavesUnder(rescue.location()).at(0));
   EXPECT_EQ(WhyFailed(host), HostFailure::kNotStored);
-  EXPECT_THAT(host.stored_bytes, FailsWith(Code::kAlreadyExists, "mv -n " + kept.text()));
+  EXPECT_THAT(host.stored_bytes,
+              FailsWith(Code::kAlreadyExists, "fleetprof collect " + rescue.location().text()));
   EXPECT_EQ(ReadFile(kept), "trace");
   EXPECT_EQ(ReadFile(host.file), "someone else's");
 

@@ -1,0 +1,60 @@
+#include "capture/collect/file_kinds.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace fleetprof {
+namespace {
+
+struct KnownSuffix {
+  std::string_view suffix;
+  FileKind kind;
+};
+
+constexpr KnownSuffix kKnownSuffixes[] = {
+    {".xplane.pb", FileKind::kTrace},
+    {".xplane.riegeli", FileKind::kCompanion},
+    {".trace.json.gz", FileKind::kCompanion},
+    {".profile-empty", FileKind::kEvents},
+};
+
+const KnownSuffix* SuffixOf(std::string_view name) {
+  for (const KnownSuffix& known : kKnownSuffixes) {
+    if (EndsWithIgnoringCase(name, known.suffix)) return &known;
+  }
+  return nullptr;
+}
+
+// This is TensorBoard's own rule.
+bool IsEventFile(std::string_view name) { return name.find("tfevents") != name.npos; }
+
+bool IsSessionFolder(const Location& folder) {
+  return folder.Parent().text().ends_with("/plugins/profile");
+}
+
+}  // namespace
+
+std::optional<FileKind> KindOf(const Location& file) {
+  const std::string_view name = file.Name();
+  if (const KnownSuffix* known = SuffixOf(name)) return known->kind;
+  // Such as the checksums that Hadoop keeps beside every file, and rsync's unfinished copies.
+  if (name.starts_with('.')) return std::nullopt;
+  if (IsEventFile(name)) return FileKind::kEvents;
+  const bool awaits_renaming = name.find(".tmp") != name.npos;
+  if (IsSessionFolder(file.Parent()) && !awaits_renaming) return FileKind::kCompanion;
+  return std::nullopt;
+}
+
+std::string NumberedName(std::string_view name, int number) {
+  if (number == 1) return std::string(name);
+  size_t stem = name.size();
+  if (const KnownSuffix* known = SuffixOf(name)) {
+    stem -= known->suffix.size();
+  } else if (!IsEventFile(name)) {
+    stem = std::min(stem, name.rfind('.'));
+  }
+  return fmt::format("{}_{}{}", name.substr(0, stem), number, name.substr(stem));
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/status.h"
+#include "base/unique_fd.h"
+#include "store/store.h"
+
+namespace fleetprof {
+
+// A local file that stays readable after it is deleted or renamed, because it is kept open.
+class HeldFile {
+ public:
+  // A file that would get a descriptor of `most_descriptors` or above is known by its path alone,
+  // which leaves descriptors for shipping. NOT_FOUND if no regular file is there.
+  static absl::StatusOr<HeldFile> Open(const Location& location, uint64_t most_descriptors);
+
+  const Location& location() const { return location_; }
+
+  // The same in every process that opens this file, and different for any other file, even one of
+  // the same name and content on a machine of the same name.
+  const std::string& identity() const { return identity_; }
+
+  // The file at its present length.
+  absl::StatusOr<std::unique_ptr<FileReader>> Read() const;
+
+  bool IsDeleted() const;
+
+ private:
+  HeldFile(Location location, std::string identity, UniqueFd fd)
+      : location_(std::move(location)), identity_(std::move(identity)), fd_(std::move(fd)) {}
+
+  Location location_;
+  std::string identity_;
+  UniqueFd fd_;
+};
+
+}  // namespace fleetprof

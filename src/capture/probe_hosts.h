@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+#include <span>
+#include <vector>
+
+#include "base/status.h"
+#include "capture/address.h"
+
+namespace fleetprof {
+
+// Asks all `hosts` at once whether they are profiler servers, with a call that starts no capture
+// and disturbs none. The answers are in the same order, and FailureOf classifies them.
+absl::StatusOr<std::vector<absl::Status>> ProbeHosts(std::span<const Address> hosts,
+                                                     std::chrono::milliseconds timeout);
+
+}  // namespace fleetprof

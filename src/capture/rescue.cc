@@ -1,0 +1,32 @@
+#include "capture/rescue.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/environment.h"
+#include "base/text.h"
+#include "capture/profiler_client.h"
+#include "capture/write_probe.h"
+
+namespace fleetprof {
+
+Location DefaultRescueDirectory() {
+  const std::string state = GetEnvironment("XDG_STATE_HOME")
+                                .value_or(GetEnvironment("HOME").value_or("") + "/.local/state");
+  const absl::StatusOr<Location> own = Location::Parse(state + "/fleetprof/unsent");
+  // Containers often have no home, or a read-only one.
+  const bool usable =
+      own.ok() && !own->InBucket() && access(NearestExisting(*own).text().c_str(), W_OK) == 0;
+  return usable ? *own : Location().Child("var/tmp");
+}
+
+Location NewRescueFolder(const Location& rescue_directory) {
+  return rescue_directory.Child("fleetprof-" + NewSessionId());
+}
+
+std::string CollectCommandLine(const Location& source, const Location& destination) {
+  return fmt::format("fleetprof collect {} -l {}", ShellQuote(source.text()),
+                     ShellQuote(destination.text()));
+}
+
+}  // namespace fleetprof

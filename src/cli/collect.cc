@@ -1,0 +1,215 @@
+#include "capture/collect/collect.h"
+
+#include <fmt/format.h>
+
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "base/interrupts.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "capture/collect/wrapped_job.h"
+#include "capture/rescue.h"
+#include "cli/capture_flags.h"
+#include "cli/commands.h"
+
+namespace fleetprof::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Mode = CollectPlan::Mode;
+using State = CollectedFile::State;
+
+struct CollectFlags {
+  std::string source;
+  std::string destination;
+  std::string session_name;
+  bool follow = false;
+  bool json = false;
+  std::vector<std::string> command;
+};
+
+std::string_view NameOf(State state) {
+  constexpr std::string_view kNames[] = {"shipped", "already there", "incomplete", "failed"};
+  return kNames[static_cast<int>(state)];
+}
+
+std::string Summary(const CollectPlan& plan, const CollectOutcome& outcome) {
+  if (outcome.files.empty() && outcome.problems.empty()) {
+    return fmt::format("Nothing to ship: no trace (*.xplane.pb) or event file was found under {}",
+                       plan.source.text());
+  }
+  uint64_t bytes = 0;
+  for (const CollectedFile& file : outcome.files) {
+    if (file.state == State::kShipped) bytes += file.bytes;
+  }
+  const size_t shipped = outcome.Count(State::kShipped);
+  std::string text = fmt::format(
+      "Shipped {} to {}",
+      shipped == 0 ? "nothing"
+                   : fmt::format("{} ({})", CountOf(shipped, "file"), FormatBytes(bytes)),
+      plan.destination.text());
+  for (const State state : {State::kAlreadyThere, State::kIncomplete, State::kFailed}) {
+    const size_t count = outcome.Count(state);
+    if (count > 0) text += fmt::format("; {} {}", FormatCount(count), NameOf(state));
+  }
+  return text;
+}
+
+std::string AsJson(const CollectPlan& plan, const CollectOutcome& outcome) {
+  Json json = {{"source", ToValidUtf8(plan.source.text())},
+               {"destination", ToValidUtf8(plan.destination.text())},
+               {"files", Json::array()},
+               {"problems", Json::array()},
+               {"commands_to_finish", Json::array()}};
+  for (const CollectedFile& file : outcome.files) {
+    json["files"].push_back(
+        {{"source", ToValidUtf8(file.source.text())},
+         {"status", NameOf(file.state)},
+         {"file", file.stored ? Json(ToValidUtf8(file.stored->text())) : Json()},
+         {"bytes", file.stored ? Json(file.bytes) : Json()},
+         {"message", file.message.empty() ? Json() : Json(ToValidUtf8(file.message))}});
+  }
+  for (const Problem& problem : outcome.problems) {
+    json["problems"].push_back(
+        {{"file", ToValidUtf8(problem.file)}, {"message", ToValidUtf8(problem.message)}});
+  }
+  for (const std::string& command : outcome.commands_to_finish) {
+    json["commands_to_finish"].push_back(ToValidUtf8(command));
+  }
+  return json.dump(2);
+}
+
+// Beside a job, every line goes to standard error and says whose it is.
+class Terminal final : public CollectObserver {
+ public:
+  Terminal(const CollectPlan& plan, bool json, std::function<bool()> should_finish)
+      : plan_(plan),
+        json_(json),
+        beside_job_(plan.mode == Mode::kBesideJob),
+        should_finish_(std::move(should_finish)) {}
+
+  bool ShouldFinish() override { return should_finish_(); }
+  void OnProgress(const std::string& text) override { progress_.Update(Signed(text)); }
+  void OnNotice(const std::string& text) override { progress_.PrintLine(Signed(text)); }
+  void OnShipped(const CollectedFile& file) override {
+    if (json_) return;
+    PrintResult(fmt::format("shipped  {}  {}", file.stored->RelativeTo(plan_.destination),
+                            FormatBytes(file.bytes)));
+  }
+
+  void Conclude(const CollectOutcome& outcome) {
+    for (const Problem& problem : outcome.problems) {
+      OnNotice(fmt::format("error: {}: {}", problem.file, problem.message));
+    }
+    for (const CollectedFile& file : outcome.files) {
+      if (file.message.empty()) continue;
+      OnNotice(fmt::format("error: {}: {}{}", file.source.text(), file.message,
+                           file.stored ? ". It is stored as " + file.stored->text() : ""));
+    }
+    if (json_) {
+      progress_.Clear();
+      fmt::print("{}\n", AsJson(plan_, outcome));
+    } else {
+      PrintResult(Summary(plan_, outcome));
+    }
+    for (const std::string& command : outcome.commands_to_finish) {
+      OnNotice("Not everything was shipped. To finish, run: " + command);
+    }
+  }
+
+ private:
+  std::string Signed(const std::string& text) const {
+    return beside_job_ ? "fleetprof: " + text : text;
+  }
+
+  // A reader of standard output that has gone must not stop the shipping, so nothing here throws.
+  void PrintResult(const std::string& text) {
+    if (beside_job_) return OnNotice(text);
+    progress_.Clear();
+    std::puts(ToPrintable(text).c_str());
+    std::fflush(stdout);
+  }
+
+  const CollectPlan& plan_;
+  const bool json_;
+  const bool beside_job_;
+  const std::function<bool()> should_finish_;
+  Progress progress_;
+};
+
+absl::StatusOr<CollectPlan> PlanOf(const CollectFlags& flags) {
+  CollectPlan plan{.session_name = flags.session_name,
+                   .mode = flags.follow ? Mode::kFollow : Mode::kOnce,
+                   .rescue_directory = DefaultRescueDirectory()};
+  if (!flags.command.empty()) plan.mode = Mode::kBesideJob;
+  if (!flags.command.empty() && flags.json) {
+    return absl::InvalidArgumentError(
+        "--json cannot go with -- COMMAND, since standard output is the job's");
+  }
+  FP_ASSIGN_OR_RETURN(plan.source, Location::Parse(flags.source));
+  FP_ASSIGN_OR_RETURN(plan.destination, Location::Parse(flags.destination));
+  FP_RETURN_IF_ERROR(CheckCollectPlan(plan));
+  return plan;
+}
+
+Exit CollectUntil(const CollectPlan& plan, bool json, std::function<bool()> should_finish) {
+  Terminal terminal(plan, json, std::move(should_finish));
+  const absl::StatusOr<CollectOutcome> outcome = Collect(plan, terminal);
+  if (!outcome.ok()) return Fail(outcome.status());
+  terminal.Conclude(*outcome);
+  const size_t whole = outcome->Count(State::kShipped) + outcome->Count(State::kAlreadyThere);
+  if (whole == outcome->files.size() && outcome->problems.empty()) return Exit::kDone;
+  return outcome->Count(State::kFailed) == outcome->files.size() ? Exit::kFailed : Exit::kPartial;
+}
+
+Exit CollectBesideJob(const CollectPlan& plan, const std::vector<std::string>& command) {
+  const auto job = WrappedJob::Start(command);
+  // These are a shell's statuses.
+  if (!job.ok()) return Fail(job.status(), Exit{absl::IsNotFound(job.status()) ? 127 : 126});
+  try {
+    CollectUntil(plan, false, [&] { return (*job)->HasEnded(); });
+  } catch (const std::exception& error) {
+    // Leaving now would take the job down too, in a container.
+    Fail(absl::InternalError(fmt::format("shipping has stopped: {}", error.what())));
+  }
+  return Exit{(*job)->Wait()};
+}
+
+Exit Run(const CollectFlags& flags) {
+  const absl::StatusOr<CollectPlan> plan = PlanOf(flags);
+  if (!plan.ok()) return Fail(plan.status(), Exit::kUsage);
+  // While following, a first signal leaves time to ship the last files, and a second gives them up.
+  const InterruptCounter interrupts(plan->mode == Mode::kOnce ? 0 : 1);
+  if (plan->mode == Mode::kBesideJob) return CollectBesideJob(*plan, flags.command);
+  return CollectUntil(*plan, flags.json, [&] { return interrupts.count() > 0; });
+}
+
+}  // namespace
+
+Command CollectCommand() {
+  const auto flags = std::make_shared<CollectFlags>();
+  return {
+      .name = "collect",
+      .summary = "Ship the traces and event files that a job writes to local disk",
+      .example =
+          "fleetprof collect /tmp/logs -l gs://bucket/run1\n"
+          "  fleetprof collect /tmp/logs -l gs://bucket/run1 -- python train.py\n\n"
+          "With -- COMMAND it runs the job, ships while it runs and at its end, and returns its "
+          "exit status.",
+      .flags =
+          {
+              {"SRC", "", "The local folder that the job writes to", &flags->source, true},
+              {"-l,--log-directory", "DEST", "Where the files go: a folder, gs:// or s3://",
+               &flags->destination, true},
+              {"--follow", "", "Keep shipping until Ctrl-C or SIGTERM", &flags->follow},
+              {"--session-id", "NAME", "File every trace under this one session",
+               SessionName(&flags->session_name)},
+              {"--json", "", "Print the result as JSON", &flags->json},
+          },
+      .wrapped_command = &flags->command,
+      .run = [flags] { return Run(*flags); },
+  };
+}
+
+}  // namespace fleetprof::cli

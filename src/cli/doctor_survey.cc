@@ -1,0 +1,129 @@
+#include "cli/doctor_survey.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace fleetprof::cli {
+namespace {
+
+constexpr std::string_view kProfileSuffix = ".xplane.pb";
+
+struct Reason {
+  std::string_view text;
+  bool may_hide_profiles;
+};
+
+// The first whose mark is in a file's name applies.
+constexpr std::pair<std::string_view, Reason> kReasonsByName[] = {
+    {".xplane.riegeli", {"Riegeli profiles, a format that is not read", true}},
+    {".xplane.pb.gz", {"compressed profiles: unpack them", true}},
+    {".xplane.pb.zst", {"compressed profiles: unpack them", true}},
+    {".xplane.pb.zip", {"compressed profiles: unpack them", true}},
+    {".incomplete", {"traces that were cut off when they were collected", true}},
+    {"xplane", {"named almost like a profile: the name must end in .xplane.pb", true}},
+    {"tfevents", {"TensorBoard event files, which hold no profile", false}},
+    {".profile-empty", {"TensorBoard event files, which hold no profile", false}},
+    {"trace.json", {"Chrome or Perfetto traces, a format that is not read", false}},
+    {".pftrace", {"Chrome or Perfetto traces, a format that is not read", false}},
+    {".nsys-rep", {"Nsight reports, a format that is not read", false}},
+    {".fleetprof-", {"fleetprof's own bookkeeping", false}},
+};
+
+Reason WhyNotAProfile(std::string_view name) {
+  const std::string lower = ToLower(name);
+  for (const auto& [mark, reason] : kReasonsByName) {
+    if (lower.find(mark) != std::string::npos) return reason;
+  }
+  return {"other files", false};
+}
+
+class Surveyor {
+ public:
+  explicit Surveyor(Location root) : root_(std::move(root)) {}
+
+  // Returns whether the listing reached its end.
+  absl::StatusOr<bool> List(std::string_view suffix, std::chrono::milliseconds time_limit,
+                            Progress& progress) {
+    const auto deadline = std::chrono::steady_clock::now() + time_limit;
+    bool in_time = true;
+    FP_RETURN_IF_ERROR(StoreFor(root_).List(root_, suffix, [&](const ListPage& page) {
+      for (const FileInfo& file : page.files) Add(file);
+      for (const Problem& problem : page.problems) {
+        if (!counted_.insert(problem.file).second) continue;
+        Skip(problem.file, {problem.message, true});
+      }
+      progress.Update(fmt::format("Listing: {}, of which {}", CountOf(survey_.files, "file"),
+                                  CountOf(survey_.profiles, "profile")));
+      return in_time = std::chrono::steady_clock::now() < deadline;
+    }));
+    return in_time;
+  }
+
+  void AddProfile(const FileInfo& file) {
+    if (!counted_.insert(file.location.text()).second) return;
+    ++survey_.files;
+    if (file.size == 0) {
+      return Skip(file.location.text(),
+                  {"empty profiles: the writer was stopped, or hit its 2 GiB limit", true});
+    }
+    if (!file.location.InBucket() && !StoreFor(root_).Open(file.location).ok()) {
+      Skip(file.location.text(), {"profiles that this user may not read", true});
+      return OfferSample(file);
+    }
+    if (survey_.profiles++ == 0 || file.size < survey_.sample->size) survey_.sample = file;
+    survey_.profile_bytes += file.size;
+    survey_.sessions.insert(file.location.Parent());
+    survey_.hosts.emplace(file.location.Name());
+  }
+
+  Survey& survey() { return survey_; }
+
+ private:
+  void Add(const FileInfo& file) {
+    if (EndsWithIgnoringCase(file.location.Name(), kProfileSuffix)) return AddProfile(file);
+    ++survey_.files;
+    Skip(file.location.text(), WhyNotAProfile(file.location.Name()));
+    OfferSample(file);
+  }
+
+  void OfferSample(const FileInfo& file) {
+    if (survey_.profiles > 0) return;
+    if (!survey_.sample || file.size < survey_.sample->size) survey_.sample = file;
+  }
+
+  void Skip(std::string_view path, Reason reason) {
+    constexpr size_t kMostExamples = 3;
+    SkippedFiles& skipped = survey_.skipped[std::string(reason.text)];
+    skipped.may_hide_profiles = reason.may_hide_profiles;
+    if (++skipped.count > kMostExamples) return;
+    if (path.starts_with(root_.text() + "/")) path.remove_prefix(root_.text().size() + 1);
+    skipped.examples.emplace_back(path);
+  }
+
+  const Location root_;
+  Survey survey_;
+  std::set<std::string> counted_;  // The profiles and problems, which both listings meet.
+};
+
+}  // namespace
+
+absl::StatusOr<Survey> SurveyFolder(const Location& root, std::chrono::milliseconds time_limit,
+                                    Progress& progress) {
+  Surveyor surveyor(root);
+  Survey& survey = surveyor.survey();
+  FP_ASSIGN_OR_RETURN(survey.saw_all_files, surveyor.List("", time_limit, progress));
+  if (!survey.saw_all_files) {
+    FP_ASSIGN_OR_RETURN(survey.saw_all_profiles,
+                        surveyor.List(kProfileSuffix, time_limit, progress));
+  }
+  return std::move(survey);
+}
+
+Survey SurveyFile(const FileInfo& file) {
+  Surveyor surveyor(file.location.Parent());
+  surveyor.AddProfile(file);
+  return std::move(surveyor.survey());
+}
+
+}  // namespace fleetprof::cli
