@@ -39,9 +39,10 @@ e2e: all ## Test the program against real JAX, TensorFlow, XProf and Chromium
 	@scripts/install-emulators
 	@scripts/loopback-only build/venv/test/bin/pytest $(PYTEST_FLAGS)
 
-bench: all ## Measure capture and report beside XProf
+bench: all ## Measure speed and memory beside XProf and curl
 	@scripts/install-packages python bench
 	@scripts/install-venv jax xprof
+	@scripts/install-emulators
 	@scripts/loopback-only build/venv/jax/bin/python -m tools.bench $(BENCH_FLAGS)
 
 lint format: ## Check all code, or rewrite what a formatter can

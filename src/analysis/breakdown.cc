@@ -74,6 +74,11 @@ class UnitTime {
     busy_ = IntervalSet::Union(std::move(all));
   }
 
+  bool WorksWithin(Interval window) const {
+    const Breakdown times = Within(window);
+    return times.compute + times.collectives > 0;
+  }
+
   Breakdown Within(Interval window) const {
     const Picos busy = busy_.LengthWithin(window);
     const Picos collectives = visible_[kCollective].LengthWithin(window);
@@ -92,6 +97,25 @@ class UnitTime {
   IntervalSet collectives_;
   IntervalSet busy_;
 };
+
+// For each step that the host marks and launches something in, the time before its first launch.
+std::vector<Interval> PreludesOf(const std::vector<LabelledTrack>& tracks, const Steps& steps) {
+  std::vector<Interval> preludes;
+  if (!steps.marked_on_host) return preludes;
+  std::map<size_t, Picos> first_launch;
+  for (const LabelledTrack& labelled : tracks) {
+    const Track& track = *labelled.track;
+    for (size_t i = 0; labelled.drives_steps && i < track.size(); ++i) {
+      if (!labelled.labels[track.type[i]].launches) continue;
+      if (const auto step = steps.At(track.start[i]))
+        first_launch.try_emplace(*step, track.start[i]);
+    }
+  }
+  for (const auto& [step, launch] : first_launch) {
+    preludes.push_back({steps.list[step].window.begin, launch});
+  }
+  return preludes;
+}
 
 }  // namespace
 
@@ -115,6 +139,12 @@ std::optional<HostBreakdown> BreakDown(const Trace& trace, const Labels& labels,
   ParallelFor(units.size(), [&](size_t unit) {
     const UnitTime time(static_cast<int32_t>(unit), layers);
     units[unit].capture = time.Within({trace.begin, trace.end});
+    if (unit == 0) {
+      const std::vector<Interval> preludes = PreludesOf(tracks, steps);
+      const auto works = [&](Interval prelude) { return time.WorksWithin(prelude); };
+      units[0].runs_behind_launches =
+          2 * std::ranges::count_if(preludes, works) > std::ssize(preludes);
+    }
     // A device that marks the same steps for itself may run them at other times.
     const Steps own = StepsOfDevice(trace, labels.PlaneOfUnit(unit));
     for (size_t i = 0; i < steps.list.size(); ++i) {
@@ -123,7 +153,8 @@ std::optional<HostBreakdown> BreakDown(const Trace& trace, const Labels& labels,
     }
   });
 
-  HostBreakdown mean{.steps = std::vector<Breakdown>(steps.list.size())};
+  HostBreakdown mean{.steps = std::vector<Breakdown>(steps.list.size()),
+                     .runs_behind_launches = units[0].runs_behind_launches};
   const double weight = 1.0 / static_cast<double>(units.size());
   for (const HostBreakdown& unit : units) {
     mean.capture.Add(unit.capture, weight);

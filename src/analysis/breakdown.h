@@ -28,6 +28,8 @@ struct Breakdown {
 struct HostBreakdown {
   std::vector<Breakdown> steps;
   Breakdown capture;
+  // In most steps, ops run before the step has launched any: they belong to earlier steps.
+  bool runs_behind_launches = false;
 };
 
 // Nothing if the trace has no ops.

@@ -109,6 +109,10 @@ std::optional<Matcher> MatchMainCollective(const HostSummary& reference, const H
   return matcher;
 }
 
+bool RunsBehindLaunches(const HostSummary& host) {
+  return host.breakdown && host.breakdown->runs_behind_launches;
+}
+
 // How much greater the other trace's times are than the reference's, for one moment.
 // `by_wall_clock` is that difference if both wall clocks are right.
 std::optional<double> MeasureDifference(const HostSummary& reference, const HostSummary& other,
@@ -120,10 +124,11 @@ std::optional<double> MeasureDifference(const HostSummary& reference, const Host
   const bool anchored = reference.origin_unix_ns && other.origin_unix_ns;
   std::optional<Pairing> best;
   if (numbered) best = matcher->ByStepNumbers(reference.steps, other.steps);
-  // Step numbers mislead when a host launches steps ahead of running them.
   if (anchored || !numbered) {
+    // Step numbers mislead when a host launches steps ahead of running them.
+    const bool misleading = RunsBehindLaunches(reference) || RunsBehindLaunches(other);
     const std::optional<Pairing> by_time = matcher->ByTime(by_wall_clock);
-    if (by_time && (!best || matcher->IsSteadier(*by_time, *best, 3))) best = by_time;
+    if (by_time && (!best || misleading || matcher->IsSteadier(*by_time, *best, 3))) best = by_time;
   }
   if (!best || best->pairs == 0) return std::nullopt;
 

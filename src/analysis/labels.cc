@@ -71,6 +71,10 @@ absl::Status ReadOpcodes(const Trace& trace, const Plane& plane,
   return status;
 }
 
+bool IsLaunch(const EventType& type) {
+  return type.name.starts_with("PjitFunction") || type.name.starts_with("TFE_Py_Execute");
+}
+
 // The threads that mark steps; with no marks, those that launch programs.
 std::vector<bool> FindStepThreads(const Plane& plane) {
   std::vector<bool> found;
@@ -80,10 +84,7 @@ std::vector<bool> FindStepThreads(const Plane& plane) {
 
   std::vector<char> launches;
   launches.reserve(plane.types.size());
-  for (const EventType& type : plane.types) {
-    launches.push_back(type.name.starts_with("PjitFunction") ||
-                       type.name.starts_with("TFE_Py_Execute"));
-  }
+  for (const EventType& type : plane.types) launches.push_back(IsLaunch(type));
   for (size_t i = 0; i < found.size(); ++i) {
     found[i] = HasEvent(plane.tracks[i], [&](uint32_t type) { return launches[type] != 0; });
   }
@@ -182,6 +183,7 @@ void Labels::LabelHost(size_t plane_index, bool runs_ops) {
       label.activity = Activity::kInput;
     } else {
       label.is_python_frame = type.name.starts_with('$');
+      label.launches = IsLaunch(type);
     }
     if (label.is_op) unit_of_ordinal[type.device_ordinal] = 0;
     labels.on_others.push_back(label);

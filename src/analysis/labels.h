@@ -23,6 +23,7 @@ struct Label {
   // A collective that no host leaves before all have entered.
   bool synchronises = false;
   bool is_python_frame = false;
+  bool launches = false;  // A call that runs a compiled function.
   int32_t unit = kAllUnits;
 };
 

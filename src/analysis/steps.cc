@@ -78,6 +78,7 @@ Steps StepsOfHost(const Trace& trace) {
     for (const Step& step : steps.list) rank.second += static_cast<double>(step.marker_length);
     if (rank > best_rank) std::tie(best, best_rank) = std::pair(std::move(steps), rank);
   }
+  best.marked_on_host = true;
   return best;
 }
 

@@ -25,6 +25,7 @@ struct Steps {
   bool numbered = false;
   // They are runs of a repeated program, because the trace has no markers.
   bool inferred = false;
+  bool marked_on_host = false;
 
   // The step whose window holds `time`.
   std::optional<size_t> At(Picos time) const;

@@ -10,6 +10,7 @@ from places import Folder, GcsBucket, S3Bucket
 
 from tools.emulators import FAKE_GCS, MINIO, running_fake_gcs, running_minio
 from tools.paths import FLEETPROF, ROOT, venv_python
+from tools.relay import Relay
 
 
 @pytest.hookimpl(wrapper=True)
@@ -84,6 +85,15 @@ def s3(minio, monkeypatch):
 @pytest.fixture(params=["gcs", "s3"])
 def bucket(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def relay(bucket, monkeypatch):
+    """Stands between fleetprof and the bucket, to count requests or to cut the line."""
+    with Relay(bucket.endpoint) as between:
+        for name, value in bucket.environment.items():
+            monkeypatch.setenv(name, value.replace(bucket.endpoint, between.url))
+        yield between
 
 
 @pytest.fixture(params=["folder", "gcs", "s3"])

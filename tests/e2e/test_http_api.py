@@ -1,36 +1,12 @@
 """The routes of `fleetprof serve`, as a script would use them."""
 
-import http.client
 import json
 import shutil
 import socket
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
-
-
-def get(url, route, status=200, headers=None, **parameters):
-    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
-    connection.request("GET", f"/api/{route}?{urlencode(parameters)}", headers=headers or {})
-    reply = connection.getresponse()
-    body = json.load(reply)
-    connection.close()
-    assert reply.status == status, body
-    return body
-
-
-class Timeline:
-    def __init__(self, url):
-        self.url = url
-        self.session = get(url, "sessions")[0]["name"]
-        self.layout = get(url, "timeline/tracks", session=self.session)
-        planes = [plane for host in self.layout["hosts"] for plane in host["planes"]]
-        self.tracks = [track for plane in planes for track in plane["tracks"]]
-
-    def get(self, route, **parameters):
-        whole = {"start": 0, "end": self.layout["duration_ns"] + 1}
-        identity = {"session": self.session, "version": self.layout["version"]}
-        return get(self.url, f"timeline/{route}", **(whole | identity | parameters))
+from api_client import Timeline, get
 
 
 def test_replies_equal_the_commands_output(fleetprof, demo):

@@ -5,11 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.bench import capture, report
+from tools.bench import buckets, capture, report
 from tools.bench.measure import Check
 from tools.paths import BUILD
 
-BENCHMARKS = {"capture": capture.run, "report": report.run}
+BENCHMARKS = {"capture": capture.run, "report": report.run, "buckets": buckets.run}
 
 
 def main() -> int:

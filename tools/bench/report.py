@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tools.bench.measure import Check, Run, evict_from_page_cache, measure, median_seconds
-from tools.jobs import running_job
+from tools.bench.traces import capture_scan
 from tools.paths import FLEETPROF, venv_python
 
 LEAST_MB = 60
@@ -24,19 +24,6 @@ print(json.dumps({"seconds": seconds, "step_ms": step_ms}))
 """
 
 
-def capture_large_trace(scratch: Path) -> Path:
-    with running_job("jax_scan", [0]) as (worker,):
-        seconds = 2.0
-        for attempt in range(5):
-            logs = scratch / f"capture{attempt}"
-            measure([FLEETPROF, "capture", "-l", logs, "-d", f"{seconds}s", "-n", worker.address])
-            (trace,) = logs.rglob("*.xplane.pb")
-            if trace.stat().st_size >= LEAST_MB * 1e6:
-                return trace
-            seconds = round(seconds * 1.3 * LEAST_MB * 1e6 / trace.stat().st_size, 1)
-    raise RuntimeError(f"no capture reached {LEAST_MB} MB")
-
-
 def cold_copy(trace: Path, folder: Path) -> Path:
     """In a folder of its own, because XProf keeps its caches beside its input."""
     folder.mkdir()
@@ -46,7 +33,7 @@ def cold_copy(trace: Path, folder: Path) -> Path:
 
 
 def run(scratch: Path) -> list[Check]:
-    trace = capture_large_trace(scratch)
+    trace = capture_scan(scratch, LEAST_MB)
     ours: list[Run] = []
     theirs: list[Run] = []
     for index in range(ROUNDS):

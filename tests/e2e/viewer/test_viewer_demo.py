@@ -152,4 +152,5 @@ def test_the_app_works_under_a_path_prefix(open_viewer, demo):
     viewer.page.route("**", proxy)
     viewer.page.goto(f"{prefixed}/")
     assert viewer.open_newest().open_timeline().runs("collective")
+    viewer.page.goto("about:blank")
     viewer.page.unroute_all(behavior="ignoreErrors")

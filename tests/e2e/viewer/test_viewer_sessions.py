@@ -1,5 +1,10 @@
+import re
+
 from built_traces import write_steps
 from playwright.sync_api import expect
+from tiny_profile import tiny_profile
+
+from tools.relay import Relay
 
 
 def test_an_empty_directory_says_where_it_looked_until_a_session_appears(
@@ -79,3 +84,20 @@ def test_a_link_to_a_missing_session_says_so(open_viewer, serve, tmp_path):
     viewer.page.goto(f"{url}#/overview?session=gone")
     expect(viewer.headline).to_have_text("This session could not be opened")
     expect(viewer.page.get_by_role("alert")).to_contain_text("gone")
+
+
+def test_an_unreachable_bucket_keeps_its_sessions_and_says_how_old_they_are(
+    open_viewer, serve, gcs, monkeypatch
+):
+    gcs.put("run/h.xplane.pb", tiny_profile(1))
+    with Relay(gcs.endpoint) as relay:
+        monkeypatch.setenv("STORAGE_EMULATOR_HOST", relay.url)
+        viewer = open_viewer(serve(gcs.url))
+        expect(viewer.rows("Sessions")).to_contain_text(["run"])
+
+        relay.cut = True
+        banner = viewer.page.get_by_role("alert")
+        expect(banner).to_contain_text(re.compile(r"what was there \d+ s ago.*unreachable"))
+        expect(viewer.rows("Sessions")).to_contain_text(["run"])
+        relay.cut = False
+        expect(banner).to_have_count(0)

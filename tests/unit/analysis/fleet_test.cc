@@ -52,6 +52,7 @@ struct Job {
         const int64_t number = 100 + step + (numbers_ahead.contains(h) ? numbers_ahead.at(h) : 0);
         LineBuilder& python = spaces[h].Thread("python");
         if (marks_steps) python.Add("train", start, end - start, {{"step_num", number}});
+        if (numbers_ahead.contains(h)) python.Add("PjitFunction(step)", end - kMs, kUs);
         if (!input_span.empty()) python.Add(input_span, start, loaded[h] - start);
         spaces[h].Thread("ops").AddOp("dot.1", loaded[h], arrived[h] - loaded[h]);
         spaces[h]
@@ -136,9 +137,9 @@ TEST(Fleet, WrongClocksAreMeasuredAndMisleadNoOne) {
 }
 
 TEST(Fleet, AHostThatLaunchesAheadIsNotTakenForAWrongClock) {
-  const Summary summary = Job{.noise_ms = 1, .input_ms = On(2, 4), .numbers_ahead = {{0, 5}}}.Run();
+  const Summary summary = Job{.input_ms = On(2, 4), .numbers_ahead = {{0, 5}}}.Run();
   EXPECT_NEAR(*summary.hosts[2].clock.OffsetMs(), 0, 1e-3);
-  ExpectOnly(summary, "w2", 4, "load_batch", 0.4);
+  ExpectOnly(summary, "w2", 4, "load_batch");
 }
 
 TEST(Fleet, WithNoMarkersTheRhythmOfStepsGivesTheClock) {

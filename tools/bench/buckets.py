@@ -1,0 +1,100 @@
+"""Listing a crowded bucket and opening many hosts, on fake-gcs-server behind a slow line."""
+
+import json
+import shutil
+import statistics
+from pathlib import Path
+
+from tools.bench.measure import Check, measure
+from tools.bench.traces import capture_scan
+from tools.emulators import FAKE_GCS, running_fake_gcs
+from tools.paths import FLEETPROF
+from tools.relay import Relay
+
+LATENCY_SECONDS = 0.05
+SESSIONS = 1000
+OBJECTS = 100_000
+HOSTS = 64
+HOST_MB = 2
+ROUNDS = 5
+
+
+def environment(relay: Relay, cache: Path) -> dict[str, str]:
+    """With no credentials of this machine's."""
+    return {
+        "STORAGE_EMULATOR_HOST": relay.url,
+        "XDG_CACHE_HOME": str(cache),
+        "CLOUDSDK_CONFIG": str(cache),
+        "GOOGLE_APPLICATION_CREDENTIALS": "",
+        "GCE_METADATA_HOST": "",
+    }
+
+
+def list_crowded_bucket(scratch: Path) -> list[Check]:
+    for run in range(SESSIONS):
+        folder = scratch / "crowded" / "logs" / f"run{run}"
+        (folder / "plugins/profile/s").mkdir(parents=True)
+        (folder / "plugins/profile/s/h.xplane.pb").touch()
+        for shard in range(OBJECTS // SESSIONS - 1):
+            (folder / f"checkpoint-{shard}").touch()
+    with running_fake_gcs(scratch / "crowded") as url, Relay(url, LATENCY_SECONDS) as relay:
+        done = measure([FLEETPROF, "sessions", "gs://logs", "--json"], environment(relay, scratch))
+    print(f"Listing {OBJECTS:,} objects: {len(relay.requests)} requests, {done.seconds:.2f} s")
+    found = len(json.loads(done.output))
+    return [Check("Sessions found", f"{found:,}", f"{SESSIONS:,}", found == SESSIONS)]
+
+
+def plain_download(relay: Relay, target: Path) -> float:
+    """One listing, then every object at once."""
+    objects = f"{relay.url}/storage/v1/b/logs/o"
+    curl = ["curl", "--silent", "--fail"]
+    listing = measure([*curl, objects])
+    fetch = measure(
+        [
+            *curl,
+            *["--parallel", "--parallel-immediate", "--parallel-max", str(HOSTS), "--create-dirs"],
+            *["--output", f"{target}/#1", f"{objects}/s%2Fh[0-{HOSTS - 1}].xplane.pb?alt=media"],
+        ]
+    )
+    return listing.seconds + fetch.seconds
+
+
+def open_many_hosts(scratch: Path) -> list[Check]:
+    trace = capture_scan(scratch / "capture", HOST_MB)
+    session = scratch / "hosts" / "logs" / "s"
+    session.mkdir(parents=True)
+    for host in range(HOSTS):
+        shutil.copy(trace, session / f"h{host}.xplane.pb")
+
+    seconds: dict[str, list[float]] = {"curl": [], "cold": [], "again": []}
+    requests: dict[str, tuple[int, int]] = {}
+    with running_fake_gcs(scratch / "hosts") as url, Relay(url, LATENCY_SECONDS) as relay:
+        for index in range(ROUNDS):
+            for kind, times in seconds.items():
+                relay.requests.clear()
+                if kind == "curl":
+                    times.append(plain_download(relay, scratch / f"plain{index}"))
+                else:
+                    variables = environment(relay, scratch / f"cache{index}")
+                    times.append(measure([FLEETPROF, "report", "gs://logs"], variables).seconds)
+                requests[kind] = len(relay.requests), len(relay.downloads())
+
+    medians = {kind: statistics.median(times) for kind, times in seconds.items()}
+    print(f"{HOSTS} hosts of {trace.stat().st_size / 1e6:.1f} MB, median of {ROUNDS}:")
+    for kind, median in medians.items():
+        print(f"  {kind:6}{requests[kind][0]:4} requests{median:7.2f} s")
+    ratio = medians["cold"] / medians["curl"]
+    downloads = requests["again"][1]
+    return [
+        Check(
+            "Cold open against a plain download", f"{ratio:.2f} times", "at most 1.5", ratio <= 1.5
+        ),
+        Check("Downloads when opening again", str(downloads), "0", downloads == 0),
+    ]
+
+
+def run(scratch: Path) -> list[Check]:
+    if not FAKE_GCS.exists():
+        return [Check("Buckets", "not measured", "needs Go, for the server", False)]
+    print(f"Each request is delayed by {LATENCY_SECONDS * 1000:.0f} ms.")
+    return open_many_hosts(scratch) + list_crowded_bucket(scratch)

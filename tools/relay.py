@@ -1,0 +1,62 @@
+"""A TCP relay in front of an HTTP server, which counts requests and can delay or drop them."""
+
+import re
+import socket
+import socketserver
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+REQUEST_LINE = re.compile(rb"(GET|HEAD|POST|PUT|DELETE) (\S+) HTTP/1\.1\r\n")
+BLOCK = 1 << 20
+
+
+class Relay(socketserver.ThreadingTCPServer):
+    """Serves inside a `with` block."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self, upstream_url: str, latency_seconds: float = 0) -> None:
+        super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.requests: list[str] = []
+        """Each as "METHOD target"."""
+        self.cut = False
+        """While set, every request has its connection closed."""
+        self._upstream = ("127.0.0.1", urlsplit(upstream_url).port)
+        self._latency_seconds = latency_seconds
+
+    def __enter__(self) -> "Relay":
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def downloads(self) -> list[str]:
+        """The requests for a profile's content, from either service."""
+        content = re.compile(r"^GET (?!/storage/v1)[^?]*\.xplane\.pb|alt=media")
+        return [request for request in self.requests if content.search(request)]
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        with suppress(OSError), socket.create_connection(self._upstream) as server:
+            for end in (request, server):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            threading.Thread(target=_copy, args=(server, request), daemon=True).start()
+            while (sent := request.recv(BLOCK)) and not self.cut:
+                if line := REQUEST_LINE.match(sent):
+                    self.requests.append(b" ".join(line.groups()).decode())
+                    time.sleep(self._latency_seconds)
+                server.sendall(sent)
+            server.shutdown(socket.SHUT_RDWR)
+
+
+def _copy(source: socket.socket, target: socket.socket) -> None:
+    with suppress(OSError):
+        while block := source.recv(BLOCK):
+            target.sendall(block)
+        target.shutdown(socket.SHUT_RDWR)
