@@ -32,7 +32,8 @@ def framework(request):
 
 @pytest.fixture(scope="module")
 def workers(framework):
-    with running_job(f"{framework}_train", [0.02, 0.02]) as started:
+    program = {"jax": "jax_train", "tensorflow": "tensorflow_alone"}[framework]
+    with running_job(program, [0.02, 0.02]) as started:
         yield started
 
 
