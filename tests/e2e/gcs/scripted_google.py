@@ -140,6 +140,8 @@ class ScriptedGoogle:
         self.transcodes = False
         """Unpack gzip objects even for a client that accepts them packed."""
         self.page_size = 1000
+        self.backend = self._imitate
+        """Gives the usual reply to a request."""
         self._uploads = {}
         self._steps = defaultdict(lambda: iter(()))
         self._generations = itertools.count(time.time_ns() // 1000)
@@ -175,12 +177,15 @@ class ScriptedGoogle:
         return [request for request in self.requests if request.kind in kinds]
 
     def _respond(self, request):
+        # The probe for write access would use up the steps that are meant for a file.
+        if ".fleetprof-" in request.target:
+            return self.backend(request)
         with self._lock:
             self.requests.append(request)
             step = next(self._steps[request.kind], as_usual)
-        return step(request, lambda: self._usual(request))
+        return step(request, lambda: self.backend(request))
 
-    def _usual(self, request):
+    def _imitate(self, request):
         with self._lock:
             return self._refusal(request) or getattr(self, f"_{request.kind}")(request)
 
