@@ -197,19 +197,19 @@ class Uploader {
     return absl::DataLossError(object_.text() + " was stored corrupted, and cannot be removed");
   }
 
-  // The object in the way is this upload's own if an attempt succeeded and its reply was lost.
+  // The object in the way is this upload's own if an attempt succeeded and its reply was lost. That
+  // can go unseen, since libcurl repeats a request by itself when a reused connection closes.
   absl::Status ExplainConflict() {
-    if (may_be_stored_) {
-      const absl::StatusOr<JsonValue> there =
-          client_.Metadata(object_, "size,generation,crc32c,metadata");
-      if (absl::IsNotFound(there.status())) return StartOver(there.status());
-      if (!there.ok()) {
-        return WithContext(fmt::format("cannot tell whether {} was stored", object_.text()),
-                           there.status());
-      }
-      if ((*there)["metadata"][kUploadIdKey].Text() == id_) return CheckStored(*there);
+    absl::Status exists = absl::AlreadyExistsError(object_.text() + " already exists");
+    const absl::StatusOr<JsonValue> there =
+        client_.Metadata(object_, "size,generation,crc32c,metadata");
+    if (there.ok()) {
+      return (*there)["metadata"][kUploadIdKey].Text() == id_ ? CheckStored(*there) : exists;
     }
-    return absl::AlreadyExistsError(object_.text() + " already exists");
+    if (absl::IsNotFound(there.status())) return StartOver(exists);
+    if (!may_be_stored_) return exists;
+    return WithContext(fmt::format("cannot tell whether {} was stored", object_.text()),
+                       there.status());
   }
 
   absl::Status CorruptedError() const {
