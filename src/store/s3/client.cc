@@ -73,7 +73,6 @@ absl::StatusOr<Reply> Client::Send(const Request& request) {
 
   bool redirected = false;
   bool renewed = false;
-  bool maybe_repeated = false;
   for (Backoff backoff;;) {
     const absl::StatusOr<CredentialCache::Shared> current = credentials_.Get();
     if (!current.ok()) return NoCredentialsError(location, MessageOf(current.status()));
@@ -81,17 +80,13 @@ absl::StatusOr<Reply> Client::Send(const Request& request) {
     const std::string region = RegionOf(location);
 
     absl::StatusOr<HttpResponse> response = Attempt(request, credentials, region);
-    if (IsTransient(response) && backoff.WaitAfter(response)) {
-      maybe_repeated = true;
-      continue;
-    }
+    if (IsTransient(response) && backoff.WaitAfter(response)) continue;
     if (absl::IsUnavailable(response.status()) || absl::IsFailedPrecondition(response.status())) {
       return UnreachableError(location, MessageOf(response.status()));
     }
     FP_RETURN_IF_ERROR(response.status());
 
-    Reply reply{
-        .http = *std::move(response), .sent_as = *current, .maybe_repeated = maybe_repeated};
+    Reply reply{.http = *std::move(response), .sent_as = *current};
     if (reply.ok()) return reply;
     reply.error = ServiceError::From(reply.http, {credentials.secret, credentials.session_token});
     if (NamesOtherRegion(reply.error, region) && !std::exchange(redirected, true)) {

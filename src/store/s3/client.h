@@ -27,8 +27,6 @@ struct Reply {
   HttpResponse http;
   ServiceError error;  // Set if not ok().
   CredentialCache::Shared sent_as;
-  // An earlier attempt failed in a way that leaves open whether the server carried it out.
-  bool maybe_repeated = false;
 
   bool ok() const { return http.ok(); }
 };

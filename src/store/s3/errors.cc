@@ -28,8 +28,8 @@ std::string CredentialsFault(const Reply& reply) {
   if (reply.sent_as->anonymous()) {
     if (error.status != 401 && error.status != 403) return {};
     return fmt::format(
-        "the bucket does not allow this without any: {}. Run `aws configure`, or set AWS_PROFILE, "
-        "or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+        "{}. The bucket refuses anonymous requests: run `aws configure`, or set AWS_PROFILE, or "
+        "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
         reply.sent_as->origin);
   }
   if (error.IsAnyOf({"ExpiredToken", "TokenRefreshRequired"})) {

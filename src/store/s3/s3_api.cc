@@ -10,7 +10,6 @@
 #include "store/digests.h"
 #include "store/s3/client.h"
 #include "store/s3/errors.h"
-#include "store/s3/ini.h"
 #include "store/s3/upload.h"
 
 namespace fleetprof {
@@ -20,7 +19,9 @@ namespace {
 // An object's version is its ETag, without the quotes that servers differ on.
 std::string VersionOf(std::string_view etag) {
   if (etag.starts_with("W/")) etag.remove_prefix(2);
-  return std::string(Unquote(etag));
+  std::string version(etag);
+  std::erase(version, '"');
+  return version;
 }
 
 absl::StatusOr<FileInfo> InfoOf(Location object, std::string_view size, std::string_view modified,

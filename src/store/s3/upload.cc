@@ -166,7 +166,9 @@ class Uploader {
 
   // Takes the reply to the request that makes the object appear.
   absl::Status OutcomeOf(const Reply& reply) const {
-    if (reply.ok() || (reply.maybe_repeated && IsStored())) return absl::OkStatus();
+    // This is how the repeat of a write that did succeed is refused.
+    const bool may_be_repeat = reply.http.status == 412 || reply.error.code == "NoSuchUpload";
+    if (reply.ok() || (may_be_repeat && IsStored())) return absl::OkStatus();
     return reply.http.status == 412 ? AlreadyExists() : ErrorOf(reply, Action::kWrite, object_);
   }
 
