@@ -33,9 +33,9 @@ web-unit: ## Run the web app's unit tests
 	@scripts/install-web
 	@npm --prefix web --silent test
 
-e2e: all ## Test the program against real JAX, TensorFlow, XProf and Chromium
-	@scripts/install-packages python test
-	@scripts/install-venv test jax tensorflow xprof
+e2e: all ## Test the program against real JAX, TensorFlow, XProf, Spark and Chromium
+	@scripts/install-packages python test spark
+	@scripts/install-venv test jax tensorflow xprof spark
 	@scripts/install-emulators
 	@scripts/loopback-only build/venv/test/bin/pytest $(PYTEST_FLAGS)
 

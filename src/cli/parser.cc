@@ -47,12 +47,13 @@ Exit UsageError(const CLI::App& app, const std::string& message) {
               Exit::kUsage);
 }
 
-// Gives the words after `--` to the command, if it wraps one. Returns how many words are left to
-// parse; a `--` with nothing after it is among them.
+// Gives the words after `--` to the command, if it wraps one. Returns how many are left to parse.
 int TakeWrappedCommand(std::span<const Command> commands, std::span<const char* const> words) {
   const auto dashes = std::ranges::find(words, std::string_view("--"));
   for (const Command& command : commands) {
-    if (words.end() - dashes < 2 || words[1] != command.name || !command.wrapped_command) continue;
+    if (dashes == words.end() || words[1] != command.name || !command.wrapped_command) continue;
+    // Most likely an unset variable, and then success would pass for the job's.
+    if (dashes + 1 == words.end()) throw CLI::ValidationError("no command follows --");
     command.wrapped_command->assign(dashes + 1, words.end());
     return static_cast<int>(dashes - words.begin());
   }

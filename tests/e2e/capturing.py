@@ -1,11 +1,12 @@
 """What the capture tests share: a capture in the background, and a look inside its files."""
 
 import json
+import os
 import shutil
 import subprocess
 from contextlib import contextmanager
 
-from tools.paths import FLEETPROF, venv_python
+from tools.paths import FLEETPROF, ROOT, venv_python
 
 XPROF_EVENT_NAMES = """
 import json, sys
@@ -40,6 +41,16 @@ def open_window(*arguments):
             process.kill()
 
 
+@contextmanager
+def uploading_profiler(*script):
+    """Runs uploading_profiler.py, and yields its address."""
+    command = [venv_python("tensorflow"), ROOT / "tests/e2e/uploading_profiler.py", *script]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment) as server:
+        yield f"127.0.0.1:{int(server.stdout.readline())}"
+
+
 def wait_for_line(process, start):
     assert any(line.startswith(start) for line in process.stderr), f"it never said {start!r}"
 
@@ -49,6 +60,19 @@ def finish(process, status):
     output, errors = process.communicate(timeout=120)
     assert process.returncode == status, output + errors
     return statuses(output)
+
+
+def run_suggested_command(message):
+    """Runs the command that `message` ends in, as someone would paste it into a shell."""
+    command = message.partition("finish, run: ")[2]
+    assert command, message
+    path = f"{FLEETPROF.parent}:{os.environ['PATH']}"
+    subprocess.run(command, shell=True, check=True, env=os.environ | {"PATH": path}, timeout=120)
+
+
+def hosts_by_session(fleetprof, place):
+    sessions = json.loads(fleetprof("sessions", place.url, "--json").stdout)
+    return {session["name"]: session["hosts"] for session in sessions}
 
 
 def event_names_in_xprof(profile, scratch):
@@ -62,14 +86,14 @@ def event_names_in_xprof(profile, scratch):
 
 def task_environment(profile):
     """The stats in which the profiler records its own window and options, by name."""
-    planes = [_fields(plane) for plane in _fields(profile.read_bytes())[1]]
+    planes = [protobuf_fields(plane) for plane in protobuf_fields(profile.read_bytes())[1]]
     (plane,) = [plane for plane in planes if plane[2] == [b"Task Environment"]]
-    names = {entry[1][0]: _fields(entry[2][0])[2][0] for entry in map(_fields, plane[5])}
-    stats = [list(_fields(stat).values()) for stat in plane[6]]
+    names = {entry[1][0]: protobuf_fields(entry[2][0])[2][0] for entry in map(protobuf_fields, plane[5])}
+    stats = [list(protobuf_fields(stat).values()) for stat in plane[6]]
     return {names[key].decode(): value for (key,), (value,) in stats}
 
 
-def _fields(message):
+def protobuf_fields(message):
     """The varint and length-delimited fields of a protobuf message: {number: [values]}."""
     fields, position = {}, 0
     while position < len(message):

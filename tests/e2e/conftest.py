@@ -34,6 +34,7 @@ def sealed_environment(monkeypatch, tmp_path_factory):
     for name, value in {
         "HOME": home,
         "XDG_CACHE_HOME": home / "cache",
+        "XDG_STATE_HOME": home / "state",
         "STORAGE_EMULATOR_HOST": closed_port,
         "AWS_ENDPOINT_URL": closed_port,
         "NO_GCE_CHECK": "true",

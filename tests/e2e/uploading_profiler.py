@@ -1,0 +1,68 @@
+"""A stand-in for TensorFlow Serving writing to gs://, which it does only at Google's own address.
+
+It runs where grpcio is installed, prints its port, and uploads to STORAGE_EMULATOR_HOST. Its
+arguments say what each Profile call does in turn: upload, idle, denied or elsewhere. With none it
+is some other gRPC service.
+"""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
+from urllib.request import Request
+
+import grpc
+from capturing import protobuf_fields
+from tiny_profile import tiny_profile
+
+from tools.emulators import DIRECT
+
+EMPTY_TRACE = b"\x38\x01"
+DENIAL = (
+    "Error executing an HTTP request: HTTP response code 403 with body "
+    "'worker@example.com does not have storage.objects.create access'"
+)
+script = sys.argv[1:]
+
+
+def upload(url, content):
+    bucket, _, key = url.removeprefix("gs://").partition("/")
+    path = f"/upload/storage/v1/b/{bucket}/o?uploadType=media&name={quote(key, safe='')}"
+    request = Request(
+        os.environ["STORAGE_EMULATOR_HOST"] + path,
+        content,
+        {"Content-Type": "application/octet-stream"},
+    )
+    DIRECT.open(request).close()
+
+
+def profile(request, context):
+    step = script.pop(0)
+    fields = protobuf_fields(request)
+    root, session, host = (fields[number][0].decode() for number in (5, 6, 7))
+    if step == "denied":
+        context.abort(grpc.StatusCode.PERMISSION_DENIED, DENIAL)
+    if step != "elsewhere":
+        upload(f"{root}/{session}/", b"")
+        upload(f"{root}/{session}/{host}.xplane.pb", tiny_profile(0 if step == "idle" else 3))
+    return EMPTY_TRACE if step == "idle" else b""
+
+
+def main():
+    methods = {
+        "Profile": grpc.unary_unary_rpc_method_handler(profile),
+        "Terminate": grpc.unary_unary_rpc_method_handler(lambda *_: b""),
+    }
+    service = "tensorflow.ProfilerService" if script else "other.Service"
+    server = grpc.server(
+        ThreadPoolExecutor(2), [grpc.method_handlers_generic_handler(service, methods)]
+    )
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    print(port, flush=True)
+    sys.stdin.read()
+    server.stop(0)
+
+
+if __name__ == "__main__":
+    main()
