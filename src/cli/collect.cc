@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/interrupts.h"
 #include "base/progress.h"
@@ -83,14 +84,17 @@ std::string AsJson(const CollectPlan& plan, const CollectOutcome& outcome) {
 // Beside a job, every line goes to standard error and says whose it is.
 class Terminal final : public CollectObserver {
  public:
-  Terminal(const CollectPlan& plan, bool json, std::function<bool()> should_finish)
-      : plan_(plan),
-        json_(json),
-        beside_job_(plan.mode == Mode::kBesideJob),
-        should_finish_(std::move(should_finish)) {}
+  Terminal(const CollectPlan& plan, bool json) : plan_(plan), json_(json) {}
 
-  bool ShouldFinish() override { return should_finish_(); }
-  void OnProgress(const std::string& text) override { progress_.Update(Signed(text)); }
+  void FinishWith(WrappedJob& job) { job_ = &job; }
+
+  bool ShouldFinish() override { return job_ ? job_->HasEnded() : interrupts_.count() > 0; }
+  void OnProgress(const std::string& text) override {
+    if (interrupts_.count() > 0 && !std::exchange(interrupt_answered_, true)) {
+      OnNotice("Shipping what is left. Ctrl-C again gives it up.");
+    }
+    progress_.Update(Signed(text));
+  }
   void OnNotice(const std::string& text) override { progress_.PrintLine(Signed(text)); }
   void OnShipped(const CollectedFile& file) override {
     if (json_) return;
@@ -119,13 +123,11 @@ class Terminal final : public CollectObserver {
   }
 
  private:
-  std::string Signed(const std::string& text) const {
-    return beside_job_ ? "fleetprof: " + text : text;
-  }
+  std::string Signed(const std::string& text) const { return job_ ? "fleetprof: " + text : text; }
 
   // A reader of standard output that has gone must not stop the shipping, so nothing here throws.
   void PrintResult(const std::string& text) {
-    if (beside_job_) return OnNotice(text);
+    if (job_) return OnNotice(text);
     progress_.Clear();
     std::puts(ToPrintable(text).c_str());
     std::fflush(stdout);
@@ -133,8 +135,9 @@ class Terminal final : public CollectObserver {
 
   const CollectPlan& plan_;
   const bool json_;
-  const bool beside_job_;
-  const std::function<bool()> should_finish_;
+  WrappedJob* job_ = nullptr;
+  InterruptCounter interrupts_{1};
+  bool interrupt_answered_ = false;
   Progress progress_;
 };
 
@@ -153,8 +156,7 @@ absl::StatusOr<CollectPlan> PlanOf(const CollectFlags& flags) {
   return plan;
 }
 
-Exit CollectUntil(const CollectPlan& plan, bool json, std::function<bool()> should_finish) {
-  Terminal terminal(plan, json, std::move(should_finish));
+Exit CollectAndReport(const CollectPlan& plan, Terminal& terminal) {
   const absl::StatusOr<CollectOutcome> outcome = Collect(plan, terminal);
   if (!outcome.ok()) return Fail(outcome.status());
   terminal.Conclude(*outcome);
@@ -163,12 +165,14 @@ Exit CollectUntil(const CollectPlan& plan, bool json, std::function<bool()> shou
   return outcome->Count(State::kFailed) == outcome->files.size() ? Exit::kFailed : Exit::kPartial;
 }
 
-Exit CollectBesideJob(const CollectPlan& plan, const std::vector<std::string>& command) {
+Exit CollectBesideJob(const CollectPlan& plan, const std::vector<std::string>& command,
+                      Terminal& terminal) {
   const auto job = WrappedJob::Start(command);
   // These are a shell's statuses.
   if (!job.ok()) return Fail(job.status(), Exit{absl::IsNotFound(job.status()) ? 127 : 126});
+  terminal.FinishWith(**job);
   try {
-    CollectUntil(plan, false, [&] { return (*job)->HasEnded(); });
+    CollectAndReport(plan, terminal);
   } catch (const std::exception& error) {
     // Leaving now would take the job down too, in a container.
     Fail(absl::InternalError(fmt::format("shipping has stopped: {}", error.what())));
@@ -179,10 +183,9 @@ Exit CollectBesideJob(const CollectPlan& plan, const std::vector<std::string>& c
 Exit Run(const CollectFlags& flags) {
   const absl::StatusOr<CollectPlan> plan = PlanOf(flags);
   if (!plan.ok()) return Fail(plan.status(), Exit::kUsage);
-  // While following, a first signal leaves time to ship the last files, and a second gives them up.
-  const InterruptCounter interrupts(plan->mode == Mode::kOnce ? 0 : 1);
-  if (plan->mode == Mode::kBesideJob) return CollectBesideJob(*plan, flags.command);
-  return CollectUntil(*plan, flags.json, [&] { return interrupts.count() > 0; });
+  Terminal terminal(*plan, flags.json);
+  return plan->mode == Mode::kBesideJob ? CollectBesideJob(*plan, flags.command, terminal)
+                                        : CollectAndReport(*plan, terminal);
 }
 
 }  // namespace

@@ -88,7 +88,9 @@ def task_environment(profile):
     """The stats in which the profiler records its own window and options, by name."""
     planes = [protobuf_fields(plane) for plane in protobuf_fields(profile.read_bytes())[1]]
     (plane,) = [plane for plane in planes if plane[2] == [b"Task Environment"]]
-    names = {entry[1][0]: protobuf_fields(entry[2][0])[2][0] for entry in map(protobuf_fields, plane[5])}
+    names = {
+        entry[1][0]: protobuf_fields(entry[2][0])[2][0] for entry in map(protobuf_fields, plane[5])
+    }
     stats = [list(protobuf_fields(stat).values()) for stat in plane[6]]
     return {names[key].decode(): value for (key,), (value,) in stats}
 

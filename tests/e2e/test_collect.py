@@ -266,6 +266,14 @@ def test_a_broken_destination_neither_fails_the_job_nor_loses_its_files(source, 
     ]
 
 
+def test_a_broken_link_in_the_destination_fails_only_its_files(fleetprof, source, folder):
+    source.put(TRACE, tiny_profile(1))
+    source.put("other.xplane.pb", tiny_profile(1))
+    (folder.path / "run").symlink_to("absent")
+    assert "1 failed" in fleetprof("collect", source.url, "-l", folder.url, status=3).stdout
+    assert folder.keys() == ["other.xplane.pb"]
+
+
 def test_an_empty_source_says_so(fleetprof, source, folder):
     assert fleetprof("collect", source.url, "-l", folder.url).stdout.startswith("Nothing to ship")
 

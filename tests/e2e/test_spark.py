@@ -12,7 +12,7 @@ from tools.jobs import WORKER_ENVIRONMENT
 from tools.paths import FLEETPROF, ROOT, venv_python
 
 DRIVER = """
-import json, os, sys
+import json, sys
 from pyspark import BarrierTaskContext, SparkConf
 
 
@@ -22,7 +22,7 @@ def train(rows):
     for step in range(5):
         with jax.profiler.StepTraceAnnotation("train", step_num=step):
             jax.numpy.ones((64, 64)).sum().block_until_ready()
-    yield {"folder": SparkFiles.getRootDirectory(), "executor": os.getppid()}
+    yield {"folder": os.environ["SPARK_LOCAL_DIRS"], "executor": os.getppid()}
 
 
 settings = {

@@ -102,7 +102,8 @@ class Collector {
     size_t left = running.size();
     for (auto& [shipment, done] : running) {
       while (done.wait_for(kPollInterval) != std::future_status::ready) {
-        if (phase != Phase::kFollowing) observer_.OnProgress("Shipping " + CountOf(left, "file"));
+        if (phase == Phase::kFollowing && !observer_.ShouldFinish()) continue;
+        observer_.OnProgress("Shipping " + CountOf(left, "file"));
       }
       done.get();
       --left;

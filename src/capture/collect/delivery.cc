@@ -10,6 +10,8 @@
 namespace fleetprof {
 namespace {
 
+constexpr int kMostNames = 10'000;
+
 // The first bytes of a source, which appending to it does not change.
 class Head final : public ByteSource {
  public:
@@ -54,6 +56,12 @@ class Courier {
     FP_ASSIGN_OR_RETURN(bool done, ContinueEarlier());
     const Location& target = delivery_.target;
     for (int number = 1; !done; ++number) {
+      if (number > kMostNames) {
+        return absl::AlreadyExistsError(
+            fmt::format("cannot create {}, or any numbered name: they are taken, or its folder is "
+                        "a broken link",
+                        target.text()));
+      }
       receipt_.stored = target.Parent().Child(NumberedName(target.Name(), number));
       receipt_.claimed = false;
       FP_ASSIGN_OR_RETURN(done, TryName());

@@ -47,7 +47,9 @@ def test_doctor_owns_up_to_a_test_file_that_it_may_not_delete(fleetprof, s3, all
     assert "can be created but not deleted" in fleetprof("doctor", s3.url).stdout
 
 
-def test_denied_differs_from_having_no_credentials(fleetprof, s3, allow_only, monkeypatch, tmp_path):
+def test_denied_differs_from_having_no_credentials(
+    fleetprof, s3, allow_only, monkeypatch, tmp_path
+):
     commands = [["doctor"], ["collect", tmp_path, "-l"], ["capture", "-n", "127.0.0.1:9", "-l"]]
 
     def complaints():
