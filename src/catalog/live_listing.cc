@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 constexpr size_t kRecentRuns = 4;
 constexpr auto kOpenFor = 1h;
 constexpr size_t kMostOpenRuns = 16;
-// A slow search is followed by a rest of this many times its length.
+// A slow search is followed by a rest of this many times what it took too long.
 constexpr int kRestFactor = 4;
 
 auto Now() { return std::chrono::steady_clock::now(); }
@@ -70,7 +70,7 @@ Snapshot LiveListing::Await(std::unique_lock<std::mutex>& lock,
   const Time now = last_call_ = Now();
   const Time oldest_allowed = std::max(now - timing_.sharing, refreshed_);
   const bool slow = IsSlow(now);
-  const bool rested = root_job_.ended < now - kRestFactor * search_took_;
+  const bool rested = root_job_.ended < now - kRestFactor * (search_took_ - timing_.patience);
   if (!slow || root_job_.began < refreshed_ || (rested && !root_job_.running())) {
     root_job_.wanted = oldest_allowed;
   }
