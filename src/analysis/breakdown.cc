@@ -1,102 +1,13 @@
 #include "analysis/breakdown.h"
 
-#include <array>
 #include <map>
 
-#include "analysis/numbers.h"
+#include "analysis/time_ledger.h"
 #include "analysis/tracks.h"
 #include "base/parallel.h"
 
 namespace fleetprof {
 namespace {
-
-// In order of priority.
-enum Layer { kCompute, kCollective, kInput, kCopy, kYieldingCompute, kLayerCount };
-
-using Layers = std::array<IntervalSet, kLayerCount>;
-
-Layer LayerOf(const Label& label) {
-  switch (label.activity) {
-    case Activity::kCompute:
-      return label.yields ? kYieldingCompute : kCompute;
-    case Activity::kCollective:
-      return kCollective;
-    case Activity::kInput:
-      return kInput;
-    case Activity::kCopy:
-      return kCopy;
-    default:
-      return kLayerCount;
-  }
-}
-
-// By unit.
-std::map<int32_t, Layers> LayersOfTrack(const LabelledTrack& labelled) {
-  const Track& track = *labelled.track;
-  std::map<int32_t, Layers> units;
-  int32_t current_unit = Label::kNoUnit;
-  Layers* current = nullptr;
-  for (size_t i = 0; i < track.size(); ++i) {
-    const Label& label = labelled.labels[track.type[i]];
-    const Layer layer = LayerOf(label);
-    if (layer == kLayerCount || label.unit == Label::kNoUnit) continue;
-    if (label.unit != current_unit) current = &units[current_unit = label.unit];
-    (*current)[layer].Append({track.start[i], track.end(i)});
-  }
-  return units;
-}
-
-class UnitTime {
- public:
-  // Takes the unit's own layers out of `tracks`, and copies those that all units share.
-  UnitTime(int32_t unit, std::vector<std::map<int32_t, Layers>>& tracks) {
-    for (size_t layer = 0; layer < kLayerCount; ++layer) {
-      std::vector<IntervalSet> parts;
-      for (std::map<int32_t, Layers>& track : tracks) {
-        if (const auto own = track.find(unit); own != track.end()) {
-          parts.push_back(std::move(own->second[layer]));
-        }
-        if (const auto shared = track.find(Label::kAllUnits); shared != track.end()) {
-          parts.push_back(shared->second[layer]);
-        }
-      }
-      visible_[layer] = IntervalSet::Union(std::move(parts));
-      if (layer == kCollective) collectives_ = visible_[layer];
-    }
-    // Compute is whatever else is busy, so its millions of intervals are never cut up.
-    for (size_t layer = kCollective; layer < kYieldingCompute; ++layer) {
-      for (size_t above = 0; above < layer; ++above) {
-        visible_[layer] = visible_[layer].Without(visible_[above]);
-      }
-    }
-    std::vector<IntervalSet> all(visible_.begin() + kCollective, visible_.end());
-    all.push_back(std::move(visible_[kCompute]));
-    busy_ = IntervalSet::Union(std::move(all));
-  }
-
-  bool WorksWithin(Interval window) const {
-    const Breakdown times = Within(window);
-    return times.compute + times.collectives > 0;
-  }
-
-  Breakdown Within(Interval window) const {
-    const Picos busy = busy_.LengthWithin(window);
-    const Picos collectives = visible_[kCollective].LengthWithin(window);
-    const Picos input = visible_[kInput].LengthWithin(window);
-    const Picos copies = visible_[kCopy].LengthWithin(window);
-    return {.compute = ToMs(busy - collectives - input - copies),
-            .collectives = ToMs(collectives),
-            .input = ToMs(input),
-            .copies = ToMs(copies),
-            .idle = ToMs(window.length() - busy),
-            .inside_collectives = ToMs(collectives_.LengthWithin(window))};
-  }
-
- private:
-  Layers visible_;
-  IntervalSet collectives_;
-  IntervalSet busy_;
-};
 
 // For each step that the host marks and launches something in, the time before its first launch.
 std::vector<Interval> PreludesOf(const std::vector<LabelledTrack>& tracks, const Steps& steps) {
@@ -117,6 +28,60 @@ std::vector<Interval> PreludesOf(const std::vector<LabelledTrack>& tracks, const
   return preludes;
 }
 
+// A device that marks the same steps for itself may run them at other times.
+std::vector<Interval> StepWindowsOn(const Plane& plane, const Trace& trace, const Steps& steps) {
+  const Steps own = StepsOfDevice(trace, plane);
+  std::vector<Interval> windows(steps.list.size());
+  for (size_t i = 0; i < windows.size(); ++i) {
+    const Picos begin = (own.list.size() == windows.size() ? own : steps).list[i].window.begin;
+    windows[i] = {begin, begin + steps.list[i].window.length()};
+  }
+  return windows;
+}
+
+// Fills in the units that run on `plane`.
+void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels,
+                    const Steps& steps, std::vector<HostBreakdown>& units) {
+  std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
+  const std::vector<Interval> preludes = PreludesOf(tracks, steps);
+  std::erase_if(tracks, [&](const LabelledTrack& labelled) {
+    return labelled.plane != &plane && labelled.plane->kind != Plane::Kind::kHost;
+  });
+  const std::vector<Interval> step_windows = StepWindowsOn(plane, trace, steps);
+  std::vector<Interval> windows = step_windows;
+  windows.insert(windows.end(), preludes.begin(), preludes.end());
+  windows.push_back({trace.begin, trace.end});
+
+  std::vector<std::optional<TimeLedger>> ledgers(units.size());
+  for (size_t unit = 0; unit < units.size(); ++unit) {
+    if (&labels.PlaneOfUnit(unit) == &plane) ledgers[unit].emplace(windows);
+  }
+  ForEachInOrder(tracks, [&](const LabelledTrack& labelled, size_t event) {
+    const Track& track = *labelled.track;
+    const Label& label = labelled.labels[track.type[event]];
+    const Interval span{track.start[event], track.end(event)};
+    if (label.unit >= 0 && ledgers[label.unit]) ledgers[label.unit]->Add(label, span);
+    if (label.unit != Label::kAllUnits || label.activity != Activity::kInput) return;
+    for (std::optional<TimeLedger>& ledger : ledgers) {
+      if (ledger) ledger->Add(label, span);
+    }
+  });
+
+  for (size_t unit = 0; unit < units.size(); ++unit) {
+    if (!ledgers[unit]) continue;
+    TimeLedger& ledger = *ledgers[unit];
+    ledger.Close();
+    units[unit].capture = ledger.Within(windows.back());
+    for (const Interval& window : step_windows) units[unit].steps.push_back(ledger.Within(window));
+    const auto works = [&](Interval prelude) {
+      const Breakdown times = ledger.Within(prelude);
+      return times.compute + times.collectives > 0;
+    };
+    units[unit].runs_behind_launches =
+        2 * std::ranges::count_if(preludes, works) > std::ssize(preludes);
+  }
+}
+
 }  // namespace
 
 void Breakdown::Add(const Breakdown& other, double weight) {
@@ -131,27 +96,14 @@ void Breakdown::Add(const Breakdown& other, double weight) {
 std::optional<HostBreakdown> BreakDown(const Trace& trace, const Labels& labels,
                                        const Steps& steps) {
   if (labels.unit_count() == 0) return std::nullopt;
-  const std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
-  std::vector<std::map<int32_t, Layers>> layers(tracks.size());
-  ParallelFor(tracks.size(), [&](size_t i) { layers[i] = LayersOfTrack(tracks[i]); });
-
+  std::vector<const Plane*> planes;
+  for (size_t unit = 0; unit < labels.unit_count(); ++unit) {
+    const Plane* plane = &labels.PlaneOfUnit(unit);
+    if (planes.empty() || planes.back() != plane) planes.push_back(plane);
+  }
   std::vector<HostBreakdown> units(labels.unit_count());
-  ParallelFor(units.size(), [&](size_t unit) {
-    const UnitTime time(static_cast<int32_t>(unit), layers);
-    units[unit].capture = time.Within({trace.begin, trace.end});
-    if (unit == 0) {
-      const std::vector<Interval> preludes = PreludesOf(tracks, steps);
-      const auto works = [&](Interval prelude) { return time.WorksWithin(prelude); };
-      units[0].runs_behind_launches =
-          2 * std::ranges::count_if(preludes, works) > std::ssize(preludes);
-    }
-    // A device that marks the same steps for itself may run them at other times.
-    const Steps own = StepsOfDevice(trace, labels.PlaneOfUnit(unit));
-    for (size_t i = 0; i < steps.list.size(); ++i) {
-      const Picos begin = (own.list.size() == steps.list.size() ? own : steps).list[i].window.begin;
-      units[unit].steps.push_back(time.Within({begin, begin + steps.list[i].window.length()}));
-    }
-  });
+  ParallelFor(planes.size(),
+              [&](size_t i) { BreakDownPlane(*planes[i], trace, labels, steps, units); });
 
   HostBreakdown mean{.steps = std::vector<Breakdown>(steps.list.size()),
                      .runs_behind_launches = units[0].runs_behind_launches};

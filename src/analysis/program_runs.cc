@@ -3,97 +3,104 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <utility>
+
+#include "analysis/tracks.h"
 
 namespace fleetprof {
 namespace {
 
 constexpr size_t kFewestRuns = 3;
 
-struct Op {
-  Interval span;
-  uint32_t name;  // Numbered within its program.
-};
-
-struct Program {
-  std::map<std::string_view, uint32_t> op_numbers;
-  std::vector<Op> ops;
-};
-
 // A program's name alone is not enough: JAX compiles one function anew for each shape.
 using ProgramKey = std::pair<std::string_view, uint64_t>;
 
-std::map<ProgramKey, Program> OpsByProgram(const Trace& trace, const Labels& labels) {
+// Finds one program's runs from its ops alone, which it is shown twice, in order.
+class RunFinder {
+ public:
+  struct Op {
+    size_t count = 0;
+    double pauses_before = 0;
+  };
+
+  Op& OpCalled(std::string_view name) { return ops_[name]; }
+
+  void Count(Op& op, Interval span) {
+    ++op.count;
+    if (busy_until_) op.pauses_before += std::max<Picos>(span.begin - *busy_until_, 0);
+    busy_until_ = std::max(busy_until_.value_or(span.end), span.end);
+  }
+
+  // Of the ops that occur about once a run, the one after the longest pauses opens it.
+  void ChooseOpeningOp() {
+    size_t rarest = SIZE_MAX;  // Ops in a loop occur more often.
+    size_t seldom = 0;
+    for (const auto& [name, op] : ops_) {
+      seldom += op.count < kFewestRuns;
+      if (op.count >= kFewestRuns) rarest = std::min(rarest, op.count);
+    }
+    // Were most ops seen only once or twice, the repeats would be one run's loop.
+    if (seldom * 2 > ops_.size()) return;
+    for (const auto& [name, op] : ops_) {
+      // The capture's edges cost an op at most two occurrences.
+      if (op.count < rarest || op.count - rarest > 2) continue;
+      if (opening_ == nullptr || op.pauses_before > opening_->pauses_before) opening_ = &op;
+    }
+  }
+
+  void Split(const Op& op, Interval span) {
+    if (&op == opening_) {
+      runs_.push_back(span);
+      ops_in_previous_run_ = std::exchange(ops_in_run_, 0);
+    }
+    if (runs_.empty()) return;
+    runs_.back().end = std::max(runs_.back().end, span.end);
+    ++ops_in_run_;
+  }
+
+  std::vector<Interval> TakeWholeRuns() {
+    if (ops_in_run_ < ops_in_previous_run_) runs_.pop_back();
+    return std::move(runs_);
+  }
+
+ private:
+  std::map<std::string_view, Op> ops_;
+  std::optional<Picos> busy_until_;
+  const Op* opening_ = nullptr;
+  std::vector<Interval> runs_;
+  size_t ops_in_run_ = 0;
+  size_t ops_in_previous_run_ = 0;
+};
+
+std::map<ProgramKey, std::vector<Interval>> RunsFromOps(const Trace& trace, const Labels& labels) {
   const Plane& plane = labels.PlaneOfUnit(0);
-  const size_t plane_index = &plane - trace.planes.data();
+  std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
+  std::erase_if(tracks, [&](const LabelledTrack& labelled) { return labelled.plane != &plane; });
+
   const ProgramNames names(plane);
-  std::map<ProgramKey, Program> programs;
-  std::vector<std::pair<Program*, uint32_t>> known(plane.types.size());
-  for (size_t t = 0; t < plane.tracks.size(); ++t) {
-    const Track& track = plane.tracks[t];
-    const std::span<const Label> label_of = labels.Of(plane_index, t);
-    for (size_t i = 0; i < track.size(); ++i) {
-      const Label& label = label_of[track.type[i]];
-      if (!label.is_op || label.unit != 0) continue;
-      auto& [program, number] = known[track.type[i]];
-      if (program == nullptr) {
-        const EventType& type = plane.types[track.type[i]];
-        program = &programs[{names.Of(type), type.program_id.value_or(0)}];
-        // On a GPU one op may launch several kernels.
-        number = program->op_numbers.try_emplace(type.long_name, program->op_numbers.size())
-                     .first->second;
+  std::map<ProgramKey, RunFinder> finders;
+  std::vector<std::pair<RunFinder*, RunFinder::Op*>> by_type(plane.types.size());
+  const auto show_ops = [&](auto method) {
+    ForEachInOrder(tracks, [&](const LabelledTrack& labelled, size_t event) {
+      const Track& track = *labelled.track;
+      const Label& label = labelled.labels[track.type[event]];
+      if (!label.is_op || label.unit != 0) return;
+      auto& [finder, op] = by_type[track.type[event]];
+      if (finder == nullptr) {
+        const EventType& type = plane.types[track.type[event]];
+        finder = &finders[{names.Of(type), type.program_id.value_or(0)}];
+        // By the event's own name, since on a GPU one op may launch several kernels.
+        op = &finder->OpCalled(type.long_name);
       }
-      program->ops.push_back({{track.start[i], track.end(i)}, number});
-    }
-  }
-  return programs;
-}
+      (finder->*method)(*op, {track.start[event], track.end(event)});
+    });
+  };
+  show_ops(&RunFinder::Count);
+  for (auto& [key, finder] : finders) finder.ChooseOpeningOp();
+  show_ops(&RunFinder::Split);
 
-// The op that opens a run: of those that occur about once a run, the one after the longest pauses.
-std::optional<uint32_t> FindOpeningOp(const Program& program) {
-  std::vector<size_t> counts(program.op_numbers.size());
-  std::vector<double> pauses(counts.size());
-  Picos busy_until = program.ops.front().span.begin;
-  for (const Op& op : program.ops) {
-    ++counts[op.name];
-    pauses[op.name] += static_cast<double>(std::max<Picos>(op.span.begin - busy_until, 0));
-    busy_until = std::max(busy_until, op.span.end);
-  }
-  // Ops in a loop occur more often. The capture's edges cost an op at most two occurrences.
-  size_t rarest = SIZE_MAX;
-  for (const size_t count : counts) {
-    if (count >= kFewestRuns) rarest = std::min(rarest, count);
-  }
-  // Were most of the rare ops seen only once or twice, the repeats would be one run's loop.
-  const auto seldom = std::ranges::count_if(counts, [](size_t n) { return n < kFewestRuns; });
-  std::optional<uint32_t> opening;
-  if (seldom * 2 > std::ssize(counts)) return opening;
-  for (uint32_t name = 0; name < counts.size(); ++name) {
-    if (counts[name] < rarest || counts[name] - rarest > 2) continue;
-    if (!opening || pauses[name] > pauses[*opening]) opening = name;
-  }
-  return opening;
-}
-
-std::vector<Interval> SplitIntoRuns(Program& program) {
-  const auto begin_of = [](const Op& op) { return op.span.begin; };
-  if (!std::ranges::is_sorted(program.ops, {}, begin_of)) {
-    std::ranges::stable_sort(program.ops, {}, begin_of);
-  }
-  const std::optional<uint32_t> opening = FindOpeningOp(program);
-  if (!opening) return {};
-  std::vector<Interval> runs;
-  std::vector<size_t> sizes;
-  for (const Op& op : program.ops) {
-    if (op.name == *opening) {
-      runs.push_back(op.span);
-      sizes.push_back(0);
-    }
-    if (runs.empty()) continue;
-    runs.back().end = std::max(runs.back().end, op.span.end);
-    ++sizes.back();
-  }
-  const bool last_is_cut = sizes.back() < sizes[sizes.size() - 2];
-  if (last_is_cut) runs.pop_back();
+  std::map<ProgramKey, std::vector<Interval>> runs;
+  for (auto& [key, finder] : finders) runs[key] = finder.TakeWholeRuns();
   return runs;
 }
 
@@ -107,17 +114,14 @@ std::pair<std::string_view, uint64_t> SplitModuleName(std::string_view name) {
 
 std::map<ProgramKey, std::vector<Interval>> RunsByProgram(const Trace& trace,
                                                           const Labels& labels) {
-  std::map<ProgramKey, std::vector<Interval>> runs;
   const Plane& plane = labels.PlaneOfUnit(0);
   // A TPU records the runs themselves.
   const Track* modules = plane.kind == Plane::Kind::kTpu ? plane.FindTrack("XLA Modules") : nullptr;
-  if (modules != nullptr) {
-    for (size_t i = 0; i < modules->size(); ++i) {
-      runs[SplitModuleName(plane.types[modules->type[i]].long_name)].push_back(
-          {modules->start[i], modules->end(i)});
-    }
-  } else {
-    for (auto& [key, program] : OpsByProgram(trace, labels)) runs[key] = SplitIntoRuns(program);
+  if (modules == nullptr) return RunsFromOps(trace, labels);
+  std::map<ProgramKey, std::vector<Interval>> runs;
+  for (size_t i = 0; i < modules->size(); ++i) {
+    runs[SplitModuleName(plane.types[modules->type[i]].long_name)].push_back(
+        {modules->start[i], modules->end(i)});
   }
   return runs;
 }
@@ -145,7 +149,7 @@ ProgramRuns FindProgramRuns(const Trace& trace, const Labels& labels) {
   std::pair<bool, Picos> best_rank;
   for (auto& [key, runs] : RunsByProgram(trace, labels)) {
     // Stray copies belong to no program, and their "runs" span everything.
-    const std::pair rank(!key.first.empty(), IntervalSet(runs).Length());
+    const std::pair rank(!key.first.empty(), CoveredLength(runs));
     if (runs.size() < kFewestRuns || rank <= best_rank) continue;
     best_rank = rank;
     best = {key.first.empty() ? "the same ops" : std::string(key.first), std::move(runs)};

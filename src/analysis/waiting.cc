@@ -141,7 +141,7 @@ Waiting MeasureWaiting(std::span<const HostSummary> hosts, std::span<const HostC
     const size_t h = waiting.hosts[column];
     const auto waits = WaitsOf(hosts[h], clocks[h].shift, collectives, *bins);
     for (size_t row = 0; row < complete.size(); ++row) {
-      waiting.steps[row].wait_ms[column] = ToMs(IntervalSet(waits[complete[row]]).Length());
+      waiting.steps[row].wait_ms[column] = ToMs(CoveredLength(waits[complete[row]]));
     }
   });
   return waiting;
