@@ -6,29 +6,15 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "base/url.h"
 
 namespace fleetprof {
 namespace {
 
-template <typename T, typename... Base>
-bool ParseWhole(std::string_view text, T& value, Base... base) {
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), value, base...);
+template <typename T>
+bool ParseWhole(std::string_view text, T& value) {
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), value);
   return error == std::errc() && rest == text.end();
-}
-
-std::string Decode(std::string_view encoded) {
-  std::string text;
-  for (size_t i = 0; i < encoded.size(); ++i) {
-    uint8_t byte = 0;
-    if (encoded[i] == '%' && i + 2 < encoded.size() &&
-        ParseWhole(encoded.substr(i + 1, 2), byte, 16)) {
-      text += static_cast<char>(byte);
-      i += 2;
-    } else {
-      text += encoded[i] == '+' ? ' ' : encoded[i];
-    }
-  }
-  return text;
 }
 
 }  // namespace
@@ -36,8 +22,8 @@ std::string Decode(std::string_view encoded) {
 Query::Query(std::string_view text) {
   for (const std::string_view pair : Split(text, "&")) {
     const size_t equals = pair.find('=');
-    values_[Decode(pair.substr(0, equals))] =
-        equals == std::string_view::npos ? "" : Decode(pair.substr(equals + 1));
+    values_[DecodeParameter(pair.substr(0, equals))] =
+        equals == std::string_view::npos ? "" : DecodeParameter(pair.substr(equals + 1));
   }
 }
 

@@ -55,7 +55,7 @@ class BucketApi {
                                           const std::string& token) = 0;
 
   // Downloads exactly `object.version`, or a range of it, into `sink`, whose offsets count from the
-  // start of the object. ABORTED if that version is no longer the current one or is gone.
+  // start of the object. ABORTED if that version can no longer be read.
   virtual absl::StatusOr<ReadResult> Read(const FileInfo& object, std::optional<ByteRange> range,
                                           const BodySink& sink) = 0;
 

@@ -4,15 +4,20 @@
 
 namespace fleetprof {
 
+std::string_view Verb(Action action) {
+  constexpr std::string_view kVerbs[] = {"list", "read", "write", "delete"};
+  return kVerbs[static_cast<size_t>(action)];
+}
+
 absl::Status NoCredentialsError(const Location& location, std::string_view detail) {
   return absl::UnauthenticatedError(
       fmt::format("no credentials that work for {}: {}", location.text(), detail));
 }
 
-absl::Status AccessDeniedError(const Location& location, std::string_view action,
-                               std::string_view identity, std::string_view detail) {
+absl::Status AccessDeniedError(const Location& location, Action action, std::string_view identity,
+                               std::string_view detail) {
   return absl::PermissionDeniedError(fmt::format("access denied: {} may not {} {}: {}", identity,
-                                                 action, location.text(), detail));
+                                                 Verb(action), location.text(), detail));
 }
 
 absl::Status NoSuchBucketError(const Location& location) {

@@ -8,12 +8,16 @@
 
 namespace fleetprof {
 
+enum class Action { kList, kRead, kWrite, kDelete };
+
+// "list", "read", "write" or "delete".
+std::string_view Verb(Action action);
+
 // `detail` is the service's or the client's own account of the cause, with its remedy.
 
 absl::Status NoCredentialsError(const Location& location, std::string_view detail);
-// `action` is "list", "read", "write" or "delete".
-absl::Status AccessDeniedError(const Location& location, std::string_view action,
-                               std::string_view identity, std::string_view detail);
+absl::Status AccessDeniedError(const Location& location, Action action, std::string_view identity,
+                               std::string_view detail);
 absl::Status NoSuchBucketError(const Location& location);
 absl::Status UnreachableError(const Location& location, std::string_view detail);
 

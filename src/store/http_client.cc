@@ -234,27 +234,4 @@ absl::StatusOr<HttpResponse> WithRetries(
   }
 }
 
-std::string PercentEncode(std::string_view text, std::string_view keep) {
-  constexpr std::string_view kUnreserved = "-._~";
-  std::string encoded;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (std::isalnum(byte) || kUnreserved.find(c) != keep.npos || keep.find(c) != keep.npos) {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", byte);
-    }
-  }
-  return encoded;
-}
-
-std::string EncodeParameters(const std::vector<std::pair<std::string, std::string>>& parameters) {
-  std::string encoded;
-  for (const auto& [name, value] : parameters) {
-    encoded += fmt::format("{}{}={}", encoded.empty() ? "" : "&", PercentEncode(name),
-                           PercentEncode(value));
-  }
-  return encoded;
-}
-
 }  // namespace fleetprof

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "base/url.h"
 
 namespace fleetprof {
 
@@ -65,11 +66,5 @@ class Backoff {
 // each attempt can be signed anew.
 absl::StatusOr<HttpResponse> WithRetries(
     const std::function<absl::StatusOr<HttpResponse>()>& attempt);
-
-// Escapes every byte but A-Z a-z 0-9 - . _ ~ and those in `keep`, in upper-case hex.
-std::string PercentEncode(std::string_view text, std::string_view keep = {});
-
-// "a=1&b=2", in the order given, for a query or a form.
-std::string EncodeParameters(const std::vector<std::pair<std::string, std::string>>& parameters);
 
 }  // namespace fleetprof

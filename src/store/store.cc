@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 
+#include "base/random.h"
 #include "store/bucket_store.h"
 #include "store/gcs/gcs_api.h"
 #include "store/local_store.h"
@@ -41,8 +41,7 @@ absl::Status MemorySource::ReadAt(uint64_t offset, std::span<char> out) const {
 }
 
 std::string RandomPartialName() {
-  std::random_device random;
-  return fmt::format("{}{:08x}{:08x}{}", kPartialPrefix, random(), random(), kPartialSuffix);
+  return fmt::format("{}{}{}", kPartialPrefix, RandomId(), kPartialSuffix);
 }
 
 // Never destroyed, since a background scan may outlive main.

@@ -30,6 +30,11 @@ def sealed_environment(monkeypatch, tmp_path_factory):
         if name.startswith(("AWS_", "GOOGLE_", "GCE_", "CLOUDSDK_", "FLEETPROF_")):
             monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("home")
+    gcloud = home / "bin" / "gcloud"
+    gcloud.parent.mkdir()
+    gcloud.write_text("#!/bin/sh\necho 'not logged in' >&2\nexit 1\n")
+    gcloud.chmod(0o755)
+    monkeypatch.setenv("PATH", str(gcloud.parent), prepend=os.pathsep)
     closed_port = "http://127.0.0.1:9"
     for name, value in {
         "HOME": home,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from api_client import get
-from tiny_profile import tiny_profile
+from built_traces import tiny_profile
 
 
 def cached_files():

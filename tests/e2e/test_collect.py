@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
+from built_traces import tiny_profile
 from capturing import files_under, hosts_by_session, run_suggested_command, wait_for_line
 from places import Folder
-from tiny_profile import tiny_profile
 
 from tools.paths import FLEETPROF
 

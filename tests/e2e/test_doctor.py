@@ -2,8 +2,8 @@ import json
 import os
 
 import pytest
+from built_traces import tiny_profile
 from capturing import uploading_profiler
-from tiny_profile import tiny_profile
 
 from tools.jobs import free_ports, running_job
 

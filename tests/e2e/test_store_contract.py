@@ -5,7 +5,7 @@ import time
 
 import pytest
 from api_client import Timeline, get
-from tiny_profile import tiny_profile
+from built_traces import tiny_profile
 
 SESSION = "run1/plugins/profile/s1"
 

@@ -12,8 +12,8 @@ from urllib.parse import quote
 from urllib.request import Request
 
 import grpc
+from built_traces import tiny_profile
 from capturing import protobuf_fields
-from tiny_profile import tiny_profile
 
 from tools.emulators import DIRECT
 

@@ -6,7 +6,6 @@
 
 #include "base/environment.h"
 #include "base/text.h"
-#include "store/bucket_errors.h"
 
 namespace fleetprof::gcs {
 namespace {
@@ -29,12 +28,6 @@ absl::Status CredentialsError(const Location& about, const absl::Status& cause) 
 
 bool Mentions(std::string_view text, std::string_view lower_case_words) {
   return ToLower(text).find(lower_case_words) != std::string::npos;
-}
-
-std::string_view Verb(Action action) {
-  if (action == Action::kList) return "list";
-  if (action == Action::kRead) return "read";
-  return action == Action::kWrite ? "write" : "delete";
 }
 
 std::string_view RemedyForDenial(Action action, std::string_view words) {
@@ -144,7 +137,7 @@ absl::Status Client::Refusal(const Location& about, Action action, const Reply& 
   // The wording has varied, and a download's refusal is not JSON.
   if (status == 400 && !paying_project_ &&
       (Mentions(reply.http.body, "requester pays") || Mentions(reply.http.body, "user project"))) {
-    return AccessDeniedError(about, Verb(action), token.identity,
+    return AccessDeniedError(about, action, token.identity,
                              "the bucket bills its requesters. Set FLEETPROF_REQUESTER_PAYS to the "
                              "project that is to pay");
   }
@@ -159,7 +152,7 @@ absl::Status Client::Refusal(const Location& about, Action action, const Reply& 
                            words, kHowToLogIn));
   }
   if (status == 403) {
-    return AccessDeniedError(about, Verb(action), token.identity,
+    return AccessDeniedError(about, action, token.identity,
                              fmt::format("{}. {}", words, RemedyForDenial(action, words)));
   }
   return absl::InvalidArgumentError(

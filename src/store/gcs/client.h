@@ -5,12 +5,11 @@
 #include <optional>
 #include <string>
 
+#include "store/bucket_errors.h"
 #include "store/gcs/token_cache.h"
 #include "store/location.h"
 
 namespace fleetprof::gcs {
-
-enum class Action { kList, kRead, kWrite, kDelete };
 
 struct Reply {
   HttpResponse http;

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "store/gcs/json_value.h"
 #include "store/http_client.h"
+#include "store/json_value.h"
 
 namespace fleetprof::gcs {
 

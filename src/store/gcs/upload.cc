@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "store/bucket_errors.h"
 #include "store/digests.h"
@@ -19,11 +19,6 @@ constexpr int kMostStarts = 4;
 constexpr int kResumeIncomplete = 308;
 // The custom metadata by which an upload knows its own object.
 constexpr const char* kUploadIdKey = "fleetprof-upload";
-
-std::string RandomId() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-}
 
 // How many bytes a 308 reply says that the server holds.
 std::optional<uint64_t> BytesKept(const HttpResponse& response) {

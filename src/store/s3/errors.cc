@@ -5,21 +5,13 @@
 #include <array>
 
 #include "base/environment.h"
-#include "store/bucket_errors.h"
 
 namespace fleetprof::s3 {
 namespace {
 
-struct ActionWords {
-  std::string_view verb;
-  std::string_view permission;
-};
-
 // In the order of Action.
-constexpr std::array<ActionWords, 4> kActionWords = {{{"list", "s3:ListBucket"},
-                                                      {"read", "s3:GetObject"},
-                                                      {"write", "s3:PutObject"},
-                                                      {"delete", "s3:DeleteObject"}}};
+constexpr std::array kPermissions = {"s3:ListBucket", "s3:GetObject", "s3:PutObject",
+                                     "s3:DeleteObject"};
 
 // Empty if the credentials are not at fault.
 std::string CredentialsFault(const Reply& reply) {
@@ -66,7 +58,6 @@ std::string ClockFault(const HttpResponse& response) {
 
 absl::Status ErrorOf(const Reply& reply, Action action, const Location& location) {
   const ServiceError& error = reply.error;
-  const auto [verb, permission] = kActionWords.at(static_cast<size_t>(action));
   if (const std::string fault = CredentialsFault(reply); !fault.empty()) {
     return NoCredentialsError(location, fault);
   }
@@ -75,7 +66,7 @@ absl::Status ErrorOf(const Reply& reply, Action action, const Location& location
   }
   if (error.IsAnyOf({"NoSuchBucket", "InvalidBucketName"})) return NoSuchBucketError(location);
   const std::string failure =
-      fmt::format("cannot {} {}: {}", verb, location.text(), error.Describe());
+      fmt::format("cannot {} {}: {}", Verb(action), location.text(), error.Describe());
   if (error.code == "InvalidObjectState") {
     return absl::UnknownError(failure + ". It is archived: restore it first");
   }
@@ -83,8 +74,9 @@ absl::Status ErrorOf(const Reply& reply, Action action, const Location& location
     // A bucket whose requester pays refuses in the same words as any other.
     const bool pays = GetEnvironment("FLEETPROF_REQUESTER_PAYS").has_value();
     return AccessDeniedError(
-        location, verb, reply.sent_as->Describe(),
-        fmt::format("{}. It needs {}{}", error.Describe(), permission,
+        location, action, reply.sent_as->Describe(),
+        fmt::format("{}. It needs {}{}", error.Describe(),
+                    kPermissions.at(static_cast<size_t>(action)),
                     pays ? "" : ", and FLEETPROF_REQUESTER_PAYS=1 if the requester pays there"));
   }
   if (IsTransient(reply.http)) {

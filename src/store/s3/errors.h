@@ -3,11 +3,10 @@
 
 #include <string_view>
 
+#include "store/bucket_errors.h"
 #include "store/s3/client.h"
 
 namespace fleetprof::s3 {
-
-enum class Action { kList, kRead, kWrite, kDelete };
 
 // The failed `reply` as an error for the user, with the code that Store gives its cause.
 absl::Status ErrorOf(const Reply& reply, Action action, const Location& location);

@@ -3,11 +3,10 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/environment.h"
 #include "base/subprocess.h"
 #include "base/text.h"
+#include "store/json_value.h"
 #include "store/s3/address.h"
 #include "store/s3/replies.h"
 
@@ -21,11 +20,8 @@ constexpr std::chrono::seconds kConnectTimeout{1};
 constexpr std::chrono::minutes kProcessTimeout{2};
 
 absl::StatusOr<Credentials> ParseCredentials(std::string_view text, const std::string& origin) {
-  const auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-  const auto field = [&](const char* name) {
-    const auto found = json.find(name);
-    return found != json.end() && found->is_string() ? found->get<std::string>() : std::string();
-  };
+  const JsonValue json = JsonValue::Parse(text);
+  const auto field = [&](const char* name) { return json[name].Text(); };
   const std::string expiration = field("Expiration");
   const std::optional<absl::Time> expires =
       expiration.empty() ? absl::InfiniteFuture() : ParseTimestamp(expiration);
@@ -34,7 +30,7 @@ absl::StatusOr<Credentials> ParseCredentials(std::string_view text, const std::s
         origin +
         " did not give JSON with an AccessKeyId, a SecretAccessKey and a valid Expiration");
   }
-  const std::string token = field(json.contains("Token") ? "Token" : "SessionToken");
+  const std::string token = field(json["Token"].exists() ? "Token" : "SessionToken");
   return Credentials{field("AccessKeyId"), field("SecretAccessKey"), token, *expires, origin};
 }
 

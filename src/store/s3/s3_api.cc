@@ -36,22 +36,6 @@ absl::StatusOr<FileInfo> InfoOf(Location object, std::string_view size, std::str
   return info;
 }
 
-// In a listing, a space is '+' and a plus is %2B.
-std::string DecodeKey(std::string_view text) {
-  std::string key;
-  for (size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = 0;
-    if (text[i] == '%' && i + 2 < text.size() &&
-        std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16).ptr == &text[i + 2] + 1) {
-      key += static_cast<char>(byte);
-      i += 2;
-    } else {
-      key += text[i] == '+' ? ' ' : text[i];
-    }
-  }
-  return key;
-}
-
 absl::StatusOr<ObjectPage> ParsePage(std::string_view body, const Location& folder,
                                      std::string_view suffix) {
   const XmlDocument document(body);
@@ -65,7 +49,7 @@ absl::StatusOr<ObjectPage> ParsePage(std::string_view body, const Location& fold
   const bool is_encoded = std::string_view(result.child_value("EncodingType")) == "url";
   for (const pugi::xml_node entry : result.children("Contents")) {
     const std::string key =
-        is_encoded ? DecodeKey(entry.child_value("Key")) : entry.child_value("Key");
+        is_encoded ? DecodeParameter(entry.child_value("Key")) : entry.child_value("Key");
     if (key.empty()) return MalformedReplyError(folder, "an object's key");
     if (key.ends_with('/') || !EndsWithIgnoringCase(key, suffix)) continue;
     FP_ASSIGN_OR_RETURN(page.objects.emplace_back(),

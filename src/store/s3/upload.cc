@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <random>
 #include <sstream>
 
 #include "base/parallel.h"
+#include "base/random.h"
 #include "store/digests.h"
 #include "store/s3/errors.h"
 
@@ -26,11 +26,6 @@ constexpr const char* kWriteIdHeader = "x-amz-meta-fleetprof-write";
 Slots& Buffers() {
   static Slots* const buffers = new Slots(2 * kPartsAtOnce);
   return *buffers;
-}
-
-std::string NewWriteId() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
 }
 
 class Uploader {
@@ -196,7 +191,7 @@ class Uploader {
   const ByteSource& content_;
   const bool create_only_;
   const uint64_t part_size_;
-  const std::string write_id_ = NewWriteId();
+  const std::string write_id_ = RandomId();
   std::string upload_id_;
   bool with_crc_ = true;
 };

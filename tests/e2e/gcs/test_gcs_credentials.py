@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
+from built_traces import tiny_profile
 from scripted_google import BUCKET, SECRET, Reply, answer, as_usual, error
-from tiny_profile import tiny_profile
 
 OPENSSL = shutil.which("openssl")
 SCOPES = "https://www.googleapis.com/auth/"

@@ -5,8 +5,8 @@ import json
 import time
 
 import pytest
+from built_traces import tiny_profile
 from scripted_google import BUCKET, Reply, answer, as_usual, cut_mid_body, error
-from tiny_profile import tiny_profile
 
 URL = f"gs://{BUCKET}"
 FILE = "run/plugins/profile/s/host.xplane.pb"

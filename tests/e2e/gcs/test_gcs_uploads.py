@@ -5,8 +5,8 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
+from built_traces import tiny_profile
 from scripted_google import BUCKET, Reply, answer, as_usual, crc32c, error, lose_reply
-from tiny_profile import tiny_profile
 
 FILE = "run/plugins/profile/s/host.xplane.pb"
 SMALL = tiny_profile(3)

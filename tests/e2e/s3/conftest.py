@@ -3,8 +3,8 @@ import json
 import boto3
 import pytest
 from botocore.config import Config
+from built_traces import tiny_profile
 from s3_scripting import KEY, ScriptedServer, TemporaryKey
-from tiny_profile import tiny_profile
 
 from tools.emulators import MINIO_PASSWORD, MINIO_USER
 

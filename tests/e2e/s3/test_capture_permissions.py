@@ -3,8 +3,8 @@
 import threading
 
 import pytest
+from built_traces import tiny_profile
 from capturing import addresses, hosts_by_session
-from tiny_profile import tiny_profile
 
 from tools.jobs import running_job
 

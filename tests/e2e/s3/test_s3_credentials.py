@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 
 import pytest
+from built_traces import tiny_profile
 from s3_scripting import ALWAYS, KEY, MIB, Reply, s3_error, xml_fields
-from tiny_profile import tiny_profile
 
 from tools.emulators import MINIO_PASSWORD, MINIO_USER
 

@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 
 import pytest
+from built_traces import tiny_profile
 from s3_scripting import ALWAYS, KEY, MIB, Reply, corrupt_reply, s3_error, xml_fields
-from tiny_profile import tiny_profile
 
 
 def page(*keys, token=None, encoded=True, **overrides):

@@ -4,8 +4,8 @@ import json
 import os
 
 import pytest
+from built_traces import tiny_profile
 from s3_scripting import ALWAYS, MIB, Reply, corrupt_reply, damaged, s3_error
-from tiny_profile import tiny_profile
 
 NAME = "plugins/profile/s1/a b+é.xplane.pb"
 STORED = f"out/{NAME}"

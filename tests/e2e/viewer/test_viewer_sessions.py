@@ -1,8 +1,7 @@
 import re
 
-from built_traces import write_steps
+from built_traces import tiny_profile, write_steps
 from playwright.sync_api import expect
-from tiny_profile import tiny_profile
 
 from tools.relay import Relay
 

@@ -57,3 +57,13 @@ def write_steps(path, count=5):
     op = {"hlo_op": "dot.1", "hlo_module": "jit_train"}
     ops = [("dot.1", 10 * step + 2, 6, op) for step in range(count)]
     write_trace(path, {"python": steps, "tf_XLAEigen/1": ops})
+
+
+def tiny_profile(events, padding=0, name=b"work"):
+    """A profile that its event count tells from others. Readers skip the `padding` bytes."""
+    line = _message(
+        (2, "main"), *((4, _message((1, 1), (2, 1000 * i), (3, 100))) for i in range(events))
+    )
+    filler = (bytes(range(251)) * (padding // 251 + 1))[:padding]
+    plane = _message((2, "/host:CPU"), (3, line), *_metadata(4, {name: 1}), (15, filler))
+    return _message((1, plane))

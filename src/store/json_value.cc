@@ -1,11 +1,11 @@
-#include "store/gcs/json_value.h"
+#include "store/json_value.h"
 
 #include <absl/strings/numbers.h>
 #include <absl/time/time.h>
 
 #include <nlohmann/json.hpp>
 
-namespace fleetprof::gcs {
+namespace fleetprof {
 
 using nlohmann::json;
 
@@ -73,4 +73,4 @@ std::string JsonQuote(std::string_view text) {
   return json(std::string(text)).dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
-}  // namespace fleetprof::gcs
+}  // namespace fleetprof

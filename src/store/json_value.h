@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace fleetprof::gcs {
+namespace fleetprof {
 
 // Whatever is missing, or of another type than the one asked for, reads as absent or empty.
 class JsonValue {
@@ -42,4 +42,4 @@ class JsonValue {
 // `text` as a JSON string, with its quotes.
 std::string JsonQuote(std::string_view text);
 
-}  // namespace fleetprof::gcs
+}  // namespace fleetprof
