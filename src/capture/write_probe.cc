@@ -1,5 +1,6 @@
 #include "capture/write_probe.h"
 
+#include <absl/strings/str_replace.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,8 +14,11 @@ absl::StatusOr<WriteProbe> ProbeWriting(const Location& folder) {
   constexpr std::array<std::string_view, 1> kContent = {"probe"};
   Store& store = StoreFor(folder);
   const Location file = folder.Child(RandomPartialName());
-  FP_RETURN_IF_ERROR(store.Create(file, kContent));
-  return WriteProbe{file, store.Remove(file)};
+  const absl::Status created = store.Create(file, kContent);
+  if (created.ok()) return WriteProbe{store.Remove(file)};
+  // The user asked about the folder, and has never heard of this file.
+  return absl::Status(created.code(),
+                      absl::StrReplaceAll(created.message(), {{file.text(), folder.text()}}));
 }
 
 Location NearestExisting(Location location) {

@@ -7,8 +7,7 @@
 namespace fleetprof {
 
 struct WriteProbe {
-  Location file;         // Its name keeps it out of listings.
-  absl::Status removed;  // If this is an error, the file is still there.
+  absl::Status removed;  // If this is an error, the file is still there, where no listing shows it.
 };
 
 // Creates a file of a few bytes in `folder`, making the folder if need be, and removes the file.

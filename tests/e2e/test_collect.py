@@ -153,6 +153,17 @@ def test_a_signal_flushes_files_that_are_already_deleted(source, folder, signal_
     assert contents(folder) == {EVENTS: b"12", TRACE: tiny_profile(5)}
 
 
+def test_a_source_that_is_deleted_and_made_again_stays_watched(source, folder):
+    tasks = [f"task{number}/{TRACE}" for number in range(10)]
+    with collecting(source.url, folder.url, "--follow") as collect:
+        for key in tasks:
+            source.put(key, tiny_profile(1))
+            time.sleep(0.25)
+            shutil.rmtree(source.path)
+        stop(collect)
+    assert folder.keys() == tasks
+
+
 def test_a_cut_off_trace_is_kept_but_never_shown_as_a_host(fleetprof, source, folder):
     trace = tiny_profile(50)
     source.put(TRACE, trace[:-10])

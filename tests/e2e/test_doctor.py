@@ -94,6 +94,7 @@ def test_a_missing_bucket_differs_from_an_unreachable_one(
     assert "no such bucket" in complaint(f"{bucket.url}-typo/logs")
     monkeypatch.setenv("FLEETPROF_RETRY_SECONDS", "0")
     relay.cut = True
+    assert ".partial" not in complaint(bucket.url)
     assert "is unreachable" in complaint(bucket.url)
 
 

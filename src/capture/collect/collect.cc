@@ -14,6 +14,7 @@
 #include "capture/collect/source_watcher.h"
 #include "capture/rescue.h"
 #include "capture/task_pool.h"
+#include "capture/write_probe.h"
 
 namespace fleetprof {
 namespace {
@@ -52,7 +53,7 @@ class Collector {
 
  private:
   absl::Status CheckDestination() {
-    absl::Status writable = StoreFor(plan_.destination).CheckWritable(plan_.destination);
+    absl::Status writable = ProbeWriting(plan_.destination).status();
     if (plan_.mode == Mode::kFollow && writable.ok()) {
       observer_.OnNotice(fmt::format("Shipping from {} to {} until Ctrl-C or SIGTERM.",
                                      plan_.source.text(), plan_.destination.text()));

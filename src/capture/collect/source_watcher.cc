@@ -11,6 +11,7 @@
 
 #include "base/open_file_limit.h"
 #include "capture/collect/file_kinds.h"
+#include "capture/write_probe.h"
 
 namespace fleetprof {
 namespace {
@@ -19,8 +20,8 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// Also how often a root that does not exist is looked for.
-constexpr int kWakeMilliseconds = 20;
+constexpr int kWakeMilliseconds = 50;
+constexpr uint32_t kNewEntries = IN_CREATE | IN_MOVED_TO;
 
 std::optional<std::pair<dev_t, ino_t>> InodeOf(const Location& location) {
   struct stat status{};
@@ -60,7 +61,8 @@ std::vector<HeldFile> SourceWatcher::TakeFiles() {
 
 void SourceWatcher::Run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
-    if (!root_exists_ || Clock::now() >= next_search_) SearchAll();
+    // A folder's deletion is not announced while a file of it is held, so the root is looked up.
+    if (!root_inode_ || root_inode_ != InodeOf(root_) || Clock::now() >= next_search_) SearchAll();
     pollfd announcements{.fd = inotify_.get(), .events = POLLIN};
     if (poll(&announcements, 1, kWakeMilliseconds) > 0) ReadAnnouncements();
   }
@@ -76,7 +78,7 @@ void SourceWatcher::ReadAnnouncements() {
     if ((event->mask & IN_Q_OVERFLOW) != 0) next_search_ = {};
     if (folder == watched_.end()) continue;
     if ((event->mask & IN_IGNORED) != 0) {
-      if (folder->second == root_) root_exists_ = false;
+      if (folder->second == root_) root_inode_.reset();
       watched_.erase(folder);
     } else if (event->len > 0 && !IsPartialName(event->name)) {
       OnAnnounced(folder->second.Child(event->name), (event->mask & IN_ISDIR) != 0);
@@ -95,12 +97,14 @@ void SourceWatcher::OnAnnounced(const Location& entry, bool is_folder) {
 void SourceWatcher::SearchAll() {
   const Clock::time_point began = Clock::now();
   unreadable_.clear();
+  // This watch only ends the wait when the root, or a folder on the way to it, is made.
+  inotify_add_watch(inotify_.get(), NearestExisting(root_.Parent()).text().c_str(), kNewEntries);
+  root_inode_ = InodeOf(root_);
   std::error_code error;
   const fs::file_type type = fs::status(root_.text(), error).type();
-  root_exists_ = type != fs::file_type::not_found;
   if (type == fs::file_type::regular) {
     Consider(root_);
-  } else if (root_exists_) {
+  } else if (type != fs::file_type::not_found) {
     Search(root_);
   }
   // A large tree is searched less often, to leave the job its processor and disk.
@@ -126,8 +130,7 @@ void SourceWatcher::Search(const Location& top) {
 void SourceWatcher::Visit(const Location& folder, std::deque<Location>& folders,
                           std::deque<Location>& links) {
   // Watching before reading leaves no moment in which a new file would be missed by both.
-  const int watch =
-      inotify_add_watch(inotify_.get(), folder.text().c_str(), IN_CREATE | IN_MOVED_TO);
+  const int watch = inotify_add_watch(inotify_.get(), folder.text().c_str(), kNewEntries);
   if (watch >= 0) watched_[watch] = folder;
 
   std::error_code error;

@@ -1,10 +1,13 @@
 // Finds the files to ship and takes hold of them, without ever waiting for an upload.
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -46,7 +49,7 @@ class SourceWatcher {
   const uint64_t most_descriptors_;
   UniqueFd inotify_;
   std::map<int, Location> watched_;
-  bool root_exists_ = false;
+  std::optional<std::pair<dev_t, ino_t>> root_inode_;
   std::chrono::steady_clock::time_point next_search_;
   std::map<Location, std::string> versions_;
   std::map<Location, std::string> unreadable_;

@@ -85,6 +85,7 @@ TEST_F(CaptureTest, AFileThatAServerIsWritingIsNotListed) {
     EXPECT_OK(
         StoreFor(logs.location()).List(logs.location(), ".xplane.pb", [&](const ListPage& page) {
           listed += page.files.size();
+          return true;
         }));
     return reply;
   });
