@@ -5,7 +5,14 @@ import { useAddress } from "../app/history";
 import { sessionHref, sessionsHref } from "../app/route";
 import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
-import { formatAge, formatBytes, formatCount, formatDateTime, formatSeconds, shellQuote } from "../ui/format";
+import {
+  formatAge,
+  formatBytes,
+  formatCount,
+  formatDateTime,
+  formatSeconds,
+  shellQuote,
+} from "../ui/format";
 import { Problems } from "../ui/Problems";
 import { useShortList } from "../ui/useShortList";
 
