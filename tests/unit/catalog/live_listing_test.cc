@@ -105,7 +105,7 @@ TEST(LiveListing, KeepsWhatItHasWhileTheBucketIsAway) {
 TEST(LiveListing, DuringASlowSearchOpenAndRecentRunsStayCurrent) {
   Bucket bucket;
   std::vector<FileInfo> files;
-  for (const char* run : {"a", "b", "c", "d", "e", "f"}) files.push_back(Profile(run, "s"));
+  for (const char* run : {"a", "b", "c", "d", "e", "f", "g"}) files.push_back(Profile(run, "s"));
   bucket.Set(files);
   bucket.endless = true;
   LiveListing listing = bucket.Watch({.sharing = 0s, .patience = 20ms});
@@ -117,7 +117,7 @@ TEST(LiveListing, DuringASlowSearchOpenAndRecentRunsStayCurrent) {
   files.back() = Profile("a", "t");
   files.push_back(Profile("b", "t"));
   bucket.Set(files);
-  const auto is_current = UnorderedElementsAre("a/s", "a/t", "b/s", "c/s", "d/s", "e/s");
+  const auto is_current = UnorderedElementsAre("a/s", "a/t", "b/s", "c/s", "d/s", "e/s", "f/s");
   EXPECT_TRUE(
       Eventually([&] { return testing::Value(Names(*listing.Get().listing), is_current); }));
   EXPECT_TRUE(listing.Get().slow);
