@@ -6,6 +6,7 @@
 #include <list>
 #include <map>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "capture/profiler_client.h"
@@ -174,8 +175,7 @@ class Attempt {
   // Never the session's name, which an earlier Terminate may have spent. A server that writes its
   // own trace uses the id as a folder, and this one is new, so it holds nothing stale, and is left
   // out of listings, so no reader sees half a file, or the file of an empty window.
-  const std::string wire_id_ =
-      fmt::format("{}{}{}", kPartialPrefix, NewSessionId(), kPartialSuffix);
+  const std::string wire_id_ = fmt::format("{}{}{}", kPartialPrefix, RandomId(), kPartialSuffix);
   std::unique_ptr<RemoteProfilerSessionManager> manager_;
   std::map<std::string, HostOutcome*> awaited_;  // By address.
   std::vector<HostOutcome*> empty_;

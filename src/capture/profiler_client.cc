@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <random>
 #include <system_error>
 
 #include "base/text.h"
@@ -118,11 +117,6 @@ bool LeavesItsFolder(std::string_view name) {
 }
 
 }  // namespace
-
-std::string NewSessionId() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
 
 absl::Status NoTraceInTime() {
   return HostError(HostFailure::kTimedOut, "no trace had come by the deadline");

@@ -14,9 +14,6 @@ namespace fleetprof {
 // The name that every profile's file ends in.
 inline constexpr const char* kProfileExtension = ".xplane.pb";
 
-// A random id that no server has seen.
-std::string NewSessionId();
-
 // The error of a host whose deadline has passed.
 absl::Status NoTraceInTime();
 

@@ -4,6 +4,7 @@
 #include <future>
 #include <optional>
 
+#include "base/random.h"
 #include "capture/failure.h"
 #include "capture/profiler_client.h"
 
@@ -16,7 +17,7 @@ struct RemoteProfilerSession::State {
     if (deadline <= Deadline::clock::now()) {
       return HostError(HostFailure::kTimedOut, "the deadline had passed before the call");
     }
-    if (request.session_id.empty()) request.session_id = NewSessionId();
+    if (request.session_id.empty()) request.session_id = RandomId();
     if (request.host_name.empty()) request.host_name = HostNames({&target, 1}).front();
     session_id = request.session_id;
     client.emplace(target).Profile(request, deadline,

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include "base/random.h"
 #include "capture/failure.h"
 #include "capture/open_file_limit.h"
 #include "capture/profiler_client.h"
@@ -235,7 +236,7 @@ absl::StatusOr<std::unique_ptr<RemoteProfilerSessionManager>> RemoteProfilerSess
   std::set<std::string> seen;
   std::erase_if(options.addresses, [&](auto& address) { return !seen.insert(address).second; });
   FP_RETURN_IF_ERROR(AllowConnectionsTo(options.addresses.size()));
-  if (options.session_id.empty()) options.session_id = NewSessionId();
+  if (options.session_id.empty()) options.session_id = RandomId();
   return std::make_unique<Manager>(std::move(options), resolver);
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/environment.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "capture/profiler_client.h"
 #include "capture/write_probe.h"
@@ -21,7 +22,7 @@ Location DefaultRescueDirectory() {
 }
 
 Location NewRescueFolder(const Location& rescue_directory) {
-  return rescue_directory.Child("fleetprof-" + NewSessionId());
+  return rescue_directory.Child("fleetprof-" + RandomId());
 }
 
 std::string CollectCommandLine(const Location& source, const Location& destination) {

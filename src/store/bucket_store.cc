@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 #include "store/disk_cache.h"
@@ -99,14 +98,6 @@ absl::Status BucketStore::Move(const Location& from, const Location& to) {
 
 absl::Status BucketStore::Remove(const Location& location) {
   return location.key().empty() ? absl::OkStatus() : api_->Remove(location);
-}
-
-absl::Status BucketStore::CheckWritable(const Location& folder) {
-  const Location probe = folder.Child(RandomPartialName());
-  FP_RETURN_IF_ERROR(Create(probe, std::array<std::string_view, 1>{"probe"}));
-  // An identity that may only create leaves it behind, where no listing shows it.
-  Remove(probe).IgnoreError();
-  return absl::OkStatus();
 }
 
 }  // namespace fleetprof

@@ -21,7 +21,6 @@ class BucketStore final : public Store {
   absl::Status Write(const Location& file, const ByteSource& content, IfExists if_exists) override;
   absl::Status Move(const Location& from, const Location& to) override;
   absl::Status Remove(const Location& location) override;
-  absl::Status CheckWritable(const Location& folder) override;
   absl::StatusOr<std::string> Identity() override { return api_->Identity(); }
 
  private:

@@ -210,12 +210,6 @@ absl::Status LocalStore::Remove(const Location& location) {
   return ErrnoError(fmt::format("cannot remove {}", location.text()), errno);
 }
 
-absl::Status LocalStore::CheckWritable(const Location& folder) {
-  FP_ASSIGN_OR_RETURN(PendingFile probe, PendingFile::Start(folder));
-  // A full disk allows an empty file.
-  return probe.Append("probe");
-}
-
 absl::StatusOr<std::string> LocalStore::Identity() {
   passwd user{};
   passwd* found = nullptr;

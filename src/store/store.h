@@ -129,9 +129,6 @@ class Store {
   // Removes a file, or a folder that is empty. Succeeds if nothing is there.
   virtual absl::Status Remove(const Location& location) = 0;
 
-  // Proves that Create would be allowed in `folder`, making the folder if need be.
-  virtual absl::Status CheckWritable(const Location& folder) = 0;
-
   // Whom requests are made as, and where that comes from, in words. It holds no secret.
   virtual absl::StatusOr<std::string> Identity() = 0;
 };

@@ -73,7 +73,6 @@ TEST_F(LocalStoreTest, CreateNeverReplacesAndLeavesNothingElse) {
   ASSERT_OK(store.Create(file, std::array<std::string_view, 2>{"one", "two"}));
   EXPECT_THAT(store.Create(file, std::array<std::string_view, 1>{"three"}),
               FailsWith(StatusCode::kAlreadyExists, "a.pb"));
-  ASSERT_OK(store.CheckWritable(file.Parent()));
   EXPECT_EQ(test::ReadFile(file), "onetwo");
   EXPECT_EQ(std::distance(fs::directory_iterator(Path("new")), {}), 1);
 }
@@ -103,8 +102,8 @@ TEST_F(LocalStoreTest, RemoveSparesAFolderThatHoldsSomething) {
   EXPECT_FALSE(fs::exists(Path("folder")));
 }
 
-TEST_F(LocalStoreTest, CheckWritableNamesTheObstacle) {
-  EXPECT_THAT(store.CheckWritable(dir.Write("file", "").Child("logs")),
+TEST_F(LocalStoreTest, CreateNamesTheObstacle) {
+  EXPECT_THAT(store.Create(dir.Write("file", "").Child("logs/a.pb"), {}),
               FailsWith(StatusCode::kFailedPrecondition, "Not a directory"));
 }
 
