@@ -11,11 +11,6 @@
 namespace fleetprof {
 namespace {
 
-bool IsOpLine(const Plane& plane, const Track& track) {
-  if (plane.kind == Plane::Kind::kTpu) return track.name == "XLA Ops";
-  return plane.kind == Plane::Kind::kGpu && track.name.starts_with("Stream");
-}
-
 template <typename Predicate>
 bool HasEvent(const Track& track, const Predicate& has_type) {
   return std::ranges::any_of(track.type, has_type) ||
@@ -92,6 +87,11 @@ std::vector<bool> FindStepThreads(const Plane& plane) {
 }
 
 }  // namespace
+
+bool IsOpLine(const Plane& plane, const Track& track) {
+  if (plane.kind == Plane::Kind::kTpu) return track.name == "XLA Ops";
+  return plane.kind == Plane::Kind::kGpu && track.name.starts_with("Stream");
+}
 
 std::string_view OpName(const EventType& type) {
   if (type.hlo_op.empty()) return TensorFlowOpType(type.long_name) ? type.long_name : type.name;

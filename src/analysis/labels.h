@@ -64,6 +64,9 @@ class Labels {
   std::string warning_;
 };
 
+// Whether the track holds a device's ops themselves, and not something derived from them.
+bool IsOpLine(const Plane& plane, const Track& track);
+
 // An op's name in tables: the HLO instruction where there is one.
 std::string_view OpName(const EventType& type);
 

@@ -127,12 +127,9 @@ std::optional<Suspect> SuspectOf(const LabelledTrack& labelled, const TypeTime& 
 
 SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const Steps& steps) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
-  const Interval range =
-      steps.list.empty() ? Interval{0, 0}
-                         : Interval{steps.list.front().window.begin, steps.list.back().window.end};
   std::vector<std::vector<TypeTime>> measured(tracks.size());
   ParallelFor(tracks.size(),
-              [&](size_t i) { measured[i] = TrackMeter(tracks[i], range).Measure(); });
+              [&](size_t i) { measured[i] = TrackMeter(tracks[i], steps.Span()).Measure(); });
 
   SelfTimes times;
   std::map<const Plane*, ProgramNames> programs;

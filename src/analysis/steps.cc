@@ -32,11 +32,13 @@ Steps FromMarkers(std::vector<Marker> markers, std::string_view name, Picos trac
       }
       gaps += std::max<Picos>(marker.span.begin - previous.window.end, 0);
       previous.window.end = marker.span.begin;
+      previous.has_successor = true;
       steps.numbered = steps.numbered && marker.number > previous.number;
     }
     steps.numbered = steps.numbered && marker.number.has_value();
     steps.list.push_back({marker.span, marker.span.length(), marker.number.value_or(0)});
   }
+  for (size_t i = 0; !steps.numbered && i < steps.list.size(); ++i) steps.list[i].number = i;
   if (steps.list.size() > 1) {
     Picos& end = steps.list.back().window.end;
     end = std::max(end, std::min(end + gaps / (std::ssize(steps.list) - 1), trace_end));
@@ -115,6 +117,11 @@ Steps InferSteps(const Trace& trace, const Labels& labels) {
 }
 
 }  // namespace
+
+Interval Steps::Span() const {
+  return list.empty() ? Interval{0, 0}
+                      : Interval{list.front().window.begin, list.back().window.end};
+}
 
 std::optional<size_t> Steps::At(Picos time) const {
   const auto found =

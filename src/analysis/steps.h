@@ -15,7 +15,16 @@ struct Step {
   // last step gets its marker and the mean gap between markers.
   Interval window;
   Picos marker_length;
-  int64_t number;  // The job's own, if the steps are numbered.
+  int64_t number;  // The job's own if the steps are numbered, else a count from 0.
+  bool has_successor = false;
+};
+
+// Of step numbers, both included.
+struct StepRange {
+  int64_t first = INT64_MIN;
+  int64_t last = INT64_MAX;
+
+  bool Holds(const Step& step) const { return step.number >= first && step.number <= last; }
 };
 
 struct Steps {
@@ -26,6 +35,9 @@ struct Steps {
   // They are runs of a repeated program, because the trace has no markers.
   bool inferred = false;
   bool marked_on_host = false;
+
+  // From the first step's beginning to the last one's end; empty with no steps.
+  Interval Span() const;
 
   // The step whose window holds `time`.
   std::optional<size_t> At(Picos time) const;

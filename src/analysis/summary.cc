@@ -12,24 +12,19 @@ namespace {
 
 constexpr size_t kTopOps = 10;
 
-struct NumberRange {
-  int64_t first = INT64_MIN;
-  int64_t last = INT64_MAX;
-};
-
 // Unbounded if the hosts' steps cannot be matched by number.
-NumberRange SharedNumbers(std::span<const HostSummary> hosts) {
-  NumberRange shared;
+StepRange SharedNumbers(std::span<const HostSummary> hosts) {
+  StepRange shared;
   for (const HostSummary& host : hosts) {
     if (host.steps.list.empty()) continue;
     if (!host.steps.numbered) return {};
     shared.first = std::max(shared.first, host.steps.list.front().number);
     shared.last = std::min(shared.last, host.steps.list.back().number);
   }
-  return shared.first <= shared.last ? shared : NumberRange();
+  return shared.first <= shared.last ? shared : StepRange();
 }
 
-HostRow RowOf(const HostSummary& host, const HostClock& clock, NumberRange shared) {
+HostRow RowOf(const HostSummary& host, const HostClock& clock, StepRange shared) {
   HostRow row{.name = host.name,
               .events = host.events,
               .devices = host.devices,
@@ -40,9 +35,9 @@ HostRow RowOf(const HostSummary& host, const HostClock& clock, NumberRange share
   Breakdown total;
   const std::vector<Step>& steps = host.steps.list;
   for (size_t i = 0; i < steps.size(); ++i) {
-    if (steps[i].number < shared.first || steps[i].number > shared.last) continue;
+    if (!shared.Holds(steps[i])) continue;
     lengths.push_back(ToMs(steps[i].marker_length));
-    if (i + 1 < steps.size()) periods.push_back(ToMs(steps[i].window.length()));
+    if (steps[i].has_successor) periods.push_back(ToMs(steps[i].window.length()));
     if (host.breakdown) total.Add(host.breakdown->steps[i], 1);
   }
   row.steps = lengths.size();
@@ -172,7 +167,7 @@ Summary SummariseSession(std::span<const HostSummary> hosts) {
   Summary summary;
   if (hosts.empty()) return summary;
   const std::vector<HostClock> clocks = AlignClocks(hosts);
-  const NumberRange shared = SharedNumbers(hosts);
+  const StepRange shared = SharedNumbers(hosts);
   for (size_t i = 0; i < hosts.size(); ++i) {
     const HostSummary& host = hosts[i];
     const HostRow& row = summary.hosts.emplace_back(RowOf(host, clocks[i], shared));

@@ -14,7 +14,7 @@ struct LoadedHost {
   Trace trace;
 };
 
-absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, bool keep_trace) {
+absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, const LoadOptions& options) {
   const Location& location = host.file.location;
   FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, StoreFor(location).OpenListed(host.file));
   // Many files download at once, but no more are in memory than there are cores to decode them.
@@ -22,7 +22,9 @@ absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, bool keep_trace) {
   const std::lock_guard slot(*decoders);
   FP_ASSIGN_OR_RETURN(Trace trace, ReadXSpace(std::move(file)));
   LoadedHost loaded{.summary = Summarise(host.host, trace)};
-  if (keep_trace) loaded.trace = std::move(trace);
+  if (options.steps) loaded.summary.KeepSteps(*options.steps);
+  if (options.visit) FP_RETURN_IF_ERROR(options.visit(trace, loaded.summary));
+  if (options.keep_traces) loaded.trace = std::move(trace);
   return loaded;
 }
 
@@ -32,7 +34,7 @@ LoadedHosts LoadHosts(const Session& session, const LoadOptions& options) {
   std::vector<absl::StatusOr<LoadedHost>> results(session.files.size());
   std::atomic<size_t> done = 0;
   const auto load = [&](size_t i) {
-    results[i] = LoadHost(session.files[i], options.keep_traces);
+    results[i] = LoadHost(session.files[i], options);
     if (options.on_progress) options.on_progress(++done);
   };
   constexpr size_t kDownloadsAtOnce = 64;

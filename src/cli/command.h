@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -21,8 +22,11 @@ struct Flag {
   std::string names;       // "-l,--log-directory", or "PATH" for a positional argument.
   std::string value_name;  // Shown in the help: "MS". Empty for a switch or a positional.
   std::string help;
-  // A bool is a switch; a vector takes several values and may be repeated.
-  std::variant<bool*, std::string*, std::vector<std::string>*, FlagParser> target;
+  // A bool is a switch; a vector takes several values and may be repeated. An optional is
+  // for a flag whose value may be left out, and is then empty.
+  std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*,
+               FlagParser>
+      target;
   bool required = false;
 };
 

@@ -15,6 +15,13 @@ CLI::Option* AddOption(CLI::App& app, const Flag& flag) {
   if (const auto* text = std::get_if<std::string*>(&flag.target)) {
     return app.add_option(flag.names, **text, flag.help);
   }
+  if (const auto* maybe = std::get_if<std::optional<std::string>*>(&flag.target)) {
+    const auto store = [value = *maybe](const CLI::results_t& results) {
+      *value = results.empty() ? "" : results.back();
+      return true;
+    };
+    return app.add_option(flag.names, store, flag.help)->expected(0, 1);
+  }
   if (const auto* list = std::get_if<std::vector<std::string>*>(&flag.target)) {
     // CLI11's own conversion would take the brackets of "[::1]" for a list.
     const auto store = [values = *list](const CLI::results_t& results) {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "catalog/json.h"
 #include "catalog/load.h"
+#include "catalog/tables.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/report_text.h"
@@ -19,6 +20,9 @@ struct Options {
   std::vector<std::string> paths;
   std::string session;
   bool json = false;
+  bool csv = false;
+  std::optional<std::string> table;
+  Selection selection;
 };
 
 absl::StatusOr<Session> ChooseSession(const Location& root, const std::string& name) {
@@ -48,7 +52,51 @@ Report ReportWithProgress(const Session& session) {
   });
 }
 
+Exit ExitFor(size_t hosts_read, const std::vector<Problem>& problems) {
+  if (hosts_read == 0) return Exit::kFailed;
+  return CountErrors(problems) > 0 ? Exit::kPartial : Exit::kDone;
+}
+
+Exit PrintSummary(const Session& session, const Options& options) {
+  const Report report = ReportWithProgress(session);
+  PrintProblems(report.problems);
+  fmt::print("{}", options.json ? ReportJson(report, 2) + "\n" : ReportText(report));
+  return ExitFor(report.summary.hosts.size(), report.problems);
+}
+
+// With no name, the list of tables.
+Exit PrintTable(const Session& session, const Options& options) {
+  const bool lists = options.table->empty();
+  const std::vector definitions = lists ? AllTables() : std::vector{*FindTable(*options.table)};
+  absl::StatusOr<FilledTables> filled = FillTables(session, definitions, options.selection);
+  if (!filled.ok()) return Fail(filled.status());
+  PrintProblems(filled->problems);
+
+  const Table table =
+      lists ? ListOfTables(definitions, *filled) : std::move(filled->tables[0].table);
+  if (table.rows.empty()) {
+    fmt::print(stderr, "{} has no rows: {}\n", definitions[0].name, filled->tables[0].why_empty);
+  }
+  if (options.json || options.csv) {
+    fmt::print("{}", options.json ? ToJson(table) : ToCsv(table));
+  } else if (!table.rows.empty()) {
+    fmt::print("{}", ToText(table));
+  }
+  return ExitFor(filled->hosts_read, filled->problems);
+}
+
+absl::Status CheckFlags(const Options& options) {
+  if (options.json && options.csv) return absl::InvalidArgumentError("choose --json or --csv");
+  if (options.table)
+    return options.table->empty() ? absl::OkStatus() : FindTable(*options.table).status();
+  if (options.csv || options.selection.steps || !options.selection.hosts.empty()) {
+    return absl::InvalidArgumentError("--csv, --hosts and --steps need --table");
+  }
+  return absl::OkStatus();
+}
+
 Exit Run(const Options& options) {
+  if (const absl::Status flags = CheckFlags(options); !flags.ok()) return Fail(flags, Exit::kUsage);
   std::vector<Session> sessions;
   for (const std::string& path : options.paths) {
     const absl::StatusOr<Location> root = Location::Parse(path);
@@ -58,17 +106,21 @@ Exit Run(const Options& options) {
     sessions.push_back(*std::move(session));
   }
 
-  const Report report = ReportWithProgress(Combine(sessions));
-  PrintProblems(report.problems);
-  fmt::print("{}", options.json ? ReportJson(report, 2) + "\n" : ReportText(report));
-  if (report.summary.hosts.empty()) return Exit::kFailed;
-  return CountErrors(report.problems) > 0 ? Exit::kPartial : Exit::kDone;
+  return (options.table ? PrintTable : PrintSummary)(Combine(sessions), options);
 }
 
 }  // namespace
 
 Command ReportCommand() {
   const auto options = std::make_shared<Options>();
+  const FlagParser set_hosts = [selection = &options->selection](const std::string& text) {
+    selection->hosts = ParseHostList(text);
+    return absl::OkStatus();
+  };
+  const FlagParser set_steps = [selection = &options->selection](const std::string& text) {
+    FP_ASSIGN_OR_RETURN(selection->steps, ParseStepRange(text));
+    return absl::OkStatus();
+  };
   return {.name = "report",
           .summary = "Show where the time went, and which host holds the others up",
           .example = "fleetprof report ~/logs --session run1/session_2026_12_25_10_00_00",
@@ -76,7 +128,11 @@ Command ReportCommand() {
                      &options->paths, true},
                     {"--session", "NAME", "The session to report (default: the newest)",
                      &options->session},
-                    {"--json", "", "Print JSON", &options->json}},
+                    {"--table", "[NAME]", "Print one table, or list the tables", &options->table},
+                    {"--hosts", "A,B", "Only these hosts, in a table", set_hosts},
+                    {"--steps", "FIRST-LAST", "Only these steps, in a table", set_steps},
+                    {"--json", "", "Print JSON", &options->json},
+                    {"--csv", "", "Print a table as CSV", &options->csv}},
           .run = [options] { return Run(*options); }};
 }
 

@@ -44,7 +44,7 @@ Table BreakdownTable(const MeanBreakdown& breakdown) {
   return table;
 }
 
-Table HostsTable(const Summary& summary) {
+Table HostComparison(const Summary& summary) {
   Table table{.columns = {{"Host", Unit::kText},
                           {"Events", Unit::kCount},
                           {"Devices", Unit::kCount},
@@ -83,23 +83,16 @@ Table StragglersTable(const std::vector<Straggler>& stragglers) {
   return table;
 }
 
-// Kernel names run to thousands of characters, and differ at both ends.
-std::string Abridged(const std::string& name) {
-  constexpr size_t kKept = 36;
-  if (name.size() <= 2 * kKept + 3) return name;
-  return name.substr(0, kKept) + "..." + name.substr(name.size() - kKept);
-}
-
 Table OpsTable(const std::vector<TopOp>& ops) {
   Table table{.columns = {{"Self time", kMs},
                           {"Share", Unit::kShare},
                           {"Count", Unit::kCount},
                           {"Kind", Unit::kText},
-                          {"Op", Unit::kText}}};
+                          {"Op", Unit::kLongText}}};
   for (const TopOp& op : ops) {
     const std::string program = op.id.program.empty() ? "" : " in " + op.id.program;
     table.rows.push_back({op.time.self_ms, op.share, op.time.count,
-                          std::string(NameOf(op.time.activity)), Abridged(op.id.name) + program});
+                          std::string(NameOf(op.time.activity)), op.id.name + program});
   }
   return table;
 }
@@ -133,7 +126,7 @@ std::string ReportText(const Report& report) {
   sections.push_back(Facts(report));
   if (summary.breakdown) sections.push_back(ToText(BreakdownTable(*summary.breakdown)));
   if (!summary.stragglers.empty()) sections.push_back(ToText(StragglersTable(summary.stragglers)));
-  sections.push_back(ToText(HostsTable(summary)));
+  sections.push_back(ToText(HostComparison(summary)));
   if (!summary.top_ops.empty()) sections.push_back(ToText(OpsTable(summary.top_ops)));
   if (std::string gaps = Gaps(summary); !gaps.empty()) sections.push_back(std::move(gaps));
   return fmt::format("{}", fmt::join(sections, "\n"));

@@ -1,5 +1,6 @@
 #include "formats/xspace_details.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/text.h"
@@ -21,6 +22,33 @@ uint64_t ProgramIdOf(const Metadata& program, const StatNames& names) {
   return id;
 }
 
+// Picks the text of some of an event's stats.
+class TextPicker {
+ public:
+  TextPicker(const StatNames& stat_names, std::span<const std::string_view> wanted)
+      : stat_names_(stat_names), text_(wanted.size()) {
+    for (const auto& [id, name] : stat_names) {
+      const auto found = std::ranges::find(wanted, name);
+      if (found != wanted.end()) slots_[id] = found - wanted.begin();
+    }
+  }
+
+  std::span<const std::string_view> Pick(protozero::pbf_reader event) {
+    std::ranges::fill(text_, std::string_view());
+    while (event.next(kEventStat >> 3, kLengthDelimited)) {
+      const Stat stat = ParseStat(TakeBytes(event));
+      const auto slot = slots_.find(stat.id);
+      if (slot != slots_.end()) text_[slot->second] = stat.Text(stat_names_);
+    }
+    return text_;
+  }
+
+ private:
+  const StatNames& stat_names_;
+  absl::flat_hash_map<uint64_t, size_t> slots_;
+  std::vector<std::string_view> text_;
+};
+
 class XSpaceDetails final : public Details {
  public:
   XSpaceDetails(std::shared_ptr<const FileReader> file, std::vector<PlaneSource> planes)
@@ -40,6 +68,26 @@ class XSpaceDetails final : public Details {
       }
     }
     return absl::NotFoundError("no such event");
+  }
+
+  absl::Status VisitText(size_t plane, size_t track, std::span<const std::string_view> names,
+                         const TextVisitor& visit) const override {
+    TextPicker picker(planes_[plane].stat_names, names);
+    size_t index = 0;
+    std::string bytes;
+    for (const Chunk& chunk : planes_[plane].chunks_by_track[track]) {
+      FP_ASSIGN_OR_RETURN(bytes, Read(chunk.extent));
+      try {
+        protozero::pbf_reader line = Reader(bytes);
+        for (uint32_t i = 0; i < chunk.events && line.next(kLineEvent >> 3, kLengthDelimited);
+             ++i) {
+          visit(index++, picker.Pick(line.get_message()));
+        }
+      } catch (const protozero::exception&) {
+        return DamagedAt(chunk.extent.begin);
+      }
+    }
+    return absl::OkStatus();
   }
 
   absl::Status VisitPrograms(const ProgramVisitor& visit) const override {

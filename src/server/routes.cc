@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "catalog/json.h"
+#include "server/table_replies.h"
 #include "server/timeline_replies.h"
 #include "server/web_assets.h"
 
@@ -51,6 +52,10 @@ class Api {
     if (path == "/api/report") {
       FP_ASSIGN_OR_RETURN(const Session* session, FindSession());
       return ReportJson(*catalog_.ReportOf(*session));
+    }
+    if (path == "/api/tables" || path == "/api/table") {
+      FP_ASSIGN_OR_RETURN(const Session* session, FindSession());
+      return path.ends_with('s') ? TablesReply(*session, query_) : TableReply(*session, query_);
     }
     if (path == "/api/timeline/tracks") {
       FP_ASSIGN_OR_RETURN(const Session* session, FindSession());

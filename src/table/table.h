@@ -9,23 +9,39 @@
 
 namespace fleetprof {
 
-enum class Unit { kText, kCount, kBytes, kMilliseconds, kShare };
+// It decides how a terminal shows a cell. CSV and JSON have the plain value.
+enum class Unit {
+  kText,
+  kLongText,  // It may lose its middle.
+  kFlag,
+  kNumber,
+  kCount,
+  kBytes,
+  kMilliseconds,
+  kMicroseconds,
+  kShare,
+};
 
 struct TableColumn {
-  std::string heading;
+  std::string name;
   Unit unit;
+  std::string meaning;
 };
 
 // A cell with no value was not measured, which is not the same as 0.
 class Cell {
  public:
-  using Value = std::variant<std::monostate, uint64_t, double, std::string>;
+  using Value = std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string>;
 
   Cell() = default;
+  Cell(bool flag) : value_(flag) {}
+  Cell(int64_t number) : value_(number) {}
   Cell(uint64_t count) : value_(count) {}
   Cell(double number) : value_(number) {}
   Cell(std::string text) : value_(std::move(text)) {}
-  Cell(std::optional<double> number) : Cell(number ? Cell(*number) : Cell()) {}
+  Cell(const char* text) : value_(std::string(text)) {}
+  template <typename T>
+  Cell(std::optional<T> value) : Cell(value ? Cell(*std::move(value)) : Cell()) {}
 
   const Value& value() const { return value_; }
 
@@ -33,12 +49,21 @@ class Cell {
   Value value_;
 };
 
+using Rows = std::vector<std::vector<Cell>>;
+
 struct Table {
   std::vector<TableColumn> columns;
-  std::vector<std::vector<Cell>> rows;
+  Rows rows;
 };
 
 // Aligned columns for a terminal, with "-" for no value. Text is made printable.
 std::string ToText(const Table& table);
+
+// RFC 4180, with an empty field for no value. Text that a spreadsheet would run as a formula gets
+// an apostrophe in front.
+std::string ToCsv(const Table& table);
+
+// A list of row objects, with null for no value.
+std::string ToJson(const Table& table);
 
 }  // namespace fleetprof

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -35,6 +36,13 @@ class Details {
   // The arguments that the event shares with others of its name, then its own.
   virtual absl::StatusOr<std::vector<Argument>> Arguments(size_t plane, size_t track,
                                                           uint32_t stored_index) const = 0;
+
+  // Visits the track's stored events in the file's order, with the text of each of the arguments
+  // `names`: empty if the event has no such text. The views are valid during the call.
+  using TextVisitor = std::function<void(size_t event, std::span<const std::string_view> text)>;
+  virtual absl::Status VisitText(size_t plane, size_t track,
+                                 std::span<const std::string_view> names,
+                                 const TextVisitor& visit) const = 0;
 
   // Visits each compiled program with its serialised HloProto, which is valid during the call.
   using ProgramVisitor = std::function<void(uint64_t program_id, std::string_view hlo_proto)>;

@@ -35,6 +35,20 @@ const Track* Plane::FindTrack(std::string_view track_name) const {
   return found == tracks.end() ? nullptr : &*found;
 }
 
+absl::Status Trace::VisitText(size_t plane, size_t track_index,
+                              std::span<const std::string_view> names,
+                              const Details::TextVisitor& visit) const {
+  const Track& track = planes[plane].tracks[track_index];
+  if (track.size() == 0) return absl::OkStatus();
+  if (track.stored_index.empty()) return details->VisitText(plane, track_index, names, visit);
+  constexpr uint32_t kAggregated = UINT32_MAX;
+  std::vector<uint32_t> rows(track.size() + track.aggregated.size(), kAggregated);
+  for (uint32_t row = 0; row < track.size(); ++row) rows[track.stored_index[row]] = row;
+  return details->VisitText(plane, track_index, names, [&](size_t stored, auto text) {
+    if (rows[stored] != kAggregated) visit(rows[stored], text);
+  });
+}
+
 uint64_t Trace::EventCount() const {
   uint64_t count = 0;
   for (const Plane& plane : planes) {

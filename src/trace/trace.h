@@ -103,6 +103,10 @@ struct Trace {
   std::vector<std::string> warnings;
   std::shared_ptr<const Details> details;
 
+  // As Details::VisitText, for the track's rows: `event` is an index into its columns.
+  absl::Status VisitText(size_t plane, size_t track, std::span<const std::string_view> names,
+                         const Details::TextVisitor& visit) const;
+
   // As stored in the file, aggregated ones included.
   uint64_t EventCount() const;
   size_t MemoryBytes() const;

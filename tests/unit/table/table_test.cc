@@ -17,5 +17,23 @@ TEST(TableText, AlignsColumnsAndTellsAbsentFromZero) {
             "b         0 ms\n");
 }
 
+Table Awkward() {
+  return {.columns = {{"name", Unit::kText}, {"n", Unit::kNumber}, {"ok", Unit::kFlag}},
+          .rows = {{"=1+1", int64_t{-2}, true}, {"a,\"b\"\xff", 0.1 + 0.2, Cell()}}};
+}
+
+TEST(TableCsv, TextStaysTextInASpreadsheet) {
+  EXPECT_EQ(ToCsv(Awkward()), "name,n,ok\r\n'=1+1,-2,true\r\n\"a,\"\"b\"\"\\xff\",0.3,\r\n");
+}
+
+TEST(TableJson, IsAListOfRowObjects) {
+  EXPECT_EQ(ToJson(Awkward()), R"([
+  {"name": "=1+1", "n": -2, "ok": true},
+  {"name": "a,\"b\"\\xff", "n": 0.3, "ok": null}
+]
+)");
+  EXPECT_EQ(ToJson(Table()), "[]\n");
+}
+
 }  // namespace
 }  // namespace fleetprof

@@ -1,0 +1,36 @@
+#include "analysis/summary.h"
+#include "analysis/tables/definition.h"
+
+namespace fleetprof {
+namespace {
+
+Rows Reduce(std::span<const HostSummary> hosts, std::span<const std::any>) {
+  Rows rows;
+  for (const HostRow& host : SummariseSession(hosts).hosts) {
+    rows.push_back({host.name, host.events, host.devices, host.steps, host.step_ms, host.period_ms,
+                    host.collective_ms, host.collective_wait_ms, host.clock.OffsetMs()});
+  }
+  return rows;
+}
+
+}  // namespace
+
+TableDefinition HostsTable() {
+  constexpr Unit kMs = Unit::kMilliseconds;
+  return {
+      .name = "hosts",
+      .question = "How do the hosts compare?",
+      .why_empty = "no file could be read",
+      .columns = {{"host", Unit::kText, "The name of its file"},
+                  {"events", Unit::kCount, "All that the file holds, whatever the steps asked for"},
+                  {"devices", Unit::kCount, "Accelerator planes"},
+                  {"steps", Unit::kCount, "The steps that the means cover"},
+                  {"step_ms", kMs, "The mean length of a step's marker"},
+                  {"period_ms", kMs, "The mean time from one step's start to the next"},
+                  {"collective_ms", kMs, "Time inside collectives, a step"},
+                  {"collective_wait_ms", kMs, "The part of it spent waiting for a later host"},
+                  {"clock_offset_ms", kMs, "How far its clock is ahead of the first host's"}},
+      .reduce = Reduce};
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,47 @@
+// Fills tables from a session, for all of its hosts and steps or for some.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/tables/definition.h"
+#include "catalog/discovery.h"
+
+namespace fleetprof {
+
+struct Selection {
+  std::vector<std::string> hosts;  // Empty for all.
+  std::optional<StepRange> steps;
+};
+
+// Names with commas between them.
+std::vector<std::string> ParseHostList(std::string_view text);
+
+// "12", "10-20", "10-" or "-20".
+absl::StatusOr<StepRange> ParseStepRange(std::string_view text);
+
+// NOT_FOUND, with the names that there are.
+absl::StatusOr<TableDefinition> FindTable(std::string_view name);
+
+struct FilledTable {
+  Table table;
+  std::string why_empty;  // Empty if it has rows.
+};
+
+struct FilledTables {
+  std::vector<FilledTable> tables;  // Beside their definitions.
+  size_t hosts_read = 0;
+  std::vector<Problem> problems;
+};
+
+// Reads each selected file once. NOT_FOUND if the session lacks a selected host.
+absl::StatusOr<FilledTables> FillTables(const Session& session,
+                                        std::span<const TableDefinition> definitions,
+                                        const Selection& selection);
+
+// A row for each table: what it answers, and how many rows it has or why it has none.
+Table ListOfTables(std::span<const TableDefinition> definitions, const FilledTables& filled);
+
+}  // namespace fleetprof
