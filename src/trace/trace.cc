@@ -61,7 +61,7 @@ size_t Trace::MemoryBytes() const {
   size_t bytes = EventCount() * (2 * sizeof(Picos) + sizeof(uint32_t));
   for (const Plane& plane : planes) {
     bytes += plane.types.size() * sizeof(EventType);
-    for (const std::string& text : *plane.text) bytes += sizeof text + text.size();
+    for (const std::string& text : *plane.text) bytes += text.capacity();
   }
   return bytes;
 }
