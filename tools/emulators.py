@@ -58,7 +58,7 @@ def _running(
     quiet = subprocess.DEVNULL
     with subprocess.Popen(command, env=os.environ | environment, stdout=quiet) as server:
         try:
-            deadline = time.monotonic() + 300
+            deadline = time.monotonic() + 120
             while not _answers(health_url):
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"{command[0]} did not start")

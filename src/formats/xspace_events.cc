@@ -14,9 +14,15 @@ struct Event {
   uint64_t occurrences = 0;  // Not 0 if the event is aggregated.
 };
 
+[[gnu::noinline]] std::pair<uint64_t, const char*> DecodeAnyVarint(const char* next,
+                                                                   const char* end) {
+  const uint64_t value = protozero::decode_varint(&next, end);
+  return {value, next};
+}
+
 // Removes a varint from the front of `bytes`. Offsets take five to seven bytes, so those are
 // gathered in one word, with no branch on each byte.
-inline uint64_t TakeVarint(std::string_view& bytes) {
+[[gnu::always_inline]] inline uint64_t TakeVarint(std::string_view& bytes) {
   if (!bytes.empty() && static_cast<int8_t>(bytes[0]) >= 0) {
     const uint64_t value = static_cast<uint8_t>(bytes[0]);
     bytes.remove_prefix(1);
@@ -33,8 +39,7 @@ inline uint64_t TakeVarint(std::string_view& bytes) {
     word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
     return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
   }
-  const char* next = bytes.begin();
-  const uint64_t value = protozero::decode_varint(&next, bytes.end());
+  const auto [value, next] = DecodeAnyVarint(bytes.begin(), bytes.end());
   bytes = {next, bytes.end()};
   return value;
 }
@@ -46,7 +51,7 @@ inline bool TakeKey(std::string_view& bytes, uint32_t key) {
   return true;
 }
 
-inline std::string_view TakePayload(std::string_view& bytes) {
+[[gnu::always_inline]] inline std::string_view TakePayload(std::string_view& bytes) {
   const uint64_t size = TakeVarint(bytes);
   if (size > bytes.size()) throw protozero::end_of_buffer_exception();
   const std::string_view payload(bytes.data(), size);
@@ -54,8 +59,8 @@ inline std::string_view TakePayload(std::string_view& bytes) {
   return payload;
 }
 
-// Writers emit fields in order, so each message is first read on that assumption, which is three
-// times faster. Whatever is left over goes through protozero.
+// Writers emit fields in order, so each message is first read on that assumption, which is much
+// faster. Whatever is left over goes through protozero.
 class ChunkDecoder {
  public:
   explicit ChunkDecoder(const ChunkTask& task) : task_(task), types_(*task.types) {}
@@ -65,14 +70,15 @@ class ChunkDecoder {
     size_t row = task_.first_event;
     const size_t last_row = row + task_.chunk.events;
     while (!bytes.empty()) {
-      std::string_view event;
-      if (TakeKey(bytes, kLineEvent)) {
-        event = TakePayload(bytes);
-      } else if (!TakeAnyField(bytes, event)) {
+      std::string_view rest = bytes;
+      const uint64_t key = TakeVarint(rest);
+      if (key != kLineEvent) {
+        bytes = AfterField(bytes);
         continue;
       }
       if (row == last_row) return false;
-      Store(ParseEvent(event), row++);
+      Store(ParseEvent(TakePayload(rest)), row++);
+      bytes = rest;
     }
     return row == last_row;
   }
@@ -80,17 +86,11 @@ class ChunkDecoder {
   ChunkResult TakeResult() { return std::move(result_); }
 
  private:
-  // True if the field was an event after all, under a key that is longer than it need be.
-  static bool TakeAnyField(std::string_view& bytes, std::string_view& event) {
+  [[gnu::noinline]] static std::string_view AfterField(std::string_view bytes) {
     protozero::pbf_reader line = Reader(bytes);
-    const bool is_event = line.next() && line.tag_and_type() == kLineEvent;
-    if (is_event) {
-      event = TakeBytes(line);
-    } else {
-      line.skip();
-    }
-    bytes.remove_prefix(bytes.size() - line.length());
-    return is_event;
+    line.next();
+    line.skip();
+    return bytes.substr(bytes.size() - line.length());
   }
 
   Event ParseEvent(std::string_view bytes) {
@@ -98,12 +98,12 @@ class ChunkDecoder {
     if (TakeKey(bytes, kEventMetadataId)) event.key.metadata_id = TakeVarint(bytes);
     if (TakeKey(bytes, kEventOffsetPs)) event.offset = static_cast<Picos>(TakeVarint(bytes));
     if (TakeKey(bytes, kEventDurationPs)) event.duration = static_cast<Picos>(TakeVarint(bytes));
-    while (TakeKey(bytes, kEventStat)) ReadStat(TakePayload(bytes), event);
+    while (TakeKey(bytes, kEventStat)) ReadStat(TakePayload(bytes), event.key);
     if (!bytes.empty()) ParseInAnyOrder(bytes, event);
     return event;
   }
 
-  void ParseInAnyOrder(std::string_view bytes, Event& event) {
+  [[gnu::noinline]] void ParseInAnyOrder(std::string_view bytes, Event& event) {
     for (protozero::pbf_reader reader = Reader(bytes); reader.next();) {
       switch (reader.tag_and_type()) {
         case kEventMetadataId:
@@ -120,7 +120,7 @@ class ChunkDecoder {
           event.occurrences = std::max<int64_t>(reader.get_int64(), 1);
           break;
         case kEventStat:
-          ReadStat(TakeBytes(reader), event);
+          ReadAnyStat(TakeBytes(reader), event.key);
           break;
         default:
           reader.skip();
@@ -128,61 +128,30 @@ class ChunkDecoder {
     }
   }
 
-  [[gnu::always_inline]] void ReadStat(std::string_view bytes, Event& event) {
-    if (std::string_view rest = bytes; TakeKey(rest, kStatMetadataId)) {
-      Stat stat{.id = TakeVarint(rest)};
-      const Role role = types_.RoleOf(stat.id);
+  [[gnu::always_inline]] void ReadStat(std::string_view bytes, TypeKey& key) {
+    if (bytes.size() > 3 && bytes[0] == kStatMetadataId && static_cast<int8_t>(bytes[1]) >= 0) {
+      const Role role = types_.RoleOf(static_cast<uint8_t>(bytes[1]));
       if (role == Role::kNone) return;
-      for (const uint32_t field : {kStatReference, kStatInt64}) {
-        if (!TakeKey(rest, field)) continue;
-        stat.value_field = field;
-        stat.bits = TakeVarint(rest);
-        return Apply(role, stat, event.key);
+      const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
+      if (role != Role::kStepNumber &&
+          static_cast<uint8_t>(bytes[2]) == (is_text ? kStatReference : kStatInt64)) {
+        bytes.remove_prefix(3);
+        return key.Set(role, TakeVarint(bytes), false);
       }
     }
+    ReadAnyStat(bytes, key);
+  }
+
+  [[gnu::noinline]] void ReadAnyStat(std::string_view bytes, TypeKey& key) {
     const Stat stat = ParseStat(bytes);
-    Apply(types_.RoleOf(stat.id), stat, event.key);
-  }
-
-  [[gnu::always_inline]] void Apply(Role role, const Stat& stat, TypeKey& key) {
-    switch (role) {
-      case Role::kNone:
-      case Role::kHloCategory:
-        return;
-      case Role::kHloOp:
-        key.hlo_op = TextId(stat, role, key);
-        break;
-      case Role::kHloModule:
-        key.hlo_module = TextId(stat, role, key);
-        break;
-      case Role::kProgramId:
-        key.program_id = stat.bits;
-        break;
-      case Role::kDeviceOrdinal:
-        key.device_ordinal = static_cast<int32_t>(stat.bits);
-        break;
-      case Role::kStepNumber:
-        step_number_ = stat.Integer(types_.stat_names());
-        break;
-      default:
-        break;
-    }
-    key.roles |= TypeKey::Bit(role);
-  }
-
-  uint64_t TextId(const Stat& stat, Role role, TypeKey& key) {
-    if (stat.value_field == kStatReference) {
-      key.inline_text &= ~TypeKey::Bit(role);
-      return stat.bits;
-    }
-    key.inline_text |= TypeKey::Bit(role);
-    return InlineTextId(stat.bytes);
-  }
-
-  [[gnu::noinline]] uint64_t InlineTextId(std::string_view text) {
-    const auto [entry, is_new] = text_ids_.try_emplace(text);
-    if (is_new) entry->second = types_.InternText(text);
-    return entry->second;
+    const Role role = types_.RoleOf(stat.id);
+    if (role == Role::kNone) return;
+    if (role == Role::kStepNumber) step_number_ = stat.Integer(types_.stat_names());
+    const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
+    if (!is_text || stat.value_field == kStatReference) return key.Set(role, stat.bits, false);
+    const auto [entry, is_new] = text_ids_.try_emplace(stat.bytes);
+    if (is_new) entry->second = types_.InternText(stat.bytes);
+    key.Set(role, entry->second, true);
   }
 
   // A small cache in front of the shared table keeps hashing and locking off the common path.

@@ -38,6 +38,14 @@ struct TypeKey {
 
   static uint16_t Bit(Role role) { return 1U << static_cast<unsigned>(role); }
   bool Has(Role role) const { return (roles & Bit(role)) != 0; }
+  void Set(Role role, uint64_t value, bool is_inline_text) {
+    if (role == Role::kHloOp) hlo_op = value;
+    if (role == Role::kHloModule) hlo_module = value;
+    if (role == Role::kProgramId) program_id = value;
+    if (role == Role::kDeviceOrdinal) device_ordinal = static_cast<int32_t>(value);
+    roles |= Bit(role);
+    inline_text = (inline_text & ~Bit(role)) | (is_inline_text ? Bit(role) : 0);
+  }
   bool operator==(const TypeKey&) const = default;
 
   template <typename H>

@@ -1,10 +1,11 @@
-"""Listing a crowded bucket and opening many hosts, on fake-gcs-server behind a slow line."""
+"""Listing a crowded bucket and opening many hosts, behind a slow line."""
 
 import json
 import shutil
 import statistics
 from pathlib import Path
 
+from tools.bench.crowded_bucket import crowded_bucket
 from tools.bench.measure import Check, measure
 from tools.bench.traces import capture_scan
 from tools.emulators import FAKE_GCS, running_fake_gcs
@@ -31,17 +32,21 @@ def environment(relay: Relay, cache: Path) -> dict[str, str]:
 
 
 def list_crowded_bucket(scratch: Path) -> list[Check]:
-    for run in range(SESSIONS):
-        folder = scratch / "crowded" / "logs" / f"run{run}"
-        (folder / "plugins/profile/s").mkdir(parents=True)
-        (folder / "plugins/profile/s/h.xplane.pb").touch()
-        for shard in range(OBJECTS // SESSIONS - 1):
-            (folder / f"checkpoint-{shard}").touch()
-    with running_fake_gcs(scratch / "crowded") as url, Relay(url, LATENCY_SECONDS) as relay:
-        done = measure([FLEETPROF, "sessions", "gs://logs", "--json"], environment(relay, scratch))
-    print(f"Listing {OBJECTS:,} objects: {len(relay.requests)} requests, {done.seconds:.2f} s")
-    found = len(json.loads(done.output))
-    return [Check("Sessions found", f"{found:,}", f"{SESSIONS:,}", found == SESSIONS)]
+    files = [f"checkpoints/{shard}" for shard in range(OBJECTS // SESSIONS - 1)]
+    files.append("plugins/profile/s/h.xplane.pb")
+    names = sorted(f"run{run}/{file}" for run in range(SESSIONS) for file in files)
+    print(f"Listing {len(names):,} objects, on a stand-in:")
+    checks = []
+    for kind, filters in (("filtered", True), ("unfiltered", False)):
+        with crowded_bucket(names, filters) as url, Relay(url, LATENCY_SECONDS) as relay:
+            command = [str(FLEETPROF), "sessions", "gs://logs", "--json"]
+            done = measure(command, environment(relay, scratch))
+        print(f"  {kind:11}{len(relay.requests):4} requests{done.seconds:7.2f} s")
+        found = len(json.loads(done.output))
+        checks.append(
+            Check(f"Sessions found, {kind}", f"{found:,}", f"{SESSIONS:,}", found == SESSIONS)
+        )
+    return checks
 
 
 def plain_download(relay: Relay, target: Path) -> float:
@@ -80,9 +85,11 @@ def open_many_hosts(scratch: Path) -> list[Check]:
                 requests[kind] = len(relay.requests), len(relay.downloads())
 
     medians = {kind: statistics.median(times) for kind, times in seconds.items()}
-    print(f"{HOSTS} hosts of {trace.stat().st_size / 1e6:.1f} MB, median of {ROUNDS}:")
+    print(
+        f"{HOSTS} hosts of {trace.stat().st_size / 1e6:.1f} MB on fake-gcs-server, median of {ROUNDS}:"
+    )
     for kind, median in medians.items():
-        print(f"  {kind:6}{requests[kind][0]:4} requests{median:7.2f} s")
+        print(f"  {kind:11}{requests[kind][0]:4} requests{median:7.2f} s")
     ratio = medians["cold"] / medians["curl"]
     downloads = requests["again"][1]
     return [
