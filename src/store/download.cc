@@ -74,6 +74,8 @@ class Downloader {
       const std::lock_guard slot(*connections);
       return api_.Read(object_, range, [&](uint64_t offset, std::string_view bytes) {
         end = offset + bytes.size();
+        // A retry starts again from the first byte.
+        if (!range) crc_on_arrival_ = Crc32c(bytes, offset == 0 ? 0 : crc_on_arrival_.value_or(0));
         return WriteAt(offset, bytes);
       });
     }();
@@ -96,7 +98,9 @@ class Downloader {
 
   absl::Status Verify(const ByteSource& stored, const ReadResult& expected) const {
     if (expected.crc32c) {
-      FP_ASSIGN_OR_RETURN(const uint32_t crc, Crc32cOf(stored));
+      FP_ASSIGN_OR_RETURN(const uint32_t crc, crc_on_arrival_
+                                                  ? absl::StatusOr<uint32_t>(*crc_on_arrival_)
+                                                  : Crc32cOf(stored));
       if (crc != expected.crc32c) return Corrupt("its CRC32C checksum does not match");
     } else if (expected.md5) {
       FP_ASSIGN_OR_RETURN(const std::string md5, Md5Of(stored));
@@ -152,6 +156,7 @@ class Downloader {
   BucketApi& api_;
   const FileInfo& object_;
   const int fd_;
+  std::optional<uint32_t> crc_on_arrival_;  // Of an object that came in one piece.
 };
 
 }  // namespace

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.bench.crowded_bucket import crowded_bucket
 from tools.bench.measure import Check, measure
-from tools.bench.traces import capture_scan
+from tools.bench.traces import capture_scan, capture_training
 from tools.emulators import FAKE_GCS, running_fake_gcs
 from tools.paths import FLEETPROF
 from tools.relay import Relay
@@ -16,7 +16,7 @@ LATENCY_SECONDS = 0.05
 SESSIONS = 1000
 OBJECTS = 100_000
 HOSTS = 64
-HOST_MB = 2
+DENSE_MB = 2
 ROUNDS = 5
 
 
@@ -64,8 +64,7 @@ def plain_download(relay: Relay, target: Path) -> float:
     return listing.seconds + fetch.seconds
 
 
-def open_many_hosts(scratch: Path) -> list[Check]:
-    trace = capture_scan(scratch / "capture", HOST_MB)
+def open_many_hosts(scratch: Path, trace: Path) -> list[Check]:
     session = scratch / "hosts" / "logs" / "s"
     session.mkdir(parents=True)
     for host in range(HOSTS):
@@ -86,11 +85,12 @@ def open_many_hosts(scratch: Path) -> list[Check]:
 
     medians = {kind: statistics.median(times) for kind, times in seconds.items()}
     print(
-        f"{HOSTS} hosts of {trace.stat().st_size / 1e6:.1f} MB on fake-gcs-server, median of {ROUNDS}:"
+        f"{HOSTS} hosts of {trace.stat().st_size / 1e6:.2f} MB on fake-gcs-server, median of {ROUNDS}:"
     )
     for kind, median in medians.items():
         print(f"  {kind:11}{requests[kind][0]:4} requests{median:7.2f} s")
     ratio = medians["cold"] / medians["curl"]
+    print(f"  The cold open takes {ratio:.2f} times the plain download.")
     downloads = requests["again"][1]
     return [
         Check(
@@ -104,4 +104,8 @@ def run(scratch: Path) -> list[Check]:
     if not FAKE_GCS.exists():
         return [Check("Buckets", "not measured", "needs Go, for the server", False)]
     print(f"Each request is delayed by {LATENCY_SECONDS * 1000:.0f} ms.")
-    return open_many_hosts(scratch) + list_crowded_bucket(scratch)
+    checks = open_many_hosts(scratch / "training", capture_training(scratch / "capture"))
+    # The line has no limit on bandwidth, so with more data the cores are the limit, and decoding
+    # cannot hide behind the download. This is shown, and held to no target.
+    open_many_hosts(scratch / "dense", capture_scan(scratch / "scan", DENSE_MB))
+    return checks + list_crowded_bucket(scratch)

@@ -1,4 +1,4 @@
-"""Real traces of a chosen size."""
+"""Real traces."""
 
 import math
 from pathlib import Path
@@ -8,6 +8,13 @@ from tools.jobs import running_job
 from tools.paths import FLEETPROF
 
 USUAL_MB_PER_SECOND = 33
+
+
+def capture_training(logs: Path) -> Path:
+    """One host of a default capture of the demo's kind of job."""
+    with running_job("jax_train", [0, 0]) as (worker, _):
+        measure([FLEETPROF, "capture", "-l", logs, "-n", worker.address])
+    return next(logs.rglob("*.xplane.pb"))
 
 
 def capture_scan(scratch: Path, least_mb: float) -> Path:
