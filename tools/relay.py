@@ -11,15 +11,21 @@ from urllib.parse import urlsplit
 
 REQUEST_LINE = re.compile(rb"(GET|HEAD|POST|PUT|DELETE) (\S+) HTTP/1\.1\r\n")
 BLOCK = 1 << 20
+FIRST_WINDOW = 14_600
+"""The ten segments that TCP may send before its first acknowledgement."""
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """Serves inside a `with` block."""
+    """Serves inside a `with` block. Each request waits for the latency. With `like_tcp` so does
+    each new connection, and its replies go through slow start; bandwidth has no limit.
+    """
 
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, upstream_url: str, latency_seconds: float = 0) -> None:
+    def __init__(
+        self, upstream_url: str, latency_seconds: float = 0, like_tcp: bool = False
+    ) -> None:
         super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.requests: list[str] = []
@@ -28,6 +34,7 @@ class Relay(socketserver.ThreadingTCPServer):
         """While set, every request has its connection closed."""
         self._upstream = ("127.0.0.1", urlsplit(upstream_url).port)
         self._latency_seconds = latency_seconds
+        self._tcp_round_trip = latency_seconds if like_tcp else 0
 
     def __enter__(self) -> "Relay":
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -46,7 +53,8 @@ class Relay(socketserver.ThreadingTCPServer):
         with suppress(OSError), socket.create_connection(self._upstream) as server:
             for end in (request, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            threading.Thread(target=_copy, args=(server, request), daemon=True).start()
+            time.sleep(self._tcp_round_trip)
+            threading.Thread(target=self._copy_replies, args=(server, request), daemon=True).start()
             while (sent := request.recv(BLOCK)) and not self.cut:
                 if line := REQUEST_LINE.match(sent):
                     self.requests.append(b" ".join(line.groups()).decode())
@@ -54,9 +62,13 @@ class Relay(socketserver.ThreadingTCPServer):
                 server.sendall(sent)
             server.shutdown(socket.SHUT_RDWR)
 
-
-def _copy(source: socket.socket, target: socket.socket) -> None:
-    with suppress(OSError):
-        while block := source.recv(BLOCK):
-            target.sendall(block)
-        target.shutdown(socket.SHUT_RDWR)
+    def _copy_replies(self, server: socket.socket, client: socket.socket) -> None:
+        window = room = FIRST_WINDOW
+        with suppress(OSError):
+            while block := server.recv(min(room, BLOCK)):
+                client.sendall(block)
+                room -= len(block)
+                if room == 0:
+                    time.sleep(self._tcp_round_trip)
+                    window = room = 2 * window
+            client.shutdown(socket.SHUT_RDWR)

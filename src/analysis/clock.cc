@@ -63,12 +63,12 @@ class Matcher {
     return (rival.spread + kClockGrain) * margin < holder.spread + kClockGrain;
   }
 
-  Pairing At(int64_t lag) const {
+  Pairing At(int64_t lag, size_t samples = kMostSamples) const {
     const int64_t first = std::max<int64_t>(0, -lag);
     const int64_t last = std::min(std::ssize(reference_), std::ssize(other_) - lag);
     if (first >= last) return {.lag = lag};
     const size_t pairs = last - first;
-    std::vector<double> differences(std::min(pairs, kMostSamples));
+    std::vector<double> differences(std::min(pairs, samples));
     for (size_t sample = 0; sample < differences.size(); ++sample) {
       const size_t i = first + sample * pairs / differences.size();
       differences[sample] = static_cast<double>(other_[i + lag].end - reference_[i].end);
@@ -135,6 +135,9 @@ std::optional<double> MeasureDifference(const HostSummary& reference, const Host
   constexpr int64_t kReach = 64;
   Pairing steadiest = *best;
   for (int64_t lag = best->lag - kReach; lag <= best->lag + kReach; ++lag) {
+    // A glance rules out nearly every lag.
+    constexpr size_t kGlance = 15;
+    if (matcher->At(lag, kGlance).spread > steadiest.spread) continue;
     const Pairing rival = matcher->At(lag);
     if (rival.spread < steadiest.spread && matcher->IsSteadier(rival, *best, 6)) steadiest = rival;
   }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.bench.crowded_bucket import crowded_bucket
 from tools.bench.measure import Check, measure
-from tools.bench.traces import capture_scan, capture_training
+from tools.bench.traces import capture_training
 from tools.emulators import FAKE_GCS, running_fake_gcs
 from tools.paths import FLEETPROF
 from tools.relay import Relay
@@ -16,7 +16,6 @@ LATENCY_SECONDS = 0.05
 SESSIONS = 1000
 OBJECTS = 100_000
 HOSTS = 64
-DENSE_MB = 2
 ROUNDS = 5
 
 
@@ -64,7 +63,7 @@ def plain_download(relay: Relay, target: Path) -> float:
     return listing.seconds + fetch.seconds
 
 
-def open_many_hosts(scratch: Path, trace: Path) -> list[Check]:
+def open_many_hosts(scratch: Path, trace: Path, like_tcp: bool) -> list[Check]:
     session = scratch / "hosts" / "logs" / "s"
     session.mkdir(parents=True)
     for host in range(HOSTS):
@@ -72,7 +71,7 @@ def open_many_hosts(scratch: Path, trace: Path) -> list[Check]:
 
     seconds: dict[str, list[float]] = {"curl": [], "cold": [], "again": []}
     requests: dict[str, tuple[int, int]] = {}
-    with running_fake_gcs(scratch / "hosts") as url, Relay(url, LATENCY_SECONDS) as relay:
+    with running_fake_gcs(scratch / "hosts") as url, Relay(url, LATENCY_SECONDS, like_tcp) as relay:
         for index in range(ROUNDS):
             for kind, times in seconds.items():
                 relay.requests.clear()
@@ -84,9 +83,8 @@ def open_many_hosts(scratch: Path, trace: Path) -> list[Check]:
                 requests[kind] = len(relay.requests), len(relay.downloads())
 
     medians = {kind: statistics.median(times) for kind, times in seconds.items()}
-    print(
-        f"{HOSTS} hosts of {trace.stat().st_size / 1e6:.2f} MB on fake-gcs-server, median of {ROUNDS}:"
-    )
+    line = "with TCP's handshake and slow start" if like_tcp else "with one delay a request"
+    print(f"{HOSTS} hosts of {trace.stat().st_size / 1e6:.2f} MB, {line}:")
     for kind, median in medians.items():
         print(f"  {kind:11}{requests[kind][0]:4} requests{median:7.2f} s")
     ratio = medians["cold"] / medians["curl"]
@@ -104,8 +102,9 @@ def run(scratch: Path) -> list[Check]:
     if not FAKE_GCS.exists():
         return [Check("Buckets", "not measured", "needs Go, for the server", False)]
     print(f"Each request is delayed by {LATENCY_SECONDS * 1000:.0f} ms.")
-    checks = open_many_hosts(scratch / "training", capture_training(scratch / "capture"))
-    # The line has no limit on bandwidth, so with more data the cores are the limit, and decoding
-    # cannot hide behind the download. This is shown, and held to no target.
-    open_many_hosts(scratch / "dense", capture_scan(scratch / "scan", DENSE_MB))
+    trace = capture_training(scratch / "capture")
+    checks = open_many_hosts(scratch / "tcp", trace, like_tcp=True)
+    # With no handshake and no slow start the cores are the limit, and decoding cannot hide behind
+    # the download. No network is like that, so this is shown and held to no target.
+    open_many_hosts(scratch / "ideal", trace, like_tcp=False)
     return checks + list_crowded_bucket(scratch)
