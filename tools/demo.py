@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from tools.jobs import running_job
-from tools.paths import BUILD, FLEETPROF
+from tools.paths import BUILD, FLEETPROF, ROOT
 
 INPUT_SECONDS = (0.002, 0.002, 0.022)
 
@@ -20,14 +20,7 @@ def show(*arguments: str) -> list[str]:
     return [str(FLEETPROF), *arguments]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--log-directory", default=os.path.relpath(BUILD / "demo"), type=Path)
-    parser.add_argument("--port", help="the viewer's port (default: as fleetprof serve)")
-    options = parser.parse_args()
-    logs = str(options.log_directory)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-
+def profile_job(logs: str) -> None:
     print(f"Starting {len(INPUT_SECONDS)} JAX workers on this machine...", flush=True)
     with running_job("jax_train", INPUT_SECONDS) as workers:
         extra_ms = 1000 * (INPUT_SECONDS[-1] - INPUT_SECONDS[0])
@@ -37,6 +30,23 @@ def main() -> None:
         subprocess.run(show("report", logs), check=True)
     print("\nStopped the workers.")
 
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--log-directory", default=os.path.relpath(BUILD / "demo"), type=Path)
+    parser.add_argument("--port", help="the viewer's port (default: as fleetprof serve)")
+    parser.add_argument("--no-viewer", action="store_true", help="end after the report")
+    options = parser.parse_args()
+    logs = str(options.log_directory)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if options.no_viewer:
+        profile_job(logs)
+        return
+
+    # The workers get a network of their own, since their profilers listen on every interface.
+    job = [sys.executable, "-m", "tools.demo", "--no-viewer", "--log-directory", logs]
+    if status := subprocess.call([str(ROOT / "scripts" / "loopback-only"), *job]):
+        sys.exit(status)
     os.execv(FLEETPROF, show("serve", logs, *(["--port", options.port] if options.port else [])))
 
 

@@ -1,13 +1,14 @@
 """Starts and stops real training jobs on loopback."""
 
 import os
+import random
 import select
 import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,12 +51,17 @@ class Worker:
 
 
 def free_ports(count: int) -> list[int]:
-    """Distinct loopback ports that nothing listens on, in rising order."""
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.socket()) for _ in range(count)]
-        for each in sockets:
-            each.bind(("127.0.0.1", 0))
-        return sorted(each.getsockname()[1] for each in sockets)
+    """Distinct loopback ports that nothing listens on, in rising order.
+
+    They lie below those that the kernel hands out, which a worker's own sockets could take first.
+    """
+    ports: set[int] = set()
+    while len(ports) < count:
+        port = random.randrange(10_000, 32_768)
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            ports.add(port)
+    return sorted(ports)
 
 
 @contextmanager
