@@ -43,7 +43,7 @@ export function SessionsPage({ catalog, params }: { catalog: Catalog; params: UR
           <h1>Sessions</h1>
           <span class="muted clipped" title={listing.root}>
             {formatCount(listing.sessions.length)} in <code>{listing.root}</code>
-            {listing.slow && <SlowSearch status={listing} />}
+            {listing.slow && !error && !listing.error && <SlowSearch status={listing} />}
           </span>
           <FilterBox label="Filter by name or host" value={filter} onChange={setFilter} />
         </header>
