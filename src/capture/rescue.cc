@@ -6,7 +6,6 @@
 #include "base/environment.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "capture/profiler_client.h"
 #include "capture/write_probe.h"
 
 namespace fleetprof {

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "formats/xspace_reader.h"
 
 namespace fleetprof::cli {
 namespace {
-
-constexpr std::string_view kProfileSuffix = ".xplane.pb";
 
 struct Reason {
   std::string_view text;
@@ -81,7 +80,7 @@ class Surveyor {
 
  private:
   void Add(const FileInfo& file) {
-    if (EndsWithIgnoringCase(file.location.Name(), kProfileSuffix)) return AddProfile(file);
+    if (EndsWithIgnoringCase(file.location.Name(), kXSpaceSuffix)) return AddProfile(file);
     ++survey_.files;
     Skip(file.location.text(), WhyNotAProfile(file.location.Name()));
     OfferSample(file);
@@ -115,7 +114,7 @@ absl::StatusOr<Survey> SurveyFolder(const Location& root, std::chrono::milliseco
   FP_ASSIGN_OR_RETURN(survey.saw_all_files, surveyor.List("", time_limit, progress));
   if (!survey.saw_all_files) {
     FP_ASSIGN_OR_RETURN(survey.saw_all_profiles,
-                        surveyor.List(kProfileSuffix, time_limit, progress));
+                        surveyor.List(kXSpaceSuffix, time_limit, progress));
   }
   return std::move(survey);
 }

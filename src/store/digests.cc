@@ -68,8 +68,6 @@ std::optional<uint32_t> DecodeCrc32c(std::string_view base64) {
   return crc;
 }
 
-std::string Md5(std::string_view bytes) { return Digest(EVP_md5()).Add(bytes).Finish(); }
-
 absl::StatusOr<std::string> Md5Of(const ByteSource& source) {
   Digest digest(EVP_md5());
   FP_RETURN_IF_ERROR(source.ForEachBlock([&](std::string_view block) {

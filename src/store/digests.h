@@ -18,7 +18,6 @@ absl::StatusOr<uint32_t> Crc32cOf(const ByteSource& source);
 std::string EncodeCrc32c(uint32_t crc);
 std::optional<uint32_t> DecodeCrc32c(std::string_view base64);
 
-std::string Md5(std::string_view bytes);
 absl::StatusOr<std::string> Md5Of(const ByteSource& source);
 std::string Sha256(std::string_view bytes);
 
