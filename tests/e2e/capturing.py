@@ -8,11 +8,11 @@ from contextlib import contextmanager
 
 from tools.paths import FLEETPROF, ROOT, venv_python
 
-XPROF_EVENT_NAMES = """
+XPROF_TOOL = """
 import json, sys
 from xprof.convert import raw_to_tool_data
-trace, _ = raw_to_tool_data.xspace_to_tool_data([sys.argv[1]], "trace_viewer", {})
-print(json.dumps(sorted({event.get("name", "") for event in json.loads(trace)["traceEvents"]})))
+data, _ = raw_to_tool_data.xspace_to_tool_data([sys.argv[1]], sys.argv[2], {})
+print(json.dumps(json.loads(data)))
 """
 
 
@@ -70,18 +70,24 @@ def run_suggested_command(message):
     subprocess.run(command, shell=True, check=True, env=os.environ | {"PATH": path}, timeout=120)
 
 
-def hosts_by_session(fleetprof, place):
-    sessions = json.loads(fleetprof("sessions", place.url, "--json").stdout)
+def hosts_by_session(fleetprof, url):
+    sessions = json.loads(fleetprof("sessions", url, "--json").stdout)
     return {session["name"]: session["hosts"] for session in sessions}
 
 
-def event_names_in_xprof(profile, scratch):
+def xprof(profile, tool, scratch):
     """On a copy, because XProf writes caches beside its input."""
     copy = shutil.copy(profile, scratch)
-    command = [venv_python("xprof"), "-c", XPROF_EVENT_NAMES, copy]
+    command = [venv_python("xprof"), "-c", XPROF_TOOL, copy, tool]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def event_names_in_xprof(profile, scratch):
+    return {
+        event.get("name", "") for event in xprof(profile, "trace_viewer", scratch)["traceEvents"]
+    }
 
 
 def task_environment(profile):

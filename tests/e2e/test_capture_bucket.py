@@ -50,7 +50,7 @@ def test_the_command_in_the_message_finishes_a_failed_upload(
 
     relay.cut = False
     run_suggested_command(json.loads(output)["hosts"][0]["message"])
-    assert hosts_by_session(fleetprof, bucket) == {"my run/s": [w.host_name for w in workers]}
+    assert hosts_by_session(fleetprof, bucket.url) == {"my run/s": [w.host_name for w in workers]}
 
 
 def test_a_server_that_uploads_its_own_trace_is_verified(fleetprof, gcs):

@@ -101,7 +101,9 @@ def test_workers_with_one_host_name_never_overwrite_each_other(fleetprof, tmp_pa
             list(pool.map(lambda each: fleetprof("collect", each.url, "-l", place.url), workers))
         written = [content for worker in workers for content in contents(worker).values()]
         assert sorted(contents(place).values()) == sorted(written)
-    assert hosts_by_session(fleetprof, place) == {"run/s": ["host", "host_2", "host_3", "host_4"]}
+    assert hosts_by_session(fleetprof, place.url) == {
+        "run/s": ["host", "host_2", "host_3", "host_4"]
+    }
 
 
 def test_event_files_that_start_alike_grow_apart(fleetprof, tmp_path, place):
@@ -120,7 +122,7 @@ def test_a_session_id_gathers_folders_named_by_different_clocks(fleetprof, sourc
     source.put("task/plugins/profile/10_00_04/b.xplane.pb", tiny_profile(2))
     source.put(EVENTS, b"events")
     fleetprof("collect", source.url, "-l", folder.url, "--session-id", "job")
-    assert hosts_by_session(fleetprof, folder) == {"job": ["a", "b"]}
+    assert hosts_by_session(fleetprof, folder.url) == {"job": ["a", "b"]}
     assert folder.get(EVENTS) == b"events"
 
 
@@ -171,11 +173,11 @@ def test_a_cut_off_trace_is_kept_but_never_shown_as_a_host(fleetprof, source, fo
     done = fleetprof("collect", source.url, "-l", folder.url, status=3)
     assert "cut off" in done.stderr
     assert contents(folder) == {f"{TRACE}.incomplete": trace[:-10]}
-    assert hosts_by_session(fleetprof, folder) == {}
+    assert hosts_by_session(fleetprof, folder.url) == {}
 
     source.put(TRACE, trace)
     fleetprof("collect", source.url, "-l", folder.url)
-    assert hosts_by_session(fleetprof, folder) == {"run/s": ["host"]}
+    assert hosts_by_session(fleetprof, folder.url) == {"run/s": ["host"]}
 
 
 def test_a_destination_inside_the_source_is_not_shipped_to_itself(fleetprof, source, tmp_path):

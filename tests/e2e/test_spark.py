@@ -71,7 +71,7 @@ def test_traces_on_a_workers_disk_are_not_deleted_with_the_job(fleetprof, gcs, t
     assert len({task["executor"] for task in result["tasks"]}) == 2
     assert not any(Path(task["folder"]).exists() for task in result["tasks"])
     assert list(tmp_path.rglob("*.xplane.pb")) == []
-    ((session, hosts),) = hosts_by_session(fleetprof, gcs).items()
+    ((session, hosts),) = hosts_by_session(fleetprof, gcs.url).items()
     assert session == f"spark/{result['application']}"
     assert hosts == [hosts[0], f"{hosts[0]}_2"]
     report = json.loads(fleetprof("report", gcs.url, "--json").stdout)

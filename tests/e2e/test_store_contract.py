@@ -6,13 +6,9 @@ import time
 import pytest
 from api_client import Timeline, get
 from built_traces import tiny_profile
+from capturing import hosts_by_session
 
 SESSION = "run1/plugins/profile/s1"
-
-
-def listed(fleetprof, url):
-    sessions = json.loads(fleetprof("sessions", url, "--json").stdout)
-    return {session["name"]: session["hosts"] for session in sessions}
 
 
 def events(fleetprof, url):
@@ -35,22 +31,26 @@ def test_no_profile_data_is_never_said_while_the_files_are_there(fleetprof, plac
     for key in profiles:
         place.put(key, tiny_profile(3))
 
-    assert listed(fleetprof, place.url) == {"run1/s1": ["h"], "a/b/c/d/s2": ["H"], "x": ["h"]}
+    assert hosts_by_session(fleetprof, place.url) == {
+        "run1/s1": ["h"],
+        "a/b/c/d/s2": ["H"],
+        "x": ["h"],
+    }
     for path in ("run1", "run1/", "run1/plugins/profile", SESSION, profiles[0]):
-        assert listed(fleetprof, f"{place.url}/{path}") == {"s1": ["h"]}
+        assert hosts_by_session(fleetprof, f"{place.url}/{path}") == {"s1": ["h"]}
     assert events(fleetprof, f"{place.url}/a") == 3
 
 
 def test_a_folder_is_not_a_prefix_of_its_neighbour(fleetprof, place):
     place.put("run1/h.xplane.pb", tiny_profile(1))
     place.put("run10/other.xplane.pb", tiny_profile(1))
-    assert listed(fleetprof, f"{place.url}/run1") == {"run1": ["h"]}
+    assert hosts_by_session(fleetprof, f"{place.url}/run1") == {"run1": ["h"]}
 
 
 @pytest.mark.parametrize("name", ["a b+c", "50%25?x=#y&", "größe [1] {a,b}*", "it's <b>"])
 def test_names_stay_as_they_are(fleetprof, place, name):
     place.put(f"{name}/{name}.xplane.pb", tiny_profile(2))
-    assert listed(fleetprof, f"{place.url}/{name}") == {name: [name]}
+    assert hosts_by_session(fleetprof, f"{place.url}/{name}") == {name: [name]}
     assert events(fleetprof, place.url) == 2
 
 
@@ -62,7 +62,7 @@ def test_a_file_named_directly_may_have_any_name(fleetprof, place):
 def test_a_listing_goes_on_past_its_first_page(fleetprof, place):
     for index in range(1005):
         place.put(f"s/h{index}.xplane.pb", b"")
-    assert listed(fleetprof, place.url) == {"s": [f"h{index}" for index in range(1005)]}
+    assert hosts_by_session(fleetprof, place.url) == {"s": [f"h{index}" for index in range(1005)]}
 
 
 def test_a_large_file_arrives_whole(fleetprof, place):

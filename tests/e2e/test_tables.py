@@ -3,26 +3,13 @@
 import csv
 import io
 import json
-import shutil
-import subprocess
 from collections import Counter
 
 import pytest
 from api_client import get
+from capturing import xprof
 
-from tools.paths import ROOT, venv_python
-
-XPROF_TOOL = """
-import sys
-from xprof.convert import raw_to_tool_data
-print(raw_to_tool_data.xspace_to_tool_data([sys.argv[1]], sys.argv[2], {})[0].decode())
-"""
-
-
-def xprof(profile, tool, scratch):
-    """On a copy, because XProf writes caches beside its input."""
-    command = [venv_python("xprof"), "-c", XPROF_TOOL, shutil.copy(profile, scratch), tool]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+from tools.paths import ROOT
 
 
 def rows_of(xprof_table):

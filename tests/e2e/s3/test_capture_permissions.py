@@ -39,7 +39,7 @@ def test_collect_without_permission_to_read_loses_nothing(fleetprof, s3, allow_o
     s3.put("s/host.xplane.pb", tiny_profile(1))
     (tmp_path / "host.xplane.pb").write_bytes(tiny_profile(2))
     fleetprof("collect", tmp_path, "-l", f"{s3.url}/s")
-    assert hosts_by_session(fleetprof, s3) == {"s": ["host", "host_2"]}
+    assert hosts_by_session(fleetprof, s3.url) == {"s": ["host", "host_2"]}
 
 
 def test_doctor_owns_up_to_a_test_file_that_it_may_not_delete(fleetprof, s3, allow_only):
