@@ -6,18 +6,7 @@
 
 namespace fleetprof {
 
-void HostSummary::KeepSteps(StepRange range) {
-  const auto first =
-      std::ranges::lower_bound(steps.list, range.first, {}, &Step::number) - steps.list.begin();
-  const auto last =
-      std::ranges::upper_bound(steps.list, range.last, {}, &Step::number) - steps.list.begin();
-  const auto keep = [&](auto& list) { list = {list.begin() + first, list.begin() + last}; };
-  keep(steps.list);
-  if (breakdown) keep(breakdown->steps);
-}
-
-HostSummary Summarise(std::string name, const Trace& trace) {
-  const Labels labels(trace);
+HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels) {
   HostSummary summary{
       .name = std::move(name),
       .events = trace.EventCount(),

@@ -24,12 +24,9 @@ struct HostSummary {
   std::optional<HostBreakdown> breakdown;
   SelfTimes self_times;
   Collectives collectives;
-
-  // Drops the other steps, with their breakdowns.
-  void KeepSteps(StepRange range);
 };
 
 // The result holds no reference to the trace.
-HostSummary Summarise(std::string name, const Trace& trace);
+HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels);
 
 }  // namespace fleetprof

@@ -11,6 +11,7 @@ struct Interval {
   Picos end;
 
   Picos length() const { return end - begin; }
+  bool Holds(Picos time) const { return time >= begin && time < end; }
   bool operator==(const Interval&) const = default;
 };
 

@@ -118,9 +118,10 @@ Steps InferSteps(const Trace& trace, const Labels& labels) {
 
 }  // namespace
 
-Interval Steps::Span() const {
-  return list.empty() ? Interval{0, 0}
-                      : Interval{list.front().window.begin, list.back().window.end};
+Interval Steps::Span(StepRange range) const {
+  const auto first = std::ranges::lower_bound(list, range.first, {}, &Step::number);
+  const auto last = std::ranges::upper_bound(list, range.last, {}, &Step::number);
+  return first >= last ? Interval{0, 0} : Interval{first->window.begin, (last - 1)->window.end};
 }
 
 std::optional<size_t> Steps::At(Picos time) const {

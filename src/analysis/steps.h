@@ -36,8 +36,8 @@ struct Steps {
   bool inferred = false;
   bool marked_on_host = false;
 
-  // From the first step's beginning to the last one's end; empty with no steps.
-  Interval Span() const;
+  // From the beginning of the range's first step to the end of its last; empty with no steps.
+  Interval Span(StepRange range = {}) const;
 
   // The step whose window holds `time`.
   std::optional<size_t> At(Picos time) const;

@@ -163,11 +163,12 @@ std::vector<NotMeasured> ExplainGaps(const Summary& summary, std::span<const Hos
 
 }  // namespace
 
-Summary SummariseSession(std::span<const HostSummary> hosts) {
+Summary SummariseSession(std::span<const HostSummary> hosts, StepRange range) {
   Summary summary;
   if (hosts.empty()) return summary;
   const std::vector<HostClock> clocks = AlignClocks(hosts);
-  const StepRange shared = SharedNumbers(hosts);
+  StepRange shared = SharedNumbers(hosts);
+  shared = {std::max(shared.first, range.first), std::min(shared.last, range.last)};
   for (size_t i = 0; i < hosts.size(); ++i) {
     const HostSummary& host = hosts[i];
     const HostRow& row = summary.hosts.emplace_back(RowOf(host, clocks[i], shared));

@@ -62,6 +62,6 @@ struct Summary {
 };
 
 // Where steps are numbered, only those that all hosts recorded are counted.
-Summary SummariseSession(std::span<const HostSummary> hosts);
+Summary SummariseSession(std::span<const HostSummary> hosts, StepRange range = {});
 
 }  // namespace fleetprof

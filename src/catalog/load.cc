@@ -21,9 +21,9 @@ absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, const LoadOptions& opt
   static Slots* const decoders = new Slots(ThreadCount());
   const std::lock_guard slot(*decoders);
   FP_ASSIGN_OR_RETURN(Trace trace, ReadXSpace(std::move(file)));
-  LoadedHost loaded{.summary = Summarise(host.host, trace)};
-  if (options.steps) loaded.summary.KeepSteps(*options.steps);
-  if (options.visit) FP_RETURN_IF_ERROR(options.visit(trace, loaded.summary));
+  const Labels labels(trace);
+  LoadedHost loaded{.summary = Summarise(host.host, trace, labels)};
+  if (options.visit) FP_RETURN_IF_ERROR(options.visit(trace, labels, loaded.summary));
   if (options.keep_traces) loaded.trace = std::move(trace);
   return loaded;
 }

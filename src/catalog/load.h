@@ -19,9 +19,8 @@ struct LoadedHosts {
 struct LoadOptions {
   // Otherwise each trace is dropped once it is summarised, and memory does not grow with hosts.
   bool keep_traces = false;
-  std::optional<StepRange> steps;
   // Called from any thread for each host, while its trace is in memory. An error fails that file.
-  std::function<absl::Status(const Trace&, const HostSummary&)> visit;
+  std::function<absl::Status(const Trace&, const Labels&, const HostSummary&)> visit;
   // Called from any thread with the number of files that are done.
   std::function<void(size_t done)> on_progress;
 };

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "base/text.h"
 #include "catalog/load.h"
@@ -13,18 +14,91 @@
 namespace fleetprof {
 namespace {
 
-absl::StatusOr<Session> WithHosts(Session session, const std::vector<std::string>& hosts) {
-  if (hosts.empty()) return session;
+absl::Status CheckHosts(const Session& session, const std::vector<std::string>& hosts) {
   for (const std::string& host : hosts) {
     if (std::ranges::count(session.files, host, &HostFile::host) > 0) continue;
     return absl::NotFoundError(fmt::format("{} has no host called '{}'; its first is '{}'",
                                            session.name, host, session.files.front().host));
   }
-  std::erase_if(session.files,
-                [&](const HostFile& file) { return !std::ranges::count(hosts, file.host); });
-  session.problems.clear();
-  return session;
+  return absl::OkStatus();
 }
+
+// Runs the two stages of several tables' recipes.
+class TableFiller {
+ public:
+  TableFiller(std::span<const TableDefinition> definitions, const Selection& selection)
+      : definitions_(definitions),
+        selection_(selection),
+        hosts_(selection.hosts.begin(), selection.hosts.end()) {}
+
+  Session FilesNeeded(Session session) const {
+    if (hosts_.empty() || std::ranges::any_of(definitions_, &TableDefinition::reads_all_hosts)) {
+      return session;
+    }
+    std::erase_if(session.files, [&](const HostFile& file) { return !IsSelected(file.host); });
+    session.problems.clear();
+    return session;
+  }
+
+  absl::Status Map(const Trace& trace, const Labels& labels, const HostSummary& summary) {
+    if (!IsSelected(summary.name)) return absl::OkStatus();
+    const HostTrace host{trace, labels, summary, selection_.focus, selection_.steps, nullptr};
+    Parts parts;
+    for (const TableDefinition& definition : definitions_) {
+      const void* id = definition.recipe.map_id();
+      if (id == nullptr || parts.contains(id)) continue;
+      FP_ASSIGN_OR_RETURN(parts[id], definition.recipe.Map(host));
+    }
+    const std::lock_guard lock(mutex_);
+    parts_by_host_[summary.name] = std::move(parts);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<FilledTable>> Reduce(std::span<const HostSummary> hosts) {
+    const std::vector<HostClock> clocks = AlignClocks(hosts);
+    SessionView session{
+        hosts, clocks, {}, selection_.steps.value_or(StepRange()), selection_.focus};
+    for (size_t h = 0; h < hosts.size(); ++h) {
+      if (IsSelected(hosts[h].name)) session.selected.push_back(h);
+    }
+    std::vector<FilledTable> tables;
+    for (const TableDefinition& definition : definitions_) {
+      absl::StatusOr<Answer> answer = AnswerOf(definition, session);
+      if (!answer.ok() && definitions_.size() == 1) return answer.status();
+      if (!answer.ok()) answer = Answer{.why_empty = MessageOf(answer.status())};
+      if (answer->why_empty.empty()) answer->why_empty = definition.why_empty;
+      if (!answer->rows.empty()) answer->why_empty.clear();
+      tables.push_back({{definition.columns, std::move(answer->rows)},
+                        std::move(answer->why_empty),
+                        std::move(answer->notes)});
+    }
+    return tables;
+  }
+
+ private:
+  using Parts = std::map<const void*, std::any>;
+
+  bool IsSelected(const std::string& host) const { return hosts_.empty() || hosts_.contains(host); }
+
+  absl::StatusOr<Answer> AnswerOf(const TableDefinition& definition, const SessionView& session) {
+    if (session.selected.empty()) return Answer{.why_empty = "no file could be read"};
+    std::vector<const std::any*> parts;
+    bool has_steps = false;
+    for (const size_t h : session.selected) {
+      parts.push_back(&parts_by_host_[session.hosts[h].name][definition.recipe.map_id()]);
+      has_steps = has_steps || session.hosts[h].steps.Span(session.steps).length() > 0;
+    }
+    FP_ASSIGN_OR_RETURN(Answer answer, definition.recipe.Reduce(session, parts));
+    if (selection_.steps && !has_steps) answer.why_empty = "no step lies in that range";
+    return answer;
+  }
+
+  const std::span<const TableDefinition> definitions_;
+  const Selection& selection_;
+  const std::set<std::string> hosts_;
+  std::mutex mutex_;
+  std::map<std::string, Parts> parts_by_host_;
+};
 
 // Leaves `bound` as it is for empty text.
 bool ParseBound(std::string_view text, int64_t& bound) {
@@ -54,8 +128,10 @@ absl::StatusOr<StepRange> ParseStepRange(std::string_view text) {
 
 absl::StatusOr<TableDefinition> FindTable(std::string_view name) {
   std::vector<std::string> names;
-  for (TableDefinition& definition : AllTables()) {
-    if (definition.name == ToLower(name)) return std::move(definition);
+  std::string wanted = ToLower(name);
+  std::ranges::replace(wanted, '-', '_');
+  for (const TableDefinition& definition : AllTables()) {
+    if (definition.name == wanted) return definition;
     names.push_back(definition.name);
   }
   return absl::NotFoundError(
@@ -65,43 +141,12 @@ absl::StatusOr<TableDefinition> FindTable(std::string_view name) {
 absl::StatusOr<FilledTables> FillTables(const Session& session,
                                         std::span<const TableDefinition> definitions,
                                         const Selection& selection) {
-  FP_ASSIGN_OR_RETURN(const Session selected, WithHosts(session, selection.hosts));
-  std::mutex mutex;
-  std::map<std::string, std::vector<std::any>> parts_by_host;
-  const auto map_host = [&](const Trace& trace, const HostSummary& summary) -> absl::Status {
-    const Interval window =
-        selection.steps ? summary.steps.Span() : Interval{-kMaxPicos, kMaxPicos};
-    std::vector<std::any> parts(definitions.size());
-    for (size_t i = 0; i < parts.size(); ++i) {
-      if (!definitions[i].map) continue;
-      FP_ASSIGN_OR_RETURN(parts[i], definitions[i].map({trace, summary, window}));
-    }
-    const std::lock_guard lock(mutex);
-    parts_by_host[summary.name] = std::move(parts);
-    return absl::OkStatus();
-  };
-  LoadedHosts loaded = LoadHosts(selected, {.steps = selection.steps, .visit = map_host});
-
-  const auto has_steps = [](const HostSummary& host) { return !host.steps.list.empty(); };
-  const char* common_cause = loaded.summaries.empty() ? "no file could be read" : nullptr;
-  if (common_cause == nullptr && selection.steps &&
-      std::ranges::none_of(loaded.summaries, has_steps)) {
-    common_cause = "no step lies in that range";
-  }
-  FilledTables filled{.hosts_read = loaded.summaries.size(),
-                      .problems = std::move(loaded.problems)};
-  for (size_t i = 0; i < definitions.size(); ++i) {
-    std::vector<std::any> parts;
-    for (const HostSummary& host : loaded.summaries) {
-      parts.push_back(std::move(parts_by_host[host.name][i]));
-    }
-    Rows rows = definitions[i].reduce(loaded.summaries, parts);
-    std::string why_empty = !rows.empty()  ? ""
-                            : common_cause ? common_cause
-                                           : definitions[i].why_empty;
-    filled.tables.push_back({{definitions[i].columns, std::move(rows)}, std::move(why_empty)});
-  }
-  return filled;
+  FP_RETURN_IF_ERROR(CheckHosts(session, selection.hosts));
+  TableFiller filler(definitions, selection);
+  LoadedHosts loaded = LoadHosts(filler.FilesNeeded(session),
+                                 {.visit = std::bind_front(&TableFiller::Map, &filler)});
+  FP_ASSIGN_OR_RETURN(std::vector<FilledTable> tables, filler.Reduce(loaded.summaries));
+  return FilledTables{std::move(tables), loaded.summaries.size(), std::move(loaded.problems)};
 }
 
 Table ListOfTables(std::span<const TableDefinition> definitions, const FilledTables& filled) {
@@ -110,9 +155,9 @@ Table ListOfTables(std::span<const TableDefinition> definitions, const FilledTab
                          {"rows", Unit::kCount},
                          {"why_empty", Unit::kText}}};
   for (size_t i = 0; i < definitions.size(); ++i) {
-    const auto& [table, why_empty] = filled.tables[i];
-    list.rows.push_back({definitions[i].name, definitions[i].question, table.rows.size(),
-                         why_empty.empty() ? Cell() : why_empty});
+    const FilledTable& each = filled.tables[i];
+    list.rows.push_back({definitions[i].name, definitions[i].question, each.table.rows.size(),
+                         TextOrNone(each.why_empty)});
   }
   return list;
 }

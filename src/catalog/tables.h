@@ -14,6 +14,7 @@ namespace fleetprof {
 struct Selection {
   std::vector<std::string> hosts;  // Empty for all.
   std::optional<StepRange> steps;
+  Focus focus;
 };
 
 // Names with commas between them.
@@ -28,6 +29,7 @@ absl::StatusOr<TableDefinition> FindTable(std::string_view name);
 struct FilledTable {
   Table table;
   std::string why_empty;  // Empty if it has rows.
+  std::vector<std::string> notes;
 };
 
 struct FilledTables {
@@ -36,7 +38,8 @@ struct FilledTables {
   std::vector<Problem> problems;
 };
 
-// Reads each selected file once. NOT_FOUND if the session lacks a selected host.
+// Reads each file that is needed once. NOT_FOUND if the session lacks a selected host. Where there
+// is one definition its error is returned; among several, that table is empty for that reason.
 absl::StatusOr<FilledTables> FillTables(const Session& session,
                                         std::span<const TableDefinition> definitions,
                                         const Selection& selection);

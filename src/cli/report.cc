@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "base/progress.h"
@@ -21,6 +22,7 @@ struct Options {
   std::string session;
   bool json = false;
   bool csv = false;
+  bool wide = false;
   std::optional<std::string> table;
   Selection selection;
 };
@@ -74,23 +76,37 @@ Exit PrintTable(const Session& session, const Options& options) {
 
   const Table table =
       lists ? ListOfTables(definitions, *filled) : std::move(filled->tables[0].table);
+  std::vector<std::string> notes;
+  if (!lists) notes = filled->tables[0].notes;
   if (table.rows.empty()) {
-    fmt::print(stderr, "{} has no rows: {}\n", definitions[0].name, filled->tables[0].why_empty);
+    fmt::print(stderr, "{} has no rows: {}\n", definitions[0].name,
+               ToPrintable(filled->tables[0].why_empty));
   }
   if (options.json || options.csv) {
     fmt::print("{}", options.json ? ToJson(table) : ToCsv(table));
   } else if (!table.rows.empty()) {
-    fmt::print("{}", ToText(table));
+    fmt::print("{}", ToText(table, options.wide ? TableColumn::kDetail : TableColumn::kMain));
+    const size_t hidden =
+        std::ranges::count(table.columns, TableColumn::kDetail, &TableColumn::rank);
+    if (hidden > 0 && !options.wide) {
+      notes.push_back(fmt::format("--wide shows {}.", CountOf(hidden, "more column")));
+    }
   }
+  std::fflush(stdout);
+  for (const std::string& note : notes) fmt::print(stderr, "{}\n", ToPrintable(note));
   return ExitFor(filled->hosts_read, filled->problems);
 }
 
 absl::Status CheckFlags(const Options& options) {
   if (options.json && options.csv) return absl::InvalidArgumentError("choose --json or --csv");
-  if (options.table)
+  if (options.table) {
     return options.table->empty() ? absl::OkStatus() : FindTable(*options.table).status();
-  if (options.csv || options.selection.steps || !options.selection.hosts.empty()) {
-    return absl::InvalidArgumentError("--csv, --hosts and --steps need --table");
+  }
+  const auto& [hosts, steps, focus] = options.selection;
+  if (options.csv || options.wide || steps || !hosts.empty() || !focus.program.empty() ||
+      !focus.op.empty() || focus.depth) {
+    return absl::InvalidArgumentError(
+        "--csv, --wide, --hosts, --steps, --program, --op and --depth need --table");
   }
   return absl::OkStatus();
 }
@@ -121,6 +137,10 @@ Command ReportCommand() {
     FP_ASSIGN_OR_RETURN(selection->steps, ParseStepRange(text));
     return absl::OkStatus();
   };
+  Focus& focus = options->selection.focus;
+  const FlagParser set_depth = [&focus](const std::string& text) {
+    return IntegerIn(0, INT32_MAX, &focus.depth.emplace())(text);
+  };
   return {.name = "report",
           .summary = "Show where the time went, and which host holds the others up",
           .example = "fleetprof report ~/logs --session run1/session_2026_12_25_10_00_00",
@@ -131,6 +151,10 @@ Command ReportCommand() {
                     {"--table", "[NAME]", "Print one table, or list the tables", &options->table},
                     {"--hosts", "A,B", "Only these hosts, in a table", set_hosts},
                     {"--steps", "FIRST-LAST", "Only these steps, in a table", set_steps},
+                    {"--program", "NAME", "The program that a table is about", &focus.program},
+                    {"--op", "NAME", "The op that a table is about", &focus.op},
+                    {"--depth", "N", "How far from that op to go", set_depth},
+                    {"--wide", "", "Print all of a table's columns as text", &options->wide},
                     {"--json", "", "Print JSON", &options->json},
                     {"--csv", "", "Print a table as CSV", &options->csv}},
           .run = [options] { return Run(*options); }};

@@ -22,31 +22,38 @@ uint64_t ProgramIdOf(const Metadata& program, const StatNames& names) {
   return id;
 }
 
-// Picks the text of some of an event's stats.
-class TextPicker {
+// Picks some of a message's stats by name.
+class StatPicker {
  public:
-  TextPicker(const StatNames& stat_names, std::span<const std::string_view> wanted)
-      : stat_names_(stat_names), text_(wanted.size()) {
+  StatPicker(const StatNames& stat_names, std::span<const std::string_view> wanted)
+      : stat_names_(stat_names), picked_(wanted.size()) {
     for (const auto& [id, name] : stat_names) {
       const auto found = std::ranges::find(wanted, name);
       if (found != wanted.end()) slots_[id] = found - wanted.begin();
     }
   }
 
-  std::span<const std::string_view> Pick(protozero::pbf_reader event) {
-    std::ranges::fill(text_, std::string_view());
-    while (event.next(kEventStat >> 3, kLengthDelimited)) {
-      const Stat stat = ParseStat(TakeBytes(event));
-      const auto slot = slots_.find(stat.id);
-      if (slot != slots_.end()) text_[slot->second] = stat.Text(stat_names_);
-    }
-    return text_;
+  std::span<const ArgumentView> FromEvent(protozero::pbf_reader event) {
+    std::ranges::fill(picked_, ArgumentView());
+    while (event.next(kEventStat >> 3, kLengthDelimited)) Offer(ParseStat(TakeBytes(event)));
+    return picked_;
+  }
+
+  std::span<const ArgumentView> FromMetadata(const Metadata& metadata) {
+    std::ranges::fill(picked_, ArgumentView());
+    for (const Stat& stat : metadata.stats) Offer(stat);
+    return picked_;
   }
 
  private:
+  void Offer(const Stat& stat) {
+    const auto slot = slots_.find(stat.id);
+    if (slot != slots_.end()) picked_[slot->second] = stat.View(stat_names_);
+  }
+
   const StatNames& stat_names_;
   absl::flat_hash_map<uint64_t, size_t> slots_;
-  std::vector<std::string_view> text_;
+  std::vector<ArgumentView> picked_;
 };
 
 class XSpaceDetails final : public Details {
@@ -70,9 +77,9 @@ class XSpaceDetails final : public Details {
     return absl::NotFoundError("no such event");
   }
 
-  absl::Status VisitText(size_t plane, size_t track, std::span<const std::string_view> names,
-                         const TextVisitor& visit) const override {
-    TextPicker picker(planes_[plane].stat_names, names);
+  absl::Status VisitEvents(size_t plane, size_t track, std::span<const std::string_view> names,
+                           const Visitor& visit) const override {
+    StatPicker picker(planes_[plane].stat_names, names);
     size_t index = 0;
     std::string bytes;
     for (const Chunk& chunk : planes_[plane].chunks_by_track[track]) {
@@ -81,13 +88,49 @@ class XSpaceDetails final : public Details {
         protozero::pbf_reader line = Reader(bytes);
         for (uint32_t i = 0; i < chunk.events && line.next(kLineEvent >> 3, kLengthDelimited);
              ++i) {
-          visit(index++, picker.Pick(line.get_message()));
+          visit(index++, picker.FromEvent(line.get_message()));
         }
       } catch (const protozero::exception&) {
         return DamagedAt(chunk.extent.begin);
       }
     }
     return absl::OkStatus();
+  }
+
+  absl::Status VisitTypes(size_t plane, std::span<const uint64_t> stored_ids,
+                          std::span<const std::string_view> names,
+                          const Visitor& visit) const override {
+    const PlaneSource& source = planes_[plane];
+    StatPicker picker(source.stat_names, names);
+    // Entries lie side by side, mostly in the order asked for, so one read serves many.
+    constexpr uint64_t kReadAhead = 256 << 10;
+    Extent held{};
+    std::string bytes;
+    for (size_t i = 0; i < stored_ids.size(); ++i) {
+      const auto found = source.metadata_by_id.find(stored_ids[i]);
+      if (found == source.metadata_by_id.end()) {
+        visit(i, picker.FromMetadata({}));
+        continue;
+      }
+      const Extent entry = found->second;
+      if (entry.begin < held.begin || entry.end > held.end) {
+        const uint64_t ahead = entry.begin < held.begin ? 0 : kReadAhead;
+        held = {entry.begin, std::min(entry.end + ahead, file_->size())};
+        FP_ASSIGN_OR_RETURN(bytes, Read(held));
+      }
+      try {
+        const auto payload = std::string_view(bytes).substr(entry.begin - held.begin, entry.size());
+        visit(i, picker.FromMetadata(ParseMetadataEntry(payload)));
+      } catch (const protozero::exception&) {
+        return DamagedAt(entry.begin);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  bool MayHave(size_t plane, std::string_view argument) const override {
+    return std::ranges::any_of(planes_[plane].stat_names,
+                               [&](const auto& entry) { return entry.second == argument; });
   }
 
   absl::Status VisitPrograms(const ProgramVisitor& visit) const override {

@@ -146,7 +146,7 @@ class ChunkDecoder {
     const Stat stat = ParseStat(bytes);
     const Role role = types_.RoleOf(stat.id);
     if (role == Role::kNone) return;
-    if (role == Role::kStepNumber) step_number_ = stat.Integer(types_.stat_names());
+    if (role == Role::kStepNumber) step_number_ = stat.View(types_.stat_names()).Integer();
     const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
     if (!is_text || stat.value_field == kStatReference) return key.Set(role, stat.bits, false);
     const auto [entry, is_new] = text_ids_.try_emplace(stat.bytes);

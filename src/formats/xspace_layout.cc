@@ -26,6 +26,8 @@ absl::Status ScanSpace(const FileReader& file, Layout& layout) {
       layout.errors.push_back(ToValidUtf8(cursor.ReadPayload()));
     } else if (cursor.key() == kSpaceWarning) {
       layout.warnings.push_back(ToValidUtf8(cursor.ReadPayload()));
+    } else if (cursor.key() == kSpaceHostname) {
+      if (layout.machine.empty()) layout.machine = ToValidUtf8(cursor.ReadPayload());
     } else if (cursor.key() < kSpaceHostname) {
       return DamagedAt(cursor.payload().begin);
     }

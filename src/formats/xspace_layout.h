@@ -36,6 +36,7 @@ struct PlaneLayout {
 
 struct Layout {
   std::vector<PlaneLayout> planes;
+  std::string machine;
   std::vector<std::string> errors;
   std::vector<std::string> warnings;
 };

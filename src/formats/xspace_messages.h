@@ -5,14 +5,13 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
-#include <optional>
 #include <protozero/pbf_reader.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "formats/xspace_schema.h"
-#include "trace/details.h"
+#include "trace/argument.h"
 
 namespace fleetprof::xspace {
 
@@ -35,11 +34,10 @@ struct Stat {
   uint64_t bits = 0;
   std::string_view bytes;
 
-  // The value if it is text or refers to some, else empty. Only the latter is sure to be UTF-8.
-  std::string_view Text(const StatNames& names) const;
-  // The value if it is a whole number, even one written as text.
-  std::optional<int64_t> Integer(const StatNames& names) const;
-  Argument ToArgument(const StatNames& names) const;
+  ArgumentView View(const StatNames& names) const;
+  Argument ToArgument(const StatNames& names) const {
+    return Argument::CopyOf(NameOf(names, id), View(names));
+  }
 };
 
 inline Stat ParseStat(std::string_view bytes) {

@@ -25,10 +25,7 @@ std::optional<int64_t> FindOrigin(const Layout& layout) {
   for (const PlaneLayout& plane : layout.planes) {
     for (const Argument& stat : plane.stats) {
       if (stat.name != "profile_start_time") continue;
-      const auto* as_signed = std::get_if<int64_t>(&stat.value);
-      const auto* as_unsigned = std::get_if<uint64_t>(&stat.value);
-      const int64_t start = as_signed ? *as_signed : as_unsigned ? *as_unsigned : 0;
-      if (start > 0) return start;
+      if (const int64_t start = stat.View().Integer().value_or(0); start > 0) return start;
     }
     for (const LineLayout& line : plane.lines) {
       if (line.timestamp_ns < kFirstUnixNs || line.chunks.empty()) continue;
@@ -183,8 +180,10 @@ class TraceBuilder {
                       CountOf(clamped_times_, "time")));
     }
 
+    trace_.machine = layout_.machine;
     for (size_t i = 0; i < sources_.size(); ++i) {
       PlaneLayout& layout = layout_.planes[i];
+      trace_.planes[i].arguments = std::move(layout.stats);
       sources_[i].metadata_by_id = types_[i].TakeMetadataExtents();
       sources_[i].stat_names = std::move(layout.stat_names);
       if (layout.name == "/host:metadata") sources_[i].programs = std::move(layout.event_metadata);

@@ -64,6 +64,7 @@ uint32_t TypeTable::TypeOf(const TypeKey& key) {
   if (!is_new) return refined->second;
 
   EventType type = plain == plain_types_.end() ? EventType() : plane_.types[plain->second];
+  type.stored_id = key.metadata_id;
   if (key.Has(Role::kHloOp)) type.hlo_op = TextOf(key, Role::kHloOp, key.hlo_op);
   if (key.Has(Role::kHloModule)) type.hlo_module = TextOf(key, Role::kHloModule, key.hlo_module);
   if (key.Has(Role::kProgramId)) type.program_id = key.program_id;
@@ -87,22 +88,22 @@ Role TypeTable::RoleOfHighId(uint64_t stat_id) const {
 
 EventType TypeTable::TypeFromMetadata(const Metadata& metadata) {
   std::deque<std::string>& text = *plane_.text;
-  EventType type;
+  EventType type{.stored_id = metadata.id};
   type.long_name = text.emplace_back(ToValidUtf8(metadata.name));
   type.name = metadata.display_name.empty() ? type.long_name : text[Keep(metadata.display_name)];
   for (const Stat& stat : metadata.stats) {
     switch (RoleOf(stat.id)) {
       case Role::kHloOp:
-        type.hlo_op = text[Keep(stat.Text(stat_names()))];
+        type.hlo_op = text[Keep(stat.View(stat_names()).Text())];
         break;
       case Role::kHloModule:
-        type.hlo_module = text[Keep(stat.Text(stat_names()))];
+        type.hlo_module = text[Keep(stat.View(stat_names()).Text())];
         break;
       case Role::kHloCategory:
-        type.hlo_category = text[Keep(stat.Text(stat_names()))];
+        type.hlo_category = text[Keep(stat.View(stat_names()).Text())];
         break;
       case Role::kProgramId:
-        type.program_id = stat.Integer(stat_names());
+        type.program_id = stat.View(stat_names()).Integer();
         break;
       case Role::kInputStage:
         type.is_input_stage = true;

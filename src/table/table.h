@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -15,7 +16,9 @@ enum class Unit {
   kLongText,  // It may lose its middle.
   kFlag,
   kNumber,
+  kDecimal,  // A rate or a ratio, whose column names its unit.
   kCount,
+  kLargeCount,  // It is rounded, as in 1.23 G.
   kBytes,
   kMilliseconds,
   kMicroseconds,
@@ -23,9 +26,13 @@ enum class Unit {
 };
 
 struct TableColumn {
+  // A terminal has no room for all columns, so it shows details only on request.
+  enum Rank { kMain, kDetail };
+
   std::string name;
   Unit unit;
   std::string meaning;
+  Rank rank = kMain;
 };
 
 // A cell with no value was not measured, which is not the same as 0.
@@ -39,6 +46,7 @@ class Cell {
   Cell(uint64_t count) : value_(count) {}
   Cell(double number) : value_(number) {}
   Cell(std::string text) : value_(std::move(text)) {}
+  Cell(std::string_view text) : value_(std::string(text)) {}
   Cell(const char* text) : value_(std::string(text)) {}
   template <typename T>
   Cell(std::optional<T> value) : Cell(value ? Cell(*std::move(value)) : Cell()) {}
@@ -49,6 +57,12 @@ class Cell {
   Value value_;
 };
 
+// No value for empty text.
+inline Cell TextOrNone(std::string_view text) { return text.empty() ? Cell() : Cell(text); }
+
+// No value if there is nothing to divide by.
+inline Cell Ratio(double part, double whole) { return whole > 0 ? Cell(part / whole) : Cell(); }
+
 using Rows = std::vector<std::vector<Cell>>;
 
 struct Table {
@@ -57,7 +71,7 @@ struct Table {
 };
 
 // Aligned columns for a terminal, with "-" for no value. Text is made printable.
-std::string ToText(const Table& table);
+std::string ToText(const Table& table, TableColumn::Rank lowest = TableColumn::kMain);
 
 // RFC 4180, with an empty field for no value. Text that a spreadsheet would run as a formula gets
 // an apostrophe in front.

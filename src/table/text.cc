@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/time.h"
 #include "table/table.h"
@@ -22,20 +23,54 @@ std::string Abridged(std::string_view text) {
                      text.substr(boundary(text.size() - kKept)));
 }
 
+// Three significant digits, or all that a large number has before its point.
+std::string Decimal(double number) {
+  if (std::abs(number) < 99.5 || std::abs(number) > 1e18) return fmt::format("{:.3g}", number);
+  return (number < 0 ? "-" : "") + FormatCount(std::llround(std::abs(number)));
+}
+
+std::string Rounded(double count) {
+  constexpr std::string_view kPrefixes[] = {"", " k", " M", " G", " T", " P", " E"};
+  size_t prefix = 0;
+  for (; std::abs(count) >= 999.5 && prefix + 1 < std::size(kPrefixes); ++prefix) count /= 1000;
+  return fmt::format("{:.3g}{}", count, kPrefixes[prefix]);
+}
+
+std::string NumberText(double number, Unit unit) {
+  if (!std::isfinite(number)) return "-";
+  switch (unit) {
+    case Unit::kShare:
+      return fmt::format("{:.1f}%", 100 * number);
+    case Unit::kMilliseconds:
+      return FormatMilliseconds(number);
+    case Unit::kMicroseconds:
+      return FormatMilliseconds(number / 1000);
+    case Unit::kLargeCount:
+      return Rounded(number);
+    case Unit::kBytes:
+      if (std::abs(number) > 1e18) return Rounded(number) + "B";
+      return (number < 0 ? "-" : "") + FormatBytes(std::llround(std::abs(number)));
+    default:
+      return Decimal(number);
+  }
+}
+
 std::string CellText(const Cell& cell, Unit unit) {
   const Cell::Value& value = cell.value();
   if (const auto* text = std::get_if<std::string>(&value)) {
     return ToPrintable(unit == Unit::kLongText ? Abridged(*text) : *text);
   }
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "yes" : "no";
-  if (const auto* number = std::get_if<int64_t>(&value)) return std::to_string(*number);
+  const bool is_exact = unit == Unit::kNumber || unit == Unit::kCount;
+  if (const auto* number = std::get_if<int64_t>(&value)) {
+    return is_exact ? std::to_string(*number) : NumberText(static_cast<double>(*number), unit);
+  }
   if (const auto* count = std::get_if<uint64_t>(&value)) {
-    return unit == Unit::kBytes ? FormatBytes(*count) : FormatCount(*count);
+    if (unit == Unit::kNumber) return std::to_string(*count);
+    return is_exact ? FormatCount(*count) : NumberText(static_cast<double>(*count), unit);
   }
   const auto* number = std::get_if<double>(&value);
-  if (number == nullptr) return "-";
-  if (unit == Unit::kShare) return fmt::format("{:.1f}%", 100 * *number);
-  return FormatMilliseconds(unit == Unit::kMicroseconds ? *number / 1000 : *number);
+  return number == nullptr ? "-" : NumberText(*number, unit);
 }
 
 bool IsText(Unit unit) { return unit == Unit::kText || unit == Unit::kLongText; }
@@ -46,26 +81,28 @@ size_t Width(std::string_view utf8) {
 
 }  // namespace
 
-std::string ToText(const Table& table) {
-  const size_t columns = table.columns.size();
-  std::vector<std::vector<std::string>> lines(table.rows.size() + 1);
-  std::vector<size_t> widths(columns);
-  for (size_t c = 0; c < columns; ++c) {
-    lines[0].push_back(table.columns[c].name);
+std::string ToText(const Table& table, TableColumn::Rank lowest) {
+  std::vector<std::string> lines(table.rows.size() + 1);
+  std::vector<std::string> cells(lines.size());
+  for (size_t c = 0; c < table.columns.size(); ++c) {
+    const TableColumn& column = table.columns[c];
+    if (column.rank > lowest) continue;
+    cells[0] = ToPrintable(column.name);
     for (size_t r = 0; r < table.rows.size(); ++r) {
-      lines[r + 1].push_back(CellText(table.rows[r][c], table.columns[c].unit));
+      cells[r + 1] = CellText(table.rows[r][c], column.unit);
     }
-    for (const auto& line : lines) widths[c] = std::max(widths[c], Width(line[c]));
+    const size_t width = Width(*std::ranges::max_element(cells, {}, Width));
+    // Nothing follows the last text, and one of its cells may be very long.
+    const bool pads = c + 1 < table.columns.size() || !IsText(column.unit);
+    for (size_t r = 0; r < lines.size(); ++r) {
+      const std::string padding(pads ? width - Width(cells[r]) : 0, ' ');
+      lines[r] += (IsText(column.unit) ? cells[r] + padding : padding + cells[r]) + "  ";
+    }
   }
 
   std::string text;
-  for (const std::vector<std::string>& line : lines) {
-    for (size_t c = 0; c < columns; ++c) {
-      const std::string padding(widths[c] - Width(line[c]), ' ');
-      text += IsText(table.columns[c].unit) ? line[c] + padding : padding + line[c];
-      text += "  ";
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
+  for (const std::string& line : lines) {
+    text.append(line, 0, line.find_last_not_of(' ') + 1);
     text += '\n';
   }
   return text;

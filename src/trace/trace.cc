@@ -10,6 +10,14 @@ bool IsNumbered(std::string_view name, std::string_view prefix) {
          name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
 }
 
+constexpr uint32_t kAggregated = UINT32_MAX;
+
+std::vector<uint32_t> RowsByStoredIndex(const Track& track) {
+  std::vector<uint32_t> rows(track.size() + track.aggregated.size(), kAggregated);
+  for (uint32_t row = 0; row < track.size(); ++row) rows[track.stored_index[row]] = row;
+  return rows;
+}
+
 }  // namespace
 
 Picos Track::SelfTime(size_t event) const {
@@ -35,18 +43,46 @@ const Track* Plane::FindTrack(std::string_view track_name) const {
   return found == tracks.end() ? nullptr : &*found;
 }
 
-absl::Status Trace::VisitText(size_t plane, size_t track_index,
-                              std::span<const std::string_view> names,
-                              const Details::TextVisitor& visit) const {
+ArgumentView Plane::FindArgument(std::string_view argument) const {
+  const auto found = std::ranges::find(arguments, argument, &Argument::name);
+  return found == arguments.end() ? ArgumentView() : found->View();
+}
+
+absl::Status Trace::VisitEvents(size_t plane, size_t track_index,
+                                std::span<const std::string_view> names,
+                                const Details::Visitor& visit) const {
   const Track& track = planes[plane].tracks[track_index];
   if (track.size() == 0) return absl::OkStatus();
-  if (track.stored_index.empty()) return details->VisitText(plane, track_index, names, visit);
-  constexpr uint32_t kAggregated = UINT32_MAX;
-  std::vector<uint32_t> rows(track.size() + track.aggregated.size(), kAggregated);
-  for (uint32_t row = 0; row < track.size(); ++row) rows[track.stored_index[row]] = row;
-  return details->VisitText(plane, track_index, names, [&](size_t stored, auto text) {
-    if (rows[stored] != kAggregated) visit(rows[stored], text);
+  if (std::ranges::none_of(names, [&](auto name) { return details->MayHave(plane, name); })) {
+    const std::vector<ArgumentView> absent(names.size());
+    for (size_t event = 0; event < track.size(); ++event) visit(event, absent);
+    return absl::OkStatus();
+  }
+  if (track.stored_index.empty()) return details->VisitEvents(plane, track_index, names, visit);
+  const std::vector<uint32_t> rows = RowsByStoredIndex(track);
+  return details->VisitEvents(plane, track_index, names, [&](size_t stored, auto arguments) {
+    if (rows[stored] != kAggregated) visit(rows[stored], arguments);
   });
+}
+
+absl::Status Trace::VisitAggregated(size_t plane, size_t track_index,
+                                    std::span<const std::string_view> names,
+                                    const Details::Visitor& visit) const {
+  const Track& track = planes[plane].tracks[track_index];
+  if (track.aggregated.empty()) return absl::OkStatus();
+  const std::vector<uint32_t> rows = RowsByStoredIndex(track);
+  size_t next = 0;
+  return details->VisitEvents(plane, track_index, names, [&](size_t stored, auto arguments) {
+    if (rows[stored] == kAggregated) visit(next++, arguments);
+  });
+}
+
+absl::Status Trace::VisitTypes(size_t plane, std::span<const std::string_view> names,
+                               const Details::Visitor& visit) const {
+  std::vector<uint64_t> ids;
+  ids.reserve(planes[plane].types.size());
+  for (const EventType& type : planes[plane].types) ids.push_back(type.stored_id);
+  return details->VisitTypes(plane, ids, names, visit);
 }
 
 uint64_t Trace::EventCount() const {

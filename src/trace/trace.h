@@ -29,6 +29,7 @@ struct EventType {
   std::string_view hlo_module;
   std::string_view hlo_category;
   std::optional<uint64_t> program_id;
+  uint64_t stored_id = 0;  // Of its entry in the file, which several types may share.
   int32_t device_ordinal = 0;
   bool marks_step = false;
   bool has_correlation_id = false;  // A GPU activity, or its launch on the host.
@@ -79,6 +80,7 @@ struct Plane {
 
   std::string name;
   Kind kind = Kind::kOther;
+  std::vector<Argument> arguments;
   std::vector<Track> tracks;
   // In no set order: it may differ between two reads of one file.
   std::vector<EventType> types;
@@ -87,6 +89,8 @@ struct Plane {
 
   bool IsAccelerator() const { return kind == Kind::kTpu || kind == Kind::kGpu; }
   const Track* FindTrack(std::string_view track_name) const;
+  // With no value if the plane lacks it.
+  ArgumentView FindArgument(std::string_view argument) const;
 };
 
 Plane::Kind KindOfPlane(std::string_view name);
@@ -99,13 +103,21 @@ struct Trace {
   Picos end = 0;
 
   std::vector<Plane> planes;
+  std::string machine;  // Its own name for itself, if the file tells.
   // What the profiler recorded about itself, and what was odd in the file. Errors come first.
   std::vector<std::string> warnings;
   std::shared_ptr<const Details> details;
 
-  // As Details::VisitText, for the track's rows: `event` is an index into its columns.
-  absl::Status VisitText(size_t plane, size_t track, std::span<const std::string_view> names,
-                         const Details::TextVisitor& visit) const;
+  // Visits each event of the track, by its index in the columns but in the file's order, with its
+  // own arguments. It reads the track from the file again, unless the plane has none of the names.
+  absl::Status VisitEvents(size_t plane, size_t track, std::span<const std::string_view> names,
+                           const Details::Visitor& visit) const;
+  // As VisitEvents, for the track's `aggregated` list.
+  absl::Status VisitAggregated(size_t plane, size_t track, std::span<const std::string_view> names,
+                               const Details::Visitor& visit) const;
+  // Visits each of the plane's types, with the arguments that its events share.
+  absl::Status VisitTypes(size_t plane, std::span<const std::string_view> names,
+                          const Details::Visitor& visit) const;
 
   // As stored in the file, aggregated ones included.
   uint64_t EventCount() const;

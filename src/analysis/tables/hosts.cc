@@ -4,13 +4,15 @@
 namespace fleetprof {
 namespace {
 
-Rows Reduce(std::span<const HostSummary> hosts, std::span<const std::any>) {
+absl::StatusOr<Answer> Reduce(const SessionView& session) {
+  const Summary summary = SummariseSession(session.hosts, session.steps);
   Rows rows;
-  for (const HostRow& host : SummariseSession(hosts).hosts) {
+  for (const size_t h : session.selected) {
+    const HostRow& host = summary.hosts[h];
     rows.push_back({host.name, host.events, host.devices, host.steps, host.step_ms, host.period_ms,
                     host.collective_ms, host.collective_wait_ms, host.clock.OffsetMs()});
   }
-  return rows;
+  return Answer{std::move(rows)};
 }
 
 }  // namespace
@@ -30,7 +32,8 @@ TableDefinition HostsTable() {
                   {"collective_ms", kMs, "Time inside collectives, a step"},
                   {"collective_wait_ms", kMs, "The part of it spent waiting for a later host"},
                   {"clock_offset_ms", kMs, "How far its clock is ahead of the first host's"}},
-      .reduce = Reduce};
+      .recipe = Reduce,
+      .reads_all_hosts = true};
 }
 
 }  // namespace fleetprof

@@ -40,12 +40,13 @@ absl::Status AddStream(const HostTrace& host, size_t plane_index, size_t track_i
   // Older profilers call the framework's op "level 0".
   constexpr std::string_view kWanted[] = {"kernel_details", "tf_op", "level 0"};
   absl::flat_hash_map<std::tuple<uint32_t, std::string, std::string>, Times> seen;
-  FP_RETURN_IF_ERROR(host.trace.VisitText(
-      plane_index, track_index, kWanted, [&](size_t event, std::span<const std::string_view> text) {
+  const Interval window = host.WindowOf(plane_index, track_index);
+  FP_RETURN_IF_ERROR(host.trace.VisitEvents(
+      plane_index, track_index, kWanted, [&](size_t event, std::span<const ArgumentView> found) {
         const Picos duration = track.duration[event];
-        if (text[0].empty() || duration == 0 || !host.Counts(track.start[event])) return;
-        const std::string_view op = FrameworkOpName(text[1].empty() ? text[2] : text[1]);
-        seen[{track.type[event], std::string(op), std::string(text[0])}].Add(
+        if (found[0].Text().empty() || duration == 0 || !window.Holds(track.start[event])) return;
+        const std::string_view op = FrameworkOpName(found[found[1].has_value() ? 1 : 2].Text());
+        seen[{track.type[event], std::string(op), std::string(found[0].Text())}].Add(
             {1, static_cast<double>(duration), duration, duration});
       }));
   for (const auto& [key, times] : seen) {
@@ -57,7 +58,7 @@ absl::Status AddStream(const HostTrace& host, size_t plane_index, size_t track_i
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::any> Map(const HostTrace& host) {
+absl::StatusOr<Kernels> Map(const HostTrace& host) {
   Kernels kernels;
   for (size_t p = 0; p < host.trace.planes.size(); ++p) {
     const Plane& plane = host.trace.planes[p];
@@ -65,7 +66,7 @@ absl::StatusOr<std::any> Map(const HostTrace& host) {
       if (IsOpLine(plane, plane.tracks[t])) FP_RETURN_IF_ERROR(AddStream(host, p, t, kernels));
     }
   }
-  return std::any(std::move(kernels));
+  return kernels;
 }
 
 // Reads "regs:32 static_shared:0 grid:16,1,1 block:512,1,1 occ_pct:100".
@@ -115,11 +116,11 @@ bool UsesMatrixUnits(std::string_view name) {
   return std::ranges::any_of(kMarks, [&](auto mark) { return name.find(mark) != name.npos; });
 }
 
-Rows Reduce(std::span<const HostSummary>, std::span<const std::any> parts) {
+absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Kernels>> hosts) {
   Kernels all;
   double total = 0;
-  for (const std::any& part : parts) {
-    for (const auto& [kernel, times] : std::any_cast<const Kernels&>(part)) {
+  for (const HostPart<Kernels>& host : hosts) {
+    for (const auto& [kernel, times] : host.part) {
       all[kernel].Add(times);
       total += times.total;
     }
@@ -132,13 +133,12 @@ Rows Reduce(std::span<const HostSummary>, std::span<const std::any> parts) {
   for (const auto& [kernel, times] : sorted) {
     const auto& [name, op, details] = kernel;
     const Launch launch(details);
-    rows.push_back({name, op.empty() ? Cell() : op, times.count, times.total / 1e6,
-                    times.total / total, times.total / 1e6 / times.count, times.shortest / 1e6,
-                    times.longest / 1e6, launch.Text("grid"), launch.Text("block"),
-                    launch.Number<uint64_t>("regs"), launch.SharedBytes(), launch.Occupancy(),
-                    UsesMatrixUnits(name)});
+    rows.push_back({name, TextOrNone(op), times.count, times.total / 1e6, times.total / total,
+                    times.total / 1e6 / times.count, times.shortest / 1e6, times.longest / 1e6,
+                    launch.Text("grid"), launch.Text("block"), launch.Number<uint64_t>("regs"),
+                    launch.SharedBytes(), launch.Occupancy(), UsesMatrixUnits(name)});
   }
-  return rows;
+  return Answer{std::move(rows)};
 }
 
 }  // namespace
@@ -163,8 +163,7 @@ TableDefinition KernelsTable() {
                   {"shared_bytes", Unit::kBytes, "Shared memory of a block, static and dynamic"},
                   {"occupancy", Unit::kShare, "The theoretical one that the profiler recorded"},
                   {"tensor_cores", Unit::kFlag, "Whether its name shows a matrix instruction"}},
-      .map = Map,
-      .reduce = Reduce};
+      .recipe = {Map, Reduce}};
 }
 
 }  // namespace fleetprof

@@ -4,24 +4,24 @@
 namespace fleetprof {
 namespace {
 
-Rows Reduce(std::span<const HostSummary> hosts, std::span<const std::any>) {
-  const std::vector<HostClock> clocks = AlignClocks(hosts);
+absl::StatusOr<Answer> Reduce(const SessionView& session) {
   Rows rows;
-  for (size_t h = 0; h < hosts.size(); ++h) {
-    const HostSummary& host = hosts[h];
+  for (const size_t h : session.selected) {
+    const HostSummary& host = session.hosts[h];
     for (size_t i = 0; i < host.steps.list.size(); ++i) {
       const Step& step = host.steps.list[i];
+      if (!session.steps.Holds(step)) continue;
       const auto part = [&](double Breakdown::* time) {
         return host.breakdown ? Cell(host.breakdown->steps[i].*time) : Cell();
       };
       rows.push_back({host.name, step.number, host.steps.inferred,
-                      ToMs(step.window.begin + clocks[h].shift), ToMs(step.marker_length),
+                      ToMs(step.window.begin + session.clocks[h].shift), ToMs(step.marker_length),
                       ToMs(step.window.length()), part(&Breakdown::compute),
                       part(&Breakdown::collectives), part(&Breakdown::input),
                       part(&Breakdown::copies), part(&Breakdown::idle)});
     }
   }
-  return rows;
+  return Answer{std::move(rows)};
 }
 
 }  // namespace
@@ -43,7 +43,8 @@ TableDefinition StepsTable() {
                {"input_ms", kMs, "Waiting for input"},
                {"copies_ms", kMs, "Other copies"},
                {"idle_ms", kMs, "No op is running"}},
-          .reduce = Reduce};
+          .recipe = Reduce,
+          .reads_all_hosts = true};
 }
 
 }  // namespace fleetprof

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "analysis/finding.h"
-#include "support/read_trace.h"
+#include "support/summarise.h"
 #include "support/xspace_builder.h"
 
 namespace fleetprof {
@@ -66,7 +66,7 @@ struct Job {
     for (int h = 0; h < hosts; ++h) {
       const double ahead_ms = clock_ahead_ms.contains(h) ? clock_ahead_ms.at(h) : 0;
       spaces[h].SetStartTime(kSomeUnixNs + std::llround(ahead_ms * 1e6));
-      summaries.push_back(Summarise("w" + std::to_string(h), ReadTrace(spaces[h].Bytes()).value()));
+      summaries.push_back(SummaryOf("w" + std::to_string(h), spaces[h]));
     }
     return SummariseSession(summaries);
   }

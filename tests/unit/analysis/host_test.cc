@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/finding.h"
-#include "support/read_trace.h"
+#include "support/summarise.h"
 #include "support/xspace_builder.h"
 
 namespace fleetprof {
@@ -15,7 +15,7 @@ using testing::HasSubstr;
 using testing::Pointwise;
 
 Summary SummaryOf(const XSpaceBuilder& space) {
-  return SummariseSession(std::vector{Summarise("host", ReadTrace(space.Bytes()).value())});
+  return SummariseSession(std::vector{SummaryOf("host", space)});
 }
 
 // Compute, collectives, input, copies, idle.

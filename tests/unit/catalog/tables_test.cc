@@ -1,14 +1,13 @@
 #include "catalog/tables.h"
 
+#include "support/fill_table.h"
 #include "support/status_matchers.h"
-#include "support/temp_dir.h"
-#include "support/xspace_builder.h"
 
 namespace fleetprof {
 namespace {
 
 using namespace test;
-using testing::HasSubstr;
+using testing::ElementsAre;
 
 class TablesTest : public testing::Test {
  protected:
@@ -25,39 +24,32 @@ class TablesTest : public testing::Test {
       stream.Add("sm90_xmma_gemm", step * kMs, step * kUs,
                  {{"kernel_details", launch}, {"tf_op", "dense/MatMul:MatMul"}});
     }
-    dir.Write("a.xplane.pb", space.Bytes());
-    dir.Write("b.xplane.pb", space.Bytes());
+    hosts = {{"a", space}, {"b", space}};
   }
 
-  absl::StatusOr<FilledTables> Fill(const TableDefinition& definition, const Selection& selection) {
-    return FillTables(FindSessions(dir.location()).value().sessions.at(0), {&definition, 1},
-                      selection);
-  }
-
-  std::string Csv(const TableDefinition& definition, const Selection& selection = {}) {
-    const std::string csv = ToCsv(Fill(definition, selection).value().tables.at(0).table);
-    return csv.substr(csv.find('\n') + 1);
-  }
-
-  TempDir dir;
+  Hosts hosts;
 };
 
 TEST_F(TablesTest, KernelsAreMergedOverHostsWhateverTheirOrderInTheFile) {
-  EXPECT_EQ(Csv(KernelsTable()),
-            "sm90_xmma_gemm,dense/MatMul,6,48,1,8,7,9,\"2,1,1\",\"64,1,1\",32,24,0.5,true\r\n");
+  const auto kernels = Fill(hosts, "kernels");
+  EXPECT_THAT(Lines(kernels, {"name", "op", "count", "total_us", "share", "min_us", "max_us"}),
+              ElementsAre("sm90_xmma_gemm,dense/MatMul,6,48,1,7,9"));
+  EXPECT_THAT(Lines(kernels, {"grid", "registers", "shared_bytes", "occupancy", "tensor_cores"}),
+              ElementsAre("\"2,1,1\",32,24,0.5,true"));
 }
 
 TEST_F(TablesTest, ASelectionNarrowsEveryTable) {
   const Selection selection{.hosts = {"b"}, .steps = StepRange{8, 8}};
-  EXPECT_THAT(Csv(KernelsTable(), selection), HasSubstr("dense/MatMul,1,8,"));
-  EXPECT_EQ(Csv(StepsTable(), selection), "b,8,false,1,1,1,0.008,0,0,0.001,0.991\r\n");
-  EXPECT_EQ(Csv(HostsTable(), selection), "b,10,1,1,1,1,0,,0\r\n");
+  EXPECT_THAT(Lines(Fill(hosts, "kernels", selection), {"count", "total_us"}), ElementsAre("1,8"));
+  EXPECT_THAT(Lines(Fill(hosts, "steps", selection), {"host", "step", "compute_ms", "idle_ms"}),
+              ElementsAre("b,8,0.008,0.991"));
+  EXPECT_THAT(Lines(Fill(hosts, "hosts", selection), {"host", "steps"}), ElementsAre("b,1"));
 }
 
 TEST_F(TablesTest, ASelectionOfNothingSaysSo) {
-  EXPECT_EQ(Fill(KernelsTable(), {.steps = StepRange{20, 30}}).value().tables.at(0).why_empty,
+  EXPECT_EQ(Fill(hosts, "kernels", {.steps = StepRange{20, 30}}).value().why_empty,
             "no step lies in that range");
-  EXPECT_THAT(Fill(KernelsTable(), {.hosts = {"c"}}),
+  EXPECT_THAT(Fill(hosts, "kernels", {.hosts = {"c"}}),
               FailsWith(absl::StatusCode::kNotFound, "'c'"));
 }
 

@@ -40,7 +40,7 @@ TEST(XSpaceReader, SortsEventsAndStillFindsTheirArguments) {
   const Trace trace = ReadTrace(space.Bytes()).value();
   EXPECT_THAT(RowsOf(trace), ElementsAre(Row{"parent", 10, 20}, Row{"child", 10, 5},
                                          Row{"overlapping", 20, 40}, Row{"short", 50, 5}));
-  EXPECT_THAT(ArgumentsOf(trace, 0), ElementsAre(Argument{"blob", Argument::Bytes{3}}));
+  EXPECT_THAT(ArgumentsOf(trace, 0), ElementsAre(Argument{"blob", Argument::Binary{"xyz"}}));
   EXPECT_THAT(ArgumentsOf(trace, 3),
               ElementsAre(Argument{"shared", 0.5}, Argument{"n", int64_t{-3}},
                           Argument{"pooled", "a"}, Argument{"own", "b"}));

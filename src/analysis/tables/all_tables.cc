@@ -1,0 +1,41 @@
+#include "analysis/tables/definition.h"
+
+namespace fleetprof {
+
+// Each is defined in the file of its name.
+
+// Steps and hosts
+TableDefinition HostsTable();
+TableDefinition StepsTable();
+
+// Ops
+TableDefinition KernelsTable();
+
+// Programs
+
+// Memory
+
+// Input and serving
+
+// Hardware
+
+const std::vector<TableDefinition>& AllTables() {
+  static const auto* const tables = new std::vector<TableDefinition>{
+      // Steps and hosts
+      HostsTable(), StepsTable(),
+
+      // Ops
+      KernelsTable(),
+
+      // Programs
+
+      // Memory
+
+      // Input and serving
+
+      // Hardware
+  };
+  return *tables;
+}
+
+}  // namespace fleetprof

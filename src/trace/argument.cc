@@ -1,0 +1,81 @@
+#include "trace/argument.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace fleetprof {
+namespace {
+
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+template <typename T>
+std::optional<T> ParseWhole(std::string_view text) {
+  T number{};
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && rest == text.end() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<int64_t> ArgumentView::Integer() const {
+  if (const auto* number = std::get_if<int64_t>(&value_)) return *number;
+  if (const auto* number = std::get_if<uint64_t>(&value_)) return static_cast<int64_t>(*number);
+  if (const auto* number = std::get_if<double>(&value_)) {
+    const bool is_whole = std::abs(*number) < 0x1p62 && *number == std::floor(*number);
+    return is_whole ? std::optional(static_cast<int64_t>(*number)) : std::nullopt;
+  }
+  return ParseWhole<int64_t>(Text());
+}
+
+std::optional<double> ArgumentView::Number() const {
+  if (const auto* number = std::get_if<double>(&value_)) return *number;
+  if (const auto* number = std::get_if<int64_t>(&value_)) return static_cast<double>(*number);
+  if (const auto* number = std::get_if<uint64_t>(&value_)) return static_cast<double>(*number);
+  return ParseWhole<double>(Text());
+}
+
+std::string_view ArgumentView::Text() const {
+  const auto* text = std::get_if<std::string_view>(&value_);
+  return text == nullptr ? std::string_view() : *text;
+}
+
+std::string_view ArgumentView::Bytes() const {
+  const auto* binary = std::get_if<Binary>(&value_);
+  return binary == nullptr ? std::string_view() : binary->bytes;
+}
+
+Argument Argument::CopyOf(std::string_view name, const ArgumentView& view) {
+  const Overloaded copy{
+      [](std::string_view text) -> Value { return ToValidUtf8(text); },
+      [](ArgumentView::Binary binary) -> Value { return Binary{std::string(binary.bytes)}; },
+      [](auto scalar) -> Value { return scalar; }};
+  return {std::string(name), std::visit(copy, view.value())};
+}
+
+ArgumentView Argument::View() const {
+  const Overloaded borrow{
+      [](const std::string& text) { return ArgumentView(std::string_view(text)); },
+      [](const Binary& binary) { return ArgumentView(ArgumentView::Binary{binary.bytes}); },
+      [](auto scalar) { return ArgumentView(scalar); }};
+  return std::visit(borrow, value);
+}
+
+std::string ToString(const Argument::Value& value) {
+  const Overloaded spell{[](std::monostate) { return std::string(); },
+                         [](const Argument::Binary& binary) {
+                           return "(" + CountOf(binary.bytes.size(), "byte") + ")";
+                         },
+                         [](const auto& plain) { return fmt::format("{}", plain); }};
+  return std::visit(spell, value);
+}
+
+}  // namespace fleetprof
