@@ -2,18 +2,10 @@
 
 import json
 import os
-import shutil
 import subprocess
 from contextlib import contextmanager
 
 from tools.paths import FLEETPROF, ROOT, venv_python
-
-XPROF_TOOL = """
-import json, sys
-from xprof.convert import raw_to_tool_data
-data, _ = raw_to_tool_data.xspace_to_tool_data([sys.argv[1]], sys.argv[2], {})
-print(json.dumps(json.loads(data)))
-"""
 
 
 def addresses(workers):
@@ -75,19 +67,8 @@ def hosts_by_session(fleetprof, url):
     return {session["name"]: session["hosts"] for session in sessions}
 
 
-def xprof(profile, tool, scratch):
-    """On a copy, because XProf writes caches beside its input."""
-    copy = shutil.copy(profile, scratch)
-    command = [venv_python("xprof"), "-c", XPROF_TOOL, copy, tool]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout.splitlines()[-1])
-
-
-def event_names_in_xprof(profile, scratch):
-    return {
-        event.get("name", "") for event in xprof(profile, "trace_viewer", scratch)["traceEvents"]
-    }
+def event_names_in_xprof(xprof, profile):
+    return {event.get("name", "") for event in xprof(profile, "trace_viewer")["traceEvents"]}
 
 
 def task_environment(profile):

@@ -1,14 +1,19 @@
+import functools
+import json
 import os
 import re
 import subprocess
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from types import SimpleNamespace
 
 import pytest
+from oracle import XProf
 from places import Folder, GcsBucket, S3Bucket
+from samples import SHARED, make_sample
 
 from tools.emulators import FAKE_GCS, MINIO, running_fake_gcs, running_minio
+from tools.jobs import free_ports
 from tools.paths import FLEETPROF, ROOT, venv_python
 from tools.relay import Relay
 
@@ -131,6 +136,34 @@ def shared_profiles():
     if not folder.is_dir():
         pytest.skip("../shared/profiles, the real accelerator profiles, is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def sample(request, tmp_path_factory):
+    """Returns the folder of one of the sessions in samples.py, which is made once."""
+
+    @functools.cache
+    def folder_of(name):
+        if name not in SHARED:
+            return make_sample(name, tmp_path_factory.mktemp(name))
+        return next((request.getfixturevalue("shared_profiles") / name).rglob("*.xplane.pb")).parent
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def table(fleetprof):
+    """Returns the rows of a table."""
+    return lambda path, name, *flags: json.loads(
+        fleetprof("report", path, "--table", name, "--json", *flags).stdout
+    )
+
+
+@pytest.fixture(scope="session")
+def xprof(tmp_path_factory):
+    oracle = XProf(venv_python("xprof"), tmp_path_factory.mktemp("xprof"), *free_ports(1))
+    with closing(oracle):
+        yield oracle
 
 
 @contextmanager

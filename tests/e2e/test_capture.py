@@ -37,7 +37,7 @@ def workers(framework):
         yield started
 
 
-def test_stores_a_file_for_each_process_that_xprof_reads(fleetprof, workers, tmp_path):
+def test_stores_a_file_for_each_process_that_xprof_reads(fleetprof, xprof, workers, tmp_path):
     done = fleetprof("capture", "-l", "my logs", "-n", *addresses(workers), "-d1s", cwd=tmp_path)
 
     (session,) = (tmp_path / "my logs/plugins/profile").iterdir()
@@ -48,7 +48,7 @@ def test_stores_a_file_for_each_process_that_xprof_reads(fleetprof, workers, tmp
     assert [line.split()[:2] for line in host_lines] == [[w.host_name, "stored"] for w in workers]
     assert last_line == f"Stored 2 hosts in {session}"
     assert not any(list(worker.folder.iterdir()) for worker in workers)
-    assert "load_batch" in event_names_in_xprof(files_under(session)[0], tmp_path)
+    assert "load_batch" in event_names_in_xprof(xprof, files_under(session)[0])
 
 
 def test_windows_overlap_and_follow_the_delay(fleetprof, workers, tmp_path):

@@ -1,28 +1,13 @@
 """Planted delays in real jobs are recovered, with their host and cause."""
 
 import json
-import subprocess
-from pathlib import Path
 
 import pytest
-from capturing import addresses, event_names_in_xprof
-
-from tools.jobs import running_job
-from tools.paths import FLEETPROF
+from capturing import event_names_in_xprof
+from samples import capture_job
 
 FAST, SLOW = 0.002, 0.082
 PLANTED_MS = 1000 * (SLOW - FAST)
-
-
-def capture_and_report(fleetprof, logs, program, input_seconds, tries=3):
-    with running_job(program, input_seconds) as workers:
-        command = [FLEETPROF, "capture", "-l", logs, "-d", "3s", "-n", *addresses(workers)]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    # TensorFlow's own profiler sometimes crashes a multi-worker job; docs/capture.md has the cause.
-    if program == "tensorflow_train" and "died mid-capture" in done.stdout and tries > 1:
-        return capture_and_report(fleetprof, logs / "again", program, input_seconds, tries - 1)
-    assert done.returncode == 0, done.stderr
-    return workers, json.loads(fleetprof("report", logs, "--json").stdout)
 
 
 @pytest.mark.parametrize(
@@ -33,8 +18,9 @@ def capture_and_report(fleetprof, logs, program, input_seconds, tries=3):
         ("tensorflow_train", [SLOW, FAST], "CollectiveReduceV2"),
     ],
 )
-def test_planted_delay_is_recovered(fleetprof, tmp_path, program, input_seconds, collective):
-    workers, report = capture_and_report(fleetprof, tmp_path, program, input_seconds)
+def test_planted_delay_is_recovered(fleetprof, xprof, tmp_path, program, input_seconds, collective):
+    workers, session = capture_job(tmp_path, program, input_seconds, "-d", "3s")
+    report = json.loads(fleetprof("report", session, "--json").stdout)
     slow_host = workers[input_seconds.index(SLOW)].host_name
 
     assert report["problems"] == []
@@ -55,8 +41,8 @@ def test_planted_delay_is_recovered(fleetprof, tmp_path, program, input_seconds,
         assert host["collective_ms"] >= host["collective_wait_ms"]
         assert abs(host["clock_offset_ms"]) < 20, "they share one machine's clock"
 
-    stored = Path(report["location"]) / f"{slow_host}.xplane.pb"
-    assert any(name.startswith(collective) for name in event_names_in_xprof(stored, tmp_path))
+    stored = session / f"{slow_host}.xplane.pb"
+    assert any(name.startswith(collective) for name in event_names_in_xprof(xprof, stored))
 
 
 def test_the_demo_names_its_slow_worker(demo):

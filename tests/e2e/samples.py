@@ -1,0 +1,39 @@
+"""Sessions by name: the shared real profiles, fresh captures, and simulated accelerator jobs."""
+
+import subprocess
+
+from built_jobs import nccl_training, tpu_training
+
+from tools.jobs import running_job
+from tools.paths import FLEETPROF
+
+SHARED_GPU = ["nvidia-tf-bert", "amd-jax-conv-8gpu", "amd-jax-conv-legacy", "amd-jax-gemm"]
+SHARED = ["tpu-inference", *SHARED_GPU, "cpu-reactant"]
+BUILT = {"built-tpu-training": tpu_training, "built-nccl": nccl_training}
+# A worker in tools/workers, and each of its processes' input time in seconds.
+FRESH = {
+    "fresh-jax": ("jax_train", [0.002, 0.02]),
+    "fresh-tensorflow": ("tensorflow_train", [0.002, 0.02]),
+}
+ALL = [*SHARED, *BUILT, *FRESH]
+
+
+def capture_job(logs, program, input_seconds, *flags, tries=3):
+    """Runs a job just to capture it. Returns its workers, and the session's folder."""
+    with running_job(program, input_seconds) as workers:
+        addresses = [worker.address for worker in workers]
+        command = [FLEETPROF, "capture", "-l", logs, "--session-id", f"try{tries}", *flags]
+        done = subprocess.run(
+            [*command, "-n", *addresses], capture_output=True, text=True, timeout=120
+        )
+    # TensorFlow's own profiler sometimes crashes a multi-worker job; docs/capture.md has the cause.
+    if program.startswith("tensorflow") and "died mid-capture" in done.stdout and tries > 1:
+        return capture_job(logs, program, input_seconds, *flags, tries=tries - 1)
+    assert done.returncode == 0, done.stderr
+    return workers, logs / "plugins" / "profile" / f"try{tries}"
+
+
+def make_sample(name, scratch):
+    if name in BUILT:
+        return BUILT[name](scratch)
+    return capture_job(scratch, *FRESH[name], "-d", "1s")[1]
