@@ -15,6 +15,7 @@ Role RoleOfName(std::string_view name) {
   if (name == "step_name") return Role::kStepName;
   if (name == "correlation_id") return Role::kCorrelationId;
   if (name == "_ipl_stage_name") return Role::kInputStage;
+  if (name == "_r") return Role::kRequest;
   return Role::kNone;
 }
 
@@ -70,6 +71,7 @@ uint32_t TypeTable::TypeOf(const TypeKey& key) {
   if (key.Has(Role::kProgramId)) type.program_id = key.program_id;
   type.device_ordinal = key.device_ordinal;
   type.marks_step = key.Has(Role::kStepNumber) || key.Has(Role::kStepName);
+  type.marks_request = key.Has(Role::kRequest);
   type.has_correlation_id = key.Has(Role::kCorrelationId);
   type.is_input_stage |= key.Has(Role::kInputStage);
   plane_.types.push_back(type);

@@ -24,6 +24,7 @@ enum class Role : uint8_t {
   kStepName,
   kCorrelationId,
   kInputStage,
+  kRequest,
 };
 
 // What tells one type of event from another. It holds no text, so it is cheap to compare.
@@ -39,6 +40,7 @@ struct TypeKey {
   static uint16_t Bit(Role role) { return 1U << static_cast<unsigned>(role); }
   bool Has(Role role) const { return (roles & Bit(role)) != 0; }
   void Set(Role role, uint64_t value, bool is_inline_text) {
+    if (role == Role::kRequest && value != UINT64_MAX) return;  // Only a root of level -1 is one.
     if (role == Role::kHloOp) hlo_op = value;
     if (role == Role::kHloModule) hlo_module = value;
     if (role == Role::kProgramId) program_id = value;

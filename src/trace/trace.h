@@ -32,6 +32,7 @@ struct EventType {
   uint64_t stored_id = 0;  // Of its entry in the file, which several types may share.
   int32_t device_ordinal = 0;
   bool marks_step = false;
+  bool marks_request = false;
   bool has_correlation_id = false;  // A GPU activity, or its launch on the host.
   bool is_input_stage = false;
 };
