@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 
+#include "analysis/programs/library.h"
 #include "base/text.h"
 #include "catalog/load.h"
 
@@ -42,7 +43,7 @@ class TableFiller {
 
   absl::Status Map(const Trace& trace, const Labels& labels, const HostSummary& summary) {
     if (!IsSelected(summary.name)) return absl::OkStatus();
-    const HostTrace host{trace, labels, summary, selection_.focus, selection_.steps, nullptr};
+    const HostTrace host{trace, labels, summary, selection_.focus, selection_.steps, &programs_};
     Parts parts;
     for (const TableDefinition& definition : definitions_) {
       const void* id = definition.recipe.map_id();
@@ -96,6 +97,7 @@ class TableFiller {
   const std::span<const TableDefinition> definitions_;
   const Selection& selection_;
   const std::set<std::string> hosts_;
+  ProgramLibrary programs_;
   std::mutex mutex_;
   std::map<std::string, Parts> parts_by_host_;
 };
