@@ -1,5 +1,6 @@
 """Writes XSpace files, for the cases that no real job gives on demand. Times are picoseconds."""
 
+import io
 import struct
 
 US = 10**6
@@ -24,6 +25,25 @@ def message(*fields):
             payload = value.encode() if isinstance(value, str) else value
             parts += [_varint(number << 3 | 2), _varint(len(payload)), payload]
     return b"".join(parts)
+
+
+def fields(data):
+    """The (number, value) pairs of a message, as `message` takes them."""
+    stream, pairs = io.BytesIO(data), []
+
+    def varint():
+        byte = stream.read(1)[0]
+        return byte if byte < 0x80 else byte & 0x7F | varint() << 7
+
+    readers = {
+        0: varint,
+        1: lambda: struct.unpack("<d", stream.read(8))[0],
+        2: lambda: stream.read(varint()),
+    }
+    while stream.tell() < len(data):
+        number, wire_type = divmod(varint(), 8)
+        pairs.append((number, readers[wire_type]()))
+    return pairs
 
 
 class Unsigned(int):

@@ -14,6 +14,9 @@ TableDefinition KernelsTable();
 // Programs
 
 // Memory
+TableDefinition AllocatorsTable();
+TableDefinition MemoryTable();
+TableDefinition MemoryPeakTable();
 
 // Input and serving
 
@@ -22,7 +25,8 @@ TableDefinition KernelsTable();
 const std::vector<TableDefinition>& AllTables() {
   static const auto* const tables = new std::vector<TableDefinition>{
       // Steps and hosts
-      HostsTable(), StepsTable(),
+      HostsTable(),
+      StepsTable(),
 
       // Ops
       KernelsTable(),
@@ -30,6 +34,9 @@ const std::vector<TableDefinition>& AllTables() {
       // Programs
 
       // Memory
+      AllocatorsTable(),
+      MemoryTable(),
+      MemoryPeakTable(),
 
       // Input and serving
 
