@@ -21,6 +21,10 @@ TableDefinition MemoryPeakTable();
 // Input and serving
 
 // Hardware
+TableDefinition EnvironmentTable();
+TableDefinition CountersTable();
+TableDefinition UtilizationTable();
+TableDefinition MegascaleTable();
 
 const std::vector<TableDefinition>& AllTables() {
   static const auto* const tables = new std::vector<TableDefinition>{
@@ -41,6 +45,10 @@ const std::vector<TableDefinition>& AllTables() {
       // Input and serving
 
       // Hardware
+      EnvironmentTable(),
+      CountersTable(),
+      UtilizationTable(),
+      MegascaleTable(),
   };
   return *tables;
 }
