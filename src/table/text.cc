@@ -79,6 +79,23 @@ size_t Width(std::string_view utf8) {
   return std::ranges::count_if(utf8, [](char c) { return (c & 0xc0) != 0x80; });
 }
 
+// Rows with a `parent` and a `depth` form a tree, which shows in the first column of long text.
+void IndentIfTree(const Table& table, size_t column, std::vector<std::string>& cells) {
+  const auto index_of = [&](const auto& value, auto member) -> size_t {
+    return std::ranges::find(table.columns, value, member) - table.columns.begin();
+  };
+  const size_t depth = index_of("depth", &TableColumn::name);
+  if (std::max(depth, index_of("parent", &TableColumn::name)) == table.columns.size() ||
+      column != index_of(Unit::kLongText, &TableColumn::unit)) {
+    return;
+  }
+  constexpr uint64_t kDeepest = 32;
+  for (size_t r = 0; r < table.rows.size(); ++r) {
+    const auto* level = std::get_if<uint64_t>(&table.rows[r][depth].value());
+    if (level != nullptr) cells[r + 1].insert(0, 2 * std::min(*level, kDeepest), ' ');
+  }
+}
+
 }  // namespace
 
 std::string ToText(const Table& table, TableColumn::Rank lowest) {
@@ -91,6 +108,7 @@ std::string ToText(const Table& table, TableColumn::Rank lowest) {
     for (size_t r = 0; r < table.rows.size(); ++r) {
       cells[r + 1] = CellText(table.rows[r][c], column.unit);
     }
+    IndentIfTree(table, c, cells);
     const size_t width = Width(*std::ranges::max_element(cells, {}, Width));
     // Nothing follows the last text, and one of its cells may be very long.
     const bool pads = c + 1 < table.columns.size() || !IsText(column.unit);
