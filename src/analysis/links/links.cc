@@ -139,6 +139,8 @@ absl::StatusOr<Links> Links::Build(const Trace& trace) {
     return absl::OkStatus();
   }));
 
+  links.NestLaunchLines();
+
   std::vector<LinkEnd> ends;
   for (std::vector<LinkEnd>& some : ends_by_track) {
     ends.insert(ends.end(), some.begin(), some.end());

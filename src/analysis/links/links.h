@@ -19,8 +19,10 @@ class Links {
   // Reads those tracks from the file again. The trace must outlive the result.
   static absl::StatusOr<Links> Build(const Trace& trace);
 
+  bool Covers(size_t plane, size_t track) const { return first_nodes_[plane][track] != kNoNode; }
+
   // The event that this one is nested in. A task of a thread pool is nested in its StartRegion
-  // mark, and a TPU op in its program.
+  // mark, a TPU op in its program, and a GPU launch on a line of its own in its thread's event.
   std::optional<EventRef> Parent(EventRef event) const;
   // The events that launched this one, and those that it launched, in the order of their tracks.
   std::vector<EventRef> Causes(EventRef event) const;
@@ -42,6 +44,9 @@ class Links {
 
   static std::span<const Edge> EdgesOf(const std::vector<Edge>& edges, Node node);
   absl::Status NumberEvents();
+  void NestLaunchLines();
+  const LinkedTrack* ThreadOf(const LinkedTrack& line) const;
+  Node InnermostAround(const LinkedTrack& thread, Interval span) const;
   Node NodeOf(EventRef event) const;
   EventRef EventOf(Node node) const;
   std::vector<EventRef> Ends(const std::vector<Edge>& edges, EventRef event) const;
