@@ -14,6 +14,9 @@ BUILT = {"built-tpu-training": tpu_training, "built-nccl": nccl_training}
 FRESH = {
     "fresh-jax": ("jax_train", [0.002, 0.02]),
     "fresh-tensorflow": ("tensorflow_train", [0.002, 0.02]),
+    "fresh-tensorflow-input": ("tensorflow_input", [0.01]),
+    "fresh-tensorflow-serving": ("tensorflow_serve", [0.03]),
+    "fresh-jax-serving": ("jax_serve", [0.02]),
 }
 ALL = [*SHARED, *BUILT, *FRESH]
 

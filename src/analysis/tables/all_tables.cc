@@ -19,6 +19,11 @@ TableDefinition MemoryTable();
 TableDefinition MemoryPeakTable();
 
 // Input and serving
+TableDefinition InputOpsTable();
+TableDefinition InputStagesTable();
+TableDefinition RequestsTable();
+TableDefinition RequestLatencyTable();
+TableDefinition BatchesTable();
 
 // Hardware
 TableDefinition EnvironmentTable();
@@ -43,6 +48,7 @@ const std::vector<TableDefinition>& AllTables() {
       MemoryPeakTable(),
 
       // Input and serving
+      InputOpsTable(), InputStagesTable(), RequestsTable(), RequestLatencyTable(), BatchesTable(),
 
       // Hardware
       EnvironmentTable(),
