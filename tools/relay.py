@@ -46,7 +46,7 @@ class Relay(socketserver.ThreadingTCPServer):
 
     def downloads(self) -> list[str]:
         """The requests for a profile's content, from either service."""
-        content = re.compile(r"^GET (?!/storage/v1)[^?]*\.xplane\.pb|alt=media")
+        content = re.compile(r"^GET (?!/storage/v1)[^?]*\.xplane\.|alt=media")
         return [request for request in self.requests if content.search(request)]
 
     def finish_request(self, request: Any, client_address: Any) -> None:

@@ -37,7 +37,7 @@ bool RemoveIfEmpty(const Location& folder) {
   store.Remove(folder.WithKey(std::string(folder.key()) + "/")).IgnoreError();
   bool empty = true;
   const absl::Status listed =
-      store.List(folder, "", [&](const ListPage& page) { return empty = page.files.empty(); });
+      store.List(folder, {}, [&](const ListPage& page) { return empty = page.files.empty(); });
   return listed.ok() && empty;
 }
 

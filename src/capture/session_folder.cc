@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "capture/profiler_client.h"
 #include "capture/write_probe.h"
+#include "store/profile_names.h"
 #include "store/store.h"
 
 namespace fleetprof {
@@ -31,7 +32,7 @@ absl::Status CreateReservation(const Location& folder) {
 absl::Status RequireNoProfile(const Location& folder) {
   bool found = false;
   const absl::Status listed =
-      StoreFor(folder).List(folder, kProfileExtension, [&](const ListPage& page) {
+      StoreFor(folder).List(folder, ProfileSuffixes(), [&](const ListPage& page) {
         found = !page.files.empty();
         return !found;
       });

@@ -7,11 +7,18 @@ namespace {
 
 constexpr size_t kReportsKept = 256;
 
+LiveListing::Searcher SearcherFor(const Location& root, Merging merging) {
+  return [=](const Location& folder, const Store::PageVisitor& on_page) {
+    return merging == Merging::kOn && folder == root ? SearchWithSiblings(folder, on_page)
+                                                     : SearchProfiles(folder, on_page);
+  };
+}
+
 }  // namespace
 
-Catalog::Catalog(Location root, size_t memory_budget)
+Catalog::Catalog(Location root, size_t memory_budget, Merging merging)
     : root_(std::move(root)),
-      listing_(root_, SearchProfiles, {}),
+      listing_(root_, SearcherFor(root_, merging), {}, merging),
       reports_(kReportsKept, [](const Report&) { return size_t{1}; }),
       timelines_(memory_budget, &Timeline::MemoryBytes) {}
 

@@ -14,7 +14,7 @@ namespace fleetprof {
 class Catalog {
  public:
   // Timelines that are not the latest stay in memory as far as `memory_budget` bytes allow.
-  Catalog(Location root, size_t memory_budget);
+  Catalog(Location root, size_t memory_budget, Merging merging);
 
   const Location& root() const { return root_; }
 

@@ -7,20 +7,14 @@
 #include <set>
 
 #include "base/text.h"
-#include "formats/xspace_reader.h"
+#include "catalog/merging.h"
+#include "store/profile_names.h"
 
 namespace fleetprof {
 namespace {
 
-std::string HostNameOf(const Location& file) {
-  std::string_view name = file.Name();
-  if (EndsWithIgnoringCase(name, kXSpaceSuffix) && name.size() > kXSpaceSuffix.size()) {
-    name.remove_suffix(kXSpaceSuffix.size());
-  }
-  return ToValidUtf8(name);
-}
-
 std::string SessionNameOf(const Location& folder, const Location& root) {
+  if (!folder.IsWithin(root)) return ToValidUtf8(folder.Name());
   const std::vector<std::string_view> parts = Split(folder.text(), "/");
   const size_t first = parts.size() - Split(folder.RelativeTo(root), "/").size();
   std::vector<std::string_view> kept;
@@ -50,11 +44,26 @@ void NameAndSortHosts(std::vector<HostFile>& files) {
     const Location& file = host.file.location;
     return fmt::format("{}/{}", file.Parent().Name(), HostNameOf(file));
   });
+  Disambiguate(files, &HostFile::host, [](const auto& host) { return host.file.location.Name(); });
   Disambiguate(files, &HostFile::host, [](const auto& host) { return host.file.location.text(); });
   std::ranges::sort(files, NaturalLess, &HostFile::host);
 }
 
 }  // namespace
+
+std::string HostNameOf(const Location& file) {
+  std::string_view name = file.Name();
+  for (const std::string_view suffix : ProfileSuffixes()) {
+    if (EndsWithIgnoringCase(name, suffix) && name.size() > suffix.size()) {
+      return ToValidUtf8(name.substr(0, name.size() - suffix.size()));
+    }
+  }
+  return ToValidUtf8(name);
+}
+
+bool Session::HasFolder(const Location& folder) const {
+  return folder == location || std::ranges::count(merged_from, folder, &MergedFolder::location) > 0;
+}
 
 uint64_t Session::Bytes() const {
   uint64_t bytes = 0;
@@ -79,10 +88,16 @@ std::string Session::Version() const {
 
 absl::StatusOr<const Session*> Listing::Find(std::string_view name) const {
   while (name.size() > 1 && name.ends_with('/')) name.remove_suffix(1);
+  const auto is_called_so = [&](const MergedFolder& each) { return each.location.Name() == name; };
   std::vector<const Session*> by_folder;
   for (const Session& session : sessions) {
-    if (session.name == name) return &session;
-    if (session.location.Name() == name) by_folder.push_back(&session);
+    const std::vector<MergedFolder>& members = session.merged_from;
+    if (session.name == name || std::ranges::count(members, name, &MergedFolder::name) > 0) {
+      return &session;
+    }
+    if (session.location.Name() == name || std::ranges::any_of(members, is_called_so)) {
+      by_folder.push_back(&session);
+    }
   }
   if (by_folder.size() == 1) return by_folder.front();
   if (by_folder.empty()) return absl::NotFoundError(fmt::format("no session is called '{}'", name));
@@ -99,13 +114,13 @@ absl::Status SearchProfiles(const Location& root, const Store::PageVisitor& on_p
     on_page({.files = {std::move(file)}});
     return absl::OkStatus();
   };
-  const bool file_first = !root.InBucket() || EndsWithIgnoringCase(root.Name(), kXSpaceSuffix);
+  const bool file_first = !root.InBucket() || IsProfileName(root.Name());
   if (file_first) {
     if (absl::Status status = try_as_file(); !absl::IsNotFound(status)) return status;
   }
 
   bool found = false;
-  absl::Status listed = store.List(root, kXSpaceSuffix, [&](ListPage page) {
+  absl::Status listed = store.List(root, ProfileSuffixes(), [&](ListPage page) {
     found = found || !page.files.empty();
     return on_page(std::move(page));
   });
@@ -114,6 +129,38 @@ absl::Status SearchProfiles(const Location& root, const Store::PageVisitor& on_p
       listed.ok() || absl::IsPermissionDenied(listed) || absl::IsUnauthenticated(listed);
   if (!found && !file_first && may_be_file && try_as_file().ok()) return absl::OkStatus();
   return listed;
+}
+
+absl::Status SearchWithSiblings(const Location& root, const Store::PageVisitor& on_page) {
+  bool is_session = false;
+  bool wanted = true;
+  FP_RETURN_IF_ERROR(SearchProfiles(root, [&](ListPage page) {
+    for (const FileInfo& file : page.files) is_session |= file.location.Parent() == root;
+    return wanted = on_page(std::move(page));
+  }));
+  if (!wanted || !is_session || !IsInProfileFolder(root)) return absl::OkStatus();
+
+  const Location run = root.Parent();
+  const absl::Status listed = StoreFor(run).List(run, ProfileSuffixes(), [&](ListPage page) {
+    std::erase_if(page.files, [&](const FileInfo& file) {
+      const Location folder = file.location.Parent();
+      return folder == root || folder.Parent() != run;
+    });
+    return on_page({.files = std::move(page.files)});
+  });
+  if (!listed.ok()) {
+    on_page({.problems = {{run.text(),
+                           "not searched for more hosts of this session: " + MessageOf(listed),
+                           Problem::Severity::kWarning}}});
+  }
+  return absl::OkStatus();
+}
+
+void SortNewestFirst(std::vector<Session>& sessions) {
+  std::ranges::sort(sessions, [](const Session& a, const Session& b) {
+    const int64_t newer = a.ModifiedUnixNs() - b.ModifiedUnixNs();
+    return newer != 0 ? newer > 0 : NaturalLess(b.name, a.name);
+  });
 }
 
 Listing Arrange(const Location& searched, ListPage found) {
@@ -127,7 +174,7 @@ Listing Arrange(const Location& searched, ListPage found) {
   for (Problem& problem : found.problems) {
     const absl::StatusOr<Location> place = Location::Parse(problem.file);
     const auto session = place.ok() ? by_folder.find(place->Parent()) : by_folder.end();
-    if (session != by_folder.end() && EndsWithIgnoringCase(problem.file, kXSpaceSuffix)) {
+    if (session != by_folder.end() && IsProfileName(problem.file)) {
       session->second.problems.push_back({std::string(place->Name()), problem.message});
     }
     listing.problems.push_back(std::move(problem));
@@ -140,25 +187,29 @@ Listing Arrange(const Location& searched, ListPage found) {
     listing.sessions.push_back(std::move(session));
   }
   Disambiguate(listing.sessions, &Session::name, [&](const Session& session) {
-    return session.location == root ? "." : session.location.RelativeTo(root);
+    const Location& folder = session.location;
+    if (!folder.IsWithin(root)) return fmt::format("../{}", folder.Name());
+    return std::string(folder == root ? "." : folder.RelativeTo(root));
   });
-  std::ranges::sort(listing.sessions, [](const Session& a, const Session& b) {
-    const int64_t newer = a.ModifiedUnixNs() - b.ModifiedUnixNs();
-    return newer != 0 ? newer > 0 : NaturalLess(b.name, a.name);
-  });
+  SortNewestFirst(listing.sessions);
   return listing;
 }
 
-absl::StatusOr<Listing> FindSessions(const Location& root,
+absl::StatusOr<Listing> FindSessions(const Location& root, Merging merging,
                                      const std::function<void(size_t files)>& on_progress) {
   ListPage found;
-  FP_RETURN_IF_ERROR(SearchProfiles(root, [&](ListPage page) {
+  const auto search = merging == Merging::kOn ? SearchWithSiblings : SearchProfiles;
+  FP_RETURN_IF_ERROR(search(root, [&](ListPage page) {
     std::ranges::move(page.files, std::back_inserter(found.files));
     std::ranges::move(page.problems, std::back_inserter(found.problems));
     if (on_progress) on_progress(found.files.size());
     return true;
   }));
-  return Arrange(root, std::move(found));
+  Listing folders = Arrange(root, std::move(found));
+  if (merging == Merging::kOff) return folders;
+  FolderMerger merger;
+  merger.ReadWindows(folders);
+  return merger.Merge(root, std::move(folders));
 }
 
 Session Combine(std::span<const Session> sessions) {
@@ -170,7 +221,11 @@ Session Combine(std::span<const Session> sessions) {
     for (const HostFile& host : session.files) {
       if (seen.insert(host.file.location).second) combined.files.push_back(host);
     }
-    std::ranges::copy(session.problems, std::back_inserter(combined.problems));
+    for (const Problem& problem : session.problems) {
+      if (seen.insert(session.location.Child(problem.file)).second) {
+        combined.problems.push_back(problem);
+      }
+    }
   }
   combined.name = fmt::format("{}", fmt::join(names, " + "));
   NameAndSortHosts(combined.files);

@@ -64,12 +64,16 @@ Json OpJson(const TopOp& op) {
 }
 
 Json SessionJson(const Session& session) {
+  const auto folder_json = [](const MergedFolder& folder) -> Json {
+    return {{"name", folder.name}, {"location", ToValidUtf8(folder.location.text())}};
+  };
   return {{"name", session.name},
           {"location", ToValidUtf8(session.location.text())},
           {"hosts", ArrayOf(session.files, [](const HostFile& file) { return file.host; })},
           {"bytes", session.Bytes()},
           {"modified", FormatUtc(session.ModifiedUnixNs())},
-          {"version", session.Version()}};
+          {"version", session.Version()},
+          {"merged_from", ArrayOf(session.merged_from, folder_json)}};
 }
 
 }  // namespace

@@ -25,8 +25,8 @@ Location RunOf(const Session& session) {
 
 }  // namespace
 
-LiveListing::LiveListing(Location root, Searcher search, Timing timing)
-    : root_(std::move(root)), search_(std::move(search)), timing_(timing) {
+LiveListing::LiveListing(Location root, Searcher search, Timing timing, Merging merging)
+    : root_(std::move(root)), search_(std::move(search)), timing_(timing), merging_(merging) {
   root_job_.thread = std::thread([this] { Serve(root_job_, &LiveListing::SearchRoot); });
   runs_job_.thread = std::thread([this] { Serve(runs_job_, &LiveListing::SearchRuns); });
 }
@@ -103,8 +103,28 @@ bool LiveListing::IsSlow(Time now) const {
 }
 
 const std::shared_ptr<const Listing>& LiveListing::Arranged() {
-  if (!arranged_) arranged_ = std::make_shared<const Listing>(Arrange(root_, files_.All()));
-  return arranged_;
+  if (arranged_) return arranged_;
+  Listing listing = Arrange(root_, files_.All());
+  if (merging_ == Merging::kOn) listing = merger_.Merge(root_, std::move(listing));
+  return arranged_ = std::make_shared<const Listing>(std::move(listing));
+}
+
+// Part of a search, so that a call that waits for it never sees a late folder on its own.
+void LiveListing::ReadWindows(const std::vector<Location>& under) {
+  if (merging_ == Merging::kOff) return;
+  std::unique_lock lock(mutex_);
+  ListPage found = files_.All();
+  lock.unlock();
+  std::erase_if(found.files, [&](const FileInfo& file) {
+    return std::ranges::none_of(under,
+                                [&](const auto& run) { return file.location.IsWithin(run); });
+  });
+  const bool read = merger_.ReadWindows(Arrange(root_, std::move(found)), [this] {
+    const std::lock_guard guard(mutex_);
+    return !stopping_ && Now() - timing_.attention < last_call_;
+  });
+  lock.lock();
+  if (read) arranged_ = nullptr;
 }
 
 void LiveListing::Serve(Job& job, void (LiveListing::*search)(Time)) {
@@ -138,13 +158,16 @@ void LiveListing::SearchRoot(Time began) {
     return !stopping_;
   });
 
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   error_ = status;
   if (!status.ok()) return;
   files_.CompleteSearch(began);
   arranged_ = nullptr;
   complete_as_of_ = began;
   search_took_ = Now() - began - paused;
+  lock.unlock();
+  // The root's siblings may have been found too.
+  ReadWindows({root_.Parent()});
 }
 
 void LiveListing::SearchRuns(Time began) {
@@ -163,6 +186,7 @@ void LiveListing::SearchRuns(Time began) {
     files_.SetFolder(runs[i], std::move(found), began);
     arranged_ = nullptr;
   });
+  ReadWindows(runs);
 }
 
 std::vector<Location> LiveListing::RunsToWatch() {

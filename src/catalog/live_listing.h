@@ -11,6 +11,7 @@
 
 #include "catalog/discovery.h"
 #include "catalog/known_files.h"
+#include "catalog/merging.h"
 
 namespace fleetprof {
 
@@ -42,7 +43,7 @@ class LiveListing {
     Duration attention = std::chrono::seconds(10);
   };
 
-  LiveListing(Location root, Searcher search, Timing timing);
+  LiveListing(Location root, Searcher search, Timing timing, Merging merging = Merging::kOn);
   ~LiveListing();
 
   // Waits a little for a search if one is due. Until the first has found a session or ended it
@@ -75,6 +76,7 @@ class LiveListing {
   Snapshot Await(std::unique_lock<std::mutex>& lock, const std::function<bool()>& has_enough);
   bool IsSlow(Time now) const;
   const std::shared_ptr<const Listing>& Arranged();
+  void ReadWindows(const std::vector<Location>& under);
   void Serve(Job& job, void (LiveListing::*search)(Time));
   void SearchRoot(Time began);
   void SearchRuns(Time began);
@@ -83,6 +85,8 @@ class LiveListing {
   const Location root_;
   const Searcher search_;
   const Timing timing_;
+  const Merging merging_;
+  FolderMerger merger_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -90,7 +94,7 @@ class LiveListing {
   Time last_call_ = Time::min();
   Time refreshed_ = Time::min();
   KnownFiles files_;
-  std::shared_ptr<const Listing> arranged_;  // Null when `files_` has changed.
+  std::shared_ptr<const Listing> arranged_;  // Null when the files or windows have changed.
   std::optional<Time> complete_as_of_;
   Duration search_took_{};
   absl::Status error_;

@@ -37,8 +37,10 @@ std::string_view NameOf(State state) {
 
 std::string Summary(const CollectPlan& plan, const CollectOutcome& outcome) {
   if (outcome.files.empty() && outcome.problems.empty()) {
-    return fmt::format("Nothing to ship: no trace (*.xplane.pb) or event file was found under {}",
-                       plan.source.text());
+    return fmt::format(
+        "Nothing to ship: no trace (*.xplane.pb, *.xplane.riegeli) or event file was found under "
+        "{}",
+        plan.source.text());
   }
   uint64_t bytes = 0;
   for (const CollectedFile& file : outcome.files) {

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "formats/xspace_reader.h"
+#include "catalog/discovery.h"
+#include "store/profile_names.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -15,12 +16,12 @@ struct Reason {
 
 // The first whose mark is in a file's name applies.
 constexpr std::pair<std::string_view, Reason> kReasonsByName[] = {
-    {".xplane.riegeli", {"Riegeli profiles, a format that is not read", true}},
     {".xplane.pb.gz", {"compressed profiles: unpack them", true}},
     {".xplane.pb.zst", {"compressed profiles: unpack them", true}},
     {".xplane.pb.zip", {"compressed profiles: unpack them", true}},
     {".incomplete", {"traces that were cut off when they were collected", true}},
-    {"xplane", {"named almost like a profile: the name must end in .xplane.pb", true}},
+    {"xplane",
+     {"named almost like a profile: the name must end in .xplane.pb or .xplane.riegeli", true}},
     {"tfevents", {"TensorBoard event files, which hold no profile", false}},
     {".profile-empty", {"TensorBoard event files, which hold no profile", false}},
     {"trace.json", {"Chrome or Perfetto traces, a format that is not read", false}},
@@ -42,11 +43,11 @@ class Surveyor {
   explicit Surveyor(Location root) : root_(std::move(root)) {}
 
   // Returns whether the listing reached its end.
-  absl::StatusOr<bool> List(std::string_view suffix, std::chrono::milliseconds time_limit,
+  absl::StatusOr<bool> List(const Suffixes& suffixes, std::chrono::milliseconds time_limit,
                             Progress& progress) {
     const auto deadline = std::chrono::steady_clock::now() + time_limit;
     bool in_time = true;
-    FP_RETURN_IF_ERROR(StoreFor(root_).List(root_, suffix, [&](const ListPage& page) {
+    FP_RETURN_IF_ERROR(StoreFor(root_).List(root_, suffixes, [&](const ListPage& page) {
       for (const FileInfo& file : page.files) Add(file);
       for (const Problem& problem : page.problems) {
         if (!counted_.insert(problem.file).second) continue;
@@ -73,14 +74,14 @@ class Surveyor {
     if (survey_.profiles++ == 0 || file.size < survey_.sample->size) survey_.sample = file;
     survey_.profile_bytes += file.size;
     survey_.sessions.insert(file.location.Parent());
-    survey_.hosts.emplace(file.location.Name());
+    survey_.hosts.insert(HostNameOf(file.location));
   }
 
   Survey& survey() { return survey_; }
 
  private:
   void Add(const FileInfo& file) {
-    if (EndsWithIgnoringCase(file.location.Name(), kXSpaceSuffix)) return AddProfile(file);
+    if (IsProfileName(file.location.Name())) return AddProfile(file);
     ++survey_.files;
     Skip(file.location.text(), WhyNotAProfile(file.location.Name()));
     OfferSample(file);
@@ -111,10 +112,10 @@ absl::StatusOr<Survey> SurveyFolder(const Location& root, std::chrono::milliseco
                                     Progress& progress) {
   Surveyor surveyor(root);
   Survey& survey = surveyor.survey();
-  FP_ASSIGN_OR_RETURN(survey.saw_all_files, surveyor.List("", time_limit, progress));
+  FP_ASSIGN_OR_RETURN(survey.saw_all_files, surveyor.List({}, time_limit, progress));
   if (!survey.saw_all_files) {
     FP_ASSIGN_OR_RETURN(survey.saw_all_profiles,
-                        surveyor.List(kXSpaceSuffix, time_limit, progress));
+                        surveyor.List(ProfileSuffixes(), time_limit, progress));
   }
   return std::move(survey);
 }

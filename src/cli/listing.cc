@@ -7,16 +7,32 @@
 
 namespace fleetprof::cli {
 
-absl::StatusOr<Listing> FindSessionsWithProgress(const Location& root) {
+Flag NoMergeFlag(bool* no_merge) {
+  return {"--no-merge", "", "Keep folders that were captured together as separate sessions",
+          no_merge};
+}
+
+std::string MergeNote(const Session& session) {
+  std::string folders;
+  for (const MergedFolder& folder : session.merged_from) {
+    folders += fmt::format("{}{}", folders.empty() ? "" : ", ", folder.location.Name());
+  }
+  return ToPrintable(fmt::format("{} is merged from {}: {}. --no-merge separates them.",
+                                 session.name, CountOf(session.merged_from.size(), "folder"),
+                                 folders));
+}
+
+absl::StatusOr<Listing> FindSessionsWithProgress(const Location& root, Merging merging) {
   Progress progress;
-  return FindSessions(root, [&](size_t files) {
+  return FindSessions(root, merging, [&](size_t files) {
     progress.Update(fmt::format("Searching {}: {} so far", root.text(), CountOf(files, "profile")));
   });
 }
 
 std::string NothingFound(const Location& root) {
   return fmt::format(
-      "no profiles (*.xplane.pb) were found at any depth under {}. Capture one with: "
+      "no profiles (*.xplane.pb, *.xplane.riegeli) were found at any depth under {}. Capture one "
+      "with: "
       "fleetprof capture -l {} -n HOST",
       root.text(), ShellQuote(root.text()));
 }

@@ -5,14 +5,22 @@
 #include <vector>
 
 #include "catalog/discovery.h"
+#include "cli/command.h"
 
 namespace fleetprof::cli {
 
 inline constexpr const char* kPathHelp =
     "A profile, a session's folder, or any folder above: local, gs:// or s3://";
 
+// --no-merge.
+Flag NoMergeFlag(bool* no_merge);
+inline Merging MergingFor(bool no_merge) { return no_merge ? Merging::kOff : Merging::kOn; }
+
+// Says which folders a merged session is made of.
+std::string MergeNote(const Session& session);
+
 // FindSessions, with progress on standard error if it takes a while.
-absl::StatusOr<Listing> FindSessionsWithProgress(const Location& root);
+absl::StatusOr<Listing> FindSessionsWithProgress(const Location& root, Merging merging);
 
 // Says that a search of `root` worked and found nothing, and what to do.
 std::string NothingFound(const Location& root);

@@ -20,6 +20,7 @@ namespace {
 struct Options {
   std::vector<std::string> paths;
   std::string session;
+  bool no_merge = false;
   bool json = false;
   bool csv = false;
   bool wide = false;
@@ -27,15 +28,17 @@ struct Options {
   Selection selection;
 };
 
-absl::StatusOr<Session> ChooseSession(const Location& root, const std::string& name) {
-  FP_ASSIGN_OR_RETURN(Listing listing, FindSessionsWithProgress(root));
+absl::StatusOr<Session> ChooseSession(const Location& root, const std::string& name,
+                                      Merging merging) {
+  FP_ASSIGN_OR_RETURN(Listing listing, FindSessionsWithProgress(root, merging));
   const absl::StatusOr<const Session*> chosen =
       listing.sessions.empty() ? absl::NotFoundError(NothingFound(root))
                                : listing.Find(name.empty() ? listing.sessions.front().name : name);
   // What could not be searched may hold the session that was meant.
   if (chosen.ok()) {
     std::erase_if(listing.problems, [&](const Problem& problem) {
-      return problem.file.starts_with((*chosen)->location.text() + "/");
+      const absl::StatusOr<Location> place = Location::Parse(problem.file);
+      return place.ok() && (*chosen)->HasFolder(place->Parent());
     });
     for (Problem& problem : listing.problems) problem.severity = Problem::Severity::kWarning;
   }
@@ -117,8 +120,11 @@ Exit Run(const Options& options) {
   for (const std::string& path : options.paths) {
     const absl::StatusOr<Location> root = Location::Parse(path);
     if (!root.ok()) return Fail(root.status(), Exit::kUsage);
-    absl::StatusOr<Session> session = ChooseSession(*root, options.session);
+    absl::StatusOr<Session> session =
+        ChooseSession(*root, options.session, MergingFor(options.no_merge));
     if (!session.ok()) return Fail(session.status());
+    const bool is_new = std::ranges::count(sessions, session->location, &Session::location) == 0;
+    if (is_new && !session->merged_from.empty()) fmt::print(stderr, "{}\n", MergeNote(*session));
     sessions.push_back(*std::move(session));
   }
 
@@ -148,6 +154,7 @@ Command ReportCommand() {
                      &options->paths, true},
                     {"--session", "NAME", "The session to report (default: the newest)",
                      &options->session},
+                    NoMergeFlag(&options->no_merge),
                     {"--table", "[NAME]", "Print one table, or list the tables", &options->table},
                     {"--hosts", "A,B", "Only these hosts, in a table", set_hosts},
                     {"--steps", "FIRST-LAST", "Only these steps, in a table", set_steps},

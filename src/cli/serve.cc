@@ -19,6 +19,7 @@ constexpr uint16_t kUsualPort = 8791;
 struct Options {
   std::string path;
   int port = -1;
+  bool no_merge = false;
 };
 
 size_t MemoryBudget() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4; }
@@ -26,7 +27,7 @@ size_t MemoryBudget() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) /
 Exit Run(const Options& options) {
   const absl::StatusOr<Location> root = Location::Parse(options.path);
   if (!root.ok()) return Fail(root.status(), Exit::kUsage);
-  Catalog catalog(*root, MemoryBudget());
+  Catalog catalog(*root, MemoryBudget(), MergingFor(options.no_merge));
   // One page is enough to find a wrong path or missing access, however large the bucket.
   const absl::Status readable = SearchProfiles(*root, [](const ListPage&) { return false; });
   if (!readable.ok()) return Fail(readable);
@@ -57,6 +58,7 @@ Command ServeCommand() {
           .summary = "Serve the viewer on this machine, and print its URL",
           .example = "fleetprof serve ~/logs --port 8791",
           .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                    NoMergeFlag(&options->no_merge),
                     {"--port", "N", "0 picks a free port (default: 8791 if it is free)",
                      IntegerIn(0, UINT16_MAX, &options->port)}},
           .run = [options] { return Run(*options); }};

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "catalog/json.h"
+#include "catalog/load.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "table/table.h"
@@ -15,6 +16,7 @@ namespace {
 struct Options {
   std::string path;
   bool json = false;
+  bool no_merge = false;
 };
 
 std::string SomeHosts(const Session& session) {
@@ -42,7 +44,8 @@ Table SessionsTable(const std::vector<Session>& sessions) {
 Exit Run(const Options& options) {
   const absl::StatusOr<Location> root = Location::Parse(options.path);
   if (!root.ok()) return Fail(root.status(), Exit::kUsage);
-  const absl::StatusOr<Listing> listing = FindSessionsWithProgress(*root);
+  const absl::StatusOr<Listing> listing =
+      FindSessionsWithProgress(*root, MergingFor(options.no_merge));
   if (!listing.ok()) return Fail(listing.status());
 
   PrintProblems(listing->problems);
@@ -51,8 +54,11 @@ Exit Run(const Options& options) {
     fmt::print("{}\n", SessionsJson(listing->sessions, 2));
   } else if (!listing->sessions.empty()) {
     fmt::print("{}", ToText(SessionsTable(listing->sessions)));
+    for (const Session& session : listing->sessions) {
+      if (!session.merged_from.empty()) fmt::print("{}\n", MergeNote(session));
+    }
   }
-  return listing->problems.empty() ? Exit::kDone : Exit::kPartial;
+  return CountErrors(listing->problems) == 0 ? Exit::kDone : Exit::kPartial;
 }
 
 }  // namespace
@@ -63,6 +69,7 @@ Command SessionsCommand() {
           .summary = "List the sessions under a path, newest first",
           .example = "fleetprof sessions ~/logs",
           .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                    NoMergeFlag(&options->no_merge),
                     {"--json", "", "Print JSON", &options->json}},
           .run = [options] { return Run(*options); }};
 }

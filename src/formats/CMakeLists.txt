@@ -1,1 +1,5 @@
-fleetprof_layer(formats fleetprof_trace fleetprof_store)
+find_library(BROTLI brotlidec REQUIRED)
+find_library(SNAPPY snappy REQUIRED)
+find_library(ZSTD zstd REQUIRED)
+
+fleetprof_layer(formats fleetprof_trace fleetprof_store ${BROTLI} ${SNAPPY} ${ZSTD})

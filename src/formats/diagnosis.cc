@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "formats/field_cursor.h"
+#include "store/riegeli_framing.h"
 
 namespace fleetprof {
 namespace {
@@ -23,7 +24,6 @@ constexpr Signature kSignatures[] = {
     {"\x1f\x8b", "not a profile: it is compressed with gzip. Unpack it with gunzip"},
     {"\x28\xb5\x2f\xfd", "not a profile: it is compressed with zstd. Unpack it with unzstd"},
     {"PK\x03\x04", "not a profile: it is a zip archive. Unpack it with unzip"},
-    {"\x83\xaf\x70\xd1", "not a plain XSpace: it is a Riegeli file"},
     {"\x89PNG", "not a profile: it is a PNG image"},
     {"version https://git-lfs", "not a profile: it is a Git LFS pointer. Run git lfs pull"},
     {"\xff\xfe", "mangled: it was saved as UTF-16 text, as PowerShell's > does. Copy it as binary"},
@@ -85,7 +85,7 @@ absl::Status Diagnose(const FileReader& file, const absl::Status& failure) {
         fmt::format("cut off: {}. It was truncated in a copy, or its writer has not finished",
                     MessageOf(failure)));
   }
-  if (!head.starts_with('\n')) {
+  if (!head.starts_with('\n') && !riegeli::HasSignature(file).value_or(false)) {
     return absl::DataLossError("not a profile: it does not start as an XSpace file does");
   }
   return failure;

@@ -28,6 +28,8 @@ absl::Status ScanSpace(const FileReader& file, Layout& layout) {
       layout.warnings.push_back(ToValidUtf8(cursor.ReadPayload()));
     } else if (cursor.key() == kSpaceHostname) {
       if (layout.machine.empty()) layout.machine = ToValidUtf8(cursor.ReadPayload());
+    } else if (cursor.key() == kSpaceMergerNote) {
+      layout.notes.push_back(ToValidUtf8(cursor.ReadPayload()));
     } else if (cursor.key() < kSpaceHostname) {
       return DamagedAt(cursor.payload().begin);
     }
@@ -182,6 +184,19 @@ absl::StatusOr<Layout> ScanLayout(const FileReader& file, size_t chunk_size) {
       layout.planes.size(), [&](size_t i) { return ScanPlane(file, layout.planes[i]); }));
   FP_RETURN_IF_ERROR(ScanLines(file, layout, chunk_size));
   return layout;
+}
+
+void JoinPlaneParts(Layout& layout) {
+  absl::flat_hash_map<std::string, size_t> index_of;
+  for (PlaneLayout& part : std::exchange(layout.planes, {})) {
+    const auto [entry, is_new] = index_of.try_emplace(part.name, layout.planes.size());
+    if (is_new) layout.planes.push_back({.name = part.name});
+    PlaneLayout& plane = layout.planes[entry->second];
+    std::ranges::move(part.lines, std::back_inserter(plane.lines));
+    std::ranges::move(part.event_metadata, std::back_inserter(plane.event_metadata));
+    std::ranges::move(part.stats, std::back_inserter(plane.stats));
+    plane.stat_names.merge(part.stat_names);
+  }
 }
 
 }  // namespace fleetprof::xspace

@@ -39,10 +39,14 @@ struct Layout {
   std::string machine;
   std::vector<std::string> errors;
   std::vector<std::string> warnings;
+  std::vector<std::string> notes;  // What a Merger had to say about its input.
 };
 
 // Scans in parallel, also within a long line, aiming at chunks of `chunk_size` bytes.
 // OUT_OF_RANGE if the file is cut off; DATA_LOSS if it is damaged or no XSpace.
 absl::StatusOr<Layout> ScanLayout(const FileReader& file, size_t chunk_size);
+
+// Makes one plane of the parts that a Merger wrote for it.
+void JoinPlaneParts(Layout& layout);
 
 }  // namespace fleetprof::xspace

@@ -9,22 +9,22 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "formats/diagnosis.h"
+#include "formats/riegeli_xspace.h"
 #include "formats/xspace_details.h"
 #include "formats/xspace_events.h"
+#include "formats/xspace_parts.h"
+#include "store/riegeli_framing.h"
 
 namespace fleetprof {
 namespace xspace {
 namespace {
-
-// A line's timestamp from here on is Unix time. Below it, it counts from the capture's start.
-constexpr int64_t kFirstUnixNs = INT64_MAX / 1000;
 
 // The recorded start of the capture, else the earliest line that has Unix time.
 std::optional<int64_t> FindOrigin(const Layout& layout) {
   std::optional<int64_t> earliest_line;
   for (const PlaneLayout& plane : layout.planes) {
     for (const Argument& stat : plane.stats) {
-      if (stat.name != "profile_start_time") continue;
+      if (stat.name != kStartTimeStat) continue;
       if (const int64_t start = stat.View().Integer().value_or(0); start > 0) return start;
     }
     for (const LineLayout& line : plane.lines) {
@@ -168,6 +168,7 @@ class TraceBuilder {
     }
     if (begin <= end) std::tie(trace_.begin, trace_.end) = std::pair(begin, end);
 
+    trace_.warnings = layout_.notes;
     for (const std::string& error : layout_.errors) {
       trace_.warnings.push_back("the profiler recorded an error: " + error);
     }
@@ -202,8 +203,7 @@ class TraceBuilder {
   uint64_t clamped_times_ = 0;
 };
 
-absl::StatusOr<Trace> Decode(const std::shared_ptr<const FileReader>& file, size_t chunk_size) {
-  FP_ASSIGN_OR_RETURN(Layout layout, ScanLayout(*file, chunk_size));
+absl::StatusOr<Trace> Decode(const std::shared_ptr<const FileReader>& file, Layout layout) {
   const auto is_real = [](const PlaneLayout& p) { return !p.name.empty() || !p.lines.empty(); };
   if (std::ranges::none_of(layout.planes, is_real) && layout.errors.empty() &&
       layout.warnings.empty()) {
@@ -214,11 +214,21 @@ absl::StatusOr<Trace> Decode(const std::shared_ptr<const FileReader>& file, size
   return trace;
 }
 
+absl::StatusOr<Trace> DecodeAnyForm(std::shared_ptr<const FileReader> file, size_t chunk_size) {
+  FP_ASSIGN_OR_RETURN(const bool is_riegeli, riegeli::HasSignature(*file));
+  if (is_riegeli) {
+    FP_ASSIGN_OR_RETURN(file, OpenMerged(*file));
+  }
+  FP_ASSIGN_OR_RETURN(Layout layout, ScanLayout(*file, chunk_size));
+  if (is_riegeli) JoinPlaneParts(layout);
+  return Decode(file, std::move(layout));
+}
+
 }  // namespace
 }  // namespace xspace
 
 absl::StatusOr<Trace> ReadXSpace(std::shared_ptr<const FileReader> file, size_t chunk_size) {
-  absl::StatusOr<Trace> trace = xspace::Decode(file, chunk_size);
+  absl::StatusOr<Trace> trace = xspace::DecodeAnyForm(file, chunk_size);
   if (!trace.ok()) return Diagnose(*file, trace.status());
   return trace;
 }

@@ -1,16 +1,13 @@
-// Reads a .xplane.pb file into the trace model.
+// Reads a .xplane.pb or .xplane.riegeli file into the trace model. Its bytes tell which it is.
 #pragma once
 
 #include <memory>
-#include <string_view>
 
 #include "base/status.h"
 #include "store/store.h"
 #include "trace/trace.h"
 
 namespace fleetprof {
-
-inline constexpr std::string_view kXSpaceSuffix = ".xplane.pb";
 
 // Decodes on all cores, `chunk_size` bytes a task. The trace takes 20 bytes an event, and keeps
 // `file` open for its details. An error's message gives the cause, but not the file's name.

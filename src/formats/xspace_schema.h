@@ -13,6 +13,8 @@ inline constexpr uint32_t kSpacePlane = Bytes(1);
 inline constexpr uint32_t kSpaceError = Bytes(2);
 inline constexpr uint32_t kSpaceWarning = Bytes(3);
 inline constexpr uint32_t kSpaceHostname = Bytes(4);
+// Not in the schema: it is only in what a Merger writes.
+inline constexpr uint32_t kSpaceMergerNote = Bytes(1000);
 
 inline constexpr uint32_t kPlaneName = Bytes(2);
 inline constexpr uint32_t kPlaneLine = Bytes(3);
@@ -25,6 +27,9 @@ inline constexpr uint32_t kLineName = Bytes(2);
 inline constexpr uint32_t kLineTimestampNs = Varint(3);
 inline constexpr uint32_t kLineEvent = Bytes(4);
 inline constexpr uint32_t kLineDisplayName = Bytes(11);
+
+// A line's timestamp from here on is Unix time. Below it, it counts from the capture's start.
+inline constexpr int64_t kFirstUnixNs = INT64_MAX / 1000;
 
 inline constexpr uint32_t kEventMetadataId = Varint(1);
 inline constexpr uint32_t kEventOffsetPs = Varint(2);
@@ -44,7 +49,8 @@ inline constexpr uint32_t kStatCompressedText = Bytes(8);
 inline constexpr uint32_t kEntryKey = Varint(1);
 inline constexpr uint32_t kEntryValue = Bytes(2);
 
-// Of XEventMetadata; XStatMetadata has the name under the same number.
+// Of XEventMetadata; XStatMetadata has the id and the name under the same numbers.
+inline constexpr uint32_t kMetadataId = Varint(1);
 inline constexpr uint32_t kMetadataName = Bytes(2);
 inline constexpr uint32_t kMetadataDisplayName = Bytes(4);
 inline constexpr uint32_t kMetadataStat = Bytes(5);

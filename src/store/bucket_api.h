@@ -49,9 +49,9 @@ class BucketApi {
   // NOT_FOUND if there is no such object, which may be because there is no such bucket.
   virtual absl::StatusOr<FileInfo> Stat(const Location& object) = 0;
 
-  // One page of the objects at any depth under `folder`; `token` is empty for the first. `suffix`,
-  // in any letter case, lets the server leave out other names if it can.
-  virtual absl::StatusOr<ObjectPage> List(const Location& folder, std::string_view suffix,
+  // One page of the objects at any depth under `folder`; `token` is empty for the first. `suffixes`
+  // lets the server leave out other names if it can.
+  virtual absl::StatusOr<ObjectPage> List(const Location& folder, const Suffixes& suffixes,
                                           const std::string& token) = 0;
 
   // Downloads exactly `object.version`, or a range of it, into `sink`, whose offsets count from the

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/text.h"
 #include "store/disk_cache.h"
@@ -11,28 +12,56 @@
 namespace fleetprof {
 namespace {
 
-// A cached copy, under the name and version of its object.
-class ObjectReader final : public FileReader {
+// Asks the bucket for each range, and a little more for the next read.
+class RangeReader final : public FileReader {
  public:
-  ObjectReader(FileInfo object, std::unique_ptr<FileReader> copy)
-      : info_(std::move(object)), copy_(std::move(copy)) {
-    info_.size = copy_->size();
-  }
+  RangeReader(BucketApi& api, FileInfo object) : api_(api), object_(std::move(object)) {}
 
-  const FileInfo& info() const override { return info_; }
+  const FileInfo& info() const override { return object_; }
+
   absl::Status ReadAt(uint64_t offset, std::span<char> out) const override {
-    return copy_->ReadAt(offset, out);
+    constexpr uint64_t kLeastRead = 8 << 10;
+    if (offset + out.size() > size()) return absl::AbortedError("read past the end");
+    if (out.empty()) return absl::OkStatus();
+    const std::lock_guard lock(mutex_);
+    if (offset < held_from_ || offset + out.size() > held_from_ + held_.size()) {
+      const uint64_t length = std::min(std::max<uint64_t>(out.size(), kLeastRead), size() - offset);
+      FP_ASSIGN_OR_RETURN(held_, Fetch({offset, length}));
+      held_from_ = offset;
+    }
+    held_.copy(out.data(), out.size(), offset - held_from_);
+    return absl::OkStatus();
   }
 
  private:
-  FileInfo info_;
-  std::unique_ptr<FileReader> copy_;
+  absl::StatusOr<std::string> Fetch(ByteRange range) const {
+    const auto only_whole = [&] {
+      return absl::UnimplementedError(object_.location.text() + " cannot be read in parts");
+    };
+    std::string bytes;
+    const BodySink sink = [&](uint64_t at, std::string_view piece) {
+      // This ends the download of a server that ignores the range.
+      if (at < range.offset || at + piece.size() > range.offset + range.length) return only_whole();
+      bytes.resize(at - range.offset);
+      bytes += piece;
+      return absl::OkStatus();
+    };
+    FP_ASSIGN_OR_RETURN(const ReadResult result, api_.Read(object_, range, sink));
+    if (result.gzip || result.transcoded || bytes.size() != range.length) return only_whole();
+    return bytes;
+  }
+
+  BucketApi& api_;
+  const FileInfo object_;
+  mutable std::mutex mutex_;
+  mutable std::string held_;
+  mutable uint64_t held_from_ = 0;
 };
 
-bool IsListed(const Location& object, const Location& folder, std::string_view suffix) {
+bool IsListed(const Location& object, const Location& folder, const Suffixes& suffixes) {
   const std::string_view key = object.key();
   const bool is_placeholder = key.ends_with('/') || key.ends_with("_$folder$");
-  return !is_placeholder && EndsWithIgnoringCase(key, suffix) && object.IsWithin(folder) &&
+  return !is_placeholder && HasAnySuffix(key, suffixes) && object.IsWithin(folder) &&
          std::ranges::none_of(Split(object.RelativeTo(folder), "/"), IsPartialName);
 }
 
@@ -43,12 +72,12 @@ absl::StatusOr<FileInfo> BucketStore::Stat(const Location& file) {
   return api_->Stat(file);
 }
 
-absl::Status BucketStore::List(const Location& folder, std::string_view suffix,
+absl::Status BucketStore::List(const Location& folder, const Suffixes& suffixes,
                                const PageVisitor& on_page) {
   for (std::string token;;) {
-    FP_ASSIGN_OR_RETURN(ObjectPage page, api_->List(folder, suffix, token));
+    FP_ASSIGN_OR_RETURN(ObjectPage page, api_->List(folder, suffixes, token));
     std::erase_if(page.objects, [&](const FileInfo& object) {
-      return !IsListed(object.location, folder, suffix);
+      return !IsListed(object.location, folder, suffixes);
     });
     if (!on_page({.files = std::move(page.objects)}) || page.next_token.empty()) break;
     if (page.next_token == token) {
@@ -73,7 +102,7 @@ absl::StatusOr<std::unique_ptr<FileReader>> BucketStore::OpenListed(const FileIn
                                              object.location.text(), object.version, object.size);
     absl::StatusOr<std::unique_ptr<FileReader>> copy =
         DiskCache::Default().Get(identity, [&](int fd) { return Download(*api_, object, fd); });
-    if (copy.ok()) return std::make_unique<ObjectReader>(std::move(object), *std::move(copy));
+    if (copy.ok()) return AsCopyOf(std::move(object), *std::move(copy));
     if (!absl::IsAborted(copy.status())) return copy.status();
     if (versions == kMostVersions) {
       return absl::AbortedError(
@@ -82,6 +111,10 @@ absl::StatusOr<std::unique_ptr<FileReader>> BucketStore::OpenListed(const FileIn
     }
     FP_ASSIGN_OR_RETURN(object, Stat(object.location));
   }
+}
+
+absl::StatusOr<std::unique_ptr<FileReader>> BucketStore::OpenInPlace(const FileInfo& file) {
+  return std::make_unique<RangeReader>(*api_, file);
 }
 
 absl::Status BucketStore::Write(const Location& file, const ByteSource& content,

@@ -14,10 +14,11 @@ class BucketStore final : public Store {
   explicit BucketStore(std::unique_ptr<BucketApi> api) : api_(std::move(api)) {}
 
   absl::StatusOr<FileInfo> Stat(const Location& file) override;
-  absl::Status List(const Location& folder, std::string_view suffix,
+  absl::Status List(const Location& folder, const Suffixes& suffixes,
                     const PageVisitor& on_page) override;
   absl::StatusOr<std::unique_ptr<FileReader>> Open(const Location& file) override;
   absl::StatusOr<std::unique_ptr<FileReader>> OpenListed(const FileInfo& file) override;
+  absl::StatusOr<std::unique_ptr<FileReader>> OpenInPlace(const FileInfo& file) override;
   absl::Status Write(const Location& file, const ByteSource& content, IfExists if_exists) override;
   absl::Status Move(const Location& from, const Location& to) override;
   absl::Status Remove(const Location& location) override;

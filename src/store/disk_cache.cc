@@ -103,7 +103,50 @@ std::vector<Entry> Survey(const Location& folder) {
   return entries;
 }
 
+class CopyReader final : public FileReader {
+ public:
+  CopyReader(FileInfo original, std::unique_ptr<FileReader> copy)
+      : info_(std::move(original)), copy_(std::move(copy)) {
+    info_.size = copy_->size();
+  }
+
+  const FileInfo& info() const override { return info_; }
+  absl::Status ReadAt(uint64_t offset, std::span<char> out) const override {
+    return copy_->ReadAt(offset, out);
+  }
+
+ private:
+  FileInfo info_;
+  std::unique_ptr<FileReader> copy_;
+};
+
 }  // namespace
+
+std::string IdentityOf(std::string_view what, const FileInfo& source) {
+  return fmt::format("{}\n{}\n{}\n{}\n{}", what, source.location.text(), source.version,
+                     source.size, source.modified_unix_ns);
+}
+
+absl::Status WriteCopy(int fd, uint64_t offset, std::string_view bytes, const Location& original) {
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(fd, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) return CopyError(original);
+    bytes.remove_prefix(written);
+    offset += written;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CopyError(const Location& original) {
+  const int error = errno;
+  return absl::ResourceExhaustedError(MessageOf(ErrnoError(
+      fmt::format("cannot keep a copy of {} on this machine's disk", original.text()), error)));
+}
+
+std::unique_ptr<FileReader> AsCopyOf(FileInfo original, std::unique_ptr<FileReader> entry) {
+  return std::make_unique<CopyReader>(std::move(original), std::move(entry));
+}
 
 DiskCache& DiskCache::Default() {
   static DiskCache* const cache = [] {

@@ -10,9 +10,9 @@
 
 namespace fleetprof {
 
-// Copies of remote content on this machine's disk, with the least recently used removed once they
-// pass a size. Threads and processes may share a folder, and make each entry once between them.
-// Anything in the folder may be deleted at any time.
+// Copies of remote or packed content on this machine's disk, with the least recently used removed
+// once they pass a size. Threads and processes may share a folder, and make each entry once between
+// them. Anything in the folder may be deleted at any time.
 class DiskCache {
  public:
   DiskCache(Location folder, uint64_t capacity) : folder_(std::move(folder)), capacity_(capacity) {}
@@ -36,5 +36,16 @@ class DiskCache {
   std::optional<uint64_t> used_;
   uint64_t added_since_measured_ = 0;
 };
+
+// The identity of something that is derived from one version of a file.
+std::string IdentityOf(std::string_view what, const FileInfo& source);
+
+// Writes into a filler's file. An error says that a copy of `original` could not be kept.
+absl::Status WriteCopy(int fd, uint64_t offset, std::string_view bytes, const Location& original);
+// That error, for the cause in errno.
+absl::Status CopyError(const Location& original);
+
+// An entry under the name and version of what it was made from. It never counts as changed.
+std::unique_ptr<FileReader> AsCopyOf(FileInfo original, std::unique_ptr<FileReader> entry);
 
 }  // namespace fleetprof

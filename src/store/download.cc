@@ -10,6 +10,7 @@
 
 #include "base/parallel.h"
 #include "store/digests.h"
+#include "store/disk_cache.h"
 #include "store/local_store.h"
 
 namespace fleetprof {
@@ -19,20 +20,13 @@ constexpr uint64_t kRangeSize = 8 << 20;
 constexpr size_t kRangesAtOnce = 16;
 constexpr int kMostAttempts = 3;
 
-absl::Status CopyError(const FileInfo& object) {
-  const int error = errno;
-  return absl::ResourceExhaustedError(MessageOf(ErrnoError(
-      fmt::format("cannot keep a copy of {} on this machine's disk", object.location.text()),
-      error)));
-}
-
 class Downloader {
  public:
   Downloader(BucketApi& api, const FileInfo& object, int fd)
       : api_(api), object_(object), fd_(fd) {}
 
   absl::Status Run() {
-    if (ftruncate(fd_, 0) != 0) return CopyError(object_);
+    if (ftruncate(fd_, 0) != 0) return CopyError(object_.location);
     // The first reply shows whether the server honours ranges for this object.
     const bool is_small = object_.size <= kRangeSize;
     FP_ASSIGN_OR_RETURN(const ReadResult first, Read(is_small ? std::nullopt : RangeAt(0)));
@@ -86,14 +80,7 @@ class Downloader {
   }
 
   absl::Status WriteAt(uint64_t offset, std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t written = pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-      if (written < 0 && errno == EINTR) continue;
-      if (written < 0) return CopyError(object_);
-      bytes.remove_prefix(written);
-      offset += written;
-    }
-    return absl::OkStatus();
+    return WriteCopy(fd_, offset, bytes, object_.location);
   }
 
   absl::Status Verify(const ByteSource& stored, const ReadResult& expected) const {
@@ -145,7 +132,7 @@ class Downloader {
       FP_RETURN_IF_ERROR(WriteAt(moved, out));
     }
     return ftruncate(fd_, static_cast<off_t>(produced)) == 0 ? absl::OkStatus()
-                                                             : CopyError(object_);
+                                                             : CopyError(object_.location);
   }
 
   absl::Status Corrupt(std::string_view how) const {

@@ -14,7 +14,6 @@
 #include <set>
 #include <system_error>
 
-#include "base/text.h"
 #include "base/unique_fd.h"
 #include "store/pending_file.h"
 
@@ -83,8 +82,8 @@ class LocalReader final : public FileReader {
 
 class Walk {
  public:
-  Walk(std::string_view suffix, const Store::PageVisitor& on_page)
-      : suffix_(suffix), on_page_(on_page) {}
+  Walk(const Suffixes& suffixes, const Store::PageVisitor& on_page)
+      : suffixes_(suffixes), on_page_(on_page) {}
 
   absl::Status Run(const Location& root) {
     if (const int error = Visit(root); error != 0) return ReadError(root, error);
@@ -120,7 +119,7 @@ class Walk {
       const dirent* entry = readdir(dir.get());
       if (entry == nullptr) break;
       const std::string_view name = entry->d_name;
-      const bool irrelevant = entry->d_type == DT_REG && !EndsWithIgnoringCase(name, suffix_);
+      const bool irrelevant = entry->d_type == DT_REG && !HasAnySuffix(name, suffixes_);
       if (name == "." || name == ".." || irrelevant || IsPartialName(name)) continue;
       entries.emplace_back(name, entry->d_type);
     }
@@ -135,7 +134,7 @@ class Walk {
 
   void Examine(const Location& entry, unsigned char type, ListPage& page) {
     if (type == DT_DIR) return folders_.push_back(entry);
-    const bool wanted = EndsWithIgnoringCase(entry.Name(), suffix_);
+    const bool wanted = HasAnySuffix(entry.Name(), suffixes_);
     struct stat status{};
     if (stat(entry.text().c_str(), &status) != 0) {
       const int error = errno;
@@ -153,7 +152,7 @@ class Walk {
     }
   }
 
-  std::string_view suffix_;
+  const Suffixes& suffixes_;
   const Store::PageVisitor& on_page_;
   bool wanted_ = true;
   std::deque<Location> folders_;
@@ -170,9 +169,9 @@ absl::StatusOr<FileInfo> LocalStore::Stat(const Location& file) {
   return InfoOf(file, status);
 }
 
-absl::Status LocalStore::List(const Location& folder, std::string_view suffix,
+absl::Status LocalStore::List(const Location& folder, const Suffixes& suffixes,
                               const Store::PageVisitor& on_page) {
-  return Walk(suffix, on_page).Run(folder);
+  return Walk(suffixes, on_page).Run(folder);
 }
 
 absl::StatusOr<std::unique_ptr<FileReader>> ReaderOf(UniqueFd fd, const Location& location) {

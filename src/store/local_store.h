@@ -9,7 +9,7 @@ namespace fleetprof {
 class LocalStore final : public Store {
  public:
   absl::StatusOr<FileInfo> Stat(const Location& file) override;
-  absl::Status List(const Location& folder, std::string_view suffix,
+  absl::Status List(const Location& folder, const Suffixes& suffixes,
                     const PageVisitor& on_page) override;
   absl::StatusOr<std::unique_ptr<FileReader>> Open(const Location& file) override;
   absl::Status Write(const Location& file, const ByteSource& content, IfExists if_exists) override;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/random.h"
+#include "base/text.h"
 #include "store/bucket_store.h"
 #include "store/gcs/gcs_api.h"
 #include "store/local_store.h"
@@ -38,6 +39,11 @@ absl::Status MemorySource::ReadAt(uint64_t offset, std::span<char> out) const {
     offset += copied;
   }
   return absl::OkStatus();
+}
+
+bool HasAnySuffix(std::string_view name, const Suffixes& suffixes) {
+  const auto ends_in = [&](std::string_view suffix) { return EndsWithIgnoringCase(name, suffix); };
+  return suffixes.empty() || std::ranges::any_of(suffixes, ends_in);
 }
 
 std::string RandomPartialName() {

@@ -78,6 +78,11 @@ inline bool IsPartialName(std::string_view name) {
 // A new name of that kind.
 std::string RandomPartialName();
 
+// Endings of names, in any letter case. None stands for all names.
+using Suffixes = std::vector<std::string_view>;
+
+bool HasAnySuffix(std::string_view name, const Suffixes& suffixes);
+
 // A part of a listing.
 struct ListPage {
   std::vector<FileInfo> files;
@@ -95,12 +100,12 @@ class Store {
   // NOT_FOUND if no file is there; a folder is not a file.
   virtual absl::StatusOr<FileInfo> Stat(const Location& file) = 0;
 
-  // Finds the files at any depth under `folder` whose names end in `suffix`, in any letter case.
+  // Finds the files at any depth under `folder` whose names end in one of `suffixes`.
   // Pages arrive on the calling thread, in no set order. Fails if `folder` itself cannot be read.
   // A bucket has no folders, so there a folder that does not exist is an empty one.
   // `on_page` may be given an empty page, and ends the listing by returning false.
   using PageVisitor = std::function<bool(ListPage)>;
-  virtual absl::Status List(const Location& folder, std::string_view suffix,
+  virtual absl::Status List(const Location& folder, const Suffixes& suffixes,
                             const PageVisitor& on_page) = 0;
 
   // Opens the version that is there now.
@@ -110,6 +115,12 @@ class Store {
   // which saves a request, and otherwise the current one.
   virtual absl::StatusOr<std::unique_ptr<FileReader>> OpenListed(const FileInfo& file) {
     return Open(file.location);
+  }
+
+  // As OpenListed, for a few small reads: a bucket downloads only what is asked for. Reads are
+  // UNIMPLEMENTED for an object that cannot be read in parts, such as one stored as gzip.
+  virtual absl::StatusOr<std::unique_ptr<FileReader>> OpenInPlace(const FileInfo& file) {
+    return OpenListed(file);
   }
 
   // Stores `content`, making folders as needed. Readers see all of it or nothing, and it survives

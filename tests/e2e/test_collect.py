@@ -16,6 +16,7 @@ import pytest
 from built_traces import tiny_profile
 from capturing import files_under, hosts_by_session, run_suggested_command, wait_for_line
 from places import Folder
+from riegeli_files import riegeli
 
 from tools.paths import FLEETPROF
 
@@ -72,7 +73,7 @@ def test_ships_what_a_profiler_writes_once_and_deletes_nothing(fleetprof, source
         "run/events.out.tfevents.1.pod.profile-empty": b"",
         "run/plugins/profile/s/host.trace.json.gz": b"gzip",
         "run/plugins/profile/s/host.op_stats.pb": b"stats",
-        "größe #1/a.xplane.riegeli": b"riegeli",
+        "größe #1/a.xplane.riegeli": riegeli([tiny_profile(2)]),
     }
     unwanted = ["checkpoint.pb", f"{TRACE}.tmp1f", "run/.events.out.tfevents.1.crc"]
     for key, content in (wanted | dict.fromkeys(unwanted, b"x")).items():

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "store/profile_names.h"
 
 namespace fleetprof {
 namespace {
@@ -14,7 +15,7 @@ struct KnownSuffix {
 
 constexpr KnownSuffix kKnownSuffixes[] = {
     {".xplane.pb", FileKind::kTrace},
-    {".xplane.riegeli", FileKind::kCompanion},
+    {".xplane.riegeli", FileKind::kTrace},
     {".trace.json.gz", FileKind::kCompanion},
     {".profile-empty", FileKind::kEvents},
 };
@@ -29,10 +30,6 @@ const KnownSuffix* SuffixOf(std::string_view name) {
 // This is TensorBoard's own rule.
 bool IsEventFile(std::string_view name) { return name.find("tfevents") != name.npos; }
 
-bool IsSessionFolder(const Location& folder) {
-  return folder.Parent().text().ends_with("/plugins/profile");
-}
-
 }  // namespace
 
 std::optional<FileKind> KindOf(const Location& file) {
@@ -42,7 +39,7 @@ std::optional<FileKind> KindOf(const Location& file) {
   if (name.starts_with('.')) return std::nullopt;
   if (IsEventFile(name)) return FileKind::kEvents;
   const bool awaits_renaming = name.find(".tmp") != name.npos;
-  if (IsSessionFolder(file.Parent()) && !awaits_renaming) return FileKind::kCompanion;
+  if (IsInProfileFolder(file.Parent()) && !awaits_renaming) return FileKind::kCompanion;
   return std::nullopt;
 }
 

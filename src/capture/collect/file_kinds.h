@@ -10,7 +10,7 @@
 namespace fleetprof {
 
 enum class FileKind {
-  kTrace,      // *.xplane.pb, whose framing tells whether it is whole.
+  kTrace,      // *.xplane.pb or *.xplane.riegeli, whose framing tells whether it is whole.
   kCompanion,  // Another product of the profiler, such as *.trace.json.gz.
   kEvents,     // A TensorBoard event file, which is appended to for as long as the job runs.
 };

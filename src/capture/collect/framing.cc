@@ -4,6 +4,8 @@
 #include <array>
 #include <optional>
 
+#include "store/riegeli_framing.h"
+
 namespace fleetprof {
 namespace {
 
@@ -41,9 +43,23 @@ std::optional<uint64_t> TakeHeader(std::string_view& bytes) {
   }
 }
 
+// Damage is no reason to wait or to hide the file: readers skip it.
+absl::StatusOr<bool> HasWholeChunks(const ByteSource& bytes) {
+  for (uint64_t offset = 0; offset < bytes.size();) {
+    const absl::StatusOr<riegeli::Chunk> chunk = riegeli::ChunkAt(bytes, offset);
+    if (absl::IsOutOfRange(chunk.status())) return false;
+    if (absl::IsDataLoss(chunk.status())) return true;
+    FP_RETURN_IF_ERROR(chunk.status());
+    offset = chunk->end;
+  }
+  return true;
+}
+
 }  // namespace
 
 absl::StatusOr<bool> HasWholeFraming(const ByteSource& bytes) {
+  FP_ASSIGN_OR_RETURN(const bool is_riegeli, riegeli::HasSignature(bytes));
+  if (is_riegeli) return HasWholeChunks(bytes);
   std::array<char, 2 * kLongestVarint> buffer{};
   for (uint64_t offset = 0; offset < bytes.size();) {
     const size_t count = std::min<uint64_t>(buffer.size(), bytes.size() - offset);

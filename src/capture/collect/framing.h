@@ -5,8 +5,8 @@
 
 namespace fleetprof {
 
-// Whether `bytes` is one or more protobuf fields, of which the last ends exactly at the end. Only
-// the top level is read: a few bytes for each plane of a trace.
+// Whether `bytes` is one or more protobuf fields or Riegeli chunks, of which the last ends exactly
+// at the end. Only the top level is read: a few bytes for each plane or chunk of a trace.
 absl::StatusOr<bool> HasWholeFraming(const ByteSource& bytes);
 
 }  // namespace fleetprof

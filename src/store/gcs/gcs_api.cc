@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "store/digests.h"
 #include "store/gcs/client.h"
@@ -14,10 +16,14 @@ namespace {
 
 constexpr std::string_view kObjectFields = "name,size,generation,updated";
 
-// Matches the names that end in `suffix`, in any letter case.
-std::string GlobFor(std::string_view suffix) {
+// Matches at least the names that end in one of `suffixes`: those with the start that they share.
+std::string GlobFor(const Suffixes& suffixes) {
+  std::string_view shared = suffixes.front();
+  for (const std::string_view suffix : suffixes) {
+    shared = {shared.begin(), std::ranges::mismatch(shared, suffix).in1};
+  }
   std::string glob = "**";
-  for (const char c : suffix) {
+  for (const char c : shared) {
     if (absl::ascii_isalpha(c)) {
       glob += {'[', absl::ascii_tolower(c), absl::ascii_toupper(c), ']'};
     } else {
@@ -25,7 +31,7 @@ std::string GlobFor(std::string_view suffix) {
       glob += c;
     }
   }
-  return glob;
+  return suffixes.size() == 1 || shared.empty() ? glob : glob + "*";
 }
 
 // `about` is any location in the object's bucket.
@@ -68,12 +74,12 @@ class GcsApi final : public BucketApi {
     return ParseObject(object, metadata);
   }
 
-  absl::StatusOr<ObjectPage> List(const Location& folder, std::string_view suffix,
+  absl::StatusOr<ObjectPage> List(const Location& folder, const Suffixes& suffixes,
                                   const std::string& token) override {
     Parameters query = {{"fields", fmt::format("nextPageToken,items({})", kObjectFields)},
                         {"maxResults", "1000"}};
     if (!folder.key().empty()) query.emplace_back("prefix", fmt::format("{}/", folder.key()));
-    if (!suffix.empty()) query.emplace_back("matchGlob", GlobFor(suffix));
+    if (!suffixes.empty()) query.emplace_back("matchGlob", GlobFor(suffixes));
     if (!token.empty()) query.emplace_back("pageToken", token);
     FP_ASSIGN_OR_RETURN(const Reply reply,
                         client_.Send(folder, {.url = client_.ListUrl(folder, std::move(query))}));

@@ -37,7 +37,7 @@ absl::StatusOr<FileInfo> InfoOf(Location object, std::string_view size, std::str
 }
 
 absl::StatusOr<ObjectPage> ParsePage(std::string_view body, const Location& folder,
-                                     std::string_view suffix) {
+                                     const Suffixes& suffixes) {
   const XmlDocument document(body);
   const pugi::xml_node result = document.Root("ListBucketResult");
   if (!result) return MalformedReplyError(folder, "a listing");
@@ -51,7 +51,7 @@ absl::StatusOr<ObjectPage> ParsePage(std::string_view body, const Location& fold
     const std::string key =
         is_encoded ? DecodeParameter(entry.child_value("Key")) : entry.child_value("Key");
     if (key.empty()) return MalformedReplyError(folder, "an object's key");
-    if (key.ends_with('/') || !EndsWithIgnoringCase(key, suffix)) continue;
+    if (key.ends_with('/') || !HasAnySuffix(key, suffixes)) continue;
     FP_ASSIGN_OR_RETURN(page.objects.emplace_back(),
                         InfoOf(folder.WithKey(key), entry.child_value("Size"),
                                entry.child_value("LastModified"), entry.child_value("ETag")));
@@ -101,7 +101,7 @@ class S3Api final : public BucketApi {
                   reply.http.Header("etag"));
   }
 
-  absl::StatusOr<ObjectPage> List(const Location& folder, std::string_view suffix,
+  absl::StatusOr<ObjectPage> List(const Location& folder, const Suffixes& suffixes,
                                   const std::string& token) override {
     Request list{.location = folder,
                  .to_bucket = true,
@@ -110,7 +110,7 @@ class S3Api final : public BucketApi {
     if (!token.empty()) list.query["continuation-token"] = token;
     FP_ASSIGN_OR_RETURN(const Reply reply, client_.Send(list));
     if (!reply.ok()) return ErrorOf(reply, Action::kList, folder);
-    return ParsePage(reply.http.body, folder, suffix);
+    return ParsePage(reply.http.body, folder, suffixes);
   }
 
   absl::StatusOr<ReadResult> Read(const FileInfo& object, std::optional<ByteRange> range,

@@ -219,7 +219,8 @@ class ScriptedGoogle:
 
     def _list(self, request):
         prefix, after = request.query.get("prefix", ""), request.query.get("pageToken", "")
-        glob = request.query.get("matchGlob", "**").replace(".", r"\.").replace("**", ".*")
+        glob = request.query.get("matchGlob", "**").replace(".", r"\.")
+        glob = re.sub(r"\*+", lambda stars: ".*" if stars[0] == "**" else "[^/]*", glob)
         names = [n for n in sorted(self.objects) if n.startswith(prefix) and n > after]
         names = [name for name in names if re.fullmatch(glob, name)]
         page = {"items": [self.objects[name].resource() for name in names[: self.page_size]]}

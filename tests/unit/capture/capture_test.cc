@@ -83,7 +83,7 @@ TEST_F(CaptureTest, AFileThatAServerIsWritingIsNotListed) {
   const FakeProfiler writer([&](const proto::ProfileRequest& request) {
     auto reply = Writes("half")(request);
     EXPECT_OK(
-        StoreFor(logs.location()).List(logs.location(), ".xplane.pb", [&](const ListPage& page) {
+        StoreFor(logs.location()).List(logs.location(), {".xplane.pb"}, [&](const ListPage& page) {
           listed += page.files.size();
           return true;
         }));

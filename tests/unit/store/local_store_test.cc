@@ -23,7 +23,7 @@ class LocalStoreTest : public testing::Test {
   // Relative names of files, and "name: message" for problems.
   std::vector<std::string> Listed() {
     std::vector<std::string> found;
-    EXPECT_OK(store.List(dir.location(), ".pb", [&](const ListPage& page) {
+    EXPECT_OK(store.List(dir.location(), {".pb"}, [&](const ListPage& page) {
       for (const FileInfo& file : page.files) {
         found.emplace_back(file.location.RelativeTo(dir.location()));
       }
@@ -64,7 +64,7 @@ TEST_F(LocalStoreTest, NamesWhatLooksLikeAProfileButIsNoFile) {
 }
 
 TEST_F(LocalStoreTest, AMissingFolderIsNotAnEmptyOne) {
-  EXPECT_THAT(store.List(dir.location().Child("no"), ".pb", [](const ListPage&) { return true; }),
+  EXPECT_THAT(store.List(dir.location().Child("no"), {".pb"}, [](const ListPage&) { return true; }),
               FailsWith(StatusCode::kNotFound, "No such file"));
 }
 

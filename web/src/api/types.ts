@@ -1,4 +1,4 @@
-// The replies that docs/http-api.md and docs/report.md describe.
+// The replies that docs/http-api.md, docs/sessions.md and docs/report.md describe.
 
 export type Kind = "step" | "compute" | "collective" | "input" | "copy" | "other";
 
@@ -15,6 +15,8 @@ export interface Session {
   bytes: number;
   modified: string;
   version: string;
+  /** Empty for a session of one folder. */
+  merged_from: { name: string; location: string }[];
 }
 
 export interface Status {

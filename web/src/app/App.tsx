@@ -40,7 +40,9 @@ export function App() {
 function Page({ route, catalog }: { route: Route; catalog: Catalog }) {
   if (route.view === "sessions") return <SessionsPage catalog={catalog} params={route.params} />;
   const SessionPage = SESSION_PAGES[route.view];
-  const listed = catalog.listing?.sessions.find(({ name }) => name === route.session);
+  const listed = catalog.listing?.sessions.find((session) =>
+    [session, ...session.merged_from].some(({ name }) => name === route.session),
+  );
   const revision = `${listed?.version}/${catalog.recoveries}`;
   return <SessionPage session={route.session} revision={revision} params={route.params} />;
 }

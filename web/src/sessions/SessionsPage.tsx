@@ -34,7 +34,9 @@ export function SessionsPage({ catalog, params }: { catalog: Catalog; params: UR
   }
   if (listing.sessions.length === 0) return <NoSessions status={listing} />;
 
-  const found = listing.sessions.filter(({ name, hosts }) => matches(filter, [name, ...hosts]));
+  const found = listing.sessions.filter(({ name, hosts, merged_from: folders }) =>
+    matches(filter, [name, ...hosts, ...folders.map((folder) => folder.name)]),
+  );
   return (
     <main class="page">
       <Problems problems={listing.problems} />
@@ -74,8 +76,8 @@ function NoSessions({ status: { root, problems } }: { status: Status }) {
       <Problems problems={problems} />
       <h1>{problems.length > 0 ? "No sessions in what could be read" : "No sessions yet"}</h1>
       <p>
-        Looked for <code>.xplane.pb</code> files at any depth under <code>{root}</code>. Capture a
-        running job, and its session appears here:
+        Looked for <code>.xplane.pb</code> and <code>.xplane.riegeli</code> files at any depth under{" "}
+        <code>{root}</code>. Capture a running job, and its session appears here:
       </p>
       <pre>fleetprof capture -l {shellQuote(root)} -n HOST1,HOST2</pre>
       <p class="muted">
@@ -111,7 +113,8 @@ function SessionTable({ sessions }: { sessions: Session[] }) {
   );
 }
 
-function SessionRow({ session: { name, location, hosts, bytes, modified } }: { session: Session }) {
+function SessionRow({ session }: { session: Session }) {
+  const { name, location, hosts, bytes, modified, merged_from: folders } = session;
   const date = new Date(modified);
   const named = hosts.slice(0, HOSTS_NAMED).join(", ") + (hosts.length > HOSTS_NAMED ? ", …" : "");
   return (
@@ -123,6 +126,11 @@ function SessionRow({ session: { name, location, hosts, bytes, modified } }: { s
       </th>
       <td class="number">{formatCount(hosts.length)}</td>
       <td class="muted clipped stretch" title={named}>
+        {folders.length > 0 && (
+          <span title={folders.map((folder) => folder.name).join("\n")}>
+            merged from {formatCount(folders.length)} folders ·{" "}
+          </span>
+        )}
         {named}
       </td>
       <td class="number">{formatBytes(bytes)}</td>
