@@ -189,8 +189,8 @@ def running_viewer(command, **options):
 def serve():
     """Starts `fleetprof serve PATH` for this test, and returns its URL."""
     with ExitStack() as stack:
-        yield lambda path: stack.enter_context(
-            running_viewer([FLEETPROF, "serve", path, "--port", "0"])
+        yield lambda path, *flags: stack.enter_context(
+            running_viewer([FLEETPROF, "serve", path, "--port", "0", *flags])
         )[0]
 
 

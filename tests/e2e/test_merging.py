@@ -114,6 +114,8 @@ def test_a_late_folder_joins_the_open_session(serve, place):
     (session,) = get(url, "sessions", refresh=1)
     assert (session["name"], session["hosts"]) == ("run/s1", ["a", "b"])
     assert get(url, "report", session="run/s2")["events"] == 2
+    assert get(serve(f"{place.url}/{RUN}/s2"), "report", session="s2")["events"] == 2
+    assert len(get(serve(place.url, "--no-merge"), "sessions")) == 2
 
 
 def test_windows_cost_a_few_small_reads_once(sessions, serve, bucket, relay):
