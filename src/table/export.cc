@@ -1,10 +1,12 @@
+#include "table/export.h"
+
 #include <fmt/format.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "base/text.h"
-#include "table/table.h"
 
 namespace fleetprof {
 namespace {
@@ -37,32 +39,89 @@ std::string Spell(const Cell& cell, std::string (*quote)(std::string_view), cons
       cell.value());
 }
 
+std::vector<size_t> EveryRow(const Table& table) {
+  std::vector<size_t> rows(table.rows.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+const char* NameOf(Unit unit) {
+  switch (unit) {
+    case Unit::kText:
+      return "text";
+    case Unit::kLongText:
+      return "long_text";
+    case Unit::kFlag:
+      return "flag";
+    case Unit::kNumber:
+      return "number";
+    case Unit::kDecimal:
+      return "decimal";
+    case Unit::kCount:
+      return "count";
+    case Unit::kLargeCount:
+      return "large_count";
+    case Unit::kBytes:
+      return "bytes";
+    case Unit::kMilliseconds:
+      return "milliseconds";
+    case Unit::kMicroseconds:
+      return "microseconds";
+    case Unit::kShare:
+      return "share";
+  }
+  return "text";
+}
+
 }  // namespace
 
-std::string ToCsv(const Table& table) {
+std::string ToCsv(const Table& table, std::span<const size_t> rows) {
   std::string csv;
   const auto add_line = [&](const auto& field_at) {
     for (size_t c = 0; c < table.columns.size(); ++c) csv += (c == 0 ? "" : ",") + field_at(c);
     csv += "\r\n";
   };
   add_line([&](size_t c) { return CsvField(table.columns[c].name); });
-  for (const std::vector<Cell>& row : table.rows) {
-    add_line([&](size_t c) { return Spell(row[c], CsvField, ""); });
+  for (const size_t r : rows) {
+    add_line([&](size_t c) { return Spell(table.rows[r][c], CsvField, ""); });
   }
   return csv;
 }
 
-std::string ToJson(const Table& table) {
+std::string ToJson(const Table& table, std::span<const size_t> rows) {
+  std::vector<std::string> keys;
+  keys.reserve(table.columns.size());
+  for (const TableColumn& column : table.columns) {
+    keys.push_back((keys.empty() ? "" : ", ") + JsonString(column.name) + ": ");
+  }
   std::string json = "[";
-  for (const std::vector<Cell>& row : table.rows) {
-    json += &row == table.rows.data() ? "\n  {" : ",\n  {";
-    for (size_t c = 0; c < row.size(); ++c) {
-      json += fmt::format("{}{}: {}", c == 0 ? "" : ", ", JsonString(table.columns[c].name),
-                          Spell(row[c], JsonString, "null"));
+  for (const size_t r : rows) {
+    json += json.size() == 1 ? "\n  {" : ",\n  {";
+    for (size_t c = 0; c < keys.size(); ++c) {
+      json.append(keys[c]).append(Spell(table.rows[r][c], JsonString, "null"));
     }
     json += "}";
   }
-  return json + (table.rows.empty() ? "]\n" : "\n]\n");
+  json += rows.empty() ? "]\n" : "\n]\n";
+  return json;
+}
+
+std::string ToCsv(const Table& table) { return ToCsv(table, EveryRow(table)); }
+
+std::string ToJson(const Table& table) { return ToJson(table, EveryRow(table)); }
+
+std::string ColumnsToJson(std::span<const TableColumn> columns) {
+  std::string list;
+  for (const TableColumn& column : columns) {
+    list += fmt::format(R"({}{{"name":{},"unit":"{}","meaning":{},"detail":{}}})",
+                        list.empty() ? "" : ",", JsonString(column.name), NameOf(column.unit),
+                        JsonString(column.meaning), column.rank == TableColumn::kDetail);
+  }
+  return "[" + list + "]";
+}
+
+std::string ToDescribedJson(const Table& table) {
+  return fmt::format(R"({{"columns":{},"rows":{}}})", ColumnsToJson(table.columns), ToJson(table));
 }
 
 }  // namespace fleetprof

@@ -1,0 +1,57 @@
+// Columns get fixed widths, so that they stay put while rows scroll through them.
+import type { Column, Row } from "../../api/tableData";
+import { formatCell, isText } from "./cells";
+
+const PADDING = 18;
+const SORT_MARK = 6;
+const SAMPLED_NUMBERS = 200;
+const LONGEST_MEASURED = 200;
+const NARROWEST = { text: 110, long_text: 240 };
+
+let ruler: CanvasRenderingContext2D | null = null;
+
+function textWidth(text: string): number {
+  ruler ??= document.createElement("canvas").getContext("2d");
+  if (!ruler) return 7 * text.length;
+  ruler.font = `12px ${getComputedStyle(document.body).fontFamily}`;
+  return ruler.measureText(text.slice(0, LONGEST_MEASURED).replace(/\d/g, "0")).width;
+}
+
+function longestText(column: Column, rows: Row[]): string {
+  const stride = isText(column) ? 1 : Math.ceil(rows.length / SAMPLED_NUMBERS);
+  let longest = "";
+  for (let index = 0; index < rows.length; index += stride) {
+    const text = formatCell(rows[index]?.[column.name], column.unit);
+    if (text.length > longest.length) longest = text;
+  }
+  return longest;
+}
+
+export interface Need {
+  least: number;
+  most: number;
+}
+
+/** `extra` is room for what a caller draws beside the text. */
+export function needOf(column: Column, rows: Row[], extra = 0): Need {
+  const heading = textWidth(column.name) + SORT_MARK + PADDING;
+  // The longest text is not always the widest.
+  const cells = 1.06 * textWidth(longestText(column, rows)) + PADDING + extra;
+  const most = Math.ceil(Math.max(heading, cells, column.unit === "share" ? 72 : 48));
+  if (!isText(column)) return { least: most, most };
+  const narrowest = NARROWEST[column.unit === "text" ? "text" : "long_text"] + extra;
+  return { least: Math.ceil(Math.min(most, Math.max(heading, narrowest))), most };
+}
+
+/** Where room is short the widest text gives way first. The sum may still exceed `room`. */
+export function fitWidths(needs: Need[], room: number): number[] {
+  const under = (cap: number) =>
+    needs.map(({ least, most }) => Math.max(least, Math.min(most, cap)));
+  let [fitting, tooWide] = [0, Math.ceil(room) + 1];
+  while (tooWide - fitting > 1) {
+    const cap = (fitting + tooWide) >> 1;
+    if (under(cap).reduce((sum, width) => sum + width, 0) <= room) fitting = cap;
+    else tooWide = cap;
+  }
+  return under(fitting);
+}

@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import type { Column, Row, Unit } from "../src/api/tableData";
+import { equalsFilter, filterRows, sortRows } from "../src/ui/table/arrange";
+import { formatCell } from "../src/ui/table/cells";
+import { toCsv, toJson } from "../src/ui/table/download";
+import { parseTableState, tableStateParams } from "../src/ui/table/state";
+import { fitWidths } from "../src/ui/table/widths";
+
+const column = (name: string, unit: Unit): Column => ({ name, unit, meaning: "", detail: false });
+const columns = [column("name", "text"), column("count", "count")];
+const rows: Row[] = [
+  { name: "w10", count: 5 },
+  { name: 'say "a b"', count: null },
+  { name: "w2", count: -7 },
+  { name: "=SUM(A1)", count: 5 },
+];
+const places = (some: Row[]) => some.map((row) => rows.indexOf(row));
+
+test("cells read as in a terminal", () => {
+  assert.equal(formatCell(0.1234, "share"), "12.3%");
+  assert.equal(formatCell(1234, "microseconds"), "1.23 ms");
+  assert.equal(formatCell(999_600, "large_count"), "1 M");
+  assert.equal(formatCell(-2048, "bytes"), "-2.0 kB");
+  assert.equal(formatCell(12345.6, "decimal"), "12,346");
+  assert.equal(formatCell(12345, "number"), "12345");
+  assert.equal(formatCell(null, "count"), "–");
+});
+
+test("sorting is natural and stable, with absent values last", () => {
+  assert.deepEqual(places(sortRows(rows, { column: "name", descending: true })), [0, 2, 1, 3]);
+  assert.deepEqual(places(sortRows(rows, { column: "count", descending: true })), [0, 3, 2, 1]);
+  assert.deepEqual(places(sortRows(rows, { column: "count", descending: false })), [2, 0, 3, 1]);
+});
+
+test("a filter takes words and conditions", () => {
+  const passing = (filter: string) => places(filterRows(rows, columns, filter));
+  assert.deepEqual(passing("W count>0"), [0]);
+  assert.deepEqual(passing("count<0"), [2]);
+  assert.deepEqual(passing("name=w1"), []);
+  assert.deepEqual(passing("=sum"), [3]);
+  assert.deepEqual(passing("count>"), [0, 1, 2, 3]);
+  assert.deepEqual(passing(equalsFilter("name", 'say "a b"')), [1]);
+});
+
+test("downloads keep formulas as text, and negative numbers as numbers", () => {
+  const csv = `name,count\r\nw10,5\r\n"say ""a b""",\r\nw2,-7\r\n'=SUM(A1),5\r\n`;
+  assert.equal(toCsv({ columns, rows }), csv);
+  assert.deepEqual(JSON.parse(toJson({ columns, rows })), rows);
+});
+
+test("the state survives a URL", () => {
+  const state = { sort: { column: "a", descending: true }, filter: "x=1 y", details: true, row: 0 };
+  assert.deepEqual(
+    parseTableState(new URLSearchParams(tableStateParams(state, "p_")), "p_"),
+    state,
+  );
+});
+
+test("the widest text gives way first", () => {
+  const needs = [50, 150, 900].map((most) => ({ least: Math.min(most, 100), most }));
+  assert.deepEqual(fitWidths(needs, 500), [50, 150, 300]);
+  assert.deepEqual(fitWidths(needs, 100), [50, 100, 100]);
+});
