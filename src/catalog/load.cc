@@ -11,7 +11,7 @@ namespace {
 
 struct LoadedHost {
   HostSummary summary;
-  Trace trace;
+  std::unique_ptr<LabelledTrace> trace;
 };
 
 absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, const LoadOptions& options) {
@@ -20,11 +20,12 @@ absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, const LoadOptions& opt
   // Many files download at once, but no more are in memory than there are cores to decode them.
   static Slots* const decoders = new Slots(ThreadCount());
   const std::lock_guard slot(*decoders);
-  FP_ASSIGN_OR_RETURN(Trace trace, ReadXSpace(std::move(file)));
-  const Labels labels(trace);
+  FP_ASSIGN_OR_RETURN(Trace read, ReadXSpace(std::move(file)));
+  auto labelled = std::make_unique<LabelledTrace>(std::move(read));
+  const auto& [trace, labels] = *labelled;
   LoadedHost loaded{.summary = Summarise(host.host, trace, labels)};
   if (options.visit) FP_RETURN_IF_ERROR(options.visit(trace, labels, loaded.summary));
-  if (options.keep_traces) loaded.trace = std::move(trace);
+  if (options.keep_traces) loaded.trace = std::move(labelled);
   return loaded;
 }
 

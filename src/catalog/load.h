@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -10,10 +11,21 @@
 
 namespace fleetprof {
 
+// It stays at one address, since the labels point into the trace.
+struct LabelledTrace {
+  explicit LabelledTrace(Trace read) : trace(std::move(read)), labels(trace) {}
+  LabelledTrace(const LabelledTrace&) = delete;
+  LabelledTrace& operator=(const LabelledTrace&) = delete;
+
+  const Trace trace;
+  const Labels labels;
+};
+
 struct LoadedHosts {
   std::vector<HostSummary> summaries;  // Of the files that could be read, in the session's order.
-  std::vector<Trace> traces;           // Beside the summaries, if they were kept.
-  std::vector<Problem> problems;       // Errors first.
+  // Beside the summaries, if they were kept.
+  std::vector<std::unique_ptr<LabelledTrace>> traces;
+  std::vector<Problem> problems;  // Errors first.
 };
 
 struct LoadOptions {

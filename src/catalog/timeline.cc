@@ -4,7 +4,6 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/load.h"
 
 namespace fleetprof {
 namespace {
@@ -17,7 +16,7 @@ struct Place {
 
 // Lower comes first: what shows the steps, then what runs ops, then the rest.
 int RankOf(const Place& place) {
-  const Labels& labels = *place.host->labels;
+  const Labels& labels = place.host->labels;
   const std::string& name = place.host->trace.planes[place.plane].tracks[place.track].name;
   if (name == "Steps" || labels.DrivesSteps(place.plane, place.track)) return 0;
   if (name == "XLA Modules") return 1;
@@ -64,7 +63,7 @@ std::optional<uint32_t> TimelineTrack::Pick(size_t lane, double start_ns, double
 
 Activity TimelineTrack::ActivityOf(uint32_t event) const {
   if (plane().kind != Plane::Kind::kHost && track().name == "Steps") return Activity::kStep;
-  return host_->labels->Of(plane_, track_)[track().type[event]].activity;
+  return host_->labels.Of(plane_, track_)[track().type[event]].activity;
 }
 
 double TimelineTrack::StartNs(uint32_t event) const {
@@ -86,18 +85,19 @@ size_t Timeline::MemoryBytes() const {
 
 Timeline MakeTimeline(const Session& session) {
   LoadedHosts loaded = LoadHosts(session, {.keep_traces = true});
-  const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
-  Timeline timeline{.problems = std::move(loaded.problems)};
-  for (size_t i = 0; i < clocks.size(); ++i) {
-    const HostSummary& summary = loaded.summaries[i];
-    timeline.hosts.push_back(std::make_unique<TimelineHost>(
-        TimelineHost{summary.name, clocks[i], std::move(loaded.traces[i])}));
+  Timeline timeline{.problems = std::move(loaded.problems),
+                    .summaries = std::move(loaded.summaries),
+                    .traces = std::move(loaded.traces)};
+  timeline.clocks = AlignClocks(timeline.summaries);
+  for (size_t i = 0; i < timeline.clocks.size(); ++i) {
+    const HostSummary& summary = timeline.summaries[i];
+    const HostClock& clock = timeline.clocks[i];
+    const auto& [trace, labels] = *timeline.traces[i];
+    timeline.hosts.push_back(
+        std::make_unique<TimelineHost>(TimelineHost{summary.name, clock, trace, labels, summary}));
     if (summary.events == 0) continue;
-    timeline.duration_ns =
-        std::max(timeline.duration_ns, ToNs(summary.extent.end + clocks[i].shift));
+    timeline.duration_ns = std::max(timeline.duration_ns, ToNs(summary.extent.end + clock.shift));
   }
-  ParallelFor(timeline.hosts.size(),
-              [&](size_t i) { timeline.hosts[i]->labels.emplace(timeline.hosts[i]->trace); });
 
   std::vector<Place> places;
   for (const auto& host : timeline.hosts) AddInDisplayOrder(*host, places);

@@ -8,16 +8,18 @@
 
 #include "analysis/clock.h"
 #include "analysis/labels.h"
-#include "catalog/discovery.h"
+#include "catalog/load.h"
 #include "trace/zoom_index.h"
 
 namespace fleetprof {
 
+// What it refers to belongs to the timeline.
 struct TimelineHost {
   std::string name;
-  HostClock clock;
-  Trace trace;
-  std::optional<Labels> labels;
+  const HostClock& clock;
+  const Trace& trace;
+  const Labels& labels;
+  const HostSummary& summary;
 };
 
 // Times here are nanoseconds since the session's first event.
@@ -56,6 +58,11 @@ struct Timeline {
   // Those with events, in the order of display: by host, then by plane.
   std::vector<std::unique_ptr<TimelineTrack>> tracks;
   std::vector<Problem> problems;
+
+  // Beside the hosts.
+  std::vector<HostSummary> summaries;
+  std::vector<HostClock> clocks;
+  std::vector<std::unique_ptr<LabelledTrace>> traces;
 
   size_t MemoryBytes() const;
 };

@@ -1,5 +1,6 @@
 import type { TimeRange } from "../api/types";
 import { sessionHref } from "../app/route";
+import { formatRange } from "./link";
 
 /** How far the outline is unfolded before the user folds or unfolds any part of it. */
 export const LEVELS = ["hosts", "threads", "lanes"] as const;
@@ -53,10 +54,6 @@ export function timelineHref(session: string, view: Partial<View>): string {
     );
   }
   return sessionHref("timeline", session, params);
-}
-
-function formatRange({ start, end }: TimeRange): string {
-  return [start, end].map((ns) => Number(ns.toFixed(3))).join("..");
 }
 
 function parseRange(text: string | null): TimeRange | null {
