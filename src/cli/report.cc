@@ -13,14 +13,13 @@
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/report_text.h"
+#include "cli/session_choice.h"
 
 namespace fleetprof::cli {
 namespace {
 
 struct Options {
-  std::vector<std::string> paths;
-  std::string session;
-  bool no_merge = false;
+  SessionChoice choice;
   bool json = false;
   bool csv = false;
   bool wide = false;
@@ -28,38 +27,11 @@ struct Options {
   Selection selection;
 };
 
-absl::StatusOr<Session> ChooseSession(const Location& root, const std::string& name,
-                                      Merging merging) {
-  FP_ASSIGN_OR_RETURN(Listing listing, FindSessionsWithProgress(root, merging));
-  const absl::StatusOr<const Session*> chosen =
-      listing.sessions.empty() ? absl::NotFoundError(NothingFound(root))
-                               : listing.Find(name.empty() ? listing.sessions.front().name : name);
-  // What could not be searched may hold the session that was meant.
-  if (chosen.ok()) {
-    std::erase_if(listing.problems, [&](const Problem& problem) {
-      const absl::StatusOr<Location> place = Location::Parse(problem.file);
-      return place.ok() && (*chosen)->HasFolder(place->Parent());
-    });
-    for (Problem& problem : listing.problems) problem.severity = Problem::Severity::kWarning;
-  }
-  PrintProblems(listing.problems);
-  if (chosen.ok()) return **chosen;
-  if (listing.sessions.empty()) return chosen.status();
-  return absl::Status(chosen.status().code(),
-                      fmt::format("{}. List them with: fleetprof sessions {}",
-                                  MessageOf(chosen.status()), ShellQuote(root.text())));
-}
-
 Report ReportWithProgress(const Session& session) {
   Progress progress;
   return MakeReport(session, [&](size_t done) {
     progress.Update(fmt::format("Read {} of {}", done, CountOf(session.files.size(), "file")));
   });
-}
-
-Exit ExitFor(size_t hosts_read, const std::vector<Problem>& problems) {
-  if (hosts_read == 0) return Exit::kFailed;
-  return CountErrors(problems) > 0 ? Exit::kPartial : Exit::kDone;
 }
 
 Exit PrintSummary(const Session& session, const Options& options) {
@@ -116,33 +88,15 @@ absl::Status CheckFlags(const Options& options) {
 
 Exit Run(const Options& options) {
   if (const absl::Status flags = CheckFlags(options); !flags.ok()) return Fail(flags, Exit::kUsage);
-  std::vector<Session> sessions;
-  for (const std::string& path : options.paths) {
-    const absl::StatusOr<Location> root = Location::Parse(path);
-    if (!root.ok()) return Fail(root.status(), Exit::kUsage);
-    absl::StatusOr<Session> session =
-        ChooseSession(*root, options.session, MergingFor(options.no_merge));
-    if (!session.ok()) return Fail(session.status());
-    const bool is_new = std::ranges::count(sessions, session->location, &Session::location) == 0;
-    if (is_new && !session->merged_from.empty()) fmt::print(stderr, "{}\n", MergeNote(*session));
-    sessions.push_back(*std::move(session));
-  }
-
-  return (options.table ? PrintTable : PrintSummary)(Combine(sessions), options);
+  return WithSession(options.choice, [&](const Session& session) {
+    return (options.table ? PrintTable : PrintSummary)(session, options);
+  });
 }
 
 }  // namespace
 
 Command ReportCommand() {
   const auto options = std::make_shared<Options>();
-  const FlagParser set_hosts = [selection = &options->selection](const std::string& text) {
-    selection->hosts = ParseHostList(text);
-    return absl::OkStatus();
-  };
-  const FlagParser set_steps = [selection = &options->selection](const std::string& text) {
-    FP_ASSIGN_OR_RETURN(selection->steps, ParseStepRange(text));
-    return absl::OkStatus();
-  };
   Focus& focus = options->selection.focus;
   const FlagParser set_depth = [&focus](const std::string& text) {
     return IntegerIn(0, INT32_MAX, &focus.depth.emplace())(text);
@@ -151,13 +105,13 @@ Command ReportCommand() {
           .summary = "Show where the time went, and which host holds the others up",
           .example = "fleetprof report ~/logs --session run1/session_2026_12_25_10_00_00",
           .flags = {{"PATH", "", std::string(kPathHelp) + "; several make one session",
-                     &options->paths, true},
+                     &options->choice.paths, true},
                     {"--session", "NAME", "The session to report (default: the newest)",
-                     &options->session},
-                    NoMergeFlag(&options->no_merge),
+                     &options->choice.name},
+                    NoMergeFlag(&options->choice.no_merge),
                     {"--table", "[NAME]", "Print one table, or list the tables", &options->table},
-                    {"--hosts", "A,B", "Only these hosts, in a table", set_hosts},
-                    {"--steps", "FIRST-LAST", "Only these steps, in a table", set_steps},
+                    HostsFlag("Only these hosts, in a table", &options->selection.hosts),
+                    StepsFlag("Only these steps, in a table", &options->selection.steps),
                     {"--program", "NAME", "The program that a table is about", &focus.program},
                     {"--op", "NAME", "The op that a table is about", &focus.op},
                     {"--depth", "N", "How far from that op to go", set_depth},

@@ -1,0 +1,32 @@
+// What the commands that read one session share.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/steps.h"
+#include "catalog/discovery.h"
+#include "cli/command.h"
+
+namespace fleetprof::cli {
+
+struct SessionChoice {
+  std::vector<std::string> paths;  // Several make one session.
+  std::string name;                // Empty for the newest.
+  bool no_merge = false;
+};
+
+// Finds the session and returns what `use` makes of it. If there is none, it says why on standard
+// error and returns the status for that.
+Exit WithSession(const SessionChoice& choice, const std::function<Exit(const Session&)>& use);
+
+// Failed if no file could be read, and partial if some could not.
+Exit ExitFor(size_t hosts_read, const std::vector<Problem>& problems);
+
+// --hosts and --steps.
+Flag HostsFlag(std::string help, std::vector<std::string>* hosts);
+Flag StepsFlag(std::string help, std::optional<StepRange>* steps);
+
+}  // namespace fleetprof::cli
