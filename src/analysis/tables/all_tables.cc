@@ -9,6 +9,11 @@ TableDefinition HostsTable();
 TableDefinition StepsTable();
 
 // Ops
+TableDefinition HloOpsTable();
+TableDefinition FrameworkOpsTable();
+TableDefinition SourceLinesTable();
+TableDefinition OpProfileTable();
+TableDefinition RooflineTable();
 TableDefinition KernelsTable();
 
 // Programs
@@ -26,6 +31,7 @@ TableDefinition RequestLatencyTable();
 TableDefinition BatchesTable();
 
 // Hardware
+TableDefinition DevicesTable();
 TableDefinition EnvironmentTable();
 TableDefinition CountersTable();
 TableDefinition UtilizationTable();
@@ -38,6 +44,11 @@ const std::vector<TableDefinition>& AllTables() {
       StepsTable(),
 
       // Ops
+      HloOpsTable(),
+      FrameworkOpsTable(),
+      SourceLinesTable(),
+      OpProfileTable(),
+      RooflineTable(),
       KernelsTable(),
 
       // Programs
@@ -48,9 +59,14 @@ const std::vector<TableDefinition>& AllTables() {
       MemoryPeakTable(),
 
       // Input and serving
-      InputOpsTable(), InputStagesTable(), RequestsTable(), RequestLatencyTable(), BatchesTable(),
+      InputOpsTable(),
+      InputStagesTable(),
+      RequestsTable(),
+      RequestLatencyTable(),
+      BatchesTable(),
 
       // Hardware
+      DevicesTable(),
       EnvironmentTable(),
       CountersTable(),
       UtilizationTable(),

@@ -2,17 +2,25 @@
 
 #include <algorithm>
 #include <charconv>
+#include <deque>
 #include <map>
 #include <tuple>
 
-#include "analysis/tables/definition.h"
+#include "analysis/ops/describer.h"
+#include "analysis/ops/measure.h"
+#include "analysis/ops/names.h"
 #include "base/text.h"
 
 namespace fleetprof {
 namespace {
 
-// Its name, the op that launched it, and the text that describes the launch.
-using Kernel = std::tuple<std::string, std::string, std::string>;
+struct Kernel {
+  std::string name;
+  OpKey op;
+  std::string launch;  // The text that describes it.
+
+  auto operator<=>(const Kernel&) const = default;
+};
 
 struct Times {
   uint64_t count = 0;
@@ -28,42 +36,61 @@ struct Times {
   }
 };
 
-using Kernels = std::map<Kernel, Times>;
+struct Launches {
+  OpFacts op;
+  Times times;
+};
 
-// The part of "scope/name:Type" before the colon.
-std::string_view FrameworkOpName(std::string_view op) { return op.substr(0, op.find(':')); }
+using Kernels = std::map<Kernel, Launches>;
+
+void Add(const Kernel& kernel, const Launches& launches, Kernels& kernels) {
+  const auto [found, is_new] = kernels.try_emplace(kernel, launches);
+  if (!is_new) found->second.times.Add(launches.times);
+}
 
 absl::Status AddStream(const HostTrace& host, size_t plane_index, size_t track_index,
-                       Kernels& kernels) {
+                       OpDescriber& describer, Kernels& kernels) {
   const Plane& plane = host.trace.planes[plane_index];
   const Track& track = plane.tracks[track_index];
-  // Older profilers call the framework's op "level 0".
-  constexpr std::string_view kWanted[] = {"kernel_details", "tf_op", "level 0"};
-  absl::flat_hash_map<std::tuple<uint32_t, std::string, std::string>, Times> seen;
+  constexpr std::string_view kWanted[] = {kAnnotations[0], kAnnotations[1], kAnnotations[2],
+                                          "kernel_details"};
+  // By type, annotation and launch, in the order in which they are first seen.
+  std::deque<std::tuple<uint32_t, std::string, std::string, Times>> seen;
+  absl::flat_hash_map<std::tuple<uint32_t, std::string_view, std::string_view>, Times*> places;
   const Interval window = host.WindowOf(plane_index, track_index);
   FP_RETURN_IF_ERROR(host.trace.VisitEvents(
       plane_index, track_index, kWanted, [&](size_t event, std::span<const ArgumentView> found) {
         const Picos duration = track.duration[event];
-        if (found[0].Text().empty() || duration == 0 || !window.Holds(track.start[event])) return;
-        const std::string_view op = FrameworkOpName(found[found[1].has_value() ? 1 : 2].Text());
-        seen[{track.type[event], std::string(op), std::string(found[0].Text())}].Add(
-            {1, static_cast<double>(duration), duration, duration});
+        const std::string_view launch = found.back().Text();
+        if (launch.empty() || duration == 0 || !window.Holds(track.start[event])) return;
+        const uint32_t type = track.type[event];
+        const std::string_view annotation = AnnotationOf(plane.types[type], found);
+        auto place = places.find({type, annotation, launch});
+        if (place == places.end()) {
+          auto& [_, kept_annotation, kept_launch, times] =
+              seen.emplace_back(type, annotation, launch, Times());
+          place = places.insert({{type, kept_annotation, kept_launch}, &times}).first;
+        }
+        place->second->Add({1, static_cast<double>(duration), duration, duration});
       }));
-  for (const auto& [key, times] : seen) {
-    const auto& [type_index, framework_op, launch] = key;
-    const EventType& type = plane.types[type_index];
-    const std::string_view op = type.hlo_op.empty() ? framework_op : OpName(type);
-    kernels[{std::string(type.long_name), std::string(op), launch}].Add(times);
+  for (const auto& [type, annotation, launch, times] : seen) {
+    const OpFacts op = describer.OfGpuEvent(plane.types[type], annotation);
+    Add({std::string(plane.types[type].long_name), op.key, ToValidUtf8(launch)}, {op, times},
+        kernels);
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<Kernels> Map(const HostTrace& host) {
   Kernels kernels;
-  for (size_t p = 0; p < host.trace.planes.size(); ++p) {
-    const Plane& plane = host.trace.planes[p];
-    for (size_t t = 0; plane.kind == Plane::Kind::kGpu && t < plane.tracks.size(); ++t) {
-      if (IsOpLine(plane, plane.tracks[t])) FP_RETURN_IF_ERROR(AddStream(host, p, t, kernels));
+  const std::vector<Plane>& planes = host.trace.planes;
+  if (std::ranges::count(planes, Plane::Kind::kGpu, &Plane::kind) == 0) return kernels;
+  FP_ASSIGN_OR_RETURN(const HostPrograms programs, host.programs->LoadThoseThatRan(host.trace));
+  OpDescriber describer(programs);
+  for (size_t p = 0; p < planes.size(); ++p) {
+    for (size_t t = 0; planes[p].kind == Plane::Kind::kGpu && t < planes[p].tracks.size(); ++t) {
+      if (!IsOpLine(planes[p], planes[p].tracks[t])) continue;
+      FP_RETURN_IF_ERROR(AddStream(host, p, t, describer, kernels));
     }
   }
   return kernels;
@@ -92,10 +119,19 @@ class Launch {
     return parsed ? std::optional(number) : std::nullopt;
   }
 
+  // An old AMD profiler wrote stray memory here, and in the shared bytes.
+  bool HasNonsense() const { return Number<uint64_t>("regs") > 1024U; }
+
+  std::optional<uint64_t> Registers() const {
+    return HasNonsense() ? std::nullopt : Number<uint64_t>("regs");
+  }
+
   std::optional<uint64_t> SharedBytes() const {
+    if (HasNonsense()) return std::nullopt;
     const std::optional<uint64_t> fixed = Number<uint64_t>("static_shared");
-    return fixed ? *fixed + Number<uint64_t>("dynamic_shared").value_or(0)
-                 : Number<uint64_t>("shm");
+    if (fixed) return *fixed + Number<uint64_t>("dynamic_shared").value_or(0);
+    // AMD's profiler has its own word, and so had TensorFlow's of old.
+    return Number<uint64_t>(Text("group_mem") ? "group_mem" : "shm");
   }
 
   // AMD's profiler writes 0 where it does not know.
@@ -108,61 +144,81 @@ class Launch {
   std::vector<std::string_view> fields_;
 };
 
-// Libraries name a kernel after its matrix instruction: those of Volta to Hopper, then AMD's.
-bool UsesMatrixUnits(std::string_view name) {
-  constexpr std::string_view kMarks[] = {"h884",  "s884",     "h1688",  "s1688",  "c1688",
-                                         "16816", "i8816",    "i16832", "hmma",   "xmma_",
-                                         "gmma",  "tensorop", "nvjet",  "_MI16x", "_MI32x"};
-  return std::ranges::any_of(kMarks, [&](auto mark) { return name.find(mark) != name.npos; });
+std::vector<Cell> RowOf(const Kernel& kernel, const Launches& launches, double all_time) {
+  const auto& [op, times] = launches;
+  const Launch launch(kernel.launch);
+  const bool uses_tensor_cores = UsesTensorCores(kernel.name);
+  return {TextOrNone(op.key.program),
+          ProgramIdCell(op.key),
+          TextOrNone(op.is_bare_kernel ? op.framework_op : op.key.name),
+          times.count,
+          ToUs(times.total),
+          times.total / all_time,
+          ToUs(times.total) / static_cast<double>(times.count),
+          ToUs(static_cast<double>(times.shortest)),
+          ToUs(static_cast<double>(times.longest)),
+          launch.Text("grid"),
+          launch.Text("block"),
+          launch.Registers(),
+          launch.SharedBytes(),
+          launch.Number<uint64_t>("private_mem"),
+          launch.Occupancy(),
+          op.multiplies_matrices || uses_tensor_cores,
+          uses_tensor_cores,
+          TextOrNone(op.framework_op),
+          TextOrNone(op.source),
+          kernel.name};
 }
 
 absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Kernels>> hosts) {
   Kernels all;
-  double total = 0;
+  double all_time = 0;
   for (const HostPart<Kernels>& host : hosts) {
-    for (const auto& [kernel, times] : host.part) {
-      all[kernel].Add(times);
-      total += times.total;
+    for (const auto& [kernel, launches] : host.part) {
+      Add(kernel, launches, all);
+      all_time += launches.times.total;
     }
   }
-  std::vector<std::pair<Kernel, Times>> sorted(all.begin(), all.end());
+  std::vector<const Kernels::value_type*> sorted;
+  for (const auto& each : all) sorted.push_back(&each);
   std::ranges::stable_sort(sorted, std::greater(),
-                           [](const auto& row) { return row.second.total; });
-
-  Rows rows;
-  for (const auto& [kernel, times] : sorted) {
-    const auto& [name, op, details] = kernel;
-    const Launch launch(details);
-    rows.push_back({name, TextOrNone(op), times.count, times.total / 1e6, times.total / total,
-                    times.total / 1e6 / times.count, times.shortest / 1e6, times.longest / 1e6,
-                    launch.Text("grid"), launch.Text("block"), launch.Number<uint64_t>("regs"),
-                    launch.SharedBytes(), launch.Occupancy(), UsesMatrixUnits(name)});
-  }
-  return Answer{std::move(rows)};
+                           [](const auto* each) { return each->second.times.total; });
+  Answer answer;
+  for (const auto* each : sorted) answer.rows.push_back(RowOf(each->first, each->second, all_time));
+  return answer;
 }
 
 }  // namespace
 
 TableDefinition KernelsTable() {
   constexpr Unit kUs = Unit::kMicroseconds;
+  constexpr auto kDetail = TableColumn::kDetail;
   return {
       .name = "kernels",
       .question = "Which GPU kernels cost most?",
       .why_empty = "no kernel ran on a GPU",
-      .columns = {{"name", Unit::kLongText, "A kernel has a row for each op and shape of launch"},
+      .columns = {{"program", Unit::kText, "The compiled program that launched it", kDetail},
+                  {"program_id", Unit::kText, "It tells programs of one name apart", kDetail},
                   {"op", Unit::kLongText, "The HLO op that launched it, or else the framework's"},
                   {"count", Unit::kCount, "Launches, on all GPUs"},
                   {"total_us", kUs, "Their time, summed"},
                   {"share", Unit::kShare, "Of all kernels' time, from 0 to 1"},
                   {"mean_us", kUs, "Of one launch"},
-                  {"min_us", kUs, "The shortest launch"},
-                  {"max_us", kUs, "The longest launch"},
-                  {"grid", Unit::kText, "Blocks, as x,y,z"},
-                  {"block", Unit::kText, "Threads of a block, as x,y,z"},
-                  {"registers", Unit::kCount, "For each thread"},
-                  {"shared_bytes", Unit::kBytes, "Shared memory of a block, static and dynamic"},
+                  {"min_us", kUs, "The shortest launch", kDetail},
+                  {"max_us", kUs, "The longest launch", kDetail},
+                  {"grid", Unit::kText, "Blocks, as x,y,z", kDetail},
+                  {"block", Unit::kText, "Threads of a block, as x,y,z", kDetail},
+                  {"registers", Unit::kCount, "For each thread", kDetail},
+                  {"shared_bytes", Unit::kBytes, "Shared memory of a block, static and dynamic",
+                   kDetail},
+                  {"private_bytes", Unit::kBytes, "On AMD, a thread's scratch memory", kDetail},
                   {"occupancy", Unit::kShare, "The theoretical one that the profiler recorded"},
-                  {"tensor_cores", Unit::kFlag, "Whether its name shows a matrix instruction"}},
+                  {"tensor_core_eligible", Unit::kFlag, "Whether its op multiplies matrices",
+                   kDetail},
+                  {"tensor_cores", Unit::kFlag, "Whether its name shows a matrix instruction"},
+                  {"framework_op", Unit::kLongText, "What its op was compiled from", kDetail},
+                  {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
+                  {"name", Unit::kLongText, "A kernel has a row for each op and shape of launch"}},
       .recipe = {Map, Reduce}};
 }
 

@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <map>
+
+#include "analysis/ops/eager.h"
+#include "analysis/ops/names.h"
+#include "analysis/ops/plane_ops.h"
+#include "analysis/tables/definition.h"
+#include "base/text.h"
+
+namespace fleetprof {
+namespace {
+
+// No type for an event that is no op.
+FrameworkOp OpOf(const EventType& type) {
+  if (type.is_input_stage) return {type.long_name, "input stage"};
+  if (type.marks_step || type.has_correlation_id) return {};
+  return ParseFrameworkOp(type.long_name);
+}
+
+class HostMeter {
+ public:
+  HostMeter(const HostTrace& host, size_t plane, const EagerCalls& eager, PlaneOps& out)
+      : host_(host), plane_(plane), eager_(eager), out_(out) {
+    for (const EventType& type : host.trace.planes[plane].types) parsed_.push_back(OpOf(type));
+    op_of_type_.assign(parsed_.size(), kNoOp);
+  }
+
+  absl::Status AddThread(size_t index) {
+    const Track& track = host_.trace.planes[plane_].tracks[index];
+    if (!host_.steps) AddAggregated(track);
+    const bool has_ops = std::ranges::any_of(track.type, [&](uint32_t type) { return IsOp(type); });
+    if (!has_ops && !eager_.HasCalls(plane_, index)) return absl::OkStatus();
+
+    FP_ASSIGN_OR_RETURN(const std::vector<Call> calls, ReadCalls(index));
+    const Interval window = host_.WindowOf(plane_, index);
+    Nesting nesting(out_.ops);
+    Hull extent;
+    for (size_t i = 0; i < calls.size(); ++i) {
+      const auto [event, op, is_eager] = calls[i];
+      const Interval span{track.start[event], track.end(event)};
+      // Older versions record an eager op inside the call that runs it; newer ones only the call.
+      const bool holds_op = i + 1 < calls.size() && track.start[calls[i + 1].event] < span.end;
+      if (!IsOp(track.type[event]) && holds_op) continue;
+      const bool counts = window.Holds(span.begin);
+      nesting.Enter(counts ? op : kNoOp, span);
+      extent.Add(span, window);
+      if (counts && is_eager) out_.ops[op].totals.eager += static_cast<double>(span.length());
+    }
+    // A thread that only makes eager calls is running Python between them.
+    if (has_ops) out_.host_idle += std::max(extent.length() - nesting.self(), 0.0);
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Call {
+    size_t event;
+    size_t op;
+    bool is_eager;
+  };
+
+  // In the track's order.
+  absl::StatusOr<std::vector<Call>> ReadCalls(size_t index) {
+    const Track& track = host_.trace.planes[plane_].tracks[index];
+    std::vector<size_t> op_of_event(track.size(), kNoOp);
+    std::vector<bool> is_eager(track.size());
+    enum { kIsEager, kIsFunction, kEagerOp };
+    constexpr std::string_view kNames[] = {"is_eager", "is_func", "eager_op"};
+    FP_RETURN_IF_ERROR(host_.trace.VisitEvents(
+        plane_, index, kNames, [&](size_t event, std::span<const ArgumentView> found) {
+          is_eager[event] = found[kIsEager].Integer() > 0;
+          const std::string_view type = found[kEagerOp].Text();
+          if (found[kIsFunction].Integer() != 0 || type.empty()) return;
+          auto known = op_of_eager_type_.find(type);
+          if (known == op_of_eager_type_.end()) {
+            known = op_of_eager_type_.emplace(type, AddOp({type, type})).first;
+          }
+          op_of_event[event] = known->second;
+        }));
+    std::vector<Call> calls;
+    for (size_t i = 0; i < track.size(); ++i) {
+      const size_t op = IsOp(track.type[i]) ? OpOfType(track.type[i]) : op_of_event[i];
+      if (op == kNoOp) continue;
+      calls.push_back({i, op, is_eager[i] || eager_.Holds(plane_, index, track.start[i])});
+    }
+    return calls;
+  }
+
+  bool IsOp(uint32_t type) const { return !parsed_[type].type.empty(); }
+
+  size_t AddOp(FrameworkOp op) {
+    const std::string name = ToValidUtf8(op.name);
+    return out_.Add({.key = {OpKey::Place::kHost, name},
+                     .framework_op = name,
+                     .framework_type = ToValidUtf8(op.type)});
+  }
+
+  size_t OpOfType(uint32_t type) {
+    if (op_of_type_[type] == kNoOp) op_of_type_[type] = AddOp(parsed_[type]);
+    return op_of_type_[type];
+  }
+
+  void AddAggregated(const Track& track) {
+    for (const AggregatedEvent& event : track.aggregated) {
+      if (!IsOp(event.type)) continue;
+      const size_t op = OpOfType(event.type);
+      const auto time = static_cast<double>(event.duration);
+      out_.ops[op].totals.Add(
+          {.count = std::max<uint64_t>(event.occurrences, 1), .total = time, .self = time});
+    }
+  }
+
+  const HostTrace& host_;
+  const size_t plane_;
+  const EagerCalls& eager_;
+  PlaneOps& out_;
+  std::vector<FrameworkOp> parsed_;  // By type.
+  std::vector<size_t> op_of_type_;
+  std::map<std::string, size_t, std::less<>> op_of_eager_type_;
+};
+
+}  // namespace
+
+absl::Status AddFrameworkOps(const HostTrace& host, size_t plane, const EagerCalls& eager,
+                             PlaneOps& out) {
+  HostMeter meter(host, plane, eager, out);
+  for (size_t track = 0; track < host.trace.planes[plane].tracks.size(); ++track) {
+    FP_RETURN_IF_ERROR(meter.AddThread(track));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,98 @@
+// The ops of one plane, and what the readers of each kind of plane share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/intervals.h"
+#include "analysis/ops/op.h"
+#include "base/status.h"
+
+namespace fleetprof {
+
+struct HostTrace;
+class EagerCalls;
+struct HostPrograms;
+
+struct Op {
+  OpFacts facts;
+  OpTotals totals;
+};
+
+struct DeviceUse {
+  std::string name;
+  DeviceModel model;
+  double span = 0;  // From its first event to its last, within the steps that were asked for.
+  double busy = 0;  // The part of it in which some op ran.
+  std::optional<double> duty_cycle;
+  bool is_sparse_core = false;  // Its time is within that of the ops that it works for.
+  OpWork work;
+  // Over the whole capture, where the profiler read them from the host's TPUs.
+  std::optional<double> mxu_utilization;
+  std::optional<double> hbm_utilization;
+};
+
+struct PlaneOps {
+  std::vector<Op> ops;  // A key may occur more than once.
+  std::vector<DeviceUse> devices;
+  double host_idle = 0;
+
+  size_t Add(OpFacts facts);
+  // Gives the ops from `first` on their work and the device's peaks, and the device their work.
+  void AddDevice(DeviceUse device, size_t first = 0);
+};
+
+// In place of an index into `PlaneOps::ops`.
+inline constexpr size_t kNoOp = SIZE_MAX;
+
+// Charges the events of one track, given in order of their starts, to their ops.
+class Nesting {
+ public:
+  explicit Nesting(std::vector<Op>& ops) : ops_(ops) {}
+
+  // An event of `kNoOp` is not counted, but still takes its time from the one around it.
+  void Enter(size_t op, Interval span);
+
+  // The self time of all that was counted.
+  double self() const { return self_; }
+
+ private:
+  struct Open {
+    size_t op;
+    Interval span;
+    Picos children_end;
+  };
+
+  void Charge(size_t op, Picos self);
+
+  std::vector<Op>& ops_;
+  std::vector<Open> open_;
+  double self_ = 0;
+};
+
+// From the first start to the last end, of the parts of spans that lie in their windows.
+class Hull {
+ public:
+  // Returns that part, which is empty if there is none.
+  Interval Add(Interval span, Interval window);
+  double length() const;
+
+ private:
+  Interval hull_{kMaxPicos, -kMaxPicos};
+};
+
+// One result for each of the trace's planes; only those of TPUs and their SparseCores are filled.
+absl::Status MeasureTpus(const HostTrace& host, std::vector<PlaneOps>& planes);
+
+absl::StatusOr<PlaneOps> MeasureGpu(const HostTrace& host, size_t plane, const EagerCalls& eager,
+                                    const HostPrograms& programs);
+
+// XLA's ops, on a host that has no accelerator at work.
+absl::Status AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& programs,
+                       PlaneOps& out);
+
+// The ops that TensorFlow and input pipelines run on the host's threads.
+absl::Status AddFrameworkOps(const HostTrace& host, size_t plane, const EagerCalls& eager,
+                             PlaneOps& out);
+
+}  // namespace fleetprof

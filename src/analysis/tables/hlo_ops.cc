@@ -1,0 +1,137 @@
+#include <map>
+
+#include "analysis/ops/describer.h"
+#include "analysis/ops/measure.h"
+#include "analysis/ops/rates.h"
+
+namespace fleetprof {
+namespace {
+
+bool Contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+bool IsRematerialised(const OpFacts& op) {
+  return Contains(op.key.name, ".remat") || Contains(op.framework_op, "rematted_computation");
+}
+
+bool IsOutsideCompilation(const OpFacts& op, std::string_view expression) {
+  return op.framework_type == "XlaSendToHost" || op.framework_type == "XlaRecvFromHost" ||
+         (Contains(expression, "send-done(") && Contains(expression, "is_host_transfer=true"));
+}
+
+std::vector<Cell> RowOf(const SessionOps::Entry& op, const Cell& share, const Cell& cumulative) {
+  const OpFacts& facts = *op.facts;
+  const OpTotals& totals = op.totals;
+  const Rates rates(totals);
+  const auto count = static_cast<double>(totals.count);
+  const bool is_sparse = facts.key.place == OpKey::Place::kSparseCore;
+  const std::string expression = ExpressionOf(facts);
+  return {TextOrNone(facts.key.program),
+          ProgramIdCell(facts.key),
+          facts.key.name,
+          TextOrNone(facts.category),
+          totals.count,
+          totals.kernels > 0 ? Cell(totals.kernels) : Cell(),
+          ToUs(totals.self),
+          share,
+          cumulative,
+          Ratio(ToUs(totals.self), count),
+          ToUs(totals.total),
+          Ratio(ToUs(totals.total), count),
+          totals.dma_stall ? Ratio(*totals.dma_stall, totals.total) : Cell(),
+          totals.work.flops,
+          totals.work.bytes,
+          totals.work.bytes || totals.work.flops ? Cell(totals.work.estimated) : Cell(),
+          rates.gflop_per_s,
+          rates.normalized_gflop_per_s,
+          rates.gb_per_s,
+          rates.gb_per_s_on[kHbm],
+          rates.gb_per_s_on[kCmemRead],
+          rates.gb_per_s_on[kCmemWrite],
+          rates.intensity,
+          rates.bound_by,
+          totals.joules,
+          IsRematerialised(facts),
+          IsOutsideCompilation(facts, expression),
+          is_sparse,
+          is_sparse ? TextOrNone(facts.key.owner) : Cell(),
+          TextOrNone(facts.framework_op),
+          TextOrNone(facts.source),
+          TextOrNone(StackOf(facts)),
+          TextOrNone(expression)};
+}
+
+absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
+  const SessionOps ops(hosts);
+  std::multimap<OpKey, const SessionOps::Entry*> children;
+  for (const SessionOps::Entry& child : ops.on_sparse_cores) {
+    const OpKey& key = child.facts->key;
+    children.emplace(OpKey{.name = key.owner, .program_id = key.program_id, .program = key.program},
+                     &child);
+  }
+
+  Answer answer{.notes = ops.notes};
+  double so_far = 0;
+  for (const SessionOps::Entry& op : ops.on_devices) {
+    so_far += op.totals.self;
+    answer.rows.push_back(
+        RowOf(op, Ratio(op.totals.self, ops.DeviceTime()), Ratio(so_far, ops.DeviceTime())));
+    const auto [first, last] = children.equal_range(op.facts->key);
+    for (auto child = first; child != last; ++child) {
+      answer.rows.push_back(RowOf(*child->second, {}, {}));
+    }
+    children.erase(first, last);
+  }
+  for (const auto& [parent, orphan] : children) answer.rows.push_back(RowOf(*orphan, {}, {}));
+  return answer;
+}
+
+}  // namespace
+
+TableDefinition HloOpsTable() {
+  constexpr Unit kUs = Unit::kMicroseconds;
+  constexpr auto kDetail = TableColumn::kDetail;
+  return {
+      .name = "hlo_ops",
+      .question = "Which compiled ops cost most?",
+      .why_empty = "no op ran on an accelerator or in a compiled program",
+      .columns =
+          {{"program", Unit::kText, "The compiled program that it belongs to"},
+           {"program_id", Unit::kText, "It tells programs of one name apart", kDetail},
+           {"op", Unit::kLongText, "The HLO instruction, or a GPU kernel that belongs to none"},
+           {"category", Unit::kText, "XLA's; else `kernel`, `collective kernel` or `memory copy`"},
+           {"count", Unit::kCount, "Executions, on all devices"},
+           {"kernels", Unit::kCount, "The GPU kernels and copies that they launched", kDetail},
+           {"self_us", kUs, "Their time, less that of the ops inside them"},
+           {"share", Unit::kShare, "Of all ops' self time plus the devices' idle time"},
+           {"cumulative_share", Unit::kShare, "Of this row and those above it", kDetail},
+           {"mean_self_us", kUs, "Of one execution", kDetail},
+           {"total_us", kUs, "Their time, with that of the ops inside them", kDetail},
+           {"mean_us", kUs, "Of one execution", kDetail},
+           {"dma_stall_share", Unit::kShare, "Of `total_us`, where a TPU recorded it", kDetail},
+           {"flops", Unit::kLargeCount, "Of all executions", kDetail},
+           {"bytes", Unit::kBytes, "Read and written by all executions", kDetail},
+           {"estimated", Unit::kFlag, "Whether those two are counted from the HLO", kDetail},
+           {"gflop_per_s", Unit::kDecimal, "`flops` over `total_us`"},
+           {"normalized_gflop_per_s", Unit::kDecimal, "Scaled to the cost of 16-bit FLOPs",
+            kDetail},
+           {"gb_per_s", Unit::kDecimal, "`bytes` over `total_us`"},
+           {"hbm_gb_per_s", Unit::kDecimal, "The part to and from main memory", kDetail},
+           {"cmem_read_gb_per_s", Unit::kDecimal, "The part from a TPU's common memory", kDetail},
+           {"cmem_write_gb_per_s", Unit::kDecimal, "The part to it", kDetail},
+           {"flops_per_byte", Unit::kDecimal, "Operational intensity, in normalized FLOPs",
+            kDetail},
+           {"bound_by", Unit::kText, "The peak that it comes nearest: `compute`, `HBM` and so on"},
+           {"joules", Unit::kDecimal, "Energy, where the profiler recorded it", kDetail},
+           {"rematerialized", Unit::kFlag, "Whether it computes again to save memory", kDetail},
+           {"outside_compilation", Unit::kFlag, "Whether it waits for an op on the host", kDetail},
+           {"sparse_core", Unit::kFlag, "Whether it ran on one; then it has no share", kDetail},
+           {"parent_op", Unit::kText, "The op that started it there, whose row it follows",
+            kDetail},
+           {"framework_op", Unit::kLongText, "What it was compiled from or launched by", kDetail},
+           {"source", Unit::kLongText, "The line that it comes from, as file:line"},
+           {"stack", Unit::kLongText, "The calls that lead there, the outermost first", kDetail},
+           {"expression", Unit::kLongText, "Its HLO text", kDetail}},
+      .recipe = {MeasureOps, Reduce}};
+}
+
+}  // namespace fleetprof
