@@ -41,7 +41,8 @@ std::string SpaceWords(std::string_view name) {
 }  // namespace
 
 std::string_view NameOf(Activity activity) {
-  constexpr std::string_view kNames[] = {"other", "step", "compute", "collective", "input", "copy"};
+  constexpr std::string_view kNames[] = {"other", "step", "compute",  "collective",
+                                         "input", "copy", "transfer", "compile"};
   return kNames[static_cast<size_t>(activity)];
 }
 
@@ -51,8 +52,8 @@ Activity ActivityOfOpcode(std::string_view opcode) {
     return Activity::kCollective;
   }
   if (opcode == "infeed") return Activity::kInput;
-  if (IsAnyOf(opcode,
-              {"copy-start", "copy-done", "outfeed", "send", "send-done", "recv", "recv-done"}) ||
+  if (IsAnyOf(opcode, {"send", "send-done", "recv", "recv-done"})) return Activity::kTransfer;
+  if (IsAnyOf(opcode, {"copy-start", "copy-done", "outfeed"}) ||
       StartsWithAnyOf(opcode, {"host send", "host recv"})) {
     return Activity::kCopy;
   }
@@ -60,7 +61,8 @@ Activity ActivityOfOpcode(std::string_view opcode) {
 }
 
 bool IsControlFlow(std::string_view opcode) {
-  return IsAnyOf(opcode, {"while", "call", "conditional"});
+  return IsAnyOf(opcode, {"while", "call", "conditional", "While", "StatelessWhile", "If",
+                          "StatelessIf", "Case", "PartitionedCall", "StatefulPartitionedCall"});
 }
 
 std::string_view GuessOpcode(std::string_view instruction_name) {
@@ -85,6 +87,10 @@ Activity ActivityOfGpuEvent(std::string_view name) {
   if (StartsWithAnyOf(name, {"MemcpyH2D", "MemcpyHToD", "CopyHostToDevice"})) {
     return Activity::kInput;
   }
+  if (StartsWithAnyOf(
+          name, {"MemcpyD2D", "MemcpyDToD", "MemcpyP2P", "MemcpyPToP", "CopyDeviceToDevice"})) {
+    return Activity::kTransfer;
+  }
   if (StartsWithAnyOf(name, {"Memcpy", "Memset", "CopyDeviceTo", "__amd_rocclr_copyBuffer",
                              "__amd_rocclr_fillBuffer"})) {
     return Activity::kCopy;
@@ -107,8 +113,40 @@ Activity ActivityOfTensorFlowOp(std::string_view type) {
     return Activity::kCollective;
   }
   if (StartsWithAnyOf(type, {"IteratorGetNext", "InfeedEnqueue"})) return Activity::kInput;
-  if (IsAnyOf(type, {"_Send", "_Recv", "_HostSend", "_HostRecv"})) return Activity::kCopy;
+  if (IsAnyOf(type, {"_Send", "_Recv", "_HostSend", "_HostRecv"})) return Activity::kTransfer;
   return Activity::kCompute;
+}
+
+Activity ActivityOfRuntimeSpan(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  if (IsAnyOf(name, {"_Send", "_Recv"}) || has("RecvTensor")) return Activity::kTransfer;
+  const bool compiles =
+      has("::Compile") || has("Compiler::Run") ||
+      StartsWithAnyOf(name, {"backend_compile", "trace_to_jaxpr", "lower_sharding_computation",
+                             "lower_parallel_callable", "lower_mesh_computation", "XlaCompile:"});
+  return compiles ? Activity::kCompile : Activity::kOther;
+}
+
+std::string_view GuessCollectiveKind(std::string_view name) {
+  std::string letters = ToLower(GuessOpcode(name.starts_with("void ") ? name.substr(5) : name));
+  std::erase_if(letters, [](unsigned char c) { return !std::isalpha(c); });
+  // The first match counts, so a word comes before those that it contains.
+  constexpr std::pair<std::string_view, std::string_view> kKinds[] = {
+      {"reducescatter", "reduce-scatter"},
+      {"allreduce", "all-reduce"},
+      {"collectivereduce", "all-reduce"},
+      {"gather", "all-gather"},
+      {"alltoall", "all-to-all"},
+      {"permute", "collective-permute"},
+      {"sendrecv", "send-recv"},
+      {"broadcast", "broadcast"},
+      {"bcast", "broadcast"},
+      {"reduce", "reduce"},
+      {"barrier", "barrier"}};
+  for (const auto& [word, kind] : kKinds) {
+    if (letters.find(word) != std::string::npos) return kind;
+  }
+  return {};
 }
 
 bool SoundsLikeInput(std::string_view name) {

@@ -7,7 +7,16 @@
 
 namespace fleetprof {
 
-enum class Activity : uint8_t { kOther, kStep, kCompute, kCollective, kInput, kCopy };
+enum class Activity : uint8_t {
+  kOther,
+  kStep,
+  kCompute,
+  kCollective,
+  kInput,
+  kCopy,
+  kTransfer,  // From one device to another.
+  kCompile,
+};
 
 // "compute", "collective" and so on, as in JSON.
 std::string_view NameOf(Activity activity);
@@ -15,7 +24,7 @@ std::string_view NameOf(Activity activity);
 // `opcode` is an HLO opcode or a TPU op's category.
 Activity ActivityOfOpcode(std::string_view opcode);
 
-// Whether the op's time is that of the ops it runs, as a loop's is.
+// Whether the op's time is that of the ops it runs, as a loop's is. Also takes TensorFlow's types.
 bool IsControlFlow(std::string_view opcode);
 
 // The opcode that an instruction's name suggests: "all-reduce" for all-reduce.4, and for psum.7.
@@ -26,6 +35,13 @@ Activity ActivityOfGpuEvent(std::string_view name);
 // "MatMul" for "dense/MatMul:MatMul"; nothing if the name is not a TensorFlow op's.
 std::optional<std::string_view> TensorFlowOpType(std::string_view name);
 Activity ActivityOfTensorFlowOp(std::string_view type);
+
+// For a span of the runtime itself: compilation, a transfer, or neither.
+Activity ActivityOfRuntimeSpan(std::string_view name);
+
+// "all-reduce" for all-reduce-start, psum.3, CollectiveReduceV2 and ncclKernel_AllReduce_RING.
+// Empty if the name does not tell.
+std::string_view GuessCollectiveKind(std::string_view name);
 
 // Whether a user's annotation reads like waiting for input: load_batch, DataLoader, next_data.
 bool SoundsLikeInput(std::string_view name);

@@ -18,8 +18,9 @@ std::vector<Interval> PreludesOf(const std::vector<LabelledTrack>& tracks, const
     const Track& track = *labelled.track;
     for (size_t i = 0; labelled.drives_steps && i < track.size(); ++i) {
       if (!labelled.labels[track.type[i]].launches) continue;
-      if (const auto step = steps.At(track.start[i]))
+      if (const auto step = steps.At(track.start[i])) {
         first_launch.try_emplace(*step, track.start[i]);
+      }
     }
   }
   for (const auto& [step, launch] : first_launch) {
@@ -28,26 +29,26 @@ std::vector<Interval> PreludesOf(const std::vector<LabelledTrack>& tracks, const
   return preludes;
 }
 
-// A device that marks the same steps for itself may run them at other times.
-std::vector<Interval> StepWindowsOn(const Plane& plane, const Trace& trace, const Steps& steps) {
-  const Steps own = StepsOfDevice(trace, plane);
-  std::vector<Interval> windows(steps.list.size());
-  for (size_t i = 0; i < windows.size(); ++i) {
-    const Picos begin = (own.list.size() == windows.size() ? own : steps).list[i].window.begin;
-    windows[i] = {begin, begin + steps.list[i].window.length()};
+// A device may run the host's steps at times of its own.
+std::vector<Interval> StepWindowsOn(size_t plane, const HostSteps& steps) {
+  std::vector<Interval> windows;
+  for (size_t i = 0; i < steps.list.size(); ++i) {
+    const Picos begin = steps.On(plane).list[i].window.begin;
+    windows.push_back({begin, begin + steps.list[i].window.length()});
   }
   return windows;
 }
 
 // Fills in the units that run on `plane`.
 void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels,
-                    const Steps& steps, std::vector<HostBreakdown>& units) {
+                    const HostSteps& steps, std::span<const Interval> receives,
+                    std::vector<HostBreakdown>& units) {
   std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
   const std::vector<Interval> preludes = PreludesOf(tracks, steps);
   std::erase_if(tracks, [&](const LabelledTrack& labelled) {
     return labelled.plane != &plane && labelled.plane->kind != Plane::Kind::kHost;
   });
-  const std::vector<Interval> step_windows = StepWindowsOn(plane, trace, steps);
+  const std::vector<Interval> step_windows = StepWindowsOn(&plane - trace.planes.data(), steps);
   std::vector<Interval> windows = step_windows;
   windows.insert(windows.end(), preludes.begin(), preludes.end());
   windows.push_back({trace.begin, trace.end});
@@ -56,16 +57,26 @@ void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels
   for (size_t unit = 0; unit < units.size(); ++unit) {
     if (&labels.PlaneOfUnit(unit) == &plane) ledgers[unit].emplace(windows);
   }
-  ForEachInOrder(tracks, [&](const LabelledTrack& labelled, size_t event) {
-    const Track& track = *labelled.track;
-    const Label& label = labelled.labels[track.type[event]];
-    const Interval span{track.start[event], track.end(event)};
-    if (label.unit >= 0 && ledgers[label.unit]) ledgers[label.unit]->Add(label, span);
-    if (label.unit != Label::kAllUnits || label.activity != Activity::kInput) return;
+  const auto add_to_all = [&](const Label& label, Interval span) {
     for (std::optional<TimeLedger>& ledger : ledgers) {
       if (ledger) ledger->Add(label, span);
     }
+  };
+  const auto add_receives_until = [&](Picos time) {
+    for (; !receives.empty() && receives.front().begin <= time; receives = receives.subspan(1)) {
+      add_to_all({.activity = Activity::kTransfer}, receives.front());
+    }
+  };
+  ForEachInOrder(tracks, [&](const LabelledTrack& labelled, size_t event) {
+    const Track& track = *labelled.track;
+    const Label& label = labelled.labels[track.type[event]];
+    if (label.activity == Activity::kOther) return;
+    const Interval span{track.start[event], track.end(event)};
+    add_receives_until(span.begin);
+    if (label.unit >= 0 && ledgers[label.unit]) ledgers[label.unit]->Add(label, span);
+    if (label.unit == Label::kAllUnits) add_to_all(label, span);
   });
+  add_receives_until(kMaxPicos);
 
   for (size_t unit = 0; unit < units.size(); ++unit) {
     if (!ledgers[unit]) continue;
@@ -84,18 +95,25 @@ void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels
 
 }  // namespace
 
+double Breakdown::Total() const {
+  double total = 0;
+  for (const BreakdownPart& part : kBreakdownParts) total += this->*part.time;
+  return total;
+}
+
 void Breakdown::Add(const Breakdown& other, double weight) {
-  compute += other.compute * weight;
-  collectives += other.collectives * weight;
-  input += other.input * weight;
-  copies += other.copies * weight;
-  idle += other.idle * weight;
+  for (const BreakdownPart& part : kBreakdownParts) this->*part.time += other.*part.time * weight;
   inside_collectives += other.inside_collectives * weight;
 }
 
-std::optional<HostBreakdown> BreakDown(const Trace& trace, const Labels& labels,
-                                       const Steps& steps) {
-  if (labels.unit_count() == 0) return std::nullopt;
+const BreakdownPart& LargestPart(const Breakdown& times) {
+  return *std::ranges::max_element(kBreakdownParts, {},
+                                   [&](const BreakdownPart& part) { return times.*part.time; });
+}
+
+std::vector<HostBreakdown> BreakDownUnits(const Trace& trace, const Labels& labels,
+                                          const HostSteps& steps,
+                                          std::span<const Interval> receives) {
   std::vector<const Plane*> planes;
   for (size_t unit = 0; unit < labels.unit_count(); ++unit) {
     const Plane* plane = &labels.PlaneOfUnit(unit);
@@ -103,9 +121,13 @@ std::optional<HostBreakdown> BreakDown(const Trace& trace, const Labels& labels,
   }
   std::vector<HostBreakdown> units(labels.unit_count());
   ParallelFor(planes.size(),
-              [&](size_t i) { BreakDownPlane(*planes[i], trace, labels, steps, units); });
+              [&](size_t i) { BreakDownPlane(*planes[i], trace, labels, steps, receives, units); });
+  return units;
+}
 
-  HostBreakdown mean{.steps = std::vector<Breakdown>(steps.list.size()),
+std::optional<HostBreakdown> MeanOfUnits(std::span<const HostBreakdown> units) {
+  if (units.empty()) return std::nullopt;
+  HostBreakdown mean{.steps = std::vector<Breakdown>(units[0].steps.size()),
                      .runs_behind_launches = units[0].runs_behind_launches};
   const double weight = 1.0 / static_cast<double>(units.size());
   for (const HostBreakdown& unit : units) {

@@ -2,30 +2,81 @@
 
 #include <algorithm>
 
+#include "analysis/receives.h"
 #include "base/parallel.h"
+#include "base/text.h"
 
 namespace fleetprof {
+namespace {
+
+// How the GPU tracers say that they ran out of room.
+bool TellsOfLoss(const std::string& warning) {
+  const std::string text = ToLower(warning);
+  return text.find("dropped") != std::string::npos || text.find("too many") != std::string::npos;
+}
+
+// A TPU says so in its plane instead.
+bool DroppedBuffers(const Plane& plane) {
+  if (plane.kind == Plane::Kind::kHost) return false;
+  const auto is_mark = [&](uint32_t type) {
+    return plane.types[type].name == "Trace Buffers Dropped";
+  };
+  const Track* marks = plane.FindTrack("XLA TraceMe");
+  return plane.FindArgument("dropped_traces").Integer() > 0 ||
+         (marks != nullptr && std::ranges::any_of(marks->type, is_mark));
+}
+
+void NoteLosses(const Trace& trace, HostSummary& summary) {
+  summary.partial = std::ranges::any_of(trace.warnings, TellsOfLoss);
+  if (const auto plane = std::ranges::find_if(trace.planes, DroppedBuffers);
+      plane != trace.planes.end()) {
+    summary.partial = true;
+    summary.warnings.push_back(plane->name + " dropped trace buffers: capture for a shorter time");
+  }
+}
+
+void AddBreakdown(const Trace& trace, const Labels& labels, HostSummary& summary,
+                  absl::Status& status) {
+  const absl::StatusOr<std::vector<Receive>> receives = FindReceives(trace);
+  status = receives.status();
+  if (receives.ok()) {
+    for (const Receive& receive : *receives) summary.receives.push_back(receive.span);
+  }
+  summary.breakdown = MeanOfUnits(BreakDownUnits(trace, labels, summary.steps, summary.receives));
+}
+
+}  // namespace
 
 HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels) {
   HostSummary summary{
       .name = std::move(name),
       .events = trace.EventCount(),
       .devices = static_cast<size_t>(std::ranges::count_if(trace.planes, &Plane::IsAccelerator)),
+      .unit_names = labels.unit_names(),
       .origin_unix_ns = trace.origin_unix_ns,
       .extent = {trace.begin, trace.end},
       .warnings = trace.warnings,
       .steps = FindSteps(trace, labels)};
+  NoteLosses(trace, summary);
   if (!labels.warning().empty()) summary.warnings.push_back(labels.warning());
   if (summary.events == 0) {
     summary.warnings.emplace_back("holds no events: its process was idle during the capture");
   }
 
+  absl::Status receives;
+  absl::Status groups;
   const std::function<void()> questions[] = {
       [&] { summary.self_times = MeasureSelfTimes(trace, labels, summary.steps); },
-      [&] { summary.breakdown = BreakDown(trace, labels, summary.steps); },
-      [&] { summary.collectives = FindCollectives(trace, labels); },
+      [&] { AddBreakdown(trace, labels, summary, receives); },
+      [&] { summary.collectives = FindCollectives(trace, labels, groups); },
+      [&] { summary.compilations = FindCompilations(trace, labels); },
+      [&] { summary.requests = FindRequestSpans(trace); },
   };
   ParallelFor(std::size(questions), [&](size_t i) { questions[i](); });
+  if (!receives.ok()) summary.warnings.push_back("receives count as idle: " + MessageOf(receives));
+  if (!groups.ok()) {
+    summary.warnings.push_back("collectives lack their sizes and groups: " + MessageOf(groups));
+  }
   return summary;
 }
 

@@ -7,7 +7,9 @@
 
 #include "analysis/breakdown.h"
 #include "analysis/collectives.h"
+#include "analysis/compilations.h"
 #include "analysis/self_time.h"
+#include "analysis/serving/latency.h"
 #include "analysis/steps.h"
 
 namespace fleetprof {
@@ -16,14 +18,20 @@ struct HostSummary {
   std::string name;
   uint64_t events = 0;
   size_t devices = 0;
+  std::vector<std::string> unit_names;
   std::optional<int64_t> origin_unix_ns;
   Interval extent{};
   std::vector<std::string> warnings;
+  // Events were lost, so totals are too low and idle time is too high.
+  bool partial = false;
 
-  Steps steps;
+  HostSteps steps;
+  std::vector<Interval> receives;
   std::optional<HostBreakdown> breakdown;
   SelfTimes self_times;
   Collectives collectives;
+  std::vector<Compilation> compilations;
+  RequestSpans requests;
 };
 
 // The result holds no reference to the trace.

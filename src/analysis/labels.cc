@@ -17,24 +17,23 @@ bool HasEvent(const Track& track, const Predicate& has_type) {
          std::ranges::any_of(track.aggregated, has_type, &AggregatedEvent::type);
 }
 
-Label OpLabel(Activity activity, std::string_view name) {
-  // The first half of an asynchronous pair returns at once; the second does the waiting.
-  const bool only_starts = name.find("-start") != std::string_view::npos;
-  return {.activity = activity,
-          .is_op = true,
-          .synchronises = activity == Activity::kCollective && !only_starts};
+Label XlaOpLabel(std::string_view opcode) {
+  return {.activity = ActivityOfOpcode(opcode), .is_op = true, .yields = IsControlFlow(opcode)};
 }
 
-Label XlaOpLabel(std::string_view opcode, std::string_view name) {
-  Label label = OpLabel(ActivityOfOpcode(opcode), name);
-  label.yields = IsControlFlow(opcode);
-  return label;
+Label GpuLabel(const EventType& type) {
+  Activity activity = ActivityOfGpuEvent(type.name);
+  // XLA runs some collectives in kernels of its own, which only their op gives away.
+  if (activity == Activity::kCompute && !type.hlo_op.empty() &&
+      ActivityOfOpcode(GuessOpcode(OpName(type))) == Activity::kCollective) {
+    activity = Activity::kCollective;
+  }
+  return {.activity = activity, .is_op = true};
 }
 
 Label DeviceOpLabel(const Plane& plane, const EventType& type) {
-  if (plane.kind == Plane::Kind::kGpu) return OpLabel(ActivityOfGpuEvent(type.name), {});
-  return XlaOpLabel(type.hlo_category.empty() ? GuessOpcode(type.name) : type.hlo_category,
-                    type.name);
+  if (plane.kind == Plane::Kind::kGpu) return GpuLabel(type);
+  return XlaOpLabel(type.hlo_category.empty() ? GuessOpcode(type.name) : type.hlo_category);
 }
 
 // A GPU launch names its op too, but only queues it.
@@ -141,18 +140,18 @@ void Labels::LabelDevice(size_t plane_index) {
     works = works || (labels.is_main.back() && HasEvent(track, is_work));
   }
   if (!works) {
-    for (Label& label : labels.on_main)
+    for (Label& label : labels.on_main) {
       label = {.activity = label.activity, .unit = Label::kNoUnit};
+    }
     return;
   }
 
-  const int32_t unit = AddUnit(plane);
+  const int32_t unit = AddUnit(plane, plane.name.substr(plane.name.find(':') + 1));
   for (size_t type = 0; type < plane.types.size(); ++type) {
     labels.on_main[type].unit = unit;
     // A TPU core waits for the others here, before the program's first op.
     if (plane.types[type].name == "barrier-cores") {
-      labels.on_others[type] = {
-          .activity = Activity::kCollective, .synchronises = true, .unit = unit};
+      labels.on_others[type] = {.activity = Activity::kCollective, .unit = unit};
     }
   }
 }
@@ -175,21 +174,27 @@ void Labels::LabelHost(size_t plane_index, bool runs_ops) {
     if (type.marks_step) {
       label.activity = Activity::kStep;
     } else if (runs_ops && IsXlaCpuOp(type)) {
-      label = XlaOpLabel(opcodes[KeyOf(type)], OpName(type));
+      label = XlaOpLabel(opcodes[KeyOf(type)]);
     } else if (runs_ops && op_type) {
-      label = OpLabel(ActivityOfTensorFlowOp(*op_type), {});
-      label.yields = label.activity == Activity::kCompute;
+      label = {.activity = ActivityOfTensorFlowOp(*op_type),
+               .is_op = true,
+               .yields = IsControlFlow(*op_type),
+               .is_framework_op = true};
     } else if (type.is_input_stage || (op_type && op_type->starts_with("IteratorGetNext"))) {
       label.activity = Activity::kInput;
     } else {
       label.is_python_frame = type.name.starts_with('$');
       label.launches = IsLaunch(type);
+      if (!label.is_python_frame && !label.launches)
+        label.activity = ActivityOfRuntimeSpan(type.name);
     }
     if (label.is_op) unit_of_ordinal[type.device_ordinal] = 0;
     labels.on_others.push_back(label);
   }
 
-  for (auto& [ordinal, unit] : unit_of_ordinal) unit = AddUnit(plane);
+  for (auto& [ordinal, unit] : unit_of_ordinal) {
+    unit = AddUnit(plane, "CPU:" + std::to_string(ordinal));
+  }
   for (size_t i = 0; i < plane.types.size(); ++i) {
     Label& label = labels.on_others[i];
     if (label.is_op) label.unit = unit_of_ordinal[plane.types[i].device_ordinal];
@@ -202,7 +207,8 @@ void Labels::LabelHost(size_t plane_index, bool runs_ops) {
   }
 }
 
-int32_t Labels::AddUnit(const Plane& plane) {
+int32_t Labels::AddUnit(const Plane& plane, std::string name) {
+  unit_names_.push_back(std::move(name));
   unit_planes_.push_back(&plane);
   return static_cast<int32_t>(unit_planes_.size() - 1);
 }

@@ -17,11 +17,10 @@ struct Label {
 
   Activity activity = Activity::kOther;
   bool is_op = false;
-  // Compute that gives way to anything else at the same time: a loop, whose body may hold a
-  // collective, or a TensorFlow host op, which may belong to the input pipeline.
+  // A loop or a call, whose time is that of its body's ops wherever there are any.
   bool yields = false;
-  // A collective that no host leaves before all have entered.
-  bool synchronises = false;
+  // A TensorFlow op on the host. Such compute may belong to the input pipeline.
+  bool is_framework_op = false;
   bool is_python_frame = false;
   bool launches = false;  // A call that runs a compiled function.
   int32_t unit = kAllUnits;
@@ -42,6 +41,8 @@ class Labels {
 
   size_t unit_count() const { return unit_planes_.size(); }
   const Plane& PlaneOfUnit(size_t unit) const { return *unit_planes_[unit]; }
+  // Such as TPU:0, GPU:3 and CPU:0.
+  const std::vector<std::string>& unit_names() const { return unit_names_; }
 
   // Why some labels are guesses; empty if none is.
   const std::string& warning() const { return warning_; }
@@ -56,11 +57,12 @@ class Labels {
 
   void LabelDevice(size_t plane);
   void LabelHost(size_t plane, bool runs_ops);
-  int32_t AddUnit(const Plane& plane);
+  int32_t AddUnit(const Plane& plane, std::string name);
 
   const Trace* trace_;
   std::vector<PlaneLabels> planes_;
   std::vector<const Plane*> unit_planes_;
+  std::vector<std::string> unit_names_;
   std::string warning_;
 };
 

@@ -10,7 +10,7 @@ namespace fleetprof {
 constexpr double ToMs(double picoseconds) { return picoseconds / 1e9; }
 constexpr double ToNs(double picoseconds) { return picoseconds / 1e3; }
 
-// These three need at least one value.
+// These need at least one value.
 
 inline double Mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -22,11 +22,24 @@ inline double Median(std::vector<double> values) {
   return values.size() % 2 == 1 ? *upper : (*upper + *std::max_element(values.begin(), upper)) / 2;
 }
 
+// The median of `sorted`, which has two values or more, with one occurrence of `own` left out.
+inline double MedianOfOthers(const std::vector<double>& sorted, double own) {
+  const size_t skipped = std::ranges::lower_bound(sorted, own) - sorted.begin();
+  const auto at = [&](size_t i) { return sorted[i < skipped ? i : i + 1]; };
+  const size_t others = sorted.size() - 1;
+  return (at((others - 1) / 2) + at(others / 2)) / 2;
+}
+
 // The median distance from the median: a spread that outliers do not move.
 inline double MedianDeviation(std::vector<double> values) {
   const double median = Median(values);
   for (double& value : values) value = std::abs(value - median);
   return Median(std::move(values));
+}
+
+// The standard error of a median of `count` values with that deviation, for normal noise.
+inline double MedianError(double deviation, size_t count) {
+  return 1.86 * deviation / std::sqrt(static_cast<double>(count));
 }
 
 }  // namespace fleetprof

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "analysis/labels.h"
 #include "analysis/steps.h"
@@ -34,13 +35,22 @@ struct Suspect {
   auto operator<=>(const Suspect&) const = default;
 };
 
+// How much longer a unit's own work takes, in milliseconds a step, than on the host's other units.
+struct UnitExcess {
+  double total_ms = 0;
+  std::string op;  // The one that differs most.
+  double op_ms = 0;
+  double others_op_ms = 0;
+};
+
 struct SelfTimes {
   // Over the whole capture, summed over units.
   std::map<OpId, OpTime> ops;
-  // Milliseconds a step; for ops, a mean over units. Empty with no steps.
+  // Milliseconds a whole step; for ops, a mean over units. Empty with no steps.
   std::map<Suspect, double> suspects;
+  std::vector<UnitExcess> units;  // Empty with fewer than two.
 };
 
-SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const Steps& steps);
+SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostSteps& steps);
 
 }  // namespace fleetprof

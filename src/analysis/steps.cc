@@ -4,6 +4,8 @@
 #include <charconv>
 #include <map>
 
+#include "analysis/cut_steps.h"
+#include "analysis/launches.h"
 #include "analysis/program_runs.h"
 
 namespace fleetprof {
@@ -84,26 +86,64 @@ Steps StepsOfHost(const Trace& trace) {
   return best;
 }
 
-// The device with the most steps gives them; each lasts as long as its longest marker.
-Steps StepsOfDevices(const Trace& trace, Plane::Kind kind) {
-  Steps best;
-  for (const Plane& plane : trace.planes) {
-    if (plane.kind != kind) continue;
-    Steps steps = StepsOfDevice(trace, plane);
-    if (steps.list.size() > best.list.size()) {
-      best = std::move(steps);
-    } else if (steps.list.size() == best.list.size()) {
-      for (size_t i = 0; i < best.list.size(); ++i) {
-        Picos& length = best.list[i].marker_length;
-        length = std::max(length, steps.list[i].marker_length);
-      }
+Steps StepsOfDevice(const Trace& trace, const Plane& device) {
+  const Track* track = device.IsAccelerator() ? device.FindTrack("Steps") : nullptr;
+  if (track == nullptr || track->size() == 0) return {};
+  std::map<Picos, std::optional<int64_t>> number_at;
+  for (const StepMarker& marker : track->step_markers) number_at[marker.start] = marker.number;
+
+  std::vector<Marker> markers;
+  for (size_t i = 0; i < track->size(); ++i) {
+    std::optional<int64_t> number = number_at[track->start[i]];
+    if (!number) number = SplitStepName(device.types[track->type[i]].name).second;
+    markers.push_back({{track->start[i], track->end(i)}, number});
+  }
+  return FromMarkers(std::move(markers), SplitStepName(device.types[track->type[0]].name).first,
+                     trace.end);
+}
+
+// The device's own step for each of the host's: the one at the same time, else in the same place.
+Steps Beside(const Steps& of_host, const Steps& own) {
+  Steps beside = of_host;
+  for (size_t i = 0; i < beside.list.size(); ++i) {
+    Step& step = beside.list[i];
+    std::optional<size_t> same = own.At(step.window.begin + step.marker_length / 2);
+    if (!same && own.list.size() == beside.list.size()) same = i;
+    const bool keeps_order =
+        same && (i == 0 || own.list[*same].window.begin >= beside.list[i - 1].window.end);
+    if (keeps_order) {
+      step.window = own.list[*same].window;
+      step.marker_length = own.list[*same].marker_length;
+    } else if (i > 0) {
+      step.window.begin = std::max(step.window.begin, beside.list[i - 1].window.end);
+      step.window.end = std::max(step.window.end, step.window.begin);
     }
   }
-  if (!best.list.empty()) {
-    Step& last = best.list.back();
+  return beside;
+}
+
+// The device with the most steps gives them; each lasts as long as its longest marker.
+HostSteps StepsOfDevices(const Trace& trace, Plane::Kind kind) {
+  HostSteps steps;
+  for (size_t p = 0; p < trace.planes.size(); ++p) {
+    if (trace.planes[p].kind != kind) continue;
+    Steps own = StepsOfDevice(trace, trace.planes[p]);
+    if (own.list.size() > steps.list.size()) static_cast<Steps&>(steps) = own;
+    if (!own.list.empty()) steps.by_plane[p] = std::move(own);
+  }
+  for (auto& [plane, own] : steps.by_plane) own = Beside(steps, own);
+  for (size_t i = 0; i < steps.list.size(); ++i) {
+    Step& step = steps.list[i];
+    for (const auto& [plane, own] : steps.by_plane) {
+      step.marker_length = std::max(step.marker_length, own.list[i].marker_length);
+    }
+    step.device_length = step.marker_length;
+  }
+  if (!steps.list.empty()) {
+    Step& last = steps.list.back();
     last.window.end = std::max(last.window.end, last.window.begin + last.marker_length);
   }
-  return best;
+  return steps;
 }
 
 Steps InferSteps(const Trace& trace, const Labels& labels) {
@@ -124,6 +164,12 @@ Interval Steps::Span(StepRange range) const {
   return first >= last ? Interval{0, 0} : Interval{first->window.begin, (last - 1)->window.end};
 }
 
+StepRange Steps::Whole() const {
+  const auto first = std::ranges::find(list, false, &Step::cut);
+  if (first == list.end()) return {1, 0};
+  return {first->number, (std::ranges::find(first, list.end(), true, &Step::cut) - 1)->number};
+}
+
 std::optional<size_t> Steps::At(Picos time) const {
   const auto found =
       std::ranges::upper_bound(list, time, {}, [](const Step& step) { return step.window.end; });
@@ -131,27 +177,18 @@ std::optional<size_t> Steps::At(Picos time) const {
   return found - list.begin();
 }
 
-Steps StepsOfDevice(const Trace& trace, const Plane& device) {
-  const Track* track = device.IsAccelerator() ? device.FindTrack("Steps") : nullptr;
-  if (track == nullptr || track->size() == 0) return {};
-  std::map<Picos, std::optional<int64_t>> number_at;
-  for (const StepMarker& marker : track->step_markers) number_at[marker.start] = marker.number;
-
-  std::vector<Marker> markers;
-  for (size_t i = 0; i < track->size(); ++i) {
-    std::optional<int64_t> number = number_at[track->start[i]];
-    if (!number) number = SplitStepName(device.types[track->type[i]].name).second;
-    markers.push_back({{track->start[i], track->end(i)}, number});
+HostSteps FindSteps(const Trace& trace, const Labels& labels) {
+  Steps marked = StepsOfHost(trace);
+  HostSteps steps = StepsOfDevices(trace, Plane::Kind::kTpu);
+  if (!steps.list.empty()) {
+    NumberAfterLaunches(marked, trace, steps);
+  } else if (!marked.list.empty()) {
+    steps = FollowLaunches(std::move(marked), trace, labels);
+  } else {
+    steps = StepsOfDevices(trace, Plane::Kind::kGpu);
   }
-  return FromMarkers(std::move(markers), SplitStepName(device.types[track->type[0]].name).first,
-                     trace.end);
-}
-
-Steps FindSteps(const Trace& trace, const Labels& labels) {
-  Steps steps = StepsOfDevices(trace, Plane::Kind::kTpu);
-  if (steps.list.empty()) steps = StepsOfHost(trace);
-  if (steps.list.empty()) steps = StepsOfDevices(trace, Plane::Kind::kGpu);
-  if (steps.list.empty()) steps = InferSteps(trace, labels);
+  if (steps.list.empty()) return {InferSteps(trace, labels)};
+  if (!steps.marked_on_host) MarkCutSteps(trace, steps);
   return steps;
 }
 

@@ -1,28 +1,14 @@
 #include "analysis/summary.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "analysis/numbers.h"
-#include "base/text.h"
+#include "analysis/findings.h"
+#include "analysis/gaps.h"
 
 namespace fleetprof {
 namespace {
 
 constexpr size_t kTopOps = 10;
-
-// Unbounded if the hosts' steps cannot be matched by number.
-StepRange SharedNumbers(std::span<const HostSummary> hosts) {
-  StepRange shared;
-  for (const HostSummary& host : hosts) {
-    if (host.steps.list.empty()) continue;
-    if (!host.steps.numbered) return {};
-    shared.first = std::max(shared.first, host.steps.list.front().number);
-    shared.last = std::min(shared.last, host.steps.list.back().number);
-  }
-  return shared.first <= shared.last ? shared : StepRange();
-}
 
 HostRow RowOf(const HostSummary& host, const HostClock& clock, StepRange shared) {
   HostRow row{.name = host.name,
@@ -52,15 +38,18 @@ HostRow RowOf(const HostSummary& host, const HostClock& clock, StepRange shared)
   return row;
 }
 
-void AddWaits(const Waiting& waiting, std::vector<HostRow>& rows) {
-  if (waiting.steps.empty()) return;
-  for (size_t column = 0; column < waiting.hosts.size(); ++column) {
-    HostRow& row = rows[waiting.hosts[column]];
-    double total = 0;
-    for (const Waiting::SharedStep& step : waiting.steps) total += step.wait_ms[column];
-    // The two means may cover slightly different steps.
-    row.collective_wait_ms =
-        std::min(total / waiting.steps.size(), row.collective_ms.value_or(HUGE_VAL));
+void AddWaits(const Fleet& fleet, std::vector<HostRow>& rows) {
+  for (const Crowd& crowd : fleet.crowds) {
+    if (!crowd.SpansHosts() || crowd.steps.empty()) continue;
+    for (size_t d = 0; d < crowd.devices.size(); ++d) {
+      const size_t h = crowd.devices[d].host;
+      double total = 0;
+      for (const Crowd::SharedStep& step : crowd.steps) total += step.host_wait_ms[d];
+      const double mean = total / crowd.steps.size() / fleet.hosts[h].unit_names.size();
+      // The two means may cover slightly different steps.
+      rows[h].collective_wait_ms = std::min(rows[h].collective_wait_ms.value_or(0) + mean,
+                                            rows[h].collective_ms.value_or(HUGE_VAL));
+    }
   }
 }
 
@@ -101,99 +90,85 @@ std::vector<TopOp> TopOps(std::span<const HostSummary> hosts) {
   }
   std::vector<TopOp> top;
   top.reserve(ops.size());
-  for (const auto& [id, time] : ops)
+  for (const auto& [id, time] : ops) {
     top.push_back({id, time, total > 0 ? time.self_ms / total : 0});
+  }
   std::ranges::stable_sort(top, std::greater(), [](const TopOp& op) { return op.time.self_ms; });
   top.resize(std::min(top.size(), kTopOps));
   return top;
 }
 
-// Empty if no host lacks the figure.
-template <typename Predicate>
-std::string HostsLacking(const std::vector<HostRow>& rows, const Predicate& lacks) {
-  const size_t count = std::ranges::count_if(rows, lacks);
-  if (count == 0) return {};
-  if (count == rows.size()) return "the capture";
-  const std::string& first = std::ranges::find_if(rows, lacks)->name;
-  return count == 1 ? first : fmt::format("each of {} and {}", first, CountOf(count - 1, "other"));
+double CompileMs(const HostSummary& host) {
+  double total = 0;
+  for (const Compilation& each : host.compilations)
+    total += static_cast<double>(each.span.length());
+  return ToMs(total);
 }
 
-std::string WhyHostsAreNotCompared(std::span<const HostSummary> hosts, const Waiting& waiting) {
-  if (hosts.size() == 1) return "the session has one host";
-  if (std::ranges::all_of(hosts, [](const auto& host) { return host.collectives.empty(); })) {
-    return "no host ran a collective";
+// A host with no markers, such as a parameter server, says less about the steps than one with.
+void AddSteps(std::span<const HostSummary> hosts, Summary& summary) {
+  summary.steps_inferred = std::ranges::all_of(hosts, [](const HostSummary& host) {
+    return host.steps.inferred || host.steps.list.empty();
+  });
+  std::vector<HostRow> telling;
+  for (size_t h = 0; h < hosts.size(); ++h) {
+    const Steps& steps = hosts[h].steps;
+    if (summary.hosts[h].steps == 0 || steps.inferred != summary.steps_inferred) continue;
+    if (telling.empty()) summary.step_name = steps.name;
+    telling.push_back(summary.hosts[h]);
+    summary.cut_steps =
+        std::max<size_t>(summary.cut_steps, std::ranges::count(steps.list, true, &Step::cut));
   }
-  if (waiting.hosts.empty()) return "no two hosts recorded the same collective at the same time";
-  if (waiting.steps.empty()) return "there is no step whose collectives all hosts recorded";
-  return fmt::format("the hosts share only {}; capture for longer",
-                     CountOf(waiting.steps.size(), "step"));
+  summary.steps_inferred = summary.steps_inferred && !telling.empty();
+  if (!telling.empty()) summary.step_count = std::ranges::min(telling, {}, &HostRow::steps).steps;
+  summary.step_ms = MeanOver(telling, &HostRow::step_ms);
+  summary.period_ms = MeanOver(telling, &HostRow::period_ms);
+  summary.breakdown = MeanBreakdownOf(telling.empty() ? summary.hosts : telling);
 }
 
-std::vector<NotMeasured> ExplainGaps(const Summary& summary, std::span<const HostSummary> hosts,
-                                     const Waiting& waiting) {
-  std::vector<NotMeasured> gaps;
-  const auto explain = [&](std::initializer_list<const char*> figures, const std::string& who,
-                           std::string_view reason) {
-    if (who.empty()) return;
-    for (const char* figure : figures) gaps.push_back({figure, fmt::format("{}{}", who, reason)});
-  };
-  const std::vector<HostRow>& rows = summary.hosts;
-  const std::string stepless = HostsLacking(rows, [](auto& row) { return row.steps == 0; });
-  const std::string opless = HostsLacking(rows, [](auto& row) { return !row.breakdown; });
-  explain(
-      {"steps"}, stepless,
-      " has no step markers and no repeated program; wrap each step in "
-      "jax.profiler.StepTraceAnnotation or tf.profiler.experimental.Trace, or capture for longer");
-  if (summary.step_ms && !summary.period_ms) explain({"period_ms"}, "the capture", " has one step");
-  explain({"breakdown", "collective_ms"}, opless, " has no ops");
-  if (opless.empty()) explain({"collective_ms"}, stepless, " has no steps");
-
-  const std::string unaligned = HostsLacking(rows, [](auto& row) { return !row.clock.offset; });
-  explain({"clock_offset_ms"}, unaligned,
-          " shares no collective with the other hosts, so it is placed by its recorded start time");
-  const std::string why = WhyHostsAreNotCompared(hosts, waiting);
-  if (waiting.steps.empty()) {
-    explain({"collective_wait_ms"}, why, "");
-  } else {
-    explain({"collective_wait_ms"}, unaligned, " shares no collective with the other hosts");
+void AddLateness(const Fleet& fleet, Summary& summary) {
+  for (const Crowd& crowd : fleet.crowds) {
+    if (crowd.steps.size() < kFewestStepsToJudge) continue;
+    summary.devices_judged = true;
+    summary.hosts_judged = summary.hosts_judged || crowd.SpansHosts();
   }
-  if (!summary.hosts_judged) explain({"stragglers"}, why, "");
-  return gaps;
+  summary.attendance = TakeAttendance(fleet.hosts);
+  Lateness lateness = JudgeLateness(fleet.hosts, fleet.crowds);
+  summary.stragglers = std::move(lateness.stragglers);
+  summary.moving_lateness = lateness.moving;
 }
 
 }  // namespace
 
-Summary SummariseSession(std::span<const HostSummary> hosts, StepRange range) {
+Summary SummariseSession(const Fleet& fleet) {
   Summary summary;
-  if (hosts.empty()) return summary;
-  const std::vector<HostClock> clocks = AlignClocks(hosts);
-  StepRange shared = SharedNumbers(hosts);
-  shared = {std::max(shared.first, range.first), std::min(shared.last, range.last)};
-  for (size_t i = 0; i < hosts.size(); ++i) {
-    const HostSummary& host = hosts[i];
-    const HostRow& row = summary.hosts.emplace_back(RowOf(host, clocks[i], shared));
+  if (fleet.hosts.empty()) return summary;
+  std::vector<RequestSpans> requests;
+  for (size_t h = 0; h < fleet.hosts.size(); ++h) {
+    const HostSummary& host = fleet.hosts[h];
+    summary.hosts.push_back(RowOf(host, fleet.clocks[h], fleet.counted[h]));
     summary.events += host.events;
+    summary.partial = summary.partial || host.partial;
+    summary.compile_ms = std::max(summary.compile_ms, CompileMs(host));
+    requests.push_back(host.requests);
     if (host.events > 0) {
-      summary.duration_ms =
-          std::max(summary.duration_ms.value_or(0), ToMs(host.extent.end + clocks[i].shift));
+      summary.duration_ms = std::max(summary.duration_ms.value_or(0),
+                                     ToMs(fleet.clocks[h].MomentOf(host.extent).end));
     }
-    if (row.steps == 0) continue;
-    if (summary.step_count == 0) summary.step_name = host.steps.name;
-    summary.step_count =
-        std::min(summary.step_count == 0 ? SIZE_MAX : summary.step_count, row.steps);
-    summary.steps_inferred |= host.steps.inferred;
   }
-  summary.step_ms = MeanOver(summary.hosts, &HostRow::step_ms);
-  summary.period_ms = MeanOver(summary.hosts, &HostRow::period_ms);
-  summary.breakdown = MeanBreakdownOf(summary.hosts);
-  summary.top_ops = TopOps(hosts);
-
-  const Waiting waiting = MeasureWaiting(hosts, clocks);
-  AddWaits(waiting, summary.hosts);
-  summary.hosts_judged = waiting.steps.size() >= kFewestStepsToJudge;
-  summary.stragglers = FindStragglers(hosts, waiting);
-  summary.not_measured = ExplainGaps(summary, hosts, waiting);
+  AddSteps(fleet.hosts, summary);
+  AddWaits(fleet, summary.hosts);
+  AddLateness(fleet, summary);
+  // A parameter server answers requests too, but for a job that trains.
+  if (summary.step_count == 0 || summary.steps_inferred) summary.requests = LatencyOf(requests);
+  summary.top_ops = TopOps(fleet.hosts);
+  summary.findings = RankFindings(summary, fleet);
+  summary.not_measured = ExplainGaps(summary, fleet);
   return summary;
+}
+
+Summary SummariseSession(std::span<const HostSummary> hosts) {
+  return SummariseSession(Fleet(hosts, AlignClocks(hosts)));
 }
 
 }  // namespace fleetprof

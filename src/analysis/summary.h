@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/stragglers.h"
+#include "analysis/fleet/fleet.h"
 
 namespace fleetprof {
 
@@ -42,11 +42,25 @@ struct NotMeasured {
   std::string reason;
 };
 
+// Something to fix.
+struct Finding {
+  std::string kind;
+  std::string text;
+  // What a step would gain at most; with no steps, the capture.
+  double cost_ms;
+  double share = 0;   // Of the step or the capture.
+  std::string table;  // The one that shows it.
+  std::string host;   // Empty if it is not about one.
+  std::optional<Moment> example;
+};
+
 struct Summary {
   uint64_t events = 0;
+  bool partial = false;  // Some host dropped events.
   std::optional<double> duration_ms;
 
   size_t step_count = 0;
+  size_t cut_steps = 0;  // Left out of the means; the most on any host.
   std::string step_name;
   bool steps_inferred = false;
   std::optional<double> step_ms;
@@ -56,12 +70,23 @@ struct Summary {
   std::vector<HostRow> hosts;
   // Whether there was enough to look for stragglers, so that finding none means something.
   bool hosts_judged = false;
+  bool devices_judged = false;
+  Attendance attendance;
   std::vector<Straggler> stragglers;
+  std::optional<MovingLateness> moving_lateness;
+  std::optional<Latency> requests;
+  // In the whole capture, on the host that compiles longest.
+  double compile_ms = 0;
+  std::vector<Finding> findings;  // The costliest first.
   std::vector<TopOp> top_ops;
   std::vector<NotMeasured> not_measured;
+
+  // From one step's start to the next, where that is known.
+  std::optional<double> StepLength() const { return period_ms ? period_ms : step_ms; }
 };
 
-// Where steps are numbered, only those that all hosts recorded are counted.
-Summary SummariseSession(std::span<const HostSummary> hosts, StepRange range = {});
+// Only the whole steps that all hosts recorded are counted.
+Summary SummariseSession(const Fleet& fleet);
+Summary SummariseSession(std::span<const HostSummary> hosts);
 
 }  // namespace fleetprof

@@ -13,14 +13,32 @@ TimeLedger::TimeLedger(std::span<const Interval> windows) {
   running_until_.fill(now_);
 }
 
+std::optional<TimeLedger::Account> TimeLedger::AccountOf(const Label& label) {
+  switch (label.activity) {
+    case Activity::kCompute:
+      if (label.yields) return kLoop;
+      return label.is_framework_op ? kFrameworkOp : kCompute;
+    case Activity::kCollective:
+      return kCollective;
+    case Activity::kInput:
+      return label.is_framework_op ? kInputOp : kInput;
+    case Activity::kTransfer:
+      return kTransfer;
+    case Activity::kCopy:
+      return kCopy;
+    case Activity::kCompile:
+      return kCompile;
+    default:
+      return std::nullopt;
+  }
+}
+
 void TimeLedger::Add(const Label& label, Interval span) {
-  Account account = label.yields ? kYieldingCompute : kCompute;
-  if (label.activity == Activity::kCollective) account = kCollective;
-  if (label.activity == Activity::kInput) account = kInput;
-  if (label.activity == Activity::kCopy) account = kCopy;
-  if (account == kCompute && label.activity != Activity::kCompute) return;
+  const std::optional<Account> account = AccountOf(label);
+  if (!account) return;
   Settle(span.begin);
-  running_until_[account] = std::max(running_until_[account], span.end);
+  running_until_[*account] = std::max(running_until_[*account], span.end);
+  accounts_used_ = std::max<size_t>(accounts_used_, *account + 1);
 }
 
 void TimeLedger::Close() {
@@ -31,12 +49,14 @@ Breakdown TimeLedger::Within(Interval window) const {
   const Totals& before = TotalsAt(window.begin);
   const Totals& after = TotalsAt(window.end);
   const auto spent = [&](Account account) { return after[account] - before[account]; };
-  const Picos compute = spent(kCompute) + spent(kYieldingCompute);
-  const Picos busy = compute + spent(kCollective) + spent(kInput) + spent(kCopy);
-  return {.compute = ToMs(compute),
+  Picos busy = 0;
+  for (size_t account = 0; account <= kLoop; ++account) busy += after[account] - before[account];
+  return {.compute = ToMs(spent(kCompute) + spent(kFrameworkOp) + spent(kLoop)),
           .collectives = ToMs(spent(kCollective)),
-          .input = ToMs(spent(kInput)),
+          .input = ToMs(spent(kInputOp) + spent(kInput)),
+          .device_to_device = ToMs(spent(kTransfer)),
           .copies = ToMs(spent(kCopy)),
+          .compile = ToMs(spent(kCompile)),
           .idle = ToMs(window.length() - busy),
           .inside_collectives = ToMs(spent(kInsideCollective))};
 }
@@ -52,7 +72,7 @@ void TimeLedger::Settle(Picos time) {
 // Nothing starts between now and `time`, so each account takes over where those above it end.
 void TimeLedger::Charge(Picos time) {
   Picos charged_until = now_;
-  for (size_t account = 0; account < running_until_.size(); ++account) {
+  for (size_t account = 0; account < accounts_used_ && charged_until < time; ++account) {
     const Picos until = std::max(charged_until, std::min(running_until_[account], time));
     totals_[account] += until - charged_until;
     charged_until = until;

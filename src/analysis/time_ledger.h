@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,18 +25,23 @@ class TimeLedger {
   Breakdown Within(Interval window) const;
 
  private:
-  // The first five are in order of priority.
+  // Up to kLoop, in order of priority.
   enum Account {
     kCompute,
+    kInputOp,
+    kFrameworkOp,
     kCollective,
     kInput,
+    kTransfer,
     kCopy,
-    kYieldingCompute,
+    kCompile,
+    kLoop,
     kInsideCollective,
     kCount
   };
   using Totals = std::array<Picos, kCount>;
 
+  static std::optional<Account> AccountOf(const Label& label);
   void Settle(Picos time);
   void Charge(Picos time);
   const Totals& TotalsAt(Picos edge) const;
@@ -45,6 +51,7 @@ class TimeLedger {
   Picos now_ = -kMaxPicos;
   Totals totals_{};
   std::array<Picos, kInsideCollective> running_until_;
+  size_t accounts_used_ = 0;  // The others have nothing to charge.
 };
 
 }  // namespace fleetprof

@@ -19,13 +19,36 @@ Json ArrayOf(const std::vector<Item>& items, const Convert& convert) {
 
 Json BreakdownJson(const std::optional<MeanBreakdown>& breakdown) {
   if (!breakdown) return nullptr;
-  const Breakdown& times = breakdown->times;
-  return {{"per", breakdown->per_step ? "step" : "capture"},
-          {"compute_ms", MillisecondsJson(times.compute)},
-          {"collectives_ms", MillisecondsJson(times.collectives)},
-          {"input_ms", MillisecondsJson(times.input)},
-          {"copies_ms", MillisecondsJson(times.copies)},
-          {"idle_ms", MillisecondsJson(times.idle)}};
+  Json json = {{"per", breakdown->per_step ? "step" : "capture"}};
+  for (const BreakdownPart& part : kBreakdownParts) {
+    json[std::string(part.key) + "_ms"] = MillisecondsJson(breakdown->times.*part.time);
+  }
+  return json;
+}
+
+Json MomentJson(const std::optional<Moment>& moment) {
+  if (!moment) return nullptr;
+  return {{"start_ns", std::floor(ToNs(moment->begin))}, {"end_ns", std::ceil(ToNs(moment->end))}};
+}
+
+Json FindingJson(const Finding& finding) {
+  return {{"kind", finding.kind},
+          {"text", finding.text},
+          {"cost_ms", MillisecondsJson(finding.cost_ms)},
+          {"share", finding.share},
+          {"table", finding.table},
+          {"host", finding.host.empty() ? Json() : Json(finding.host)},
+          {"example", MomentJson(finding.example)}};
+}
+
+Json RequestsJson(const std::optional<Latency>& latency) {
+  if (!latency) return nullptr;
+  return {{"count", latency->count},
+          {"per_second", latency->per_second},
+          {"mean_ms", MillisecondsJson(latency->mean_ms)},
+          {"p50_ms", MillisecondsJson(latency->p50_ms)},
+          {"p90_ms", MillisecondsJson(latency->p90_ms)},
+          {"p99_ms", MillisecondsJson(latency->p99_ms)}};
 }
 
 Json HostJson(const HostRow& host) {
@@ -34,6 +57,7 @@ Json HostJson(const HostRow& host) {
       {"events", host.events},
       {"devices", host.devices},
       {"clock_offset_ms", MillisecondsJson(host.clock.OffsetMs())},
+      {"clock_uncertainty_ms", MillisecondsJson(host.clock.UncertaintyMs())},
       {"start_unix_ns", host.start_unix_ns ? Json(std::to_string(*host.start_unix_ns)) : Json()},
       {"steps", host.steps},
       {"step_ms", MillisecondsJson(host.step_ms)},
@@ -45,13 +69,12 @@ Json HostJson(const HostRow& host) {
 Json StragglerJson(const Straggler& straggler) {
   const std::optional<Cause>& cause = straggler.cause;
   return {{"host", straggler.host},
+          {"devices", straggler.devices},
           {"lost_ms", MillisecondsJson(straggler.lost_ms)},
           {"late_share", straggler.late_share},
-          {"cause", cause ? Json(cause->name) : Json()},
-          {"cause_excess_ms", cause ? MillisecondsJson(cause->excess_ms) : Json()},
-          {"example",
-           {{"start_ns", std::floor(ToNs(straggler.example_begin))},
-            {"end_ns", std::ceil(ToNs(straggler.example_end))}}}};
+          {"cause", cause ? Json(cause->suspect.name) : Json()},
+          {"cause_excess_ms", cause ? MillisecondsJson(cause->ExcessMs()) : Json()},
+          {"example", MomentJson(straggler.example)}};
 }
 
 Json OpJson(const TopOp& op) {
@@ -107,10 +130,16 @@ std::string ReportJson(const Report& report, int indent) {
   return Dump({{"session", report.session},
                {"location", ToValidUtf8(report.location.text())},
                {"finding", report.finding},
+               {"findings", ArrayOf(summary.findings, FindingJson)},
+               {"requests", RequestsJson(summary.requests)},
                {"events", summary.events},
+               {"partial", summary.partial},
+               {"missing_devices", summary.attendance.missing()},
+               {"total_compile_ms", MillisecondsJson(summary.compile_ms)},
                {"duration_ms", MillisecondsJson(summary.duration_ms)},
                {"steps",
                 {{"count", summary.step_count},
+                 {"cut", summary.cut_steps},
                  {"mean_ms", MillisecondsJson(summary.step_ms)},
                  {"period_ms", MillisecondsJson(summary.period_ms)},
                  {"inferred", summary.steps_inferred},

@@ -1,6 +1,6 @@
 #include "catalog/report.h"
 
-#include "analysis/finding.h"
+#include "analysis/headline.h"
 #include "catalog/load.h"
 
 namespace fleetprof {
@@ -11,7 +11,7 @@ Report MakeReport(const Session& session, std::function<void(size_t done)> on_pr
                 .location = session.location,
                 .summary = SummariseSession(loaded.summaries),
                 .problems = std::move(loaded.problems)};
-  report.finding = Finding(report.summary, CountErrors(report.problems));
+  report.finding = Headline(report.summary, CountErrors(report.problems));
   return report;
 }
 

@@ -62,6 +62,8 @@ class TableFiller {
     for (size_t h = 0; h < hosts.size(); ++h) {
       if (IsSelected(hosts[h].name)) session.selected.push_back(h);
     }
+    const bool is_partial =
+        std::ranges::any_of(session.selected, [&](size_t h) { return hosts[h].partial; });
     std::vector<FilledTable> tables;
     for (const TableDefinition& definition : definitions_) {
       absl::StatusOr<Answer> answer = AnswerOf(definition, session);
@@ -69,6 +71,9 @@ class TableFiller {
       if (!answer.ok()) answer = Answer{.why_empty = MessageOf(answer.status())};
       if (answer->why_empty.empty()) answer->why_empty = definition.why_empty;
       if (!answer->rows.empty()) answer->why_empty.clear();
+      if (is_partial && !answer->rows.empty()) {
+        answer->notes.emplace_back("The capture dropped events, so these totals are partial.");
+      }
       tables.push_back({{definition.columns, std::move(answer->rows)},
                         std::move(answer->why_empty),
                         std::move(answer->notes)});

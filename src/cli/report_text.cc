@@ -19,13 +19,31 @@ std::string Facts(const Report& report) {
       fmt::format("Session  {}: {}, {}", ToPrintable(report.session),
                   CountOf(summary.hosts.size(), "host"), CountOf(summary.events, "event"));
   if (summary.duration_ms) text += " in " + FormatMilliseconds(*summary.duration_ms);
+  if (const std::optional<Latency>& requests = summary.requests) {
+    text += fmt::format("\nRequests {}, {:.1f} a second; mean {}, p50 {}, p90 {}, p99 {}",
+                        FormatCount(requests->count), requests->per_second,
+                        FormatMilliseconds(requests->mean_ms), FormatMilliseconds(requests->p50_ms),
+                        FormatMilliseconds(requests->p90_ms), FormatMilliseconds(requests->p99_ms));
+  }
   if (summary.step_ms) {
     text += fmt::format("\nSteps    {} {} {}, {} long", FormatCount(summary.step_count),
                         summary.steps_inferred ? "inferred from runs of" : "named",
                         ToPrintable(summary.step_name), FormatMilliseconds(*summary.step_ms));
   }
   if (summary.period_ms) text += ", one every " + FormatMilliseconds(*summary.period_ms);
+  if (summary.cut_steps > 0)
+    text += fmt::format("; {} cut by the capture and left out", summary.cut_steps);
+  if (summary.compile_ms > 0)
+    text += "\nCompiles " + FormatMilliseconds(summary.compile_ms) + " of the capture";
   return text + "\n";
+}
+
+Table FindingsTable(const std::vector<Finding>& findings) {
+  Table table{
+      .columns = {{"Share", Unit::kShare}, {"Table", Unit::kText}, {"What to fix", Unit::kText}}};
+  for (const Finding& finding : findings)
+    table.rows.push_back({finding.share, finding.table, finding.text});
+  return table;
 }
 
 Table BreakdownTable(const MeanBreakdown& breakdown) {
@@ -33,14 +51,13 @@ Table BreakdownTable(const MeanBreakdown& breakdown) {
   Table table{.columns = {{breakdown.per_step ? "In a step" : "In the capture", Unit::kText},
                           {"Time", kMs},
                           {"Share", Unit::kShare}}};
-  const auto add = [&](const char* name, double ms) {
-    table.rows.push_back({std::string(name), ms, times.Total() > 0 ? ms / times.Total() : Cell()});
-  };
-  add("compute", times.compute);
-  add("collectives", times.collectives);
-  add("input", times.input);
-  if (times.copies > 0) add("copies", times.copies);
-  add("idle", times.idle);
+  for (const BreakdownPart& part : kBreakdownParts) {
+    const double ms = times.*part.time;
+    if (ms == 0) continue;
+    std::string name(part.key);
+    std::ranges::replace(name, '_', ' ');
+    table.rows.push_back({name, ms, Ratio(ms, times.Total())});
+  }
   return table;
 }
 
@@ -54,17 +71,18 @@ Table HostComparison(const Summary& summary) {
                           {"Idle", kMs},
                           {"Collectives", kMs},
                           {"Waiting", kMs},
-                          {"Clock", kMs}}};
+                          {"Clock", kMs},
+                          {"±", kMs}}};
   for (const HostRow& host : summary.hosts) {
     const bool comparable =
         host.breakdown && host.breakdown->per_step == summary.breakdown->per_step;
     const auto part = [&](double Breakdown::* time) {
       return comparable ? Cell(host.breakdown->times.*time) : Cell();
     };
-    table.rows.push_back({host.name, host.events, host.devices, host.step_ms,
-                          part(&Breakdown::compute), part(&Breakdown::input),
-                          part(&Breakdown::idle), part(&Breakdown::inside_collectives),
-                          host.collective_wait_ms, host.clock.OffsetMs()});
+    table.rows.push_back(
+        {host.name, host.events, host.devices, host.step_ms, part(&Breakdown::compute),
+         part(&Breakdown::input), part(&Breakdown::idle), part(&Breakdown::inside_collectives),
+         host.collective_wait_ms, host.clock.OffsetMs(), host.clock.UncertaintyMs()});
   }
   return table;
 }
@@ -76,9 +94,10 @@ Table StragglersTable(const std::vector<Straggler>& stragglers) {
                           {"Cause", Unit::kText},
                           {"Longer by", kMs}}};
   for (const Straggler& late : stragglers) {
-    table.rows.push_back({late.host, late.lost_ms, late.late_share,
-                          late.cause ? Cell(late.cause->name) : Cell(),
-                          late.cause ? Cell(late.cause->excess_ms) : Cell()});
+    table.rows.push_back({fmt::format("{} {}", late.host, fmt::join(late.devices, " ")),
+                          late.lost_ms, late.late_share,
+                          late.cause ? Cell(late.cause->suspect.name) : Cell(),
+                          late.cause ? Cell(late.cause->ExcessMs()) : Cell()});
   }
   return table;
 }
@@ -124,8 +143,11 @@ std::string ReportText(const Report& report) {
   std::vector<std::string> sections = {ToPrintable(report.finding) + "\n"};
   if (summary.hosts.empty()) return sections.front();
   sections.push_back(Facts(report));
+  if (!summary.findings.empty()) sections.push_back(ToText(FindingsTable(summary.findings)));
   if (summary.breakdown) sections.push_back(ToText(BreakdownTable(*summary.breakdown)));
-  if (!summary.stragglers.empty()) sections.push_back(ToText(StragglersTable(summary.stragglers)));
+  if (summary.stragglers.size() > 1) {
+    sections.push_back(ToText(StragglersTable(summary.stragglers)));
+  }
   sections.push_back(ToText(HostComparison(summary)));
   if (!summary.top_ops.empty()) sections.push_back(ToText(OpsTable(summary.top_ops)));
   if (std::string gaps = Gaps(summary); !gaps.empty()) sections.push_back(std::move(gaps));

@@ -133,10 +133,13 @@ class ChunkDecoder {
       const Role role = types_.RoleOf(static_cast<uint8_t>(bytes[1]));
       if (role == Role::kNone) return;
       const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
+      const auto field = static_cast<uint8_t>(bytes[2]);
       if (role != Role::kStepNumber &&
-          static_cast<uint8_t>(bytes[2]) == (is_text ? kStatReference : kStatInt64)) {
+          (is_text ? field == kStatReference : field == kStatInt64 || field == kStatUint64)) {
         bytes.remove_prefix(3);
-        return key.Set(role, TakeVarint(bytes), false);
+        const uint64_t value = TakeVarint(bytes);
+        if (role == Role::kCorrelationId) correlation_id_ = value;
+        return key.Set(role, value, false);
       }
     }
     ReadAnyStat(bytes, key);
@@ -147,6 +150,7 @@ class ChunkDecoder {
     const Role role = types_.RoleOf(stat.id);
     if (role == Role::kNone) return;
     if (role == Role::kStepNumber) step_number_ = stat.View(types_.stat_names()).Integer();
+    if (role == Role::kCorrelationId) correlation_id_ = stat.bits;
     const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
     if (!is_text || stat.value_field == kStatReference) return key.Set(role, stat.bits, false);
     const auto [entry, is_new] = text_ids_.try_emplace(stat.bytes);
@@ -176,6 +180,7 @@ class ChunkDecoder {
     track.start[row] = start;
     track.duration[row] = duration;
     track.type[row] = type;
+    if (!track.correlation_id.empty()) track.correlation_id[row] = correlation_id_;
     if (event.occurrences != 0) {
       result_.aggregated.push_back({type, event.occurrences, duration});
       result_.aggregated_rows.push_back(row);
@@ -199,7 +204,9 @@ class ChunkDecoder {
   const ChunkTask& task_;
   TypeTable& types_;
   ChunkResult result_;
-  std::optional<int64_t> step_number_;  // Of the last event that had one.
+  // Of the last events that had them.
+  std::optional<int64_t> step_number_;
+  uint32_t correlation_id_ = 0;
   std::array<CachedType, 512> recent_types_;
   absl::flat_hash_map<std::string_view, uint64_t> text_ids_;
 };

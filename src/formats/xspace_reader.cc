@@ -52,6 +52,7 @@ void Reorder(Track& track, const std::vector<uint32_t>& dropped) {
   track.start = Gather(track.start, rows);
   track.duration = Gather(track.duration, rows);
   track.type = Gather(track.type, rows);
+  if (!track.correlation_id.empty()) track.correlation_id = Gather(track.correlation_id, rows);
   track.stored_index = std::move(rows);
 }
 
@@ -128,6 +129,7 @@ class TraceBuilder {
     track.start = Column<Picos>(events);
     track.duration = Column<Picos>(events);
     track.type = Column<uint32_t>(events);
+    if (types_.back().HasCorrelationIds()) track.correlation_id = Column<uint32_t>(events);
     if (events > 0) tasks_by_track_.push_back({first_task, tasks_.size()});
     return absl::OkStatus();
   }

@@ -26,6 +26,7 @@ TypeTable::TypeTable(const PlaneLayout& layout, Plane& plane) : layout_(layout),
     const Role role = RoleOfName(name);
     if (role == Role::kNone) continue;
     (id < low_roles_.size() ? low_roles_[id] : high_roles_[id]) = role;
+    has_correlation_ids_ |= role == Role::kCorrelationId;
   }
 }
 

@@ -70,6 +70,7 @@ class TypeTable {
     return stat_id < low_roles_.size() ? low_roles_[stat_id] : RoleOfHighId(stat_id);
   }
 
+  bool HasCorrelationIds() const { return has_correlation_ids_; }
   const StatNames& stat_names() const { return layout_.stat_names; }
 
   uint32_t TypeOf(const TypeKey& key);
@@ -89,6 +90,7 @@ class TypeTable {
   const PlaneLayout& layout_;
   std::array<Role, 128> low_roles_{};
   absl::flat_hash_map<uint64_t, Role> high_roles_;
+  bool has_correlation_ids_ = false;
   absl::flat_hash_map<uint64_t, Extent> extents_;
   absl::flat_hash_map<uint64_t, uint32_t> plain_types_;  // By metadata id.
 

@@ -97,6 +97,7 @@ size_t Trace::MemoryBytes() const {
   size_t bytes = EventCount() * (2 * sizeof(Picos) + sizeof(uint32_t));
   for (const Plane& plane : planes) {
     bytes += plane.types.size() * sizeof(EventType);
+    for (const Track& track : plane.tracks) bytes += track.correlation_id.size() * sizeof(uint32_t);
     for (const std::string& text : *plane.text) bytes += text.capacity();
   }
   return bytes;

@@ -60,6 +60,8 @@ struct Track {
   Column<Picos> start;
   Column<Picos> duration;
   Column<uint32_t> type;  // An index into the plane's types.
+  // Joins a GPU's activity to its launch, for types that have one. Empty if the plane has none.
+  Column<uint32_t> correlation_id;
   // Each event's position among those stored for this track. Empty if that is its index.
   Column<uint32_t> stored_index;
 

@@ -15,7 +15,15 @@ def test_each_steps_parts_add_up_to_it(table, demo):
     steps = table(demo.log_directory, "steps")
     assert len({step["host"] for step in steps}) == 3
     for step in steps:
-        parts = ("compute_ms", "collectives_ms", "input_ms", "copies_ms", "idle_ms")
+        parts = (
+            "compute_ms",
+            "collectives_ms",
+            "input_ms",
+            "device_to_device_ms",
+            "copies_ms",
+            "compile_ms",
+            "idle_ms",
+        )
         assert sum(step[part] for part in parts) == pytest.approx(step["period_ms"])
 
 

@@ -8,7 +8,9 @@ const breakdown: Breakdown = {
   compute_ms: 2,
   collectives_ms: 10,
   input_ms: null,
+  device_to_device_ms: 0,
   copies_ms: 0,
+  compile_ms: 0,
   idle_ms: 1,
 };
 

@@ -5,8 +5,16 @@ namespace fleetprof {
 // Each is defined in the file of its name.
 
 // Steps and hosts
+TableDefinition FindingsTable();
 TableDefinition HostsTable();
 TableDefinition StepsTable();
+TableDefinition DeviceStepsTable();
+TableDefinition CompilationsTable();
+TableDefinition CollectivesTable();
+TableDefinition TransfersTable();
+TableDefinition StragglersTable();
+TableDefinition CausesTable();
+TableDefinition ClocksTable();
 
 // Ops
 TableDefinition HloOpsTable();
@@ -40,8 +48,16 @@ TableDefinition MegascaleTable();
 const std::vector<TableDefinition>& AllTables() {
   static const auto* const tables = new std::vector<TableDefinition>{
       // Steps and hosts
+      FindingsTable(),
       HostsTable(),
       StepsTable(),
+      DeviceStepsTable(),
+      CompilationsTable(),
+      CollectivesTable(),
+      TransfersTable(),
+      StragglersTable(),
+      CausesTable(),
+      ClocksTable(),
 
       // Ops
       HloOpsTable(),

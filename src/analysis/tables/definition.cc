@@ -2,7 +2,7 @@
 
 namespace fleetprof {
 
-const Steps& HostTrace::StepsOn(size_t, size_t) const { return summary.steps; }
+const Steps& HostTrace::StepsOn(size_t plane, size_t) const { return summary.steps.On(plane); }
 
 Interval HostTrace::WindowOf(size_t plane, size_t track) const {
   return steps ? StepsOn(plane, track).Span(*steps) : Interval{-kMaxPicos, kMaxPicos};

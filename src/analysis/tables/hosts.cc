@@ -5,12 +5,13 @@ namespace fleetprof {
 namespace {
 
 absl::StatusOr<Answer> Reduce(const SessionView& session) {
-  const Summary summary = SummariseSession(session.hosts, session.steps);
+  const Summary summary = SummariseSession(Fleet(session.hosts, session.clocks, session.steps));
   Rows rows;
   for (const size_t h : session.selected) {
     const HostRow& host = summary.hosts[h];
     rows.push_back({host.name, host.events, host.devices, host.steps, host.step_ms, host.period_ms,
-                    host.collective_ms, host.collective_wait_ms, host.clock.OffsetMs()});
+                    host.collective_ms, host.collective_wait_ms, host.clock.OffsetMs(),
+                    session.hosts[h].partial});
   }
   return Answer{std::move(rows)};
 }
@@ -31,7 +32,8 @@ TableDefinition HostsTable() {
                   {"period_ms", kMs, "The mean time from one step's start to the next"},
                   {"collective_ms", kMs, "Time inside collectives, a step"},
                   {"collective_wait_ms", kMs, "The part of it spent waiting for a later host"},
-                  {"clock_offset_ms", kMs, "How far its clock is ahead of the first host's"}},
+                  {"clock_offset_ms", kMs, "How far its clock is ahead of the first host's"},
+                  {"partial", Unit::kFlag, "Whether its profiler dropped events"}},
       .recipe = Reduce,
       .reads_all_hosts = true};
 }

@@ -90,7 +90,15 @@ class Viewer:
         period, length, _ = self._figures("Steps")
         assert_shows(period, report["steps"]["period_ms"])
         assert_shows(length, report["steps"]["mean_ms"])
-        parts = ("input_ms", "compute_ms", "collectives_ms", "copies_ms", "idle_ms")
+        parts = (
+            "input_ms",
+            "compute_ms",
+            "collectives_ms",
+            "device_to_device_ms",
+            "copies_ms",
+            "compile_ms",
+            "idle_ms",
+        )
         for text, part in zip(self._figures("Breakdown"), parts, strict=True):
             assert_shows(text, (report["breakdown"] or {}).get(part))
 

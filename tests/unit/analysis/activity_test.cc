@@ -17,7 +17,8 @@ TEST(Activity, KnowsCollectivesByTheirInstructionNames) {
 
 TEST(Activity, GpuCopiesAreNotCompute) {
   EXPECT_EQ(ActivityOfGpuEvent("MemcpyH2D"), Activity::kInput);
-  EXPECT_EQ(ActivityOfGpuEvent("MemcpyD2D"), Activity::kCopy);
+  EXPECT_EQ(ActivityOfGpuEvent("MemcpyD2D"), Activity::kTransfer);
+  EXPECT_EQ(ActivityOfGpuEvent("MemcpyD2H"), Activity::kCopy);
   EXPECT_EQ(ActivityOfGpuEvent("ncclDevKernel_AllReduce_Sum_f32"), Activity::kCollective);
   EXPECT_EQ(ActivityOfGpuEvent("loop_add_fusion"), Activity::kCompute);
 }

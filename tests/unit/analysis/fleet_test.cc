@@ -5,7 +5,7 @@
 #include <functional>
 #include <random>
 
-#include "analysis/finding.h"
+#include "analysis/headline.h"
 #include "support/summarise.h"
 #include "support/xspace_builder.h"
 
@@ -81,7 +81,7 @@ void ExpectOnly(const Summary& summary, const std::string& host, double lost_ms,
   ASSERT_EQ(summary.stragglers.size(), 1);
   EXPECT_EQ(summary.stragglers[0].host, host);
   EXPECT_NEAR(summary.stragglers[0].lost_ms, lost_ms, tolerance);
-  EXPECT_EQ(summary.stragglers[0].cause.value_or(Cause()).name, cause);
+  EXPECT_EQ(summary.stragglers[0].cause.value_or(Cause()).suspect.name, cause);
 }
 
 TEST(Fleet, NamesTheHostWithSlowInput) {
@@ -90,7 +90,7 @@ TEST(Fleet, NamesTheHostWithSlowInput) {
   EXPECT_NEAR(*summary.hosts[0].collective_ms, 6, 1e-6);
   EXPECT_NEAR(*summary.hosts[0].collective_wait_ms, 4, 1e-6);
   EXPECT_NEAR(*summary.hosts[1].collective_wait_ms, 0, 1e-6);
-  EXPECT_EQ(Finding(summary, 0),
+  EXPECT_EQ(Headline(summary, 0),
             "w1 holds the job up by 4.00 ms a step (33% of 12.0 ms): load_batch takes 4.00 ms "
             "longer there.");
 }
@@ -114,7 +114,7 @@ TEST(Fleet, ANoisyHealthyJobRaisesNoAlarm) {
     const Summary summary =
         Job{.hosts = 2 + static_cast<int>(seed % 6), .noise_ms = 3, .seed = seed}.Run();
     EXPECT_THAT(summary.stragglers, IsEmpty()) << seed;
-    EXPECT_THAT(Finding(summary, 0), HasSubstr("No host is consistently late"));
+    EXPECT_THAT(Headline(summary, 0), HasSubstr("No host is consistently late"));
   }
 }
 
@@ -165,7 +165,7 @@ TEST(Fleet, HostsCapturedOneAfterAnotherAreNotCompared) {
   const Summary summary = Job{.hosts = 2, .input_ms = On(1, 4), .records = in_turn}.Run();
   EXPECT_EQ(summary.hosts[0].collective_wait_ms, std::nullopt);
   EXPECT_EQ(summary.hosts[1].clock.offset, std::nullopt);
-  EXPECT_THAT(Finding(summary, 0), HasSubstr("could not be compared"));
+  EXPECT_THAT(Headline(summary, 0), HasSubstr("could not be compared"));
 }
 
 TEST(Fleet, TwoStepsAreTooFewToBlameAnyone) {

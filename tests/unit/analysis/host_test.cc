@@ -1,7 +1,7 @@
 // One host's steps, breakdown and ops, from traces whose truth is known.
 #include <gmock/gmock.h>
 
-#include "analysis/finding.h"
+#include "analysis/headline.h"
 #include "support/summarise.h"
 #include "support/xspace_builder.h"
 
@@ -55,7 +55,7 @@ TEST(Host, AStepsPartsAddUpToItsPeriod) {
   EXPECT_EQ(summary.hosts[0].collective_ms, 6);
   EXPECT_EQ(summary.hosts[0].collective_wait_ms, std::nullopt);
   EXPECT_THAT(OpsOf(summary), ElementsAre("4 jit_step/all-reduce.2 24", "4 jit_step/dot.1 16"));
-  EXPECT_EQ(Finding(summary, 0), "A step takes 12.0 ms, of which 42% is collectives.");
+  EXPECT_EQ(Headline(summary, 0), "A step takes 12.0 ms, of which 42% is collectives.");
 }
 
 TEST(Host, ALoopDoesNotHideItsCollectiveAndTheHloNamesBoth) {
@@ -124,7 +124,7 @@ TEST(Host, StepsAreInferredFromARepeatedProgramCutAtBothEnds) {
   EXPECT_EQ(summary.step_count, 4);
   EXPECT_EQ(summary.step_ms, 6);
   EXPECT_EQ(summary.period_ms, 10);
-  EXPECT_THAT(Finding(summary, 0), HasSubstr("one run of jit_step"));
+  EXPECT_THAT(Headline(summary, 0), HasSubstr("one run of jit_step"));
 }
 
 TEST(Host, WhatWasNotMeasuredIsAbsentWithItsReason) {
@@ -135,7 +135,7 @@ TEST(Host, WhatWasNotMeasuredIsAbsentWithItsReason) {
   EXPECT_EQ(summary.hosts[0].collective_ms, std::nullopt);
   EXPECT_FALSE(summary.breakdown.has_value());
   EXPECT_THAT(summary.not_measured.at(0).reason, HasSubstr("no step markers"));
-  EXPECT_EQ(Finding(summary, 1),
+  EXPECT_EQ(Headline(summary, 1),
             "The capture holds 1 event, but no steps and no ops (1 of 2 files could not be read).");
 }
 

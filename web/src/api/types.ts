@@ -1,6 +1,7 @@
 // The replies that docs/http-api.md, docs/sessions.md and docs/report.md describe.
 
-export type Kind = "step" | "compute" | "collective" | "input" | "copy" | "other";
+export type Kind =
+  "step" | "compute" | "collective" | "input" | "copy" | "transfer" | "compile" | "other";
 
 export interface Problem {
   file: string;
@@ -33,7 +34,9 @@ export interface Breakdown {
   compute_ms: number | null;
   collectives_ms: number | null;
   input_ms: number | null;
+  device_to_device_ms: number | null;
   copies_ms: number | null;
+  compile_ms: number | null;
   idle_ms: number | null;
 }
 

@@ -30,7 +30,18 @@ export function HostTable({ report }: { report: Report }) {
     <section>
       <header class="section-head">
         <h2>Hosts</h2>
-        <Legend categories={["input", "compute", "waiting", "collective", "copy", "idle"]} />
+        <Legend
+          categories={[
+            "input",
+            "compute",
+            "waiting",
+            "collective",
+            "transfer",
+            "copy",
+            "compile",
+            "idle",
+          ]}
+        />
         {report.hosts.length > HOSTS_SHOWN && (
           <FilterBox label="Filter hosts" value={filter} onChange={setFilter} />
         )}

@@ -9,7 +9,9 @@ const PARTS = [
   { category: "input", key: "input_ms" },
   { category: "compute", key: "compute_ms" },
   { category: "collective", key: "collectives_ms" },
+  { category: "transfer", key: "device_to_device_ms" },
   { category: "copy", key: "copies_ms" },
+  { category: "compile", key: "compile_ms" },
   { category: "idle", key: "idle_ms" },
 ] as const;
 

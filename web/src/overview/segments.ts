@@ -17,7 +17,9 @@ export function segmentsOf(breakdown: Breakdown | null, waitMs: number | null = 
     { category: "compute", ms: breakdown.compute_ms ?? 0 },
     { category: "waiting", ms: waiting },
     { category: "collective", ms: collectives - waiting },
+    { category: "transfer", ms: breakdown.device_to_device_ms ?? 0 },
     { category: "copy", ms: breakdown.copies_ms ?? 0 },
+    { category: "compile", ms: breakdown.compile_ms ?? 0 },
     { category: "idle", ms: breakdown.idle_ms ?? 0 },
   ];
   return segments.filter(({ ms }) => ms > 0);

@@ -34,7 +34,18 @@ export function Toolbar({ range, level, onLevel, commands }: Props) {
           </button>
         ))}
       </span>
-      <Legend categories={["step", "input", "compute", "collective", "copy", "other"]} />
+      <Legend
+        categories={[
+          "step",
+          "input",
+          "compute",
+          "collective",
+          "transfer",
+          "copy",
+          "compile",
+          "other",
+        ]}
+      />
       <span class="span-shown muted">{formatNs(spanOf(range))} shown</span>
       <span class="joined">
         <button

@@ -9,9 +9,11 @@ const PRECEDENCE: Record<Kind, number> = {
   other: 0,
   step: 1,
   copy: 2,
-  compute: 3,
-  input: 4,
-  collective: 5,
+  transfer: 3,
+  compute: 4,
+  compile: 5,
+  input: 6,
+  collective: 7,
 };
 
 export interface Slice {

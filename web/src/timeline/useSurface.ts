@@ -16,12 +16,16 @@ const COLOURS = [
   "collective",
   "input",
   "copy",
+  "transfer",
+  "compile",
   "other",
   "step-ink",
   "compute-ink",
   "collective-ink",
   "input-ink",
   "copy-ink",
+  "transfer-ink",
+  "compile-ink",
   "other-ink",
 ] as const;
 

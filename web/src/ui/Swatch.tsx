@@ -9,7 +9,9 @@ export const CATEGORY_NAMES: Record<Category, string> = {
   compute: "Compute",
   collective: "Collective",
   waiting: "Waiting for a later host",
+  transfer: "Device to device",
   copy: "Copy",
+  compile: "Compilation",
   idle: "Idle",
   other: "Other",
 };

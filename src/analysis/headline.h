@@ -7,6 +7,6 @@
 namespace fleetprof {
 
 // The one sentence that a report opens with. `unread_files` are those missing from the summary.
-std::string Finding(const Summary& summary, size_t unread_files);
+std::string Headline(const Summary& summary, size_t unread_files);
 
 }  // namespace fleetprof

@@ -1,0 +1,31 @@
+// What a collective op is, from its HLO or failing that from its name.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "analysis/collectives.h"
+#include "analysis/tracks.h"
+
+namespace fleetprof {
+
+struct CollectiveOp {
+  enum class Half { kWhole, kStart, kDone };
+
+  std::string name;  // Of the half that starts it.
+  Half half = Half::kWhole;
+  std::string kind;
+  std::optional<uint64_t> bytes;
+  GroupLayout groups;
+};
+
+using CollectiveOps = absl::flat_hash_map<const EventType*, CollectiveOp>;
+
+// An entry for each type of collective that the tracks hold. If the HLO cannot be read, `status`
+// says why, and the names serve instead.
+CollectiveOps DescribeCollectiveOps(const Trace& trace, std::span<const LabelledTrack> tracks,
+                                    absl::Status& status);
+
+// The bytes of the first tensor in TensorFlow's "(float[256,256];int32[])".
+std::optional<uint64_t> TensorBytes(std::string_view shapes);
+
+}  // namespace fleetprof

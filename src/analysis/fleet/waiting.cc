@@ -1,0 +1,203 @@
+#include "analysis/fleet/waiting.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/parallel.h"
+
+namespace fleetprof {
+namespace {
+
+using Groups = std::vector<const Group*>;
+
+// The groups that are joined by common members, under the first of their devices.
+std::map<Device, Groups> JoinGroups(std::span<const Group> groups) {
+  std::map<Device, Device> leaders;
+  const auto leader_of = [&](Device device) -> Device& {
+    Device* leader = &leaders.try_emplace(device, device).first->second;
+    while (*leader != device) {
+      device = *leader = leaders[*leader];
+      leader = &leaders[device];
+    }
+    return *leader;
+  };
+  for (const Group& group : groups) {
+    for (const Member& member : group.members) {
+      Device& own = leader_of(member.device);
+      Device& first = leader_of(group.members.front().device);
+      own = first = std::min(own, first);
+    }
+  }
+  std::map<Device, Groups> joined;
+  for (const Group& group : groups) {
+    if (group.members.size() > 1) joined[leader_of(group.members.front().device)].push_back(&group);
+  }
+  return joined;
+}
+
+// Counts a crowd's waits by the steps of one of its hosts.
+class WaitCounter {
+ public:
+  WaitCounter(const Groups& groups, const HostSummary& host, const HostClock& clock,
+              Moment recorded)
+      : groups_(groups), host_(host), clock_(clock), recorded_(recorded) {}
+
+  void Fill(Crowd& crowd, StepRange wanted) const {
+    const std::vector<size_t> complete = CompleteSteps(wanted);
+    for (const size_t step : complete) {
+      const Interval window = host_.steps.list[step].window;
+      const std::vector<double> zeros(crowd.devices.size());
+      crowd.steps.push_back({clock_.MomentOf(window), zeros, zeros});
+    }
+    const std::vector<std::vector<size_t>> by_host = crowd.ByHost();
+    ParallelFor(by_host.size(), [&](size_t i) {
+      std::map<int32_t, UnitWaits> waits;
+      for (const Group* group : groups_) AddWaits(*group, crowd.devices[by_host[i][0]].host, waits);
+      for (const size_t d : by_host[i]) {
+        UnitWaits& own = waits[crowd.devices[d].unit];
+        own.resize(host_.steps.list.size());
+        for (size_t row = 0; row < complete.size(); ++row) {
+          crowd.steps[row].wait_ms[d] = ToMs(CoveredLength(own[complete[row]].for_any));
+          crowd.steps[row].host_wait_ms[d] = ToMs(CoveredLength(own[complete[row]].for_hosts));
+        }
+      }
+    });
+  }
+
+ private:
+  struct StepWaits {
+    std::vector<Interval> for_any;
+    std::vector<Interval> for_hosts;
+  };
+  using UnitWaits = std::vector<StepWaits>;
+
+  // Just before its end, since a step's last collective may end with the step.
+  std::optional<size_t> StepOf(const Group& group, size_t meeting) const {
+    return StepAt(host_, clock_, group.EndOf(meeting) - 1000);
+  }
+
+  bool AllRecord(Interval step) const {
+    const double middle = step.begin + step.length() / 2.0 + clock_.shift;
+    return middle >= recorded_.begin && middle <= recorded_.end;
+  }
+
+  // The steps from the first to the last with collectives, less those where one is incomplete.
+  std::vector<size_t> CompleteSteps(StepRange wanted) const {
+    const std::vector<Step>& steps = host_.steps.list;
+    std::vector<bool> spoiled(steps.size());
+    size_t first = steps.size();
+    size_t last = 0;
+    for (const Group* group : groups_) {
+      for (size_t i = 0; i < group->meetings.size(); ++i) {
+        const std::optional<size_t> step = StepOf(*group, i);
+        if (!step) continue;
+        if (group->meetings[i].complete) {
+          first = std::min(first, *step);
+          last = std::max(last, *step + 1);
+        } else {
+          spoiled[*step] = true;
+        }
+      }
+    }
+    std::vector<size_t> complete;
+    for (size_t step = first; step < last; ++step) {
+      if (AllRecord(steps[step].window) && !spoiled[step] && !steps[step].cut &&
+          wanted.Holds(steps[step]))
+        complete.push_back(step);
+    }
+    return complete;
+  }
+
+  void AddWaits(const Group& group, size_t host, std::map<int32_t, UnitWaits>& waits) const {
+    const auto local = std::ranges::equal_range(group.members, host, {},
+                                                [](const Member& m) { return m.device.host; });
+    if (local.empty()) return;
+    std::vector<Picos> last_local(group.meetings.size(), -kMaxPicos);
+    for (const Member& member : local) {
+      group.Pair(member, [&](size_t call, size_t meeting) {
+        last_local[meeting] = std::max(last_local[meeting], member.calls->blocked[call].begin);
+      });
+    }
+    for (const Member& member : local) {
+      UnitWaits& own_waits = waits[member.device.unit];
+      own_waits.resize(host_.steps.list.size());
+      group.Pair(member, [&](size_t call, size_t meeting) {
+        const std::optional<size_t> step = StepOf(group, meeting);
+        if (!step || !group.meetings[meeting].complete) return;
+        const Interval own = member.calls->blocked[call];
+        const Picos until = std::llround(std::clamp<double>(
+            group.meetings[meeting].last_blocked - member.shift, own.begin, own.end));
+        own_waits[*step].for_any.push_back({own.begin, until});
+        own_waits[*step].for_hosts.push_back({std::min(last_local[meeting], until), until});
+      });
+    }
+  }
+
+  const Groups& groups_;
+  const HostSummary& host_;
+  const HostClock& clock_;
+  const Moment recorded_;  // By every host of the crowd.
+};
+
+}  // namespace
+
+std::vector<std::vector<size_t>> Crowd::ByHost() const {
+  std::vector<std::vector<size_t>> by_host;
+  for (size_t d = 0; d < devices.size(); ++d) {
+    if (d == 0 || devices[d].host != devices[d - 1].host) by_host.emplace_back();
+    by_host.back().push_back(d);
+  }
+  return by_host;
+}
+
+std::vector<Crowd> MeasureWaiting(std::span<const HostSummary> hosts,
+                                  std::span<const HostClock> clocks, std::span<const Group> groups,
+                                  StepRange steps) {
+  std::vector<Crowd> crowds;
+  for (const auto& [leader, joined] : JoinGroups(groups)) {
+    Crowd& crowd = crowds.emplace_back();
+    for (const Group* group : joined) {
+      for (const Member& member : group->members) crowd.devices.push_back(member.device);
+    }
+    std::ranges::sort(crowd.devices);
+    crowd.devices.erase(std::ranges::unique(crowd.devices).begin(), crowd.devices.end());
+    const auto stepping = std::ranges::find_if(
+        crowd.devices, [&](Device device) { return !hosts[device.host].steps.list.empty(); });
+    if (stepping == crowd.devices.end()) continue;
+    Moment recorded{-HUGE_VAL, HUGE_VAL};
+    for (const Device& device : crowd.devices) {
+      const Moment own = clocks[device.host].MomentOf(hosts[device.host].extent);
+      recorded = {std::max(recorded.begin, own.begin), std::min(recorded.end, own.end)};
+    }
+    WaitCounter(joined, hosts[stepping->host], clocks[stepping->host], recorded).Fill(crowd, steps);
+  }
+  return crowds;
+}
+
+std::vector<std::vector<std::optional<double>>> WaitsByStep(std::span<const HostSummary> hosts,
+                                                            std::span<const HostClock> clocks,
+                                                            std::span<const Crowd> crowds) {
+  std::vector<std::vector<std::optional<double>>> waits(hosts.size());
+  for (size_t h = 0; h < hosts.size(); ++h) waits[h].resize(hosts[h].steps.list.size());
+  for (const Crowd& crowd : crowds) {
+    for (size_t d = 0; crowd.SpansHosts() && d < crowd.devices.size(); ++d) {
+      const size_t h = crowd.devices[d].host;
+      for (const Crowd::SharedStep& shared : crowd.steps) {
+        const auto step =
+            StepAt(hosts[h], clocks[h], (shared.moment.begin + shared.moment.end) / 2);
+        if (!step) continue;
+        waits[h][*step] =
+            waits[h][*step].value_or(0) + shared.host_wait_ms[d] / hosts[h].unit_names.size();
+      }
+    }
+  }
+  return waits;
+}
+
+std::optional<size_t> StepAt(const HostSummary& host, const HostClock& clock, double time) {
+  return host.steps.At(
+      static_cast<Picos>(std::clamp<double>(time - clock.shift, -kMaxPicos, kMaxPicos)));
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,51 @@
+#include <algorithm>
+
+#include "analysis/gaps.h"
+#include "analysis/tables/definition.h"
+
+namespace fleetprof {
+namespace {
+
+std::string_view NameOf(Suspect::Place place) {
+  constexpr std::string_view kNames[] = {"step thread", "op", "python", "other thread"};
+  return kNames[static_cast<size_t>(place)];
+}
+
+absl::StatusOr<Answer> Reduce(const SessionView& session) {
+  const Fleet fleet(session.hosts, session.clocks, session.steps);
+  const Lateness lateness = JudgeLateness(fleet.hosts, fleet.crowds);
+  Answer answer;
+  if (lateness.devices.empty()) answer.why_empty = WhyNoOneIsCompared(fleet);
+  for (const Straggler& late : lateness.stragglers) {
+    const auto is_it = [&](size_t h) { return session.hosts[h].name == late.host; };
+    if (std::ranges::none_of(session.selected, is_it)) continue;
+    for (const Cause& each : late.differences) {
+      if (each.ExcessMs() <= 0) break;
+      answer.rows.push_back({late.host, late.cause && late.cause->suspect == each.suspect,
+                             each.ExcessMs(), each.own_ms, each.peers_ms,
+                             NameOf(each.suspect.place), each.suspect.name});
+    }
+  }
+  return answer;
+}
+
+}  // namespace
+
+TableDefinition CausesTable() {
+  constexpr Unit kMs = Unit::kMilliseconds;
+  return {.name = "causes",
+          .question = "What takes longer on a straggler than on its peers?",
+          .why_empty = "no host or device is consistently late",
+          .columns = {{"host", Unit::kText, "The name of its file"},
+                      {"chosen", Unit::kFlag, "Whether the report names it as the cause"},
+                      {"excess_ms", kMs, "How much longer it takes, a step"},
+                      {"self_ms", kMs, "Its self time a step, over all whole steps"},
+                      {"peers_ms", kMs,
+                       "The median on the punctual hosts, or on the host's other devices"},
+                      {"place", Unit::kText, "`op`, `step thread`, `python` or `other thread`"},
+                      {"name", Unit::kLongText, "The span or op"}},
+          .recipe = Reduce,
+          .reads_all_hosts = true};
+}
+
+}  // namespace fleetprof
