@@ -104,14 +104,6 @@ std::map<ProgramKey, std::vector<Interval>> RunsFromOps(const Trace& trace, cons
   return runs;
 }
 
-// Splits "jit_f(123)".
-std::pair<std::string_view, uint64_t> SplitModuleName(std::string_view name) {
-  const size_t open = name.rfind('(');
-  uint64_t id = 0;
-  if (open != std::string_view::npos) std::from_chars(name.begin() + open + 1, name.end(), id);
-  return {name.substr(0, open), id};
-}
-
 std::map<ProgramKey, std::vector<Interval>> RunsByProgram(const Trace& trace,
                                                           const Labels& labels) {
   const Plane& plane = labels.PlaneOfUnit(0);
@@ -127,6 +119,13 @@ std::map<ProgramKey, std::vector<Interval>> RunsByProgram(const Trace& trace,
 }
 
 }  // namespace
+
+std::pair<std::string_view, uint64_t> SplitModuleName(std::string_view name) {
+  const size_t open = name.rfind('(');
+  uint64_t id = 0;
+  if (open != std::string_view::npos) std::from_chars(name.begin() + open + 1, name.end(), id);
+  return {name.substr(0, open), id};
+}
 
 ProgramNames::ProgramNames(const Plane& plane) {
   const Track* modules = plane.FindTrack("XLA Modules");

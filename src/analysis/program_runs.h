@@ -11,6 +11,9 @@
 
 namespace fleetprof {
 
+// Splits "jit_f(123)".
+std::pair<std::string_view, uint64_t> SplitModuleName(std::string_view name);
+
 // Names the program that an op belongs to. The plane must outlive it.
 class ProgramNames {
  public:

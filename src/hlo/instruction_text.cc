@@ -50,8 +50,8 @@ std::optional<InstructionText> ParseInstructionText(std::string_view text) {
     InstructionText::Operand& operand = parsed.operands.emplace_back();
     if (!scanner.rest().starts_with('%')) operand.shape = TakeShape(scanner);
     scanner.Take("%");
-    operand.name = scanner.Until(",)");
-    if (scanner.rest().empty()) return std::nullopt;
+    operand.name = scanner.Until(",)[");
+    if (scanner.rest().empty() || scanner.Take("[")) return std::nullopt;
     scanner.Comma();
   }
   parsed.attributes = scanner.rest();

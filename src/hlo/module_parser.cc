@@ -21,6 +21,14 @@ Message Numbered(const std::vector<Message>& list, int64_t id) {
   return id >= 1 && id <= std::ssize(list) ? list[id - 1] : Message();
 }
 
+size_t CountInstructions(const std::vector<Message>& computations) {
+  size_t count = 0;
+  for (const Message computation : computations) {
+    count += computation.Children(computation_field::kInstruction).size();
+  }
+  return count;
+}
+
 // An HloInstructionProto taken apart. One serves all, to keep its memory.
 struct InstructionFields {
   std::string_view name, opcode, shape, metadata, backend_config;
@@ -102,9 +110,9 @@ class Module::Parser {
       schedules_[entry.Int(1)] = entry.Child(2);
     }
     ReadFrames(module.Child(kStackFrames));
-    for (const Message computation : module.Children(kComputation)) {
-      FP_RETURN_IF_ERROR(ReadComputation(computation));
-    }
+    const std::vector<Message> computations = module.Children(kComputation);
+    module_.instructions_.reserve(CountInstructions(computations));
+    for (const Message computation : computations) FP_RETURN_IF_ERROR(ReadComputation(computation));
     if (module_.computations_.empty()) return absl::DataLossError("its HLO has no computation");
     const auto entry = computation_by_id_.find(module.Int(kEntryId));
     module_.entry_ = entry == computation_by_id_.end() ? depths_.size() - 1 : entry->second;

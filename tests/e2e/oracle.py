@@ -37,6 +37,12 @@ class XProf:
         assert data is not None, f"XProf's {tool} failed on {path}"
         return json.loads(data)
 
+    def modules(self, path):
+        """The programs whose HLO XProf finds, as `name(id)`."""
+        self.raw(path, "memory_viewer")
+        files = Path(self._copy_of(path)[0]).parent.glob("*).hlo_proto.pb")
+        return sorted(each.name.removesuffix(".hlo_proto.pb") for each in files)
+
     def _copy_of(self, path):
         """XProf writes caches beside its input, and keys them by the folder alone."""
         if path not in self._copies:

@@ -25,6 +25,11 @@ TableDefinition RooflineTable();
 TableDefinition KernelsTable();
 
 // Programs
+TableDefinition ProgramsTable();
+TableDefinition HloTable();
+TableDefinition NeighboursTable();
+TableDefinition BuffersTable();
+TableDefinition ProgramMemoryTable();
 
 // Memory
 TableDefinition AllocatorsTable();
@@ -68,6 +73,11 @@ const std::vector<TableDefinition>& AllTables() {
       KernelsTable(),
 
       // Programs
+      ProgramsTable(),
+      HloTable(),
+      NeighboursTable(),
+      BuffersTable(),
+      ProgramMemoryTable(),
 
       // Memory
       AllocatorsTable(),
