@@ -9,7 +9,7 @@
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "server/http_server.h"
-#include "server/routes.h"
+#include "server/site.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -35,15 +35,14 @@ Exit Run(const Options& options) {
   // An open timeline holds each host's file, to read arguments from.
   RaiseOpenFileLimit();
   std::signal(SIGPIPE, SIG_IGN);
+  Site site(catalog);
   const auto serve_on = [&](uint16_t wanted_port) {
-    return ServeHttp(
-        wanted_port, [&](const Request& request) { return Route(catalog, request); },
-        [&](uint16_t port) {
-          fmt::print(stderr, "Serving the sessions under {}. Ctrl-C stops.\n",
-                     ToPrintable(root->text()));
-          fmt::print("http://127.0.0.1:{}/\n", port);
-          std::fflush(stdout);
-        });
+    return ServeHttp("127.0.0.1", wanted_port, site, [&](uint16_t port) {
+      fmt::print(stderr, "Serving the sessions under {}. Ctrl-C stops.\n",
+                 ToPrintable(root->text()));
+      fmt::print("http://127.0.0.1:{}/\n", port);
+      std::fflush(stdout);
+    });
   };
   absl::Status status = serve_on(options.port < 0 ? kUsualPort : options.port);
   if (options.port < 0 && absl::IsAlreadyExists(status)) status = serve_on(0);

@@ -13,7 +13,8 @@ add_custom_command(
   COMMENT "Bundling the web app"
   USES_TERMINAL VERBATIM)
 
-fleetprof_layer(server fleetprof_catalog)
+find_package(ZLIB REQUIRED)
+fleetprof_layer(server fleetprof_catalog fleetprof_capture ZLIB::ZLIB)
 
 # The assembler includes the files themselves, which a compiler cache would not notice.
 target_sources(fleetprof_server PRIVATE web_assets.S)

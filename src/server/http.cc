@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "base/url.h"
@@ -17,7 +19,61 @@ bool ParseWhole(std::string_view text, T& value) {
   return error == std::errc() && rest == text.end();
 }
 
+int HttpStatusOf(const absl::Status& status) {
+  if (absl::IsInvalidArgument(status)) return 400;
+  if (absl::IsPermissionDenied(status)) return 403;
+  if (absl::IsNotFound(status)) return 404;
+  if (absl::IsAborted(status)) return 409;
+  return 503;
+}
+
+// The plain name is for clients that do not know RFC 6266's encoded one.
+std::string AttachmentNamed(std::string_view file_name) {
+  std::string name = ToValidUtf8(file_name);
+  std::ranges::replace_if(name, [](uint8_t c) { return c < ' ' || c == '/' || c == '\\'; }, '_');
+  std::string plain = name;
+  std::ranges::replace_if(plain, [](uint8_t c) { return c > '~' || c == '"' || c == '%'; }, '_');
+  return fmt::format(R"(attachment; filename="{}"; filename*=UTF-8''{})", plain,
+                     PercentEncode(name));
+}
+
 }  // namespace
+
+std::string_view Request::Path() const {
+  return std::string_view(target).substr(0, target.find('?'));
+}
+
+std::string_view Request::QueryText() const {
+  return std::string_view(target).substr(std::min(Path().size() + 1, target.size()));
+}
+
+std::string_view Request::Header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? std::string_view() : found->second;
+}
+
+Response JsonResponse(std::string json) { return {.body = std::move(json)}; }
+
+Response Download(std::string content_type, std::string_view file_name, std::string body) {
+  return {.content_type = std::move(content_type),
+          .body = std::move(body),
+          .headers = {{"Content-Disposition", AttachmentNamed(file_name)}}};
+}
+
+Response StreamedDownload(std::string content_type, std::string_view file_name, BodyStream stream) {
+  Response response = Download(std::move(content_type), file_name, "");
+  response.stream = std::move(stream);
+  return response;
+}
+
+Response ErrorResponse(int status, std::string_view message) {
+  const std::string quoted = nlohmann::json(ToValidUtf8(message)).dump();
+  return {.status = status, .body = fmt::format(R"({{"error":{{"message":{}}}}})", quoted)};
+}
+
+Response ErrorResponse(const absl::Status& status) {
+  return ErrorResponse(HttpStatusOf(status), MessageOf(status));
+}
 
 Query::Query(std::string_view text) {
   for (const std::string_view pair : Split(text, "&")) {

@@ -1,11 +1,32 @@
+// The API's routes. Each topic adds its own from `<topic>_routes.cc`, and describes them in
+// docs/api/<topic>.md.
 #pragma once
 
-#include "catalog/catalog.h"
-#include "server/http.h"
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "server/call.h"
 
 namespace fleetprof {
 
-// Answers a request as docs/http-api.md says. May take as long as loading a session does.
-Response Route(Catalog& catalog, const Request& request);
+struct Route {
+  std::string path;
+  // Called from several threads at once. ErrorResponse says which HTTP status an error gets.
+  std::function<absl::StatusOr<Response>(Call&)> handler;
+  // It may read a whole session, or stream. It then runs on other threads than quick routes do.
+  bool slow = false;
+  std::string method = "GET";  // Or "POST".
+};
+
+using Routes = std::vector<Route>;
+
+Routes SessionRoutes();
+Routes ReportRoutes();
+Routes TableRoutes();
+Routes TimelineRoutes();
+
+// All of the above.
+Routes AnalysisRoutes();
 
 }  // namespace fleetprof

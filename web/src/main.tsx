@@ -4,5 +4,7 @@ import "./styles/base.css";
 import "./styles/overview.css";
 import "./styles/timeline.css";
 import { App } from "./app/App";
+import { startTheme } from "./app/theme";
 
+startTheme();
 render(<App />, document.getElementById("app") as HTMLElement);

@@ -28,13 +28,19 @@ export interface Snapshot {
   version: string;
 }
 
-type Query = Record<string, string | number>;
+/** Parameters that are null or undefined are left out. */
+export type Query = Record<string, string | number | null | undefined>;
 
-async function get<T>(route: string, query: Query, signal: AbortSignal): Promise<T> {
-  const pairs = Object.entries(query).map(([key, value]) => `${key}=${encodeURIComponent(value)}`);
-  // Relative, so that the app works under any path prefix.
-  const url = `api/${route}${pairs.length > 0 ? "?" : ""}${pairs.join("&")}`;
-  const response = await fetch(url, { signal }).catch(() => {
+/** Relative, so that the app works under any path prefix. Use it for links to downloads too. */
+export function apiUrl(route: string, query: Query = {}): string {
+  const pairs = Object.entries(query).flatMap(([key, value]) =>
+    value === null || value === undefined ? [] : [`${key}=${encodeURIComponent(value)}`],
+  );
+  return `api/${route}${pairs.length > 0 ? "?" : ""}${pairs.join("&")}`;
+}
+
+async function request<T>(url: string, init: RequestInit): Promise<T> {
+  const response = await fetch(url, init).catch(() => {
     throw new ApiError("The server does not answer.", null);
   });
   // A proxy's error page is not JSON.
@@ -42,6 +48,26 @@ async function get<T>(route: string, query: Query, signal: AbortSignal): Promise
   if (response.ok && body !== null) return body;
   const fallback = `The server's reply (HTTP ${response.status}) could not be read.`;
   throw new ApiError(body?.error?.message ?? fallback, response.status);
+}
+
+export function get<T>(route: string, query: Query, signal: AbortSignal): Promise<T> {
+  return request(apiUrl(route, query), { signal });
+}
+
+/** Sends `body` as JSON. */
+export function post<T>(
+  route: string,
+  query: Query,
+  body: unknown,
+  signal: AbortSignal | null = null,
+): Promise<T> {
+  const headers = { "Content-Type": "application/json" };
+  return request(apiUrl(route, query), {
+    method: "POST",
+    headers,
+    body: JSON.stringify(body),
+    signal,
+  });
 }
 
 // Plain decimals: JavaScript would write a tiny number with an exponent.

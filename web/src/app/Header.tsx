@@ -1,6 +1,14 @@
-import { type Route, SESSION_VIEWS, sessionHref, sessionsHref } from "./route";
+import { SESSION_PAGES } from "./pages";
+import { hrefOf, type Route, SESSION_VIEWS, sessionHref } from "./route";
+import { ThemeSwitch } from "./ThemeSwitch";
 
 export function Header({ route }: { route: Route }) {
+  const session = "session" in route ? route.session : null;
+  const tab = (view: Route["view"], title: string, href: string) => (
+    <a key={view} href={href} aria-current={route.view === view ? "page" : undefined}>
+      {title}
+    </a>
+  );
   return (
     <header class="header">
       <span class="brand">
@@ -8,25 +16,16 @@ export function Header({ route }: { route: Route }) {
         fleetprof
       </span>
       <nav aria-label="Views">
-        <a href={sessionsHref()} aria-current={route.view === "sessions" ? "page" : undefined}>
-          Sessions
-        </a>
-        {route.view !== "sessions" &&
-          SESSION_VIEWS.map(({ id, title }) => (
-            <a
-              key={id}
-              href={sessionHref(id, route.session)}
-              aria-current={route.view === id ? "page" : undefined}
-            >
-              {title}
-            </a>
-          ))}
+        {tab("sessions", "Sessions", hrefOf("sessions"))}
+        {session !== null &&
+          SESSION_VIEWS.filter(({ id }) => id in SESSION_PAGES).map(({ id, title }) =>
+            tab(id, title, sessionHref(id, session)),
+          )}
       </nav>
-      {route.view !== "sessions" && (
-        <span class="header-session clipped" title={route.session}>
-          {route.session}
-        </span>
-      )}
+      <span class="header-session clipped" title={session ?? undefined}>
+        {session}
+      </span>
+      <ThemeSwitch />
     </header>
   );
 }

@@ -1,5 +1,5 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import { parseRoute, type Route } from "./route";
+import { useCallback, useEffect, useRef, useState } from "preact/hooks";
+import { hrefOf, parseRoute, type Route } from "./route";
 
 // Browsers throttle pages that rewrite their URL on every frame.
 const SETTLE_MS = 150;
@@ -18,16 +18,52 @@ export function useRoute(): { route: Route; visit: number } {
   return state;
 }
 
-/** Keeps a view's state in the current history entry, without counting as a navigation. */
-export function useAddress(href: string): void {
-  const ownHash = useRef(location.hash);
+/**
+ * Keeps a view's state in the URL, without counting as a navigation. `href` replaces the current
+ * history entry, unless `step` has changed too: then it gets a new entry, which Back undoes.
+ */
+export function useAddress(href: string, step: string | number = 0): void {
+  const last = useRef({ hash: location.hash, href, step });
   useEffect(() => {
-    const timer = setTimeout(() => {
+    const own = last.current;
+    const write = (method: "pushState" | "replaceState", url: string) => {
       // The user may have navigated since this view last drew.
-      if (location.hash !== ownHash.current) return;
-      history.replaceState(null, "", href);
-      ownHash.current = location.hash;
-    }, SETTLE_MS);
+      if (location.hash !== own.hash) return;
+      history[method](null, "", url);
+      own.hash = location.hash;
+    };
+    if (step !== own.step && href !== own.href) {
+      write("replaceState", own.href);
+      write("pushState", href);
+    }
+    Object.assign(own, { href, step });
+    const timer = setTimeout(() => write("replaceState", href), SETTLE_MS);
     return () => clearTimeout(timer);
-  }, [href]);
+  }, [href, step]);
+}
+
+/** Null or "" removes a parameter. "push" is for a change that Back should undo. */
+export type UpdateParams = (
+  changes: Record<string, string | null>,
+  mode?: "push" | "replace",
+) => void;
+
+/**
+ * The URL's parameters as a view's state. Call it once in a page, and hand the results down.
+ * After Back, or a click on a link, the page starts afresh from the new URL.
+ */
+export function useParams(): [URLSearchParams, UpdateParams] {
+  const [state, setState] = useState(() => ({ ...parseRoute(location.hash), step: 0 }));
+  useAddress(hrefOf(state.view, state.params), state.step);
+  const update = useCallback<UpdateParams>((changes, mode = "replace") => {
+    setState((old) => {
+      const params = new URLSearchParams(old.params);
+      for (const [name, value] of Object.entries(changes)) {
+        if (value) params.set(name, value);
+        else params.delete(name);
+      }
+      return { ...old, params, step: old.step + (mode === "push" ? 1 : 0) };
+    });
+  }, []);
+  return [state.params, update];
 }

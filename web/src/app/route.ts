@@ -3,29 +3,34 @@
 export const SESSION_VIEWS = [
   { id: "overview", title: "Overview" },
   { id: "timeline", title: "Timeline" },
+  { id: "tables", title: "Tables" },
+  { id: "compare", title: "Compare" },
+  { id: "sql", title: "SQL" },
 ] as const;
 
 export type SessionView = (typeof SESSION_VIEWS)[number]["id"];
 
 export type Route =
   | { view: "sessions"; params: URLSearchParams }
+  | { view: "capture"; params: URLSearchParams }
   | { view: SessionView; session: string; params: URLSearchParams };
 
 /** Anything that names no view of a session leads to the list. */
 export function parseRoute(hash: string): Route {
   const [, path, query] = /^#?\/?([^?]*)\??(.*)$/s.exec(hash) ?? [];
   const params = new URLSearchParams(query);
+  if (path === "capture") return { view: "capture", params };
   const session = params.get("session");
   const view = SESSION_VIEWS.find(({ id }) => id === path)?.id;
   return view && session !== null ? { view, session, params } : { view: "sessions", params };
 }
 
-export function sessionsHref(filter = ""): string {
-  return filter ? `#/?${new URLSearchParams({ filter })}` : "#/";
+export function hrefOf(view: Route["view"], params: URLSearchParams | string[][] = []): string {
+  // These are legal in a fragment, and make shared links readable.
+  const query = new URLSearchParams(params).toString().replace(/%2F|%3A|%2C/g, decodeURIComponent);
+  return `#/${view === "sessions" ? "" : view}${query && `?${query}`}`;
 }
 
 export function sessionHref(view: SessionView, session: string, params: string[][] = []): string {
-  const query = new URLSearchParams([["session", session], ...params]).toString();
-  // These are legal in a fragment, and make shared links readable.
-  return `#/${view}?${query.replace(/%2F|%3A/g, decodeURIComponent)}`;
+  return hrefOf(view, [["session", session], ...params]);
 }

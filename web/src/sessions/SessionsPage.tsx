@@ -1,8 +1,7 @@
-import { useState } from "preact/hooks";
 import type { Session, Status } from "../api/types";
 import type { Catalog } from "../api/useCatalog";
-import { useAddress } from "../app/history";
-import { sessionHref, sessionsHref } from "../app/route";
+import { useParams } from "../app/history";
+import { sessionHref } from "../app/route";
 import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
 import {
@@ -18,9 +17,9 @@ import { useShortList } from "../ui/useShortList";
 
 const HOSTS_NAMED = 8;
 
-export function SessionsPage({ catalog, params }: { catalog: Catalog; params: URLSearchParams }) {
-  const [filter, setFilter] = useState(params.get("filter") ?? "");
-  useAddress(sessionsHref(filter));
+export function SessionsPage({ catalog }: { catalog: Catalog }) {
+  const [params, update] = useParams();
+  const filter = params.get("filter") ?? "";
 
   const { listing, error } = catalog;
   // An old empty listing must not pass for "nothing here" while nobody can look.
@@ -47,7 +46,11 @@ export function SessionsPage({ catalog, params }: { catalog: Catalog; params: UR
             {formatCount(listing.sessions.length)} in <code>{listing.root}</code>
             {listing.slow && !error && !listing.error && <SlowSearch status={listing} />}
           </span>
-          <FilterBox label="Filter by name or host" value={filter} onChange={setFilter} />
+          <FilterBox
+            label="Filter by name or host"
+            value={filter}
+            onChange={(text) => update({ filter: text })}
+          />
         </header>
         {found.length > 0 ? (
           <SessionTable sessions={found} />

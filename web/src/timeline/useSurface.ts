@@ -1,7 +1,8 @@
 // What the canvas must know about the screen: its size, its pixel density and its colours.
 
 import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useTheme } from "../app/theme";
 
 const COLOURS = [
   "page",
@@ -55,10 +56,9 @@ function useMediaChange(query: string, onChange: () => void): void {
 /** The size is that of the element's inside, without its scroll bar. */
 export function useSurface(element: RefObject<HTMLElement>): Surface {
   const [size, setSize] = useState({ width: 0, height: 0 });
-  const [theme, setTheme] = useState(readTheme);
+  const theme = useMemo(readTheme, [useTheme()]);
   const [pixelRatio, setPixelRatio] = useState(devicePixelRatio);
 
-  useMediaChange("(prefers-color-scheme: dark)", () => setTheme(readTheme()));
   useMediaChange(`(resolution: ${pixelRatio}dppx)`, () => setPixelRatio(devicePixelRatio));
   useLayoutEffect(() => {
     const observed = element.current as HTMLElement;

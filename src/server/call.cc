@@ -1,0 +1,47 @@
+#include "server/call.h"
+
+#include <utility>
+
+namespace fleetprof {
+
+Call::Call(Catalog& catalog, const Request& request)
+    : catalog_(catalog), request_(request), query_(request.QueryText()) {}
+
+absl::StatusOr<Snapshot> Call::List() {
+  Snapshot snapshot = FreshListing().Get();
+  FP_RETURN_IF_ERROR(CheckUsable(snapshot));
+  return snapshot;
+}
+
+absl::StatusOr<const Session*> Call::FindSession(const std::string& parameter) {
+  FP_ASSIGN_OR_RETURN(const std::string name, query_.Text(parameter));
+  const Snapshot snapshot = FreshListing().GetWith(name);
+  FP_RETURN_IF_ERROR(CheckUsable(snapshot));
+  return held_.emplace_back(snapshot.listing)->Find(name);
+}
+
+absl::StatusOr<const Session*> Call::FindSessionAtVersion() {
+  FP_ASSIGN_OR_RETURN(const std::string version, query_.Text("version"));
+  FP_ASSIGN_OR_RETURN(const Session* session, FindSession());
+  if (session->Version() != version) return absl::AbortedError("the session's files have changed");
+  return session;
+}
+
+LiveListing& Call::FreshListing() {
+  LiveListing& listing = catalog_.listing();
+  if (std::exchange(refreshed_, true)) return listing;
+  if (query_.Has("refresh")) listing.Refresh();
+  // Looking at a folder again costs next to nothing. Zooming carries the version it expects.
+  if (!catalog_.root().InBucket() && !query_.Has("version")) listing.RefreshIfQuick();
+  return listing;
+}
+
+absl::Status Call::CheckUsable(const Snapshot& snapshot) const {
+  // Copies of a bucket's sessions can still be served when it cannot be reached.
+  const bool has_copies = catalog_.root().InBucket() && !snapshot.listing->sessions.empty();
+  if (snapshot.error.ok() || has_copies) return absl::OkStatus();
+  // Whatever the cause, the request itself was sound.
+  return absl::UnavailableError(snapshot.error.message());
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,43 @@
+// One request to the API, as its handler sees it.
+#pragma once
+
+#include <string>
+
+#include "catalog/catalog.h"
+#include "server/http.h"
+
+namespace fleetprof {
+
+class Call {
+ public:
+  Call(Catalog& catalog, const Request& request);
+
+  Catalog& catalog() const { return catalog_; }
+  const Query& query() const { return query_; }
+  const std::string& body() const { return request_.body; }
+
+  // True once the client has gone or the server is stopping: long work should then give up.
+  bool Abandoned() const { return request_.abandoned(); }
+
+  // The log directory as it is now. UNAVAILABLE if nothing of it can be served.
+  absl::StatusOr<Snapshot> List();
+
+  // The session that the query names in `parameter`. It lives until the reply has been sent,
+  // streamed or not, as does this call.
+  absl::StatusOr<const Session*> FindSession(const std::string& parameter = "session");
+
+  // The same, but ABORTED if its files are no longer those of the query's `version`.
+  absl::StatusOr<const Session*> FindSessionAtVersion();
+
+ private:
+  LiveListing& FreshListing();
+  absl::Status CheckUsable(const Snapshot& snapshot) const;
+
+  Catalog& catalog_;
+  const Request& request_;
+  const Query query_;
+  bool refreshed_ = false;
+  std::vector<std::shared_ptr<const Listing>> held_;
+};
+
+}  // namespace fleetprof

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "server/http.h"
+
+struct z_stream_s;
+
+namespace fleetprof {
+
+bool AcceptsGzip(const Request& request);
+
+// Makes one gzip stream out of pieces. Throws std::bad_alloc.
+class Gzip {
+ public:
+  enum class Effort { kFastest = 1, kUsual = 6 };
+
+  explicit Gzip(Effort effort);
+  ~Gzip();
+
+  // The next bytes of the stream, which may be none.
+  std::string Compress(std::string_view piece, bool is_last);
+
+ private:
+  std::unique_ptr<z_stream_s> stream_;
+};
+
+}  // namespace fleetprof

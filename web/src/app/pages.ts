@@ -1,0 +1,11 @@
+import type { ComponentType } from "preact";
+import { OverviewPage } from "../overview/OverviewPage";
+import { TimelinePage } from "../timeline/TimelinePage";
+import type { SessionPageProps } from "./page";
+import type { SessionView } from "./route";
+
+/** The header links to the views that have a page here. */
+export const SESSION_PAGES: Partial<Record<SessionView, ComponentType<SessionPageProps>>> = {
+  overview: OverviewPage,
+  timeline: TimelinePage,
+};
