@@ -152,7 +152,9 @@ def test_runs_are_counted_on_each_kind_of_device(table, profile, sample):
     assert [on_cpu[f"jit_{each}"] for each in ("sharded", "manual", "varied")] == [3 * 8, 3 * 8, 3]
     for name in ("built-nccl", "built-tpu-training"):
         assert runs(sample(name)) == {"jit_train_step": 8 * 4}
-    assert runs(sample("built-tpu-training"), "--steps=2-4") == {"jit_train_step": 3 * 4}
+    on_tpu = sample("built-tpu-training")
+    first = table(on_tpu, "steps")[2]["step"]
+    assert runs(on_tpu, f"--steps={first}-{first + 2}") == {"jit_train_step": 3 * 4}
 
 
 @pytest.mark.parametrize("name", WITH_HLO)
