@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/numbers.h"
 #include "analysis/ops/measure.h"
 #include "analysis/program_runs.h"
 #include "analysis/programs/library.h"
@@ -126,14 +127,16 @@ class ProgramMeter {
     return absl::OkStatus();
   }
 
-  // An op outside any loop or branch runs once a run.
+  // An op outside any loop or branch runs once a run, but profilers lose some kernels.
   static void InferRuns(Program& program) {
+    std::vector<double> counts;
     for (const hlo::Instruction& op : program.module->InstructionsOf(program.module->entry())) {
       const OpUse* use = program.UseOf(op.name);
-      if (use == nullptr || use->count == 0) continue;
-      program.runs = std::min(program.runs.value_or(use->count), use->count);
-      program.runs_are_inferred = true;
+      if (use != nullptr && use->count > 0) counts.push_back(static_cast<double>(use->count));
     }
+    if (counts.empty()) return;
+    program.runs = static_cast<uint64_t>(std::ceil(Median(std::move(counts))));
+    program.runs_are_inferred = true;
   }
 
   const HostTrace& host_;

@@ -152,6 +152,8 @@ def test_runs_are_counted_on_each_kind_of_device(table, profile, sample):
     assert [on_cpu[f"jit_{each}"] for each in ("sharded", "manual", "varied")] == [3 * 8, 3 * 8, 3]
     for name in ("built-nccl", "built-tpu-training"):
         assert runs(sample(name)) == {"jit_train_step": 8 * 4}
+    # Five runs on eight GPUs, of which one lost a kernel.
+    assert runs(sample("amd-jax-conv-8gpu"))["jit_forward_3d_conv"] == 5 * 8
     on_tpu = sample("built-tpu-training")
     first = table(on_tpu, "steps")[2]["step"]
     assert runs(on_tpu, f"--steps={first}-{first + 2}") == {"jit_train_step": 3 * 4}
