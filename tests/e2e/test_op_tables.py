@@ -240,3 +240,13 @@ def test_eager_ops_are_told_from_those_in_functions(table, tmp_path):
     ops = by(table(tmp_path, "framework_ops"), "type")
     assert (ops["MatMul"]["count"], ops["MatMul"]["eager_share"]) == (3, 1)
     assert (ops["Tanh"]["count"], ops["Tanh"]["eager_share"]) == (3, 0)
+
+
+@pytest.mark.parametrize("name", ["tpu-inference", "amd-jax-conv-8gpu", "fresh-jax"])
+def test_the_thread_count_changes_nothing(table, sample, monkeypatch, name):
+    answers = []
+    for threads in ("1", "7"):
+        monkeypatch.setenv("FLEETPROF_THREADS", threads)
+        answers.append([table(sample(name), each) for each in ("hlo_ops", "op_profile", "devices")])
+    assert all(answers[0])
+    assert answers[0] == answers[1]

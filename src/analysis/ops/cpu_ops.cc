@@ -17,72 +17,73 @@ class EndMarks {
  public:
   EndMarks(const Trace& trace, size_t plane) : trace_(trace), plane_(plane) {
     for (const EventType& type : trace.planes[plane].types) {
-      is_mark_.push_back(type.name.starts_with("end: "));
-      is_executor_.push_back(type.name == "ThunkExecutor::Execute");
+      roles_.push_back(type.name.starts_with(kPrefix)          ? kMark
+                       : type.name == "ThunkExecutor::Execute" ? kExecutor
+                       : type.hlo_op.empty()                   ? kOther
+                                                               : kOp);
     }
   }
 
   absl::Status ReadThread(size_t index) {
-    const Track& track = trace_.planes[plane_].tracks[index];
-    if (std::ranges::none_of(track.type, [&](uint32_t type) { return is_mark_[type]; })) {
-      return absl::OkStatus();
-    }
-    const std::vector<Picos> due = DueTimes(track);
+    const absl::flat_hash_map<size_t, Picos> late = LateMarks(trace_.planes[plane_].tracks[index]);
+    if (late.empty()) return absl::OkStatus();
     constexpr std::string_view kConsumer[] = {"_c"};
-    return trace_.VisitEvents(
-        plane_, index, kConsumer, [&](size_t event, std::span<const ArgumentView> found) {
-          const std::optional<int64_t> id = found[0].Integer();
-          if (!id || !is_mark_[track.type[event]]) return;
-          marks_[*id] = {index, due[event], event > 0 ? track.start[event - 1] : kMaxPicos};
-        });
+    return trace_.VisitEvents(plane_, index, kConsumer,
+                              [&](size_t event, std::span<const ArgumentView> found) {
+                                const std::optional<int64_t> id = found[0].Integer();
+                                const auto mark = id ? late.find(event) : late.end();
+                                if (mark != late.end()) done_at_[*id] = mark->second;
+                              });
   }
 
-  // For each of the track's events, how long its work went on after it.
+  // For each of the track's events, how long its work went on after it. Empty if none did.
   absl::StatusOr<std::vector<Picos>> Overruns(size_t index) const {
     const Track& track = trace_.planes[plane_].tracks[index];
-    std::vector<Picos> overruns(track.size());
-    if (marks_.empty()) return overruns;
+    std::vector<Picos> overruns;
+    if (done_at_.empty()) return overruns;
+    overruns.resize(track.size());
     constexpr std::string_view kProducer[] = {"_p"};
     FP_RETURN_IF_ERROR(trace_.VisitEvents(
         plane_, index, kProducer, [&](size_t event, std::span<const ArgumentView> found) {
           const std::optional<int64_t> id = found[0].Integer();
-          const auto found_mark = id ? marks_.find(*id) : marks_.end();
-          if (found_mark == marks_.end()) return;
-          const Mark& mark = found_mark->second;
-          const bool follows_at_once =
-              mark.track == index && mark.previous_start < track.end(event);
-          if (!follows_at_once) overruns[event] = std::max<Picos>(mark.due - track.end(event), 0);
+          const auto done = id ? done_at_.find(*id) : done_at_.end();
+          if (done == done_at_.end()) return;
+          overruns[event] = std::max<Picos>(done->second - track.end(event), 0);
         }));
     return overruns;
   }
 
  private:
-  struct Mark {
-    size_t track;
-    Picos due;
-    Picos previous_start;  // Of the event before it on its thread.
-  };
+  enum Role : uint8_t { kOther, kOp, kExecutor, kMark };
+  static constexpr std::string_view kPrefix = "end: ";
 
-  // The thread that finishes an op first runs the ops that waited for it, and only then writes
-  // the mark. So an event right after an executor's span was due when that span began.
-  std::vector<Picos> DueTimes(const Track& track) const {
-    std::vector<Picos> due(track.start.begin(), track.start.end());
-    std::vector<size_t> executors;
+  // The marks that are neither inside their op nor right after it, each with the time when the op
+  // was done.
+  absl::flat_hash_map<size_t, Picos> LateMarks(const Track& track) const {
+    const std::vector<EventType>& types = trace_.planes[plane_].types;
+    absl::flat_hash_map<size_t, Picos> late;
+    std::vector<size_t> open;
     for (size_t i = 0; i < track.size(); ++i) {
-      while (!executors.empty() && track.end(executors.back()) <= track.start[i]) {
-        due[i] = track.start[executors.back()];
-        executors.pop_back();
+      size_t previous = i;  // The outermost op or executor that has just ended, if any has.
+      for (; !open.empty() && track.end(open.back()) <= track.start[i]; open.pop_back()) {
+        previous = open.back();
       }
-      if (is_executor_[track.type[i]]) executors.push_back(i);
+      const Role role = roles_[track.type[i]];
+      if (role == kOp || role == kExecutor) open.push_back(i);
+      if (role != kMark) continue;
+      const std::string_view op = types[track.type[i]].name.substr(kPrefix.size());
+      const auto is_its_op = [&](size_t event) { return types[track.type[event]].name == op; };
+      if (is_its_op(previous) || (!open.empty() && is_its_op(open.back()))) continue;
+      // The thread that finishes an op first runs those that waited for it, and then marks it.
+      late[i] = track.start[roles_[track.type[previous]] == kExecutor ? previous : i];
     }
-    return due;
+    return late;
   }
 
   const Trace& trace_;
   const size_t plane_;
-  std::vector<bool> is_mark_;  // Both by type.
-  std::vector<bool> is_executor_;
-  absl::flat_hash_map<int64_t, Mark> marks_;
+  std::vector<Role> roles_;  // By type.
+  absl::flat_hash_map<int64_t, Picos> done_at_;
 };
 
 // One of XLA's CPU devices, whose ops may run on any thread.
@@ -90,6 +91,13 @@ struct CpuDevice {
   std::vector<Op> ops;
   Hull extent;
   std::vector<Interval> busy;
+
+  void Add(Interval span, Interval window) {
+    const Interval part = extent.Add(span, window);
+    // Most ops lie in a loop, which covers them already.
+    if (busy.empty() || part.begin < busy.back().begin || part.end > busy.back().end)
+      busy.push_back(part);
+  }
 };
 
 class CpuMeter {
@@ -115,13 +123,12 @@ class CpuMeter {
       const bool counts = window.Holds(track.start[i]);
       nesting.Enter(counts ? op : kNoOp, {track.start[i], track.end(i)});
       // A loop's later turns are ops of their own.
-      const Picos overrun = all_.ops[op].facts.runs_others ? 0 : overruns[i];
+      const Picos overrun = all_.ops[op].facts.runs_others || overruns.empty() ? 0 : overruns[i];
       if (counts) {
         all_.ops[op].totals.total += static_cast<double>(overrun);
         all_.ops[op].totals.self += static_cast<double>(overrun);
       }
-      CpuDevice& device = *device_of_op_[op];
-      device.busy.push_back(device.extent.Add({track.start[i], track.end(i) + overrun}, window));
+      device_of_op_[op]->Add({track.start[i], track.end(i) + overrun}, window);
     }
   }
 

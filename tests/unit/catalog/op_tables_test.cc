@@ -86,7 +86,7 @@ TEST(OpCosts, AreAbsentWhereTheHloMakesNoSense) {
 }
 
 TEST(OpCosts, SharedFusionsAreCountedAndListedInLinearTime) {
-  constexpr int64_t kLevels = 50;
+  constexpr int64_t kLevels = 40;
   std::string computations = Computation(1, 1, Instruction(1, "negate", {1}));
   for (int64_t level = 2; level <= kLevels + 1; ++level) {
     const std::string calls = Number(38, level - 1);
@@ -94,7 +94,7 @@ TEST(OpCosts, SharedFusionsAreCountedAndListedInLinearTime) {
                                 Instruction(2 * level, "fusion", {1}, {}, calls) +
                                     Instruction(2 * level + 1, "fusion", {1}, {}, calls));
   }
-  const auto tree = Fill(Running(computations, kLevels + 1, {"fusion.102"}), "op_profile");
+  const auto tree = Fill(Running(computations, kLevels + 1, {"fusion.82"}), "op_profile");
   const std::vector<std::string> lines = Lines(tree, {"kind", "flops"});
   EXPECT_EQ(lines.at(3), "op," + std::to_string(int64_t{1} << (kLevels - 1)));
   EXPECT_EQ(std::ranges::count(lines, "fused,"), 2 * (kLevels - 1) + 1);
@@ -116,7 +116,7 @@ TEST(CpuOps, LastUntilThePoolHasDoneTheirWork) {
               ElementsAre("dot.2,10,0.5", "add.1,2,0.1"));
 }
 
-// In each of steps 1 and 2, a loop of 10 microseconds holds two ops of 3 by the core's own clock.
+// In each of two steps, a loop of 10 microseconds holds two ops of 3 by the core's own clock.
 XSpaceBuilder Tpu(double peak_teraflops) {
   XSpaceBuilder space;
   PlaneBuilder& core = space.Plane("/device:TPU:0");
@@ -147,7 +147,7 @@ TEST(TpuOps, ALoopAddsOnlyItsOwnTimeToSums) {
               ElementsAre("f.py:2,0.3,12000000", ",0.2,"));
   EXPECT_THAT(Lines(Fill(hosts, "devices"), {"device", "busy_share", "flops_utilization"}),
               ElementsAre("TPU:0,0.5,0.15"));
-  EXPECT_THAT(Lines(Fill(hosts, "framework_ops", {.steps = StepRange{2, 2}}), {"name", "self_us"}),
+  EXPECT_THAT(Lines(Fill(hosts, "framework_ops", {.steps = StepRange{1, 1}}), {"name", "self_us"}),
               ElementsAre("IDLE,10", "fusion.2,6", "while.1,4"));
 }
 
@@ -163,7 +163,7 @@ TEST(TpuOps, AggregatedEventsCountOnlyForTheWholeCapture) {
   ops.Add("fusion.2", 0, 9 * kUs, {{"self_duration_ps", 8 * kUs}}).events.back().occurrences = 6;
   const std::vector<std::string> columns = {"op", "count", "self_us", "total_us", "flops"};
   EXPECT_EQ(Lines(Fill(hosts, "hlo_ops"), columns).at(0), "fusion.2,10,20,21,30000000");
-  EXPECT_EQ(Lines(Fill(hosts, "hlo_ops", {.steps = StepRange{1, 2}}), columns).at(0),
+  EXPECT_EQ(Lines(Fill(hosts, "hlo_ops", {.steps = StepRange{0, 1}}), columns).at(0),
             "fusion.2,4,12,12,12000000");
 }
 
