@@ -183,7 +183,7 @@ def tpu_training(folder, **planted):
             run = {"run_id": step + 1, "queue_id": 0, "core_type": 0}
             plane = space.plane(f"/device:TPU:{ordinal}")
             plane.line("XLA Modules").add(f"{PROGRAM}({PROGRAM_ID})", start, end - start, **run)
-            plane.line("Steps").add(str(step), start, end + 100 * US - start)
+            plane.line("Steps").add(str(step), start - US, end + 100 * US - start)
             enqueued = start - 900 * US + ordinal * 20 * US
             space.thread("python").add(
                 "DoEnqueueProgram", enqueued, 10 * US, device_ordinal=ordinal, **run

@@ -49,3 +49,52 @@ def test_the_demo_names_its_slow_worker(demo):
     assert f"{demo.slow_host} holds the job up" in demo.output
     assert "load_batch takes" in demo.output
     assert len(list(demo.log_directory.glob("plugins/profile/session_*/*.xplane.pb"))) == 3
+
+
+def test_a_host_is_compared_only_with_its_own_replica_group(fleetprof, table, tmp_path):
+    # Ranks 1 and 3 are slow together. Neither waits, and neither is late.
+    workers, session = capture_job(tmp_path, "jax_groups", [FAST, 0.05, SLOW, 0.05], "-d", "2s")
+    report = json.loads(fleetprof("report", session, "--json").stdout)
+    (straggler,) = report["stragglers"]
+    assert (straggler["host"], straggler["cause"]) == (workers[2].host_name, "load_batch")
+    waits = [host["collective_wait_ms"] for host in report["hosts"]]
+    assert waits == pytest.approx([PLANTED_MS, 0, 0, 0], abs=0.25 * PLANTED_MS)
+
+    (psum,) = table(session, "collectives")
+    assert (psum["kind"], psum["groups"], psum["group_size"]) == ("all-reduce", 2, 2)
+    assert psum["bytes"] == 256 * 256 * 4
+
+
+def test_a_parameter_servers_traffic_is_device_to_device_time(fleetprof, table, tmp_path):
+    workers, session = capture_job(tmp_path, "tensorflow_parameter_server", [0, FAST], "-d", "2s")
+    worker = ("--hosts", workers[1].host_name)
+    transfers = table(session, "transfers", *worker)
+    assert {row["part"] for row in transfers} == {"device_to_device"}
+    assert {row["name"].partition(":")[2] for row in transfers} == {"_Send", "_Recv"}
+
+    report = json.loads(fleetprof("report", session, "--json").stdout)
+    assert (report["requests"], report["steps"]["name"]) == (None, "train")
+    # Only the drawing of a random batch runs beside them.
+    step_ms = sum(row["mean_us"] for row in transfers) / 1000
+    assert report["breakdown"]["device_to_device_ms"] == pytest.approx(step_ms, rel=0.25)
+
+
+def test_compilation_is_reported_as_compilation(fleetprof, table, tmp_path):
+    _, session = capture_job(tmp_path, "jax_recompiling", [FAST], "-d", "3s")
+    steps = table(session, "steps")
+    compiling = [step["step"] for step in steps if step["compile_ms"] > 0]
+    assert compiling == [step["step"] for step in steps if step["step"] % 10 == 0] != []
+    in_steps = [row for row in table(session, "compilations") if row["step"] in compiling]
+    assert {row["function"] for row in in_steps} == {"train_step"}
+    report = json.loads(fleetprof("report", session, "--json").stdout)
+    assert "compilation" in [finding["kind"] for finding in report["findings"]]
+
+
+@pytest.mark.parametrize("name", ["fresh-jax", "fresh-tensorflow"])
+def test_a_real_collective_is_split_into_waiting_and_transfer(table, sample, name):
+    (collective,) = table(sample(name), "collectives")
+    assert (collective["kind"], collective["group_size"]) == ("all-reduce", 2)
+    assert collective["count"] - collective["matched"] <= 2
+    assert collective["waiting_ms"] > 0
+    assert collective["transfer_ms"] > 0
+    assert collective["last"] == f"{table(sample(name), 'hosts')[1]['host']} CPU:0"

@@ -3,28 +3,42 @@
 import csv
 import io
 import json
+import os
 
 import pytest
 from api_client import get
 from built_traces import write_steps
+from samples import ALL
 
 from tools.paths import ROOT
 
+WITHOUT_STEPS = ["cpu-reactant"]
 
-def test_each_steps_parts_add_up_to_it(table, demo):
-    steps = table(demo.log_directory, "steps")
-    assert len({step["host"] for step in steps}) == 3
-    for step in steps:
-        parts = (
-            "compute_ms",
-            "collectives_ms",
-            "input_ms",
-            "device_to_device_ms",
-            "copies_ms",
-            "compile_ms",
-            "idle_ms",
-        )
-        assert sum(step[part] for part in parts) == pytest.approx(step["period_ms"])
+
+@pytest.mark.parametrize("name", ALL)
+def test_each_steps_parts_add_up_to_it(table, sample, name):
+    parts = ("compute", "collectives", "input", "device_to_device", "copies", "compile", "idle")
+    rows = table(sample(name), "steps") + table(sample(name), "device_steps")
+    assert rows or name in WITHOUT_STEPS
+    for row in rows:
+        assert sum(row[f"{part}_ms"] for part in parts) == pytest.approx(row["period_ms"])
+        assert min(row[f"{part}_ms"] for part in parts) >= 0
+
+
+@pytest.mark.parametrize(
+    "name", ["tpu-inference", "amd-jax-conv-8gpu", "built-nccl", "built-tpu-training", "fresh-jax"]
+)
+def test_no_result_depends_on_file_order_or_thread_count(fleetprof, sample, name):
+    def answers(files, threads):
+        def ask(*flags):
+            environment = os.environ | {"FLEETPROF_THREADS": threads}
+            return json.loads(fleetprof("report", *files, "--json", *flags, env=environment).stdout)
+
+        filled = [each["name"] for each in ask("--table") if each["rows"]]
+        return {"summary": ask(), **{each: ask("--table", each) for each in filled}}
+
+    files = sorted(sample(name).iterdir())
+    assert answers(files, "1") == answers(files[::-1], "5")
 
 
 def test_text_csv_json_and_http_hold_the_same_rows(fleetprof, table, demo):

@@ -35,14 +35,13 @@ std::vector<Group> FindCallers(std::span<const HostSummary> hosts,
 
 void FindMeetings(Group& group) {
   std::vector<size_t> present(group.members.front().size());
-  group.meetings.assign(present.size(), {-HUGE_VAL, -HUGE_VAL, 0, false});
+  group.meetings.assign(present.size(), {-HUGE_VAL, 0, false});
   for (size_t m = 0; m < group.members.size(); ++m) {
     const Member& member = group.members[m];
     group.Pair(member, [&](size_t call, size_t index) {
       Meeting& meeting = group.meetings[index];
       if (member.Started(call) > meeting.last_started) meeting.last_member = m;
       meeting.last_started = std::max(meeting.last_started, member.Started(call));
-      meeting.last_blocked = std::max(meeting.last_blocked, member.Blocked(call));
       meeting.complete = ++present[index] == group.members.size();
     });
   }

@@ -14,7 +14,6 @@ namespace fleetprof {
 // One call by all members of a group. Times are picoseconds on the session's clock.
 struct Meeting {
   double last_started;
-  double last_blocked;
   size_t last_member;  // The one that started last.
   bool complete;       // Every member recorded it.
 };

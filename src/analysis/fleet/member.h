@@ -22,9 +22,6 @@ struct Member {
   double Started(size_t call) const {
     return static_cast<double>(calls->Whole(call).begin) + shift;
   }
-  double Blocked(size_t call) const {
-    return static_cast<double>(calls->blocked[call].begin) + shift;
-  }
   double End(size_t call) const { return static_cast<double>(calls->blocked[call].end) + shift; }
   size_t EndingNearest(double time) const { return NearestEnd(calls->blocked, time - shift); }
 };

@@ -184,10 +184,11 @@ class Judge {
       lost.push_back((*last)[s]);
       is_ever_last[last - lateness.begin()] = true;
     }
-    return MovingLateness{std::min(Mean(lost), ExposedMs(HostOf(0))),
-                          static_cast<size_t>(std::ranges::count(is_ever_last, true)),
-                          crowd_.SpansHosts(),
-                          MomentOf(std::ranges::max_element(lost) - lost.begin())};
+    // A party waits in all steps but those in which it is the last.
+    const double most = ExposedMs(HostOf(0)) * lateness.size() / (lateness.size() - 1);
+    return MovingLateness{
+        std::min(Mean(lost), most), static_cast<size_t>(std::ranges::count(is_ever_last, true)),
+        crowd_.SpansHosts(), MomentOf(std::ranges::max_element(lost) - lost.begin())};
   }
 
   const std::span<const HostSummary> hosts_;

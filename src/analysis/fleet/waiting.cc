@@ -113,10 +113,10 @@ class WaitCounter {
     const auto local = std::ranges::equal_range(group.members, host, {},
                                                 [](const Member& m) { return m.device.host; });
     if (local.empty()) return;
-    std::vector<Picos> last_local(group.meetings.size(), -kMaxPicos);
+    std::vector<double> last_local(group.meetings.size(), -HUGE_VAL);
     for (const Member& member : local) {
       group.Pair(member, [&](size_t call, size_t meeting) {
-        last_local[meeting] = std::max(last_local[meeting], member.calls->blocked[call].begin);
+        last_local[meeting] = std::max(last_local[meeting], member.Started(call));
       });
     }
     for (const Member& member : local) {
@@ -125,11 +125,15 @@ class WaitCounter {
       group.Pair(member, [&](size_t call, size_t meeting) {
         const std::optional<size_t> step = StepOf(group, meeting);
         if (!step || !group.meetings[meeting].complete) return;
+        // Between the halves of an asynchronous pair the device works, so only the second can wait.
         const Interval own = member.calls->blocked[call];
-        const Picos until = std::llround(std::clamp<double>(
-            group.meetings[meeting].last_blocked - member.shift, own.begin, own.end));
-        own_waits[*step].for_any.push_back({own.begin, until});
-        own_waits[*step].for_hosts.push_back({std::min(last_local[meeting], until), until});
+        const auto until = [&](double arrival) -> Picos {
+          const double lead = arrival - member.Started(call);
+          return own.begin + std::llround(std::clamp<double>(lead, 0, own.length()));
+        };
+        const Picos all_there = until(group.meetings[meeting].last_started);
+        own_waits[*step].for_any.push_back({own.begin, all_there});
+        own_waits[*step].for_hosts.push_back({until(last_local[meeting]), all_there});
       });
     }
   }
