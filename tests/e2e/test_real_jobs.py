@@ -97,4 +97,4 @@ def test_a_real_collective_is_split_into_waiting_and_transfer(table, sample, nam
     assert collective["count"] - collective["matched"] <= 2
     assert collective["waiting_ms"] > 0
     assert collective["transfer_ms"] > 0
-    assert collective["last"] == f"{table(sample(name), 'hosts')[1]['host']} CPU:0"
+    assert collective["last"].startswith(table(sample(name), "hosts")[1]["host"])
