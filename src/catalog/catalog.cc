@@ -20,7 +20,8 @@ Catalog::Catalog(Location root, size_t memory_budget, Merging merging)
     : root_(std::move(root)),
       listing_(root_, SearcherFor(root_, merging), {}, merging),
       reports_(kReportsKept, [](const Report&) { return size_t{1}; }),
-      timelines_(memory_budget, &Timeline::MemoryBytes) {}
+      timelines_(memory_budget - memory_budget / 3, &Timeline::MemoryBytes),
+      tables_(memory_budget / 3) {}
 
 std::shared_ptr<const Report> Catalog::ReportOf(const Session& session) {
   reports_.ForgetIf(session.name, [](const Report& old) { return CountErrors(old.problems) > 0; });

@@ -6,6 +6,7 @@
 #include "catalog/live_listing.h"
 #include "catalog/report.h"
 #include "catalog/result_cache.h"
+#include "catalog/table_cache.h"
 #include "catalog/timeline.h"
 
 namespace fleetprof {
@@ -13,12 +14,14 @@ namespace fleetprof {
 // Thread-safe. It does nothing until asked.
 class Catalog {
  public:
-  // Timelines that are not the latest stay in memory as far as `memory_budget` bytes allow.
+  // Timelines and tables that are not the latest stay in memory as far as `memory_budget` bytes
+  // allow.
   Catalog(Location root, size_t memory_budget, Merging merging);
 
   const Location& root() const { return root_; }
 
   LiveListing& listing() { return listing_; }
+  TableCache& tables() { return tables_; }
 
   // Both read again a session that had unreadable files, whose cause may have passed.
   std::shared_ptr<const Report> ReportOf(const Session& session);
@@ -33,6 +36,7 @@ class Catalog {
   LiveListing listing_;
   ResultCache<Report> reports_;
   ResultCache<Timeline> timelines_;
+  TableCache tables_;
 };
 
 }  // namespace fleetprof

@@ -73,40 +73,53 @@ const char* NameOf(Unit unit) {
   return "text";
 }
 
-}  // namespace
-
-std::string ToCsv(const Table& table, std::span<const size_t> rows) {
-  std::string csv;
-  const auto add_line = [&](const auto& field_at) {
-    for (size_t c = 0; c < table.columns.size(); ++c) csv += (c == 0 ? "" : ",") + field_at(c);
-    csv += "\r\n";
+std::string Gather(decltype(WriteCsv)* write, const Table& table, std::span<const size_t> rows) {
+  std::string all;
+  const auto append = [&](std::string_view text) {
+    all += text;
+    return absl::OkStatus();
   };
-  add_line([&](size_t c) { return CsvField(table.columns[c].name); });
-  for (const size_t r : rows) {
-    add_line([&](size_t c) { return Spell(table.rows[r][c], CsvField, ""); });
-  }
-  return csv;
+  write(table, rows, append).IgnoreError();
+  return all;
 }
 
-std::string ToJson(const Table& table, std::span<const size_t> rows) {
+}  // namespace
+
+absl::Status WriteCsv(const Table& table, std::span<const size_t> rows, const TextSink& sink) {
+  const auto write_line = [&](const auto& field_at) {
+    std::string line;
+    for (size_t c = 0; c < table.columns.size(); ++c) line += (c == 0 ? "" : ",") + field_at(c);
+    return sink(line += "\r\n");
+  };
+  FP_RETURN_IF_ERROR(write_line([&](size_t c) { return CsvField(table.columns[c].name); }));
+  for (const size_t r : rows) {
+    FP_RETURN_IF_ERROR(write_line([&](size_t c) { return Spell(table.rows[r][c], CsvField, ""); }));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WriteJson(const Table& table, std::span<const size_t> rows, const TextSink& sink) {
   std::vector<std::string> keys;
   keys.reserve(table.columns.size());
   for (const TableColumn& column : table.columns) {
     keys.push_back((keys.empty() ? "" : ", ") + JsonString(column.name) + ": ");
   }
-  std::string json = "[";
+  std::string line;
   for (const size_t r : rows) {
-    json += json.size() == 1 ? "\n  {" : ",\n  {";
+    line = line.empty() ? "[\n  {" : ",\n  {";
     for (size_t c = 0; c < keys.size(); ++c) {
-      json.append(keys[c]).append(Spell(table.rows[r][c], JsonString, "null"));
+      line.append(keys[c]).append(Spell(table.rows[r][c], JsonString, "null"));
     }
-    json += "}";
+    FP_RETURN_IF_ERROR(sink(line += "}"));
   }
-  json += rows.empty() ? "]\n" : "\n]\n";
-  return json;
+  return sink(rows.empty() ? "[]\n" : "\n]\n");
 }
 
-std::string ToCsv(const Table& table) { return ToCsv(table, EveryRow(table)); }
+std::string ToJson(const Table& table, std::span<const size_t> rows) {
+  return Gather(WriteJson, table, rows);
+}
+
+std::string ToCsv(const Table& table) { return Gather(WriteCsv, table, EveryRow(table)); }
 
 std::string ToJson(const Table& table) { return ToJson(table, EveryRow(table)); }
 

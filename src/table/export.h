@@ -1,9 +1,11 @@
 // A table, or some of its rows, for a reader that formats the cells itself.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
+#include "base/status.h"
 #include "table/table.h"
 
 namespace fleetprof {
@@ -14,8 +16,12 @@ std::string ColumnsToJson(std::span<const TableColumn> columns);
 // {"columns", "rows"}, which the viewer's DataTable shows.
 std::string ToDescribedJson(const Table& table);
 
-// As for a whole table, but of the rows with these indexes, in this order.
-std::string ToCsv(const Table& table, std::span<const size_t> rows);
+using TextSink = std::function<absl::Status(std::string_view text)>;
+
+// As ToCsv and ToJson, but a row at a time, of those with these indexes. They fail as `sink` does.
+absl::Status WriteCsv(const Table& table, std::span<const size_t> rows, const TextSink& sink);
+absl::Status WriteJson(const Table& table, std::span<const size_t> rows, const TextSink& sink);
+
 std::string ToJson(const Table& table, std::span<const size_t> rows);
 
 }  // namespace fleetprof

@@ -1,4 +1,4 @@
-#include "analysis/tables/definition.h"
+#include "analysis/tables/topics.h"
 
 namespace fleetprof {
 
@@ -50,54 +50,41 @@ TableDefinition CountersTable();
 TableDefinition UtilizationTable();
 TableDefinition MegascaleTable();
 
-const std::vector<TableDefinition>& AllTables() {
-  static const auto* const tables = new std::vector<TableDefinition>{
-      // Steps and hosts
-      FindingsTable(),
-      HostsTable(),
-      StepsTable(),
-      DeviceStepsTable(),
-      CompilationsTable(),
-      CollectivesTable(),
-      TransfersTable(),
-      StragglersTable(),
-      CausesTable(),
-      ClocksTable(),
-
-      // Ops
-      HloOpsTable(),
-      FrameworkOpsTable(),
-      SourceLinesTable(),
-      OpProfileTable(),
-      RooflineTable(),
-      KernelsTable(),
-
-      // Programs
-      ProgramsTable(),
-      HloTable(),
-      NeighboursTable(),
-      BuffersTable(),
-      ProgramMemoryTable(),
-
-      // Memory
-      AllocatorsTable(),
-      MemoryTable(),
-      MemoryPeakTable(),
-
-      // Input and serving
-      InputOpsTable(),
-      InputStagesTable(),
-      RequestsTable(),
-      RequestLatencyTable(),
-      BatchesTable(),
-
-      // Hardware
-      DevicesTable(),
-      EnvironmentTable(),
-      CountersTable(),
-      UtilizationTable(),
-      MegascaleTable(),
+const std::vector<TableTopic>& AllTopics() {
+  static const auto* const topics = new std::vector<TableTopic>{
+      {"Steps and hosts",
+       {FindingsTable(), HostsTable(), StepsTable(), DeviceStepsTable(), CompilationsTable(),
+        CollectivesTable(), TransfersTable(), StragglersTable(), CausesTable(), ClocksTable()}},
+      {"Ops",
+       {HloOpsTable(), FrameworkOpsTable(), SourceLinesTable(), OpProfileTable(), RooflineTable(),
+        KernelsTable()}},
+      {"Programs",
+       {ProgramsTable(), HloTable(), NeighboursTable(), BuffersTable(), ProgramMemoryTable()}},
+      {"Memory", {AllocatorsTable(), MemoryTable(), MemoryPeakTable()}},
+      {"Input and serving",
+       {InputOpsTable(), InputStagesTable(), RequestsTable(), RequestLatencyTable(),
+        BatchesTable()}},
+      {"Hardware",
+       {DevicesTable(), EnvironmentTable(), CountersTable(), UtilizationTable(), MegascaleTable()}},
   };
+  return *topics;
+}
+
+std::vector<std::string_view> FocusTakenBy(std::string_view table) {
+  if (table == "neighbours") return {"program", "op", "depth"};
+  if (table == "hlo") return {"program", "op"};
+  if (table == "buffers" || table == "program_memory") return {"program"};
+  return {};
+}
+
+const std::vector<TableDefinition>& AllTables() {
+  static const auto* const tables = [] {
+    auto* all = new std::vector<TableDefinition>();
+    for (const TableTopic& topic : AllTopics()) {
+      all->insert(all->end(), topic.tables.begin(), topic.tables.end());
+    }
+    return all;
+  }();
   return *tables;
 }
 

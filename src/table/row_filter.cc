@@ -1,0 +1,81 @@
+#include "table/row_filter.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+#include "table/arrange.h"
+
+namespace fleetprof {
+namespace {
+
+// Spaces part terms, except within quotes, where two quotes stand for one.
+std::vector<std::string> TermsOf(std::string_view text) {
+  std::vector<std::string> terms(1);
+  bool quoted = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (quoted && text.substr(i, 2) == R"("")") {
+      terms.back() += text[i++];
+    } else if (text[i] == '"') {
+      quoted = !quoted;
+    } else if (!quoted && Trim(text.substr(i, 1)).empty()) {
+      terms.emplace_back();
+    } else {
+      terms.back() += text[i];
+    }
+  }
+  std::erase(terms, "");
+  return terms;
+}
+
+double ParseOrNan(std::string_view text) {
+  double number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && rest == text.end() ? number : NAN;
+}
+
+bool HoldsWord(const Cell& cell, const std::string& word) {
+  const auto* text = std::get_if<std::string>(&cell.value());
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c; };
+  return text != nullptr && !std::ranges::search(*text, word, {}, lower).empty();
+}
+
+}  // namespace
+
+RowFilter::RowFilter(const Table& table, std::string_view text) {
+  for (const std::string& term : TermsOf(text)) {
+    const size_t sign = term.find_first_of("=<>");
+    const absl::StatusOr<size_t> column = FindColumn(table, term.substr(0, sign));
+    if (sign == std::string::npos || !column.ok()) {
+      words_.push_back(ToLower(term));
+    } else if (const std::string operand = term.substr(sign + 1); !operand.empty()) {
+      conditions_.push_back({*column, term[sign], operand, ParseOrNan(operand)});
+    }
+  }
+}
+
+bool RowFilter::Passes(const std::vector<Cell>& row) const {
+  const auto holds = [&](const Condition& each) { return each.Holds(row[each.column]); };
+  const auto occurs = [&](const std::string& word) {
+    return std::ranges::any_of(row, [&](const Cell& cell) { return HoldsWord(cell, word); });
+  };
+  return std::ranges::all_of(conditions_, holds) && std::ranges::all_of(words_, occurs);
+}
+
+bool RowFilter::Condition::Holds(const Cell& cell) const {
+  if (const auto* text = std::get_if<std::string>(&cell.value())) {
+    return relation == '=' && *text == operand;
+  }
+  if (const auto* flag = std::get_if<bool>(&cell.value())) {
+    return relation == '=' && operand == (*flag ? "yes" : "no");
+  }
+  const double number = NumberOf(cell).value_or(NAN);
+  // People copy a fraction from JSON or CSV, which round it to 13 digits.
+  const bool is_fraction = std::holds_alternative<double>(cell.value());
+  const bool equal = std::abs(number - bound) <= (is_fraction ? std::abs(number) * 5e-13 : 0);
+  if (relation == '=') return equal;
+  return !equal && (relation == '<' ? number < bound : number > bound);
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,93 @@
+#include "table/series.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "table/arrange.h"
+
+namespace fleetprof {
+namespace {
+
+using Points = std::vector<SeriesPoint>;
+
+absl::StatusOr<std::vector<Series>> Group(const Table& table, std::span<const size_t> rows,
+                                          const SeriesRequest& request) {
+  FP_ASSIGN_OR_RETURN(const size_t x_column, FindColumn(table, request.x));
+  FP_ASSIGN_OR_RETURN(const size_t y_column, FindColumn(table, request.y));
+  std::vector<size_t> by;
+  for (const std::string& name : request.by) {
+    FP_ASSIGN_OR_RETURN(by.emplace_back(), FindColumn(table, name));
+  }
+  const auto precedes = [&](size_t a, size_t b) {
+    for (const size_t c : by) {
+      const auto order = table.rows[a][c].value() <=> table.rows[b][c].value();
+      if (std::is_lt(order) || std::is_gt(order)) return std::is_lt(order);
+    }
+    return false;
+  };
+  std::map<size_t, size_t, decltype(precedes)> place_by_row(precedes);
+  std::vector<Series> all;
+  for (const size_t r : rows) {
+    const std::optional<double> x = NumberOf(table.rows[r][x_column]);
+    const std::optional<double> y = NumberOf(table.rows[r][y_column]);
+    if (!x || !y) continue;
+    const SeriesPoint point{*x, *y, r};
+    const auto [entry, is_new] = place_by_row.try_emplace(r, all.size());
+    if (is_new) all.push_back({.peak = point});
+    Series& series = all[entry->second];
+    series.points.push_back(point);
+    if (std::pair(*y, *x) >= std::pair(series.peak.y, series.peak.x)) series.peak = point;
+  }
+  return all;
+}
+
+Points Thin(const Points& points, double from, double to, size_t width) {
+  const double pixels = static_cast<double>(width);
+  const auto pixel_of = [&](const SeriesPoint& point) {
+    return to > from ? std::min(std::floor((point.x - from) / (to - from) * pixels), pixels - 1)
+                     : 0;
+  };
+  auto first = std::ranges::lower_bound(points, from, {}, &SeriesPoint::x);
+  const auto end = std::ranges::upper_bound(points, to, {}, &SeriesPoint::x);
+  Points kept;
+  if (first != points.begin()) kept.push_back(first[-1]);
+  while (first < end) {
+    const auto next = std::find_if(first + 1, end, [&, pixel = pixel_of(*first)](const auto& each) {
+      return pixel_of(each) > pixel;
+    });
+    const auto [lowest, highest] = std::ranges::minmax_element(first, next, {}, &SeriesPoint::y);
+    const std::array picked = {first, std::min(lowest, highest), std::max(lowest, highest),
+                               next - 1};
+    for (const auto point : picked) {
+      if (kept.empty() || kept.back().row != point->row) kept.push_back(*point);
+    }
+    first = next;
+  }
+  return kept;
+}
+
+}  // namespace
+
+absl::StatusOr<SeriesSet> ThinToSeries(const Table& table, std::span<const size_t> rows,
+                                       const SeriesRequest& request) {
+  FP_ASSIGN_OR_RETURN(std::vector<Series> all, Group(table, rows, request));
+  if (all.empty()) return SeriesSet();
+  SeriesSet set{.count = all.size(), .from = HUGE_VAL, .to = -HUGE_VAL};
+  std::ranges::stable_sort(all, std::greater(), [](const Series& each) { return each.peak.y; });
+  all.resize(std::min(all.size(), request.most_series));
+  for (Series& series : all) {
+    if (!std::ranges::is_sorted(series.points, {}, &SeriesPoint::x)) {
+      std::ranges::stable_sort(series.points, {}, &SeriesPoint::x);
+    }
+    set.from = std::min(set.from, series.points.front().x);
+    set.to = std::max(set.to, series.points.back().x);
+  }
+  if (std::isfinite(request.from)) set.from = request.from;
+  if (std::isfinite(request.to)) set.to = request.to;
+  for (Series& series : all) series.points = Thin(series.points, set.from, set.to, request.width);
+  set.series = std::move(all);
+  return set;
+}
+
+}  // namespace fleetprof
