@@ -10,6 +10,7 @@
 .section .rodata
 embed fleetprof_index_html, index.html
 embed fleetprof_app_js, app.js
+embed fleetprof_graphviz_js, graphviz.js
 embed fleetprof_app_css, app.css
 embed fleetprof_favicon_svg, favicon.svg
 

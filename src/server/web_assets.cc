@@ -3,6 +3,7 @@
 extern "C" {
 extern const char fleetprof_index_html[];
 extern const char fleetprof_app_js[];
+extern const char fleetprof_graphviz_js[];
 extern const char fleetprof_app_css[];
 extern const char fleetprof_favicon_svg[];
 }
@@ -17,6 +18,7 @@ std::optional<Response> WebAsset(std::string_view path) {
     return asset("text/html; charset=utf-8", fleetprof_index_html);
   }
   if (path == "/app.js") return asset("text/javascript; charset=utf-8", fleetprof_app_js);
+  if (path == "/graphviz.js") return asset("text/javascript; charset=utf-8", fleetprof_graphviz_js);
   if (path == "/app.css") return asset("text/css; charset=utf-8", fleetprof_app_css);
   if (path == "/favicon.svg") return asset("image/svg+xml", fleetprof_favicon_svg);
   return std::nullopt;

@@ -1,4 +1,4 @@
-// Writes the four files that the program embeds.
+// Writes the files that the program embeds.
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -12,12 +12,15 @@ await build({
   absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
   entryPoints: [
     { in: "src/main.tsx", out: "app" },
+    { in: "src/tables/graph/worker.ts", out: "graphviz" },
     { in: "src/index.html", out: "index" },
     { in: "src/favicon.svg", out: "favicon" },
   ],
   loader: { ".html": "copy", ".svg": "copy" },
   bundle: true,
   minify: true,
+  // Graphviz holds its WebAssembly in a string, which escapes would double.
+  charset: "utf8",
   format: "esm",
   target: ["chrome111", "firefox115", "safari16.4"],
   outdir,

@@ -1,5 +1,6 @@
 import type { ComponentType } from "preact";
 import { OverviewPage } from "../overview/OverviewPage";
+import { TablesPage } from "../tables/TablesPage";
 import { TimelinePage } from "../timeline/TimelinePage";
 import type { SessionPageProps } from "./page";
 import type { SessionView } from "./route";
@@ -8,4 +9,5 @@ import type { SessionView } from "./route";
 export const SESSION_PAGES: Partial<Record<SessionView, ComponentType<SessionPageProps>>> = {
   overview: OverviewPage,
   timeline: TimelinePage,
+  tables: TablesPage,
 };

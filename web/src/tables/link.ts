@@ -1,4 +1,4 @@
-import { type SessionView, sessionHref } from "../app/route";
+import { sessionHref } from "../app/route";
 import { type TableState, tableStateParams } from "../ui/table/state";
 
 /** Which rows the server is to work out. What is left out means all, or the table's own choice. */
@@ -34,5 +34,5 @@ export function tableHref(
   view: TableSelection & Partial<TableState> = {},
 ): string {
   const params = [["name", name], ...selectionParams(view), ...tableStateParams(view)];
-  return sessionHref("tables" as SessionView, session, params);
+  return sessionHref("tables", session, params);
 }

@@ -4,7 +4,7 @@ import { formatCell, isText } from "./cells";
 
 const PADDING = 18;
 const SORT_MARK = 6;
-const SAMPLED_NUMBERS = 200;
+const SAMPLED_NUMBERS = 500;
 const LONGEST_MEASURED = 200;
 const NARROWEST = { text: 110, long_text: 240 };
 
@@ -17,14 +17,19 @@ function textWidth(text: string): number {
   return ruler.measureText(text.slice(0, LONGEST_MEASURED).replace(/\d/g, "0")).width;
 }
 
-function longestText(column: Column, rows: Row[]): string {
+function longestRow(column: Column, rows: Row[]): Row | undefined {
   const stride = isText(column) ? 1 : Math.ceil(rows.length / SAMPLED_NUMBERS);
-  let longest = "";
+  let [longest, length] = [rows[0], 0];
   for (let index = 0; index < rows.length; index += stride) {
     const text = formatCell(rows[index]?.[column.name], column.unit);
-    if (text.length > longest.length) longest = text;
+    if (text.length > length) [longest, length] = [rows[index], text.length];
   }
   return longest;
+}
+
+/** The few rows that decide the widths. */
+export function widestRows(columns: Column[], rows: Row[]): Row[] {
+  return columns.map((column) => longestRow(column, rows)).filter((row) => row !== undefined);
 }
 
 export interface Need {
@@ -35,8 +40,9 @@ export interface Need {
 /** `extra` is room for what a caller draws beside the text. */
 export function needOf(column: Column, rows: Row[], extra = 0): Need {
   const heading = textWidth(column.name) + SORT_MARK + PADDING;
+  const longest = formatCell(longestRow(column, rows)?.[column.name], column.unit);
   // The longest text is not always the widest.
-  const cells = 1.06 * textWidth(longestText(column, rows)) + PADDING + extra;
+  const cells = 1.06 * textWidth(longest) + PADDING + extra;
   const most = Math.ceil(Math.max(heading, cells, column.unit === "share" ? 72 : 48));
   if (!isText(column)) return { least: most, most };
   const narrowest = NARROWEST[column.unit === "text" ? "text" : "long_text"] + extra;

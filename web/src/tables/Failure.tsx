@@ -1,0 +1,22 @@
+import type { Resource } from "../api/useResource";
+
+export function sentence(message: string): string {
+  return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/\.?$/, ".");
+}
+
+export function Failure({ resource: { error, reload } }: { resource: Resource<unknown> }) {
+  if (!error) return null;
+  const isMistake = error.status === 400 || error.status === 404;
+  return (
+    <p class="table-failure" role="alert">
+      {sentence(error.message)}{" "}
+      {isMistake ? (
+        "Change the choices on this page."
+      ) : (
+        <button type="button" onClick={reload}>
+          Try again
+        </button>
+      )}
+    </p>
+  );
+}

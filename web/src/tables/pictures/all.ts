@@ -1,0 +1,21 @@
+import type { ComponentType } from "preact";
+import { OpGraph } from "../graph/OpGraph";
+import { CollectiveBars, LatencyBars } from "./bars";
+import { HloText } from "./HloText";
+import type { PictureProps } from "./Picture";
+import { Roofline } from "./Roofline";
+import { AllocatorMemory, ProgramMemory, RequestLatencies } from "./series";
+
+/** By the name of the table that each is drawn above. A table needs none. */
+export const PICTURES: Record<string, ComponentType<PictureProps>> = {
+  collectives: CollectiveBars,
+  roofline: Roofline,
+  hlo: HloText,
+  neighbours: OpGraph,
+  buffers: ProgramMemory,
+  program_memory: ProgramMemory,
+  allocators: AllocatorMemory,
+  memory: AllocatorMemory,
+  requests: RequestLatencies,
+  request_latency: LatencyBars,
+};

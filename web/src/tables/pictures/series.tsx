@@ -1,0 +1,188 @@
+// Pictures of tables that may have millions of rows, which the server thins to the plot's width.
+import type { Row } from "../../api/tableData";
+import { getSeries } from "../../api/tables";
+import { useResource } from "../../api/useResource";
+import { timelineLink } from "../../timeline/link";
+import { formatCount } from "../../ui/format";
+import { equalsFilter } from "../../ui/table/arrange";
+import { formatCell, numberIn, textIn } from "../../ui/table/cells";
+import { type Lead, leadsOf, momentHref } from "../leads";
+import { tableHref } from "../link";
+import { useSettled } from "../usePage";
+import { queryOf } from "../view";
+import { Key, Picture, type PictureProps, useWidth } from "./Picture";
+import { PLOT_HEIGHT, paintOf, SeriesPlot, type SeriesShape } from "./SeriesPlot";
+
+const TIME = { column: "start_ms", title: "Time since the session began", isTime: true };
+const WIDEST = 4096;
+
+interface Props extends PictureProps {
+  title: string;
+  /** The table that is drawn, which need not be the view's. */
+  source: string;
+  shape: SeriesShape;
+  by: string[];
+  nameOf(peak: Row): string;
+  peakText(peak: Row): string;
+  leadsOf(peak: Row): Lead[];
+}
+
+function parseZoom(text: string | null) {
+  const [from = Number.NaN, to = Number.NaN] = text?.split("..").map(Number.parseFloat) ?? [];
+  return from < to && Math.max(-from, to) < 1e15 ? { from, to } : null;
+}
+
+/** Of a filter for another table, only the conditions that choose series apply. */
+function conditionsOn(columns: string[], filter: string): string {
+  const terms = filter.match(/\w+=(?:"(?:[^"]|"")*"|\S+)/g) ?? [];
+  return terms.filter((term) => columns.includes(term.replace(/=.*/s, ""))).join(" ");
+}
+
+function SeriesPicture(props: Props) {
+  const { view, title, source, shape, by } = props;
+  const { ref, width } = useWidth();
+  const zoom = parseZoom(view.params.get("zoom"));
+  const query = {
+    ...queryOf(view, source),
+    filter: source === view.table.name ? props.filter : conditionsOn(by, props.filter),
+    x: shape.x.column,
+    y: shape.y.column,
+    by: by.join(","),
+    width: Math.min(useSettled(width) || width, WIDEST),
+    ...zoom,
+  };
+  const resource = useResource(
+    async (signal) => (width > 0 ? getSeries(query, signal) : null),
+    JSON.stringify([query, view.revision]),
+  );
+  const set = resource.data;
+  const names = set?.peaks.map(props.nameOf) ?? [];
+  const setZoom = (range: number[] | null) =>
+    view.update(
+      { zoom: range?.map((end) => Number(end.toPrecision(12))).join("..") ?? null },
+      "push",
+    );
+  const remark =
+    set && set.count > names.length
+      ? `The ${names.length} highest of ${formatCount(set.count)}; filter the rows to see others. Drag to zoom.`
+      : "Drag to zoom.";
+  const controls = zoom && (
+    <>
+      {shape.x.isTime && (
+        <a
+          href={timelineLink(view.session, {
+            range: { start: zoom.from * 1e6, end: zoom.to * 1e6 },
+          })}
+        >
+          This stretch in the timeline
+        </a>
+      )}
+      <button type="button" onClick={() => setZoom(null)}>
+        Show everything
+      </button>
+    </>
+  );
+  return (
+    <Picture title={title} resource={resource} remark={remark} controls={controls}>
+      <div class="plot" ref={ref} style={{ height: PLOT_HEIGHT }}>
+        {set?.count === 0 && <p class="nothing-drawn">No row has a value to draw.</p>}
+        {set && set.count > 0 && (
+          <SeriesPlot
+            label={title}
+            shape={shape}
+            set={set}
+            names={names}
+            width={width}
+            onZoom={setZoom}
+          />
+        )}
+      </div>
+      <ul class="series-keys">
+        {set?.peaks.map((peak, index) => (
+          <li key={index}>
+            <Key paint={paintOf(index)}>{names[index]}</Key>
+            <span>{props.peakText(peak)}</span>
+            <span>
+              {props.leadsOf(peak).map(({ label, href }) => (
+                <a key={label} href={href}>
+                  {label}
+                </a>
+              ))}
+            </span>
+          </li>
+        ))}
+      </ul>
+    </Picture>
+  );
+}
+
+function toMoment(session: string, row: Row): Lead[] {
+  const href = momentHref(session, row);
+  return href ? [{ label: "Timeline", href }] : [];
+}
+
+export function AllocatorMemory(props: PictureProps) {
+  const { view } = props;
+  const peakText = (peak: Row) => {
+    const [used, free] = [numberIn(peak, "used_bytes") ?? 0, numberIn(peak, "free_bytes")];
+    const capacity = free === null ? "" : ` of ${formatCell(used + free, "bytes")}`;
+    return `Peak ${formatCell(used, "bytes")}${capacity}`;
+  };
+  const leads = (peak: Row) => [
+    ...leadsOf(view, peak).filter(({ href }) => href.includes("name=memory_peak&")),
+    ...toMoment(view.session, peak),
+  ];
+  return (
+    <SeriesPicture
+      {...props}
+      title="Memory in use"
+      source="memory"
+      shape={{ x: TIME, y: { column: "used_bytes", unit: "bytes" }, isLevel: true }}
+      by={["host", "allocator"]}
+      nameOf={({ host, allocator }) => `${host} · ${allocator}`}
+      peakText={peakText}
+      leadsOf={leads}
+    />
+  );
+}
+
+export function ProgramMemory(props: PictureProps) {
+  const { session, selection } = props.view;
+  const x = { column: "position", title: "Position in the program’s order", isTime: false };
+  const leads = (peak: Row) => {
+    const filter = equalsFilter("memory_space", Number(peak.memory_space));
+    return [
+      {
+        label: "What fills the peak",
+        href: tableHref(session, "buffers", { ...selection, filter }),
+      },
+    ];
+  };
+  return (
+    <SeriesPicture
+      {...props}
+      title="Memory that the compiler planned"
+      source="program_memory"
+      shape={{ x, y: { column: "bytes", unit: "bytes" }, isLevel: true }}
+      by={["memory_space"]}
+      nameOf={({ memory_space }) => `Memory space ${memory_space}`}
+      peakText={(peak) => `Peak ${formatCell(peak.bytes, "bytes")}`}
+      leadsOf={leads}
+    />
+  );
+}
+
+export function RequestLatencies(props: PictureProps) {
+  return (
+    <SeriesPicture
+      {...props}
+      title="Latency of each request"
+      source="requests"
+      shape={{ x: TIME, y: { column: "latency_ms", unit: "milliseconds" }, isLevel: false }}
+      by={["model"]}
+      nameOf={(peak) => textIn(peak, "model") ?? "Requests"}
+      peakText={(peak) => `Slowest ${formatCell(peak.latency_ms, "milliseconds")}, on ${peak.host}`}
+      leadsOf={(peak) => toMoment(props.view.session, peak)}
+    />
+  );
+}
