@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "formats/xspace_arguments.h"
 
 namespace fleetprof::xspace {
 namespace {
@@ -63,18 +64,15 @@ class XSpaceDetails final : public Details {
 
   absl::StatusOr<std::vector<Argument>> Arguments(size_t plane, size_t track,
                                                   uint32_t stored_index) const override {
-    for (const Chunk& chunk : planes_[plane].chunks_by_track[track]) {
-      if (stored_index >= chunk.events) {
-        stored_index -= chunk.events;
-        continue;
-      }
-      try {
-        return ArgumentsInChunk(planes_[plane], chunk, stored_index);
-      } catch (const protozero::exception&) {
-        return DamagedAt(chunk.extent.begin);
-      }
-    }
-    return absl::NotFoundError("no such event");
+    const std::unique_ptr<ArgumentReader> reader = NewArgumentReader();
+    FP_ASSIGN_OR_RETURN(const auto entries, reader->Read(plane, track, stored_index));
+    std::vector<Argument> arguments;
+    for (const auto& [name, value] : entries) arguments.push_back(Argument::CopyOf(name, value));
+    return arguments;
+  }
+
+  std::unique_ptr<ArgumentReader> NewArgumentReader() const override {
+    return MakeArgumentReader(*file_, planes_);
   }
 
   absl::Status VisitEvents(size_t plane, size_t track, std::span<const std::string_view> names,
@@ -159,39 +157,6 @@ class XSpaceDetails final : public Details {
     FP_ASSIGN_OR_RETURN(const std::string_view bytes, ReadIntoScratch(*file_, extent));
     FP_RETURN_IF_ERROR(file_->CheckUnchanged());
     return bytes;
-  }
-
-  absl::StatusOr<std::vector<Argument>> ArgumentsInChunk(const PlaneSource& plane,
-                                                         const Chunk& chunk, uint32_t index) const {
-    FP_ASSIGN_OR_RETURN(const std::string_view bytes, Read(chunk.extent));
-    protozero::pbf_reader line = Reader(bytes);
-    protozero::pbf_reader event;
-    for (uint32_t i = 0; i <= index && line.next(kLineEvent >> 3, kLengthDelimited); ++i) {
-      event = line.get_message();
-    }
-
-    uint64_t metadata_id = 0;
-    std::vector<Argument> own;
-    while (event.next()) {
-      if (event.tag_and_type() == kEventMetadataId) {
-        metadata_id = event.get_uint64();
-      } else if (event.tag_and_type() == kEventStat) {
-        own.push_back(ParseStat(TakeBytes(event)).ToArgument(plane.stat_names));
-      } else {
-        event.skip();
-      }
-    }
-
-    std::vector<Argument> arguments;
-    if (const auto entry = plane.metadata_by_id.find(metadata_id);
-        entry != plane.metadata_by_id.end()) {
-      FP_ASSIGN_OR_RETURN(const std::string_view metadata, Read(entry->second));
-      for (const Stat& stat : ParseMetadataEntry(metadata).stats) {
-        arguments.push_back(stat.ToArgument(plane.stat_names));
-      }
-    }
-    arguments.insert(arguments.end(), own.begin(), own.end());
-    return arguments;
   }
 
   std::shared_ptr<const FileReader> file_;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,22 @@
 
 namespace fleetprof {
 
+// Reads all the arguments of one event after another. It keeps the parts of the file that it read
+// last, so going along a few tracks at a time reads each part about once. For one thread.
+class ArgumentReader {
+ public:
+  struct Entry {
+    std::string_view name;
+    ArgumentView value;
+  };
+
+  virtual ~ArgumentReader() = default;
+
+  // Those that the event shares with others of its name, then its own. Valid until the next call.
+  virtual absl::StatusOr<std::span<const Entry>> Read(size_t plane, size_t track,
+                                                      uint32_t stored_index) = 0;
+};
+
 // Thread-safe. Each call reads the file again, and is ABORTED if the file has changed.
 class Details {
  public:
@@ -20,6 +37,9 @@ class Details {
   // The arguments that the event shares with others of its name, then its own.
   virtual absl::StatusOr<std::vector<Argument>> Arguments(size_t plane, size_t track,
                                                           uint32_t stored_index) const = 0;
+
+  // For the arguments of many events. This must outlive it.
+  virtual std::unique_ptr<ArgumentReader> NewArgumentReader() const = 0;
 
   // Is given the arguments that were asked for, in the order of their names. They are valid during
   // the call, and have no value where they are absent.
