@@ -60,6 +60,12 @@ LoadedHosts LoadHosts(const Session& session, const LoadOptions& options) {
   return loaded;
 }
 
+absl::Status NothingReadable(const std::vector<Problem>& problems) {
+  std::string message = "no file could be read";
+  if (!problems.empty()) message += ": " + problems[0].file + ": " + problems[0].message;
+  return absl::DataLossError(message);
+}
+
 size_t CountErrors(const std::vector<Problem>& problems) {
   return std::ranges::count(problems, Problem::Severity::kError, &Problem::severity);
 }

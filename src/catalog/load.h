@@ -41,4 +41,7 @@ LoadedHosts LoadHosts(const Session& session, const LoadOptions& options);
 
 size_t CountErrors(const std::vector<Problem>& problems);
 
+// For work that needs a host and got none. It names the first of the problems.
+absl::Status NothingReadable(const std::vector<Problem>& problems);
+
 }  // namespace fleetprof

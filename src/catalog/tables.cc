@@ -15,15 +15,6 @@
 namespace fleetprof {
 namespace {
 
-absl::Status CheckHosts(const Session& session, const std::vector<std::string>& hosts) {
-  for (const std::string& host : hosts) {
-    if (std::ranges::count(session.files, host, &HostFile::host) > 0) continue;
-    return absl::NotFoundError(fmt::format("{} has no host called '{}'; its first is '{}'",
-                                           session.name, host, session.files.front().host));
-  }
-  return absl::OkStatus();
-}
-
 // Runs the two stages of several tables' recipes.
 class TableFiller {
  public:
@@ -120,6 +111,15 @@ std::vector<std::string> ParseHostList(std::string_view text) {
   std::vector<std::string> hosts;
   for (const std::string_view name : Split(text, ",")) hosts.emplace_back(Trim(name));
   return hosts;
+}
+
+absl::Status CheckHosts(const Session& session, const std::vector<std::string>& hosts) {
+  for (const std::string& host : hosts) {
+    if (std::ranges::count(session.files, host, &HostFile::host) > 0) continue;
+    return absl::NotFoundError(fmt::format("{} has no host called '{}'; its first is '{}'",
+                                           session.name, host, session.files.front().host));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<StepRange> ParseStepRange(std::string_view text) {

@@ -20,6 +20,9 @@ struct Selection {
 // Names with commas between them.
 std::vector<std::string> ParseHostList(std::string_view text);
 
+// NOT_FOUND if the session lacks one of them.
+absl::Status CheckHosts(const Session& session, const std::vector<std::string>& hosts);
+
 // "12", "10-20", "10-" or "-20".
 absl::StatusOr<StepRange> ParseStepRange(std::string_view text);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "base/text.h"
+#include "catalog/track_order.h"
 
 namespace fleetprof {
 namespace {
@@ -13,39 +13,6 @@ struct Place {
   size_t plane;
   size_t track;
 };
-
-// Lower comes first: what shows the steps, then what runs ops, then the rest.
-int RankOf(const Place& place) {
-  const Labels& labels = place.host->labels;
-  const std::string& name = place.host->trace.planes[place.plane].tracks[place.track].name;
-  if (name == "Steps" || labels.DrivesSteps(place.plane, place.track)) return 0;
-  if (name == "XLA Modules") return 1;
-  return labels.RunsOps(place.plane, place.track) ? 2 : 3;
-}
-
-void AddInDisplayOrder(const TimelineHost& host, std::vector<Place>& places) {
-  const std::vector<Plane>& planes = host.trace.planes;
-  std::vector<std::pair<int, Place>> ranked;
-  for (size_t p = 0; p < planes.size(); ++p) {
-    for (size_t t = 0; t < planes[p].tracks.size(); ++t) {
-      const Place place{&host, p, t};
-      if (planes[p].tracks[t].size() > 0) ranked.emplace_back(RankOf(place), place);
-    }
-  }
-  std::ranges::stable_sort(ranked, [&](const auto& a, const auto& b) {
-    const Plane& plane_a = planes[a.second.plane];
-    const Plane& plane_b = planes[b.second.plane];
-    if (&plane_a == &plane_b) {
-      if (a.first != b.first) return a.first < b.first;
-      return NaturalLess(plane_a.tracks[a.second.track].name, plane_a.tracks[b.second.track].name);
-    }
-    const bool host_a = plane_a.kind == Plane::Kind::kHost;
-    if (host_a != (plane_b.kind == Plane::Kind::kHost)) return !host_a;
-    return plane_a.name != plane_b.name ? NaturalLess(plane_a.name, plane_b.name)
-                                        : &plane_a < &plane_b;
-  });
-  for (const auto& [rank, place] : ranked) places.push_back(place);
-}
 
 }  // namespace
 
@@ -100,7 +67,11 @@ Timeline MakeTimeline(const Session& session) {
   }
 
   std::vector<Place> places;
-  for (const auto& host : timeline.hosts) AddInDisplayOrder(*host, places);
+  for (const auto& host : timeline.hosts) {
+    for (const auto [plane, track] : TracksInDisplayOrder(host->trace, host->labels)) {
+      places.push_back({host.get(), plane, track});
+    }
+  }
   timeline.tracks.resize(places.size());
   ParallelFor(places.size(), [&](size_t i) {
     timeline.tracks[i] =

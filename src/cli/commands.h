@@ -10,6 +10,8 @@ Command CollectCommand();
 Command DoctorCommand();
 Command SessionsCommand();
 Command ReportCommand();
+Command QueryCommand();
+Command ExportCommand();
 Command ServeCommand();
 
 }  // namespace fleetprof::cli

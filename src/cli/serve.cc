@@ -6,6 +6,7 @@
 
 #include "base/open_file_limit.h"
 #include "base/text.h"
+#include "cli/capture_flags.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "server/http_server.h"
@@ -18,6 +19,7 @@ constexpr uint16_t kUsualPort = 8791;
 
 struct Options {
   std::string path;
+  std::chrono::milliseconds query_time_limit = std::chrono::seconds(30);
   int port = -1;
   bool no_merge = false;
 };
@@ -36,6 +38,7 @@ Exit Run(const Options& options) {
   RaiseOpenFileLimit();
   std::signal(SIGPIPE, SIG_IGN);
   Site site(catalog);
+  site.Add(QueryRoutes(options.query_time_limit));
   const auto serve_on = [&](uint16_t wanted_port) {
     return ServeHttp("127.0.0.1", wanted_port, site, [&](uint16_t port) {
       fmt::print(stderr, "Serving the sessions under {}. Ctrl-C stops.\n",
@@ -53,14 +56,17 @@ Exit Run(const Options& options) {
 
 Command ServeCommand() {
   const auto options = std::make_shared<Options>();
-  return {.name = "serve",
-          .summary = "Serve the viewer on this machine, and print its URL",
-          .example = "fleetprof serve ~/logs --port 8791",
-          .flags = {{"PATH", "", kPathHelp, &options->path, true},
-                    NoMergeFlag(&options->no_merge),
-                    {"--port", "N", "0 picks a free port (default: 8791 if it is free)",
-                     IntegerIn(0, UINT16_MAX, &options->port)}},
-          .run = [options] { return Run(*options); }};
+  return {
+      .name = "serve",
+      .summary = "Serve the viewer on this machine, and print its URL",
+      .example = "fleetprof serve ~/logs --port 8791",
+      .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                NoMergeFlag(&options->no_merge),
+                {"--query-time-limit", "TIME", "When the page's SQL queries stop (default: 30s)",
+                 PositiveDuration(&options->query_time_limit)},
+                {"--port", "N", "0 picks a free port (default: 8791 if it is free)",
+                 IntegerIn(0, UINT16_MAX, &options->port)}},
+      .run = [options] { return Run(*options); }};
 }
 
 }  // namespace fleetprof::cli

@@ -9,6 +9,7 @@ Routes AnalysisRoutes() {
   add(ReportRoutes());
   add(TableRoutes());
   add(TimelineRoutes());
+  add(ExportRoutes());
   return all;
 }
 

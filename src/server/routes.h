@@ -2,6 +2,7 @@
 // docs/api/<topic>.md.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <string>
 #include <vector>
@@ -25,8 +26,11 @@ Routes SessionRoutes();
 Routes ReportRoutes();
 Routes TableRoutes();
 Routes TimelineRoutes();
+Routes ExportRoutes();
 
 // All of the above.
 Routes AnalysisRoutes();
+
+Routes QueryRoutes(std::chrono::milliseconds time_limit);
 
 }  // namespace fleetprof

@@ -10,6 +10,9 @@ class Site : public HttpService {
  public:
   explicit Site(Catalog& catalog) : catalog_(catalog), routes_(AnalysisRoutes()) {}
 
+  // Only before it serves.
+  void Add(const Routes& more) { routes_.insert(routes_.end(), more.begin(), more.end()); }
+
   Pace PaceOf(const Request& request) const override;
   Response Answer(const Request& request) override;
 
@@ -18,7 +21,7 @@ class Site : public HttpService {
   Response Unrouted(const Request& request) const;
 
   Catalog& catalog_;
-  const Routes routes_;
+  Routes routes_;
 };
 
 }  // namespace fleetprof

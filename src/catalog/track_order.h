@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/labels.h"
+
+namespace fleetprof {
+
+struct TrackPlace {
+  size_t plane;
+  size_t track;
+};
+
+// Those with events, plane by plane: devices before the host, and steps before ops before the rest.
+std::vector<TrackPlace> TracksInDisplayOrder(const Trace& trace, const Labels& labels);
+
+}  // namespace fleetprof

@@ -1,0 +1,148 @@
+#include "catalog/export.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <charconv>
+#include <filesystem>
+#include <memory>
+
+#include "base/interrupts.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/listing.h"
+#include "cli/session_choice.h"
+#include "server/gzip.h"
+#include "store/pending_file.h"
+#include "store/profile_names.h"
+
+namespace fleetprof::cli {
+namespace {
+
+struct Options {
+  std::string path;
+  std::string output;
+  SessionChoice session;
+  ExportChoice choice;
+};
+
+// Unlike the other durations on the command line, it may be a fraction of a millisecond.
+FlagParser Moment(double* ns) {
+  return [ns](const std::string& text) {
+    constexpr std::pair<std::string_view, double> kUnits[] = {
+        {"", 1e6}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"ns", 1}};
+    const char* end = text.data() + text.size();
+    const auto [rest, error] = std::from_chars(text.data(), end, *ns);
+    for (const auto& [unit, scale] : kUnits) {
+      if (error != std::errc() || !std::isfinite(*ns) || Trim({rest, end}) != unit) continue;
+      *ns *= scale;
+      return absl::OkStatus();
+    }
+    return absl::InvalidArgumentError(
+        fmt::format("'{}' is not a time, such as 1.5s, 20ms or 250us", text));
+  };
+}
+
+absl::StatusOr<ExportOutcome> Export(const Session& session, const Options& options,
+                                     const ByteSink& sink) {
+  Progress progress;
+  return ExportSession(session, options.choice, sink,
+                       [&](const std::string& words) { progress.Update(words); });
+}
+
+absl::Status WriteOut(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size()) return absl::OkStatus();
+  const int error = errno;
+  std::clearerr(stdout);
+  return ErrnoError("cannot write the output", error);
+}
+
+// The file is put in place by renaming, which would replace a device or a link as well.
+absl::Status CheckReplaceable(const Location& file, const Session& session) {
+  const auto refuse = [&](std::string_view why) {
+    return absl::InvalidArgumentError(fmt::format("-o {}: {}", file.text(), why));
+  };
+  if (file.InBucket()) return refuse("only a local file can be written");
+  std::error_code ignored;
+  const auto is_output = [&](const HostFile& host) {
+    return std::filesystem::equivalent(host.file.location.text(), file.text(), ignored);
+  };
+  if (IsProfileName(file.Name()) || std::ranges::any_of(session.files, is_output)) {
+    return refuse("that is a profile's name; use one like trace.json.gz");
+  }
+  const std::filesystem::file_status status = std::filesystem::symlink_status(file.text(), ignored);
+  if (!exists(status) || is_regular_file(status)) return absl::OkStatus();
+  return refuse("it is not a plain file; name one, or leave out -o and redirect the output");
+}
+
+absl::StatusOr<ExportOutcome> ExportToFile(const Session& session, const Options& options) {
+  FP_ASSIGN_OR_RETURN(const Location location, Location::Parse(options.output));
+  FP_RETURN_IF_ERROR(CheckReplaceable(location, session));
+  std::optional<Gzip> gzip;
+  if (EndsWithIgnoringCase(location.Name(), ".gz")) gzip.emplace(Gzip::Effort::kFastest);
+  // So that Ctrl-C removes the unfinished file.
+  const InterruptCounter interrupts(1);
+  FP_ASSIGN_OR_RETURN(PendingFile file, PendingFile::Start(location.Parent()));
+  const auto sink = [&](std::string_view json) {
+    if (interrupts.count() > 0) return absl::CancelledError("interrupted; nothing was written");
+    return gzip ? file.Append(gzip->Compress(json, false)) : file.Append(json);
+  };
+  FP_ASSIGN_OR_RETURN(ExportOutcome outcome, Export(session, options, sink));
+  if (gzip) FP_RETURN_IF_ERROR(file.Append(gzip->Compress("", true)));
+  FP_RETURN_IF_ERROR(file.Publish(location.Name(), IfExists::kReplace));
+  return outcome;
+}
+
+Exit Convert(const Session& session, const Options& options) {
+  const bool to_file = !options.output.empty() && options.output != "-";
+  const absl::StatusOr<ExportOutcome> outcome =
+      to_file ? ExportToFile(session, options) : Export(session, options, WriteOut);
+  if (absl::IsInvalidArgument(outcome.status())) return Fail(outcome.status(), Exit::kUsage);
+  if (!outcome.ok()) return Fail(outcome.status());
+  PrintProblems(outcome->problems);
+  if (outcome->aggregated > 0) {
+    fmt::print(stderr, "Left out, as totals with no place in time: {}.\n",
+               CountOf(outcome->aggregated, "aggregated event"));
+  }
+  fmt::print(stderr, "Wrote {} of {}{}.\n", CountOf(outcome->events, "event"),
+             CountOf(outcome->hosts, "host"), to_file ? " to " + ToPrintable(options.output) : "");
+  return ExitFor(outcome->hosts, outcome->problems);
+}
+
+Exit Run(Options& options) {
+  if (options.output.empty() && isatty(STDOUT_FILENO) != 0) {
+    return Fail(absl::InvalidArgumentError(
+                    "the output would flood this terminal; add -o trace.json.gz, or redirect it"),
+                Exit::kUsage);
+  }
+  options.session.paths = {options.path};
+  return WithSession(options.session,
+                     [&](const Session& session) { return Convert(session, options); });
+}
+
+}  // namespace
+
+Command ExportCommand() {
+  const auto options = std::make_shared<Options>();
+  ExportChoice& choice = options->choice;
+  return {.name = "export",
+          .summary = "Write a session as Chrome trace JSON, for Perfetto",
+          .example = "fleetprof export ~/logs --steps 10-12 -o trace.json.gz",
+          .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                    {"-o,--output", "FILE", "Gzipped if it ends in .gz (default: standard output)",
+                     &options->output},
+                    {"--session", "NAME", "The session to export (default: the newest)",
+                     &options->session.name},
+                    NoMergeFlag(&options->session.no_merge),
+                    HostsFlag("Only these hosts", &choice.hosts),
+                    StepsFlag("Only events that start in these steps", &choice.steps),
+                    {"--start", "TIME", "Only events that reach past this time: 1.5s, 20ms, 250us",
+                     Moment(&choice.start_ns)},
+                    {"--end", "TIME", "Only events that start before this time",
+                     Moment(&choice.end_ns)}},
+          .run = [options] { return Run(*options); }};
+}
+
+}  // namespace fleetprof::cli

@@ -1,0 +1,145 @@
+#include "query/query.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <iterator>
+#include <memory>
+
+#include "base/open_file_limit.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/listing.h"
+#include "cli/session_choice.h"
+
+namespace fleetprof::cli {
+namespace {
+
+struct Options {
+  std::string path;
+  std::string sql;
+  SessionChoice choice;
+  bool json = false;
+  bool csv = false;
+  bool wide = false;
+};
+
+// Six decimals are a nanosecond of a time in milliseconds.
+int DecimalsOf(double number) {
+  const std::string text = fmt::format("{:.6f}", number);
+  return static_cast<int>(text.find_last_not_of('0') - text.find('.'));
+}
+
+// SQL's numbers are shown as they are, with their points in line, and not rounded to a unit.
+void SpellOutNumbers(Table& table, size_t column) {
+  const auto has_usual_size = [](double number) {
+    return number == 0 || (std::abs(number) >= 1e-6 && std::abs(number) < 1e15);
+  };
+  int decimals = 0;
+  for (const std::vector<Cell>& row : table.rows) {
+    const auto* number = std::get_if<double>(&row[column].value());
+    if (number != nullptr) decimals = std::max(decimals, DecimalsOf(*number));
+  }
+  for (std::vector<Cell>& row : table.rows) {
+    if (const auto* whole = std::get_if<int64_t>(&row[column].value())) {
+      row[column] = std::to_string(*whole);
+    } else if (const auto* number = std::get_if<double>(&row[column].value())) {
+      row[column] = has_usual_size(*number) ? fmt::format("{:.{}f}", *number, decimals)
+                                            : fmt::format("{:.6g}", *number);
+    }
+  }
+}
+
+// Prints batches as one document, so that memory does not grow with the result.
+class ResultPrinter {
+ public:
+  explicit ResultPrinter(const Options& options) : options_(options) {}
+
+  void Print(Table batch) {
+    Write(options_.json ? Json(batch) : options_.csv ? Csv(batch) : Text(std::move(batch)));
+    is_first_ = false;
+  }
+
+  void Finish(size_t rows) const {
+    if (options_.json) Write(rows == 0 ? "]\n" : "\n]\n");
+    std::fflush(stdout);
+  }
+
+ private:
+  static void Write(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+  std::string Json(const Table& batch) const {
+    std::string json = ToJson(batch);
+    json.erase(json.find_last_of("[}") + 1);
+    if (!is_first_) json[0] = ',';
+    return json;
+  }
+
+  std::string Csv(const Table& batch) const {
+    return ToCsv(batch).substr(is_first_ ? 0 : ToCsv({batch.columns}).size());
+  }
+
+  std::string Text(Table batch) const {
+    for (size_t c = 0; c < batch.columns.size(); ++c) {
+      SpellOutNumbers(batch, c);
+      Unit& unit = batch.columns[c].unit;
+      if (unit == Unit::kText && !options_.wide) unit = Unit::kLongText;
+    }
+    return (is_first_ ? "" : "\n") + ToText(batch);
+  }
+
+  const Options& options_;
+  bool is_first_ = true;
+};
+
+Exit Ask(const Session& session, const std::string& sql, const Options& options) {
+  ResultPrinter printer(options);
+  const QueryLimits limits{.cancelled = [] { return ferror_unlocked(stdout) != 0; }};
+  const absl::StatusOr<QueryOutcome> outcome =
+      RunQuery(SourceFor(session), sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
+  // Output that cannot be written is reported on the way out.
+  if (absl::IsCancelled(outcome.status())) return Exit::kFailed;
+  if (absl::IsInvalidArgument(outcome.status())) return Fail(outcome.status(), Exit::kUsage);
+  if (!outcome.ok()) return Fail(outcome.status());
+  printer.Finish(outcome->rows);
+  PrintProblems(outcome->problems);
+  for (const std::string& note : outcome->notes) fmt::print(stderr, "{}\n", ToPrintable(note));
+  return ExitFor(session.files.size(), outcome->problems);
+}
+
+Exit Run(Options& options) {
+  if (options.json && options.csv) {
+    return Fail(absl::InvalidArgumentError("choose --json or --csv"), Exit::kUsage);
+  }
+  if (options.sql == "-") options.sql.assign(std::istreambuf_iterator<char>(std::cin), {});
+  options.choice.paths = {options.path};
+  // Each host's file stays open, to read arguments from.
+  RaiseOpenFileLimit();
+  return WithSession(options.choice,
+                     [&](const Session& session) { return Ask(session, options.sql, options); });
+}
+
+}  // namespace
+
+Command QueryCommand() {
+  const auto options = std::make_shared<Options>();
+  return {.name = "query",
+          .summary = "Ask in SQL about a session's events and tables",
+          .example =
+              "fleetprof query ~/logs \"SELECT name, sum(self_us) FROM events GROUP BY 1 "
+              "ORDER BY 2 DESC LIMIT 10\"",
+          .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                    {"SQL", "", "One SELECT, or - for standard input; try 'SELECT * FROM columns'",
+                     &options->sql, true},
+                    {"--session", "NAME", "The session to ask about (default: the newest)",
+                     &options->choice.name},
+                    NoMergeFlag(&options->choice.no_merge),
+                    {"--wide", "", "Print long text in full", &options->wide},
+                    {"--json", "", "Print a JSON list of row objects", &options->json},
+                    {"--csv", "", "Print CSV", &options->csv}},
+          .run = [options] { return Run(*options); }};
+}
+
+}  // namespace fleetprof::cli

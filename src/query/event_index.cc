@@ -1,0 +1,159 @@
+#include "query/event_index.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace fleetprof::sql {
+namespace {
+
+// Each event is charged to the innermost open one that holds all of it.
+std::vector<Picos> SelfTimesOf(const Track& track) {
+  struct Open {
+    size_t row;
+    Picos covered_until;
+  };
+  std::vector<Picos> self(track.duration.begin(), track.duration.end());
+  std::vector<Open> open;
+  for (size_t row = 0; row < track.size(); ++row) {
+    const Picos end = track.end(row);
+    while (!open.empty() && track.end(open.back().row) < end) open.pop_back();
+    if (!open.empty() && end > open.back().covered_until) {
+      Open& parent = open.back();
+      self[parent.row] -= end - std::max(track.start[row], parent.covered_until);
+      parent.covered_until = end;
+    }
+    open.push_back({row, track.start[row]});
+  }
+  return self;
+}
+
+// They have the places in the file that no timed event has.
+std::vector<uint32_t> StoredIndexesOfAggregated(const Track& track) {
+  std::vector<bool> is_timed(track.size() + track.aggregated.size());
+  for (size_t row = 0; row < track.size(); ++row) is_timed[track.StoredIndex(row)] = true;
+  std::vector<uint32_t> indexes;
+  for (uint32_t stored = 0; stored < is_timed.size(); ++stored) {
+    if (!is_timed[stored]) indexes.push_back(stored);
+  }
+  return indexes;
+}
+
+}  // namespace
+
+IdRange IdRange::Between(double low, double high) const {
+  const auto bounded = [](double id) { return static_cast<int64_t>(std::clamp(id, -1.0, 0x1p62)); };
+  return Within({bounded(std::ceil(low)), bounded(std::floor(high)) + 1});
+}
+
+TrackEvents::TrackEvents(const TimelineHost& host, size_t plane, size_t track, int64_t first_id,
+                         std::shared_ptr<std::optional<ProgramNames>> programs)
+    : host_(&host),
+      plane_(plane),
+      track_index_(track),
+      track_(&host.trace.planes[plane].tracks[track]),
+      ids_{first_id, first_id + static_cast<int64_t>(track_->size() + track_->aggregated.size())},
+      labels_(host.labels.Of(plane, track)),
+      programs_(std::move(programs)) {}
+
+const Steps& TrackEvents::steps() const { return host_->summary.steps.On(plane_); }
+
+std::string_view TrackEvents::TextOf(size_t row, TypeText which) {
+  const EventType& type = TypeOf(row);
+  const Label& label = labels_[TypeIndexOf(row)];
+  switch (which) {
+    case TypeText::kName:
+      return type.name;
+    case TypeText::kOp:
+      return label.is_op ? OpName(type) : type.hlo_op;
+    case TypeText::kLongName:
+      return type.long_name;
+    case TypeText::kCategory:
+      return type.hlo_category;
+    case TypeText::kProgram:
+      if (!*programs_) programs_->emplace(plane());
+      return (*programs_)->Of(type);
+    case TypeText::kKind:
+      break;
+  }
+  const bool shows_steps = plane().kind != Plane::Kind::kHost && track_->name == "Steps";
+  return NameOf(shows_steps ? Activity::kStep : label.activity);
+}
+
+Picos TrackEvents::SelfTime(size_t row) {
+  if (const AggregatedEvent* total = Aggregated(row)) return total->duration;
+  if (self_times_.empty()) self_times_ = SelfTimesOf(*track_);
+  return self_times_[row];
+}
+
+std::span<const uint32_t> TrackEvents::RowsWith(TypeText which, std::string_view text) {
+  RowsByText& rows_by_text = rows_by_text_[which];
+  if (rows_by_text.empty()) {
+    absl::flat_hash_map<uint32_t, std::vector<uint32_t>*> by_type;
+    for (uint32_t row = 0; row < ids_.size(); ++row) {
+      std::vector<uint32_t>*& rows = by_type[TypeIndexOf(row)];
+      if (rows == nullptr) rows = &rows_by_text[TextOf(row, which)];
+      rows->push_back(row);
+    }
+  }
+  const auto found = rows_by_text.find(text);
+  return found == rows_by_text.end() ? std::span<const uint32_t>() : found->second;
+}
+
+uint32_t TrackEvents::StoredIndex(size_t row) {
+  if (row < track_->size()) return track_->StoredIndex(row);
+  if (stored_aggregated_.empty()) stored_aggregated_ = StoredIndexesOfAggregated(*track_);
+  return stored_aggregated_[row - track_->size()];
+}
+
+EventIndex::EventIndex(std::shared_ptr<const Timeline> timeline) : timeline_(std::move(timeline)) {
+  for (const auto& host : timeline_->hosts) {
+    const int64_t first_id = ids().end;
+    for (size_t p = 0; p < host->trace.planes.size(); ++p) {
+      const auto programs = std::make_shared<std::optional<ProgramNames>>();
+      for (size_t t = 0; t < host->trace.planes[p].tracks.size(); ++t) {
+        TrackEvents events(*host, p, t, ids().end, programs);
+        if (events.ids().size() > 0) tracks_.push_back(std::move(events));
+      }
+    }
+    ids_by_host_[host->name] = {first_id, ids().end};
+  }
+}
+
+IdRange EventIndex::IdsOfHost(std::string_view name) const {
+  const auto found = ids_by_host_.find(name);
+  return found == ids_by_host_.end() ? IdRange() : found->second;
+}
+
+TrackEvents& EventIndex::TrackOf(int64_t id) {
+  return *std::ranges::partition_point(
+      tracks_, [id](const TrackEvents& track) { return track.ids().end <= id; });
+}
+
+absl::StatusOr<std::span<const ArgumentReader::Entry>> EventIndex::ArgumentsOf(int64_t id) {
+  if (id == last_id_) return last_arguments_;
+  last_id_ = -1;
+  TrackEvents& track = TrackOf(id);
+  const uint32_t stored = track.StoredIndex(id - track.ids().begin);
+  FP_ASSIGN_OR_RETURN(
+      last_arguments_,
+      ReaderFor(track.host()).Read(track.plane_index(), track.track_index(), stored));
+  last_id_ = id;
+  return last_arguments_;
+}
+
+ArgumentReader& EventIndex::ReaderFor(const TimelineHost& host) {
+  constexpr size_t kReadersKept = 8;
+  const auto held =
+      std::ranges::find_if(readers_, [&](const auto& each) { return each.first == &host; });
+  if (held != readers_.end()) {
+    readers_.splice(readers_.begin(), readers_, held);
+  } else {
+    if (readers_.size() == kReadersKept) readers_.pop_back();
+    readers_.emplace_front(&host, host.trace.details->NewArgumentReader());
+  }
+  return *readers_.front().second;
+}
+
+}  // namespace fleetprof::sql

@@ -1,0 +1,106 @@
+// Numbers a session's events, and works out on demand what queries ask about them.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/program_runs.h"
+#include "catalog/timeline.h"
+
+namespace fleetprof::sql {
+
+// From `begin` up to but not including `end`.
+struct IdRange {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  int64_t size() const { return std::max<int64_t>(end - begin, 0); }
+  IdRange Within(IdRange other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
+  // The part from `low` to `high`, both included.
+  IdRange Between(double low, double high) const;
+};
+
+// The texts that an event has from its type, from the most to the least selective.
+enum class TypeText { kName, kOp, kLongName, kCategory, kProgram, kKind };
+
+// The events of one track. Its rows are those of the track's columns, then its aggregated events.
+class TrackEvents {
+ public:
+  TrackEvents(const TimelineHost& host, size_t plane, size_t track, int64_t first_id,
+              std::shared_ptr<std::optional<ProgramNames>> programs);
+
+  const TimelineHost& host() const { return *host_; }
+  size_t plane_index() const { return plane_; }
+  size_t track_index() const { return track_index_; }
+  const Plane& plane() const { return host_->trace.planes[plane_]; }
+  const Track& track() const { return *track_; }
+  const Steps& steps() const;
+  IdRange ids() const { return ids_; }
+
+  // Null for an event that has a place in time.
+  const AggregatedEvent* Aggregated(size_t row) const {
+    return row < track_->size() ? nullptr : &track_->aggregated[row - track_->size()];
+  }
+  const EventType& TypeOf(size_t row) const { return plane().types[TypeIndexOf(row)]; }
+  std::string_view TextOf(size_t row, TypeText which);
+  double SessionMs(Picos time) const {
+    return ToMs(static_cast<double>(time) + host_->clock.shift);
+  }
+
+  // The first call of each of these takes one pass over the track.
+  Picos SelfTime(size_t row);
+  std::span<const uint32_t> RowsWith(TypeText which, std::string_view text);
+  uint32_t StoredIndex(size_t row);
+
+ private:
+  using RowsByText = std::unordered_map<std::string_view, std::vector<uint32_t>>;
+
+  uint32_t TypeIndexOf(size_t row) const {
+    return row < track_->size() ? track_->type[row] : Aggregated(row)->type;
+  }
+
+  const TimelineHost* host_;
+  size_t plane_;
+  size_t track_index_;
+  const Track* track_;
+  IdRange ids_;
+  std::span<const Label> labels_;
+  std::shared_ptr<std::optional<ProgramNames>> programs_;  // Shared by a plane's tracks.
+  std::vector<Picos> self_times_;
+  std::map<TypeText, RowsByText> rows_by_text_;
+  std::vector<uint32_t> stored_aggregated_;
+};
+
+// Ids count from 0 through the hosts, their planes and their tracks. For one thread.
+class EventIndex {
+ public:
+  explicit EventIndex(std::shared_ptr<const Timeline> timeline);
+
+  IdRange ids() const { return {0, tracks_.empty() ? 0 : tracks_.back().ids().end}; }
+  IdRange IdsOfHost(std::string_view name) const;
+
+  // These two need an id in `ids()`.
+  TrackEvents& TrackOf(int64_t id);
+  // Valid until the next call.
+  absl::StatusOr<std::span<const ArgumentReader::Entry>> ArgumentsOf(int64_t id);
+
+ private:
+  ArgumentReader& ReaderFor(const TimelineHost& host);
+
+  const std::shared_ptr<const Timeline> timeline_;
+  std::vector<TrackEvents> tracks_;  // Those with events, by id.
+  std::unordered_map<std::string_view, IdRange> ids_by_host_;
+  // The latest used comes first.
+  std::list<std::pair<const TimelineHost*, std::unique_ptr<ArgumentReader>>> readers_;
+  // A query asks about one event several times in a row.
+  int64_t last_id_ = -1;
+  std::span<const ArgumentReader::Entry> last_arguments_;
+};
+
+}  // namespace fleetprof::sql

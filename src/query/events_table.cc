@@ -1,0 +1,271 @@
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/hardware/counters.h"
+#include "query/tables.h"
+
+namespace fleetprof::sql {
+namespace {
+
+// In the order of EventsSchema.
+enum EventColumn {
+  kId,
+  kHost,
+  kDevice,
+  kTrack,
+  kName,
+  kStartMs,
+  kEndMs,
+  kDurationUs,
+  kSelfUs,
+  kStep,
+  kKind,
+  kProgram,
+  kProgramId,
+  kOp,
+  kCategory,
+  kOccurrences,
+  kTrackId,
+  kLongName,
+};
+
+std::optional<TypeText> TypeTextOf(int column) {
+  switch (column) {
+    case kName:
+      return TypeText::kName;
+    case kKind:
+      return TypeText::kKind;
+    case kProgram:
+      return TypeText::kProgram;
+    case kOp:
+      return TypeText::kOp;
+    case kCategory:
+      return TypeText::kCategory;
+    case kLongName:
+      return TypeText::kLongName;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::string_view DeviceOf(const Plane& plane) {
+  return plane.kind == Plane::Kind::kHost ? std::string_view() : DeviceName(plane);
+}
+
+double ShareLeft(int column, bool is_equality) {
+  if (!is_equality) {
+    return column == kId || column == kStartMs || column == kEndMs || column == kStep ? 0.2 : 1;
+  }
+  switch (column) {
+    case kId:
+      return 1e-7;
+    case kStartMs:
+      return 1e-5;
+    case kName:
+    case kOp:
+    case kLongName:
+      return 1e-3;
+    case kStep:
+    case kTrack:
+      return 0.02;
+    default:
+      return column == kHost || column == kDevice || TypeTextOf(column) ? 0.2 : 1;
+  }
+}
+
+// All that the constraints say about which events are wanted.
+struct Search {
+  IdRange ids;
+  std::optional<std::string> device;
+  std::optional<std::string> track;
+  std::optional<TypeText> type_text;
+  std::string text;
+  bool is_timed = false;
+  double first_ms = -HUGE_VAL;
+  double last_ms = HUGE_VAL;
+  std::optional<StepRange> steps;
+
+  void Add(const Constraint& constraint, const EventIndex& events) {
+    const int column = constraint.column;
+    if (column == kId) ids = ids.Between(constraint.low, constraint.high);
+    if (column == kHost) ids = ids.Within(events.IdsOfHost(constraint.text));
+    if (column == kDevice) device = constraint.text;
+    if (column == kTrack) track = constraint.text;
+    if (column == kStartMs) first_ms = std::max(first_ms, constraint.low);
+    if (column == kStartMs || column == kEndMs) last_ms = std::min(last_ms, constraint.high);
+    if (column == kStep) AddSteps(constraint.low, constraint.high);
+    is_timed = is_timed || column == kStartMs || column == kEndMs || column == kStep;
+    const std::optional<TypeText> which = TypeTextOf(column);
+    if (which && (!type_text || which < type_text)) {
+      type_text = which;
+      text = constraint.text;
+    }
+  }
+
+  void AddSteps(double low, double high) {
+    constexpr double kExact = 0x1p53;
+    if (!steps) steps.emplace();
+    if (std::abs(low) < kExact) steps->first = std::max<int64_t>(steps->first, std::llround(low));
+    if (std::abs(high) < kExact) steps->last = std::min<int64_t>(steps->last, std::llround(high));
+  }
+
+  // Those of the track's events that may be wanted.
+  IdRange IdsIn(const TrackEvents& events) const {
+    if (device && device != DeviceOf(events.plane())) return {};
+    if (track && track != events.track().name) return {};
+    if (!is_timed) return ids.Within(events.ids());
+    const Interval window = steps ? events.steps().Span(*steps) : Interval{INT64_MIN, INT64_MAX};
+    const Column<Picos>& starts = events.track().start;
+    const auto id_after = [&](const auto& holds) {
+      return events.ids().begin + (std::ranges::partition_point(starts, holds) - starts.begin());
+    };
+    return ids.Within(
+        {id_after([&](Picos at) { return at < window.begin || events.SessionMs(at) < first_ms; }),
+         id_after([&](Picos at) { return at < window.end && events.SessionMs(at) <= last_ms; })});
+  }
+};
+
+class EventCursor final : public Cursor {
+ public:
+  explicit EventCursor(Context& context) : context_(context) {}
+
+  absl::Status Start(std::span<const Constraint> constraints) override {
+    FP_ASSIGN_OR_RETURN(events_, context_.Events());
+    search_ = {.ids = events_->ids()};
+    for (const Constraint& constraint : constraints) search_.Add(constraint, *events_);
+    SeekFrom(search_.ids.begin);
+    return absl::OkStatus();
+  }
+
+  absl::Status Next() override {
+    if (++left_.begin == left_.end) SeekFrom(track_->ids().end);
+    return absl::OkStatus();
+  }
+
+  bool Done() const override { return left_.size() == 0; }
+  int64_t RowId() const override { return track_->ids().begin + Row(); }
+
+  absl::Status Read(int column, sqlite3_context* result) override {
+    if (const std::optional<TypeText> which = TypeTextOf(column)) {
+      const std::string_view text = track_->TextOf(Row(), *which);
+      if (!text.empty() || column == kName || column == kLongName) SetText(result, text);
+    } else if (column >= kStartMs && column <= kStep) {
+      ReadTime(column, result);
+    } else {
+      ReadIdentity(column, result);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  int64_t Row() const { return listed_rows_.empty() ? left_.begin : listed_rows_[left_.begin]; }
+
+  // Goes to the first track from that id on that has wanted events.
+  void SeekFrom(int64_t id) {
+    for (left_ = {}; left_.size() == 0 && id < search_.ids.end; id = track_->ids().end) {
+      track_ = &events_->TrackOf(id);
+      const IdRange ids = search_.IdsIn(*track_);
+      left_ = {ids.begin - track_->ids().begin, ids.end - track_->ids().begin};
+      listed_rows_ = {};
+      // For a few events, SQLite's own check is cheaper than an index of the whole track.
+      constexpr int64_t kFew = 16;
+      if (search_.type_text && left_.size() > kFew) NarrowToText();
+    }
+  }
+
+  void NarrowToText() {
+    listed_rows_ = track_->RowsWith(*search_.type_text, search_.text);
+    const auto position = [&](int64_t row) {
+      return std::lower_bound(listed_rows_.begin(), listed_rows_.end(), row) - listed_rows_.begin();
+    };
+    left_ = {position(left_.begin), position(left_.end)};
+  }
+
+  void ReadTime(int column, sqlite3_context* result) const {
+    const auto set_us = [&](Picos time) {
+      sqlite3_result_double(result, static_cast<double>(time) / 1e6);
+    };
+    const size_t row = Row();
+    const Track& track = track_->track();
+    const AggregatedEvent* total = track_->Aggregated(row);
+    if (column == kSelfUs) return set_us(track_->SelfTime(row));
+    if (column == kDurationUs) return set_us(total ? total->duration : track.duration[row]);
+    if (total != nullptr) return;
+    if (column != kStep) {
+      const Picos time = column == kStartMs ? track.start[row] : track.end(row);
+      return sqlite3_result_double(result, track_->SessionMs(time));
+    }
+    const Steps& steps = track_->steps();
+    if (const std::optional<size_t> step = steps.At(track.start[row])) {
+      sqlite3_result_int64(result, steps.list[*step].number);
+    }
+  }
+
+  void ReadIdentity(int column, sqlite3_context* result) const {
+    switch (column) {
+      case kId:
+        return sqlite3_result_int64(result, RowId());
+      case kHost:
+        return SetText(result, track_->host().name);
+      case kDevice:
+        if (const auto device = DeviceOf(track_->plane()); !device.empty()) SetText(result, device);
+        return;
+      case kTrack:
+        return SetText(result, track_->track().name);
+      case kTrackId:
+        return SetText(result, std::to_string(track_->track().id), SQLITE_TRANSIENT);
+      case kProgramId:
+        if (const std::optional<uint64_t> id = track_->TypeOf(Row()).program_id) {
+          SetText(result, std::to_string(*id), SQLITE_TRANSIENT);
+        }
+        return;
+      default:
+        const AggregatedEvent* total = track_->Aggregated(Row());
+        return SetUnsigned(result, total ? total->occurrences : 1);
+    }
+  }
+
+  Context& context_;
+  EventIndex* events_ = nullptr;
+  Search search_;
+  TrackEvents* track_ = nullptr;
+  std::span<const uint32_t> listed_rows_;
+  IdRange left_;  // Positions in listed_rows_ if it has any, else rows of the track.
+};
+
+}  // namespace
+
+const SqlTable& EventsSchema() {
+  static const auto* const schema = new SqlTable{
+      "events",
+      "Every event that the files hold",
+      {{"id", Unit::kNumber, "Counts from 0, and is the same for the same files"},
+       {"host", Unit::kText, "Named by its file"},
+       {"device", Unit::kText, "Such as `TPU:0`; null on the host's own threads"},
+       {"track", Unit::kText, "The thread, the stream or the line of a device"},
+       {"name", Unit::kText, "As the timeline shows it"},
+       {"start_ms", Unit::kMilliseconds, "On the session's clock, from its first event"},
+       {"end_ms", Unit::kMilliseconds, "On the same clock"},
+       {"duration_us", Unit::kMicroseconds, "From its start to its end"},
+       {"self_us", Unit::kMicroseconds, "Its duration less that of the track's events inside it"},
+       {"step", Unit::kNumber, "The step in which it starts"},
+       {"kind", Unit::kText, "Such as `compute`, `collective`, `input` or `other`"},
+       {"program", Unit::kText, "The compiled program that it belongs to"},
+       {"program_id", Unit::kText, "That program's identifier"},
+       {"op", Unit::kText, "The op that it runs"},
+       {"category", Unit::kText, "The op's category, where the file gives one"},
+       {"occurrences", Unit::kCount, "1, or how many an aggregated event stands for"},
+       {"track_id", Unit::kText, "Tells tracks of one name apart"},
+       {"long_name", Unit::kLongText, "The full name, which for a TPU op is its HLO text"}}};
+  return *schema;
+}
+
+VirtualTable EventsTable(Context& context) {
+  return {.schema = &EventsSchema(),
+          .usual_rows = 1e7,
+          .share_left = ShareLeft,
+          .open = [&context] { return std::make_unique<EventCursor>(context); },
+          .sorted_by_first_column = true};
+}
+
+}  // namespace fleetprof::sql

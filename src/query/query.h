@@ -1,0 +1,66 @@
+// Read-only SQL over one session. SQLite reads events and tables where they lie.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/tables.h"
+
+namespace fleetprof {
+
+struct Timeline;
+
+// Where a query gets what it touches. Neither is called for a query that does not need it.
+struct QuerySource {
+  std::function<std::shared_ptr<const Timeline>()> timeline;
+  std::function<absl::StatusOr<std::shared_ptr<const FilledTables>>(const TableDefinition&,
+                                                                    const Selection&)>
+      table;
+};
+
+// Reads the files anew, and keeps nothing. The session must outlive it.
+QuerySource SourceFor(const Session& session);
+
+struct QueryLimits {
+  // Not counting the first reading of the events and of each table.
+  std::optional<std::chrono::milliseconds> time;
+  // The result is cut once it has this many rows, or about this many bytes.
+  size_t rows = SIZE_MAX;
+  size_t bytes = SIZE_MAX;
+  int value_bytes = 256'000'000;  // A longer text or blob is an error.
+  std::function<bool()> cancelled = [] { return false; };
+};
+
+struct QueryOutcome {
+  size_t rows = 0;
+  bool cut = false;
+  std::vector<std::string> notes;  // Those of the tables that were read.
+  std::vector<Problem> problems;
+};
+
+// Is given the result in batches: at least one, and an empty one only for an empty result. Their
+// columns have unique names, and units that follow from their names and from that batch's values.
+using RowSink = std::function<void(Table batch)>;
+
+// Runs one SELECT statement. Errors: INVALID_ARGUMENT if the statement is at fault,
+// DEADLINE_EXCEEDED, CANCELLED, RESOURCE_EXHAUSTED, and those of reading the files. Queries may run
+// on several threads at once, and then share one limit on SQLite's memory.
+absl::StatusOr<QueryOutcome> RunQuery(const QuerySource& source, std::string_view sql,
+                                      const QueryLimits& limits, const RowSink& sink);
+
+struct SqlTable {
+  std::string name;
+  std::string meaning;
+  std::vector<TableColumn> columns;
+  // Hidden columns, which a query may give as arguments: hlo('jit_step').
+  std::vector<std::string> parameters;
+};
+
+// All that a query can read.
+const std::vector<SqlTable>& SqlTables();
+
+}  // namespace fleetprof
