@@ -5,7 +5,8 @@ import socket
 import socketserver
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -32,6 +33,7 @@ class Relay(socketserver.ThreadingTCPServer):
         """Each as "METHOD target"."""
         self.cut = False
         """While set, every request has its connection closed."""
+        self._stalls: dict[str, threading.Event] = {}
         self._upstream = ("127.0.0.1", urlsplit(upstream_url).port)
         self._latency_seconds = latency_seconds
         self._tcp_round_trip = latency_seconds if like_tcp else 0
@@ -43,6 +45,15 @@ class Relay(socketserver.ThreadingTCPServer):
     def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
+
+    @contextmanager
+    def stalling(self, part: str) -> Iterator[None]:
+        """Until the block ends, holds the requests whose target has `part` in it."""
+        self._stalls[part] = threading.Event()
+        try:
+            yield
+        finally:
+            self._stalls.pop(part).set()
 
     def downloads(self) -> list[str]:
         """The requests for a profile's content, from either service."""
@@ -59,6 +70,9 @@ class Relay(socketserver.ThreadingTCPServer):
                 if line := REQUEST_LINE.match(sent):
                     self.requests.append(b" ".join(line.groups()).decode())
                     time.sleep(self._latency_seconds)
+                    for part, ended in list(self._stalls.items()):
+                        if part in line[2].decode():
+                            ended.wait()
                 server.sendall(sent)
             server.shutdown(socket.SHUT_RDWR)
 

@@ -53,12 +53,14 @@ class Attempt {
                                                 std::chrono::milliseconds delay) {
     for (HostOutcome* host : hosts) awaited_[host->address.ToString()] = host;
     delay_ends_ = Clock::now() + delay;
-    FP_ASSIGN_OR_RETURN(manager_, RemoteProfilerSessionManager::Create(Options(hosts, delay)));
+    FP_ASSIGN_OR_RETURN(
+        manager_, RemoteProfilerSessionManager::Create(Options(hosts, delay), plan_.resolver));
     while (!awaited_.empty() || !storing_.empty()) {
       FollowInterrupts();
       if (awaited_.empty()) {
         storing_.front().done.wait_for(kPollInterval);
-        observer_.OnProgress("Storing " + CountOf(storing_.size(), "trace"));
+        observer_.OnProgress(
+            {CapturePhase::kCollecting, "Storing " + CountOf(storing_.size(), "trace")});
       } else if (std::optional<HostResult> result = manager_->Next(kPollInterval)) {
         Receive(*std::move(result));
       } else {
@@ -101,7 +103,9 @@ class Attempt {
       manager_->Stop(plan_.timeout);
       if (manager_->start_time()) {
         window_ends_ = std::min(window_ends_, Clock::now());
-        observer_.OnNotice("Stopping, and collecting the traces. Ctrl-C again gives them up.");
+        observer_.OnNotice(
+            fmt::format("Stopping, and collecting the traces. {} again gives them up.",
+                        observer_.InterruptName()));
       }
     }
     if (interrupts >= 2) manager_->Cancel();
@@ -113,6 +117,7 @@ class Attempt {
       host->stored_bytes = result.reply.status();
       return observer_.OnHostDone(*host);
     }
+    observer_.OnHostReplied(*host);
     const bool empty = result.reply->empty_trace;
     saw_events_ = saw_events_ || !empty;
     saw_written_file_ = saw_written_file_ || !result.reply->path_on_server.empty();
@@ -139,27 +144,34 @@ class Attempt {
   void ShowProgress() {
     const Clock::time_point now = Clock::now();
     const std::optional<Clock::time_point> start = manager_->start_time();
-    if (!start) {
-      return observer_.OnProgress(now < delay_ends_ ? "Starting in " + Seconds(delay_ends_ - now)
-                                                    : "Connecting");
+    if (!start && now < delay_ends_) {
+      return observer_.OnProgress(
+          {CapturePhase::kWaiting, "Starting in " + Seconds(delay_ends_ - now)});
     }
+    if (!start) return observer_.OnProgress({CapturePhase::kConnecting, "Connecting"});
     if (now < *start) return;
     if (!announced_ && !stopped_) AnnounceWindow(*start);
-    if (now < window_ends_) return observer_.OnProgress("Capturing: " + Seconds(now - *start));
+    if (now < window_ends_) {
+      CaptureProgress progress{CapturePhase::kCapturing, "Capturing: " + Seconds(now - *start)};
+      if (plan_.duration > 0ms) progress.share = 1.0 * (now - *start) / plan_.duration;
+      return observer_.OnProgress(progress);
+    }
     const std::string others =
         awaited_.size() > 1 ? " and " + CountOf(awaited_.size() - 1, "other host") : "";
-    observer_.OnProgress(fmt::format(
-        "Collecting from {}{}: {} of at most {}", awaited_.begin()->second->name, others,
-        Seconds(now - window_ends_), FormatMilliseconds(plan_.timeout.count())));
+    observer_.OnProgress(
+        {CapturePhase::kCollecting,
+         fmt::format("Collecting from {}{}: {} of at most {}", awaited_.begin()->second->name,
+                     others, Seconds(now - window_ends_),
+                     FormatMilliseconds(plan_.timeout.count()))});
   }
 
   void AnnounceWindow(Clock::time_point start) {
     announced_ = true;
     const bool bounded = plan_.duration > 0ms;
     if (bounded) window_ends_ = start + plan_.duration;
-    observer_.OnNotice(fmt::format(
-        "Capturing {} {}.", CountOf(awaited_.size(), "host"),
-        bounded ? "for " + FormatMilliseconds(plan_.duration.count()) : "until Ctrl-C"));
+    observer_.OnNotice(fmt::format("Capturing {} {}.", CountOf(awaited_.size(), "host"),
+                                   bounded ? "for " + FormatMilliseconds(plan_.duration.count())
+                                           : fmt::format("until {}", observer_.InterruptName())));
   }
 
   void RemoveStagingFolder() {

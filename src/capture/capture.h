@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "capture/address.h"
 #include "fleetprof/profile_options.h"
 #include "fleetprof/profile_reply.h"
+#include "fleetprof/remote_profiler_session_manager.h"
 #include "store/location.h"
 
 namespace fleetprof {
@@ -29,6 +31,8 @@ struct CapturePlan {
   int retries = 3;
   // A trace that the log directory cannot take goes to a new folder under this one.
   Location rescue_directory;
+  // If set, says what to dial for each host. Files are still named after `hosts`.
+  AddressResolver resolver;
 };
 
 struct HostOutcome {
@@ -47,6 +51,14 @@ struct CaptureOutcome {
   size_t StoredCount() const;
 };
 
+enum class CapturePhase { kWaiting, kConnecting, kCapturing, kCollecting };
+
+struct CaptureProgress {
+  CapturePhase phase;
+  std::string text;
+  std::optional<double> share;  // Of the window, while it is open and has an end.
+};
+
 // The user's side of a capture. Called on the thread that runs it.
 class CaptureObserver {
  public:
@@ -56,11 +68,17 @@ class CaptureObserver {
   // on the hosts that have not replied. Polled.
   virtual int Interrupts() = 0;
 
+  // What the user presses to ask that.
+  virtual std::string_view InterruptName() const { return "Ctrl-C"; }
+
   // What is going on now, many times a second.
-  virtual void OnProgress(const std::string& text) = 0;
+  virtual void OnProgress(const CaptureProgress& progress) = 0;
 
   // A sentence worth keeping on the screen.
   virtual void OnNotice(const std::string& text) = 0;
+
+  // Its trace has arrived, and is about to be stored.
+  virtual void OnHostReplied(const HostOutcome&) {}
 
   // Called once for each host, as soon as its outcome is final.
   virtual void OnHostDone(const HostOutcome& host) = 0;

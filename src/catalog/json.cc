@@ -86,6 +86,15 @@ Json OpJson(const TopOp& op) {
           {"share", op.share}};
 }
 
+// Those that show without reading a file.
+std::vector<Problem> ListedProblems(const Session& session) {
+  std::vector<Problem> problems = session.problems;
+  for (const HostFile& host : session.files) {
+    if (host.file.size == 0) problems.push_back({std::string(host.file.location.Name()), "empty"});
+  }
+  return problems;
+}
+
 Json SessionJson(const Session& session) {
   const auto folder_json = [](const MergedFolder& folder) -> Json {
     return {{"name", folder.name}, {"location", ToValidUtf8(folder.location.text())}};
@@ -96,6 +105,7 @@ Json SessionJson(const Session& session) {
           {"bytes", session.Bytes()},
           {"modified", FormatUtc(session.ModifiedUnixNs())},
           {"version", session.Version()},
+          {"problems", ToJson(ListedProblems(session))},
           {"merged_from", ArrayOf(session.merged_from, folder_json)}};
 }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/parallel.h"
+#include "catalog/load_meter.h"
 #include "formats/xspace_reader.h"
 
 namespace fleetprof {
@@ -14,13 +15,14 @@ struct LoadedHost {
   std::unique_ptr<LabelledTrace> trace;
 };
 
-absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, const LoadOptions& options) {
+absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, const LoadOptions& options,
+                                    const LoadMeter& meter, size_t index) {
   const Location& location = host.file.location;
   FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, StoreFor(location).OpenListed(host.file));
   // Many files download at once, but no more are in memory than there are cores to decode them.
   static Slots* const decoders = new Slots(ThreadCount());
   const std::lock_guard slot(*decoders);
-  FP_ASSIGN_OR_RETURN(Trace read, ReadXSpace(std::move(file)));
+  FP_ASSIGN_OR_RETURN(Trace read, ReadXSpace(meter.Watch(index, std::move(file))));
   auto labelled = std::make_unique<LabelledTrace>(std::move(read));
   const auto& [trace, labels] = *labelled;
   LoadedHost loaded{.summary = Summarise(host.host, trace, labels)};
@@ -34,8 +36,10 @@ absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, const LoadOptions& opt
 LoadedHosts LoadHosts(const Session& session, const LoadOptions& options) {
   std::vector<absl::StatusOr<LoadedHost>> results(session.files.size());
   std::atomic<size_t> done = 0;
+  const LoadMeter meter(session);
   const auto load = [&](size_t i) {
-    results[i] = LoadHost(session.files[i], options);
+    results[i] = LoadHost(session.files[i], options, meter, i);
+    meter.Finish(i);
     if (options.on_progress) options.on_progress(++done);
   };
   constexpr size_t kDownloadsAtOnce = 64;

@@ -15,7 +15,7 @@ namespace fleetprof::cli {
 class TerminalObserver final : public CaptureObserver {
  public:
   int Interrupts() override { return interrupts_.count(); }
-  void OnProgress(const std::string& text) override { progress_.Update(text); }
+  void OnProgress(const CaptureProgress& progress) override { progress_.Update(progress.text); }
   void OnNotice(const std::string& text) override { progress_.PrintLine(text); }
   void OnHostDone(const HostOutcome& host) override;
 

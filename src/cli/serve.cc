@@ -8,9 +8,12 @@
 #include "base/text.h"
 #include "cli/capture_flags.h"
 #include "cli/commands.h"
+#include "cli/hosting_flags.h"
 #include "cli/listing.h"
 #include "server/http_server.h"
 #include "server/site.h"
+#include "store/confinement.h"
+#include "store/profile_names.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -22,30 +25,65 @@ struct Options {
   std::chrono::milliseconds query_time_limit = std::chrono::seconds(30);
   int port = -1;
   bool no_merge = false;
+  bool follow_links = false;
+  HostingFlags hosting;
 };
 
 size_t MemoryBudget() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4; }
 
+bool NamesFile(const Location& root) {
+  return IsProfileName(root.Name()) || (!root.InBucket() && StoreFor(root).Stat(root).ok());
+}
+
+// A session's folder brings the siblings that were captured with it.
+void KeepLinksInside(const Location& root, Merging merging) {
+  std::vector<Location> folders = {root};
+  if (merging == Merging::kOn && IsInProfileFolder(root)) folders.push_back(root.Parent());
+  ConfineLinksTo(std::move(folders));
+}
+
+absl::Status CheckReadable(const Location& root, bool can_capture) {
+  // One page is enough to find a wrong path or missing access, however large the bucket.
+  const absl::Status readable = SearchProfiles(root, [](const ListPage&) { return false; });
+  if (!can_capture || root.InBucket() || !absl::IsNotFound(readable)) return readable;
+  fmt::print(stderr, "{} does not exist yet. A capture will make it.\n", ToPrintable(root.text()));
+  return absl::OkStatus();
+}
+
+// The token is not printed: standard output often ends up in a log.
+void Announce(const Location& root, const Hosting& hosting, uint16_t port) {
+  std::string address = hosting.address.ToString();
+  const bool everywhere = address == "0.0.0.0" || address == "::";
+  fmt::print(stderr, "Serving the sessions under {}{}. Ctrl-C stops.\n", ToPrintable(root.text()),
+             everywhere ? ", on every address of this machine" : "");
+  if (!hosting.access.token.empty()) {
+    fmt::print(stderr, "The page asks for the token. A link may carry it as ?token=...\n");
+  }
+  if (everywhere) address = hosting.address.IsV4() ? "127.0.0.1" : "::1";
+  fmt::print("http://{}/\n", Address{address, port}.ToString());
+  std::fflush(stdout);
+}
+
 Exit Run(const Options& options) {
   const absl::StatusOr<Location> root = Location::Parse(options.path);
   if (!root.ok()) return Fail(root.status(), Exit::kUsage);
-  Catalog catalog(*root, MemoryBudget(), MergingFor(options.no_merge));
-  // One page is enough to find a wrong path or missing access, however large the bucket.
-  const absl::Status readable = SearchProfiles(*root, [](const ListPage&) { return false; });
+  absl::StatusOr<Hosting> hosting = options.hosting.Resolve();
+  if (!hosting.ok()) return Fail(hosting.status(), Exit::kUsage);
+  if (NamesFile(*root)) hosting->capture.reset();
+  const Merging merging = MergingFor(options.no_merge);
+  if (!root->InBucket() && !options.follow_links) KeepLinksInside(*root, merging);
+  const absl::Status readable = CheckReadable(*root, hosting->capture.has_value());
   if (!readable.ok()) return Fail(readable);
 
   // An open timeline holds each host's file, to read arguments from.
   RaiseOpenFileLimit();
   std::signal(SIGPIPE, SIG_IGN);
-  Site site(catalog);
+  Catalog catalog(*root, MemoryBudget(), merging);
+  Site site(catalog, hosting->access, hosting->capture);
   site.Add(QueryRoutes(options.query_time_limit));
   const auto serve_on = [&](uint16_t wanted_port) {
-    return ServeHttp("127.0.0.1", wanted_port, site, [&](uint16_t port) {
-      fmt::print(stderr, "Serving the sessions under {}. Ctrl-C stops.\n",
-                 ToPrintable(root->text()));
-      fmt::print("http://127.0.0.1:{}/\n", port);
-      std::fflush(stdout);
-    });
+    return ServeHttp(hosting->address.ToString(), wanted_port, site,
+                     [&](uint16_t port) { Announce(*root, *hosting, port); });
   };
   absl::Status status = serve_on(options.port < 0 ? kUsualPort : options.port);
   if (options.port < 0 && absl::IsAlreadyExists(status)) status = serve_on(0);
@@ -56,17 +94,21 @@ Exit Run(const Options& options) {
 
 Command ServeCommand() {
   const auto options = std::make_shared<Options>();
-  return {
-      .name = "serve",
-      .summary = "Serve the viewer on this machine, and print its URL",
-      .example = "fleetprof serve ~/logs --port 8791",
-      .flags = {{"PATH", "", kPathHelp, &options->path, true},
-                NoMergeFlag(&options->no_merge),
-                {"--query-time-limit", "TIME", "When the page's SQL queries stop (default: 30s)",
-                 PositiveDuration(&options->query_time_limit)},
-                {"--port", "N", "0 picks a free port (default: 8791 if it is free)",
-                 IntegerIn(0, UINT16_MAX, &options->port)}},
-      .run = [options] { return Run(*options); }};
+  std::vector<Flag> flags = {
+      {"PATH", "", kPathHelp, &options->path, true},
+      NoMergeFlag(&options->no_merge),
+      {"--follow-links", "", "Also read what symbolic links lead to outside PATH",
+       &options->follow_links},
+      {"--query-time-limit", "TIME", "When the page's SQL queries stop (default: 30s)",
+       PositiveDuration(&options->query_time_limit)},
+      {"--port", "N", "0 picks a free port (default: 8791 if it is free)",
+       IntegerIn(0, UINT16_MAX, &options->port)}};
+  std::ranges::move(options->hosting.Flags(), std::back_inserter(flags));
+  return {.name = "serve",
+          .summary = "Serve the viewer, and print its URL",
+          .example = "fleetprof serve ~/logs --port 8791",
+          .flags = std::move(flags),
+          .run = [options] { return Run(*options); }};
 }
 
 }  // namespace fleetprof::cli

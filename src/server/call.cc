@@ -4,6 +4,10 @@
 
 namespace fleetprof {
 
+bool IsYetToBeMade(const Location& root, const Snapshot& snapshot) {
+  return !root.InBucket() && absl::IsNotFound(snapshot.error) && !snapshot.age;
+}
+
 Call::Call(Catalog& catalog, const Request& request)
     : catalog_(catalog), request_(request), query_(request.QueryText()) {}
 
@@ -40,6 +44,7 @@ absl::Status Call::CheckUsable(const Snapshot& snapshot) const {
   // Copies of a bucket's sessions can still be served when it cannot be reached.
   const bool has_copies = catalog_.root().InBucket() && !snapshot.listing->sessions.empty();
   if (snapshot.error.ok() || has_copies) return absl::OkStatus();
+  if (IsYetToBeMade(catalog_.root(), snapshot)) return absl::OkStatus();
   // Whatever the cause, the request itself was sound.
   return absl::UnavailableError(snapshot.error.message());
 }

@@ -8,6 +8,9 @@
 
 namespace fleetprof {
 
+// Whether the log directory is a folder that has not existed since the viewer first looked.
+bool IsYetToBeMade(const Location& root, const Snapshot& snapshot);
+
 class Call {
  public:
   Call(Catalog& catalog, const Request& request);
@@ -16,10 +19,13 @@ class Call {
   const Query& query() const { return query_; }
   const std::string& body() const { return request_.body; }
 
+  std::string_view Header(const std::string& name) const { return request_.Header(name); }
+
   // True once the client has gone or the server is stopping: long work should then give up.
   bool Abandoned() const { return request_.abandoned(); }
 
   // The log directory as it is now. UNAVAILABLE if nothing of it can be served.
+  // A folder that has yet to be made lists as empty, with NOT_FOUND as the snapshot's error.
   absl::StatusOr<Snapshot> List();
 
   // The session that the query names in `parameter`. It lives until the reply has been sent,

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "server/gzip.h"
+#include "server/static_files.h"
 
 namespace fleetprof {
 namespace {
@@ -14,10 +15,7 @@ namespace {
 constexpr size_t kWorthCompressing = 4 << 10;
 constexpr size_t kChunkBytes = 256 << 10;
 
-// Graphviz is WebAssembly. Nothing is inline, and nothing comes from elsewhere.
 constexpr std::string_view kSecurityHeaders =
-    "Content-Security-Policy: default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; "
-    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'self'\r\n"
     "Cross-Origin-Resource-Policy: same-origin\r\n"
     "Referrer-Policy: same-origin\r\n"
     "X-Content-Type-Options: nosniff\r\n";
@@ -25,6 +23,7 @@ constexpr std::string_view kSecurityHeaders =
 std::string HeadOf(Response& response, bool keep_alive) {
   namespace http = boost::beast::http;
   response.headers.try_emplace("Cache-Control", "no-store");
+  response.headers["Content-Security-Policy"] = ContentSecurityPolicy();
   std::string head = fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nConnection: {}\r\nVary: Accept-Encoding\r\n{}",
       response.status, std::string(http::obsolete_reason(http::int_to_status(response.status))),

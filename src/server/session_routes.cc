@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "catalog/json.h"
+#include "catalog/load_meter.h"
 #include "server/routes.h"
 
 namespace fleetprof {
@@ -14,8 +15,10 @@ absl::StatusOr<Response> GetSessions(Call& call) {
 
 absl::StatusOr<Response> GetStatus(Call& call) {
   FP_ASSIGN_OR_RETURN(const Snapshot snapshot, call.List());
-  const absl::Status& error = snapshot.error;
+  const bool exists = !IsYetToBeMade(call.catalog().root(), snapshot);
+  const absl::Status error = exists ? snapshot.error : absl::OkStatus();
   return JsonResponse(Dump({{"root", ToValidUtf8(call.catalog().root().text())},
+                            {"exists", exists},
                             {"problems", ToJson(snapshot.listing->problems)},
                             {"age_seconds", snapshot.age ? Json(snapshot.age->count()) : Json()},
                             {"searching", snapshot.searching},
@@ -23,11 +26,24 @@ absl::StatusOr<Response> GetStatus(Call& call) {
                             {"error", error.ok() ? Json() : Json(ToValidUtf8(MessageOf(error)))}}));
 }
 
+absl::StatusOr<Response> GetProgress(Call&) {
+  Json loads = Json::array();
+  for (const LoadProgress& load : LoadsInProgress()) {
+    loads.push_back({{"session", load.session},
+                     {"files", load.files},
+                     {"files_done", load.files_done},
+                     {"bytes", load.bytes},
+                     {"bytes_done", load.bytes_done}});
+  }
+  return JsonResponse(Dump(loads));
+}
+
 }  // namespace
 
 Routes SessionRoutes() {
   return {{.path = "/api/sessions", .handler = GetSessions},
-          {.path = "/api/status", .handler = GetStatus}};
+          {.path = "/api/status", .handler = GetStatus},
+          {.path = "/api/progress", .handler = GetProgress}};
 }
 
 }  // namespace fleetprof

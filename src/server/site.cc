@@ -2,18 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/text.h"
-#include "server/web_assets.h"
+#include "catalog/json.h"
 
 namespace fleetprof {
 namespace {
 
-// A web page can point a name of its own at 127.0.0.1, and would then read the profiles.
-bool NamesLoopback(std::string_view host) {
-  const size_t colon = host.rfind(':');
-  if (colon != std::string_view::npos && !host.ends_with(']')) host = host.substr(0, colon);
-  return host == "127.0.0.1" || host == "[::1]" || ToLower(host) == "localhost";
-}
+// Probes carry no token, and call the viewer by any address. Neither reply tells anything private.
+constexpr std::string_view kHealthPath = "/healthz";
+constexpr std::string_view kReadinessPath = "/readyz";
 
 std::string_view MethodOf(const Request& request) {
   return request.method == "HEAD" ? "GET" : std::string_view(request.method);
@@ -33,20 +32,49 @@ Response Run(const Route& route, Catalog& catalog, const Request& request) {
 
 }  // namespace
 
+Site::Site(Catalog& catalog, AccessRules access, std::optional<CapturePolicy> capture)
+    : catalog_(catalog), access_(std::move(access)), routes_(AnalysisRoutes()) {
+  routes_.push_back({.path = "/api/about", .handler = [this](Call&) { return Description(); }});
+  if (!capture) return;
+  std::ranges::move(capture_.emplace(*std::move(capture)).routes(), std::back_inserter(routes_));
+}
+
 Pace Site::PaceOf(const Request& request) const {
+  if (request.Path() == kReadinessPath) return Pace::kQuick;
+  if (request.Path() == kHealthPath || Intercept(access_, request)) return Pace::kInstant;
   const Route* route = Find(request);
   return route != nullptr && route->slow ? Pace::kSlow : Pace::kQuick;
 }
 
 Response Site::Answer(const Request& request) {
-  if (!NamesLoopback(request.Header("host"))) {
-    return ErrorResponse(403, "open this viewer as localhost or 127.0.0.1");
-  }
+  if (request.Path() == kHealthPath) return JsonResponse(R"({"ok":true})");
+  if (request.Path() == kReadinessPath) return Readiness();
+  if (std::optional<Response> instead = Intercept(access_, request)) return *std::move(instead);
   if (const Route* route = Find(request)) return Run(*route, catalog_, request);
   // Reloading the page is how people ask for a fresh look.
-  if (request.Path() == "/") catalog_.listing().Refresh();
-  std::optional<Response> asset = WebAsset(request.Path());
-  return asset && MethodOf(request) == "GET" ? *std::move(asset) : Unrouted(request);
+  if (IsPagePath(request.Path())) catalog_.listing().Refresh();
+  std::optional<Response> file = MethodOf(request) == "GET" ? files_.Get(request) : std::nullopt;
+  return file ? *std::move(file) : Unrouted(request);
+}
+
+void Site::Stop() {
+  if (capture_) capture_->StopAll();
+}
+
+Response Site::Readiness() const {
+  const Request without_parameters;
+  if (Call(catalog_, without_parameters).List().ok()) return JsonResponse(R"({"ok":true})");
+  return ErrorResponse(503, "the log directory cannot be read");
+}
+
+Response Site::Description() const {
+  Json routes = Json::array();
+  for (const Route& route : routes_) {
+    routes.push_back({{"method", route.method}, {"path", route.path}});
+  }
+  const Json capture = capture_ ? Json{{"allowed", capture_->policy().words()}} : Json();
+  return JsonResponse(Dump(
+      {{"root", ToValidUtf8(catalog_.root().text())}, {"capture", capture}, {"routes", routes}}));
 }
 
 const Route* Site::Find(const Request& request) const {

@@ -1,27 +1,39 @@
 // The viewer as a web site: who may ask, and which route or file answers.
 #pragma once
 
+#include <optional>
+
+#include "server/access.h"
+#include "server/capture_routes.h"
 #include "server/http_server.h"
 #include "server/routes.h"
+#include "server/static_files.h"
 
 namespace fleetprof {
 
 class Site : public HttpService {
  public:
-  explicit Site(Catalog& catalog) : catalog_(catalog), routes_(AnalysisRoutes()) {}
+  // Without `capture`, there are no capture routes.
+  Site(Catalog& catalog, AccessRules access, std::optional<CapturePolicy> capture);
 
   // Only before it serves.
   void Add(const Routes& more) { routes_.insert(routes_.end(), more.begin(), more.end()); }
 
   Pace PaceOf(const Request& request) const override;
   Response Answer(const Request& request) override;
+  void Stop() override;
 
  private:
   const Route* Find(const Request& request) const;
   Response Unrouted(const Request& request) const;
+  Response Readiness() const;
+  Response Description() const;
 
   Catalog& catalog_;
+  const AccessRules access_;
+  std::optional<CaptureRoutes> capture_;
   Routes routes_;
+  StaticFiles files_;
 };
 
 }  // namespace fleetprof

@@ -15,6 +15,7 @@
 #include <system_error>
 
 #include "base/unique_fd.h"
+#include "store/confinement.h"
 #include "store/pending_file.h"
 
 namespace fleetprof {
@@ -35,6 +36,10 @@ FileInfo InfoOf(const Location& file, const struct stat& status) {
 
 absl::Status ReadError(const Location& location, int error_number) {
   return ErrnoError(fmt::format("cannot read {}", location.text()), error_number);
+}
+
+absl::Status OutsideError(const Location& location) {
+  return absl::PermissionDeniedError(fmt::format("{} {}", location.text(), kLinkLeadsOutside));
 }
 
 absl::Status RequireRegularFile(const Location& file, const struct stat& status) {
@@ -143,6 +148,8 @@ class Walk {
       } else if (wanted && error != ENOENT) {
         page.problems.push_back(Unreadable(entry, error));
       }
+    } else if (type != DT_REG && (wanted || S_ISDIR(status.st_mode)) && LeadsOutside(entry)) {
+      page.problems.push_back({entry.text(), kLinkLeadsOutside});
     } else if (S_ISDIR(status.st_mode)) {
       (type == DT_LNK ? linked_folders_ : folders_).push_back(entry);
     } else if (wanted && S_ISREG(status.st_mode)) {
@@ -171,6 +178,7 @@ absl::StatusOr<FileInfo> LocalStore::Stat(const Location& file) {
 
 absl::Status LocalStore::List(const Location& folder, const Suffixes& suffixes,
                               const Store::PageVisitor& on_page) {
+  if (LeadsOutside(folder)) return OutsideError(folder);
   return Walk(suffixes, on_page).Run(folder);
 }
 
@@ -183,11 +191,14 @@ absl::StatusOr<std::unique_ptr<FileReader>> ReaderOf(UniqueFd fd, const Location
 
 absl::StatusOr<std::unique_ptr<FileReader>> LocalStore::Open(const Location& file) {
   // Non-blocking, or a pipe would hang here.
-  return ReaderOf(UniqueFd(open(file.text().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), file);
+  UniqueFd fd(open(file.text().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (fd.valid() && LedOutside(file, fd.get())) return OutsideError(file);
+  return ReaderOf(std::move(fd), file);
 }
 
 absl::Status LocalStore::Write(const Location& file, const ByteSource& content,
                                IfExists if_exists) {
+  if (LeadsOutside(file.Parent())) return OutsideError(file.Parent());
   FP_ASSIGN_OR_RETURN(PendingFile pending, PendingFile::Start(file.Parent()));
   FP_RETURN_IF_ERROR(
       content.ForEachBlock([&](std::string_view block) { return pending.Append(block); }));

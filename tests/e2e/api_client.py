@@ -2,17 +2,41 @@
 
 import http.client
 import json
+import time
 from urllib.parse import urlencode, urlsplit
 
 
-def get(url, route, status=200, headers=None, **parameters):
+def send(url, method, path, body=None, headers=None):
+    """The reply, with all its bytes in `body`."""
     connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
-    connection.request("GET", f"/api/{route}?{urlencode(parameters)}", headers=headers or {})
+    connection.request(method, path, body, headers or {})
     reply = connection.getresponse()
-    body = json.load(reply)
+    reply.body = reply.read()
     connection.close()
-    assert reply.status == status, body
-    return body
+    return reply
+
+
+def get(url, route, status=200, headers=None, **parameters):
+    reply = send(url, "GET", f"/api/{route}?{urlencode(parameters)}", headers=headers)
+    assert reply.status == status, reply.body
+    return json.loads(reply.body)
+
+
+def post(url, route, body, status=200, headers=None):
+    headers = {"Content-Type": "application/json"} | (headers or {})
+    reply = send(url, "POST", f"/api/{route}", json.dumps(body), headers)
+    assert reply.status == status, reply.body
+    return json.loads(reply.body)
+
+
+def watch_capture(url, capture, until=lambda capture: capture["done"]):
+    deadline = time.monotonic() + 60
+    while not until(capture):
+        assert not capture["done"], capture
+        assert time.monotonic() < deadline, capture
+        time.sleep(0.05)
+        capture = get(url, "capture", id=capture["id"])
+    return capture
 
 
 class Timeline:

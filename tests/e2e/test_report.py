@@ -151,8 +151,8 @@ def test_nothing_here_differs_from_could_not_look(fleetprof, tmp_path):
     assert json.loads(empty.stdout) == []
     assert "no profiles" in empty.stderr
     assert "no profiles" in fleetprof("report", tmp_path, status=1).stderr
-    for command in ("sessions", "report", "serve"):
-        assert "No such file" in fleetprof(command, tmp_path / "typo", status=1).stderr
+    for command in (["sessions"], ["report"], ["serve", "--hide-capture"]):
+        assert "No such file" in fleetprof(*command, tmp_path / "typo", status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.bench import buckets, capture, report
+from tools.bench import buckets, capture, report, serving
 from tools.bench.measure import Check
 from tools.paths import BUILD
 
-BENCHMARKS = {"capture": capture.run, "report": report.run, "buckets": buckets.run}
+BENCHMARKS = {
+    "capture": capture.run,
+    "report": report.run,
+    "buckets": buckets.run,
+    "serving": serving.run,
+}
 
 
 def main() -> int:

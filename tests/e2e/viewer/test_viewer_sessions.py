@@ -1,3 +1,4 @@
+import os
 import re
 
 from built_traces import tiny_profile, write_steps
@@ -100,3 +101,18 @@ def test_an_unreachable_bucket_keeps_its_sessions_and_says_how_old_they_are(
         expect(viewer.rows("Sessions")).to_contain_text(["run"])
         relay.cut = False
         expect(banner).to_have_count(0)
+
+
+def test_the_list_is_searched_by_time_and_shows_problems(open_viewer, serve, tmp_path):
+    write_steps(tmp_path / "new" / "worker0.xplane.pb")
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "worker0.xplane.pb").touch()
+    os.utime(tmp_path / "old" / "worker0.xplane.pb", (1_700_000_000, 1_700_000_000))
+    viewer = open_viewer(serve(tmp_path), timezone_id="Asia/Tokyo")
+    viewer.page.get_by_role("searchbox").fill("2023-11-15 07:13")
+    expect(viewer.rows("Sessions")).to_have_text([re.compile("^old.*1 problem")])
+
+    viewer.page.get_by_role("searchbox").fill("nothing")
+    viewer.page.wait_for_url("**filter=nothing")
+    viewer.page.get_by_role("link", name="Show all").click()
+    expect(viewer.rows("Sessions")).to_have_count(2)

@@ -50,7 +50,7 @@ class CaptureTest : public testing::Test, public CaptureObserver {
   }
 
   int Interrupts() override { return interrupts(); }
-  void OnProgress(const std::string&) override {}
+  void OnProgress(const CaptureProgress&) override {}
   void OnNotice(const std::string&) override {}
   void OnHostDone(const HostOutcome&) override { ++hosts_done; }
 

@@ -1,4 +1,14 @@
-import type { Lane, Report, Session, Slices, Status, TimeRange, TraceEvent, Tracks } from "./types";
+import type {
+  About,
+  Lane,
+  Report,
+  Session,
+  Slices,
+  Status,
+  TimeRange,
+  TraceEvent,
+  Tracks,
+} from "./types";
 
 export class ApiError extends Error {
   constructor(
@@ -39,10 +49,23 @@ export function apiUrl(route: string, query: Query = {}): string {
   return `api/${route}${pairs.length > 0 ? "?" : ""}${pairs.join("&")}`;
 }
 
-async function request<T>(url: string, init: RequestInit): Promise<T> {
-  const response = await fetch(url, init).catch(() => {
-    throw new ApiError("The server does not answer.", null);
-  });
+const unanswered = new Set<{ query: Query; since: number }>();
+
+/** The values in the queries that have waited this long: among them, the sessions being read. */
+export function awaitedSessions(leastMs: number): string[] {
+  return [...unanswered]
+    .filter(({ since }) => performance.now() - since >= leastMs)
+    .flatMap(({ query }) => Object.values(query).map(String));
+}
+
+async function request<T>(route: string, query: Query, init: RequestInit): Promise<T> {
+  const pending = { query, since: performance.now() };
+  unanswered.add(pending);
+  const response = await fetch(apiUrl(route, query), init)
+    .catch(() => {
+      throw new ApiError("The server does not answer.", null);
+    })
+    .finally(() => unanswered.delete(pending));
   // A proxy's error page is not JSON.
   const body = await response.json().catch(() => null);
   if (response.ok && body !== null) return body;
@@ -51,7 +74,7 @@ async function request<T>(url: string, init: RequestInit): Promise<T> {
 }
 
 export function get<T>(route: string, query: Query, signal: AbortSignal): Promise<T> {
-  return request(apiUrl(route, query), { signal });
+  return request(route, query, { signal });
 }
 
 /** Sends `body` as JSON. */
@@ -62,7 +85,7 @@ export function post<T>(
   signal: AbortSignal | null = null,
 ): Promise<T> {
   const headers = { "Content-Type": "application/json" };
-  return request(apiUrl(route, query), {
+  return request(route, query, {
     method: "POST",
     headers,
     body: JSON.stringify(body),
@@ -73,6 +96,10 @@ export function post<T>(
 // Plain decimals: JavaScript would write a tiny number with an exponent.
 function rangeQuery({ start, end }: TimeRange): Query {
   return { start: start.toFixed(4), end: end.toFixed(4) };
+}
+
+export function getAbout(signal: AbortSignal): Promise<About> {
+  return get("about", {}, signal);
 }
 
 export function getSessions(signal: AbortSignal): Promise<Session[]> {

@@ -16,12 +16,21 @@ export interface Session {
   bytes: number;
   modified: string;
   version: string;
+  /** Those that show without reading a file. */
+  problems: Problem[];
   /** Empty for a session of one folder. */
   merged_from: { name: string; location: string }[];
 }
 
+export interface About {
+  root: string;
+  /** Null if this viewer does not capture. */
+  capture: { allowed: string[] } | null;
+}
+
 export interface Status {
   root: string;
+  exists: boolean;
   problems: Problem[];
   age_seconds: number | null;
   searching: boolean;

@@ -1,10 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
-import { ApiError, getSessions, getStatus } from "./client";
-import type { Session, Status } from "./types";
+import { ApiError, getAbout, getSessions, getStatus } from "./client";
+import type { About, Session, Status } from "./types";
 
 const POLL_MS = 2000;
 
 export interface Catalog {
+  about: About | null;
   /** The last good listing. It stays while the server is away. */
   listing: (Status & { sessions: Session[] }) | null;
   error: ApiError | null;
@@ -19,17 +20,19 @@ export function useCatalog(): Catalog | null {
   useEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
-    let latest: Catalog = { listing: null, error: null, recoveries: 0 };
+    let latest: Catalog = { about: null, listing: null, error: null, recoveries: 0 };
     let timer = 0;
     let polling = false;
 
     async function poll() {
       polling = true;
       try {
+        // After an error, the server may be another one.
+        if (!latest.about || latest.error) latest = { ...latest, about: await getAbout(signal) };
         const [sessions, status] = await Promise.all([getSessions(signal), getStatus(signal)]);
         const recovered = latest.error !== null || (latest.listing?.error && !status.error);
         const recoveries = latest.recoveries + (recovered ? 1 : 0);
-        latest = { listing: { ...status, sessions }, error: null, recoveries };
+        latest = { ...latest, listing: { ...status, sessions }, error: null, recoveries };
       } catch (thrown) {
         latest = { ...latest, error: ApiError.from(thrown) };
       }

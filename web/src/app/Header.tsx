@@ -1,8 +1,16 @@
+import type { LoadProgress } from "../api/useLoadProgress";
+import { describeLoad } from "../ui/Loading";
 import { SESSION_PAGES } from "./pages";
 import { hrefOf, type Route, SESSION_VIEWS, sessionHref } from "./route";
 import { ThemeSwitch } from "./ThemeSwitch";
 
-export function Header({ route }: { route: Route }) {
+interface Props {
+  route: Route;
+  canCapture: boolean;
+  load: LoadProgress | null;
+}
+
+export function Header({ route, canCapture, load }: Props) {
   const session = "session" in route ? route.session : null;
   const tab = (view: Route["view"], title: string, href: string) => (
     <a key={view} href={href} aria-current={route.view === view ? "page" : undefined}>
@@ -21,11 +29,21 @@ export function Header({ route }: { route: Route }) {
           SESSION_VIEWS.filter(({ id }) => id in SESSION_PAGES).map(({ id, title }) =>
             tab(id, title, sessionHref(id, session)),
           )}
+        {canCapture && tab("capture", "Capture", hrefOf("capture"))}
       </nav>
       <span class="header-session clipped" title={session ?? undefined}>
+        {load && <span class="header-load">Reading {describeLoad(load)} · </span>}
         {session}
       </span>
       <ThemeSwitch />
+      {load && (
+        <progress
+          class="header-load"
+          aria-label="Reading the session"
+          value={load.bytes_done}
+          max={load.bytes}
+        />
+      )}
     </header>
   );
 }

@@ -3,10 +3,21 @@ import { formatSeconds } from "../ui/format";
 
 /** Says why what is shown may not be what is there. Nothing while all is well. */
 export function Staleness({ catalog: { error, listing } }: { catalog: Catalog }) {
+  if (error?.status === 401) {
+    return (
+      <p class="banner" role="alert">
+        <strong>Signed out.</strong> Reload the page to sign in again.
+      </p>
+    );
+  }
   if (error) {
     return (
       <p class="banner" role="alert">
-        <strong>{error.unreachable ? "Disconnected." : "The log directory cannot be read."}</strong>{" "}
+        <strong>
+          {error.unreachable || error.status === 502 || error.status === 504
+            ? "Disconnected."
+            : "The log directory cannot be read."}
+        </strong>{" "}
         {sentence(error.message)} {listing && "What is shown may be out of date. "}
         Trying again…
       </p>

@@ -25,6 +25,12 @@ export function parseRoute(hash: string): Route {
   return view && session !== null ? { view, session, params } : { view: "sessions", params };
 }
 
+export function titleOf(route: Route): string {
+  if (!("session" in route)) return route.view === "capture" ? "Capture · fleetprof" : "fleetprof";
+  const view = SESSION_VIEWS.find(({ id }) => id === route.view);
+  return `${view?.title} · ${route.session} · fleetprof`;
+}
+
 export function hrefOf(view: Route["view"], params: URLSearchParams | string[][] = []): string {
   // These are legal in a fragment, and make shared links readable.
   const query = new URLSearchParams(params).toString().replace(/%2F|%3A|%2C/g, decodeURIComponent);

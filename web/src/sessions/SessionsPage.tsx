@@ -1,40 +1,36 @@
 import type { Session, Status } from "../api/types";
 import type { Catalog } from "../api/useCatalog";
 import { useParams } from "../app/history";
-import { sessionHref } from "../app/route";
+import { hrefOf } from "../app/route";
 import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
-import {
-  formatAge,
-  formatBytes,
-  formatCount,
-  formatDateTime,
-  formatSeconds,
-  shellQuote,
-} from "../ui/format";
+import { countOf, formatCount, formatDateTime, formatSeconds, shellQuote } from "../ui/format";
 import { Problems } from "../ui/Problems";
-import { useShortList } from "../ui/useShortList";
-
-const HOSTS_NAMED = 8;
+import { SessionTable } from "./SessionTable";
 
 export function SessionsPage({ catalog }: { catalog: Catalog }) {
   const [params, update] = useParams();
   const filter = params.get("filter") ?? "";
 
-  const { listing, error } = catalog;
+  const { about, listing, error } = catalog;
   // An old empty listing must not pass for "nothing here" while nobody can look.
   if (!listing || (error && listing.sessions.length === 0)) {
     return (
       <main class="empty">
         <h1>Could not look for sessions</h1>
-        <p>They will appear here as soon as the server can list them.</p>
+        <p>
+          They will appear here as soon as the server can list them.
+          {about && " To find out what stands in its way, run this on its machine:"}
+        </p>
+        {about && <pre>fleetprof doctor {shellQuote(about.root)}</pre>}
       </main>
     );
   }
-  if (listing.sessions.length === 0) return <NoSessions status={listing} />;
+  if (listing.sessions.length === 0)
+    return <NoSessions status={listing} canCapture={Boolean(about?.capture)} />;
 
-  const found = listing.sessions.filter(({ name, hosts, merged_from: folders }) =>
-    matches(filter, [name, ...hosts, ...folders.map((folder) => folder.name)]),
+  const found = listing.sessions.filter(
+    (session) => !filter || matches(filter, searchedTexts(session)),
   );
   return (
     <main class="page">
@@ -43,11 +39,12 @@ export function SessionsPage({ catalog }: { catalog: Catalog }) {
         <header class="section-head">
           <h1>Sessions</h1>
           <span class="muted clipped" title={listing.root}>
+            {filter && `${formatCount(found.length)} of `}
             {formatCount(listing.sessions.length)} in <code>{listing.root}</code>
             {listing.slow && !error && !listing.error && <SlowSearch status={listing} />}
           </span>
           <FilterBox
-            label="Filter by name or host"
+            label="Search by run, host or time"
             value={filter}
             onChange={(text) => update({ filter: text })}
           />
@@ -55,11 +52,18 @@ export function SessionsPage({ catalog }: { catalog: Catalog }) {
         {found.length > 0 ? (
           <SessionTable sessions={found} />
         ) : (
-          <p class="muted">No session or host matches “{filter}”.</p>
+          <p class="muted">
+            No name, host or time of the {countOf(listing.sessions.length, "session")} matches “
+            {filter}”. <a href={hrefOf("sessions")}>Show all</a>
+          </p>
         )}
       </section>
     </main>
   );
+}
+
+function searchedTexts({ name, hosts, modified, merged_from: folders }: Session): string[] {
+  return [name, formatDateTime(new Date(modified)), ...hosts, ...folders.map((each) => each.name)];
 }
 
 function SlowSearch({ status: { age_seconds: age, searching } }: { status: Status }) {
@@ -73,15 +77,23 @@ function SlowSearch({ status: { age_seconds: age, searching } }: { status: Statu
   );
 }
 
-function NoSessions({ status: { root, problems } }: { status: Status }) {
+function NoSessions({ status, canCapture }: { status: Status; canCapture: boolean }) {
+  const { root, exists, problems } = status;
   return (
     <main class="empty">
       <Problems problems={problems} />
       <h1>{problems.length > 0 ? "No sessions in what could be read" : "No sessions yet"}</h1>
       <p>
         Looked for <code>.xplane.pb</code> and <code>.xplane.riegeli</code> files at any depth under{" "}
-        <code>{root}</code>. Capture a running job, and its session appears here:
+        <code>{root}</code>
+        {!exists && ", which does not exist yet"}. This page keeps looking.
       </p>
+      {canCapture && (
+        <a class="button primary" href={hrefOf("capture")}>
+          Capture a running job
+        </a>
+      )}
+      <p>{canCapture ? "Or capture" : "Capture a running job"} from a terminal:</p>
       <pre>fleetprof capture -l {shellQuote(root)} -n HOST1,HOST2</pre>
       <p class="muted">
         Each worker must run a profiler server, as after{" "}
@@ -89,61 +101,5 @@ function NoSessions({ status: { root, problems } }: { status: Status }) {
         <code>tf.profiler.experimental.server.start(9012)</code>.
       </p>
     </main>
-  );
-}
-
-function SessionTable({ sessions }: { sessions: Session[] }) {
-  const { shown, toggle } = useShortList(sessions, 200, "session");
-  return (
-    <>
-      <table aria-label="Sessions">
-        <thead>
-          <tr>
-            <th>Session</th>
-            <th colSpan={2}>Hosts</th>
-            <th class="number">Size</th>
-            <th colSpan={3}>Modified</th>
-          </tr>
-        </thead>
-        <tbody>
-          {shown.map((session) => (
-            <SessionRow key={session.name} session={session} />
-          ))}
-        </tbody>
-      </table>
-      {toggle}
-    </>
-  );
-}
-
-function SessionRow({ session }: { session: Session }) {
-  const { name, location, hosts, bytes, modified, merged_from: folders } = session;
-  const date = new Date(modified);
-  const named = hosts.slice(0, HOSTS_NAMED).join(", ") + (hosts.length > HOSTS_NAMED ? ", …" : "");
-  return (
-    <tr>
-      <th scope="row" class="session-name">
-        <a href={sessionHref("overview", name)} title={location}>
-          {name}
-        </a>
-      </th>
-      <td class="number">{formatCount(hosts.length)}</td>
-      <td class="muted clipped stretch" title={named}>
-        {folders.length > 0 && (
-          <span title={folders.map((folder) => folder.name).join("\n")}>
-            merged from {formatCount(folders.length)} folders ·{" "}
-          </span>
-        )}
-        {named}
-      </td>
-      <td class="number">{formatBytes(bytes)}</td>
-      <td>
-        <time dateTime={modified}>{formatDateTime(date)}</time>
-      </td>
-      <td class="muted">{formatAge(Date.now() - date.getTime())}</td>
-      <td>
-        <a href={sessionHref("timeline", name)}>Timeline</a>
-      </td>
-    </tr>
   );
 }

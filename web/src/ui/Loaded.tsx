@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Resource } from "../api/useResource";
+import { hrefOf } from "../app/route";
 import { Loading } from "./Loading";
 
 interface Props<T> {
@@ -20,7 +21,10 @@ export function Loaded<T>({ resource: { data, error, reload }, children }: Props
       <main class="empty" role="alert">
         <h1>This session could not be opened</h1>
         <p>{error.message}</p>
-        {retry}
+        <div class="choices">
+          {retry}
+          <a href={hrefOf("sessions")}>See which sessions there are</a>
+        </div>
       </main>
     );
   }

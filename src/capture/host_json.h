@@ -1,0 +1,12 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "capture/capture.h"
+
+namespace fleetprof {
+
+// A host as `capture --json` and the HTTP API give it. Its keys are public.
+nlohmann::ordered_json HostAsJson(const HostOutcome& host);
+
+}  // namespace fleetprof

@@ -1,0 +1,28 @@
+// Who may use the viewer. docs/hosting.md gives the rules.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/http.h"
+
+namespace fleetprof {
+
+struct AccessRules {
+  bool on_loopback = true;
+  std::string token;                      // Empty for none.
+  std::vector<std::string> public_hosts;  // As HostNameIn gives them.
+};
+
+// INVALID_ARGUMENT if it is easy to guess, or does not fit in a header. No message quotes it.
+absl::Status CheckToken(std::string_view token);
+
+// "host" or "[ipv6]" in lower case, from a Host header or a URL.
+std::string HostNameIn(std::string_view text);
+
+// The reply that `request` gets instead of its answer: a refusal, or for a link with the token, a
+// cookie and a redirection. Never blocks.
+std::optional<Response> Intercept(const AccessRules& rules, const Request& request);
+
+}  // namespace fleetprof

@@ -1,0 +1,99 @@
+#include "server/capture_routes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "capture/rescue.h"
+#include "server/capture_job.h"
+#include "server/capture_request.h"
+
+namespace fleetprof {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::ptrdiff_t kMostRunning = 8;
+constexpr size_t kMostKept = 64;
+// Kubernetes kills a pod 30 seconds after it asked it to stop.
+constexpr auto kHandoverAtExit = 20s;
+
+bool HasEnded(const std::shared_ptr<CaptureJob>& job) { return job->Ended(); }
+
+// Another origin's page cannot send this type without asking first, and is never given leave.
+absl::Status RequireJson(const Call& call) {
+  if (StartsWithIgnoringCase(call.Header("content-type"), "application/json")) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError("send the header Content-Type: application/json");
+}
+
+}  // namespace
+
+Routes CaptureRoutes::routes() {
+  const auto watch = [this](Call& call) -> absl::StatusOr<Response> {
+    FP_ASSIGN_OR_RETURN(const auto job, Find(call));
+    return JsonResponse(job->ToJson());
+  };
+  return {{.path = "/api/capture", .handler = watch},
+          {.path = "/api/capture",
+           .handler = std::bind_front(&CaptureRoutes::Start, this),
+           .slow = true,
+           .method = "POST"},
+          {.path = "/api/capture/stop",
+           .handler = std::bind_front(&CaptureRoutes::Stop, this),
+           .method = "POST"}};
+}
+
+absl::StatusOr<Response> CaptureRoutes::Start(Call& call) {
+  FP_RETURN_IF_ERROR(RequireJson(call));
+  FP_ASSIGN_OR_RETURN(CapturePlan plan, ParseCaptureRequest(call.body(), policy_, ResolveName));
+  plan.log_directory = call.catalog().root();
+  plan.rescue_directory = DefaultRescueDirectory();
+
+  const std::lock_guard lock(mutex_);
+  if (closed_) return absl::UnavailableError("the viewer is stopping");
+  if (std::ranges::count_if(jobs_, std::not_fn(HasEnded)) >= kMostRunning) {
+    return absl::AbortedError(
+        fmt::format("{} captures are running already: wait for one to end", kMostRunning));
+  }
+  if (jobs_.size() == kMostKept) jobs_.erase(std::ranges::find_if(jobs_, HasEnded));
+  jobs_.push_back(std::make_shared<CaptureJob>(std::move(plan), call.catalog().listing()));
+  return JsonResponse(jobs_.back()->ToJson());
+}
+
+absl::StatusOr<Response> CaptureRoutes::Stop(Call& call) {
+  FP_RETURN_IF_ERROR(RequireJson(call));
+  FP_ASSIGN_OR_RETURN(const auto job, Find(call));
+  call.query().Has("give_up") ? job->GiveUp() : job->Stop();
+  return JsonResponse(job->ToJson());
+}
+
+absl::StatusOr<std::shared_ptr<CaptureJob>> CaptureRoutes::Find(const Call& call) {
+  FP_ASSIGN_OR_RETURN(const std::string id, call.query().Text("id"));
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(jobs_, id, &CaptureJob::id);
+  if (found != jobs_.end()) return *found;
+  return absl::NotFoundError(
+      "the viewer does not know this capture: it is an old one, or the viewer has restarted");
+}
+
+void CaptureRoutes::StopAll() {
+  std::unique_lock lock(mutex_);
+  closed_ = true;
+  const std::vector<std::shared_ptr<CaptureJob>> jobs = jobs_;
+  lock.unlock();
+
+  const auto running = std::ranges::count_if(jobs, std::not_fn(HasEnded));
+  if (running == 0) return;
+  fmt::print(stderr, "Ending {}, and storing what was recorded.\n", CountOf(running, "capture"));
+  for (const auto& job : jobs) job->Stop();
+  const auto deadline = std::chrono::steady_clock::now() + kHandoverAtExit;
+  for (const auto& job : jobs) {
+    if (!job->Ended(deadline)) job->GiveUp();
+  }
+  for (const auto& job : jobs) job->Wait();
+}
+
+}  // namespace fleetprof

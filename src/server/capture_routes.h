@@ -1,0 +1,39 @@
+// Captures that the page starts, watches and stops.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "server/capture_policy.h"
+#include "server/routes.h"
+
+namespace fleetprof {
+
+class CaptureJob;
+
+// Thread-safe.
+class CaptureRoutes {
+ public:
+  explicit CaptureRoutes(CapturePolicy policy) : policy_(std::move(policy)) {}
+
+  const CapturePolicy& policy() const { return policy_; }
+
+  // They refer to this object.
+  Routes routes();
+
+  // Ends every window, and waits a while for the traces. No capture starts afterwards.
+  void StopAll();
+
+ private:
+  absl::StatusOr<Response> Start(Call& call);
+  absl::StatusOr<Response> Stop(Call& call);
+  absl::StatusOr<std::shared_ptr<CaptureJob>> Find(const Call& call);
+
+  const CapturePolicy policy_;
+  std::mutex mutex_;
+  bool closed_ = false;
+  std::vector<std::shared_ptr<CaptureJob>> jobs_;  // Oldest first.
+};
+
+}  // namespace fleetprof

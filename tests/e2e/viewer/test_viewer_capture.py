@@ -1,0 +1,119 @@
+"""The capture form against a live JAX job, directly and behind nginx."""
+
+import re
+
+import pytest
+from built_traces import write_steps
+from nginx import running_nginx
+from playwright.sync_api import expect
+
+from tools.jobs import free_ports, running_job
+
+TOKEN = "correct-horse-battery"
+
+
+@pytest.fixture(scope="module")
+def workers():
+    with running_job("jax_train", [0.02, 0.02]) as started:
+        yield started
+
+
+def start_capture(viewer, addresses, seconds):
+    page = viewer.page
+    page.get_by_role("navigation").get_by_role("link", name="Capture").click()
+    page.get_by_label("Addresses").fill("\n".join(addresses))
+    page.get_by_label("Duration").fill(str(seconds))
+    page.get_by_label("Duration").press("Enter")
+
+
+def test_a_capture_makes_the_log_directory_and_opens_its_session(
+    open_viewer, serve, workers, report_of, tmp_path
+):
+    viewer = open_viewer(serve(tmp_path / "new"))
+    page = viewer.page
+    expect(page.get_by_role("main")).to_contain_text("does not exist yet")
+    page.get_by_role("link", name="Capture a running job").click()
+    page.get_by_label("Addresses").fill(", ".join(worker.address for worker in workers))
+    page.get_by_label("Duration").fill("600")
+    page.get_by_label("Delay").fill("1")
+    page.get_by_label("Session name").fill("from the form")
+    page.get_by_role("button", name="Start capture").click()
+    expect(viewer.rows("Hosts")).to_contain_text(["capturing", "capturing"])
+
+    page.wait_for_url("**id=*")
+    page.reload()
+    expect(page.get_by_label("Duration")).to_have_value("600")
+    expect(page.get_by_role("heading", name=re.compile("Capturing: [1-9]"))).to_be_visible()
+    page.get_by_role("button", name="Stop").click()
+    expect(page).to_have_title("Overview · from the form · fleetprof")
+    report = report_of(tmp_path / "new")
+    assert [host["name"] for host in report["hosts"]] == [each.host_name for each in workers]
+    assert report["steps"]["count"] > 0
+    expect(page.get_by_role("main")).to_contain_text(workers[0].host_name)
+
+    page.go_back()
+    expect(page.get_by_role("heading", name="Stored 2 hosts")).to_be_visible()
+    expect(page).to_have_title("Capture · fleetprof")
+
+
+def test_a_failed_host_stays_on_screen_with_its_remedy(open_viewer, serve, workers, tmp_path):
+    viewer = open_viewer(serve(tmp_path))
+    start_capture(viewer, [workers[0].address, f"127.0.0.1:{free_ports(1)[0]}"], 0.3)
+    progress = viewer.page.get_by_role("region", name="Progress")
+    expect(progress).to_contain_text("Stored 1 of 2 hosts")
+    expect(viewer.rows("Hosts")).to_contain_text(["refused", "stored"])
+    expect(progress).to_contain_text("Check the port")
+    progress.get_by_role("link", name="Open session_").click()
+    expect(viewer.page).to_have_title(re.compile("^Overview"))
+
+
+def test_a_refusal_is_shown_beside_the_form(open_viewer, serve, workers, tmp_path):
+    viewer = open_viewer(serve(tmp_path, "--proxy-auth"))
+    viewer.tolerate("403")
+    start_capture(viewer, [workers[0].address], 1)
+    expect(viewer.page.get_by_role("alert")).to_contain_text("may capture (private)")
+
+
+def test_hidden_capture_leaves_no_page(open_viewer, serve, tmp_path):
+    viewer = open_viewer(serve(tmp_path, "--hide-capture") + "#/capture")
+    expect(viewer.headline).to_have_text("No sessions yet")
+    expect(viewer.page.get_by_role("link", name="Capture")).to_have_count(0)
+
+
+def test_behind_nginx_under_a_prefix(open_viewer, serve, workers, tmp_path):
+    flags = ["--public-host", "prof.localhost", "--allow-capture", "loopback", "--token", TOKEN]
+    with running_nginx(serve(tmp_path / "logs", *flags), tmp_path) as port:
+        home = f"http://prof.localhost:{port}/profiles/"
+        viewer = open_viewer(f"{home.rstrip('/')}?token={TOKEN}#/?filter=session")
+        page = viewer.page
+        expect(viewer.headline).to_have_text("No sessions yet")
+        assert page.url == f"{home}#/?filter=session"
+        assert [cookie["path"] for cookie in page.context.cookies()] == ["/profiles"]
+
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        start_capture(viewer, [worker.address for worker in workers], 0.5)
+        expect(page.get_by_role("main")).to_contain_text(workers[0].host_name)
+        viewer.open_timeline()
+        assert [url for url in requests if not url.startswith(home)] == []
+        page.close()
+
+
+def test_signing_in_keeps_the_link_where_the_proxy_adds_no_slash(open_viewer, serve, tmp_path):
+    write_steps(tmp_path / "logs" / "run" / "worker0.xplane.pb")
+    with running_nginx(serve(tmp_path / "logs", "--token", TOKEN), tmp_path) as port:
+        viewer = open_viewer(f"http://127.0.0.1:{port}/bare/healthz")
+        page = viewer.page
+        # The browser fetches ahead what the page names, before the page can add the slash.
+        for noise in ("401", "404", "Refused to apply style"):
+            viewer.tolerate(noise)
+        page.goto(f"http://127.0.0.1:{port}/bare#/timeline?session=run", wait_until="commit")
+        expect(viewer.headline).to_contain_text("needs a token")
+        page.get_by_label("Token").fill("wrong")
+        page.get_by_label("Token").press("Enter")
+        expect(viewer.headline).to_contain_text("not the token")
+        page.get_by_label("Token").fill(TOKEN)
+        page.keyboard.press("Enter")
+        expect(page).to_have_title("Timeline · run · fleetprof")
+        assert page.url.startswith(f"http://127.0.0.1:{port}/bare/#/timeline?session=run")
+        page.close()

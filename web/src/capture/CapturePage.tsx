@@ -1,0 +1,72 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { startCapture, stopCapture } from "../api/capture";
+import { ApiError } from "../api/client";
+import { useParams } from "../app/history";
+import { sessionHref } from "../app/route";
+import { CaptureForm } from "./CaptureForm";
+import { CaptureStatus, isStored } from "./CaptureStatus";
+import { requestFor, type Settings } from "./settings";
+import { useCapture } from "./useCapture";
+import "../styles/capture.css";
+
+export function CapturePage({ root, allowed }: { root: string; allowed: string[] }) {
+  const [params, update] = useParams();
+  const { capture, error } = useCapture(params.get("id"));
+  const [starting, setStarting] = useState(false);
+  const [refusal, setRefusal] = useState<ApiError | null>(null);
+
+  // Coming Back to a finished capture must not lead straight on again. Failures stay on screen.
+  const awaited = useRef(false);
+  useEffect(() => {
+    if (!capture) return;
+    if (!capture.done) awaited.current = true;
+    else if (awaited.current && capture.session !== null && capture.hosts.every(isStored)) {
+      location.hash = sessionHref("overview", capture.session);
+    }
+  }, [capture]);
+
+  const refuse = (thrown: unknown) => setRefusal(ApiError.from(thrown));
+  const start = async (settings: Settings) => {
+    setStarting(true);
+    setRefusal(null);
+    update({ id: null });
+    await startCapture(requestFor(settings)).then(({ id }) => {
+      awaited.current = true;
+      update({ id });
+    }, refuse);
+    setStarting(false);
+  };
+  const trouble = refusal ?? error;
+  const running = params.has("id") && (capture ? !capture.done : !error);
+
+  return (
+    <main class="page capture">
+      <header>
+        <h1>Capture a running job</h1>
+        <p class="muted">
+          All hosts are recorded at the same instant, into <code>{root}</code>. Each must run a
+          profiler server, as after <code>jax.profiler.start_server(9012)</code> or{" "}
+          <code>tf.profiler.experimental.server.start(9012)</code>.
+        </p>
+      </header>
+      <CaptureForm
+        params={params}
+        update={update}
+        allowed={allowed}
+        busy={starting || running}
+        onSubmit={start}
+      />
+      {trouble && (
+        <p class="capture-trouble" role="alert">
+          {trouble.message}
+        </p>
+      )}
+      {capture && (
+        <CaptureStatus
+          capture={capture}
+          onStop={() => stopCapture(capture.id, capture.stopped).catch(refuse)}
+        />
+      )}
+    </main>
+  );
+}

@@ -1,0 +1,34 @@
+// The capture form's fields, which live in the URL so that a link fills the form in.
+
+import type { CaptureRequest } from "../api/capture";
+
+export const DEFAULTS = {
+  hosts: "",
+  name: "",
+  duration: "2",
+  delay: "0",
+  retries: "3",
+  host_tracer: "2",
+  device_tracer: "1",
+  python_tracer: "0",
+};
+
+export type Settings = typeof DEFAULTS;
+
+export function settingsIn(params: URLSearchParams): Settings {
+  const entries = Object.entries(DEFAULTS).map(([key, usual]) => [key, params.get(key) ?? usual]);
+  return Object.fromEntries(entries);
+}
+
+export function requestFor(settings: Settings): CaptureRequest {
+  return {
+    hosts: settings.hosts,
+    session_id: settings.name.trim(),
+    duration_ms: Math.round(1000 * Number(settings.duration)),
+    delay_ms: Math.round(1000 * Number(settings.delay)),
+    retries: Number(settings.retries),
+    host_tracer_level: Number(settings.host_tracer),
+    device_tracer_level: Number(settings.device_tracer),
+    python_tracer_level: Number(settings.python_tracer),
+  };
+}

@@ -1,0 +1,72 @@
+import type { Session } from "../api/types";
+import { sessionHref } from "../app/route";
+import { countOf, formatAge, formatBytes, formatCount, formatDateTime } from "../ui/format";
+import { useShortList } from "../ui/useShortList";
+
+const HOSTS_NAMED = 8;
+
+export function SessionTable({ sessions }: { sessions: Session[] }) {
+  const { shown, toggle } = useShortList(sessions, 200, "session");
+  return (
+    <>
+      <table aria-label="Sessions" class="sessions">
+        <thead>
+          <tr>
+            <th>Session</th>
+            <th colSpan={2}>Hosts</th>
+            <th class="number">Size</th>
+            <th colSpan={3}>Modified</th>
+          </tr>
+        </thead>
+        <tbody>
+          {shown.map((session) => (
+            <SessionRow key={session.name} session={session} />
+          ))}
+        </tbody>
+      </table>
+      {toggle}
+    </>
+  );
+}
+
+function SessionRow({ session }: { session: Session }) {
+  const { name, location, hosts, bytes, modified, problems, merged_from: folders } = session;
+  const date = new Date(modified);
+  const named = hosts.slice(0, HOSTS_NAMED).join(", ") + (hosts.length > HOSTS_NAMED ? ", …" : "");
+  const afterRun = name.lastIndexOf("/") + 1;
+  return (
+    <tr>
+      <th scope="row" class="session-name">
+        <a href={sessionHref("overview", name)} title={location}>
+          <span class="muted">{name.slice(0, afterRun)}</span>
+          {name.slice(afterRun)}
+        </a>
+      </th>
+      <td class="number">{formatCount(hosts.length)}</td>
+      <td class="muted clipped stretch" title={named}>
+        {problems.length > 0 && (
+          <span
+            class="session-tag alarming"
+            title={problems.map(({ file, message }) => `${file}: ${message}`).join("\n")}
+          >
+            {countOf(problems.length, "problem")}
+          </span>
+        )}
+        {folders.length > 0 && (
+          <span class="session-tag" title={folders.map((folder) => folder.name).join("\n")}>
+            merged from {formatCount(folders.length)} folders
+          </span>
+        )}{" "}
+        {named}
+      </td>
+      <td class="number">{formatBytes(bytes)}</td>
+      <td>
+        <time dateTime={modified}>{formatDateTime(date)}</time>
+      </td>
+      <td class="muted">{formatAge(Date.now() - date.getTime())}</td>
+      <td>
+        <a href={sessionHref("timeline", name)}>Timeline</a>
+      </td>
+    </tr>
+  );
+}
