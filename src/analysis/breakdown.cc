@@ -3,7 +3,7 @@
 #include <map>
 
 #include "analysis/time_ledger.h"
-#include "analysis/tracks.h"
+#include "analysis/unspanned_work.h"
 #include "base/parallel.h"
 
 namespace fleetprof {
@@ -41,7 +41,7 @@ std::vector<Interval> StepWindowsOn(size_t plane, const HostSteps& steps) {
 
 // Fills in the units that run on `plane`.
 void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels,
-                    const HostSteps& steps, std::span<const Interval> receives,
+                    const HostSteps& steps, std::span<const LabelledSpan> unspanned,
                     std::vector<HostBreakdown>& units) {
   std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
   const std::vector<Interval> preludes = PreludesOf(tracks, steps);
@@ -57,26 +57,13 @@ void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels
   for (size_t unit = 0; unit < units.size(); ++unit) {
     if (&labels.PlaneOfUnit(unit) == &plane) ledgers[unit].emplace(windows);
   }
-  const auto add_to_all = [&](const Label& label, Interval span) {
+  ForEachSpan(tracks, unspanned, [&](const Label& label, Interval span) {
+    if (label.unit >= 0 && ledgers[label.unit]) ledgers[label.unit]->Add(label, span);
+    if (label.unit != Label::kAllUnits) return;
     for (std::optional<TimeLedger>& ledger : ledgers) {
       if (ledger) ledger->Add(label, span);
     }
-  };
-  const auto add_receives_until = [&](Picos time) {
-    for (; !receives.empty() && receives.front().begin <= time; receives = receives.subspan(1)) {
-      add_to_all({.activity = Activity::kTransfer}, receives.front());
-    }
-  };
-  ForEachInOrder(tracks, [&](const LabelledTrack& labelled, size_t event) {
-    const Track& track = *labelled.track;
-    const Label& label = labelled.labels[track.type[event]];
-    if (label.activity == Activity::kOther) return;
-    const Interval span{track.start[event], track.end(event)};
-    add_receives_until(span.begin);
-    if (label.unit >= 0 && ledgers[label.unit]) ledgers[label.unit]->Add(label, span);
-    if (label.unit == Label::kAllUnits) add_to_all(label, span);
   });
-  add_receives_until(kMaxPicos);
 
   for (size_t unit = 0; unit < units.size(); ++unit) {
     if (!ledgers[unit]) continue;
@@ -113,15 +100,16 @@ const BreakdownPart& LargestPart(const Breakdown& times) {
 
 std::vector<HostBreakdown> BreakDownUnits(const Trace& trace, const Labels& labels,
                                           const HostSteps& steps,
-                                          std::span<const Interval> receives) {
+                                          std::span<const LabelledSpan> unspanned) {
   std::vector<const Plane*> planes;
   for (size_t unit = 0; unit < labels.unit_count(); ++unit) {
     const Plane* plane = &labels.PlaneOfUnit(unit);
     if (planes.empty() || planes.back() != plane) planes.push_back(plane);
   }
   std::vector<HostBreakdown> units(labels.unit_count());
-  ParallelFor(planes.size(),
-              [&](size_t i) { BreakDownPlane(*planes[i], trace, labels, steps, receives, units); });
+  ParallelFor(planes.size(), [&](size_t i) {
+    BreakDownPlane(*planes[i], trace, labels, steps, unspanned, units);
+  });
   return units;
 }
 

@@ -12,6 +12,8 @@
 
 namespace fleetprof {
 
+struct LabelledSpan;
+
 // Milliseconds. Each instant goes to one of the parts, so they add up to the length of the window.
 struct Breakdown {
   double compute = 0;
@@ -56,10 +58,10 @@ struct HostBreakdown {
   bool runs_behind_launches = false;
 };
 
-// One for each unit. `receives` are in order of their starts, and keep every unit waiting.
+// One for each unit.
 std::vector<HostBreakdown> BreakDownUnits(const Trace& trace, const Labels& labels,
                                           const HostSteps& steps,
-                                          std::span<const Interval> receives);
+                                          std::span<const LabelledSpan> unspanned);
 
 // Nothing if there are no units.
 std::optional<HostBreakdown> MeanOfUnits(std::span<const HostBreakdown> units);

@@ -2,22 +2,22 @@
 
 #include <algorithm>
 
-#include "analysis/tracks.h"
+#include "analysis/unspanned_work.h"
 
 namespace fleetprof {
 
 BusyTime::BusyTime(const Trace& trace, const Labels& labels) : by_unit_(labels.unit_count()) {
-  ForEachInOrder(LabelledTracks(trace, labels), [&](const LabelledTrack& labelled, size_t event) {
-    const Track& track = *labelled.track;
-    const Label& label = labelled.labels[track.type[event]];
+  const auto overruns = UnspannedWork(trace, labels, FindOverruns(trace, labels), {});
+  ForEachSpan(LabelledTracks(trace, labels), overruns, [&](const Label& label, Interval span) {
     if (label.activity != Activity::kCompute || label.yields || label.unit < 0) return;
     std::vector<Stretch>& stretches = by_unit_[label.unit];
-    if (stretches.empty() || track.start[event] > stretches.back().span.end) {
-      stretches.push_back(
-          {{track.start[event], track.end(event)},
-           stretches.empty() ? 0 : stretches.back().busy_before + stretches.back().span.length()});
+    if (stretches.empty()) stretches.push_back({span, 0});
+    Stretch& last = stretches.back();
+    if (span.begin <= last.span.end) {
+      last.span.end = std::max(last.span.end, span.end);
+    } else {
+      stretches.push_back({span, last.busy_before + last.span.length()});
     }
-    stretches.back().span.end = std::max(stretches.back().span.end, track.end(event));
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/receives.h"
+#include "analysis/unspanned_work.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -35,16 +35,6 @@ void NoteLosses(const Trace& trace, HostSummary& summary) {
   }
 }
 
-void AddBreakdown(const Trace& trace, const Labels& labels, HostSummary& summary,
-                  absl::Status& status) {
-  const absl::StatusOr<std::vector<Receive>> receives = FindReceives(trace);
-  status = receives.status();
-  if (receives.ok()) {
-    for (const Receive& receive : *receives) summary.receives.push_back(receive.span);
-  }
-  summary.breakdown = MeanOfUnits(BreakDownUnits(trace, labels, summary.steps, summary.receives));
-}
-
 }  // namespace
 
 HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels) {
@@ -63,17 +53,25 @@ HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels
     summary.warnings.emplace_back("holds no events: its process was idle during the capture");
   }
 
-  absl::Status receives;
+  absl::StatusOr<std::vector<Receive>> receives = FindReceives(trace);
+  if (!receives.ok()) {
+    summary.warnings.push_back("receives count as idle: " + MessageOf(receives.status()));
+    receives.emplace();
+  }
+  const std::vector<Overrun> overruns = FindOverruns(trace, labels);
+  const std::vector<LabelledSpan> unspanned = UnspannedWork(trace, labels, overruns, *receives);
+
   absl::Status groups;
   const std::function<void()> questions[] = {
-      [&] { summary.self_times = MeasureSelfTimes(trace, labels, summary.steps); },
-      [&] { AddBreakdown(trace, labels, summary, receives); },
+      [&] { summary.self_times = MeasureSelfTimes(trace, labels, summary.steps, overruns); },
+      [&] {
+        summary.breakdown = MeanOfUnits(BreakDownUnits(trace, labels, summary.steps, unspanned));
+      },
       [&] { summary.collectives = FindCollectives(trace, labels, groups); },
       [&] { summary.compilations = FindCompilations(trace, labels); },
       [&] { summary.requests = FindRequestSpans(trace); },
   };
   ParallelFor(std::size(questions), [&](size_t i) { questions[i](); });
-  if (!receives.ok()) summary.warnings.push_back("receives count as idle: " + MessageOf(receives));
   if (!groups.ok()) {
     summary.warnings.push_back("collectives lack their sizes and groups: " + MessageOf(groups));
   }

@@ -26,7 +26,6 @@ struct HostSummary {
   bool partial = false;
 
   HostSteps steps;
-  std::vector<Interval> receives;
   std::optional<HostBreakdown> breakdown;
   SelfTimes self_times;
   Collectives collectives;

@@ -38,6 +38,10 @@ class TrackMeter {
   TrackMeter(const LabelledTrack& labelled, Interval steps)
       : labelled_(labelled), steps_(steps), slots_(labelled.labels.size(), kNoSlot) {}
 
+  void Add(const Overrun& overrun) {
+    Charge(SlotOf(labelled_.track->type[overrun.event]), overrun.span, 1);
+  }
+
   std::vector<TypeTime> Measure() && {
     const Track& track = *labelled_.track;
     for (size_t i = 0; i < track.size(); ++i) {
@@ -143,13 +147,17 @@ std::vector<UnitExcess> CompareUnits(const std::map<std::string, std::vector<dou
 
 }  // namespace
 
-SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostSteps& steps) {
+SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostSteps& steps,
+                           std::span<const Overrun> overruns) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
   const StepRange whole = steps.Whole();
   std::vector<std::vector<TypeTime>> measured(tracks.size());
   ParallelFor(tracks.size(), [&](size_t i) {
-    const Steps& own = steps.On(tracks[i].plane - trace.planes.data());
-    measured[i] = TrackMeter(tracks[i], own.Span(whole)).Measure();
+    TrackMeter meter(tracks[i], steps.On(tracks[i].plane - trace.planes.data()).Span(whole));
+    for (const Overrun& each : overruns) {
+      if (&trace.planes[each.plane].tracks[each.track] == tracks[i].track) meter.Add(each);
+    }
+    measured[i] = std::move(meter).Measure();
   });
 
   const double whole_steps = std::ranges::count(steps.list, false, &Step::cut);

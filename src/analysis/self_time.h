@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/labels.h"
+#include "analysis/overruns.h"
 #include "analysis/steps.h"
 
 namespace fleetprof {
@@ -51,6 +52,7 @@ struct SelfTimes {
   std::vector<UnitExcess> units;  // Empty with fewer than two.
 };
 
-SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostSteps& steps);
+SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostSteps& steps,
+                           std::span<const Overrun> overruns);
 
 }  // namespace fleetprof

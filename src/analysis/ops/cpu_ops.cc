@@ -6,85 +6,11 @@
 
 #include "analysis/ops/describer.h"
 #include "analysis/ops/plane_ops.h"
+#include "analysis/overruns.h"
 #include "analysis/tables/definition.h"
 
 namespace fleetprof {
 namespace {
-
-// An op that hands its work to a pool of threads returns at once, and a mark named "end: OP" on
-// one of those threads tells when it was done.
-class EndMarks {
- public:
-  EndMarks(const Trace& trace, size_t plane) : trace_(trace), plane_(plane) {
-    for (const EventType& type : trace.planes[plane].types) {
-      roles_.push_back(type.name.starts_with(kPrefix)          ? kMark
-                       : type.name == "ThunkExecutor::Execute" ? kExecutor
-                       : type.hlo_op.empty()                   ? kOther
-                                                               : kOp);
-    }
-  }
-
-  absl::Status ReadThread(size_t index) {
-    const absl::flat_hash_map<size_t, Picos> late = LateMarks(trace_.planes[plane_].tracks[index]);
-    if (late.empty()) return absl::OkStatus();
-    constexpr std::string_view kConsumer[] = {"_c"};
-    return trace_.VisitEvents(plane_, index, kConsumer,
-                              [&](size_t event, std::span<const ArgumentView> found) {
-                                const std::optional<int64_t> id = found[0].Integer();
-                                const auto mark = id ? late.find(event) : late.end();
-                                if (mark != late.end()) done_at_[*id] = mark->second;
-                              });
-  }
-
-  // For each of the track's events, how long its work went on after it. Empty if none did.
-  absl::StatusOr<std::vector<Picos>> Overruns(size_t index) const {
-    const Track& track = trace_.planes[plane_].tracks[index];
-    std::vector<Picos> overruns;
-    if (done_at_.empty()) return overruns;
-    overruns.resize(track.size());
-    constexpr std::string_view kProducer[] = {"_p"};
-    FP_RETURN_IF_ERROR(trace_.VisitEvents(
-        plane_, index, kProducer, [&](size_t event, std::span<const ArgumentView> found) {
-          const std::optional<int64_t> id = found[0].Integer();
-          const auto done = id ? done_at_.find(*id) : done_at_.end();
-          if (done == done_at_.end()) return;
-          overruns[event] = std::max<Picos>(done->second - track.end(event), 0);
-        }));
-    return overruns;
-  }
-
- private:
-  enum Role : uint8_t { kOther, kOp, kExecutor, kMark };
-  static constexpr std::string_view kPrefix = "end: ";
-
-  // The marks that are neither inside their op nor right after it, each with the time when the op
-  // was done.
-  absl::flat_hash_map<size_t, Picos> LateMarks(const Track& track) const {
-    const std::vector<EventType>& types = trace_.planes[plane_].types;
-    absl::flat_hash_map<size_t, Picos> late;
-    std::vector<size_t> open;
-    for (size_t i = 0; i < track.size(); ++i) {
-      size_t previous = i;  // The outermost op or executor that has just ended, if any has.
-      for (; !open.empty() && track.end(open.back()) <= track.start[i]; open.pop_back()) {
-        previous = open.back();
-      }
-      const Role role = roles_[track.type[i]];
-      if (role == kOp || role == kExecutor) open.push_back(i);
-      if (role != kMark) continue;
-      const std::string_view op = types[track.type[i]].name.substr(kPrefix.size());
-      const auto is_its_op = [&](size_t event) { return types[track.type[event]].name == op; };
-      if (is_its_op(previous) || (!open.empty() && is_its_op(open.back()))) continue;
-      // The thread that finishes an op first runs those that waited for it, and then marks it.
-      late[i] = track.start[roles_[track.type[previous]] == kExecutor ? previous : i];
-    }
-    return late;
-  }
-
-  const Trace& trace_;
-  const size_t plane_;
-  std::vector<Role> roles_;  // By type.
-  absl::flat_hash_map<int64_t, Picos> done_at_;
-};
 
 // One of XLA's CPU devices, whose ops may run on any thread.
 struct CpuDevice {
@@ -95,8 +21,9 @@ struct CpuDevice {
   void Add(Interval span, Interval window) {
     const Interval part = extent.Add(span, window);
     // Most ops lie in a loop, which covers them already.
-    if (busy.empty() || part.begin < busy.back().begin || part.end > busy.back().end)
+    if (busy.empty() || part.begin < busy.back().begin || part.end > busy.back().end) {
       busy.push_back(part);
+    }
   }
 };
 
@@ -113,8 +40,13 @@ class CpuMeter {
     return !plane_.types[type].hlo_op.empty() && host_.labels.Of(plane_index_, track)[type].is_op;
   }
 
-  void AddThread(size_t index, const std::vector<Picos>& overruns) {
+  void AddThread(size_t index, std::span<const Overrun> all_overruns) {
     const Track& track = plane_.tracks[index];
+    absl::flat_hash_map<size_t, Picos> overruns;
+    for (const Overrun& each : all_overruns) {
+      if (each.plane == plane_index_ && each.track == index)
+        overruns[each.event] = each.span.length();
+    }
     const Interval window = host_.WindowOf(plane_index_, index);
     Nesting nesting(all_.ops);
     for (size_t i = 0; i < track.size(); ++i) {
@@ -122,8 +54,8 @@ class CpuMeter {
       const size_t op = OpOfType(track.type[i]);
       const bool counts = window.Holds(track.start[i]);
       nesting.Enter(counts ? op : kNoOp, {track.start[i], track.end(i)});
-      // A loop's later turns are ops of their own.
-      const Picos overrun = all_.ops[op].facts.runs_others || overruns.empty() ? 0 : overruns[i];
+      const auto late = overruns.find(i);
+      const Picos overrun = late == overruns.end() ? 0 : late->second;
       if (counts) {
         all_.ops[op].totals.total += static_cast<double>(overrun);
         all_.ops[op].totals.self += static_cast<double>(overrun);
@@ -178,12 +110,8 @@ absl::Status AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& 
   }
   if (threads.empty()) return absl::OkStatus();
 
-  EndMarks marks(host.trace, plane);
-  for (size_t t = 0; t < tracks.size(); ++t) FP_RETURN_IF_ERROR(marks.ReadThread(t));
-  for (const size_t thread : threads) {
-    FP_ASSIGN_OR_RETURN(const std::vector<Picos> overruns, marks.Overruns(thread));
-    meter.AddThread(thread, overruns);
-  }
+  const std::vector<Overrun> overruns = FindOverruns(host.trace, host.labels);
+  for (const size_t thread : threads) meter.AddThread(thread, overruns);
   meter.MoveInto(out);
   return absl::OkStatus();
 }

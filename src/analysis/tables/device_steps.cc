@@ -1,5 +1,6 @@
 #include "analysis/tables/breakdown_columns.h"
 #include "analysis/tables/definition.h"
+#include "analysis/unspanned_work.h"
 
 namespace fleetprof {
 namespace {
@@ -10,7 +11,10 @@ struct Units {
 };
 
 absl::StatusOr<Units> Map(const HostTrace& host) {
-  Units units{BreakDownUnits(host.trace, host.labels, host.summary.steps, host.summary.receives)};
+  FP_ASSIGN_OR_RETURN(const std::vector<Receive> receives, FindReceives(host.trace));
+  const std::vector<LabelledSpan> unspanned =
+      UnspannedWork(host.trace, host.labels, FindOverruns(host.trace, host.labels), receives);
+  Units units{BreakDownUnits(host.trace, host.labels, host.summary.steps, unspanned)};
   for (size_t unit = 0; unit < host.labels.unit_count(); ++unit) {
     units.planes.push_back(&host.labels.PlaneOfUnit(unit) - host.trace.planes.data());
   }

@@ -5,6 +5,7 @@
 
 #include "analysis/hardware/profile_options.h"
 #include "analysis/hardware/training.h"
+#include "analysis/ops/peaks.h"
 #include "analysis/tables/definition.h"
 #include "base/time.h"
 
@@ -63,20 +64,10 @@ Cell ShareOf(const ArgumentView& percent) {
   return number ? Cell(*number / 100) : Cell();
 }
 
-std::string DeviceType(const Plane& device) {
-  for (const std::string_view argument : {"device_type_string", "gpu_device_name"}) {
-    const std::string_view name = device.FindArgument(argument).Text();
-    if (!name.empty()) return std::string(name);
-  }
-  if (device.kind == Plane::Kind::kTpu) return "TPU";
-  const std::string_view vendor = device.FindArgument("device_vendor").Text();
-  return vendor.empty() ? "GPU" : fmt::format("{} GPU", vendor);
-}
-
 std::string DeviceTypes(const Trace& trace) {
   std::set<std::string> types;
   for (const Plane& plane : trace.planes) {
-    if (plane.IsAccelerator()) types.insert(DeviceType(plane));
+    if (plane.IsAccelerator()) types.insert(ModelOf(plane).name);
   }
   return types.empty() ? "CPU" : fmt::format("{}", fmt::join(types, ", "));
 }

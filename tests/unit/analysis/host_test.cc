@@ -69,6 +69,23 @@ TEST(Host, ALoopDoesNotHideItsCollectiveAndTheHloNamesBoth) {
   EXPECT_EQ(summary.period_ms, std::nullopt);
 }
 
+TEST(Host, AnOpThatHandsItsWorkToAPoolLastsUntilItsEndMark) {
+  XSpaceBuilder space;
+  space.Thread("pool").Add("end: dot.1", -kMs, kUs);  // Of a run before the capture.
+  for (int step = 0; step < 2; ++step) {
+    const int64_t t = step * 10 * kMs;
+    space.Thread("python").Add("train", t, 10 * kMs, StepNumber(step));
+    space.Thread("a").AddOp("dot.1", t, kMs);
+    space.Thread("pool")
+        .Add("ThunkExecutor::Execute", t + 7 * kMs, 2 * kMs)
+        .AddOp("tanh.2", t + 7 * kMs, 2 * kMs)
+        .Add("end: dot.1", t + 9 * kMs, kUs);
+  }
+  const Summary summary = SummaryOf(space);
+  ExpectBreakdown(summary, {9, 0, 0, 0, 1});
+  EXPECT_THAT(OpsOf(summary), ElementsAre("2 jit_step/dot.1 14", "2 jit_step/tanh.2 4"));
+}
+
 TEST(Host, TensorFlowsInputWaitIsNotHiddenByThePipelinesOwnOps) {
   XSpaceBuilder space;
   space.Thread("python").Add("train", 0, 10 * kMs, StepNumber(1));

@@ -1,0 +1,137 @@
+#include "analysis/overruns.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/parallel.h"
+
+namespace fleetprof {
+namespace {
+
+constexpr std::string_view kMarkPrefix = "end: ";
+
+// What a type of event is to the search. An op and its mark have the same `name`.
+struct Role {
+  enum Kind : uint8_t { kOther, kOp, kExecutor, kMark };
+  static constexpr uint32_t kNoName = UINT32_MAX;
+
+  Kind kind = kOther;
+  uint32_t name = kNoName;  // Only for ops that compute by themselves.
+};
+
+std::vector<Role> RolesOf(const Plane& plane, std::span<const Label> labels) {
+  std::vector<Role> roles(plane.types.size());
+  absl::flat_hash_map<std::string_view, uint32_t> names;
+  for (size_t i = 0; i < roles.size(); ++i) {
+    const EventType& type = plane.types[i];
+    if (type.name == "ThunkExecutor::Execute") roles[i].kind = Role::kExecutor;
+    if (type.hlo_op.empty() || !labels[i].is_op) continue;
+    roles[i].kind = Role::kOp;
+    if (labels[i].activity != Activity::kCompute || labels[i].yields) continue;
+    roles[i].name = names.try_emplace(type.name, names.size()).first->second;
+  }
+  for (size_t i = 0; i < roles.size(); ++i) {
+    const std::string_view name = plane.types[i].name;
+    if (!name.starts_with(kMarkPrefix)) continue;
+    const auto op = names.find(name.substr(kMarkPrefix.size()));
+    if (op != names.end()) roles[i] = {Role::kMark, op->second};
+  }
+  return roles;
+}
+
+// An op's start, or the time when one was done.
+struct Occurrence {
+  Picos time;
+  bool is_mark;
+  uint32_t name;
+  size_t track;
+  size_t event;
+
+  auto operator<=>(const Occurrence&) const = default;
+};
+
+// The marks that are neither inside their op nor right after it.
+std::vector<Occurrence> LateMarks(const Track& track, const std::vector<Role>& roles) {
+  std::vector<Occurrence> late;
+  std::vector<size_t> open;
+  for (size_t i = 0; i < track.size(); ++i) {
+    const Role role = roles[track.type[i]];
+    if (role.kind == Role::kOther) continue;
+    std::optional<size_t> previous;  // The outermost op or executor that has just ended.
+    for (; !open.empty() && track.end(open.back()) <= track.start[i]; open.pop_back()) {
+      previous = open.back();
+    }
+    if (role.kind != Role::kMark) {
+      open.push_back(i);
+      continue;
+    }
+    const auto is_its_op = [&](size_t event) { return roles[track.type[event]].name == role.name; };
+    if ((previous && is_its_op(*previous)) || (!open.empty() && is_its_op(open.back()))) continue;
+    // The thread that finishes an op first runs those that waited for it, and then marks it.
+    const bool ran_others = previous && roles[track.type[*previous]].kind == Role::kExecutor;
+    late.push_back({track.start[ran_others ? *previous : i], true, role.name});
+  }
+  return late;
+}
+
+// The late marks, and the ops of their names, in order.
+std::vector<Occurrence> OccurrencesOf(const Plane& plane, const std::vector<Role>& roles) {
+  std::vector<std::vector<Occurrence>> by_track(plane.tracks.size());
+  ParallelFor(by_track.size(), [&](size_t t) { by_track[t] = LateMarks(plane.tracks[t], roles); });
+  std::vector<Occurrence> all;
+  for (const auto& marks : by_track) all.insert(all.end(), marks.begin(), marks.end());
+  if (all.empty()) return all;
+
+  std::vector<char> ends_late(roles.size());
+  for (const Occurrence& mark : all) ends_late[mark.name] = 1;
+  for (size_t t = 0; t < plane.tracks.size(); ++t) {
+    const Track& track = plane.tracks[t];
+    for (size_t i = 0; i < track.size(); ++i) {
+      const Role role = roles[track.type[i]];
+      if (role.kind == Role::kOp && role.name != Role::kNoName && ends_late[role.name] != 0) {
+        all.push_back({track.start[i], false, role.name, t, i});
+      }
+    }
+  }
+  std::ranges::sort(all);
+  return all;
+}
+
+void AddOverruns(const Trace& trace, size_t p, const Labels& labels, std::vector<Overrun>& found) {
+  const Plane& plane = trace.planes[p];
+  const std::vector<Role> roles = RolesOf(plane, labels.Of(p, 0));
+  if (std::ranges::count(roles, Role::kMark, &Role::kind) == 0) return;
+  const auto device_of = [&](const Occurrence& op) {
+    return plane.types[plane.tracks[op.track].type[op.event]].device_ordinal;
+  };
+  std::map<uint32_t, std::vector<Occurrence>> running;  // By name; at most one a device.
+  for (const Occurrence& each : OccurrencesOf(plane, roles)) {
+    std::vector<Occurrence>& ops = running[each.name];
+    if (!each.is_mark) {
+      std::erase_if(ops, [&](const Occurrence& op) { return device_of(op) == device_of(each); });
+      ops.push_back(each);
+    } else if (!ops.empty()) {
+      const Occurrence op = ops.front();
+      ops.erase(ops.begin());
+      const Picos returned = plane.tracks[op.track].end(op.event);
+      if (each.time > returned) found.push_back({p, op.track, op.event, {returned, each.time}});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Overrun> FindOverruns(const Trace& trace, const Labels& labels) {
+  std::vector<Overrun> found;
+  for (size_t p = 0; p < trace.planes.size(); ++p) {
+    const Plane& plane = trace.planes[p];
+    if (plane.kind == Plane::Kind::kHost && !plane.tracks.empty())
+      AddOverruns(trace, p, labels, found);
+  }
+  std::ranges::stable_sort(found, {}, [](const Overrun& each) { return each.span.begin; });
+  return found;
+}
+
+}  // namespace fleetprof
