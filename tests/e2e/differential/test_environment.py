@@ -19,10 +19,9 @@ def test_the_environment_agrees_with_xprof(table, xprof, sample, name):
     assert len(ours) == int(theirs["task_count"].split()[0])
     assert len({row["machine"] for row in ours}) == int(theirs["host_count"])
     assert sum(row["devices"] for row in ours) == int(theirs["device_core_count"])
-    # For a GPU, XProf adds a family to the vendor, where the file may name the very model.
-    assert {row["device_type"].split()[0].lower() for row in ours} == {
-        theirs["device_type"].split()[0].lower()
-    }
+    # Beyond the first word the two name a GPU differently, and XProf may not know its vendor.
+    their_word = theirs["device_type"].split()[0].lower().replace("gpu", "nvidia")
+    assert {row["device_type"].split()[0].lower() for row in ours} == {their_word}
     if name not in TRAINING_WITHOUT_HLO:
         assert {bool(row["training"]) for row in ours} == {theirs["is_training"] == "true"}
 
