@@ -49,7 +49,7 @@ absl::StatusOr<Arrangement> ArrangementOf(const Query& query) {
 }
 
 absl::StatusOr<SeriesRequest> SeriesRequestOf(const Query& query) {
-  SeriesRequest request{.most_series = kMostSeries};
+  SeriesRequest request{.most_series = kMostSeries, .first_peak = query.Has("first_peak")};
   FP_ASSIGN_OR_RETURN(request.x, query.Text("x"));
   FP_ASSIGN_OR_RETURN(request.y, query.Text("y"));
   const std::string by = query.Text("by").value_or("");

@@ -14,7 +14,7 @@ absl::StatusOr<Selection> SelectionOf(const Query& query);
 // `filter`, `sort`, `unfold` and `toggle`.
 absl::StatusOr<Arrangement> ArrangementOf(const Query& query);
 
-// `x`, `y`, `by`, `width`, `from` and `to`.
+// `x`, `y`, `by`, `width`, `from`, `to` and `first_peak`.
 absl::StatusOr<SeriesRequest> SeriesRequestOf(const Query& query);
 
 }  // namespace fleetprof

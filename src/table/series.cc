@@ -37,7 +37,8 @@ absl::StatusOr<std::vector<Series>> Group(const Table& table, std::span<const si
     if (is_new) all.push_back({.peak = point});
     Series& series = all[entry->second];
     series.points.push_back(point);
-    if (std::pair(*y, *x) >= std::pair(series.peak.y, series.peak.x)) series.peak = point;
+    const bool wins_tie = request.first_peak ? *x < series.peak.x : *x >= series.peak.x;
+    if (*y > series.peak.y || (*y == series.peak.y && wins_tie)) series.peak = point;
   }
   return all;
 }

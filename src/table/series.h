@@ -19,6 +19,7 @@ struct SeriesRequest {
   size_t most_series = 1;
   double from = -HUGE_VAL;
   double to = HUGE_VAL;
+  bool first_peak = false;  // Of several equal ones. Otherwise the last.
 };
 
 struct SeriesPoint {
@@ -31,7 +32,7 @@ struct Series {
   // In order of x: each pixel's first, lowest, highest and last, so no spike is lost. The last
   // point before the range leads them, since its value may hold on into the range.
   std::vector<SeriesPoint> points;
-  SeriesPoint peak;  // The last of the highest, in or out of the range.
+  SeriesPoint peak;  // In or out of the range.
 };
 
 struct SeriesSet {

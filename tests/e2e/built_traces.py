@@ -1,6 +1,6 @@
 """Small traces of a host's threads."""
 
-from xspace_writer import MS, Space, message
+from xspace_writer import MS, US, Space, message
 
 
 def write_trace(path, threads, warning=None):
@@ -31,3 +31,14 @@ def tiny_profile(events, padding=0, name=b"work"):
     metadata = message((1, 1), (2, message((1, 1), (2, name))))
     filler = (bytes(range(251)) * (padding // 251 + 1))[:padding]
     return message((1, message((2, "/host:CPU"), (3, line), (4, metadata), (15, filler))))
+
+
+def write_allocations(path, count, spike):
+    """An allocator with an event each microsecond. Its use is 1 GB at one, else under 1 MB."""
+    space = Space()
+    thread = space.thread("python")
+    for index in range(count):
+        used = 10**9 if index == spike else 1000 + index % 500
+        state = {"allocator_name": "pool", "bytes_allocated": used, "tf_op": f"=op{index}"}
+        thread.add("MemoryAllocation", index * US, 0, addr=index + 1, **state)
+    space.write(path)

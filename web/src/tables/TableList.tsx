@@ -7,7 +7,7 @@ import { selectionParams, tableHref } from "./link";
 import { onlyParams, takenBy, type View } from "./view";
 
 // Counting fills every table, which a large session should not do unasked.
-const MOST_BYTES_COUNTED_UNASKED = 200e6;
+const MOST_BYTES_COUNTED_UNASKED = 100e6;
 
 let counted: { key: string; counts: TableCount[] } | null = null;
 
@@ -15,6 +15,8 @@ interface Props extends Omit<View, "table"> {
   tables: TableDefinition[];
   current: string;
   bytes?: number;
+  /** Counting waits for the table on screen, which it would slow down. */
+  mayCount: boolean;
 }
 
 export function TableList(props: Props) {
@@ -22,7 +24,7 @@ export function TableList(props: Props) {
   const key = `${session}/${props.revision}`;
   const [asked, setAsked] = useState(false);
   const counts = counted?.key === key ? counted.counts : null;
-  const counting = asked || bytes <= MOST_BYTES_COUNTED_UNASKED;
+  const counting = asked || (props.mayCount && bytes <= MOST_BYTES_COUNTED_UNASKED);
   const resource = useResource(async (signal) => {
     if (counting && !counts) counted = { key, counts: await getCounts(session, signal) };
     return counted;

@@ -1,6 +1,7 @@
-import { useMemo, useRef } from "preact/hooks";
+import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { Row } from "../api/tableData";
 import { tableDownloadUrl } from "../api/tables";
+import { timelineLink } from "../timeline/link";
 import { Loading } from "../ui/Loading";
 import { Problems } from "../ui/Problems";
 import { saveUrl } from "../ui/table/download";
@@ -14,7 +15,7 @@ import { usePage, useSettled } from "./usePage";
 import { queryOf, type View } from "./view";
 
 /** One table under one selection: its notes, its picture and its rows. */
-export function TableView({ view }: { view: View }) {
+export function TableView({ view, onShown }: { view: View; onShown(): void }) {
   const state = parseTableState(view.params);
   const layout = layoutOf(view);
   const isTree = layout !== "flat";
@@ -23,6 +24,9 @@ export function TableView({ view }: { view: View }) {
   const query = isTree ? { ...flat, unfold: layout, toggle: toggledOf(view).join(",") } : flat;
   const { resource, sample, want, busy } = usePage(query, view.revision);
   const page = resource.data;
+  useEffect(() => {
+    if (page) onShown();
+  }, [page?.version]);
   const columns = useMemo(
     () => (isTree ? treeColumns : Array.from)(page?.columns ?? []),
     [page?.version, isTree],
@@ -55,7 +59,12 @@ export function TableView({ view }: { view: View }) {
       <>
         {remarks}
         <p class="why-empty" role="status">
-          <strong>This table is empty.</strong> {sentence(page.why_empty ?? "it has no rows")}
+          <strong>This table is empty.</strong> {sentence(page.why_empty ?? "it has no rows")}{" "}
+          {view.selection.op && (
+            <a href={timelineLink(view.session, { name: view.selection.op })}>
+              Find {view.selection.op} in the timeline
+            </a>
+          )}
         </p>
       </>
     );
@@ -80,7 +89,12 @@ export function TableView({ view }: { view: View }) {
   return (
     <>
       {remarks}
-      {Picture && <Picture view={view} filter={filter} />}
+      {Picture && (
+        <Picture
+          view={{ ...view, version: page.version, revision: page.version }}
+          filter={filter}
+        />
+      )}
       <div class="table-rows" aria-busy={busy || filter !== state.filter}>
         <TableFrame
           label={view.table.name}

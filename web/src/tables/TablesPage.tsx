@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { getDefinitions, type TableDefinition } from "../api/tables";
 import { useResource } from "../api/useResource";
 import { useParams } from "../app/history";
@@ -16,6 +17,7 @@ let known: TableDefinition[] | null = null;
 
 export function TablesPage({ session, revision, sessions }: SessionPageProps) {
   const [params, update] = useParams();
+  const [hasShown, setHasShown] = useState(false);
   const resource = useResource(async (signal) => known ?? getDefinitions(signal), revision);
   known ??= resource.data;
   if (!known?.[0]) {
@@ -45,13 +47,18 @@ export function TablesPage({ session, revision, sessions }: SessionPageProps) {
         tables={known}
         current={name}
         bytes={listed?.bytes}
+        mayCount={hasShown}
       />
       <main>
         <h1>{table?.question ?? `There is no table called “${name}”`}</h1>
         {view ? (
           <>
             <SelectionBar view={view} hosts={listed?.hosts ?? []} />
-            <TableView key={JSON.stringify(queryOf(view))} view={view} />
+            <TableView
+              key={JSON.stringify(queryOf(view))}
+              view={view}
+              onShown={() => setHasShown(true)}
+            />
           </>
         ) : (
           <p class="muted">Choose one from the list.</p>

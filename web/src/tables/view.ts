@@ -7,6 +7,8 @@ import { selectionParams, type TableSelection } from "./link";
 export interface View {
   session: string;
   revision: string;
+  /** Of the files behind the rows that are shown, once those have come. */
+  version?: string;
   table: TableDefinition;
   selection: TableSelection;
   params: URLSearchParams;
@@ -25,8 +27,8 @@ export function scopeOf({ hosts, steps }: TableSelection): TableSelection {
 }
 
 /** Asks for the view's rows, or for those of another table under the same selection. */
-export function queryOf({ session, table, selection }: View, name = table.name): Query {
-  return { session, name, ...Object.fromEntries(selectionParams(selection)) };
+export function queryOf({ session, version, table, selection }: View, name = table.name): Query {
+  return { session, version, name, ...Object.fromEntries(selectionParams(selection)) };
 }
 
 /** Changes that leave `params` with only the session and `kept`. */

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Row } from "../../api/tableData";
 import { getTablePage } from "../../api/tables";
 import { useResource } from "../../api/useResource";
-import { formatCount } from "../../ui/format";
+import { countOf, formatCount } from "../../ui/format";
 import { formatCell, textIn } from "../../ui/table/cells";
 import { leadsOf } from "../leads";
 import { Picture, type PictureProps } from "../pictures/Picture";
@@ -23,7 +23,9 @@ interface Node extends Box {
 function nodeOf(row: Row): Node {
   const lines = [`${row.op}`, `${row.opcode} ${row.shape}`];
   if (row.self_us !== null) {
-    lines.push(`${formatCell(row.self_us, "microseconds")} in ${formatCell(row.count, "count")}×`);
+    lines.push(
+      `${formatCell(row.self_us, "microseconds")} in ${countOf(Number(row.count), "run")}`,
+    );
   }
   const cut = lines.map((line) =>
     line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE - 1)}…` : line,

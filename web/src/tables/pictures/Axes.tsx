@@ -1,6 +1,6 @@
 import type { Scale } from "./scale";
 
-export const MARGIN = { top: 12, right: 28, bottom: 36, left: 80 };
+export const MARGIN = { top: 12, right: 28, bottom: 36, left: 88 };
 
 interface Props {
   x: Scale;

@@ -129,7 +129,7 @@ function Plot({ width, ops, whole, intensity, roofs, hrefOf }: PlotProps) {
   const placeOf = (row: Row) => ({ x: x.at(Number(row[intensity])), y: y.at(Number(row[RATE])) });
   const longest = Math.max(...ops.map((op) => Number(op.self_us))) || 1;
 
-  // Roofs may lie close together, so each has its label further along than the one before.
+  // Roofs may lie close together, so labels are spread along them, and those of writes go below.
   const slope = ({ path, rate }: Roof, index: number) => {
     const [low, high] = [Math.max(x.low, y.low / rate), Math.min(x.high, (peak ?? y.high) / rate)];
     if (low >= high) return null;
@@ -137,7 +137,7 @@ function Plot({ width, ops, whole, intensity, roofs, hrefOf }: PlotProps) {
     return (
       <g key={path} class={path === "hbm" ? "roof" : "roof minor"}>
         <path id={`roof-${path}`} d={d} />
-        <text dy={-5}>
+        <text dy={path.endsWith("write") ? 13 : -5}>
           <textPath href={`#roof-${path}`} startOffset={`${4 + (80 * index) / roofs.length}%`}>
             {PATHS[path]} {rateText(rate, "B")}
           </textPath>

@@ -85,7 +85,7 @@ export function SeriesPlot({ label, shape, set, names, width, onZoom }: Props) {
   const perPixel = span / (right - MARGIN.left);
   const xAt = (pixel: number) => from + (pixel - MARGIN.left) * perPixel;
   const xText = (value: number) =>
-    shape.x.isTime ? formatExactNs(value * 1e6) : formatCount(Math.round(value));
+    shape.x.isTime && value !== 0 ? formatExactNs(value * 1e6) : formatCount(Math.round(value));
   const yText = (value: number) => formatCell(value, shape.y.unit);
 
   const pixelOf = ({ clientX, currentTarget }: PointerEvent) =>

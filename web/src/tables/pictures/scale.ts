@@ -30,7 +30,7 @@ export function linearScale(
   return { at, ticks, start, end };
 }
 
-/** Whole powers of ten around the positive ones of `values`. */
+/** Holds the positive ones of `values`, with ticks at powers of ten. */
 export function logScale(
   values: number[],
   start: number,
@@ -39,7 +39,7 @@ export function logScale(
   const powers = values.filter((value) => value > 0).map(Math.log10);
   if (powers.length === 0) powers.push(0);
   const low = Math.floor(Math.min(...powers) - 0.1);
-  const high = Math.ceil(Math.max(...powers) + 0.1);
+  const high = Math.max(Math.max(...powers) + 0.5, low + 1);
   const stride = Math.ceil(((high - low) * 30) / Math.max(Math.abs(end - start), 30));
   const length = Math.floor((high - low) / stride) + 1;
   return {

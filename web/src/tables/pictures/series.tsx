@@ -22,6 +22,8 @@ interface Props extends PictureProps {
   source: string;
   shape: SeriesShape;
   by: string[];
+  /** Which of equal peaks the related tables describe. By default the last. */
+  firstPeak?: boolean;
   nameOf(peak: Row): string;
   peakText(peak: Row): string;
   leadsOf(peak: Row): Lead[];
@@ -48,6 +50,7 @@ function SeriesPicture(props: Props) {
     x: shape.x.column,
     y: shape.y.column,
     by: by.join(","),
+    first_peak: props.firstPeak ? 1 : null,
     width: Math.min(useSettled(width) || width, WIDEST),
     ...zoom,
   };
@@ -165,6 +168,7 @@ export function ProgramMemory(props: PictureProps) {
       source="program_memory"
       shape={{ x, y: { column: "bytes", unit: "bytes" }, isLevel: true }}
       by={["memory_space"]}
+      firstPeak
       nameOf={({ memory_space }) => `Memory space ${memory_space}`}
       peakText={(peak) => `Peak ${formatCell(peak.bytes, "bytes")}`}
       leadsOf={leads}

@@ -1,12 +1,11 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Column, Row } from "../../api/tableData";
-import { formatCell, isText } from "./cells";
+import { isText } from "./cells";
+import { GridCell } from "./GridCell";
 import type { RowHooks } from "./hooks";
 import type { Sort, TableState } from "./state";
 import { useRowWindow } from "./useRowWindow";
 import { fitWidths, needOf } from "./widths";
-
-const LONGEST_DRAWN = 400;
 
 /** Rows in the order in which they are shown. */
 export interface RowSource {
@@ -170,25 +169,5 @@ function Heading({ column, width, sort, onSort }: HeadingProps) {
         {column.name}
       </button>
     </th>
-  );
-}
-
-function GridCell({ row, column, hooks }: { row?: Row; column: Column; hooks: RowHooks }) {
-  if (!row) return <td class="pending" />;
-  const cell = row[column.name] ?? null;
-  const text = formatCell(cell, column.unit).slice(0, LONGEST_DRAWN);
-  const href = cell === null ? null : hooks.linkOf?.(row, column);
-  const hasBar = column.unit === "share" && typeof cell === "number" && cell > 0;
-  const classes = [!isText(column) && "number", cell === null && "muted", hasBar && "share"];
-  return (
-    <td
-      class={classes.filter(Boolean).join(" ")}
-      style={hasBar ? { "--share": Math.min(cell, 1) } : undefined}
-      title={
-        cell === null ? "Not measured, or does not apply" : String(cell).slice(0, LONGEST_DRAWN)
-      }
-    >
-      {hooks.renderCell?.(row, column) ?? (href ? <a href={href}>{text}</a> : text)}
-    </td>
   );
 }

@@ -1,3 +1,4 @@
+import { useEffect, useRef } from "preact/hooks";
 import type { Column, Row } from "../../api/tableData";
 import { formatCell } from "./cells";
 import type { RowHooks } from "./hooks";
@@ -7,12 +8,23 @@ const LONG = 48;
 interface Props {
   columns: Column[];
   row: Row;
+  place: number | null;
   hooks: RowHooks;
   onClose(): void;
 }
 
 /** Every value of a row, with all its digits and all its text. */
-export function RowDetails({ columns, row, hooks, onClose }: Props) {
+export function RowDetails({ columns, row, place, hooks, onClose }: Props) {
+  const panel = useRef<HTMLElement>(null);
+  // The panel must not cover the row that it describes.
+  useEffect(() => {
+    const line = panel.current?.parentElement?.querySelector("tr[aria-current]");
+    if (!panel.current || !line) return;
+    scrollBy(
+      0,
+      Math.max(0, line.getBoundingClientRect().bottom - panel.current.getBoundingClientRect().top),
+    );
+  }, [place]);
   const isLong = ({ name }: Column) => String(row[name]).length > LONG;
   const pair = (column: Column) => (
     <div key={column.name}>
@@ -21,7 +33,7 @@ export function RowDetails({ columns, row, hooks, onClose }: Props) {
     </div>
   );
   return (
-    <section class="row-details" aria-label="Row">
+    <section class="row-details" aria-label="Row" ref={panel}>
       <header>
         {hooks.actionsOf?.(row)}
         <button type="button" onClick={onClose}>

@@ -90,6 +90,7 @@ export function TableFrame(props: Props) {
         <RowDetails
           columns={columns}
           row={opened}
+          place={state.row}
           hooks={props}
           onClose={() => onState({ ...state, row: null })}
         />

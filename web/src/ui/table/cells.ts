@@ -40,6 +40,19 @@ export function formatCell(cell: Cell | undefined, unit: Unit): string {
   }
 }
 
+const MOMENT = new Intl.NumberFormat("en-US", {
+  minimumFractionDigits: 3,
+  maximumFractionDigits: 3,
+});
+
+/** As `formatCell`, but a moment has the digits that tell it from the next row's. */
+export function cellText(row: Row | undefined, { name, unit }: Column): string {
+  const cell = row?.[name];
+  const isMoment =
+    typeof cell === "number" && unit === "milliseconds" && /^(start|end)_ms$/.test(name);
+  return isMoment ? `${MOMENT.format(cell)} ms` : formatCell(cell, unit);
+}
+
 function threeDigits(value: number): string {
   return String(Number(value.toPrecision(3)));
 }

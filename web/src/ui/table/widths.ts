@@ -1,12 +1,12 @@
 // Columns get fixed widths, so that they stay put while rows scroll through them.
 import type { Column, Row } from "../../api/tableData";
-import { formatCell, isText } from "./cells";
+import { cellText, isText } from "./cells";
 
 const PADDING = 18;
 const SORT_MARK = 6;
 const SAMPLED_NUMBERS = 500;
 const LONGEST_MEASURED = 200;
-const NARROWEST = { text: 110, long_text: 240 };
+const NARROWEST = { text: 110, long_text: 180 };
 
 let ruler: CanvasRenderingContext2D | null = null;
 
@@ -21,7 +21,7 @@ function longestRow(column: Column, rows: Row[]): Row | undefined {
   const stride = isText(column) ? 1 : Math.ceil(rows.length / SAMPLED_NUMBERS);
   let [longest, length] = [rows[0], 0];
   for (let index = 0; index < rows.length; index += stride) {
-    const text = formatCell(rows[index]?.[column.name], column.unit);
+    const text = cellText(rows[index], column);
     if (text.length > length) [longest, length] = [rows[index], text.length];
   }
   return longest;
@@ -40,7 +40,7 @@ export interface Need {
 /** `extra` is room for what a caller draws beside the text. */
 export function needOf(column: Column, rows: Row[], extra = 0): Need {
   const heading = textWidth(column.name) + SORT_MARK + PADDING;
-  const longest = formatCell(longestRow(column, rows)?.[column.name], column.unit);
+  const longest = cellText(longestRow(column, rows), column);
   // The longest text is not always the widest.
   const cells = 1.06 * textWidth(longest) + PADDING + extra;
   const most = Math.ceil(Math.max(heading, cells, column.unit === "share" ? 72 : 48));
