@@ -74,7 +74,8 @@ absl::StatusOr<TableCache::TablePointer> TableCache::Get(const Session& session,
                                                          const Selection& selection) {
   const auto fill = [&]() -> Outcome {
     FP_ASSIGN_OR_RETURN(FilledTables filled, FillTables(session, {&definition, 1}, selection));
-    return KeptTable{std::move(filled.tables.front()), std::move(filled.problems), ++fillings_};
+    return KeptTable{std::move(filled.tables.front()), std::move(filled.problems), ++fillings_,
+                     filled.hosts_read};
   };
   return Unwrap(tables_.Get(KeyOf(session, definition.name, selection), session.Version(), fill));
 }
@@ -89,14 +90,18 @@ absl::StatusOr<TableCache::TablePointer> TableCache::OpenList(const Session& ses
 TableCache::Outcome TableCache::FillList(const Session& session, const Selection& selection) {
   const std::vector<TableDefinition>& definitions = AllTables();
   FP_ASSIGN_OR_RETURN(FilledTables filled, FillTables(session, definitions, selection));
-  KeptTable list{{.table = ListOfTables(definitions, filled)}, filled.problems, ++fillings_};
+  KeptTable list{{.table = ListOfTables(definitions, filled)},
+                 filled.problems,
+                 ++fillings_,
+                 filled.hosts_read};
   // Alone, a table might read fewer hosts, escape another's failure, or give its own as an error.
   if (!selection.hosts.empty() || CountErrors(filled.problems) > 0) return list;
   for (size_t i = 0; i < definitions.size(); ++i) {
     FilledTable& each = filled.tables[i];
     if (each.table.rows.empty() && each.why_empty != definitions[i].why_empty) continue;
-    tables_.Get(KeyOf(session, definitions[i].name, selection), session.Version(),
-                [&] { return KeptTable{std::move(each), filled.problems, ++fillings_}; });
+    tables_.Get(KeyOf(session, definitions[i].name, selection), session.Version(), [&] {
+      return KeptTable{std::move(each), filled.problems, ++fillings_, filled.hosts_read};
+    });
   }
   return list;
 }

@@ -13,6 +13,7 @@ namespace fleetprof {
 struct KeptTable : FilledTable {
   std::vector<Problem> problems;
   uint64_t serial = 0;  // Differs for each filling.
+  size_t hosts_read = 0;
 };
 
 // Thread-safe. Callers that want one table at once share its filling.

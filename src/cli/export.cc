@@ -82,16 +82,24 @@ absl::StatusOr<ExportOutcome> ExportToFile(const Session& session, const Options
   FP_RETURN_IF_ERROR(CheckReplaceable(location, session));
   std::optional<Gzip> gzip;
   if (EndsWithIgnoringCase(location.Name(), ".gz")) gzip.emplace(Gzip::Effort::kFastest);
-  // So that Ctrl-C removes the unfinished file.
-  const InterruptCounter interrupts(1);
-  FP_ASSIGN_OR_RETURN(PendingFile file, PendingFile::Start(location.Parent()));
+  // A folder that cannot be written to fails now, and not after a long read.
+  FP_RETURN_IF_ERROR(PendingFile::Start(location.Parent()).status());
+
+  // Ctrl-C ends the reading at once. From the first bytes on, it must remove the unfinished file.
+  std::optional<InterruptCounter> interrupts;
+  std::optional<PendingFile> file;
   const auto sink = [&](std::string_view json) {
-    if (interrupts.count() > 0) return absl::CancelledError("interrupted; nothing was written");
-    return gzip ? file.Append(gzip->Compress(json, false)) : file.Append(json);
+    if (!file) {
+      interrupts.emplace(1);
+      FP_ASSIGN_OR_RETURN(PendingFile started, PendingFile::Start(location.Parent()));
+      file.emplace(std::move(started));
+    }
+    if (interrupts->count() > 0) return absl::CancelledError("interrupted; nothing was written");
+    return gzip ? file->Append(gzip->Compress(json, false)) : file->Append(json);
   };
   FP_ASSIGN_OR_RETURN(ExportOutcome outcome, Export(session, options, sink));
-  if (gzip) FP_RETURN_IF_ERROR(file.Append(gzip->Compress("", true)));
-  FP_RETURN_IF_ERROR(file.Publish(location.Name(), IfExists::kReplace));
+  if (gzip) FP_RETURN_IF_ERROR(file->Append(gzip->Compress("", true)));
+  FP_RETURN_IF_ERROR(file->Publish(location.Name(), IfExists::kReplace));
   return outcome;
 }
 

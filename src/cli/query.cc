@@ -10,6 +10,7 @@
 
 #include "base/open_file_limit.h"
 #include "base/text.h"
+#include "catalog/catalog.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/session_choice.h"
@@ -95,10 +96,11 @@ class ResultPrinter {
 };
 
 Exit Ask(const Session& session, const std::string& sql, const Options& options) {
+  Catalog catalog(session.location, /*memory_budget=*/0, Merging::kOff);
   ResultPrinter printer(options);
   const QueryLimits limits{.cancelled = [] { return ferror_unlocked(stdout) != 0; }};
-  const absl::StatusOr<QueryOutcome> outcome =
-      RunQuery(SourceFor(session), sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
+  const absl::StatusOr<QueryOutcome> outcome = RunQuery(
+      SourceFor(catalog, session), sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
   // Output that cannot be written is reported on the way out.
   if (absl::IsCancelled(outcome.status())) return Exit::kFailed;
   if (absl::IsInvalidArgument(outcome.status())) return Fail(outcome.status(), Exit::kUsage);

@@ -1,13 +1,17 @@
 #include "formats/xspace_arguments.h"
 
 #include <algorithm>
-#include <list>
+#include <deque>
+#include <map>
 
 namespace fleetprof::xspace {
 namespace {
 
 // About 20 MB. A parent that was stored after its children lies a few chunks from them.
 constexpr size_t kChunksKept = 32;
+// A chunk that was dropped is read an event at a time until that has cost as much as reading it
+// whole. So no order of events makes each of them cost a chunk.
+constexpr int kSingleReadsPerChunk = 256;
 
 class XSpaceArgumentReader final : public ArgumentReader {
  public:
@@ -16,24 +20,33 @@ class XSpaceArgumentReader final : public ArgumentReader {
 
   absl::StatusOr<std::span<const Entry>> Read(size_t plane, size_t track,
                                               uint32_t stored_index) override {
-    FP_RETURN_IF_ERROR(BringToFront(plane, track, stored_index));
-    const HeldChunk& chunk = chunks_.front();
+    std::vector<KnownChunk>& chunks = ChunksOf(plane, track);
+    const auto chunk = std::ranges::partition_point(chunks, [&](const KnownChunk& each) {
+      return each.first + each.stored.events <= stored_index;
+    });
+    if (chunk == chunks.end()) return absl::NotFoundError("no such event");
     try {
-      FP_RETURN_IF_ERROR(Decode(plane, chunk.events[stored_index - chunk.first]));
+      FP_ASSIGN_OR_RETURN(const std::string_view event,
+                          BytesOf(*chunk, stored_index - chunk->first));
+      FP_RETURN_IF_ERROR(Decode(plane, event));
     } catch (const protozero::exception&) {
-      return DamagedAt(chunk.offset);
+      return DamagedAt(chunk->stored.extent.begin);
     }
     return std::span<const Entry>(entries_);
   }
 
  private:
-  struct HeldChunk {
-    size_t plane;
-    size_t track;
-    uint32_t first;  // The stored index of its first event.
-    uint64_t offset;
-    std::string bytes;
-    std::vector<std::string_view> events;
+  struct Slice {
+    uint32_t begin;
+    uint32_t size;
+  };
+
+  struct KnownChunk {
+    Chunk stored;
+    uint32_t first;             // The stored index of its first event.
+    std::vector<Slice> events;  // Empty until it has been read.
+    std::string bytes;          // Empty unless it is held.
+    int single_reads = 0;
   };
 
   struct Shared {
@@ -46,43 +59,58 @@ class XSpaceArgumentReader final : public ArgumentReader {
     return file_.CheckUnchanged();
   }
 
-  absl::Status BringToFront(size_t plane, size_t track, uint32_t index) {
-    const auto held = std::ranges::find_if(chunks_, [&](const HeldChunk& chunk) {
-      return chunk.plane == plane && chunk.track == track && index >= chunk.first &&
-             index - chunk.first < chunk.events.size();
-    });
-    if (held != chunks_.end()) {
-      chunks_.splice(chunks_.begin(), chunks_, held);
-      return absl::OkStatus();
-    }
+  std::vector<KnownChunk>& ChunksOf(size_t plane, size_t track) {
+    const auto [entry, is_new] = chunks_.try_emplace({plane, track});
+    if (!is_new) return entry->second;
     uint32_t first = 0;
     for (const Chunk& chunk : planes_[plane].chunks_by_track[track]) {
-      if (index - first < chunk.events) return Load({plane, track, first}, chunk);
+      entry->second.push_back({chunk, first});
       first += chunk.events;
     }
-    return absl::NotFoundError("no such event");
+    return entry->second;
   }
 
-  absl::Status Load(HeldChunk place, const Chunk& chunk) {
-    // Made in its node, since its events point into its bytes.
-    std::list<HeldChunk> node;
-    HeldChunk& held = node.emplace_back(std::move(place));
-    held.offset = chunk.extent.begin;
-    FP_RETURN_IF_ERROR(ReadInto(held.bytes, chunk.extent));
-    held.events.reserve(chunk.events);
-    try {
-      for (protozero::pbf_reader line = Reader(held.bytes);
-           held.events.size() < chunk.events &&
-           line.next(kLineEvent >> 3, protozero::pbf_wire_type::length_delimited);) {
-        held.events.push_back(TakeBytes(line));
-      }
-    } catch (const protozero::exception&) {
-      return DamagedAt(held.offset);
+  absl::StatusOr<std::string_view> BytesOf(KnownChunk& chunk, uint32_t index) {
+    if (chunk.bytes.empty() &&
+        (chunk.events.empty() || ++chunk.single_reads > kSingleReadsPerChunk)) {
+      FP_RETURN_IF_ERROR(Hold(chunk));
     }
-    if (held.events.size() < chunk.events) return DamagedAt(held.offset);
-    if (chunks_.size() == kChunksKept) chunks_.pop_back();
-    chunks_.splice(chunks_.begin(), node);
+    const auto [begin, size] = chunk.events[index];
+    if (!chunk.bytes.empty()) return std::string_view(chunk.bytes).substr(begin, size);
+    const uint64_t offset = chunk.stored.extent.begin + begin;
+    FP_RETURN_IF_ERROR(ReadInto(single_event_, {offset, offset + size}));
+    return std::string_view(single_event_);
+  }
+
+  absl::Status Hold(KnownChunk& chunk) {
+    std::string bytes;
+    FP_RETURN_IF_ERROR(ReadInto(bytes, chunk.stored.extent));
+    if (chunk.events.empty()) {
+      FP_ASSIGN_OR_RETURN(chunk.events, FindEvents(chunk.stored, bytes));
+    }
+    if (held_.size() == kChunksKept) {
+      std::string().swap(held_.front()->bytes);
+      held_.pop_front();
+    }
+    held_.push_back(&chunk);
+    chunk.bytes = std::move(bytes);
+    chunk.single_reads = 0;
     return absl::OkStatus();
+  }
+
+  static absl::StatusOr<std::vector<Slice>> FindEvents(const Chunk& chunk, std::string_view bytes) {
+    if (bytes.size() > UINT32_MAX) return DamagedAt(chunk.extent.begin);
+    std::vector<Slice> events;
+    events.reserve(chunk.events);
+    for (protozero::pbf_reader line = Reader(bytes); events.size() < chunk.events;) {
+      if (!line.next(kLineEvent >> 3, protozero::pbf_wire_type::length_delimited)) {
+        return DamagedAt(chunk.extent.begin);
+      }
+      const std::string_view event = TakeBytes(line);
+      events.push_back({static_cast<uint32_t>(event.data() - bytes.data()),
+                        static_cast<uint32_t>(event.size())});
+    }
+    return events;
   }
 
   Entry EntryOf(size_t plane, const Stat& stat) const {
@@ -124,7 +152,9 @@ class XSpaceArgumentReader final : public ArgumentReader {
 
   const FileReader& file_;
   const std::span<const PlaneSource> planes_;
-  std::list<HeldChunk> chunks_;  // The latest used comes first.
+  std::map<std::pair<size_t, size_t>, std::vector<KnownChunk>> chunks_;  // By plane and track.
+  std::deque<KnownChunk*> held_;                                         // The oldest comes first.
+  std::string single_event_;
   std::vector<absl::flat_hash_map<uint64_t, std::unique_ptr<Shared>>> shared_;  // By plane.
   std::vector<Entry> entries_;
 };

@@ -215,7 +215,7 @@ std::vector<VirtualTable> AnalysisTables(Context& context) {
         [&context,
          &definition](const Selection& selection) -> absl::StatusOr<std::shared_ptr<const Table>> {
       FP_ASSIGN_OR_RETURN(const auto filled, context.Fill(definition, selection));
-      return std::shared_ptr<const Table>(filled, &filled->tables.front().table);
+      return std::shared_ptr<const Table>(filled, &filled->table);
     };
     const SqlTable& schema = *std::ranges::find(SqlTables(), definition.name, &SqlTable::name);
     tables.push_back(TableOfRows(schema, fill));

@@ -19,18 +19,16 @@ absl::StatusOr<EventIndex*> Context::Events() {
   return events_.get();
 }
 
-absl::StatusOr<std::shared_ptr<const FilledTables>> Context::Fill(const TableDefinition& definition,
-                                                                  const Selection& selection) {
+absl::StatusOr<TableCache::TablePointer> Context::Fill(const TableDefinition& definition,
+                                                       const Selection& selection) {
   FP_RETURN_IF_ERROR(CheckLimits());
   const Clock::time_point before = Clock::now();
-  FP_ASSIGN_OR_RETURN(std::shared_ptr<const FilledTables> filled,
-                      source_.table(definition, selection));
+  FP_ASSIGN_OR_RETURN(TableCache::TablePointer filled, source_.table(definition, selection));
   if (filled_tables_.insert(definition.name).second) started_ += Clock::now() - before;
   FP_RETURN_IF_ERROR(AddProblems(filled->problems, filled->hosts_read));
 
-  const FilledTable& table = filled->tables.front();
-  if (table.table.rows.empty()) AddNote(definition.name + " has no rows", table.why_empty);
-  for (const std::string& note : table.notes) AddNote(definition.name, note);
+  if (filled->table.rows.empty()) AddNote(definition.name + " has no rows", filled->why_empty);
+  for (const std::string& note : filled->notes) AddNote(definition.name, note);
   return filled;
 }
 

@@ -15,9 +15,8 @@ class Context {
   Context(const QuerySource& source, const QueryLimits& limits);
 
   absl::StatusOr<EventIndex*> Events();
-  // It holds the one table.
-  absl::StatusOr<std::shared_ptr<const FilledTables>> Fill(const TableDefinition& definition,
-                                                           const Selection& selection);
+  absl::StatusOr<TableCache::TablePointer> Fill(const TableDefinition& definition,
+                                                const Selection& selection);
 
   // Not OK once the query is to stop.
   absl::Status CheckLimits() const;

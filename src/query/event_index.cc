@@ -66,7 +66,7 @@ std::string_view TrackEvents::TextOf(size_t row, TypeText which) {
     case TypeText::kName:
       return type.name;
     case TypeText::kOp:
-      return label.is_op ? OpName(type) : type.hlo_op;
+      return label.is_op ? OpName(type) : std::string_view();
     case TypeText::kLongName:
       return type.long_name;
     case TypeText::kCategory:

@@ -252,7 +252,7 @@ const SqlTable& EventsSchema() {
        {"kind", Unit::kText, "Such as `compute`, `collective`, `input` or `other`"},
        {"program", Unit::kText, "The compiled program that it belongs to"},
        {"program_id", Unit::kText, "That program's identifier"},
-       {"op", Unit::kText, "The op that it runs"},
+       {"op", Unit::kText, "The op that it runs; null on tracks that only repeat or enclose ops"},
        {"category", Unit::kText, "The op's category, where the file gives one"},
        {"occurrences", Unit::kCount, "1, or how many an aggregated event stands for"},
        {"track_id", Unit::kText, "Tells tracks of one name apart"},

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "catalog/catalog.h"
 #include "query/connection.h"
 
 namespace fleetprof {
@@ -77,14 +78,12 @@ Table BatchOf(const std::vector<std::string>& names, Rows rows) {
 
 }  // namespace
 
-QuerySource SourceFor(const Session& session) {
-  return {
-      .timeline = [&session] { return std::make_shared<const Timeline>(MakeTimeline(session)); },
-      .table = [&session](const TableDefinition& definition, const Selection& selection)
-          -> absl::StatusOr<std::shared_ptr<const FilledTables>> {
-        FP_ASSIGN_OR_RETURN(FilledTables filled, FillTables(session, {&definition, 1}, selection));
-        return std::make_shared<const FilledTables>(std::move(filled));
-      }};
+QuerySource SourceFor(Catalog& catalog, const Session& session) {
+  return {.timeline = [&] { return catalog.OpenTimeline(session); },
+          .table =
+              [&](const TableDefinition& definition, const Selection& selection) {
+                return catalog.tables().Open(session, definition, selection);
+              }};
 }
 
 absl::StatusOr<QueryOutcome> RunQuery(const QuerySource& source, std::string_view sql,

@@ -8,22 +8,22 @@
 #include <string>
 #include <vector>
 
-#include "catalog/tables.h"
+#include "catalog/table_cache.h"
 
 namespace fleetprof {
 
+class Catalog;
 struct Timeline;
 
 // Where a query gets what it touches. Neither is called for a query that does not need it.
 struct QuerySource {
   std::function<std::shared_ptr<const Timeline>()> timeline;
-  std::function<absl::StatusOr<std::shared_ptr<const FilledTables>>(const TableDefinition&,
-                                                                    const Selection&)>
+  std::function<absl::StatusOr<TableCache::TablePointer>(const TableDefinition&, const Selection&)>
       table;
 };
 
-// Reads the files anew, and keeps nothing. The session must outlive it.
-QuerySource SourceFor(const Session& session);
+// Both must outlive it.
+QuerySource SourceFor(Catalog& catalog, const Session& session);
 
 struct QueryLimits {
   // Not counting the first reading of the events and of each table.

@@ -23,12 +23,6 @@ struct Runner {
   std::atomic<int> running = 0;
 };
 
-QuerySource CachedSource(Catalog& catalog, const Session& session) {
-  QuerySource source = SourceFor(session);
-  source.timeline = [&] { return catalog.OpenTimeline(session); };
-  return source;
-}
-
 // JavaScript would round them.
 void SpellOutLargeIntegers(std::vector<Cell>& row) {
   constexpr int64_t kLargestExact = int64_t{1} << 53;
@@ -63,7 +57,7 @@ absl::StatusOr<Response> Answer(Call& call, std::chrono::milliseconds time_limit
                            [&] { return call.Abandoned(); }};
   Table result;
   const absl::StatusOr<QueryOutcome> outcome =
-      RunQuery(CachedSource(call.catalog(), *session), sql, limits,
+      RunQuery(SourceFor(call.catalog(), *session), sql, limits,
                [&](Table batch) { Append(result, std::move(batch)); });
   // Not 503, which invites a proxy to send the query again.
   if (absl::IsDeadlineExceeded(outcome.status()) || absl::IsResourceExhausted(outcome.status())) {

@@ -160,6 +160,12 @@ def table(fleetprof):
 
 
 @pytest.fixture(scope="session")
+def query(fleetprof):
+    """Returns the rows of a SQL query."""
+    return lambda path, sql: json.loads(fleetprof("query", path, sql, "--json").stdout)
+
+
+@pytest.fixture(scope="session")
 def xprof(tmp_path_factory):
     oracle = XProf(venv_python("xprof"), tmp_path_factory.mktemp("xprof"), *free_ports(1))
     with closing(oracle):

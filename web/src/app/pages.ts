@@ -1,5 +1,6 @@
 import type { ComponentType } from "preact";
 import { OverviewPage } from "../overview/OverviewPage";
+import { SqlPage } from "../sql/SqlPage";
 import { TablesPage } from "../tables/TablesPage";
 import { TimelinePage } from "../timeline/TimelinePage";
 import type { SessionPageProps } from "./page";
@@ -10,4 +11,5 @@ export const SESSION_PAGES: Partial<Record<SessionView, ComponentType<SessionPag
   overview: OverviewPage,
   timeline: TimelinePage,
   tables: TablesPage,
+  sql: SqlPage,
 };

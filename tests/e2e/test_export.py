@@ -1,0 +1,105 @@
+"""`fleetprof export` and /api/export."""
+
+import gzip
+import json
+import os
+import resource
+import signal
+import urllib.request
+from urllib.parse import urlencode
+
+import pytest
+from api_client import get
+from built_traces import write_steps, write_trace
+from chrome_traces import read_slices
+from samples import BUILT, SHARED
+
+
+@pytest.fixture
+def logs(tmp_path):
+    for host in "a", "b":
+        write_steps(tmp_path / "logs" / "run" / f"{host}.xplane.pb")
+    return tmp_path / "logs"
+
+
+@pytest.fixture
+def export(fleetprof):
+    return lambda *arguments: read_slices(fleetprof("export", *arguments).stdout)
+
+
+@pytest.mark.parametrize("name", [*SHARED, *BUILT, "fresh-jax"])
+def test_every_event_is_a_slice_that_nests_on_the_sessions_clock(export, query, sample, name):
+    slices = export(sample(name))
+    events = query(sample(name), "SELECT host, name, start_ms, end_ms FROM events")
+    assert sorted((s.process.split(" /")[0], s.name) for s in slices) == sorted(
+        (event["host"], event["name"]) for event in events
+    )
+    for column, times in [
+        ("start_ms", [s.start for s in slices]),
+        ("end_ms", [s.start + s.duration for s in slices]),
+    ]:
+        pairs = zip(sorted(times), sorted(event[column] * 1e6 for event in events), strict=True)
+        assert max(abs(ours - theirs) for ours, theirs in pairs) <= 1.01
+
+
+def test_overlapping_events_get_threads_of_their_own(fleetprof, tmp_path):
+    events = [("a", 0, 10, {"n": 1}), ("b", 5, 10, {}), ("c", 6, 1, {}), ("d", 7, 20, {})]
+    write_trace(tmp_path / "h.xplane.pb", {"t": events, "s": [("e", 0, 1, {})]})
+    text = fleetprof("export", tmp_path).stdout
+    slices = {s.name: s for s in read_slices(text)}
+    threads = ["s", "t", "t (overlap 1)", "t (overlap 2)"]
+    assert [slices[name].thread for name in "eabd"] == threads
+    assert (slices["c"].thread, slices["a"].args) == ("t", {"n": 1})
+    described = [e for e in json.loads(text)["traceEvents"] if e["name"].startswith("thread_")]
+    order = {e["tid"]: e["args"]["sort_index"] for e in described if "sort_index" in e["args"]}
+    names = {order[e["tid"]]: e["args"]["name"] for e in described if "name" in e["args"]}
+    assert [names[index] for index in sorted(names)] == threads
+
+
+def test_hosts_steps_and_times_choose_events(fleetprof, export, logs):
+    def starts_ms(*flags):
+        return [s.start / 1e6 for s in export(logs, "--hosts", "b", *flags)]
+
+    assert starts_ms("--steps", "1-2") == [10, 12, 20, 22]
+    assert starts_ms("--start", "19000us", "--end", "0.022s") == [10, 20]
+    assert starts_ms("--start", "1000") == []
+    assert "steps are 0 to 4" in fleetprof("export", logs, "--steps", "9", status=1).stderr
+    assert fleetprof("export", logs, "--hosts", "c", status=1).stdout == ""
+    fleetprof("export", logs, "--start", "2", "--end", "1", status=2)
+    fleetprof("export", logs, "--start", "soon", status=2)
+
+
+def test_a_bad_file_does_not_hide_the_others(fleetprof, logs):
+    (logs / "run" / "b.xplane.pb").write_bytes(b"")
+    assert len(read_slices(fleetprof("export", logs, status=3).stdout)) == 10
+    assert fleetprof("export", logs, "--hosts", "b", status=1).stdout == ""
+
+
+def test_the_file_appears_whole_or_not_at_all(fleetprof, logs, tmp_path):
+    output = tmp_path / "out" / "trace.json.gz"
+    fleetprof("export", logs, "-o", output)
+    whole = output.read_bytes()
+    assert gzip.decompress(whole).decode() == fleetprof("export", logs).stdout
+
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    fleetprof("export", logs, "-o", output, status=1, preexec_fn=limit_file_size)
+    assert (list(output.parent.iterdir()), output.read_bytes()) == ([output], whole)
+
+
+def test_only_a_plain_file_that_is_no_profile_is_replaced(fleetprof, logs, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for output in logs / "run" / "a.xplane.pb", tmp_path / "pipe", tmp_path:
+        fleetprof("export", logs, "-o", output, status=2)
+
+
+def test_the_route_gives_the_same_file(fleetprof, serve, logs):
+    url = serve(logs)
+    choice = urlencode({"session": "run", "hosts": "b", "start": 19e6, "end": 22e6})
+    with urllib.request.urlopen(f"{url}api/export?{choice}") as reply:
+        assert "run.trace.json.gz" in reply.headers["Content-Disposition"]
+        text = gzip.decompress(reply.read()).decode()
+    assert text == fleetprof("export", logs, "--hosts", "b", "--start", 19, "--end", 22).stdout
+    get(url, "export", 404, session="run", hosts="c")

@@ -1,0 +1,120 @@
+import { useRef, useState } from "preact/hooks";
+import { getSchema } from "../api/query";
+import { useResource } from "../api/useResource";
+import { useParams } from "../app/history";
+import type { SessionPageProps } from "../app/page";
+import { parseTableState, type TableState, tableStateParams } from "../ui/DataTable";
+import { countOf, formatMs } from "../ui/format";
+import { EXAMPLES, FIRST_QUERY } from "./examples";
+import { Result } from "./Result";
+import { SchemaList } from "./SchemaList";
+import { useQuery } from "./useQuery";
+import "../styles/sql.css";
+
+const NO_TABLE_STATE = { sort: null, filter: null, columns: null, row: null };
+
+export function SqlPage({ session, revision }: SessionPageProps) {
+  const [params, update] = useParams();
+  const sql = params.get("sql");
+  const [draft, setDraft] = useState(sql ?? FIRST_QUERY);
+  const [attempt, setAttempt] = useState(0);
+  const [run, stop] = useQuery(session, sql, `${revision}/${attempt}`);
+  const schema = useResource(getSchema, revision);
+  const editor = useRef<HTMLTextAreaElement>(null);
+
+  const start = (text: string) => {
+    if (text.trim() === "") return;
+    setDraft(text);
+    if (text === sql) setAttempt(attempt + 1);
+    else update({ ...NO_TABLE_STATE, sql: text }, "push");
+  };
+  const insert = (name: string) => {
+    const area = editor.current;
+    if (!area) return;
+    area.setRangeText(name, area.selectionStart, area.selectionEnd, "end");
+    area.focus();
+    setDraft(area.value);
+  };
+  const keepTableState = (state: TableState) =>
+    update({ ...NO_TABLE_STATE, ...Object.fromEntries(tableStateParams(state)) });
+
+  return (
+    <main class="sql">
+      <div class="sql-console">
+        <textarea
+          ref={editor}
+          aria-label="SQL"
+          rows={Math.min(Math.max(draft.split("\n").length, 6), 20)}
+          spellcheck={false}
+          autocapitalize="off"
+          value={draft}
+          onInput={(event) => setDraft(event.currentTarget.value)}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+            event.preventDefault();
+            start(event.currentTarget.value);
+          }}
+        />
+        <div class="sql-bar">
+          <button type="button" class="primary" onClick={() => start(draft)}>
+            Run
+          </button>
+          <button type="button" disabled={run.state !== "running"} onClick={stop}>
+            Stop
+          </button>
+          <span class="muted" role="status">
+            {run.state === "none" && "Ctrl-Enter runs the query."}
+            {run.state === "running" && "Running…"}
+            {run.state === "stopped" && "Stopped."}
+            {run.state === "done" && `Took ${formatMs(run.elapsedMs)}.`}
+          </span>
+          {schema.data && (
+            <span class="muted sql-limits">
+              SQLite, read-only. Up to {countOf(schema.data.row_limit, "row")} and{" "}
+              {schema.data.time_limit_ms / 1000} s.
+            </span>
+          )}
+        </div>
+        {run.state === "failed" && (
+          <p class="sql-message sql-failure" role="alert">
+            <strong>The query failed:</strong> {run.message}
+          </p>
+        )}
+        {run.state === "done" && (
+          <Result
+            session={session}
+            result={run.result}
+            state={parseTableState(params)}
+            onState={keepTableState}
+          />
+        )}
+      </div>
+      <aside class="sql-aside">
+        <section aria-label="Examples">
+          <h2>Examples</h2>
+          {EXAMPLES.map(({ title, sql: text }) => (
+            <button
+              key={title}
+              type="button"
+              class="sql-link"
+              aria-current={text === sql}
+              onClick={() => start(text)}
+            >
+              {title}
+            </button>
+          ))}
+        </section>
+        {schema.error && (
+          <p class="muted">The tables could not be listed. {schema.error.message}</p>
+        )}
+        {schema.data && (
+          <SchemaList
+            tables={schema.data.tables}
+            onInsert={insert}
+            onPreview={(table) => start(`SELECT * FROM ${table} LIMIT 100`)}
+          />
+        )}
+      </aside>
+    </main>
+  );
+}
