@@ -37,7 +37,8 @@ def test_events_add_up_to_the_tables(query, sample):
     rows = query(
         sample("nvidia-tf-bert"),
         """SELECT k.count, k.total_us, count(*) AS events, sum(duration_us) AS events_us
-           FROM (SELECT name, sum(count) AS count, sum(total_us) AS total_us FROM kernels GROUP BY 1) k
+           FROM (SELECT name, sum(count) AS count, sum(total_us) AS total_us
+                 FROM kernels GROUP BY name) k
            JOIN events e ON e.long_name = k.name AND e.device IS NOT NULL GROUP BY k.name""",
     )
     assert len(rows) > 10
