@@ -42,6 +42,16 @@ def crowded(port: int, session: str) -> Iterator[None]:
         raise RuntimeError(f"the slow query ended early: {reply!r}")
 
 
+@contextmanager
+def one_core_busy() -> Iterator[None]:
+    """What the query costs the machine, with no part in the server."""
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as spinner:
+        try:
+            yield
+        finally:
+            spinner.kill()
+
+
 def fetch(port: int, path: str) -> bytes:
     """On a new connection, so that accepting it counts too."""
     with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
@@ -65,13 +75,16 @@ def compare(port: int) -> list[Check]:
     fetch(port, f"/api/timeline/tracks?{urlencode({'session': session})}")
     alone: list[float] = []
     beside: list[float] = []
+    control: list[float] = []
     for _ in range(ROUNDS):
         alone += milliseconds_each(port, "/api/sessions")
+        with one_core_busy():
+            control += milliseconds_each(port, "/api/sessions")
         with crowded(port, session):
             beside += milliseconds_each(port, "/api/sessions")
         # The server gives the query up once it sees that its connection has closed.
         time.sleep(0.2)
-    for name, times in [("Alone", alone), ("In the crowd", beside)]:
+    for name, times in [("Alone", alone), ("One core busy", control), ("In the crowd", beside)]:
         median, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         print(f"{name}: median {median:.2f} ms, 95th percentile {high:.2f} ms")
     ratio = statistics.median(beside) / statistics.median(alone)
