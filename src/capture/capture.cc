@@ -103,9 +103,7 @@ class Attempt {
       manager_->Stop(plan_.timeout);
       if (manager_->start_time()) {
         window_ends_ = std::min(window_ends_, Clock::now());
-        observer_.OnNotice(
-            fmt::format("Stopping, and collecting the traces. {} again gives them up.",
-                        observer_.InterruptName()));
+        observer_.OnWindow("Stopping, and collecting the traces. Ctrl-C again gives them up.");
       }
     }
     if (interrupts >= 2) manager_->Cancel();
@@ -169,9 +167,9 @@ class Attempt {
     announced_ = true;
     const bool bounded = plan_.duration > 0ms;
     if (bounded) window_ends_ = start + plan_.duration;
-    observer_.OnNotice(fmt::format("Capturing {} {}.", CountOf(awaited_.size(), "host"),
-                                   bounded ? "for " + FormatMilliseconds(plan_.duration.count())
-                                           : fmt::format("until {}", observer_.InterruptName())));
+    observer_.OnWindow(fmt::format(
+        "Capturing {} {}.", CountOf(awaited_.size(), "host"),
+        bounded ? "for " + FormatMilliseconds(plan_.duration.count()) : "until Ctrl-C"));
   }
 
   void RemoveStagingFolder() {

@@ -68,14 +68,14 @@ class CaptureObserver {
   // on the hosts that have not replied. Polled.
   virtual int Interrupts() = 0;
 
-  // What the user presses to ask that.
-  virtual std::string_view InterruptName() const { return "Ctrl-C"; }
-
   // What is going on now, many times a second.
   virtual void OnProgress(const CaptureProgress& progress) = 0;
 
   // A sentence worth keeping on the screen.
   virtual void OnNotice(const std::string& text) = 0;
+
+  // The window has opened, or was told to close early. Progress tells that too.
+  virtual void OnWindow(const std::string& text) { OnNotice(text); }
 
   // Its trace has arrived, and is about to be stored.
   virtual void OnHostReplied(const HostOutcome&) {}

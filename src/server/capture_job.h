@@ -46,9 +46,9 @@ class CaptureJob final : private CaptureObserver {
   std::string_view StatusOf(const Host& host) const;
 
   int Interrupts() override { return interrupts_; }
-  std::string_view InterruptName() const override { return "Stop"; }
   void OnProgress(const CaptureProgress& progress) override;
   void OnNotice(const std::string& text) override;
+  void OnWindow(const std::string&) override {}
   void OnHostReplied(const HostOutcome& host) override;
   void OnHostDone(const HostOutcome& host) override;
 

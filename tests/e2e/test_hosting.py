@@ -199,10 +199,13 @@ def test_hidden_capture_has_no_routes(serve, logs, listener):
 
 
 def test_sigterm_stores_a_running_capture(logs):
-    with running_job("jax_scan", [0]) as (worker,), viewer_process(logs) as (process, url):
+    with (
+        running_job("jax_train", [0.02, 0.02]) as (worker, _),
+        viewer_process(logs) as (process, url),
+    ):
         hosts = f"localhost:{worker.profiler_port}"
         capture = post(url, "capture", {"hosts": hosts, "duration_ms": 60_000, "session_id": "s"})
-        watch_capture(url, capture, until=lambda now: (now["share"] or 0) > 0.005)
+        watch_capture(url, capture, until=lambda now: (now["share"] or 0) > 0.01)
         process.terminate()
         assert process.wait(40) == 0
     (stored,) = (logs / "plugins" / "profile" / "s").iterdir()

@@ -102,13 +102,14 @@ def test_behind_nginx_under_a_prefix(open_viewer, serve, workers, tmp_path):
 def test_signing_in_keeps_the_link_where_the_proxy_adds_no_slash(open_viewer, serve, tmp_path):
     write_steps(tmp_path / "logs" / "run" / "worker0.xplane.pb")
     with running_nginx(serve(tmp_path / "logs", "--token", TOKEN), tmp_path) as port:
-        viewer = open_viewer(f"http://127.0.0.1:{port}/bare/healthz")
+        viewer = open_viewer(f"http://127.0.0.1:{port}/bare/healthz", color_scheme="dark")
         page = viewer.page
         # The browser fetches ahead what the page names, before the page can add the slash.
         for noise in ("401", "404", "Refused to apply style"):
             viewer.tolerate(noise)
         page.goto(f"http://127.0.0.1:{port}/bare#/timeline?session=run", wait_until="commit")
         expect(viewer.headline).to_contain_text("needs a token")
+        expect(page.locator("html")).to_have_css("color-scheme", "dark")
         page.get_by_label("Token").fill("wrong")
         page.get_by_label("Token").press("Enter")
         expect(viewer.headline).to_contain_text("not the token")

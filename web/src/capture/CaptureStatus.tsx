@@ -1,3 +1,4 @@
+import { useEffect, useRef } from "preact/hooks";
 import type { Capture, CaptureHost } from "../api/capture";
 import { sessionHref } from "../app/route";
 import { countOf, formatBytes, formatCount } from "../ui/format";
@@ -22,8 +23,12 @@ function headline({ done, progress, failure, hosts }: Capture): string {
 
 export function CaptureStatus({ capture, onStop }: { capture: Capture; onStop(): void }) {
   const { done, stopped, share, session, failure, notices, hosts } = capture;
+  const section = useRef<HTMLElement>(null);
+  useEffect(() => {
+    section.current?.scrollIntoView({ block: "nearest" });
+  }, [capture.id]);
   return (
-    <section class="capture-status" aria-label="Progress">
+    <section ref={section} class="capture-status" aria-label="Progress">
       <header class="section-head">
         <h2 aria-live={done ? "polite" : "off"}>{headline(capture)}</h2>
         {!done && (
