@@ -49,7 +49,7 @@ def test_the_url_holds_the_query_and_rows_lead_to_the_timeline(open_viewer, serv
     expect(console.result).to_contain_text("9223372036854775807")
     console.page.go_back()
     expect(console.editor).to_have_value(first)
-    console.result.get_by_role("link", name="12.0 ms").click()
+    console.result.get_by_role("link", name="12.0").click()
     console.viewer.wait_until_drawn()
 
 
