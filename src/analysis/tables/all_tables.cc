@@ -53,8 +53,9 @@ TableDefinition MegascaleTable();
 const std::vector<TableTopic>& AllTopics() {
   static const auto* const topics = new std::vector<TableTopic>{
       {"Steps and hosts",
-       {FindingsTable(), HostsTable(), StepsTable(), DeviceStepsTable(), CompilationsTable(),
-        CollectivesTable(), TransfersTable(), StragglersTable(), CausesTable(), ClocksTable()}},
+       {FindingsTable(), HostsTable(), StepsTable(), DeviceStepsTable(), CompilationsTable()}},
+      {"Communication",
+       {CollectivesTable(), TransfersTable(), StragglersTable(), CausesTable(), ClocksTable()}},
       {"Ops",
        {HloOpsTable(), FrameworkOpsTable(), SourceLinesTable(), OpProfileTable(), RooflineTable(),
         KernelsTable()}},

@@ -92,7 +92,8 @@ def test_hlo_text_starts_at_the_entry_and_follows_calls(open_viewer, serve, samp
 def test_memory_zooms_and_its_peak_leads_on(open_viewer, serve, sample, table):
     path = sample("nvidia-tf-bert")
     fullest = max(table(path, "allocators"), key=lambda row: row["peak_bytes"])
-    tables = TablesPage(open_viewer, serve(path), "memory")
+    tables = TablesPage(open_viewer, serve(path), "allocators")
+    tables.rows.get_by_role("link", name=fullest["allocator"]).click()
     plot = tables.picture("Memory in use")
     key = plot.get_by_role("listitem").filter(has_text=fullest["allocator"])
     expect(key).to_contain_text(f"Peak {fullest['peak_bytes'] / 1e9:.1f} GB")

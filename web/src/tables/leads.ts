@@ -90,9 +90,17 @@ export function leadsOf({ session, selection, table }: Context, row: Row): Lead[
   }
 
   if (row.allocator) {
-    const by = ["host", "allocator"];
-    if (table.name !== "memory") toRows("Memory over time", "memory", by, "allocator");
-    if (table.name !== "memory_peak") toRows("What fills the peak", "memory_peak", by, "allocator");
+    // Every host's events may be too many to hold, so the link asks for one's.
+    const one = { ...scope, hosts: [`${row.host}`], filter: filterOn(row, ["allocator"]) };
+    if (table.name !== "memory") {
+      leads.push({
+        label: "Memory over time",
+        column: "allocator",
+        href: tableHref(session, "memory", one),
+      });
+    }
+    if (table.name !== "memory_peak")
+      toRows("What fills the peak", "memory_peak", ["host", "allocator"], "allocator");
   }
   if (typeof row.step === "number") toRows("This step on every host", "steps", ["step"], "step");
   if (row.host) {

@@ -14,7 +14,7 @@ export const PICTURES: Record<string, ComponentType<PictureProps>> = {
   neighbours: OpGraph,
   buffers: ProgramMemory,
   program_memory: ProgramMemory,
-  allocators: AllocatorMemory,
+
   memory: AllocatorMemory,
   requests: RequestLatencies,
   request_latency: LatencyBars,
