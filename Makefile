@@ -41,9 +41,9 @@ e2e: all ## Test the program against real JAX, TensorFlow, XProf, Spark and Chro
 
 bench: all ## Measure speed and memory beside XProf and curl
 	@scripts/install-packages python bench
-	@scripts/install-venv jax xprof
+	@scripts/install-venv jax xprof test
 	@scripts/install-emulators
-	@scripts/loopback-only build/venv/jax/bin/python -m tools.bench $(BENCH_FLAGS)
+	@scripts/loopback-only build/venv/test/bin/python -m tools.bench $(BENCH_FLAGS)
 
 lint format: ## Check all code, or rewrite what a formatter can
 	@scripts/install-packages build python test lint

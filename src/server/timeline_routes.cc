@@ -1,34 +1,42 @@
 #include "server/routes.h"
-#include "server/timeline_replies.h"
+#include "server/timeline/replies.h"
 
 namespace fleetprof {
 namespace {
+
+using Reply = absl::StatusOr<std::string> (*)(const Timeline&, const Query&);
 
 absl::StatusOr<Response> GetTracks(Call& call) {
   FP_ASSIGN_OR_RETURN(const Session* session, call.FindSession());
   return JsonResponse(TracksReply(*call.catalog().OpenTimeline(*session), session->Version()));
 }
 
-absl::StatusOr<Response> GetSlices(Call& call) {
-  FP_ASSIGN_OR_RETURN(const Session* session, call.FindSessionAtVersion());
-  FP_ASSIGN_OR_RETURN(std::string json,
-                      SlicesReply(*call.catalog().TimelineOf(*session), call.query()));
-  return JsonResponse(std::move(json));
+// A route whose track ids are those of one version of the session.
+Route AtVersion(std::string path, Reply reply, bool slow) {
+  const auto handler = [reply](Call& call) -> absl::StatusOr<Response> {
+    FP_ASSIGN_OR_RETURN(const Session* session, call.FindSessionAtVersion());
+    FP_ASSIGN_OR_RETURN(std::string json,
+                        reply(*call.catalog().TimelineOf(*session), call.query()));
+    return JsonResponse(std::move(json));
+  };
+  return {.path = std::move(path), .handler = handler, .slow = slow};
 }
 
-absl::StatusOr<Response> GetEvent(Call& call) {
-  FP_ASSIGN_OR_RETURN(const Session* session, call.FindSessionAtVersion());
-  FP_ASSIGN_OR_RETURN(std::string json,
-                      EventReply(*call.catalog().TimelineOf(*session), call.query()));
-  return JsonResponse(std::move(json));
-}
+Route Quick(std::string path, Reply reply) { return AtVersion(std::move(path), reply, false); }
+Route Slow(std::string path, Reply reply) { return AtVersion(std::move(path), reply, true); }
 
 }  // namespace
 
 Routes TimelineRoutes() {
   return {{.path = "/api/timeline/tracks", .handler = GetTracks, .slow = true},
-          {.path = "/api/timeline/slices", .handler = GetSlices},
-          {.path = "/api/timeline/event", .handler = GetEvent}};
+          Slow("/api/timeline/derived", DerivedReply),
+          Quick("/api/timeline/slices", SlicesReply),
+          Quick("/api/timeline/pick", PickReply),
+          Quick("/api/timeline/event", EventReply),
+          Slow("/api/timeline/related", RelatedReply),
+          Slow("/api/timeline/search", SearchReply),
+          Slow("/api/timeline/match", MatchReply),
+          Slow("/api/timeline/totals", TotalsReply)};
 }
 
 }  // namespace fleetprof

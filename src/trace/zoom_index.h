@@ -3,48 +3,79 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "trace/trace.h"
 
 namespace fleetprof {
 
-// A run of pixels, and the event that stands for it.
+// One event that is wider than a pixel, or all the events of one pixel.
 struct Slice {
   uint32_t x;
   uint32_t width;
-  uint32_t event;  // The longest of those that start in pixel x.
+  // Its events, as positions in the lane.
+  uint32_t first;
   uint32_t count;
+  // Of the longest of them.
+  uint32_t type;
+  Picos duration;
 
   bool operator==(const Slice&) const = default;
 };
 
 // Spreads a track's events over lanes in which none overlap: children under parents, and
-// asynchronous events wherever there is room. Costs under 5 bytes an event. The track must outlive
+// asynchronous events wherever there is room. Costs under 7 bytes an event. The track must outlive
 // it. Times are picoseconds of the trace, as doubles because a pixel can be a fraction of one.
 class ZoomIndex {
  public:
+  struct Place {
+    uint32_t lane;
+    uint32_t position;
+  };
+
   explicit ZoomIndex(const Track& track);
 
   size_t lane_count() const { return lanes_.size(); }
+  // In order of time.
+  std::span<const uint32_t> EventsOf(size_t lane) const { return lanes_[lane].events; }
+  Place PlaceOf(uint32_t event) const;
+
+  // Positions in the lane: of the first event that starts at `time` or later, and of the first
+  // that does so or is still running then.
+  size_t FirstStartingFrom(size_t lane, double time) const;
+  size_t FirstReaching(size_t lane, double time) const;
 
   // The lane's events between `begin` and `end`, on `width` pixels. Slices do not overlap, and
-  // every event in the range is counted in exactly one.
+  // every event in the range is counted in exactly one, at most a pixel from where it starts.
   std::vector<Slice> Draw(size_t lane, double begin, double end, uint32_t width) const;
 
-  // The event that Draw shows for the range: the longest that starts in it, else one that enters
-  // it.
+  // The longest event that starts in the range, else one that enters it.
   std::optional<uint32_t> Pick(size_t lane, double begin, double end) const;
 
  private:
-  // Level 0 holds the lane's events in order. Each entry of a higher level is the longest of
-  // kFanOut entries below it.
-  using Lane = std::vector<std::vector<uint32_t>>;
+  // Consecutive events of a lane. It holds all that drawing needs, so that a picture reads memory
+  // in order and never visits the events of a block that fits a pixel.
+  struct Block {
+    Picos begin;
+    Picos end;
+    // Of the longest event; the earlier wins a tie.
+    Picos duration;
+    uint32_t event;
+    uint32_t type;
 
-  size_t FirstStartingFrom(const Lane& lane, size_t from, double time) const;
-  size_t FirstReaching(const Lane& lane, double time) const;
+    void Append(const Block& later);
+  };
+  struct Lane {
+    std::vector<uint32_t> events;
+    // Level 0 sums up the events, and each further level the one below. Short lanes have none.
+    std::vector<std::vector<Block>> levels;
+  };
+  class Drawing;
+
+  Block BlockOf(uint32_t event) const;
+  void SumUp(Lane& lane) const;
   uint32_t LongestOf(const Lane& lane, size_t first, size_t last) const;
-  uint32_t Longer(uint32_t a, uint32_t b) const;
 
   const Track* track_;
   std::vector<Lane> lanes_;

@@ -44,10 +44,26 @@ class Timeline:
         self.url = url
         self.session = get(url, "sessions")[0]["name"]
         self.layout = get(url, "timeline/tracks", session=self.session)
-        planes = [plane for host in self.layout["hosts"] for plane in host["planes"]]
-        self.tracks = [track for plane in planes for track in plane["tracks"]]
+        self.tracks = [track for host in self.layout["hosts"] for track in host["tracks"]]
 
     def get(self, route, **parameters):
-        whole = {"start": 0, "end": self.layout["duration_ns"] + 1}
+        whole = {"start": 0, "end": self.layout["duration_ns"]}
         identity = {"session": self.session, "version": self.layout["version"]}
         return get(self.url, f"timeline/{route}", **(whole | identity | parameters))
+
+    def pick(self, track, lane=0, **span):
+        return self.get("pick", rows=f"{track['id']}:{lane}", **span)["event"]
+
+    def about(self, place, route="event"):
+        return self.get(route, track=place["track"], at=place["at"])
+
+    def find(self, text, **parameters):
+        return self.get("match", search=text, **{"from": 0}, **parameters)["event"]
+
+    def derived(self, host=0):
+        (reply,) = self.get("derived", hosts=host)
+        assert reply["problems"] == []
+        return reply
+
+    def totals(self, tracks, **span):
+        return self.get("totals", tracks=",".join(str(t["id"]) for t in tracks), **span)["rows"]

@@ -101,7 +101,8 @@ def test_an_overwritten_object_is_never_served_from_an_old_copy(fleetprof, serve
 
     def name_in_viewer(**parameters):
         get(url, "sessions", **parameters)
-        return Timeline(url).get("event", track=0, lane=0)["name"]
+        timeline = Timeline(url)
+        return timeline.about(timeline.pick(timeline.tracks[0]))["name"]
 
     for name in ("aaaa", "bbbb", "cccc"):
         place.put(key, tiny_profile(1, name=name.encode()))

@@ -3,29 +3,35 @@
 import argparse
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from tools.bench import buckets, capture, report, serving
+from tools.bench import buckets, capture, report, serving, timeline
 from tools.bench.measure import Check
 from tools.paths import BUILD
 
-BENCHMARKS = {
+BENCHMARKS: dict[str, Callable[[Path], list[Check]]] = {
     "capture": capture.run,
     "report": report.run,
     "buckets": buckets.run,
     "serving": serving.run,
+    "timeline": timeline.run,
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=BENCHMARKS, nargs="+", default=list(BENCHMARKS))
+    parser.add_argument("--events", type=int, default=timeline.EVENTS, help="of the timeline")
+    options = parser.parse_args()
+    benchmarks = BENCHMARKS | {"timeline": partial(timeline.run, events=options.events)}
     checks: list[Check] = []
-    for name in parser.parse_args().only:
+    for name in options.only:
         print(f"\n== {name}", flush=True)
         # Under build/, since a temporary folder may be in memory and so never cold.
         with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as scratch:
-            checks += BENCHMARKS[name](Path(scratch))
+            checks += benchmarks[name](Path(scratch))
 
     print()
     for check in checks:

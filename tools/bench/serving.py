@@ -92,11 +92,18 @@ def compare(port: int) -> list[Check]:
     return [Check(name, f"{ratio:.2f} times", f"at most {TARGET} times", ratio <= TARGET)]
 
 
-def run(scratch: Path) -> list[Check]:
-    command: list[str | Path] = [FLEETPROF, "serve", capture_training(scratch), "--port", "0"]
+@contextmanager
+def serving(path: Path) -> Iterator[int]:
+    """Yields the port of a viewer."""
+    command: list[str | Path] = [FLEETPROF, "serve", path, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
         try:
             assert viewer.stdout
-            return compare(urlsplit(viewer.stdout.readline().strip()).port or 0)
+            yield urlsplit(viewer.stdout.readline().strip()).port or 0
         finally:
             viewer.terminate()
+
+
+def run(scratch: Path) -> list[Check]:
+    with serving(capture_training(scratch)) as port:
+        return compare(port)

@@ -3,6 +3,7 @@ import "./styles/theme.css";
 import "./styles/base.css";
 import "./styles/overview.css";
 import "./styles/timeline.css";
+import "./styles/timeline-panel.css";
 import { App } from "./app/App";
 import { startTheme } from "./app/theme";
 

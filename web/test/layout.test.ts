@@ -1,33 +1,50 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Host } from "../src/api/types";
+import type { Host } from "../src/api/timeline";
+import { blocksIn, formatIds, trackIdsOf } from "../src/timeline/area";
 import {
   type Folding,
   heightOf,
   layOut,
-  placeOf,
+  locatorOf,
   ROW_HEIGHT,
+  type Row,
   rowsBetween,
+  unfolding,
 } from "../src/timeline/layout";
-import { buildOutline, MOST_LANES_IN_A_ROW } from "../src/timeline/outline";
+import { MOST_LANES_IN_A_ROW, pathTo } from "../src/timeline/nodes";
+import { hostNode } from "../src/timeline/outline";
 
 type Planes = Record<string, [name: string, lanes: number][]>;
 
-function hostsOf(count: number, planes: Planes, firstId = 0): Host[] {
-  let id = firstId;
+function hostsOf(count: number, planes: Planes): Host[] {
+  let id = 0;
   return Array.from({ length: count }, (_, index) => ({
     name: `worker${index}`,
     clock_offset_ms: 0,
-    planes: Object.entries(planes).map(([name, tracks]) => ({
-      name,
-      tracks: tracks.map(([name, lanes]) => ({ id: id++, name, lanes, events: lanes })),
-    })),
+    tracks: Object.entries(planes).flatMap(([plane, tracks]) =>
+      tracks.map(([name, lanes]) => {
+        const key = `worker${index}:${plane}:${name}`;
+        return { id: id++, key, name, plane, lanes, events: lanes };
+      }),
+    ),
   }));
 }
 
+const PLAIN: Folding = { level: "threads", toggled: [], host: null };
+
+const nodesOf = (hosts: Host[]) => hosts.map((host) => hostNode(host, undefined));
+
 function blocksOf(hosts: Host[], folding: Partial<Folding> = {}) {
-  const defaults: Folding = { level: "threads", toggled: [], host: null };
-  return layOut(buildOutline(hosts).hosts, { ...defaults, ...folding });
+  const roots = nodesOf(hosts).map((node) => [node, node.label]);
+  return layOut(roots, { ...PLAIN, ...folding });
+}
+
+function lanesOf({ spec }: Row) {
+  return spec.split(";").flatMap((part) => {
+    const [track, first, last = first] = part.split(/[:-]/).map(Number);
+    return Array.from({ length: last - first + 1 }, (_, index) => ({ track, lane: first + index }));
+  });
 }
 
 function pool(name: string, threads: number, lanes: number): Planes[string] {
@@ -51,19 +68,16 @@ test("unfolded, every lane has a row of its own", () => {
   const hosts = hostsOf(2, { "/device:GPU:0": [["Stream", 300]], ...CPU });
   const blocks = blocksOf(hosts, { level: "lanes" });
   const expected = hosts
-    .flatMap(({ planes }) => planes.flatMap(({ tracks }) => tracks))
+    .flatMap(({ tracks }) => tracks)
     .flatMap(({ id, lanes }) => Array.from({ length: lanes }, (_, lane) => [{ track: id, lane }]));
-  assert.deepEqual(
-    rowsBetween(blocks, 0, heightOf(blocks)).map(({ lanes }) => lanes),
-    expected,
-  );
+  assert.deepEqual(rowsBetween(blocks, 0, heightOf(blocks)).map(lanesOf), expected);
 });
 
 test("a large pool is split, so that its folded rows leave no thread out", () => {
   const blocks = blocksOf(hostsOf(1, { "/host:CPU": [["python", 1], ...pool("eigen", 96, 3)] }));
   const rows = rowsBetween(blocks, 0, heightOf(blocks));
-  assert.equal(rows.flatMap(({ lanes }) => lanes).length, 1 + 96 * 3);
-  assert.ok(rows.every(({ lanes }) => lanes.length <= MOST_LANES_IN_A_ROW));
+  assert.equal(rows.flatMap(lanesOf).length, 1 + 96 * 3);
+  assert.ok(rows.every(({ lanes }) => lanes <= MOST_LANES_IN_A_ROW));
 });
 
 test("the rows of a window are those that a full scan finds in it", () => {
@@ -80,10 +94,13 @@ test("the rows of a window are those that a full scan finds in it", () => {
 
 test("a lane is found in the row that shows it", () => {
   const blocks = blocksOf(hostsOf(3, CPU), { toggled: ["worker1"] });
-  for (const { top, height, lanes } of rowsBetween(blocks, 0, heightOf(blocks))) {
-    for (const lane of lanes) assert.deepEqual(placeOf(blocks, lane), { top, height });
+  const locate = locatorOf(blocks);
+  for (const row of rowsBetween(blocks, 0, heightOf(blocks))) {
+    const { top, height } = row;
+    for (const lane of lanesOf(row)) assert.deepEqual(locate(lane), { top, height, hidden: false });
   }
-  assert.equal(placeOf(blocks, { track: 16, lane: 0 }), null);
+  const { top, height } = blocks.find(({ key }) => key === "worker1");
+  assert.deepEqual(locate({ track: 16, lane: 0 }), { top, height, hidden: true });
 });
 
 test("among folded hosts, the linked one and the toggled one are open", () => {
@@ -99,18 +116,33 @@ test("among folded hosts, the linked one and the toggled one are open", () => {
   );
 });
 
-test("track keys tell namesakes apart and outlast their ids", () => {
-  const planes: Planes = {
-    "/host:CPU": [
-      ["python", 1],
-      ["python", 1],
-      ["python", 1],
-    ],
-  };
-  const before = buildOutline(hostsOf(1, planes));
-  const after = buildOutline(hostsOf(1, planes, 10));
+test("unfolding the path to a track shows its lanes, whatever was folded", () => {
+  const hosts = hostsOf(2, CPU);
+  const path = pathTo(nodesOf(hosts), "worker1:/host:CPU:tf_XLAEigen/-5");
+  const folding = { ...PLAIN, toggled: ["worker0", "worker1"] };
+  const blocks = blocksOf(hosts, { toggled: unfolding(path, folding) });
+  const rows = rowsBetween(blocks, 0, heightOf(blocks));
+  assert.ok(rows.some(({ spec }) => spec === `${path.at(-1).track.id}:2`));
+  assert.equal(blocks[0].open, false);
+});
+
+test("a filter keeps the tracks that have all its words, and the selected one", () => {
+  const filter = { words: "WORKER1 pjrt/-3", kept: "worker1:/host:CPU:python" };
+  const [first, second] = hostsOf(2, CPU).map((host) => hostNode(host, undefined, filter));
+  assert.equal(first, null);
   assert.deepEqual(
-    [0, 1, 2].map((id) => after.trackIds.get(before.trackKeys.get(id))),
-    [10, 11, 12],
+    second.children.map(({ label }) => label),
+    ["python", "tf_XLAPjRt/-3"],
   );
+});
+
+test("an area takes all the tracks of its folded rows, even when its end is folded away", () => {
+  const hosts = hostsOf(3, CPU);
+  const range = { start: 0, end: 1 };
+  const area = { range, from: "worker1:/host:CPU:python", to: "worker0:/host:CPU:tf_XLAPjRt*" };
+  const idsWith = (toggled: string[]) =>
+    formatIds(trackIdsOf(blocksIn(area, blocksOf(hosts, { toggled }), nodesOf(hosts))));
+  assert.equal(idsWith([]), "9-15");
+  assert.equal(idsWith(["worker1"]), "9-29");
+  assert.equal(formatIds([1, 3, 4, 9]), "1,3-4,9");
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parseRoute, sessionHref } from "../src/app/route";
-import { parseView, timelineHref, type View } from "../src/timeline/view";
+import { timelineLink } from "../src/timeline/link";
+import { parseView, type View, viewHref } from "../src/timeline/view";
 
 test("any session name survives a link", () => {
   for (const name of ["run1/s", "a b+c&d=e?f#g", "100%2F", "<b>é\n", "."]) {
@@ -16,25 +17,46 @@ test("a link that names no view of a session leads to the list", () => {
   }
 });
 
+const EMPTY = parseView(new URLSearchParams());
+
 test("a link holds the whole timeline view", () => {
   const view: View = {
     range: { start: 1_203_000.125, end: 1_203_010 },
     host: "worker 1",
     level: "lanes",
     toggled: ["worker0", "worker1:/host:CPU:python#2"],
-    selection: { trackKey: "worker0:/host:CPU:a&b", lane: 3, range: { start: 0, end: 0.01 } },
+    pins: ["worker1", "worker0::Steps"],
+    filter: "gpu stream",
+    search: '"a&b"',
+    find: true,
+    event: { key: "worker0:/host:CPU:a&b", at: "-5_10.2" },
+    area: null,
+    marks: [
+      { start: 1, end: 1 },
+      { start: 2, end: 3.5 },
+    ],
+    tallPanel: true,
+    table: { sort: { column: "count", descending: true }, filter: "x", details: false, row: 0 },
   };
-  assert.deepEqual(parseView(parseRoute(timelineHref("s", view)).params), view);
+  const area = { range: { start: 0, end: 0.01 }, from: "a", to: "b:c" };
+  for (const each of [view, { ...view, event: null, area }, EMPTY]) {
+    assert.deepEqual(parseView(parseRoute(viewHref("s", each)).params), each);
+  }
+});
+
+test("another view's link asks for the first event of a whole name", () => {
+  const target = { range: { start: 1, end: 2 }, host: "worker1" };
+  const { params } = parseRoute(timelineLink("s", { ...target, name: "dot.1" }));
+  assert.deepEqual(parseView(params), { ...EMPTY, ...target, search: '"dot.1"', find: true });
 });
 
 test("the damaged parts of a link are ignored", () => {
-  const empty = { range: null, host: null, level: null, toggled: [], selection: null };
   for (const query of [
     "time=9..1&rows=some",
-    "time=0..Infinity",
-    "time=..5&track=t&lane=-1&at=1..2",
-    "track=t&lane=0&at=1",
+    "time=0..Infinity&mark=0..1e30",
+    "time=..5&track=t&at=1..2&find=1",
+    "at=1_2&area=1..2&from=a",
   ]) {
-    assert.deepEqual(parseView(new URLSearchParams(query)), empty, query);
+    assert.deepEqual(parseView(new URLSearchParams(query)), EMPTY, query);
   }
 });

@@ -95,9 +95,9 @@ def test_the_pointer_zooms_about_itself_and_pans(example):
         page.keyboard.up(key)
 
     def drag_left():
-        page.mouse.down()
-        page.mouse.move(x - 100, y)
-        page.mouse.up()
+        page.keyboard.down("Shift")
+        example.drag((x, y), (x - 100, y))
+        page.keyboard.up("Shift")
 
     page.mouse.move(x, y)
     start, end = example.linked_range()

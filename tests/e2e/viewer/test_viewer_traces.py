@@ -145,6 +145,6 @@ def test_one_of_a_thousand_hosts_can_be_found(open_viewer, serve, tmp_path):
     viewer.page.get_by_role("searchbox").fill("worker777")
     viewer.rows("Hosts").get_by_role("link").click()
     expect(viewer.label("worker777")).to_be_in_viewport()
-    assert viewer.tracks.get_by_role("button").count() < 40
+    assert viewer.tracks.locator(".track-label").count() < 40
     viewer.click("compute")
     expect(viewer.detail("Host")).to_contain_text("worker7")

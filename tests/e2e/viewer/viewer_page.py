@@ -47,7 +47,7 @@ class Viewer:
         self.page = page
         self.faults = []
         self.tracks = page.get_by_role("region", name="Tracks")
-        self.canvas = page.locator("canvas")
+        self.canvas = self.tracks.locator("canvas")
         self.details = page.get_by_role("region", name="Event details")
         self.problems = page.get_by_role("region", name="Problems")
         self.headline = page.get_by_role("heading", level=1)
@@ -141,14 +141,24 @@ class Viewer:
     def click(self, kind):
         self.page.mouse.click(*self.point_at(kind))
         expect(self.details).to_be_visible()
+        self.wait_until_drawn()
 
     def detail(self, name):
         term = self.page.locator("dt").get_by_text(name, exact=True)
         return self.details.locator("dl > div").filter(has=term).locator("dd").first
 
+    def drag(self, first, last):
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        self.page.mouse.move(*last, steps=2)
+        self.page.mouse.up()
+
+    def linked(self):
+        return parse_qs(urlsplit(self.page.url).fragment.partition("?")[2])
+
     def linked_range(self):
         """The nanoseconds that the URL holds."""
-        query = parse_qs(urlsplit(self.page.url).fragment.partition("?")[2])
+        query = self.linked()
         return tuple(map(float, query["time"][0].split(".."))) if "time" in query else None
 
     def range_after(self, action):

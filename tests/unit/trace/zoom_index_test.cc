@@ -6,16 +6,23 @@
 #include <random>
 #include <set>
 
+#include "trace/counter_index.h"
+
 namespace fleetprof {
 namespace {
 
 using testing::ElementsAre;
 using Spans = std::vector<std::pair<Picos, Picos>>;
 
-// From starts and durations, in order.
+// From starts and durations, in order. Each event's type is its index.
 Track TrackOf(const Spans& spans) {
-  Track track{.start = Column<Picos>(spans.size()), .duration = Column<Picos>(spans.size())};
-  for (size_t i = 0; i < spans.size(); ++i) std::tie(track.start[i], track.duration[i]) = spans[i];
+  Track track{.start = Column<Picos>(spans.size()),
+              .duration = Column<Picos>(spans.size()),
+              .type = Column<uint32_t>(spans.size())};
+  for (size_t i = 0; i < spans.size(); ++i) {
+    std::tie(track.start[i], track.duration[i]) = spans[i];
+    track.type[i] = i;
+  }
   return track;
 }
 
@@ -23,8 +30,10 @@ TEST(ZoomIndex, ChildrenLieUnderParents) {
   const Track track = TrackOf({{0, 100}, {10, 30}, {20, 5}, {40, 60}, {100, 50}});
   const ZoomIndex index(track);
   ASSERT_EQ(index.lane_count(), 3);
-  EXPECT_THAT(index.Draw(0, 0, 200, 20), ElementsAre(Slice{0, 10, 0, 1}, Slice{10, 5, 4, 1}));
-  EXPECT_THAT(index.Draw(1, 0, 200, 20), ElementsAre(Slice{1, 3, 1, 1}, Slice{4, 6, 3, 1}));
+  EXPECT_THAT(index.Draw(0, 0, 200, 20),
+              ElementsAre(Slice{0, 10, 0, 1, 0, 100}, Slice{10, 5, 1, 1, 4, 50}));
+  EXPECT_THAT(index.Draw(1, 0, 200, 20),
+              ElementsAre(Slice{1, 3, 0, 1, 1, 30}, Slice{4, 6, 1, 1, 3, 60}));
   EXPECT_EQ(track.SelfTime(0), 10);
   EXPECT_EQ(track.SelfTime(1), 25);
   EXPECT_EQ(track.SelfTime(2), 5);
@@ -46,7 +55,7 @@ TEST(ZoomIndex, PicksTheThinEventThatIsDrawnAndNotItsLongNeighbour) {
 
 TEST(ZoomIndex, ShowsAnEventThatEntersFromTheLeft) {
   const Track track = TrackOf({{0, 1000}});
-  EXPECT_THAT(ZoomIndex(track).Draw(0, 400, 400.5, 50), ElementsAre(Slice{0, 50, 0, 1}));
+  EXPECT_THAT(ZoomIndex(track).Draw(0, 400, 400.5, 50), ElementsAre(Slice{0, 50, 0, 1, 0, 1000}));
   EXPECT_THAT(ZoomIndex(track).Draw(0, 1000, 2000, 50), ElementsAre());
 }
 
@@ -82,27 +91,72 @@ TEST(ZoomIndex, AgreesWithAPlainLoopAtEveryZoom) {
     const uint32_t width = 1 + random() % 64;
     const Picos per_pixel = Picos{1} << random() % 14;
     const Picos begin = random() % 150'000;
-    std::vector<uint32_t> expected(width);
-    std::vector<Picos> longest(width);
-    for (const auto& [start, duration] : spans) {
-      if (start + duration <= begin || start >= begin + width * per_pixel) continue;
-      const size_t pixel = std::max<Picos>(start - begin, 0) / per_pixel;
-      ++expected[pixel];
-      longest[pixel] = std::max(longest[pixel], duration);
+    const Picos end = begin + width * per_pixel;
+    const auto pixel_of = [&](Picos time) { return std::max<Picos>(time - begin, 0) / per_pixel; };
+    std::vector<uint32_t> expected;
+    std::optional<uint32_t> longest;
+    for (uint32_t i = 0; i < track.size(); ++i) {
+      if (track.end(i) > begin && track.start[i] < end) expected.push_back(i);
+      if (track.start[i] < begin || track.start[i] > end) continue;
+      if (!longest || track.duration[i] > track.duration[*longest]) longest = i;
+    }
+    if (longest) {
+      EXPECT_EQ(index.Pick(0, begin, end), longest);
     }
 
-    std::vector<uint32_t> counted(width);
+    std::vector<uint32_t> drawn;
     uint32_t free_pixel = 0;
-    for (const Slice& slice : index.Draw(0, begin, begin + width * per_pixel, width)) {
+    for (const Slice& slice : index.Draw(0, begin, end, width)) {
       ASSERT_GE(slice.x, free_pixel);
       free_pixel = slice.x + slice.width;
       ASSERT_LE(free_pixel, width);
-      counted[slice.x] = slice.count;
-      if (slice.width == 1) {
-        EXPECT_EQ(track.duration[slice.event], longest[slice.x]);
+      ASSERT_TRUE(slice.width == 1 || slice.count == 1);
+      ASSERT_EQ(track.duration[slice.type], slice.duration);
+      for (uint32_t i = slice.first; i < slice.first + slice.count; ++i) {
+        drawn.push_back(i);
+        ASSERT_LE(std::abs(pixel_of(track.start[i]) - slice.x), 1);
+        ASSERT_LE(track.duration[i], slice.duration);
       }
     }
-    ASSERT_EQ(counted, expected);
+    ASSERT_EQ(drawn, expected);
+  }
+}
+
+TEST(ZoomIndex, DrawsAnyRangeOfATraceThatLastsWeeks) {
+  const Track track = TrackOf({{0, 0}, {kMaxPicos, kMaxPicos}});
+  const ZoomIndex index(track);
+  EXPECT_EQ(index.Draw(0, -1e21, 1e21, 10).size(), 1);
+  const double late = 1.5 * kMaxPicos;
+  EXPECT_THAT(index.Draw(0, late, late, 10), ElementsAre(Slice{0, 10, 1, 1, 1, kMaxPicos}));
+}
+
+TEST(CounterIndex, AgreesWithAPlainLoopAtEveryZoom) {
+  std::mt19937 random(3);
+  std::vector<Picos> times;
+  std::vector<double> values;
+  for (Picos time = 500; times.size() < 3000; time += random() % 20) {
+    times.push_back(time);
+    values.push_back(static_cast<double>(random() % 100'000) - 50'000);
+  }
+  const CounterIndex index(times, values);
+
+  for (int round = 0; round < 100; ++round) {
+    const Picos per_pixel = Picos{1} << random() % 14;
+    const Picos begin = random() % 20'000;
+    const auto pixels = index.Draw(begin, begin + 8 * per_pixel, 8);
+    for (Picos x = 0; x < 8; ++x) {
+      std::vector<double> held;
+      for (size_t i = 0; i < times.size() && times[i] < begin + (x + 1) * per_pixel; ++i) {
+        if (times[i] < begin + x * per_pixel) held.clear();
+        held.push_back(values[i]);
+      }
+      const std::optional<CounterIndex::Stretch>& pixel = pixels[x];
+      ASSERT_EQ(pixel.has_value(), !held.empty());
+      if (!pixel) continue;
+      EXPECT_EQ(pixel->extremes.least, std::ranges::min(held));
+      EXPECT_EQ(pixel->extremes.most, std::ranges::max(held));
+      EXPECT_EQ(pixel->last, held.back());
+    }
   }
 }
 

@@ -1,14 +1,4 @@
-import type {
-  About,
-  Lane,
-  Report,
-  Session,
-  Slices,
-  Status,
-  TimeRange,
-  TraceEvent,
-  Tracks,
-} from "./types";
+import type { About, Report, Session, Status } from "./types";
 
 export class ApiError extends Error {
   constructor(
@@ -93,11 +83,6 @@ export function post<T>(
   });
 }
 
-// Plain decimals: JavaScript would write a tiny number with an exponent.
-function rangeQuery({ start, end }: TimeRange): Query {
-  return { start: start.toFixed(4), end: end.toFixed(4) };
-}
-
 export function getAbout(signal: AbortSignal): Promise<About> {
   return get("about", {}, signal);
 }
@@ -112,28 +97,4 @@ export function getStatus(signal: AbortSignal): Promise<Status> {
 
 export function getReport(session: string, signal: AbortSignal): Promise<Report> {
   return get("report", { session }, signal);
-}
-
-export function getTracks(session: string, signal: AbortSignal): Promise<Tracks> {
-  return get("timeline/tracks", { session }, signal);
-}
-
-export function getSlices(
-  snapshot: Snapshot,
-  lanes: Lane[],
-  range: TimeRange,
-  width: number,
-  signal: AbortSignal,
-): Promise<Slices> {
-  const rows = lanes.map(({ track, lane }) => `${track}:${lane}`).join(",");
-  return get("timeline/slices", { ...snapshot, ...rangeQuery(range), width, rows }, signal);
-}
-
-export function getEvent(
-  snapshot: Snapshot,
-  { track, lane }: Lane,
-  range: TimeRange,
-  signal: AbortSignal,
-): Promise<TraceEvent> {
-  return get("timeline/event", { ...snapshot, track, lane, ...rangeQuery(range) }, signal);
 }

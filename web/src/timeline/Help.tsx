@@ -11,19 +11,26 @@ export function Help({ onClose }: { onClose(): void }) {
         <h2>Keys and gestures</h2>
         <button type="submit">Close</button>
       </form>
-      <dl class="pairs">
-        {[...KEY_BINDINGS, ...POINTER_BINDINGS].map(({ label, action }) => (
-          <div key={label}>
-            <dt>
-              <kbd>{label}</kbd>
-            </dt>
-            <dd>{action}</dd>
-          </div>
+      <div class="help-groups">
+        {Object.entries({ ...KEY_BINDINGS, Pointer: POINTER_BINDINGS }).map(([title, bindings]) => (
+          <section key={title}>
+            <h3>{title}</h3>
+            <dl class="pairs">
+              {bindings.map(({ label, action }) => (
+                <div key={label}>
+                  <dt>
+                    <kbd>{label}</kbd>
+                  </dt>
+                  <dd>{action}</dd>
+                </div>
+              ))}
+            </dl>
+          </section>
         ))}
-      </dl>
+      </div>
       <p class="muted">
-        Click a name to fold or unfold it. A folded row lays its lanes over each other, with
-        collectives, input and compute in front.
+        Click a name to fold or unfold it. A search finds any part of a name; put it in double
+        quotes for whole names only.
       </p>
     </dialog>
   );

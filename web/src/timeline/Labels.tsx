@@ -1,54 +1,84 @@
-import { RULER_HEIGHT } from "./draw";
 import { type Block, ROW_HEIGHT } from "./layout";
+import type { Pane } from "./screen";
 
 const INDENT = 10;
 
-interface Props {
-  blocks: Block[];
-  scrollTop: number;
-  /** The one to highlight. */
-  host: string | null;
-  onToggle(key: string): void;
+export interface LabelActions {
+  toggle(key: string): void;
+  pin(key: string): void;
 }
 
-export function Labels({ blocks, scrollTop, host, onToggle }: Props) {
+interface Props {
+  pane: Pane;
+  /** The one to highlight. */
+  host: string | null;
+  pins: string[];
+  actions: LabelActions;
+}
+
+export function Labels({ pane, host, pins, actions }: Props) {
+  if (pane.blocks.length === 0) return null;
   return (
-    <>
-      {blocks.map(({ node, depth, open, top, height }) => {
+    <div
+      class={pane.blocks[0]?.pinned ? "label-pane pinned" : "label-pane"}
+      style={{ top: pane.top, height: pane.bottom - pane.top }}
+    >
+      {pane.blocks.map((block) => {
+        const { node } = block;
+        const top = block.top + pane.offset - pane.top;
         // The name of a tall track stays in sight while any of its lanes does.
-        const hidden = Math.max(0, Math.min(scrollTop - top, height - ROW_HEIGHT));
+        const hidden = Math.max(0, Math.min(-top, block.height - ROW_HEIGHT));
         const highlighted = node.kind === "host" && node.label === host;
-        const common = {
-          class: `track-label ${node.kind}${highlighted ? " highlighted" : ""}`,
-          title: node.description,
-          style: {
-            top: RULER_HEIGHT + top - scrollTop + hidden,
-            height: height - hidden,
-            paddingLeft: 20 + depth * INDENT,
-          },
-        };
-        const text = (
-          <>
-            <span class="clipped">{node.label}</span>
-            {node.note && <small>{node.note}</small>}
-          </>
-        );
-        return open === null ? (
-          <div key={node.key} {...common}>
-            {text}
-          </div>
-        ) : (
-          <button
-            key={node.key}
-            type="button"
-            aria-expanded={open}
-            onClick={() => onToggle(node.key)}
-            {...common}
+        const kinds = [node.kind, node.track?.derived && "derived", highlighted && "highlighted"];
+        const pinned = pins.includes(node.key);
+        return (
+          <div
+            key={block.key}
+            class={["track-label", ...kinds].filter(Boolean).join(" ")}
+            style={{ top: top + hidden, height: block.height - hidden }}
           >
-            {text}
-          </button>
+            <Name block={block} onToggle={() => actions.toggle(block.key)} />
+            {node.kind !== "more" && (
+              <button
+                type="button"
+                class="pin"
+                aria-label={`Pin ${node.label}`}
+                aria-pressed={pinned}
+                title={pinned ? "Unpin" : "Pin to the top"}
+                onClick={() => actions.pin(node.key)}
+              />
+            )}
+          </div>
         );
       })}
+    </div>
+  );
+}
+
+function Name({ block, onToggle }: { block: Block; onToggle(): void }) {
+  const { node, open, depth } = block;
+  // Away from its place, a row must say whose it is.
+  const moved = block.pinned && depth === 0 && node.kind !== "host";
+  const plane = (node.track ?? node.counter)?.plane?.replace(/^\/host:.*|^\/device:/, "");
+  const place = [block.host, plane].filter(Boolean).join(" ");
+  const busy = node.kind === "more" && open ? "working…" : "";
+  const note = moved ? place : busy || node.note;
+  const common = {
+    class: "track-name",
+    title: moved ? `${place}: ${node.description}` : node.description,
+    style: { paddingLeft: 20 + depth * INDENT },
+  };
+  const text = (
+    <>
+      <span class="clipped">{node.label}</span>
+      {note && <small class={moved ? "clipped" : undefined}>{note}</small>}
     </>
+  );
+  return open === null ? (
+    <div {...common}>{text}</div>
+  ) : (
+    <button type="button" aria-expanded={open} onClick={onToggle} {...common}>
+      {text}
+    </button>
   );
 }

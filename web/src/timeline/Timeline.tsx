@@ -1,22 +1,22 @@
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { TimeRange, Tracks } from "../api/types";
-import { useAddress } from "../app/history";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { ApiError } from "../api/client";
+import { TimelineApi, type Tracks } from "../api/timeline";
 import { Problems } from "../ui/Problems";
+import { AreaTotals } from "./AreaTotals";
+import { blocksIn } from "./area";
 import { Details } from "./Details";
 import { Help } from "./Help";
-import { type Commands, useKeys } from "./keys";
-import { layOut } from "./layout";
-import { buildOutline } from "./outline";
-import { clamp, pan, zoom } from "./range";
+import { useKeys } from "./keys";
+import { unfolding } from "./layout";
+import { Strip } from "./Strip";
 import { Toolbar } from "./Toolbar";
-import { TrackArea } from "./TrackArea";
-import { type Place, useEvent } from "./useEvent";
-import { parseView, timelineHref, type View } from "./view";
-
-/** With more hosts than this, each starts as a single row. */
-const MOST_UNFOLDED_HOSTS = 16;
-/** Leaves some of its surroundings around an event that is zoomed to. */
-const FOCUS_MARGIN = 1.25;
+import { type Glance, type TrackActions, TrackArea } from "./TrackArea";
+import { useCommands } from "./useCommands";
+import { useNavigator } from "./useNavigator";
+import { useRows } from "./useRows";
+import { useSearch } from "./useSearch";
+import { useSelected } from "./useSelected";
+import { flipped } from "./view";
 
 interface Props {
   session: string;
@@ -27,87 +27,112 @@ interface Props {
 }
 
 export function Timeline({ session, tracks, params, reload }: Props) {
-  const [view, setView] = useState(() => parseView(params));
+  const api = useMemo(() => new TimelineApi({ session, version: tracks.version }), [tracks]);
+  const navigator = useNavigator(session, params, tracks.duration_ns);
+  const { view, range, update, select } = navigator;
+  const rows = useRows(api, tracks.hosts, view);
+  const search = useSearch(api, view.search);
+  const selected = useSelected(api, rows, view.event);
+  const { event, related } = selected;
+
   const [helpShown, setHelpShown] = useState(false);
-  const zoomAnchor = useRef(0.5);
-  const update = (change: Partial<View>) => setView((old) => ({ ...old, ...change }));
-  useAddress(timelineHref(session, view));
-
-  const snapshot = useMemo(() => ({ session, version: tracks.version }), [session, tracks]);
-  const outline = useMemo(() => buildOutline(tracks.hosts), [tracks]);
-  const { host, toggled, selection } = view;
-  const level = view.level ?? (tracks.hosts.length > MOST_UNFOLDED_HOSTS ? "hosts" : "threads");
-  const blocks = useMemo(
-    () => layOut(outline.hosts, { level, toggled, host }),
-    [outline, level, toggled, host],
-  );
-
-  const duration = tracks.duration_ns;
-  const range = useMemo(() => rangeOf(view.range, duration), [view.range, duration]);
-  const navigate = (move: (range: TimeRange) => TimeRange) =>
-    setView((old) => ({ ...old, range: clamp(move(rangeOf(old.range, duration)), duration) }));
-
-  const selectedTrack = selection ? outline.trackIds.get(selection.trackKey) : undefined;
-  const query =
-    selection && selectedTrack !== undefined
-      ? { lane: { track: selectedTrack, lane: selection.lane }, range: selection.range }
-      : null;
-  const { found, error } = useEvent(snapshot, query);
-  useEffect(() => {
-    if (error?.outdated) reload();
-  }, [error, reload]);
-
-  function select(picked: Place | null) {
-    const trackKey = picked && outline.trackKeys.get(picked.lane.track);
-    update({
-      selection: trackKey ? { trackKey, lane: picked.lane.lane, range: picked.range } : null,
-    });
-  }
-
-  function toggle(key: string) {
-    const others = toggled.filter((other) => other !== key);
-    update({ toggled: others.length < toggled.length ? others : [...toggled, key] });
-  }
-
-  const commands: Commands = {
-    zoom: (factor) => navigate((old) => zoom(old, factor, zoomAnchor.current)),
-    pan: (screens) => navigate((old) => pan(old, screens)),
-    showAll: () => update({ range: null }),
-    focusSelection: () => found && navigate(() => zoom(found.range, FOCUS_MARGIN, 0.5)),
-    clearSelection: () => select(null),
-    showHelp: () => setHelpShown(true),
-  };
+  const glance = useRef<Glance>({ pointer: null, firstRow: null });
+  const { hosts } = tracks;
+  const showHelp = () => setHelpShown(true);
+  const context = { api, hosts, navigator, selected, glance, showHelp };
+  const { commands, matchNumber } = useCommands(context);
   useKeys(commands);
+
+  // A search, a flow or a link may lead to an event that is folded out of sight.
+  useLayoutEffect(() => {
+    const [track] = selected.path.slice(-1);
+    if (!event || !track || selected.pending || !rows.main.locate(event)?.hidden) return;
+    const isDeep = event.lane >= (track.lanes?.count ?? 0);
+    const nodes = [...selected.path, ...(isDeep ? track.children : [])];
+    update({ toggled: unfolding(nodes, rows.folding) });
+  }, [event]);
+
+  const area = useMemo(
+    () => view.area && { ...view.area, blocks: blocksIn(view.area, rows.blocks, rows.hosts) },
+    [view.area, rows.blocks],
+  );
+  const { marks } = view;
+  const overlays = useMemo(() => ({ event, related, area, marks }), [event, related, area, marks]);
+
+  const [pictureError, setPictureError] = useState<ApiError | null>(null);
+  const errors = [pictureError, rows.error, search.error, navigator.error];
+  const outdated = [...errors, selected.error].some((error) => error?.outdated);
+  const failure = errors.find((error) => error && !error.outdated && !error.unreachable);
+  useEffect(() => {
+    if (outdated) reload();
+  }, [outdated, reload]);
+
+  const actions: TrackActions = {
+    toggle: (key) => update(({ toggled }) => ({ toggled: flipped(toggled, key) })),
+    pin: (key) => update(({ pins }) => ({ pins: flipped(pins, key) })),
+    pick(target) {
+      if (!target) return select({});
+      navigator.ask(
+        (signal) => api.pick(target.row.spec, target.range, search.marked, signal),
+        ({ event: found }) => select({ event: found && { key: found.key, at: found.at } }),
+      );
+    },
+    selectArea: (chosen) => select({ area: chosen }),
+    fail: setPictureError,
+  };
+
+  // The panel has tables, and need not be made again for each frame of a zoom.
+  const latest = useRef(commands);
+  latest.current = commands;
+  const panel = useMemo(() => {
+    const common = { navigator, commands: latest };
+    if (area) return <AreaTotals api={api} area={area} {...common} />;
+    if (!event && !selected.error) return null;
+    return <Details session={session} hosts={hosts} selected={selected} {...common} />;
+  }, [
+    api,
+    area,
+    event,
+    related,
+    selected.error,
+    selected.relatedError,
+    view.table,
+    view.tallPanel,
+  ]);
 
   return (
     <main class="timeline">
-      <Problems problems={tracks.problems} />
+      <Problems problems={[...tracks.problems, ...rows.problems]} />
       <Toolbar
-        range={range}
-        level={level}
-        onLevel={(chosen) => update({ level: chosen, toggled: [] })}
+        navigator={navigator}
+        level={rows.folding.level}
+        search={search}
+        matchNumber={matchNumber}
         commands={commands}
       />
-      <TrackArea
-        snapshot={snapshot}
-        blocks={blocks}
-        range={range}
-        host={host}
-        selected={found}
-        zoomAnchor={zoomAnchor}
-        commands={commands}
-        onSelect={select}
-        onToggle={toggle}
-        reload={reload}
-      />
-      {(found || error) && (
-        <Details event={found?.event ?? null} error={error} commands={commands} />
+      <Strip tracks={tracks} matches={search.summary} navigator={navigator} />
+      {failure && (
+        <p class="banner" role="alert">
+          <strong>Events could not be loaded.</strong> {failure.message}{" "}
+          <button type="button" onClick={reload}>
+            Try again
+          </button>
+        </p>
       )}
+      <TrackArea
+        api={api}
+        rows={rows}
+        view={view}
+        range={range}
+        search={search.marked}
+        overlays={overlays}
+        pending={rows.pending || search.pending || selected.pending || navigator.asking}
+        glance={glance}
+        commands={commands}
+        actions={actions}
+      />
+      {panel}
       {helpShown && <Help onClose={() => setHelpShown(false)} />}
     </main>
   );
-}
-
-function rangeOf(chosen: TimeRange | null, durationNs: number): TimeRange {
-  return clamp(chosen ?? { start: 0, end: durationNs }, durationNs);
 }

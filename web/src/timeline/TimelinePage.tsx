@@ -1,4 +1,4 @@
-import { getTracks } from "../api/client";
+import { getTracks } from "../api/timeline";
 import { useResource } from "../api/useResource";
 import type { SessionPageProps } from "../app/page";
 import { Loaded } from "../ui/Loaded";
@@ -10,7 +10,7 @@ export function TimelinePage({ session, revision, params }: SessionPageProps) {
   return (
     <Loaded resource={resource}>
       {(tracks) =>
-        tracks.hosts.some(({ planes }) => planes.length > 0) ? (
+        tracks.hosts.some((host) => host.tracks.length > 0) ? (
           <Timeline session={session} tracks={tracks} params={params} reload={resource.reload} />
         ) : (
           <main class="empty">

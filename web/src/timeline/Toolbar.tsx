@@ -1,8 +1,10 @@
-import type { TimeRange } from "../api/types";
-import { formatNs } from "../ui/format";
+import { FilterBox } from "../ui/FilterBox";
+import { formatCount, formatNs } from "../ui/format";
 import { Legend } from "../ui/Swatch";
 import type { Commands } from "./keys";
 import { spanOf } from "./range";
+import type { Navigator } from "./useNavigator";
+import type { Search } from "./useSearch";
 import { LEVELS, type Level } from "./view";
 
 const LEVEL_NAMES: Record<Level, [name: string, description: string]> = {
@@ -12,15 +14,38 @@ const LEVEL_NAMES: Record<Level, [name: string, description: string]> = {
 };
 
 interface Props {
-  range: TimeRange;
+  navigator: Navigator;
   level: Level;
-  onLevel(level: Level): void;
+  search: Search;
+  matchNumber: number | null;
   commands: Commands;
 }
 
-export function Toolbar({ range, level, onLevel, commands }: Props) {
+export function Toolbar({ navigator, level, search, matchNumber, commands }: Props) {
+  const { view, range, update } = navigator;
+
+  function onKeyDown(event: KeyboardEvent) {
+    const box = (event.target as Element).closest(".timeline-search, .timeline-filter");
+    if (!(event.target instanceof HTMLInputElement) || !box) return;
+    if (event.key === "Enter" && box.matches(".timeline-search")) {
+      commands.goToMatch(event.shiftKey ? "previous" : "next");
+    } else if (event.key === "Enter" || event.key === "Escape") {
+      // The text stays, and the keys work on the tracks again.
+      event.preventDefault();
+      document.querySelector<HTMLElement>(".tracks")?.focus();
+    }
+  }
+
   return (
-    <div class="toolbar">
+    // biome-ignore lint/a11y/noStaticElementInteractions: it hears the keys of its boxes
+    <div class="toolbar" onKeyDown={onKeyDown}>
+      <span class="timeline-filter" title="Words in the name of a host, a plane or a track (T)">
+        <FilterBox
+          label="Filter tracks"
+          value={view.filter}
+          onChange={(filter) => update({ filter })}
+        />
+      </span>
       <span class="joined">
         {LEVELS.map((choice) => (
           <button
@@ -28,49 +53,72 @@ export function Toolbar({ range, level, onLevel, commands }: Props) {
             type="button"
             title={LEVEL_NAMES[choice][1]}
             aria-pressed={choice === level}
-            onClick={() => onLevel(choice)}
+            onClick={() => update({ level: choice, toggled: [] })}
           >
             {LEVEL_NAMES[choice][0]}
           </button>
         ))}
       </span>
-      <Legend
-        categories={[
-          "step",
-          "input",
-          "compute",
-          "collective",
-          "transfer",
-          "copy",
-          "compile",
-          "other",
-        ]}
-      />
+      <span class="timeline-search" title="Part of a name, or a whole name in double quotes (/)">
+        <FilterBox
+          label="Search events"
+          value={view.search}
+          onChange={(text) => update({ search: text, find: false })}
+        />
+        {search.marked && (
+          <span class="joined">
+            <Tool
+              label="Previous match"
+              hint="Shift N"
+              onClick={() => commands.goToMatch("previous")}
+            >
+              ‹
+            </Tool>
+            <Tool label="Next match" hint="N" onClick={() => commands.goToMatch("next")}>
+              ›
+            </Tool>
+          </span>
+        )}
+        <output class="muted" aria-label="Matches">
+          {view.search && describe(search, matchNumber)}
+        </output>
+      </span>
+      {!view.search && (
+        <Legend
+          categories={["step", "input", "compute", "collective", "copy", "transfer", "compile"]}
+        />
+      )}
       <span class="span-shown muted">{formatNs(spanOf(range))} shown</span>
       <span class="joined">
-        <button
-          type="button"
-          aria-label="Zoom out"
-          title="Zoom out (S)"
-          onClick={() => commands.zoom(2)}
-        >
+        <Tool label="Zoom out" hint="S" onClick={() => commands.zoom(2)}>
           −
-        </button>
-        <button
-          type="button"
-          aria-label="Zoom in"
-          title="Zoom in (W)"
-          onClick={() => commands.zoom(0.5)}
-        >
+        </Tool>
+        <Tool label="Zoom in" hint="W" onClick={() => commands.zoom(0.5)}>
           +
-        </button>
-        <button type="button" title="Show the whole session (0)" onClick={commands.showAll}>
+        </Tool>
+        <Tool label="Fit the whole session" hint="0" onClick={commands.showAll}>
           Fit
-        </button>
+        </Tool>
       </span>
-      <button type="button" title="Keys and gestures (?)" onClick={commands.showHelp}>
+      <Tool label="Keys and gestures" hint="?" onClick={commands.showHelp}>
         Keys
-      </button>
+      </Tool>
     </div>
+  );
+}
+
+function describe({ summary, pending }: Search, number: number | null): string {
+  if (pending || !summary) return pending ? "Searching…" : "";
+  if (summary.count === 0) return "No match";
+  const count = `${formatCount(summary.count)} ${summary.count === 1 ? "match" : "matches"}`;
+  return number === null ? count : `${formatCount(number)} of ${count}`;
+}
+
+function Tool(props: { label: string; hint: string; onClick(): void; children: string }) {
+  const { label, hint, onClick, children } = props;
+  return (
+    <button type="button" aria-label={label} title={`${label} (${hint})`} onClick={onClick}>
+      {children}
+    </button>
   );
 }

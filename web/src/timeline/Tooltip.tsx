@@ -1,25 +1,35 @@
-import { useEffect, useState } from "preact/hooks";
-import type { Snapshot } from "../api/client";
-import { formatCount, formatNs } from "../ui/format";
+import type { Picked, TimelineApi } from "../api/timeline";
+import { useResource } from "../api/useResource";
+import { countOf, formatCount, formatNs } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
-import type { Pick } from "./picture";
+import type { Row } from "./layout";
+import { formatReading } from "./nodes";
+import type { Hit } from "./picture";
 import { spanOf } from "./range";
-import { useEvent } from "./useEvent";
 import type { Point } from "./usePointer";
 
 const POINTER_GAP = 14;
-/** The exact duration takes a request, which is made only where the pointer rests. */
-const REST_MS = 80;
+/** What is under the pointer takes a request, which is made only where the pointer slows down. */
+const REST_MS = 30;
 
 interface Props {
-  snapshot: Snapshot;
-  picked: Pick;
+  api: TimelineApi;
+  search: string;
+  row: Row;
+  hit: Hit;
   point: Point;
   area: { width: number; height: number };
 }
 
-export function Tooltip({ snapshot, picked, point: { x, y }, area }: Props) {
-  const { slice, range } = picked;
+/** Give it a key for each row, so that it never shows one row's event over another. */
+export function Tooltip({ api, search, row, hit, point: { x, y }, area }: Props) {
+  const { data } = useResource(async (signal) => {
+    await new Promise((rested) => setTimeout(rested, REST_MS));
+    return signal.aborted
+      ? null
+      : { hit, ...(await api.pick(row.spec, hit.range, search, signal)) };
+  }, JSON.stringify(hit.range));
+  if (!data?.event && !data?.values) return null;
   // It opens towards the side that has room.
   const style = {
     ...(x < area.width * 0.6 ? { left: x + POINTER_GAP } : { right: area.width - x + POINTER_GAP }),
@@ -27,30 +37,34 @@ export function Tooltip({ snapshot, picked, point: { x, y }, area }: Props) {
   };
   return (
     <div class="tooltip" role="tooltip" style={style}>
-      <code>{slice.name}</code>
-      <p>
-        <Swatch category={slice.kind} />
-        <Extent key={JSON.stringify([slice.lane, range])} snapshot={snapshot} picked={picked} />
-      </p>
+      <Content row={row} {...data} />
     </div>
   );
 }
 
-function Extent({ snapshot, picked }: { snapshot: Snapshot; picked: Pick }) {
-  const [rested, setRested] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setRested(true), REST_MS);
-    return () => clearTimeout(timer);
-  }, []);
-  const place = { lane: picked.slice.lane, range: picked.range };
-  const { found } = useEvent(snapshot, rested ? place : null);
-  if (!found) return null;
-  // A long event's count includes the short ones before it in its first pixel.
-  const crowded = picked.slice.count > 1 && spanOf(found.range) < 2 * spanOf(picked.range);
+function Content({ row: { counter }, hit, event, values }: Picked & { row: Row; hit: Hit }) {
+  if (counter && values) {
+    const [least, most] = [values.least, values.most].map((value) => formatReading(counter, value));
+    return (
+      <>
+        <code>{counter.name}</code>
+        <p>
+          <strong>{least === most ? most : `${least} to ${most}`}</strong>
+          {values.readings > 1 && <span>{countOf(values.readings, "reading")} in this pixel</span>}
+        </p>
+      </>
+    );
+  }
+  if (!event) return null;
+  const crowded = hit.count > 1 && event.duration_ns < 3 * spanOf(hit.range);
   return (
     <>
-      <strong>{formatNs(found.event.duration_ns)}</strong>
-      {crowded && <span>one of {formatCount(picked.slice.count)} drawn together</span>}
+      <code>{event.name}</code>
+      <p>
+        <Swatch category={event.kind} />
+        <strong>{formatNs(event.duration_ns)}</strong>
+        {crowded && <span>one of {formatCount(hit.count)} drawn together</span>}
+      </p>
     </>
   );
 }

@@ -6,159 +6,190 @@ import {
   useRef,
   useState,
 } from "preact/hooks";
-import type { Snapshot } from "../api/client";
-import type { TimeRange } from "../api/types";
+import type { ApiError } from "../api/client";
+import type { TimelineApi, TimeRange } from "../api/timeline";
 import { formatExactNs } from "../ui/format";
-import { draw, RULER_HEIGHT } from "./draw";
+import { blocksIn } from "./area";
+import { draw } from "./draw";
 import type { Commands } from "./keys";
-import { Labels } from "./Labels";
-import { type Block, blocksBetween, heightOf, placeOf, ROW_HEIGHT, rowsBetween } from "./layout";
-import { pick } from "./picture";
+import { type LabelActions, Labels } from "./Labels";
+import type { Row } from "./layout";
+import type { Overlays } from "./overlays";
+import { hitAt } from "./picture";
+import { between, timeAt } from "./range";
 import { rulerFor } from "./ruler";
+import { blockAt, pinnedHeightOf, RULER_HEIGHT, rowAt, screenOf } from "./screen";
 import { Tooltip } from "./Tooltip";
-import type { Place } from "./useEvent";
 import { usePictures } from "./usePictures";
 import { type Point, usePointer } from "./usePointer";
+import type { Rows } from "./useRows";
+import { useScroll } from "./useScroll";
 import { useSurface } from "./useSurface";
+import type { Area, View } from "./view";
 
-const LABEL_WIDTH = 220;
-/** Rows this near the screen are loaded too, so that a short scroll shows no blank. */
-const OVERSCAN = 4 * ROW_HEIGHT;
+export const LABEL_WIDTH = 220;
+/** How much of a linked host is brought into sight. */
+const HOST_REVEALED = 160;
+
+/** What the keys need to know about the screen. */
+export interface Glance {
+  /** Where the pointer is, from 0 (left) to 1, if it is over the tracks. */
+  pointer: number | null;
+  /** The first row of events in sight. */
+  firstRow: Row | null;
+}
+
+export interface TrackActions extends LabelActions {
+  /** Null clears the selection. */
+  pick(target: { row: Row; range: TimeRange } | null): void;
+  selectArea(area: Area): void;
+  fail(error: ApiError | null): void;
+}
 
 interface Props {
-  snapshot: Snapshot;
-  blocks: Block[];
+  api: TimelineApi;
+  rows: Rows;
+  view: View;
   range: TimeRange;
-  host: string | null;
-  selected: Place | null;
-  /** Set to where the pointer is, from 0 (left) to 1. */
-  zoomAnchor: MutableRef<number>;
+  /** Its matches are marked. */
+  search: string;
+  overlays: Overlays;
+  /** Something that the picture shows is still on its way. */
+  pending: boolean;
+  glance: MutableRef<Glance>;
   commands: Commands;
-  onSelect(place: Place | null): void;
-  onToggle(key: string): void;
-  reload(): void;
+  actions: TrackActions;
 }
 
 /** The ruler, labels and canvas stay in place, over a tall empty box that the browser scrolls. */
 export function TrackArea(props: Props) {
-  const { snapshot, blocks, range, host, selected, zoomAnchor, commands, reload } = props;
+  const { api, rows, view, range, search, glance, commands, actions } = props;
+  const { pinned, main } = rows;
   const scroller = useRef<HTMLElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const surface = useSurface(scroller);
-  const [scrollTop, setScrollTop] = useState(0);
   const [pointer, setPointer] = useState<Point | null>(null);
+  const [dragged, setDragged] = useState<Area | null>(null);
+
+  const { event } = props.overlays;
+  const focus = useMemo(() => {
+    const row = event && main.locate(event);
+    if (row && !row.hidden && !pinned.locate(event)) return { ...row, name: event.key + event.at };
+    const block = event ? null : main.blocks.find(({ key }) => key === view.host);
+    return block && !view.event ? { top: block.top, height: HOST_REVEALED, name: "host" } : null;
+  }, [event, main, pinned]);
+  const room = surface.height - RULER_HEIGHT - pinnedHeightOf(pinned, surface.height);
+  const scroll = useScroll(scroller, { blocks: main.blocks, room, focus, outline: rows.hosts });
+  useLayoutEffect(() => scroller.current?.focus(), []);
 
   const width = Math.max(surface.width - LABEL_WIDTH, 0);
-  const scrollBottom = scrollTop + Math.max(surface.height - RULER_HEIGHT, 0);
   const scale = useMemo(() => ({ range, width }), [range, width]);
-  const rows = useMemo(
-    () => rowsBetween(blocks, scrollTop - OVERSCAN, scrollBottom + OVERSCAN),
-    [blocks, scrollTop, scrollBottom],
+  const screen = useMemo(
+    () => screenOf(pinned, main, surface.height, scroll.top),
+    [pinned, main, surface.height, scroll.top],
   );
-  const shown = blocksBetween(blocks, scrollTop, scrollBottom);
-  const ruler = rulerFor(scale);
-  const { pictures, busy, error } = usePictures(snapshot, rows, scale);
+  const wanted = useMemo(() => screen.flatMap((pane) => pane.rows), [screen]);
+  const { pictures, revision, busy, error } = usePictures(api, { rows: wanted, scale, search });
+  useEffect(() => actions.fail(error), [error?.message]);
 
+  const [, scrolled] = screen;
+  const drawn = !busy && pictures.size > 0;
   useEffect(() => {
-    if (error?.outdated) reload();
-  }, [error, reload]);
+    if (drawn) rows.seen(scrolled.blocks);
+  }, [drawn, scrolled]);
+  glance.current.firstRow =
+    scrolled.rows.find(
+      (row) => row.top >= scroll.top && !row.counter && pictures.get(row.spec)?.runs.length,
+    ) ?? null;
 
-  // Only at first: later folding must not scroll.
+  const ruler = rulerFor(scale);
   useLayoutEffect(() => {
-    const element = scroller.current as HTMLElement;
-    const top = blocks.find((block) => block.host === host)?.top ?? 0;
-    // The hosts above it stay in sight, to compare it with.
-    element.scrollTop = top - element.clientHeight / 3;
-    element.focus();
-  }, []);
-
-  // The details may open over the clicked row, and a link may select one far down.
-  useLayoutEffect(() => {
-    const row = selected && placeOf(blocks, selected.lane);
-    if (!row) return;
-    const element = scroller.current as HTMLElement;
-    const least = row.top + row.height + RULER_HEIGHT - element.clientHeight;
-    element.scrollTop = Math.min(Math.max(element.scrollTop, least), row.top);
-  }, [selected]);
-
-  useLayoutEffect(() => {
-    const scene = { surface, scale, ruler, scrollTop, blocks: shown, rows, pictures, selected };
+    const area = dragged && { ...dragged, blocks: blocksIn(dragged, rows.blocks, rows.hosts) };
+    const overlays = area ? { ...props.overlays, area } : props.overlays;
+    const scene = { surface, scale, ruler, screen, pictures, overlays };
     if (canvas.current && width > 0) draw(canvas.current, scene);
-  });
+  }, [scale, screen, props.overlays, dragged, revision, surface.theme, surface.pixelRatio]);
 
-  function pickAt({ x, y }: Point) {
-    const top = y - RULER_HEIGHT + scrollTop;
-    const row = rows.find((candidate) => top < candidate.top + candidate.height);
-    const picture = y >= RULER_HEIGHT && row && top >= row.top && pictures.get(row.key);
-    return picture ? pick(picture, scale, x) : null;
+  function targetAt({ x, y }: Point) {
+    const row = rowAt(screen, y);
+    const picture = row && pictures.get(row.spec);
+    const hit = picture && hitAt(picture, scale, x);
+    return hit ? { row, hit } : null;
   }
 
   const handlers = usePointer({
     hover(point) {
-      zoomAnchor.current = point ? point.x / width : 0.5;
+      glance.current.pointer = point && point.x / width;
       setPointer(point);
     },
     click(point) {
-      const picked = pickAt(point);
-      props.onSelect(picked && { lane: picked.slice.lane, range: picked.range });
+      const target = targetAt(point);
+      actions.pick(target && { row: target.row, range: target.hit.range });
+    },
+    select(from, to, done) {
+      // A drag in the ruler takes every row.
+      const ends = from.y < RULER_HEIGHT ? [rows.blocks[0], rows.blocks.at(-1)] : null;
+      const [first, last] = ends ?? [blockAt(screen, from.y), blockAt(screen, to.y)];
+      if (!first || !last) return;
+      const until = timeAt(scale, Math.max(0, Math.min(to.x, width)));
+      const area = { range: between(timeAt(scale, from.x), until), from: first.key, to: last.key };
+      setDragged(done ? null : area);
+      if (done) actions.selectArea(area);
     },
     move(dx, dy) {
       commands.pan(dx / width);
-      scroller.current?.scrollBy(0, dy);
+      if (dy !== 0) scroll.by(dy);
     },
     zoom(factor, point) {
-      zoomAnchor.current = point.x / width;
+      glance.current.pointer = point.x / width;
       commands.zoom(factor);
     },
   });
 
-  const hovered = pointer && pickAt(pointer);
-  const [topmost] = shown;
+  const hovered = pointer && targetAt(pointer);
+  const [topmost] = scrolled.blocks;
   return (
-    <>
-      {error && !error.outdated && !error.unreachable && (
-        <p class="banner" role="alert">
-          <strong>Events could not be loaded.</strong> {error.message}{" "}
-          <button type="button" onClick={reload}>
-            Try again
-          </button>
-        </p>
-      )}
-      <section
-        ref={scroller}
-        class="tracks"
-        aria-label="Tracks"
-        aria-busy={busy || width === 0}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it
-        tabIndex={0}
-        onScroll={(event) => setScrollTop(Math.round(event.currentTarget.scrollTop))}
-      >
-        <div style={{ height: RULER_HEIGHT + heightOf(blocks) }}>
-          <div class="tracks-window" style={{ height: surface.height }}>
-            <div class="track-labels" style={{ width: LABEL_WIDTH }}>
-              <div class="ruler-corner" style={{ height: RULER_HEIGHT + 1 }}>
-                <strong class="clipped">{topmost && scrollTop > 0 && topmost.host}</strong>
-                {ruler.originNs > 0 && <span>{formatExactNs(ruler.originNs)}</span>}
-              </div>
-              <Labels blocks={shown} scrollTop={scrollTop} host={host} onToggle={props.onToggle} />
+    <section
+      ref={scroller}
+      class="tracks"
+      aria-label="Tracks"
+      aria-busy={busy || props.pending || width === 0}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it
+      tabIndex={0}
+      onScroll={scroll.onScroll}
+    >
+      <div style={{ height: surface.height + scroll.overflow }}>
+        <div class="tracks-window" style={{ height: surface.height }}>
+          <div class="track-labels" style={{ width: LABEL_WIDTH }}>
+            <div class="ruler-corner" style={{ height: RULER_HEIGHT + 1 }}>
+              <strong class="clipped">{scroll.top > 0 && topmost?.host}</strong>
+              {ruler.originNs > 0 && <span>{formatExactNs(ruler.originNs)}</span>}
             </div>
-            <canvas
-              ref={canvas}
-              class={hovered ? "over-event" : undefined}
-              style={{ width, height: surface.height }}
-              {...handlers}
-            />
-            {hovered && (
-              <Tooltip
-                snapshot={snapshot}
-                picked={hovered}
-                point={{ x: LABEL_WIDTH + pointer.x, y: pointer.y }}
-                area={surface}
-              />
-            )}
+            {screen.map((pane, index) => (
+              <Labels key={index} pane={pane} host={view.host} pins={view.pins} actions={actions} />
+            ))}
           </div>
+          <canvas
+            ref={canvas}
+            class={hovered && !hovered.row.counter ? "over-event" : undefined}
+            style={{ width, height: surface.height }}
+            {...handlers}
+          />
+          {main.blocks.length === 0 && (
+            <p class="no-tracks muted">No track has all these words in its host, plane or name.</p>
+          )}
+          {hovered && (
+            <Tooltip
+              key={hovered.row.spec}
+              api={api}
+              search={search}
+              {...hovered}
+              point={{ x: LABEL_WIDTH + pointer.x, y: pointer.y }}
+              area={surface}
+            />
+          )}
         </div>
-      </section>
-    </>
+      </div>
+    </section>
   );
 }

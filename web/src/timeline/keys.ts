@@ -1,6 +1,7 @@
 // The keyboard's commands, declared once for the handler and the help.
 
 import { useEffect, useRef } from "preact/hooks";
+import type { Neighbour } from "../api/timeline";
 
 export interface Commands {
   /** About the pointer. A factor below 1 zooms in. */
@@ -8,11 +9,20 @@ export interface Commands {
   pan(screens: number): void;
   showAll(): void;
   focusSelection(): void;
-  clearSelection(): void;
+  /** The selection, or failing that the search. */
+  clear(): void;
+  goToNeighbour(which: Neighbour): void;
+  follow(direction: "causes" | "effects"): void;
+  mark(): void;
+  clearMarks(): void;
+  pinSelection(): void;
+  goToMatch(direction: "next" | "previous"): void;
+  focusBox(box: "search" | "filter"): void;
+  resizePanel(): void;
   showHelp(): void;
 }
 
-interface Binding {
+export interface Binding {
   label: string;
   action: string;
 }
@@ -24,7 +34,10 @@ interface HeldKey extends Binding {
 }
 
 interface PressedKey extends Binding {
-  key: string;
+  /** As `nameOf` gives them. */
+  keys: string[];
+  /** It acts again and again while it is held. */
+  repeats?: boolean;
   run(commands: Commands): void;
 }
 
@@ -40,14 +53,63 @@ const HELD_KEYS: HeldKey[] = [
   { label: "D", code: "KeyD", action: "Pan right", move: (c, s) => c.pan(SCREENS_PER_SECOND * s) },
 ];
 
-const PRESSED_KEYS: PressedKey[] = [
-  { label: "0", key: "0", action: "Show the whole session", run: (c) => c.showAll() },
-  { label: "F", key: "f", action: "Zoom to the selected event", run: (c) => c.focusSelection() },
-  { label: "Esc", key: "escape", action: "Clear the selection", run: (c) => c.clearSelection() },
-  { label: "?", key: "?", action: "Show this help", run: (c) => c.showHelp() },
-];
+function key(label: string, keys: string[], action: string, run: PressedKey["run"]): PressedKey {
+  return { label, keys, action, run };
+}
 
-export const KEY_BINDINGS: Binding[] = [...HELD_KEYS, ...PRESSED_KEYS];
+function step(label: string, keys: string[], action: string, to: Neighbour): PressedKey {
+  return { ...key(label, keys, action, (c) => c.goToNeighbour(to)), repeats: true };
+}
+
+const PRESSED_KEYS = {
+  Move: [
+    key("0", ["0"], "Show the whole session", (c) => c.showAll()),
+    key("F", ["f"], "Zoom to the selection", (c) => c.focusSelection()),
+  ],
+  Select: [
+    step(". or →", [".", "ArrowRight"], "Next event in the lane", "next"),
+    step(", or ←", [",", "ArrowLeft"], "Previous event in the lane", "previous"),
+    step(">", [">", "Shift+ArrowRight"], "Next event at any depth", "next_in_track"),
+    step("<", ["<", "Shift+ArrowLeft"], "Previous event at any depth", "previous_in_track"),
+    key("]", ["]"], "Follow the flow to what it launched", (c) => c.follow("effects")),
+    key("[", ["["], "Follow the flow back to its launch", (c) => c.follow("causes")),
+    key("Esc", ["Escape"], "Clear the selection, then the search", (c) => c.clear()),
+  ],
+  Find: [
+    key("/", ["/"], "Search for events by name", (c) => c.focusBox("search")),
+    key("N", ["n"], "Next match (Enter in the box)", (c) => c.goToMatch("next")),
+    key("Shift N", ["Shift+n"], "Previous match", (c) => c.goToMatch("previous")),
+    key("T", ["t"], "Filter the tracks", (c) => c.focusBox("filter")),
+  ],
+  Arrange: [
+    key("M", ["m"], "Mark the selection or the pointer", (c) => c.mark()),
+    key("Shift M", ["Shift+m", "Delete"], "Remove all marks", (c) => c.clearMarks()),
+    key("P", ["p"], "Pin the selected event's track", (c) => c.pinSelection()),
+    key("Q", ["q"], "Make the panel taller or shorter", (c) => c.resizePanel()),
+    key("?", ["?"], "Show this help", (c) => c.showHelp()),
+  ],
+};
+
+export const KEY_BINDINGS: Record<string, Binding[]> = {
+  ...PRESSED_KEYS,
+  Move: [...HELD_KEYS, ...PRESSED_KEYS.Move],
+};
+
+/** Shift is part of the name unless it chose the character, which depends on the layout. */
+function nameOf({ key, shiftKey }: KeyboardEvent): string {
+  const name = key.length === 1 ? key.toLowerCase() : key;
+  return shiftKey && /^[a-z]/i.test(key) ? `Shift+${name}` : name;
+}
+
+/** Whether the key belongs to the browser, or to a part of the page that takes keys itself. */
+function isTaken(event: KeyboardEvent): boolean {
+  const target = event.target instanceof Element ? event.target : null;
+  // Many layouts need AltGr, or Option, for brackets.
+  const typesBracket = event.altKey && /^[[\]]$/.test(event.key);
+  const modified = (event.ctrlKey || event.metaKey || event.altKey) && !typesBracket;
+  const inTable = target?.closest(".data-table") && event.key.length > 1;
+  return Boolean(modified || inTable || target?.closest("input, select, dialog"));
+}
 
 export function useKeys(commands: Commands): void {
   const latest = useRef(commands);
@@ -70,19 +132,20 @@ export function useKeys(commands: Commands): void {
     }
 
     function onKeyDown(event: KeyboardEvent) {
-      const elsewhere = event.target instanceof Element && event.target.closest("input, dialog");
-      if (elsewhere || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-      const pressed = PRESSED_KEYS.find(({ key }) => key === event.key.toLowerCase());
+      if (isTaken(event)) return;
+      const pressed = Object.values(PRESSED_KEYS)
+        .flat()
+        .find(({ keys }) => keys.includes(nameOf(event)));
       const holdable = HELD_KEYS.find(({ code }) => code === event.code);
-      if (holdable) {
+      if (holdable || pressed) event.preventDefault();
+      if (holdable && !event.repeat) {
         holdable.move(latest.current, TAP_SECONDS);
         held.set(event.code, holdable);
         cancelAnimationFrame(frame);
         moveWhileHeld(performance.now());
-      } else if (pressed) {
+      } else if (!holdable && pressed && (pressed.repeats || !event.repeat)) {
         pressed.run(latest.current);
       }
-      if (holdable || pressed) event.preventDefault();
     }
 
     addEventListener("keydown", onKeyDown, { signal });

@@ -1,38 +1,59 @@
-import type { Lane, Slices } from "../api/types";
+import type { Slices } from "../api/timeline";
 import type { Row } from "./layout";
-import { decodeLane, flatten, type Picture, type Slice } from "./picture";
+import type { Picture } from "./picture";
 import { type Scale, sameScale } from "./range";
 
 // The API's bounds on one request.
 const MOST_WIDTH = 8192;
-const MOST_PIXELS = 65_536;
-/** Keeps URLs short enough for any proxy. */
-const MOST_LANES = 256;
+const MOST_LANES = 4096;
+/** Half the API's bound, which is a screen of 1,920 by 1,200 pixels. */
+const MOST_PIXELS = 131_072;
+/** Keeps URLs short enough for any proxy, even with every other character escaped. */
+const MOST_CHARACTERS = 2500;
 /** A round younger than this may finish; were each frame to cancel it, a zoom would show nothing. */
 const PATIENCE_MS = 200;
 
-export type FetchSlices = (lanes: Lane[], scale: Scale, signal: AbortSignal) => Promise<Slices>;
-
-export function batchesOf(lanes: Lane[], width: number): Lane[][] {
-  const size = Math.min(Math.floor(MOST_PIXELS / width), MOST_LANES);
-  return Array.from({ length: Math.ceil(lanes.length / size) }, (_, index) =>
-    lanes.slice(index * size, (index + 1) * size),
-  );
+export interface Wanted {
+  rows: Row[];
+  scale: Scale;
+  search: string;
 }
 
-const laneKey = ({ track, lane }: Lane) => `${track}:${lane}`;
+export type FetchSlices = (specs: string[], wanted: Wanted, signal: AbortSignal) => Promise<Slices>;
+
+export function batchesOf(rows: Row[], width: number): string[][] {
+  const batches: { specs: string[]; lanes: number; characters: number }[] = [];
+  for (const { spec, lanes } of rows) {
+    const last = batches.at(-1);
+    if (
+      last &&
+      (last.specs.length + 1) * width <= MOST_PIXELS &&
+      last.lanes + lanes <= MOST_LANES &&
+      last.characters + spec.length <= MOST_CHARACTERS
+    ) {
+      last.specs.push(spec);
+      last.lanes += lanes;
+      last.characters += spec.length + 1;
+    } else {
+      batches.push({ specs: [spec], lanes, characters: spec.length + 1 });
+    }
+  }
+  return batches.map(({ specs }) => specs);
+}
 
 /**
  * Keeps a picture of each wanted row, with one round of requests in flight at most. A row's old
- * picture stays until its new one is whole.
+ * picture stays until its new one has arrived.
  */
 export class PictureLoader {
+  /** By the rows' specs. */
   readonly pictures = new Map<string, Picture>();
   /** What the last round threw, if it failed. */
   failure: unknown = null;
-  private wanted: { rows: Row[]; scale: Scale } | null = null;
+  private wanted: Wanted | null = null;
   private round: AbortController | null = null;
   private impatience: ReturnType<typeof setTimeout> | undefined;
+  private patienceMs = PATIENCE_MS;
 
   constructor(
     private readonly fetchSlices: FetchSlices,
@@ -43,11 +64,12 @@ export class PictureLoader {
     return this.round !== null;
   }
 
-  want(rows: Row[], { range, width }: Scale): void {
-    this.wanted = { rows, scale: { range, width: Math.min(Math.floor(width), MOST_WIDTH) } };
-    const keys = new Set(rows.map(({ key }) => key));
-    for (const key of this.pictures.keys()) if (!keys.has(key)) this.pictures.delete(key);
-    if (this.round) this.impatience ??= setTimeout(() => this.load(), PATIENCE_MS);
+  want({ rows, scale: { range, width }, search }: Wanted): void {
+    const bySpec = new Map(rows.map((row) => [row.spec, row]));
+    const scale = { range, width: Math.min(Math.floor(width), MOST_WIDTH) };
+    this.wanted = { rows: [...bySpec.values()], scale, search };
+    for (const spec of this.pictures.keys()) if (!bySpec.has(spec)) this.pictures.delete(spec);
+    if (this.round) this.impatience ??= setTimeout(() => this.startOver(), this.patienceMs);
     else this.load();
   }
 
@@ -58,44 +80,46 @@ export class PictureLoader {
     this.impatience = undefined;
   }
 
+  /** Over a slow line, no round would otherwise finish while a key is held. */
+  private startOver(): void {
+    this.patienceMs *= 2;
+    this.load();
+  }
+
   /** Drops the round in flight, and starts one for the rows whose pictures are out of date. */
-  async load(): Promise<void> {
+  private async load(): Promise<void> {
     this.cancel();
     const { wanted } = this;
     if (!wanted || wanted.scale.width < 1) return;
-    const outdated = wanted.rows.filter(({ key }) => {
-      const picture = this.pictures.get(key);
-      return !picture || !sameScale(picture.scale, wanted.scale);
+    const outdated = wanted.rows.filter(({ spec }) => {
+      const picture = this.pictures.get(spec);
+      return picture?.search !== wanted.search || !sameScale(picture.scale, wanted.scale);
     });
     if (outdated.length === 0) return this.onChange();
 
     const round = new AbortController();
     this.round = round;
     this.onChange();
-    const failure = await this.fetchRows(outdated, wanted.scale, round.signal).then(
+    const failure = await this.fetchRows(outdated, wanted, round.signal).then(
       () => null,
       (thrown: unknown) => thrown,
     );
     if (round.signal.aborted) return;
     this.failure = failure;
     this.cancel();
-    if (this.wanted === wanted) this.onChange();
-    else this.load();
+    if (this.wanted !== wanted) return this.load();
+    this.patienceMs = PATIENCE_MS;
+    this.onChange();
   }
 
-  private async fetchRows(rows: Row[], scale: Scale, signal: AbortSignal): Promise<void> {
-    const arrived = new Map<string, Slice[]>();
-    const incomplete = new Set(rows);
-    const lanes = rows.flatMap((row) => row.lanes);
-    const requests = batchesOf(lanes, scale.width).map(async (batch) => {
-      const reply = await this.fetchSlices(batch, scale, signal);
+  private async fetchRows(rows: Row[], wanted: Wanted, signal: AbortSignal): Promise<void> {
+    const { scale, search } = wanted;
+    const requests = batchesOf(rows, scale.width).map(async (specs) => {
+      const reply = await this.fetchSlices(specs, wanted, signal);
       if (signal.aborted) return;
-      for (const row of reply.rows) arrived.set(laneKey(row), decodeLane(reply.names, row));
-      for (const row of incomplete) {
-        const layers = row.lanes.map((lane) => arrived.get(laneKey(lane)));
-        if (!layers.every((layer) => layer !== undefined)) continue;
-        this.pictures.set(row.key, { scale, slices: flatten(layers, scale.width) });
-        incomplete.delete(row);
+      for (const [index, spec] of specs.entries()) {
+        const runs = reply.rows[index] ?? [];
+        this.pictures.set(spec, { scale, search, styles: reply.styles, runs });
       }
       this.onChange();
     });

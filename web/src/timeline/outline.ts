@@ -1,145 +1,174 @@
-// Arranges a session's tracks as a tree whose every node can fold into a single row.
+// Arranges a host's tracks and counters as a tree.
 
-import type { Host, Plane, Track } from "../api/types";
-import { countOf, formatCount, formatMs } from "../ui/format";
+import type { Counter, Derived, Host, Track } from "../api/timeline";
+import { matches } from "../ui/filter";
+import { countOf, formatMs } from "../ui/format";
+import {
+  counterNode,
+  MOST_LANES_IN_A_ROW,
+  nodeOf,
+  type OutlineNode,
+  previewOf,
+  trackNode,
+} from "./nodes";
 
-/** A track's lanes beyond these get a node of their own, so that a deep stack hides no host. */
-const SHALLOW_LANES = 7;
-/** Bounds what one folded row costs to load. */
-export const MOST_LANES_IN_A_ROW = 32;
+/** Deriving the rows of a host with more events takes seconds, so it waits to be asked for. */
+const MOST_EVENTS_DERIVED_UNASKED = 4_000_000;
+const MOST_UNFOLDED_COUNTERS = 4;
 
-export interface LaneSpan {
-  track: number;
-  first: number;
-  count: number;
+export function eventsOf(host: Host): number {
+  return host.tracks.reduce((sum, { events }) => sum + events, 0);
 }
 
-export interface OutlineNode {
-  /** Made of names, so that it holds across versions of the session. */
-  key: string;
-  kind: "host" | "plane" | "pool" | "track" | "depths";
-  label: string;
-  note: string;
-  description: string;
-  /** Whether it is unfolded in the default layout. */
-  prominent: boolean;
-  /** Unfolded, the node has a row for each of these, and then its children. */
-  lanes: LaneSpan | null;
-  children: OutlineNode[];
-  /** Folded, it has one row, with these laid over each other. */
-  preview: LaneSpan[];
+export function derivesUnasked(host: Host): boolean {
+  return eventsOf(host) <= MOST_EVENTS_DERIVED_UNASKED;
 }
 
-export interface Outline {
-  hosts: OutlineNode[];
-  trackIds: Map<string, number>;
-  trackKeys: Map<number, string>;
+export function moreKeyOf(host: Host): string {
+  return `${host.name}:derived`;
 }
 
-export function buildOutline(hosts: Host[]): Outline {
-  const trackKeys = new Map<number, string>();
-  const nodes = hosts.map((host) => hostNode(host, trackKeys));
-  const trackIds = new Map([...trackKeys].map(([id, key]) => [key, id]));
-  return { hosts: nodes, trackIds, trackKeys };
+export interface RowFilter {
+  /** Each word must be in the name of the host, the plane or the row. */
+  words: string;
+  /** The key of a row that stays whatever the words are. */
+  kept: string | null;
 }
 
-function hostNode(host: Host, trackKeys: Map<number, string>): OutlineNode {
-  const keyOf = keysUnder(host.name);
-  const planes = host.planes.map((plane) => planeNode(plane, keyOf(plane.name), trackKeys));
+/** Null if the filter leaves it no row. */
+export function hostNode(
+  host: Host,
+  derived: Derived | undefined,
+  filter: RowFilter | null = null,
+): OutlineNode | null {
+  const passes = ({ key, plane, name }: Track | Counter) =>
+    !filter || key === filter.kept || matches(filter.words, [host.name, plane ?? "", name]);
+  const tracks = [...host.tracks, ...(derived?.tracks ?? [])].filter(passes);
+  const counters = (derived?.counters ?? []).filter(
+    (counter) => passes(counter) || passes({ ...counter, name: counterNode(counter).label }),
+  );
+  if (filter && tracks.length + counters.length === 0) return null;
+
+  const planeNames = new Set([...tracks, ...counters].flatMap(({ plane }) => plane ?? []));
+  const onPlane = <T extends Track | Counter>(rows: T[], name: string | null) =>
+    rows.filter(({ plane }) => plane === name);
+  const planes = [...planeNames].map((name) =>
+    planeNode(
+      `${host.name}:${name}`,
+      name,
+      onPlane(tracks, name),
+      onPlane(counters, name),
+      !!filter,
+    ),
+  );
   const [first] = planes;
+  const steps = onPlane(tracks, null).map((track) => trackNode(track, true));
+  const hasOnePlane = new Set(host.tracks.flatMap(({ plane }) => plane ?? [])).size === 1;
   const offset = host.clock_offset_ms;
-  return {
+  return nodeOf({
     key: host.name,
     kind: "host",
     label: host.name,
-    note: first ? "" : "no events",
+    note: host.tracks.length > 0 ? "" : "no events",
     description: offset ? `${host.name}, shifted by ${formatMs(-offset)}` : host.name,
-    prominent: true,
-    lanes: null,
-    // A heading for the only plane would spend a row on nothing.
-    children: first && planes.length === 1 ? first.children : planes,
-    preview: first?.preview ?? [],
-  };
+    children: [
+      ...steps,
+      ...counterNodes(`${host.name}:memory`, "Memory", onPlane(counters, null), !!filter),
+      ...(derived || filter || derivesUnasked(host) ? [] : [moreNode(host)]),
+      // A heading for the only plane would spend a row on nothing.
+      ...(first && hasOnePlane ? first.children : planes),
+    ],
+    preview: (first ?? steps[0])?.preview ?? [],
+  });
 }
 
-function planeNode(plane: Plane, key: string, trackKeys: Map<number, string>): OutlineNode {
-  const keyOf = keysUnder(key);
-  const nodeOf = (track: Track, prominent: boolean) => {
-    const node = trackNode(track, keyOf(track.name), prominent);
-    trackKeys.set(track.id, node.key);
-    return node;
-  };
+function moreNode(host: Host): OutlineNode {
+  return nodeOf({
+    key: moreKeyOf(host),
+    kind: "more",
+    label: "Derived rows and counters",
+    description: "Ops, name scopes, source lines and counters. They take a few seconds to make.",
+    prominent: false,
+  });
+}
 
-  // On a host the first thread runs the steps, and most of the others belong to pools.
-  const apart = plane.name.startsWith("/device:") ? plane.tracks.length : 1;
-  const children = plane.tracks.slice(0, apart).map((track) => nodeOf(track, true));
-  for (const { name, tracks } of poolsOf(plane.tracks.slice(apart))) {
-    const members = tracks.map((track) => nodeOf(track, tracks.length > 1));
-    children.push(...(members.length > 1 ? [poolNode(name, keyOf(`${name}*`), members)] : members));
-  }
-  return {
+function planeNode(
+  key: string,
+  name: string,
+  tracks: Track[],
+  counters: Counter[],
+  unfolded: boolean,
+): OutlineNode {
+  const stored = tracks.filter(({ derived }) => !derived);
+  const derived = tracks.filter(({ derived }) => derived);
+  const isHost = name.startsWith("/host:");
+  const telling = stored.filter(({ runs_ops }, index) => runs_ops || (isHost && index === 0));
+  return nodeOf({
     key,
     kind: "plane",
-    label: plane.name,
-    note: "",
-    description: `${plane.name}, ${countOf(plane.tracks.length, "track")}`,
-    prominent: true,
-    lanes: null,
-    children,
-    preview: children[0]?.preview ?? [],
-  };
-}
-
-function poolNode(name: string, key: string, threads: OutlineNode[]): OutlineNode {
-  return {
-    key,
-    kind: "pool",
     label: name,
-    note: `×${threads.length}`,
-    description: `${countOf(threads.length, "thread")} named ${name}`,
-    prominent: false,
-    lanes: null,
-    children: threads,
-    preview: threads.flatMap(({ preview }) => preview),
-  };
+    description: `${name}, ${countOf(stored.length, "track")}`,
+    children: [
+      ...(isHost ? threadNodes(key, stored, derived, unfolded) : deviceNodes(stored, derived)),
+      ...counterNodes(`${key}:counters*`, "Counters", counters, unfolded),
+    ],
+    preview: previewOf(telling.length > 0 ? telling : tracks.slice(0, 1)),
+  });
 }
 
-function trackNode(track: Track, key: string, prominent: boolean): OutlineNode {
-  const deep = track.lanes > SHALLOW_LANES + 1;
-  return {
-    key,
-    kind: "track",
-    label: track.name,
-    note: "",
-    description: `${track.name}, ${countOf(track.events, "event")}`,
-    prominent,
-    lanes: { track: track.id, first: 0, count: deep ? SHALLOW_LANES : track.lanes },
-    children: deep ? [depthsNode(track, key)] : [],
-    preview: [previewFrom(track, 0)],
-  };
+/** From the whole to its parts: steps, programs, ops and kernels, then where the ops come from. */
+function deviceNodes(stored: Track[], derived: Track[]): OutlineNode[] {
+  const order = ["steps", "modules", "ops", "kernels", "framework_ops", "scopes", "source", "rest"];
+  const rankOf = ({ holds, runs_ops }: Track) =>
+    order.indexOf(holds ?? (runs_ops ? "kernels" : "rest"));
+  return [...stored, ...derived]
+    .sort((a, b) => rankOf(a) - rankOf(b))
+    .map((track) => trackNode(track, true));
 }
 
-function depthsNode(track: Track, trackKey: string): OutlineNode {
-  const count = track.lanes - SHALLOW_LANES;
-  return {
-    key: `${trackKey}/deeper`,
-    kind: "depths",
-    label: `${formatCount(count)} deeper lanes`,
-    note: "",
-    description: `The deeper lanes of ${track.name}`,
-    prominent: false,
-    lanes: { track: track.id, first: SHALLOW_LANES, count },
-    children: [],
-    preview: [previewFrom(track, SHALLOW_LANES)],
-  };
+/** The first thread runs the steps, and most of the others belong to pools. */
+function threadNodes(key: string, threads: Track[], derived: Track[], unfolded: boolean) {
+  const nodes = threads.slice(0, 1).map((track) => trackNode(track, true));
+  let afterOps = nodes.length;
+  for (const { name, part, tracks } of poolsOf(threads.slice(1))) {
+    const members = tracks.map((track) => trackNode(track, unfolded || tracks.length > 1));
+    const pool = nodeOf({
+      key: `${key}:${name}*${part || ""}`,
+      kind: "group",
+      label: name,
+      note: `×${members.length}`,
+      description: `${countOf(members.length, "thread")} named ${name}`,
+      prominent: unfolded,
+      children: members,
+      preview: members.flatMap(({ preview }) => preview),
+    });
+    nodes.push(...(members.length > 1 ? [pool] : members));
+    if (tracks.some(({ runs_ops }) => runs_ops)) afterOps = nodes.length;
+  }
+  if (derived.length === 0) return nodes;
+  const origins = nodeOf({
+    key: `${key}:origins*`,
+    kind: "group",
+    label: "Framework and source",
+    description: "The framework ops, name scopes and source lines that the ops come from",
+    prominent: unfolded,
+    children: derived.map((track) => trackNode(track, true)),
+    preview: previewOf(derived.filter(({ holds }) => holds === derived[0]?.holds)),
+  });
+  nodes.splice(afterOps, 0, origins);
+  return nodes;
 }
 
-function previewFrom(track: Track, first: number): LaneSpan {
-  return { track: track.id, first, count: Math.min(track.lanes - first, MOST_LANES_IN_A_ROW) };
+function counterNodes(key: string, label: string, counters: Counter[], unfolded: boolean) {
+  const children = counters.map(counterNode);
+  if (children.length <= MOST_UNFOLDED_COUNTERS) return children;
+  const note = `×${children.length}`;
+  return [nodeOf({ key, kind: "group", label, note, prominent: unfolded, children })];
 }
 
 interface Pool {
   name: string;
+  part: number;
   tracks: Track[];
   lanes: number;
 }
@@ -156,18 +185,8 @@ function poolsOf(tracks: Track[]): Pool[] {
       last.tracks.push(track);
       last.lanes += track.lanes;
     } else {
-      pools.push({ name, tracks: [track], lanes: track.lanes });
+      pools.push({ name, part: pools.length, tracks: [track], lanes: track.lanes });
     }
   }
   return [...byName.values()].flat();
-}
-
-/** Makes keys for the children of a node. Siblings may share a name, so repeats are numbered. */
-function keysUnder(parentKey: string): (name: string) => string {
-  const seen = new Map<string, number>();
-  return (name) => {
-    const count = (seen.get(name) ?? 0) + 1;
-    seen.set(name, count);
-    return `${parentKey}:${name}${count > 1 ? `#${count}` : ""}`;
-  };
 }

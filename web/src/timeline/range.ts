@@ -1,4 +1,4 @@
-import type { TimeRange } from "../api/types";
+import type { Place, TimeRange } from "../api/timeline";
 
 export const SHORTEST_SPAN_NS = 10;
 
@@ -43,4 +43,23 @@ export function pixelAt({ range, width }: Scale, ns: number): number {
 
 export function sameScale(a: Scale, b: Scale): boolean {
   return a.width === b.width && a.range.start === b.range.start && a.range.end === b.range.end;
+}
+
+export function extentOf({ start_ns, duration_ns }: Place): TimeRange {
+  return { start: start_ns, end: start_ns + duration_ns };
+}
+
+export function between(a: number, b: number): TimeRange {
+  return { start: Math.min(a, b), end: Math.max(a, b) };
+}
+
+export function centredOn(range: TimeRange, ns: number): TimeRange {
+  return { start: ns - spanOf(range) / 2, end: ns + spanOf(range) / 2 };
+}
+
+/** `range` itself if it shows some of `wanted`, else as long a range that does. */
+export function showing(range: TimeRange, wanted: TimeRange): TimeRange {
+  const margin = spanOf(range) / 100;
+  if (wanted.end >= range.start + margin && wanted.start <= range.end - margin) return range;
+  return centredOn(range, wanted.start + Math.min(spanOf(wanted), spanOf(range) * 0.8) / 2);
 }

@@ -1,23 +1,23 @@
 import { useEffect, useLayoutEffect, useMemo, useReducer } from "preact/hooks";
-import { ApiError, getSlices, type Snapshot } from "../api/client";
-import type { Row } from "./layout";
-import { PictureLoader } from "./loader";
-import type { Scale } from "./range";
+import { ApiError } from "../api/client";
+import type { TimelineApi } from "../api/timeline";
+import { PictureLoader, type Wanted } from "./loader";
 
-/** Loads `rows` at `scale`, and renders the component again as their pictures arrive. */
-export function usePictures(snapshot: Snapshot, rows: Row[], scale: Scale) {
-  const [, refresh] = useReducer<number, void>((count) => count + 1, 0);
+/** Loads the rows, and renders the component again as their pictures arrive. */
+export function usePictures(api: TimelineApi, { rows, scale, search }: Wanted) {
+  const [revision, refresh] = useReducer<number, void>((count) => count + 1, 0);
   const loader = useMemo(
     () =>
       new PictureLoader(
-        (lanes, { range, width }, signal) => getSlices(snapshot, lanes, range, width, signal),
+        (specs, { scale, search }, signal) =>
+          api.slices(specs, scale.range, scale.width, search, signal),
         refresh,
       ),
-    [snapshot],
+    [api],
   );
   useEffect(() => () => loader.cancel(), [loader]);
-  useLayoutEffect(() => loader.want(rows, scale), [loader, rows, scale]);
+  useLayoutEffect(() => loader.want({ rows, scale, search }), [loader, rows, scale, search]);
 
   const error = loader.failure === null ? null : ApiError.from(loader.failure);
-  return { pictures: loader.pictures, busy: loader.busy, error };
+  return { pictures: loader.pictures, revision, busy: loader.busy, error };
 }

@@ -1,4 +1,5 @@
 import { useRef } from "preact/hooks";
+import type { Binding } from "./keys";
 
 /** A press that moves less than this is a click. */
 const DRAG_THRESHOLD = 4;
@@ -15,47 +16,61 @@ export interface Point {
 export interface Gestures {
   hover(point: Point | null): void;
   click(point: Point): void;
+  /** `done` once the button is released. */
+  select(from: Point, to: Point, done: boolean): void;
   /** Moves the view right and down by so many pixels. */
   move(dx: number, dy: number): void;
   zoom(factor: number, point: Point): void;
 }
 
-export const POINTER_BINDINGS = [
+export const POINTER_BINDINGS: Binding[] = [
+  { label: "Click", action: "Show an event's details" },
+  { label: "Drag", action: "Select an area for its totals" },
+  { label: "Shift drag", action: "Pan and scroll" },
   { label: "Ctrl/⌘ wheel", action: "Zoom about the pointer" },
   { label: "Shift wheel", action: "Pan" },
-  { label: "Drag", action: "Pan and scroll" },
-  { label: "Click", action: "Show an event's details" },
 ];
+
+interface Press {
+  first: Point;
+  last: Point;
+  pans: boolean;
+  dragging: boolean;
+}
 
 const pointOf = (event: MouseEvent): Point => ({ x: event.offsetX, y: event.offsetY });
 
 /** Event handlers for an element, which turn presses, moves and the wheel into gestures. */
 export function usePointer(gestures: Gestures) {
-  const press = useRef<{ last: Point; dragging: boolean } | null>(null);
+  const press = useRef<Press | null>(null);
+
+  function release(clicks: boolean) {
+    const ended = press.current;
+    press.current = null;
+    if (ended?.dragging && !ended.pans) gestures.select(ended.first, ended.last, true);
+    if (ended && !ended.dragging && clicks) gestures.click(ended.first);
+  }
 
   return {
     onPointerDown(event: PointerEvent) {
-      if (event.button !== 0) return;
+      if (event.button > 1) return;
       (event.currentTarget as Element).setPointerCapture(event.pointerId);
-      press.current = { last: pointOf(event), dragging: false };
+      const pans = event.shiftKey || event.button === 1 || event.pointerType === "touch";
+      press.current = { first: pointOf(event), last: pointOf(event), pans, dragging: false };
     },
     onPointerMove(event: PointerEvent) {
       const point = pointOf(event);
       if (!press.current) return gestures.hover(point);
-      const { last, dragging } = press.current;
+      const { first, last, pans, dragging } = press.current;
       const [dx, dy] = [last.x - point.x, last.y - point.y];
       if (!dragging && Math.hypot(dx, dy) < DRAG_THRESHOLD) return;
-      press.current = { last: point, dragging: true };
+      press.current = { first, last: point, pans, dragging: true };
       gestures.hover(null);
-      gestures.move(dx, dy);
+      if (pans) gestures.move(dx, dy);
+      else gestures.select(first, point, false);
     },
-    onPointerUp() {
-      if (press.current && !press.current.dragging) gestures.click(press.current.last);
-      press.current = null;
-    },
-    onPointerCancel() {
-      press.current = null;
-    },
+    onPointerUp: () => release(true),
+    onPointerCancel: () => release(false),
     onPointerLeave() {
       gestures.hover(null);
     },

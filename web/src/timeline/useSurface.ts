@@ -12,6 +12,7 @@ const COLOURS = [
   "text",
   "muted",
   "accent",
+  "alert",
   "step",
   "compute",
   "collective",

@@ -1,16 +1,23 @@
-import type { TimeRange } from "../api/types";
+import type { TimeRange } from "../api/timeline";
 import { sessionHref } from "../app/route";
+import { parseTableState, type TableState, tableStateParams } from "../ui/table/state";
 import { formatRange } from "./link";
 
 /** How far the outline is unfolded before the user folds or unfolds any part of it. */
 export const LEVELS = ["hosts", "threads", "lanes"] as const;
 export type Level = (typeof LEVELS)[number];
 
-/** The longest event of a lane within `range`. The track goes by its key, as ids do not last. */
-export interface Selection {
-  trackKey: string;
-  lane: number;
+/** An event by its host and track, and its start and duration. Ids would not last. */
+export interface EventName {
+  key: string;
+  at: string;
+}
+
+/** A stretch of time, over the rows from one key to another. */
+export interface Area {
   range: TimeRange;
+  from: string;
+  to: string;
 }
 
 /** All of the timeline's state that a link carries. Null leaves the choice to the timeline. */
@@ -21,42 +28,75 @@ export interface View {
   level: Level | null;
   /** Keys of the outline's nodes that are folded or unfolded contrary to `level`. */
   toggled: string[];
-  selection: Selection | null;
+  pins: string[];
+  filter: string;
+  search: string;
+  /** The search's first match is yet to be selected. */
+  find: boolean;
+  /** At most one of these two is set. */
+  event: EventName | null;
+  area: Area | null;
+  marks: TimeRange[];
+  tallPanel: boolean;
+  /** Of the table in the panel. */
+  table: TableState;
 }
+
+const TABLE_PREFIX = "table-";
 
 /** Ignores what it cannot read, so that a damaged link still opens the timeline. */
 export function parseView(params: URLSearchParams): View {
-  const trackKey = params.get("track");
-  const lane = Number(params.get("lane"));
-  const at = parseRange(params.get("at"));
-  const selected = trackKey !== null && at !== null && Number.isInteger(lane) && lane >= 0;
+  const [key, at] = [params.get("track"), params.get("at") ?? ""];
+  const event = key !== null && /^-?\d+_\d+(\.\d+)?$/.test(at) ? { key, at } : null;
+  const [range, from, to] = [parseRange(params.get("area")), params.get("from"), params.get("to")];
   return {
     range: parseRange(params.get("time")),
     host: params.get("host"),
     level: LEVELS.find((level) => level === params.get("rows")) ?? null,
     toggled: params.getAll("toggle"),
-    selection: selected ? { trackKey, lane, range: at } : null,
+    pins: [...new Set(params.getAll("pin"))],
+    filter: params.get("filter") ?? "",
+    search: params.get("search") ?? "",
+    find: params.has("find") && Boolean(params.get("search")),
+    event,
+    area: !event && range && from !== null && to !== null ? { range, from, to } : null,
+    marks: params.getAll("mark").flatMap((text) => parseRange(text) ?? []),
+    tallPanel: params.get("panel") === "tall",
+    table: parseTableState(params, TABLE_PREFIX),
   };
 }
 
-export function timelineHref(session: string, view: Partial<View>): string {
-  const { range, host, level, toggled = [], selection } = view;
-  const params: string[][] = [];
-  if (range) params.push(["time", formatRange(range)]);
-  if (host) params.push(["host", host]);
-  if (level) params.push(["rows", level]);
-  for (const key of toggled) params.push(["toggle", key]);
-  if (selection) {
-    params.push(
-      ["track", selection.trackKey],
-      ["lane", String(selection.lane)],
-      ["at", formatRange(selection.range)],
-    );
-  }
-  return sessionHref("timeline", session, params);
+export function viewHref(session: string, view: View): string {
+  const { range, event, area } = view;
+  const params = [
+    ["time", range && formatRange(range)],
+    ["host", view.host],
+    ["rows", view.level],
+    ...view.toggled.map((key) => ["toggle", key]),
+    ...view.pins.map((key) => ["pin", key]),
+    ["filter", view.filter],
+    ["search", view.search],
+    ["find", view.find ? "1" : null],
+    ["track", event?.key],
+    ["at", event?.at],
+    ["area", area && formatRange(area.range)],
+    ["from", area?.from],
+    ["to", area?.to],
+    ...view.marks.map((mark) => ["mark", formatRange(mark)]),
+    ["panel", view.tallPanel ? "tall" : null],
+    ...tableStateParams(view.table, TABLE_PREFIX),
+  ];
+  const given = params.filter((pair): pair is string[] => Boolean(pair[1]));
+  return sessionHref("timeline", session, given);
+}
+
+/** Adds the item, or removes it if it is there. */
+export function flipped<T>(items: T[], item: T, nameOf: (item: T) => unknown = (same) => same) {
+  const others = items.filter((other) => nameOf(other) !== nameOf(item));
+  return others.length < items.length ? others : [...items, item];
 }
 
 function parseRange(text: string | null): TimeRange | null {
   const [start = Number.NaN, end = Number.NaN] = text?.split("..").map(Number.parseFloat) ?? [];
-  return Number.isFinite(end - start) && start <= end ? { start, end } : null;
+  return Math.abs(start) + Math.abs(end) < 1e17 && start <= end ? { start, end } : null;
 }

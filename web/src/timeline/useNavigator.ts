@@ -1,0 +1,69 @@
+// Holds the view, and makes the moves that take a request to the server.
+
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { ApiError } from "../api/client";
+import type { Place, TimeRange } from "../api/timeline";
+import { useAddress } from "../app/history";
+import { clamp, extentOf, showing } from "./range";
+import { parseView, type View, viewHref } from "./view";
+
+export type Navigator = ReturnType<typeof useNavigator>;
+
+export function useNavigator(session: string, params: URLSearchParams, durationNs: number) {
+  const [view, setView] = useState(() => parseView(params));
+  const [jumps, setJumps] = useState(0);
+  const [error, setError] = useState<ApiError | null>(null);
+  const [asking, setAsking] = useState(false);
+  const request = useRef<AbortController | null>(null);
+  useAddress(viewHref(session, view), jumps);
+  useEffect(() => () => request.current?.abort(), []);
+
+  const rangeOf = (chosen: TimeRange | null) =>
+    clamp(chosen ?? { start: 0, end: durationNs }, durationNs);
+  const range = useMemo(() => rangeOf(view.range), [view.range, durationNs]);
+
+  function update(change: Partial<View> | ((old: View) => Partial<View>)) {
+    setView((old) => ({ ...old, ...(typeof change === "function" ? change(old) : change) }));
+  }
+
+  function move(to: (range: TimeRange) => TimeRange) {
+    update((old) => ({ range: clamp(to(rangeOf(old.range)), durationNs) }));
+  }
+
+  function select(change: Partial<Pick<View, "event" | "area">>) {
+    request.current?.abort();
+    setAsking(false);
+    update((old) => ({ event: null, area: null, table: { ...old.table, row: null }, ...change }));
+  }
+
+  /** Selects the event and brings it into view. Back undoes a "jump". */
+  function goTo(place: Place, how: "step" | "jump" = "step") {
+    select({ event: { key: place.key, at: place.at } });
+    update((old) => ({
+      range: old.range && rangeOf(showing(rangeOf(old.range), extentOf(place))),
+    }));
+    if (how === "jump") setJumps((count) => count + 1);
+  }
+
+  /** Only the answer to the latest question is acted on. */
+  function ask<T>(question: (signal: AbortSignal) => Promise<T>, act: (answer: T) => void) {
+    request.current?.abort();
+    request.current = new AbortController();
+    const { signal } = request.current;
+    const settle = (failure: ApiError | null) => {
+      setAsking(false);
+      setError(failure);
+    };
+    setAsking(true);
+    question(signal).then(
+      (answer) => {
+        if (signal.aborted) return;
+        settle(null);
+        act(answer);
+      },
+      (thrown) => signal.aborted || settle(ApiError.from(thrown)),
+    );
+  }
+
+  return { view, range, error, asking, update, move, select, goTo, ask };
+}
