@@ -10,8 +10,8 @@ bool RunsAhead(std::string_view kind) {
   return std::ranges::any_of(kMarks, [&](auto mark) { return kind.find(mark) != kind.npos; });
 }
 
-std::vector<Call> NestCalls(const Track& track, const std::vector<bool>& type_counts) {
-  std::vector<Call> calls;
+std::vector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& type_counts) {
+  std::vector<NestedCall> calls;
   std::optional<uint32_t> open;
   for (uint32_t event = 0; event < track.size(); ++event) {
     if (!type_counts[track.type[event]]) continue;
@@ -23,8 +23,8 @@ std::vector<Call> NestCalls(const Track& track, const std::vector<bool>& type_co
   return calls;
 }
 
-const Call* FindCall(std::span<const Call> calls, size_t event) {
-  const auto found = std::ranges::lower_bound(calls, event, {}, &Call::event);
+const NestedCall* FindCall(std::span<const NestedCall> calls, size_t event) {
+  const auto found = std::ranges::lower_bound(calls, event, {}, &NestedCall::event);
   return found != calls.end() && found->event == event ? &*found : nullptr;
 }
 

@@ -15,16 +15,16 @@ inline bool IsIterator(const EventType& type) { return type.long_name.starts_wit
 // Whether a stage of this kind, such as ParallelMapV2, fetches its input on threads of its own.
 bool RunsAhead(std::string_view kind);
 
-struct Call {
+struct NestedCall {
   uint32_t event;
   Picos self;                      // Less the calls directly inside it.
   std::optional<uint32_t> caller;  // An index among the calls.
 };
 
 // The track's events of the types that count, in order.
-std::vector<Call> NestCalls(const Track& track, const std::vector<bool>& type_counts);
+std::vector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& type_counts);
 
 // Null if the event is not among the calls.
-const Call* FindCall(std::span<const Call> calls, size_t event);
+const NestedCall* FindCall(std::span<const NestedCall> calls, size_t event);
 
 }  // namespace fleetprof

@@ -25,7 +25,7 @@ absl::Status AddThread(const HostTrace& host, size_t plane_index, size_t track_i
                        const std::vector<bool>& is_stage, std::map<Key, Found>& all) {
   const Plane& plane = host.trace.planes[plane_index];
   const Track& track = plane.tracks[track_index];
-  const std::vector<Call> calls = NestCalls(track, is_stage);
+  const std::vector<NestedCall> calls = NestCalls(track, is_stage);
   if (calls.empty()) return absl::OkStatus();
 
   const Interval window = host.WindowOf(plane_index, track_index);
@@ -45,7 +45,7 @@ absl::Status AddThread(const HostTrace& host, size_t plane_index, size_t track_i
                       .consumer_id = found[kParentId].Integer()};
           if (iterator.consumer_id) entry->second.consumer = Key(*iterator.consumer_id, {});
         }
-        const Call* call = FindCall(calls, event);
+        const NestedCall* call = FindCall(calls, event);
         iterator.calls.push_back({track.start[event], track.end(event)});
         iterator.self += static_cast<double>(call->self);
         called[call - calls.data()] = &*entry;

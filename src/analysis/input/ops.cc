@@ -71,14 +71,14 @@ class PlaneOps {
   absl::Status AddThread(size_t track_index) {
     const Track& track = plane_.tracks[track_index];
     const Interval window = host_.WindowOf(plane_index_, track_index);
-    const std::vector<Call> calls = NestCalls(track, is_op_);
-    const auto add = [&](const Call& call, Category category) {
+    const std::vector<NestedCall> calls = NestCalls(track, is_op_);
+    const auto add = [&](const NestedCall& call, Category category) {
       if (!window.Holds(track.start[call.event])) return;
       times_[track.type[call.event]][category].Add(
           {1, static_cast<double>(track.duration[call.event]), static_cast<double>(call.self)});
     };
     bool has_stages = false;
-    for (const Call& call : calls) {
+    for (const NestedCall& call : calls) {
       const Category category = categories_[track.type[call.event]];
       has_stages = has_stages || category == kUnknown;
       if (category != kNone && category != kUnknown) add(call, category);

@@ -103,7 +103,7 @@ std::vector<std::vector<size_t>> BatchesOfRequests(const ServingRoots& roots, co
   return batches;
 }
 
-void Join(const Request& request, Batch& batch) {
+void Join(const ServedRequest& request, Batch& batch) {
   ++batch.requests;
   batch.delay = std::max(batch.delay, std::optional(batch.span.begin - request.span.begin));
   if (batch.model.empty()) batch.model = request.model;
@@ -149,12 +149,12 @@ absl::StatusOr<Serving> MapServing(const HostTrace& host) {
     Work& work = works[r];
     for (const size_t b : batches_of[r]) Absorb(batch_works[b], work);
     const Interval span = SpanOf(trace, roots.requests[r]);
-    Request request{.span = span,
-                    .name = std::string(TypeOf(trace, roots.requests[r]).name),
-                    .model = work.model,
-                    .size = work.size,
-                    .overrun = work.last_end - span.end,
-                    .outruns_compute = work.computed > span.end};
+    ServedRequest request{.span = span,
+                          .name = std::string(TypeOf(trace, roots.requests[r]).name),
+                          .model = work.model,
+                          .size = work.size,
+                          .overrun = work.last_end - span.end,
+                          .outruns_compute = work.computed > span.end};
     request.phases = PhasesOf(std::move(work), span, has_device);
     if (!batches_of[r].empty()) {
       request.batch = batches_of[r].front();

@@ -9,7 +9,7 @@ namespace fleetprof {
 // By `Phase`. They add up to the request's length. One that nothing could show is absent.
 using PhaseTimes = std::array<std::optional<Picos>, kPhaseCount>;
 
-struct Request {
+struct ServedRequest {
   Interval span;
   std::string name;
   std::string model;
@@ -34,7 +34,7 @@ struct Batch {
 
 // Both are in order of their starts.
 struct Serving {
-  std::vector<Request> requests;
+  std::vector<ServedRequest> requests;
   std::vector<Batch> batches;
 };
 

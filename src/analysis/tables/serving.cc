@@ -5,6 +5,7 @@
 
 #include "analysis/numbers.h"
 #include "analysis/serving/latency.h"
+#include "analysis/serving/phase_columns.h"
 #include "analysis/serving/requests.h"
 #include "base/text.h"
 
@@ -18,23 +19,6 @@ constexpr auto kDetail = TableColumn::kDetail;
 constexpr char kNoRequests[] =
     "no request is marked; in JAX, serve each inside jax.profiler.TraceAnnotation(NAME, _r=-1)";
 
-struct PhaseColumn {
-  Phase phase;
-  const char* name;
-  const char* meaning;
-};
-
-// In the order in which a request meets them.
-constexpr PhaseColumn kPhaseColumns[] = {
-    {Phase::kPreprocess, "pre_ms", "On the host, before the first op or launch"},
-    {Phase::kBatchWait, "batch_wait_ms", "From joining the queue until its batch was put together"},
-    {Phase::kRuntime, "launch_ms", "In the runtime, launching work on a device"},
-    {Phase::kToDevice, "h2d_ms", "Copying from the host to a device"},
-    {Phase::kCompute, "compute_ms", "While a device worked on it; with no accelerator, an op"},
-    {Phase::kToHost, "d2h_ms", "Copying from a device to the host"},
-    {Phase::kPostprocess, "post_ms", "On the host, after the last op"},
-    {Phase::kOther, "other_ms", "The rest, such as waiting for a busy device"}};
-
 std::vector<TableColumn> AroundPhases(std::vector<TableColumn> columns,
                                       const std::vector<TableColumn>& after) {
   for (const PhaseColumn& each : kPhaseColumns) columns.push_back({each.name, kMs, each.meaning});
@@ -46,7 +30,7 @@ Cell Milliseconds(std::optional<Picos> time) { return time ? Cell(ToMs(*time)) :
 
 struct Served {
   const HostPart<Serving>* host;
-  const Request* request;
+  const ServedRequest* request;
 
   Picos latency() const { return request->span.length(); }
   double start_ms() const { return host->SessionMs(request->span.begin); }
@@ -55,7 +39,7 @@ struct Served {
 std::vector<Served> InOrderOfStarts(Hosts hosts) {
   std::vector<Served> all;
   for (const HostPart<Serving>& host : hosts) {
-    for (const Request& request : host.part.requests) all.push_back({&host, &request});
+    for (const ServedRequest& request : host.part.requests) all.push_back({&host, &request});
   }
   std::ranges::stable_sort(all, {}, &Served::start_ms);
   return all;
@@ -93,7 +77,7 @@ absl::StatusOr<Answer> ReduceRequests(const SessionView&, Hosts hosts) {
   Rows rows;
   rows.reserve(all.size());
   for (const Served& each : all) {
-    const Request& request = *each.request;
+    const ServedRequest& request = *each.request;
     std::vector<Cell> row = {each.host->host.name, each.start_ms()};
     AppendTimes({&each, 1}, row);
     row.insert(row.end(), {ToMs(request.overrun), Milliseconds(request.delay), request.size,

@@ -1,0 +1,142 @@
+#include "analysis/track_meter.h"
+
+#include <array>
+
+namespace fleetprof {
+namespace {
+
+using Family = TypeTime::Family;
+using enum TypeTime::Family;
+
+Family FamilyOf(const LabelledTrack& labelled, uint32_t type) {
+  const Label& label = labelled.labels[type];
+  if (label.is_op) return kOps;
+  if (labelled.plane->kind != Plane::Kind::kHost) return kIgnored;
+  if (!label.is_python_frame) return kSpans;
+  // A built-in, such as "$time sleep", says less than the function that calls it.
+  const bool has_source = labelled.plane->types[type].name.find(".py:") != std::string_view::npos;
+  return has_source && labelled.drives_steps ? kPythonFunctions : kIgnored;
+}
+
+class TrackMeter {
+ public:
+  TrackMeter(const LabelledTrack& labelled, Interval steps, std::span<const Picos> edges)
+      : labelled_(labelled),
+        steps_(steps),
+        edges_(edges),
+        slots_(labelled.labels.size(), kNoSlot) {}
+
+  void Add(const Overrun& overrun) {
+    Charge(SlotOf(labelled_.track->type[overrun.event]), overrun.span, 1);
+  }
+
+  std::vector<TypeTime> Measure() && {
+    const Track& track = *labelled_.track;
+    for (size_t i = 0; i < track.size(); ++i) {
+      if (track.duration[i] > 0) {
+        Enter(SlotOf(track.type[i]), {track.start[i], track.end(i)});
+      } else {
+        ++times_[SlotOf(track.type[i])].count;
+      }
+    }
+    for (const AggregatedEvent& event : track.aggregated) {
+      TypeTime& time = times_[SlotOf(event.type)];
+      time.count += event.occurrences;
+      time.self += static_cast<double>(event.duration);
+    }
+    return std::move(times_);
+  }
+
+ private:
+  static constexpr uint32_t kNoSlot = UINT32_MAX;
+
+  struct Open {
+    uint32_t slot;
+    Picos end;
+    Picos children_end;
+  };
+
+  uint32_t SlotOf(uint32_t type) {
+    if (slots_[type] == kNoSlot) {
+      slots_[type] = times_.size();
+      times_.push_back({type, FamilyOf(labelled_, type)});
+      if (!edges_.empty()) times_.back().slices.resize(edges_.size() - 1);
+    }
+    return slots_[type];
+  }
+
+  void Enter(uint32_t slot, Interval span) {
+    const Family family = times_[slot].family;
+    if (family == kIgnored) return;
+    ++times_[slot].count;
+    times_[slot].count_in_steps += steps_.Holds(span.begin);
+    Charge(slot, span, 1);
+    // An op is no part of the own time of the span that runs it.
+    if (family == kOps) TakeFromParent(open_[kSpans], span);
+    // Kernels of one stream may overlap, but none is another's child.
+    if (labelled_.plane->kind == Plane::Kind::kGpu) return;
+    TakeFromParent(open_[family], span);
+    open_[family].push_back({slot, span.end, span.begin});
+  }
+
+  void TakeFromParent(std::vector<Open>& open, Interval span) {
+    while (!open.empty() && open.back().end < span.end) open.pop_back();
+    if (open.empty()) return;
+    Open& parent = open.back();
+    // Where children overlap each other, the parent loses that time once.
+    if (span.end <= parent.children_end) return;
+    Charge(parent.slot, {std::max(span.begin, parent.children_end), span.end}, -1);
+    parent.children_end = span.end;
+  }
+
+  void Charge(uint32_t slot, Interval span, int sign) {
+    const Picos in_steps = std::min(span.end, steps_.end) - std::max(span.begin, steps_.begin);
+    times_[slot].self += static_cast<double>(sign * span.length());
+    times_[slot].self_in_steps += static_cast<double>(sign * std::max<Picos>(in_steps, 0));
+    if (!edges_.empty() && in_steps > 0) ChargeSlices(times_[slot].slices, span, sign);
+  }
+
+  void ChargeSlices(std::vector<double>& slices, Interval span, int sign) const {
+    size_t i = std::ranges::upper_bound(edges_.subspan(1), span.begin) - (edges_.begin() + 1);
+    for (; i < slices.size() && edges_[i] < span.end; ++i) {
+      const Picos inside = std::min(span.end, edges_[i + 1]) - std::max(span.begin, edges_[i]);
+      slices[i] += static_cast<double>(sign * inside);
+    }
+  }
+
+  const LabelledTrack& labelled_;
+  const Interval steps_;
+  const std::span<const Picos> edges_;
+  std::vector<uint32_t> slots_;  // By type, an index into times_.
+  std::vector<TypeTime> times_;
+  std::array<std::vector<Open>, kIgnored> open_;
+};
+
+}  // namespace
+
+std::vector<TypeTime> MeterTrack(const Trace& trace, const LabelledTrack& labelled,
+                                 std::span<const Overrun> overruns, Interval steps,
+                                 std::span<const Picos> edges) {
+  TrackMeter meter(labelled, steps, edges);
+  for (const Overrun& each : overruns) {
+    if (&trace.planes[each.plane].tracks[each.track] == labelled.track) meter.Add(each);
+  }
+  return std::move(meter).Measure();
+}
+
+std::optional<Suspect> SuspectOf(const LabelledTrack& labelled, const TypeTime& time) {
+  using Place = Suspect::Place;
+  const Activity activity = labelled.labels[time.type].activity;
+  const EventType& type = labelled.plane->types[time.type];
+  if (time.self_in_steps <= 0 || activity == Activity::kStep || activity == Activity::kCollective) {
+    return std::nullopt;
+  }
+  if (time.family == kOps) return Suspect{Place::kOp, std::string(OpName(type)), activity};
+  if (time.family == kPythonFunctions) {
+    return Suspect{Place::kPythonFunction, std::string(type.name.substr(1)), activity};
+  }
+  return Suspect{labelled.drives_steps ? Place::kStepThread : Place::kOtherThread,
+                 std::string(type.long_name), activity};
+}
+
+}  // namespace fleetprof
