@@ -1,11 +1,15 @@
 #include "catalog/catalog.h"
 
+#include "catalog/diff.h"
 #include "catalog/load.h"
 
 namespace fleetprof {
 namespace {
 
-constexpr size_t kReportsKept = 256;
+constexpr size_t kDiffSidesKept = 8;
+constexpr size_t kReportMegabytes = 512;
+
+size_t MegabytesOf(const Report& report) { return 1 + report.grid.MemoryBytes() / 1'000'000; }
 
 LiveListing::Searcher SearcherFor(const Location& root, Merging merging) {
   return [=](const Location& folder, const Store::PageVisitor& on_page) {
@@ -19,13 +23,25 @@ LiveListing::Searcher SearcherFor(const Location& root, Merging merging) {
 Catalog::Catalog(Location root, size_t memory_budget, Merging merging)
     : root_(std::move(root)),
       listing_(root_, SearcherFor(root_, merging), {}, merging),
-      reports_(kReportsKept, [](const Report&) { return size_t{1}; }),
+      diff_sides_(kDiffSidesKept, [](const DiffSide&) { return size_t{1}; }),
+      reports_(kReportMegabytes, MegabytesOf),
       timelines_(memory_budget - memory_budget / 3, &Timeline::MemoryBytes),
       tables_(memory_budget / 3) {}
 
 std::shared_ptr<const Report> Catalog::ReportOf(const Session& session) {
   reports_.ForgetIf(session.name, [](const Report& old) { return CountErrors(old.problems) > 0; });
-  return reports_.Get(session.name, session.Version(), [&] { return MakeReport(session); });
+  return LastReportOf(session);
+}
+
+std::shared_ptr<const Report> Catalog::LastReportOf(const Session& session) {
+  return reports_.Get(session.name, session.Version(),
+                      [&] { return MakeReport(session, {}, WithGrid::kYes); });
+}
+
+std::shared_ptr<const DiffSide> Catalog::DiffSideOf(const Session& session) {
+  diff_sides_.ForgetIf(session.name,
+                       [](const DiffSide& old) { return CountErrors(old.problems) > 0; });
+  return diff_sides_.Get(session.name, session.Version(), [&] { return ReadDiffSide(session); });
 }
 
 std::shared_ptr<const Timeline> Catalog::OpenTimeline(const Session& session) {

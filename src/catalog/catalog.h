@@ -11,6 +11,8 @@
 
 namespace fleetprof {
 
+struct DiffSide;
+
 // Thread-safe. It does nothing until asked.
 class Catalog {
  public:
@@ -27,6 +29,12 @@ class Catalog {
   std::shared_ptr<const Report> ReportOf(const Session& session);
   std::shared_ptr<const Timeline> OpenTimeline(const Session& session);
 
+  // The report that ReportOf last gave, or a new one if that is no longer held.
+  std::shared_ptr<const Report> LastReportOf(const Session& session);
+
+  // It too reads again a session that had unreadable files.
+  std::shared_ptr<const DiffSide> DiffSideOf(const Session& session);
+
   // The timeline that OpenTimeline last gave, or a new one if that is no longer held.
   std::shared_ptr<const Timeline> TimelineOf(const Session& session);
 
@@ -34,6 +42,7 @@ class Catalog {
   const Location root_;
 
   LiveListing listing_;
+  ResultCache<DiffSide> diff_sides_;
   ResultCache<Report> reports_;
   ResultCache<Timeline> timelines_;
   TableCache tables_;

@@ -5,13 +5,17 @@
 
 namespace fleetprof {
 
-Report MakeReport(const Session& session, std::function<void(size_t done)> on_progress) {
+Report MakeReport(const Session& session, std::function<void(size_t done)> on_progress,
+                  WithGrid with_grid) {
   LoadedHosts loaded = LoadHosts(session, {.on_progress = std::move(on_progress)});
+  const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
+  const Fleet fleet(loaded.summaries, clocks);
   Report report{.session = session.name,
                 .location = session.location,
-                .summary = SummariseSession(loaded.summaries),
+                .summary = SummariseSession(fleet),
                 .problems = std::move(loaded.problems)};
   report.finding = Headline(report.summary, CountErrors(report.problems));
+  if (with_grid == WithGrid::kYes) report.grid = MakeStepGrid(fleet);
   return report;
 }
 

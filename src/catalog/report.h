@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/overview/step_grid.h"
 #include "analysis/summary.h"
 #include "catalog/discovery.h"
 
@@ -15,9 +16,13 @@ struct Report {
   std::string finding;
   Summary summary;
   std::vector<Problem> problems;
+  StepGrid grid;  // Empty unless it was asked for.
 };
 
+enum class WithGrid { kNo, kYes };
+
 // `on_progress` is called from any thread with the number of files that are done.
-Report MakeReport(const Session& session, std::function<void(size_t done)> on_progress = {});
+Report MakeReport(const Session& session, std::function<void(size_t done)> on_progress = {},
+                  WithGrid with_grid = WithGrid::kNo);
 
 }  // namespace fleetprof

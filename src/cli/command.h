@@ -13,7 +13,7 @@
 namespace fleetprof::cli {
 
 // A command that wraps a job may return any other status too.
-enum class Exit { kDone = 0, kFailed = 1, kUsage = 2, kPartial = 3 };
+enum class Exit { kDone = 0, kFailed = 1, kUsage = 2, kPartial = 3, kRegression = 4 };
 
 // Converts one typed value. Its error becomes a usage error that names the flag.
 using FlagParser = std::function<absl::Status(const std::string& text)>;

@@ -7,6 +7,7 @@ namespace fleetprof::cli {
 
 Command CaptureCommand();
 Command CollectCommand();
+Command DiffCommand();
 Command DoctorCommand();
 Command SessionsCommand();
 Command ReportCommand();

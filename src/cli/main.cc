@@ -12,8 +12,8 @@ namespace {
 Exit Run(int argc, const char* const* argv) {
   try {
     const std::vector<Command> commands = {CaptureCommand(), CollectCommand(), SessionsCommand(),
-                                           ReportCommand(),  QueryCommand(),   ExportCommand(),
-                                           ServeCommand(),   DoctorCommand()};
+                                           ReportCommand(),  DiffCommand(),    QueryCommand(),
+                                           ExportCommand(),  ServeCommand(),   DoctorCommand()};
     const Exit exit = Dispatch(commands, argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       return Fail(ErrnoError("cannot write the output", errno));

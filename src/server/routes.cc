@@ -7,6 +7,8 @@ Routes AnalysisRoutes() {
   const auto add = [&](const Routes& topic) { all.insert(all.end(), topic.begin(), topic.end()); };
   add(SessionRoutes());
   add(ReportRoutes());
+  add(OverviewRoutes());
+  add(DiffRoutes());
   add(TableRoutes());
   add(TimelineRoutes());
   add(ExportRoutes());

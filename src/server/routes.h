@@ -24,6 +24,8 @@ using Routes = std::vector<Route>;
 
 Routes SessionRoutes();
 Routes ReportRoutes();
+Routes OverviewRoutes();
+Routes DiffRoutes();
 Routes TableRoutes();
 Routes TimelineRoutes();
 Routes ExportRoutes();

@@ -31,6 +31,10 @@ class Job:
     """Each compute op is longer by up to this share."""
     late_input_ms: Callable[[int, int], float] = lambda host, step: 0
     slowdown: dict[int, float] = field(default_factory=dict)
+    slow_ops: dict[str, float] = field(default_factory=dict)
+    """Factors for a TPU's compute ops, on every device."""
+    renamed: dict[str, str] = field(default_factory=dict)
+    """What the profile calls a TPU's op."""
     clock_ahead_ms: dict[int, float] = field(default_factory=dict)
     records: Callable[[int, int], bool] = lambda host, step: True
 
@@ -50,9 +54,9 @@ class Job:
     def space(self, host, step):
         return self.spaces[host] if self.records(host, step) else Space()
 
-    def compute(self, device, length):
+    def compute(self, device, length, op=None):
         factor = self.slowdown.get(device, 1) * (1 + self.noise * self.random.random())
-        return round(length * factor, -3)
+        return round(length * factor * self.slow_ops.get(op, 1), -3)
 
     def input_wait(self, device, step):
         return 200 * US + round(self.late_input_ms(device // self.devices_per_host, step) * MS)
@@ -129,8 +133,9 @@ def _add_tpu_op(job, device, step, name, start, length, line="XLA Ops", **stats)
     space, ordinal = job.place(device, step)
     plane = space.plane(f"/device:TPU:{ordinal}", **TPU_PLANE)
     category, text, framework_op, flops, accessed = TPU_OPS[name]
-    long_name = f"%{name} = " + text.replace("GROUPS", f"{{{','.join(map(str, job.devices))}}}")
     symbol = list(TPU_OPS).index(name) + 1
+    name = job.renamed.get(name, name)
+    long_name = f"%{name} = " + text.replace("GROUPS", f"{{{','.join(map(str, job.devices))}}}")
     plane.describe(
         long_name,
         name,
@@ -159,14 +164,16 @@ def tpu_training(folder, **planted):
         gather_starts, times = {}, {}
         for device in job.devices:
             time = op(device, step, "infeed.1", start, job.input_wait(device, step))
-            loop_start = op(device, step, "fusion.2", time, job.compute(device, 2 * MS))
+            loop_start = op(device, step, "fusion.2", time, job.compute(device, 2 * MS, "fusion.2"))
             time = loop_start + 50 * US
             for _ in range(3):
-                time = op(device, step, "fusion.4", time, job.compute(device, 300 * US))
+                time = op(device, step, "fusion.4", time, job.compute(device, 300 * US, "fusion.4"))
             time = op(device, step, "while.3", loop_start, time + 50 * US - loop_start)
             gather_starts[device] = time
             time = op(device, step, "all-gather-start.5", time, 10 * US)
-            times[device] = op(device, step, "fusion.6.remat", time, job.compute(device, MS))
+            times[device] = op(
+                device, step, "fusion.6.remat", time, job.compute(device, MS, "fusion.6.remat")
+            )
         gathered = max(gather_starts.values()) + 1500 * US
         for device, began in gather_starts.items():
             time = max(gathered, times[device] + 10 * US)

@@ -1,5 +1,7 @@
 """Small traces of a host's threads."""
 
+import random
+
 from xspace_writer import MS, US, Space, message
 
 
@@ -21,6 +23,29 @@ def write_steps(path, count=5):
     op = {"hlo_op": "dot.1", "hlo_module": "jit_train"}
     ops = [("dot.1", 10 * step + 2, 6, op) for step in range(count)]
     write_trace(path, {"python": steps, "tf_XLAEigen/1": ops})
+
+
+def write_fleet(folder, hosts, steps, late_ms=lambda host, step: 0, seed=0):
+    """Hosts that load a batch for 1 ms, compute for about 5 ms, and then all-reduce for 2 ms."""
+    jitter = random.Random(seed)
+    threads = [{"python": [], "tf_XLAEigen/1": []} for _ in range(hosts)]
+    start = 1
+    for step in range(steps):
+        loading = [1 + late_ms(host, step) for host in range(hosts)]
+        arrivals = [start + each + 5 + jitter.random() / 10 for each in loading]
+        end = max(arrivals) + 2
+        for own, loads, arrives in zip(threads, loading, arrivals, strict=True):
+            own["python"] += [
+                ("train", start, end - start, {"step_num": step, "_r": 1}),
+                ("load_batch", start, loads, {}),
+            ]
+            for op, begin, until in (("dot.1", start + loads, arrives), ("psum.2", arrives, end)):
+                stats = {"hlo_op": op, "hlo_module": "jit_train"}
+                own["tf_XLAEigen/1"].append((op, begin, until - begin, stats))
+        start = end + 0.1
+    for host, own in enumerate(threads):
+        write_trace(folder / f"worker{host}.xplane.pb", own)
+    return folder
 
 
 def tiny_profile(events, padding=0, name=b"work"):

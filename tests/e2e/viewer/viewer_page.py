@@ -99,8 +99,9 @@ class Viewer:
             "compile_ms",
             "idle_ms",
         )
-        for text, part in zip(self._figures("Breakdown"), parts, strict=True):
-            assert_shows(text, (report["breakdown"] or {}).get(part))
+        times = [ms for ms in map((report["breakdown"] or {}).get, parts) if ms != 0]
+        for text, ms in zip(self._figures("Breakdown"), times, strict=True):
+            assert_shows(text, ms)
 
         for host in report["hosts"]:
             link = self.page.get_by_role("link", name=host["name"], exact=True)

@@ -54,11 +54,36 @@ export interface HostReport {
   events: number;
   devices: number;
   clock_offset_ms: number | null;
+  clock_uncertainty_ms: number | null;
   steps: number;
   step_ms: number | null;
   collective_ms: number | null;
   collective_wait_ms: number | null;
   breakdown: Breakdown | null;
+}
+
+export interface Moment {
+  start_ns: number;
+  end_ns: number;
+}
+
+export interface Finding {
+  kind: string;
+  text: string;
+  cost_ms: number;
+  share: number;
+  table: string;
+  host: string | null;
+  example: Moment | null;
+}
+
+export interface Latency {
+  count: number;
+  per_second: number;
+  mean_ms: number;
+  p50_ms: number;
+  p90_ms: number;
+  p99_ms: number;
 }
 
 export interface Straggler {
@@ -67,7 +92,7 @@ export interface Straggler {
   late_share: number;
   cause: string | null;
   cause_excess_ms: number | null;
-  example: { start_ns: number; end_ns: number } | null;
+  example: Moment | null;
 }
 
 export interface Op {
@@ -88,10 +113,15 @@ export interface Report {
   session: string;
   location: string;
   finding: string;
+  findings: Finding[];
+  requests: Latency | null;
   events: number;
+  partial: boolean;
+  missing_devices: number;
   duration_ms: number | null;
   steps: {
     count: number;
+    cut: number;
     mean_ms: number | null;
     period_ms: number | null;
     inferred: boolean;

@@ -1,4 +1,5 @@
 import type { ComponentType } from "preact";
+import { ComparePage } from "../compare/ComparePage";
 import { OverviewPage } from "../overview/OverviewPage";
 import { SqlPage } from "../sql/SqlPage";
 import { TablesPage } from "../tables/TablesPage";
@@ -12,4 +13,5 @@ export const SESSION_PAGES: Partial<Record<SessionView, ComponentType<SessionPag
   timeline: TimelinePage,
   tables: TablesPage,
   sql: SqlPage,
+  compare: ComparePage,
 };

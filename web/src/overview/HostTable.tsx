@@ -1,14 +1,15 @@
 import { useState } from "preact/hooks";
 import type { HostReport, Report, Straggler } from "../api/types";
+import { tableHref } from "../tables/link";
 import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
 import { formatCount, formatMs, formatShare } from "../ui/format";
 import { Legend } from "../ui/Swatch";
 import { useShortList } from "../ui/useShortList";
 import { Figure } from "./Figure";
-import { hostHref } from "./links";
+import { hostHref, stepsHref } from "./links";
 import { StackedBar } from "./StackedBar";
-import { segmentsOf, totalMs } from "./segments";
+import { categoriesIn, segmentsOf, totalMs } from "./segments";
 
 const HOSTS_SHOWN = 16;
 
@@ -31,16 +32,9 @@ export function HostTable({ report }: { report: Report }) {
       <header class="section-head">
         <h2>Hosts</h2>
         <Legend
-          categories={[
-            "input",
-            "compute",
-            "waiting",
-            "collective",
-            "transfer",
-            "copy",
-            "compile",
-            "idle",
-          ]}
+          categories={categoriesIn(
+            report.hosts.map((host) => segmentsOf(host.breakdown, host.collective_wait_ms)),
+          )}
         />
         {report.hosts.length > HOSTS_SHOWN && (
           <FilterBox label="Filter hosts" value={filter} onChange={setFilter} />
@@ -58,7 +52,10 @@ export function HostTable({ report }: { report: Report }) {
             <th class="number" title="The part of the collectives spent waiting for a later host">
               Waiting
             </th>
-            <th class="number" title="How far the host's clock is ahead of the first host's">
+            <th
+              class="number"
+              title="How far the host's clock is ahead of the first host's, and how far that may be off"
+            >
               Clock
             </th>
             <th class="number">Events</th>
@@ -90,13 +87,13 @@ interface HostRowsProps {
 
 function HostRows({ session, host, straggler, fullMs }: HostRowsProps) {
   const { breakdown } = host;
-  const figures: [number | null | undefined, ...string[]][] = [
-    [host.step_ms, "step_ms", "steps"],
-    [breakdown?.input_ms, "input_ms", "breakdown"],
-    [breakdown?.compute_ms, "compute_ms", "breakdown"],
-    [host.collective_ms, "collective_ms", "breakdown"],
-    [host.collective_wait_ms, "collective_wait_ms"],
-    [host.clock_offset_ms, "clock_offset_ms"],
+  // Each with its column in the table of steps, and the keys that may explain its absence.
+  const figures: [number | null | undefined, string, ...string[]][] = [
+    [host.step_ms, "period_ms", "step_ms", "steps"],
+    [breakdown?.input_ms, "input_ms", "input_ms", "breakdown"],
+    [breakdown?.compute_ms, "compute_ms", "compute_ms", "breakdown"],
+    [host.collective_ms, "collectives_ms", "collective_ms", "breakdown"],
+    [host.collective_wait_ms, "wait_ms", "collective_wait_ms"],
   ];
   const href = hostHref(session, host.name, straggler);
   return (
@@ -116,11 +113,25 @@ function HostRows({ session, host, straggler, fullMs }: HostRowsProps) {
             </span>
           )}
         </td>
-        {figures.map(([value, ...names]) => (
+        {figures.map(([value, column, ...names]) => (
           <td key={names[0]} class="number">
-            <Figure value={value} names={names} />
+            <Figure
+              value={value}
+              names={names}
+              href={host.steps > 0 ? stepsHref(session, column, host.name) : href}
+            />
           </td>
         ))}
+        <td class="number">
+          <Figure
+            value={host.clock_offset_ms}
+            names={["clock_offset_ms"]}
+            href={tableHref(session, "clocks")}
+          />
+          {host.clock_uncertainty_ms ? (
+            <span class="muted"> ± {formatMs(host.clock_uncertainty_ms)}</span>
+          ) : null}
+        </td>
         <td class="number">{formatCount(host.events)}</td>
       </tr>
       {straggler && <StragglerNote straggler={straggler} href={href} />}

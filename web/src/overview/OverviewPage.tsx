@@ -5,8 +5,11 @@ import type { SessionPageProps } from "../app/page";
 import { Loaded } from "../ui/Loaded";
 import { Problems } from "../ui/Problems";
 import { Reasons } from "./Figure";
-import { Finding } from "./Finding";
+import { Findings } from "./Findings";
+import { Headline } from "./Headline";
 import { HostTable } from "./HostTable";
+import { Requests } from "./Requests";
+import { StepPictures } from "./StepPictures";
 import { StepSummary } from "./StepSummary";
 import { TopOps } from "./TopOps";
 
@@ -27,12 +30,15 @@ export function OverviewPage({ session, revision }: SessionPageProps) {
       {(report) => (
         <main class="page">
           <Problems problems={report.problems} />
-          <Finding report={report} />
+          <Headline report={report} />
           {report.hosts.length > 0 && (
             <Reasons.Provider value={report.not_measured}>
+              {report.requests && <Requests session={report.session} latency={report.requests} />}
+              <Findings report={report} />
               <StepSummary report={report} />
+              {report.steps.count > 0 && <StepPictures report={report} revision={revision} />}
               <HostTable report={report} />
-              <TopOps ops={report.top_ops} />
+              <TopOps session={report.session} ops={report.top_ops} />
               <NotMeasuredList figures={report.not_measured} />
             </Reasons.Provider>
           )}

@@ -1,7 +1,10 @@
 import type { Report } from "../api/types";
+import { tableHref } from "../tables/link";
+import { timelineLink } from "../timeline/link";
 import { formatCount, formatShare } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
 import { Figure } from "./Figure";
+import { stepsHref } from "./links";
 import { StackedBar } from "./StackedBar";
 import { segmentsOf, totalMs } from "./segments";
 
@@ -18,13 +21,13 @@ const PARTS = [
 export function StepSummary({ report }: { report: Report }) {
   return (
     <div class="summary">
-      <Steps steps={report.steps} />
-      <TimeBreakdown breakdown={report.breakdown} />
+      <Steps session={report.session} steps={report.steps} />
+      <TimeBreakdown session={report.session} breakdown={report.breakdown} />
     </div>
   );
 }
 
-function Steps({ steps }: Pick<Report, "steps">) {
+function Steps({ session, steps }: Pick<Report, "session" | "steps">) {
   const source = [steps.name, steps.inferred && "inferred"].filter(Boolean).join(", ");
   return (
     <section class="card" aria-label="Steps">
@@ -38,25 +41,37 @@ function Steps({ steps }: Pick<Report, "steps">) {
         <div title="From the start of one step to the start of the next">
           <dt>Period</dt>
           <dd>
-            <Figure value={steps.period_ms} names={["period_ms", "steps"]} />
+            <Figure
+              value={steps.period_ms}
+              names={["period_ms", "steps"]}
+              href={stepsHref(session, "period_ms")}
+            />
           </dd>
         </div>
         <div title="The mean length of a step's marker">
           <dt>Length</dt>
           <dd>
-            <Figure value={steps.mean_ms} names={["mean_ms", "steps"]} />
+            <Figure
+              value={steps.mean_ms}
+              names={["mean_ms", "steps"]}
+              href={stepsHref(session, "marker_ms")}
+            />
           </dd>
         </div>
         <div>
           <dt>Count</dt>
-          <dd>{formatCount(steps.count)}</dd>
+          <dd>
+            <a class="quiet" href={tableHref(session, "steps")}>
+              {formatCount(steps.count)}
+            </a>
+          </dd>
         </div>
       </dl>
     </section>
   );
 }
 
-function TimeBreakdown({ breakdown }: Pick<Report, "breakdown">) {
+function TimeBreakdown({ session, breakdown }: Pick<Report, "session" | "breakdown">) {
   const segments = segmentsOf(breakdown);
   const total = totalMs(segments);
   return (
@@ -66,7 +81,7 @@ function TimeBreakdown({ breakdown }: Pick<Report, "breakdown">) {
         {total > 0 && <StackedBar segments={segments} fullMs={total} />}
       </header>
       <dl class="figures">
-        {PARTS.map(({ category, key }) => {
+        {PARTS.filter(({ key }) => breakdown?.[key] !== 0).map(({ category, key }) => {
           const ms = breakdown?.[key] ?? null;
           return (
             <div key={key}>
@@ -74,7 +89,13 @@ function TimeBreakdown({ breakdown }: Pick<Report, "breakdown">) {
                 <Swatch category={category} />
               </dt>
               <dd>
-                <Figure value={ms} names={[key, "breakdown"]} />
+                <Figure
+                  value={ms}
+                  names={[key, "breakdown"]}
+                  href={
+                    breakdown?.per === "step" ? stepsHref(session, key) : timelineLink(session, {})
+                  }
+                />
                 {ms !== null && total > 0 && <small> {formatShare(ms / total)}</small>}
               </dd>
             </div>

@@ -1,16 +1,27 @@
 import type { Op } from "../api/types";
+import { tableHref } from "../tables/link";
+import { timelineLink } from "../timeline/link";
 import { formatCount, formatMs, formatShare } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
 
 const LONG_NAME = 48;
 
-export function TopOps({ ops }: { ops: Op[] }) {
+export function TopOps({ session, ops }: { session: string; ops: Op[] }) {
   if (ops.length === 0) return null;
   return (
     <section>
       <header class="section-head">
         <h2>Top ops</h2>
         <span class="muted">by self time, summed over all hosts</span>
+        <a
+          class="aside"
+          href={tableHref(
+            session,
+            ops.some(({ program }) => program) ? "hlo_ops" : "framework_ops",
+          )}
+        >
+          All ops
+        </a>
       </header>
       <table aria-label="Top ops">
         <thead>
@@ -36,7 +47,11 @@ export function TopOps({ ops }: { ops: Op[] }) {
                 <Swatch category={op.kind} />
               </td>
               <td class="number">{formatCount(op.count)}</td>
-              <td class="number">{formatMs(op.total_self_ms)}</td>
+              <td class="number">
+                <a href={timelineLink(session, { name: op.name })} title="Find it on the timeline">
+                  {formatMs(op.total_self_ms)}
+                </a>
+              </td>
               <td class="number">{formatShare(op.share)}</td>
               <td class="stretch">
                 <div class="bar op-share">

@@ -7,7 +7,10 @@ export interface Segment {
 }
 
 /** The measured parts of a step, in the order of a bar. Waiting is cut out of the collectives. */
-export function segmentsOf(breakdown: Breakdown | null, waitMs: number | null = null): Segment[] {
+export function segmentsOf(
+  breakdown: Omit<Breakdown, "per"> | null,
+  waitMs: number | null = null,
+): Segment[] {
   if (!breakdown) return [];
   const collectives = breakdown.collectives_ms ?? 0;
   // A wait that overlaps compute is not in the breakdown's collectives.
@@ -23,6 +26,23 @@ export function segmentsOf(breakdown: Breakdown | null, waitMs: number | null = 
     { category: "idle", ms: breakdown.idle_ms ?? 0 },
   ];
   return segments.filter(({ ms }) => ms > 0);
+}
+
+const ORDER: Category[] = [
+  "input",
+  "compute",
+  "waiting",
+  "collective",
+  "transfer",
+  "copy",
+  "compile",
+  "idle",
+];
+
+/** For a legend: the categories that some bar has. */
+export function categoriesIn(bars: Segment[][]): Category[] {
+  const present = new Set(bars.flat().map(({ category }) => category));
+  return ORDER.filter((category) => present.has(category));
 }
 
 export function totalMs(segments: Segment[]): number {

@@ -82,3 +82,8 @@ export function formatSeconds(seconds: number): string {
   if (seconds < 90) return `${Math.round(seconds)} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
 }
+
+/** Stops a sentence from breaking between a time and its unit. */
+export function keepUnitsWithNumbers(sentence: string): string {
+  return sentence.replace(/(\d) ([nµm]?s)\b/g, "$1\u00a0$2");
+}

@@ -1,8 +1,9 @@
 import type { Report } from "../api/types";
-import { countOf, formatMs } from "../ui/format";
+import { countOf, formatMs, keepUnitsWithNumbers } from "../ui/format";
+import { Notes } from "../ui/Notes";
 import { hostHref } from "./links";
 
-export function Finding({ report }: { report: Report }) {
+export function Headline({ report }: { report: Report }) {
   const [worst] = report.stragglers;
   const devices = report.hosts.reduce((sum, host) => sum + host.devices, 0);
   const facts = [
@@ -18,6 +19,7 @@ export function Finding({ report }: { report: Report }) {
         <p class="muted" title={report.location}>
           {report.hosts.length > 0 ? facts.filter(Boolean).join(" · ") : report.location}
         </p>
+        <Notes notes={caveatsOf(report)} />
       </div>
       {worst?.example && (
         <a class="button primary" href={hostHref(report.session, worst.host, worst)}>
@@ -28,6 +30,17 @@ export function Finding({ report }: { report: Report }) {
   );
 }
 
-function keepUnitsWithNumbers(sentence: string): string {
-  return sentence.replace(/(\d) ([nµm]?s)\b/g, "$1\u00a0$2");
+function caveatsOf({ partial, missing_devices, steps, requests }: Report): string[] {
+  const caveats = [
+    partial && "The profiler dropped events: ops read too low, and idle time too high.",
+    missing_devices > 0 &&
+      `The session lacks ${countOf(missing_devices, "device")} of the job; ` +
+        "time spent waiting for those looks like transfer.",
+    steps.inferred &&
+      !requests &&
+      `The job marks no steps, so each run of ${steps.name} is taken as one.`,
+    steps.cut > 0 &&
+      `The capture cuts through ${countOf(steps.cut, "step")}, which the means leave out.`,
+  ];
+  return caveats.filter((text) => text !== false);
 }

@@ -1,0 +1,123 @@
+#include "catalog/diff.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+#include <memory>
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "catalog/load.h"
+#include "cli/commands.h"
+#include "cli/diff_text.h"
+#include "cli/listing.h"
+#include "cli/session_choice.h"
+
+namespace fleetprof::cli {
+namespace {
+
+struct Options {
+  SessionChoice a{.paths = {""}};
+  SessionChoice b{.paths = {""}};
+  bool no_merge = false;
+  std::optional<double> fail_over;  // A share.
+  bool json = false;
+  bool all = false;
+};
+
+absl::StatusOr<double> ParsePercent(std::string_view text) {
+  const std::string_view number = Trim(text.substr(0, text.size() - text.ends_with('%')));
+  const char* const end = number.data() + number.size();
+  double percent = 0;
+  const auto [stop, error] = std::from_chars(number.data(), end, percent);
+  if (error == std::errc() && stop == end && std::isfinite(percent) && percent >= 0) {
+    return percent / 100;
+  }
+  return absl::InvalidArgumentError(fmt::format("'{}' is not a percentage, such as 5%", text));
+}
+
+DiffSide Read(std::string_view name, const Session& session) {
+  DiffSide side = [&] {
+    Progress progress;
+    return ReadDiffSide(session, [&](size_t done) {
+      progress.Update(
+          fmt::format("{}: read {} of {}", name, done, CountOf(session.files.size(), "file")));
+    });
+  }();
+  std::vector<Problem> problems = side.problems;
+  for (Problem& problem : problems) problem.file = fmt::format("{} of {}", problem.file, name);
+  PrintProblems(problems);
+  return side;
+}
+
+// Says on standard error what --fail-over makes of it.
+Exit Gate(const Comparison& comparison, double share) {
+  const std::optional<bool> regression = IsRegression(comparison, share);
+  if (!regression) {
+    return Fail(absl::FailedPreconditionError(
+        fmt::format("--fail-over cannot judge so few {}s: capture for longer", comparison.Unit())));
+  }
+  if (*regression) {
+    fmt::print(stderr, "Regression: B is slower by more than {:g}%, and beyond noise.\n",
+               100 * share);
+    return Exit::kRegression;
+  }
+  const Change& time = comparison.time;
+  if (!time.IsBeyondNoise() && time.Difference() + *time.margin > share * time.a) {
+    fmt::print(stderr,
+               "No regression is shown, but noise of ±{:.1f}% could hide one of {:g}%: capture for "
+               "longer.\n",
+               100 * *time.margin / time.a, 100 * share);
+  }
+  return Exit::kDone;
+}
+
+Exit PrintDiff(const Session& first, const Session& second, const Options& options) {
+  const DiffSide a = Read("A", first);
+  const DiffSide b = Read("B", second);
+  const absl::StatusOr<Comparison> comparison = CompareSessions(a, b);
+  if (!comparison.ok()) return Fail(comparison.status());
+  fmt::print("{}",
+             options.json
+                 ? DiffJson(a, b, *comparison, {.fail_over = options.fail_over, .indent = 2}) + "\n"
+                 : DiffText(a, b, *comparison, options.all));
+  std::fflush(stdout);
+  const Exit gate = options.fail_over ? Gate(*comparison, *options.fail_over) : Exit::kDone;
+  const bool is_whole = CountErrors(a.problems) + CountErrors(b.problems) == 0;
+  return gate == Exit::kDone && !is_whole ? Exit::kPartial : gate;
+}
+
+Exit Run(Options& options) {
+  options.a.no_merge = options.b.no_merge = options.no_merge;
+  return WithSession(options.a, [&](const Session& a) {
+    return WithSession(options.b, [&](const Session& b) { return PrintDiff(a, b, options); });
+  });
+}
+
+}  // namespace
+
+Command DiffCommand() {
+  const auto options = std::make_shared<Options>();
+  const FlagParser set_limit = [limit = &options->fail_over](const std::string& text) {
+    FP_ASSIGN_OR_RETURN(*limit, ParsePercent(text));
+    return absl::OkStatus();
+  };
+  return {
+      .name = "diff",
+      .summary = "Show how step time changed from one session to another, and why",
+      .example = "fleetprof diff ~/logs/baseline ~/logs/candidate --fail-over 5%",
+      .flags = {{"A", "", std::string(kPathHelp) + "; the baseline", options->a.paths.data(), true},
+                {"B", "", "The same, for what is judged against it", options->b.paths.data(), true},
+                {"--session-a", "NAME", "The session in A (default: the newest)", &options->a.name},
+                {"--session-b", "NAME", "The session in B (default: the newest)", &options->b.name},
+                NoMergeFlag(&options->no_merge),
+                {"--fail-over", "PERCENT",
+                 "Exit with status 4 if B is slower by more than this, and beyond noise",
+                 set_limit},
+                {"--all", "", "List every op and span, also those within noise", &options->all},
+                {"--json", "", "Print JSON", &options->json}},
+      .run = [options] { return Run(*options); }};
+}
+
+}  // namespace fleetprof::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "catalog/diff.h"
+
+namespace fleetprof::cli {
+
+// With `all`, it lists every op and span, and not only the greatest changes beyond noise.
+std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& comparison, bool all);
+
+}  // namespace fleetprof::cli

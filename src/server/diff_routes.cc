@@ -1,0 +1,21 @@
+#include "catalog/diff.h"
+#include "server/routes.h"
+
+namespace fleetprof {
+namespace {
+
+absl::StatusOr<Response> GetDiff(Call& call) {
+  FP_ASSIGN_OR_RETURN(const Session* first, call.FindSession("a"));
+  FP_ASSIGN_OR_RETURN(const Session* second, call.FindSession("b"));
+  const std::shared_ptr<const DiffSide> a = call.catalog().DiffSideOf(*first);
+  const std::shared_ptr<const DiffSide> b = call.catalog().DiffSideOf(*second);
+  const absl::StatusOr<Comparison> comparison = CompareSessions(*a, *b);
+  if (!comparison.ok()) return ErrorResponse(422, MessageOf(comparison.status()));
+  return JsonResponse(DiffJson(*a, *b, *comparison, {.for_viewer = true}));
+}
+
+}  // namespace
+
+Routes DiffRoutes() { return {{.path = "/api/diff", .handler = GetDiff, .slow = true}}; }
+
+}  // namespace fleetprof

@@ -1,0 +1,139 @@
+import { type Diff, getDiff } from "../api/diff";
+import type { Session } from "../api/types";
+import { useResource } from "../api/useResource";
+import type { SessionPageProps } from "../app/page";
+import { sessionHref } from "../app/route";
+import { keepUnitsWithNumbers } from "../ui/format";
+import { Loading } from "../ui/Loading";
+import { Notes } from "../ui/Notes";
+import { Problems } from "../ui/Problems";
+import { ChangeTables } from "./ChangeTables";
+import { Parts } from "./Parts";
+import { Series } from "./Series";
+import "../styles/compare.css";
+
+/** The page's session is B, so that the other tabs lead to what is being judged. */
+function compareHref(a: string | null, b: string): string {
+  return sessionHref("compare", b, a === null ? [] : [["baseline", a]]);
+}
+
+export function ComparePage({ session, sessions, params, revision }: SessionPageProps) {
+  const baseline = params.get("baseline");
+  const baselineVersion = sessions.find(({ name }) => name === baseline)?.version;
+  return (
+    <main class="page">
+      <div class="compare-choice">
+        <Choice
+          label="A, the baseline"
+          sessions={sessions}
+          value={baseline}
+          hrefOf={(name) => compareHref(name, session)}
+        />
+        {baseline !== null && (
+          <a class="button" href={compareHref(session, baseline)}>
+            Swap
+          </a>
+        )}
+        <Choice
+          label="B, judged against it"
+          sessions={sessions}
+          value={session}
+          hrefOf={(name) => compareHref(baseline, name)}
+        />
+      </div>
+      {baseline === null ? (
+        <Invitation session={session} sessions={sessions} />
+      ) : (
+        <Outcome a={baseline} b={session} revision={`${revision}/${baselineVersion}`} />
+      )}
+    </main>
+  );
+}
+
+interface ChoiceProps {
+  label: string;
+  sessions: Session[];
+  value: string | null;
+  hrefOf(name: string): string;
+}
+
+function Choice({ label, sessions, value, hrefOf }: ChoiceProps) {
+  const names = sessions.map(({ name }) => name);
+  return (
+    <label>
+      <span class="muted">{label}</span>
+      <select
+        value={value ?? ""}
+        onChange={({ currentTarget }) => location.assign(hrefOf(currentTarget.value))}
+      >
+        {(value === null || !names.includes(value)) && (
+          <option value={value ?? ""} disabled>
+            {value ?? "Choose a session"}
+          </option>
+        )}
+        {names.map((name) => (
+          <option key={name} value={name}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+function Invitation({ session, sessions }: Pick<SessionPageProps, "session" | "sessions">) {
+  const index = sessions.findIndex(({ name }) => name === session);
+  const neighbour = sessions[index + 1] ?? sessions[index - 1];
+  return (
+    <section class="empty">
+      <h1>{neighbour ? "Choose a baseline" : "There is no other session to compare with"}</h1>
+      <p>
+        {neighbour
+          ? "You will see how step time changed from it, what accounts for the change, and whether it stands out from noise."
+          : "Capture the job again into this log directory, and the new session will appear here."}
+      </p>
+      {neighbour && (
+        <a class="button primary clipped" href={compareHref(neighbour.name, session)}>
+          Compare with {neighbour.name}
+        </a>
+      )}
+    </section>
+  );
+}
+
+function Outcome({ a, b, revision }: { a: string; b: string; revision: string }) {
+  const { data, error, reload } = useResource((signal) => getDiff(a, b, signal), revision);
+  if (error && !(data && error.unreachable)) {
+    return (
+      <section class="empty" role="alert">
+        <h1>These sessions could not be compared</h1>
+        <p>{error.message}</p>
+        <button type="button" onClick={reload}>
+          Try again
+        </button>
+      </section>
+    );
+  }
+  return data ? <Changes diff={data} /> : <Loading>Reading both sessions…</Loading>;
+}
+
+function Changes({ diff }: { diff: Diff }) {
+  const problems = (["a", "b"] as const).flatMap((side) =>
+    diff[side].problems.map((each) => ({ ...each, file: `${each.file} of ${side.toUpperCase()}` })),
+  );
+  return (
+    <>
+      <Problems problems={problems} />
+      <section class="compare-finding">
+        <h1>{keepUnitsWithNumbers(diff.finding)}</h1>
+        {diff.reasons.length > 0 && <p>{keepUnitsWithNumbers(diff.reasons.join(" "))}</p>}
+        <Notes notes={diff.notes} />
+      </section>
+      <div class="compare-summary">
+        <Parts diff={diff} />
+        <Series diff={diff} />
+      </div>
+      <ChangeTables diff={diff} />
+    </>
+  );
+}

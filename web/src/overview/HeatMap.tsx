@@ -1,0 +1,112 @@
+import { useCallback, useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { ApiError } from "../api/client";
+import { getMoment, type Heat } from "../api/overview";
+import type { Report } from "../api/types";
+import { rangeAround, timelineLink } from "../timeline/link";
+import { countOf, formatMs } from "../ui/format";
+import { type Cell, joinSpans } from "./cursor";
+import { hottestCell, labelledRows, MEASURE_NAMES } from "./heat";
+import { hostHref } from "./links";
+import { Plot } from "./Plot";
+import { type Easel, paintHeat } from "./paint";
+import { StepAxis } from "./StepChart";
+
+export const MOST_ROWS = 80;
+const MOST_HEIGHT = 320;
+const LABEL_HEIGHT = 18;
+
+interface Props {
+  report: Report;
+  heat: Heat;
+  width: number;
+  onZoom(steps: string | null, places: string | null): void;
+}
+
+export function HeatMap({ report, heat, width, onZoom }: Props) {
+  const { rows, columns } = heat;
+  const paint = useCallback((easel: Easel) => paintHeat(easel, heat), [heat]);
+  const start = useMemo(() => hottestCell(heat), [heat]);
+  const { open, failure } = useStepOpener(report.session);
+  const rowHeight = Math.min(LABEL_HEIGHT, Math.floor(MOST_HEIGHT / rows.length));
+  const stragglers = new Map(report.stragglers.map((straggler) => [straggler.host, straggler]));
+  const nameOf = (host: number | null | undefined) => report.hosts[host ?? -1]?.name ?? "";
+  const worstIn = ({ row, column }: Cell) => ({
+    host: nameOf(rows[row]?.hosts[column]),
+    step: rows[row]?.steps[column] ?? null,
+    ms: rows[row]?.values_ms[column] ?? null,
+  });
+
+  const describe = (cell: Cell) => {
+    const { host, step, ms } = worstIn(cell);
+    if (ms === null) return "Not measured: the step is cut short, or some host lacks it.";
+    const { first = 0, last = 0 } = rows[cell.row] ?? {};
+    const steps = columns[cell.column];
+    const among = [
+      last > first && countOf(last - first + 1, "host"),
+      steps && steps.last > steps.first && `steps ${steps.first}–${steps.last}`,
+    ].filter(Boolean);
+    return (
+      <>
+        <strong>
+          {host}, step {step}: {formatMs(ms)}
+        </strong>
+        {among.length > 0 && `, the most of ${among.join(" and ")}`}
+      </>
+    );
+  };
+  const binned = [...rows, ...columns].some(({ first, last }) => last > first);
+
+  return (
+    <Plot
+      label={`${MEASURE_NAMES[heat.measure]} by host and step`}
+      width={width}
+      height={rowHeight * rows.length}
+      rows={rows.length}
+      columns={columns.length}
+      paint={paint}
+      start={start}
+      describe={(cell) => failure ?? describe(cell)}
+      hint={`${binned ? "Each cell shows the most of its hosts and steps. " : ""}Click a cell to open it on the timeline, or drag to zoom.`}
+      onOpen={(cell) => {
+        const { host, step } = worstIn(cell);
+        if (step !== null) open(host, step);
+      }}
+      onZoom={(block) =>
+        onZoom(block && joinSpans(columns, block.columns), block && joinSpans(rows, block.rows))
+      }
+      axis={<StepAxis columns={columns} width={width} />}
+    >
+      {labelledRows(rows, LABEL_HEIGHT / rowHeight).map((row) => {
+        const host = nameOf(rows[row]?.host);
+        return (
+          <a
+            key={host}
+            class={stragglers.has(host) ? "tag clipped" : "quiet muted clipped"}
+            style={{ top: rowHeight * (row + 0.5) }}
+            href={hostHref(report.session, host, stragglers.get(host))}
+            tabIndex={-1}
+            title={host}
+          >
+            {host}
+          </a>
+        );
+      })}
+    </Plot>
+  );
+}
+
+/** A cell does not hold its step's times, which would double the map's size, so they are asked for. */
+function useStepOpener(session: string) {
+  const [failure, setFailure] = useState<string | null>(null);
+  const controller = useRef(new AbortController());
+  useEffect(() => () => controller.current.abort(), []);
+  const open = (host: string, step: number) => {
+    setFailure(null);
+    getMoment({ session, host, step }, controller.current.signal).then(
+      ({ start_ms, period_ms }) =>
+        location.assign(timelineLink(session, { host, range: rangeAround(start_ms, period_ms) })),
+      (thrown) => setFailure(`That step could not be opened. ${ApiError.from(thrown).message}`),
+    );
+  };
+  return { open, failure };
+}

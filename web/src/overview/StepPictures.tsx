@@ -1,0 +1,166 @@
+import { useRef } from "preact/hooks";
+import { getHeat, getStepSeries, type Heat } from "../api/overview";
+import type { Report } from "../api/types";
+import { type Resource, useResource } from "../api/useResource";
+import { type UpdateParams, useParams } from "../app/history";
+import { useSurface } from "../timeline/useSurface";
+import { formatMs } from "../ui/format";
+import { Legend } from "../ui/Swatch";
+import { HeatMap, MOST_ROWS } from "./HeatMap";
+import { MEASURE_NAMES } from "./heat";
+import { StepChart } from "./StepChart";
+import { categoriesIn, segmentsOf } from "./segments";
+
+// The same on every screen, so that a link shows the same picture and resizing asks for nothing.
+const MOST_COLUMNS = 250;
+const LABELS_WIDTH = 150;
+const WIDEST_COLUMN = 160;
+
+/** Step time over time, and under it the same steps on each host. */
+export function StepPictures({ report, revision }: { report: Report; revision: string }) {
+  const [params, update] = useParams();
+  const frame = useRef<HTMLDivElement>(null);
+  const room = useSurface(frame).width - LABELS_WIDTH;
+  const query = { session: report.session, steps: params.get("steps"), bars: MOST_COLUMNS };
+  const series = useResource(
+    (signal) => getStepSeries(query, signal),
+    JSON.stringify([query, revision]),
+  );
+  const { bars = [], measures = [] } = series.data ?? {};
+  const width = Math.min(room, bars.length * WIDEST_COLUMN);
+  const zoomed = params.has("steps") || params.has("places");
+
+  return (
+    <div ref={frame} class="pictures" style={{ "--labels-width": `${LABELS_WIDTH}px` }}>
+      <section aria-label="Step time">
+        <header class="section-head">
+          <h2>Step time</h2>
+          <Legend
+            categories={categoriesIn(bars.map((bar) => segmentsOf(bar.breakdown, bar.wait_ms)))}
+          />
+          {zoomed && (
+            <button
+              type="button"
+              class="aside"
+              onClick={() => update({ steps: null, places: null }, "push")}
+            >
+              Zoom out
+            </button>
+          )}
+        </header>
+        <Failure resource={series} />
+        {series.data?.bars.length === 0 && <p class="muted">No step lies in this range.</p>}
+        {width > 0 && (
+          <StepChart
+            session={report.session}
+            bars={bars}
+            width={width}
+            onZoom={(steps) => update({ steps }, "push")}
+          />
+        )}
+      </section>
+      {width > 0 && report.hosts.length > 1 && measures.length > 0 && (
+        <HeatSection {...{ report, revision, measures, width, params, update }} />
+      )}
+    </div>
+  );
+}
+
+interface HeatProps {
+  report: Report;
+  revision: string;
+  measures: string[];
+  width: number;
+  params: URLSearchParams;
+  update: UpdateParams;
+}
+
+function HeatSection({ report, revision, measures, width, params, update }: HeatProps) {
+  const known = (name: string) => measures.find((each) => each === params.get(name));
+  const query = {
+    session: report.session,
+    measure: known("measure") ?? (measures[0] as string),
+    order: known("order") ?? "name",
+    steps: params.get("steps"),
+    places: params.get("places"),
+    columns: MOST_COLUMNS,
+    rows: MOST_ROWS,
+  };
+  const resource = useResource(
+    (signal) => getHeat(query, signal),
+    JSON.stringify([query, revision]),
+  );
+  const heat = resource.data;
+  const options = measures.map((name) => (
+    <option key={name} value={name}>
+      {MEASURE_NAMES[name] ?? name}
+    </option>
+  ));
+  return (
+    <section aria-label="Hosts by step">
+      <header class="section-head">
+        <h2>Hosts by step</h2>
+        <select
+          aria-label="Measure"
+          value={query.measure}
+          onChange={({ currentTarget }) => update({ measure: currentTarget.value }, "push")}
+        >
+          {options}
+        </select>
+        <label>
+          <span class="muted">Sort by </span>
+          <select
+            value={query.order}
+            onChange={({ currentTarget }) =>
+              update({ order: currentTarget.value, places: null }, "push")
+            }
+          >
+            <option value="name">Name</option>
+            {options}
+          </select>
+        </label>
+        {query.measure === "lateness" && (
+          <span class="muted clipped">How late a host reaches collectives</span>
+        )}
+        {heat && <Scale heat={heat} />}
+      </header>
+      <Failure resource={resource} />
+      {!heat && !resource.error && (
+        <p class="muted" role="status">
+          Drawing the hosts…
+        </p>
+      )}
+      {heat?.rows.length === 0 && <p class="muted">No host lies in this range.</p>}
+      {heat && heat.rows.length > 0 && (
+        <HeatMap
+          report={report}
+          heat={heat}
+          width={width}
+          onZoom={(steps, places) => update({ steps, places }, "push")}
+        />
+      )}
+    </section>
+  );
+}
+
+function Scale({ heat }: { heat: Heat }) {
+  return (
+    <span class="heat-scale aside muted">
+      {formatMs(heat.low_ms)}
+      <i class="heat-ramp" />
+      {formatMs(heat.high_ms)} or more
+    </span>
+  );
+}
+
+function Failure({ resource: { error, reload } }: { resource: Resource<unknown> }) {
+  if (!error || error.unreachable) return null;
+  return (
+    <p class="banner" role="alert">
+      <strong>This could not be drawn:</strong> {error.message}{" "}
+      <button type="button" onClick={reload}>
+        Try again
+      </button>
+    </p>
+  );
+}
