@@ -225,7 +225,12 @@ std::vector<Slice> ZoomIndex::Draw(size_t lane, double begin, double end, uint32
 
 std::optional<uint32_t> ZoomIndex::Pick(size_t lane, double begin, double end) const {
   const size_t first = FirstStartingFrom(lane, begin);
-  const size_t last = FirstStartingFrom(lane, std::nextafter(end, HUGE_VAL));
+  size_t last = FirstStartingFrom(lane, std::nextafter(end, HUGE_VAL));
+  // An event that fills the next pixel too is drawn from there, so that those before it show.
+  if (last > first + 1 &&
+      static_cast<double>(track_->end(lanes_[lane].events[last - 1])) >= end + (end - begin)) {
+    --last;
+  }
   if (first < last) return LongestOf(lanes_[lane], first, last);
   const size_t entering = FirstReaching(lane, begin);
   return entering < first ? std::optional(lanes_[lane].events[entering]) : std::nullopt;

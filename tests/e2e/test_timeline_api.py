@@ -43,7 +43,7 @@ def pick_every_event(timeline):
         for gap, length, _, count in zip(*[iter(runs)] * 4, strict=True):
             first, x = x + gap, x + gap + length
             span = start + first * pixel, start + x * pixel
-            inside = {"start": span[0], "end": span[1] - pixel / 100}
+            inside = {"start": span[0], "end": span[1] - pixel / 1e6}
             if count == 1 and (event := get("pick", rows=row, **inside)["event"]):
                 yield event
             elif length > width / 2:
@@ -225,6 +225,9 @@ def test_the_steps_row_has_the_steps_of_the_table(timeline_of, table_of):
 def test_a_flow_leads_from_a_kernel_to_its_launch_and_back(timeline_of, name, op):
     timeline = timeline_of(name)
     kernel = timeline.find(op)
+    # TensorFlow names a launch after its kernel.
+    while "/device:" not in kernel["key"]:
+        kernel = timeline.get("match", search=op, track=kernel["track"], at=kernel["at"])["event"]
     (launch,) = timeline.about(kernel, "related")["causes"]
     assert "/host:CPU" in launch["key"]
     assert timeline.about(launch, "related")["effects"] == [kernel]

@@ -104,8 +104,11 @@ def run(scratch: Path, events: int = EVENTS) -> list[Check]:
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             url = f"http://127.0.0.1:{port}/#/timeline?{urlencode({'session': session})}"
+            # Chromium goes on starting during its first page. Each context has an empty cache.
+            open_page(browser, url)
             opened = {rows: open_page(browser, f"{url}&rows={rows}") for rows in LAYOUTS}
             browser.close()
+        print("  First pictures:", ", ".join(f"{ms:.0f} ms" for ms, _ in opened.values()))
         screens = {f"rows={rows}": requests for rows, (_, requests) in opened.items()}
         screens["rows=lanes, searching"] = [each | {"search": "7"} for each in opened["lanes"][1]]
 

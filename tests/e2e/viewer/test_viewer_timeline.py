@@ -38,13 +38,13 @@ def test_a_search_counts_marks_and_visits_its_matches(open_timeline, sample, tab
     count = sum(row["count"] for row in table_of(path, "hlo_ops") if row["op"] == name)
     viewer = open_timeline(path)
     page, matches = viewer.page, viewer.page.get_by_role("status", name="Matches")
-    unmarked = len(viewer.runs("copy"))
+    assert max(width for _, _, width in viewer.runs("copy")) > 4
 
     page.keyboard.press("/")
     page.keyboard.type(f'"{name}"')
     expect(matches).to_have_text(f"{count:,} matches")
     assert viewer.runs("compute")
-    assert len(viewer.runs("copy")) == 0 < unmarked
+    assert all(width <= 4 for _, _, width in viewer.runs("copy")), "the rest is not faded"
     assert page.locator(".strip-matches").get_attribute("d")
     for key, number in [("Enter", 1), ("Enter", 2), ("Shift+Enter", 1), ("Shift+Enter", count)]:
         page.keyboard.press(key)
@@ -79,6 +79,8 @@ def test_a_link_selects_the_first_match_on_its_host_and_unfolds_it(open_timeline
 def test_keys_step_through_events_and_follow_a_launch(open_timeline, sample):
     viewer = open_timeline(sample("nvidia-tf-bert"), search="fillphilox", find=1)
     press = viewer.page.keyboard.press
+    expect(viewer.detail("Launched")).to_be_visible()
+    press("]")
     expect(viewer.detail("Launched by")).to_be_visible()
     kernel, start = title_of(viewer).inner_text(), viewer.detail("Start").inner_text()
 

@@ -53,6 +53,15 @@ TEST(ZoomIndex, PicksTheThinEventThatIsDrawnAndNotItsLongNeighbour) {
   EXPECT_EQ(ZoomIndex(track).Pick(0, 110, 120), std::nullopt);
 }
 
+TEST(ZoomIndex, AThinEventKeepsThePixelInWhichAWideOneStarts) {
+  const Track track = TrackOf({{1, 1}, {5, 40}});
+  const ZoomIndex index(track);
+  EXPECT_THAT(index.Draw(0, 0, 100, 10),
+              ElementsAre(Slice{0, 1, 0, 1, 0, 1}, Slice{1, 3, 1, 1, 1, 40}));
+  EXPECT_EQ(index.Pick(0, 0, 10), 0);
+  EXPECT_EQ(index.Pick(0, 10, 20), 1);
+}
+
 TEST(ZoomIndex, ShowsAnEventThatEntersFromTheLeft) {
   const Track track = TrackOf({{0, 1000}});
   EXPECT_THAT(ZoomIndex(track).Draw(0, 400, 400.5, 50), ElementsAre(Slice{0, 50, 0, 1, 0, 1000}));
@@ -98,6 +107,7 @@ TEST(ZoomIndex, AgreesWithAPlainLoopAtEveryZoom) {
     for (uint32_t i = 0; i < track.size(); ++i) {
       if (track.end(i) > begin && track.start[i] < end) expected.push_back(i);
       if (track.start[i] < begin || track.start[i] > end) continue;
+      if (longest && track.end(i) >= end + (end - begin)) continue;
       if (!longest || track.duration[i] > track.duration[*longest]) longest = i;
     }
     if (longest) {
