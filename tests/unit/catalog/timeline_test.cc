@@ -42,7 +42,9 @@ TEST_F(TimelineTest, AScopeLastsUntilAnOpOutsideItOrALongGap) {
   XSpaceBuilder space;
   PlaneBuilder& gpu = space.Plane("/device:GPU:0");
   const auto add = [&](const char* stream, int64_t start, const std::string& op) {
-    gpu.Line(stream).Add("kernel", start * kUs, 10 * kUs, {{"tf_op", op + ":Op"}});
+    // One kernel that repeats would be taken for steps.
+    gpu.Line(stream).Add(fmt::format("kernel{}", start), start * kUs, 10 * kUs,
+                         {{"tf_op", op + ":Op"}});
   };
   add("Stream #1", 0, "net/a/x");
   add("Stream #2", 5, "beside/y");
