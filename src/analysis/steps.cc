@@ -14,6 +14,7 @@ namespace {
 struct Marker {
   Interval span;
   std::optional<int64_t> number;
+  std::optional<Picos> true_length;
 };
 
 Steps FromMarkers(std::vector<Marker> markers, std::string_view name, Picos trace_end) {
@@ -38,7 +39,7 @@ Steps FromMarkers(std::vector<Marker> markers, std::string_view name, Picos trac
       steps.numbered = steps.numbered && marker.number > previous.number;
     }
     steps.numbered = steps.numbered && marker.number.has_value();
-    steps.list.push_back({marker.span, marker.span.length(), marker.number.value_or(0)});
+    steps.list.push_back({marker.span, marker.true_length.value_or(marker.span.length()), marker.number.value_or(0)});
   }
   for (size_t i = 0; !steps.numbered && i < steps.list.size(); ++i) steps.list[i].number = i;
   if (steps.list.size() > 1) {
@@ -96,7 +97,7 @@ Steps StepsOfDevice(const Trace& trace, const Plane& device) {
   for (size_t i = 0; i < track->size(); ++i) {
     std::optional<int64_t> number = number_at[track->start[i]];
     if (!number) number = SplitStepName(device.types[track->type[i]].name).second;
-    markers.push_back({{track->start[i], track->end(i)}, number});
+    markers.push_back({{track->start[i], track->end(i)}, number, track->TrueDuration(i)});
   }
   return FromMarkers(std::move(markers), SplitStepName(device.types[track->type[0]].name).first,
                      trace.end);

@@ -34,7 +34,10 @@ class TrackMeter {
     const Track& track = *labelled_.track;
     for (size_t i = 0; i < track.size(); ++i) {
       if (track.duration[i] > 0) {
-        Enter(SlotOf(track.type[i]), {track.start[i], track.end(i)});
+        const double scale = track.retimed.empty()
+                                 ? 1
+                                 : static_cast<double>(track.TrueDuration(i)) / track.duration[i];
+        Enter(SlotOf(track.type[i]), {track.start[i], track.end(i)}, scale);
       } else {
         ++times_[SlotOf(track.type[i])].count;
       }
@@ -65,42 +68,43 @@ class TrackMeter {
     return slots_[type];
   }
 
-  void Enter(uint32_t slot, Interval span) {
+  // `scale` turns the span's length into its time on the device's own clock.
+  void Enter(uint32_t slot, Interval span, double scale) {
     const Family family = times_[slot].family;
     if (family == kIgnored) return;
     ++times_[slot].count;
     times_[slot].count_in_steps += steps_.Holds(span.begin);
-    Charge(slot, span, 1);
+    Charge(slot, span, scale);
     // An op is no part of the own time of the span that runs it.
-    if (family == kOps) TakeFromParent(open_[kSpans], span);
+    if (family == kOps) TakeFromParent(open_[kSpans], span, scale);
     // Kernels of one stream may overlap, but none is another's child.
     if (labelled_.plane->kind == Plane::Kind::kGpu) return;
-    TakeFromParent(open_[family], span);
+    TakeFromParent(open_[family], span, scale);
     open_[family].push_back({slot, span.end, span.begin});
   }
 
-  void TakeFromParent(std::vector<Open>& open, Interval span) {
+  void TakeFromParent(std::vector<Open>& open, Interval span, double scale) {
     while (!open.empty() && open.back().end < span.end) open.pop_back();
     if (open.empty()) return;
     Open& parent = open.back();
     // Where children overlap each other, the parent loses that time once.
     if (span.end <= parent.children_end) return;
-    Charge(parent.slot, {std::max(span.begin, parent.children_end), span.end}, -1);
+    Charge(parent.slot, {std::max(span.begin, parent.children_end), span.end}, -scale);
     parent.children_end = span.end;
   }
 
-  void Charge(uint32_t slot, Interval span, int sign) {
+  void Charge(uint32_t slot, Interval span, double factor) {
     const Picos in_steps = std::min(span.end, steps_.end) - std::max(span.begin, steps_.begin);
-    times_[slot].self += static_cast<double>(sign * span.length());
-    times_[slot].self_in_steps += static_cast<double>(sign * std::max<Picos>(in_steps, 0));
-    if (!edges_.empty() && in_steps > 0) ChargeSlices(times_[slot].slices, span, sign);
+    times_[slot].self += factor * span.length();
+    times_[slot].self_in_steps += factor * std::max<Picos>(in_steps, 0);
+    if (!edges_.empty() && in_steps > 0) ChargeSlices(times_[slot].slices, span, factor);
   }
 
-  void ChargeSlices(std::vector<double>& slices, Interval span, int sign) const {
+  void ChargeSlices(std::vector<double>& slices, Interval span, double factor) const {
     size_t i = std::ranges::upper_bound(edges_.subspan(1), span.begin) - (edges_.begin() + 1);
     for (; i < slices.size() && edges_[i] < span.end; ++i) {
       const Picos inside = std::min(span.end, edges_[i + 1]) - std::max(span.begin, edges_[i]);
-      slices[i] += static_cast<double>(sign * inside);
+      slices[i] += factor * inside;
     }
   }
 

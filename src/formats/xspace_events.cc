@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace fleetprof::xspace {
 namespace {
@@ -128,6 +129,15 @@ class ChunkDecoder {
     }
   }
 
+  [[gnu::always_inline]] void TakeNumber(Role role, uint64_t value, TypeKey& key) {
+    if (role == Role::kDeviceDuration) {
+      device_duration_ = static_cast<Picos>(value);
+      return;
+    }
+    if (role == Role::kCorrelationId) correlation_id_ = value;
+    key.Set(role, value, false);
+  }
+
   [[gnu::always_inline]] void ReadStat(std::string_view bytes, TypeKey& key) {
     if (bytes.size() > 3 && bytes[0] == kStatMetadataId && static_cast<int8_t>(bytes[1]) >= 0) {
       const Role role = types_.RoleOf(static_cast<uint8_t>(bytes[1]));
@@ -137,9 +147,7 @@ class ChunkDecoder {
       if (role != Role::kStepNumber &&
           (is_text ? field == kStatReference : field == kStatInt64 || field == kStatUint64)) {
         bytes.remove_prefix(3);
-        const uint64_t value = TakeVarint(bytes);
-        if (role == Role::kCorrelationId) correlation_id_ = value;
-        return key.Set(role, value, false);
+        return TakeNumber(role, TakeVarint(bytes), key);
       }
     }
     ReadAnyStat(bytes, key);
@@ -150,9 +158,8 @@ class ChunkDecoder {
     const Role role = types_.RoleOf(stat.id);
     if (role == Role::kNone) return;
     if (role == Role::kStepNumber) step_number_ = stat.View(types_.stat_names()).Integer();
-    if (role == Role::kCorrelationId) correlation_id_ = stat.bits;
     const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
-    if (!is_text || stat.value_field == kStatReference) return key.Set(role, stat.bits, false);
+    if (!is_text || stat.value_field == kStatReference) return TakeNumber(role, stat.bits, key);
     const auto [entry, is_new] = text_ids_.try_emplace(stat.bytes);
     if (is_new) entry->second = types_.InternText(stat.bytes);
     key.Set(role, entry->second, true);
@@ -172,6 +179,15 @@ class ChunkDecoder {
     return clamped;
   }
 
+  // The two durations always differ by some rounding.
+  void Retime(size_t row, Picos duration) {
+    constexpr Picos kNanosecond = 1000;
+    const Picos own = std::min(std::exchange(device_duration_, -1), kMaxPicos);
+    if (std::abs(own - duration) > std::max(kNanosecond, duration / 10'000)) {
+      result_.retimed.push_back({static_cast<uint32_t>(row), own});
+    }
+  }
+
   void Store(const Event& event, size_t row) {
     Track& track = *task_.track;
     const uint32_t type = TypeOf(event.key);
@@ -181,6 +197,7 @@ class ChunkDecoder {
     track.duration[row] = duration;
     track.type[row] = type;
     if (!track.correlation_id.empty()) track.correlation_id[row] = correlation_id_;
+    if (device_duration_ >= 0) Retime(row, duration);
     if (event.occurrences != 0) {
       result_.aggregated.push_back({type, event.occurrences, duration});
       result_.aggregated_rows.push_back(row);
@@ -207,6 +224,7 @@ class ChunkDecoder {
   // Of the last events that had them.
   std::optional<int64_t> step_number_;
   uint32_t correlation_id_ = 0;
+  Picos device_duration_ = -1;  // Of the event being read, if it has one.
   std::array<CachedType, 512> recent_types_;
   absl::flat_hash_map<std::string_view, uint64_t> text_ids_;
 };

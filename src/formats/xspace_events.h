@@ -19,6 +19,7 @@ struct ChunkTask {
 // What a chunk holds besides its rows.
 struct ChunkResult {
   std::vector<StepMarker> step_markers;
+  std::vector<Retimed> retimed;
   std::vector<AggregatedEvent> aggregated;
   std::vector<uint32_t> aggregated_rows;  // They hold nothing, and must be removed.
   uint64_t clamped_times = 0;

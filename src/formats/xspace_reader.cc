@@ -154,6 +154,7 @@ class TraceBuilder {
       const size_t row = tasks_[i].first_event;
       sorted = sorted && results_[i].sorted && (row == 0 || !Precedes(track, row, row - 1));
       append(track.step_markers, results_[i].step_markers);
+      append(track.retimed, results_[i].retimed);
       append(track.aggregated, results_[i].aggregated);
       append(dropped, results_[i].aggregated_rows);
     }

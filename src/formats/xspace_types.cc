@@ -14,6 +14,7 @@ Role RoleOfName(std::string_view name) {
   if (name == "step_num") return Role::kStepNumber;
   if (name == "step_name") return Role::kStepName;
   if (name == "correlation_id") return Role::kCorrelationId;
+  if (name == "device_duration_ps") return Role::kDeviceDuration;
   if (name == "_ipl_stage_name") return Role::kInputStage;
   if (name == "_r") return Role::kRequest;
   return Role::kNone;

@@ -24,6 +24,7 @@ enum class Role : uint8_t {
   kStepName,
   kCorrelationId,
   kInputStage,
+  kDeviceDuration,
   kRequest,
 };
 

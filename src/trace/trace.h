@@ -51,6 +51,13 @@ struct AggregatedEvent {
   Picos duration;
 };
 
+// A TPU times its ops on its own clock. Their spans are put on the host's, which now and then
+// stretches one by tens of milliseconds.
+struct Retimed {
+  uint32_t stored_index;
+  Picos duration;
+};
+
 // A thread, a stream, or a line of a device. Events are sorted by start, longest first, so a
 // parent precedes its children. They may also overlap.
 struct Track {
@@ -67,9 +74,12 @@ struct Track {
 
   std::vector<StepMarker> step_markers;  // A copy of the events that mark steps, in file order.
   std::vector<AggregatedEvent> aggregated;
+  std::vector<Retimed> retimed;  // Where the two clocks clearly disagree, in file order.
 
   size_t size() const { return start.size(); }
   Picos end(size_t event) const { return start[event] + duration[event]; }
+  // The event's duration on its device's own clock.
+  Picos TrueDuration(size_t event) const;
   // The event's duration less the time that events inside it cover. Visits them all.
   Picos SelfTime(size_t event) const;
   uint32_t StoredIndex(size_t event) const {

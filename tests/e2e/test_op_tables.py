@@ -250,3 +250,13 @@ def test_the_thread_count_changes_nothing(table, sample, monkeypatch, name):
         answers.append([table(sample(name), each) for each in ("hlo_ops", "op_profile", "devices")])
     assert all(answers[0])
     assert answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("name", ["tpu-inference", "built-nccl", "fresh-jax"])
+def test_the_summarys_top_ops_are_those_of_the_table(fleetprof, table, sample, name):
+    """In the real TPU profile, some spans are 100 ms longer than the device's own clock says."""
+    top = json.loads(fleetprof("report", sample(name), "--json").stdout)["top_ops"][:5]
+    rows = table(sample(name), "hlo_ops")[:5]
+    assert {op["name"]: op["total_self_ms"] for op in top} == pytest.approx(
+        {row["op"]: row["self_us"] / 1000 for row in rows}, rel=0.001
+    )

@@ -56,7 +56,7 @@ absl::Status AddTrack(const HostTrace& host, const LabelledTrack& labelled, Tran
   constexpr std::string_view kWanted[] = {"memcpy_details", "memset_details"};
   FP_RETURN_IF_ERROR(host.trace.VisitEvents(plane, index, kWanted, [&](size_t event, auto found) {
     if (!Moves(labelled, track.type[event]) || !window.Holds(track.start[event])) return;
-    const auto time = static_cast<double>(track.duration[event]);
+    const auto time = static_cast<double>(track.TrueDuration(event));
     const std::optional<double> size = SizeIn(found[found[0].has_value() ? 0 : 1].Text());
     by_type[track.type[event]].Add({1, time, size.value_or(0), size ? time : 0});
   }));
