@@ -15,6 +15,7 @@ constexpr double kLeastCompile = 0.01;
 constexpr double kLeastInput = 0.05;
 constexpr double kLeastCopies = 0.05;
 constexpr double kLeastSlowSteps = 0.05;
+constexpr double kLeastOccasionalLateness = 0.05;
 constexpr double kLeastMovingLateness = 0.10;
 constexpr double kLeastCommunication = 0.10;
 constexpr double kLeastIdle = 0.10;
@@ -108,6 +109,7 @@ class Advisor {
       Offer(0, {"straggler", text, late.lost_ms, 0, "stragglers", late.host, late.example});
     }
     const std::optional<MovingLateness>& moving = summary_.moving_lateness;
+    if (moving && moving->culprit) return AdviseOnCulprit(*moving);
     if (!moving || moving->late_parties < 2) return;
     const std::string_view party = moving->among_hosts ? "host" : "device";
     Offer(kLeastMovingLateness,
@@ -116,6 +118,17 @@ class Advisor {
                        "look for uneven batches, garbage collection or shared cores.",
                        Cost(moving->lost_ms), party, CountOf(moving->late_parties, party)),
            moving->lost_ms, 0, "stragglers", "", moving->example});
+  }
+
+  void AdviseOnCulprit(const MovingLateness& lateness) {
+    const auto [device, late_share] = *lateness.culprit;
+    const HostSummary& host = fleet_.hosts[device.host];
+    const std::string who = lateness.among_hosts ? host.name : host.unit_names[device.unit];
+    Offer(kLeastOccasionalLateness,
+          {"occasional_straggler",
+           fmt::format("{} is late in {:.0f}% of the steps, which costs {}.", who, 100 * late_share,
+                       Cost(lateness.lost_ms)),
+           lateness.lost_ms, 0, "stragglers", host.name, lateness.example});
   }
 
   void AdviseOnCompilation() {

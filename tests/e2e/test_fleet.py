@@ -99,7 +99,7 @@ def test_a_host_that_never_overlaps_the_first_is_placed_through_another(table, t
 def test_a_healthy_job_raises_no_alarm(report, tmp_path, build, seed):
     found = report(build(tmp_path, hosts=3, steps=20, noise=0.1, seed=seed))
     assert found["stragglers"] == []
-    assert not {"straggler", "moving_lateness"} & {each["kind"] for each in found["findings"]}
+    assert "stragglers" not in {each["table"] for each in found["findings"]}
 
 
 @both
@@ -109,6 +109,15 @@ def test_lateness_that_moves_around_is_told_from_a_straggler(report, tmp_path, b
     assert found["stragglers"] == []
     assert found["findings"][0]["kind"] == "moving_lateness"
     assert found["findings"][0]["cost_ms"] == approx(6, abs=0.1)
+
+
+def test_a_host_that_is_late_for_a_while_is_named_as_that(report, tmp_path):
+    tpu_training(tmp_path, hosts=3, steps=20, late_input_ms=lambda h, s: 2 * (h == 1 and s >= 12))
+    found = report(tmp_path)
+    (finding,) = [each for each in found["findings"] if each["table"] == "stragglers"]
+    assert (found["stragglers"], finding["kind"]) == ([], "occasional_straggler")
+    assert finding["text"].startswith("worker1 is late in 40% of the steps")
+    assert finding["cost_ms"] == approx(0.4 * 2, abs=0.05)
 
 
 @pytest.mark.parametrize(

@@ -175,8 +175,8 @@ class Judge {
   // In each step, the last party delays it by as much as the typical other one waits for it.
   std::optional<MovingLateness> FindMoving() const {
     if (punctual_.size() < everyone_.size()) return std::nullopt;
-    const std::vector<Series> lateness =
-        LatenessAmong(crowd_.SpansHosts() ? by_host_ : EachAlone(everyone_));
+    const std::vector<Party> parties = crowd_.SpansHosts() ? by_host_ : EachAlone(everyone_);
+    const std::vector<Series> lateness = LatenessAmong(parties);
     Series lost;
     std::vector<bool> is_ever_last(lateness.size());
     for (size_t s = 0; s < crowd_.steps.size(); ++s) {
@@ -188,7 +188,29 @@ class Judge {
     const double most = ExposedMs(HostOf(0)) * lateness.size() / (lateness.size() - 1);
     return MovingLateness{
         std::min(Mean(lost), most), static_cast<size_t>(std::ranges::count(is_ever_last, true)),
-        crowd_.SpansHosts(), MomentOf(std::ranges::max_element(lost) - lost.begin())};
+        crowd_.SpansHosts(), MomentOf(std::ranges::max_element(lost) - lost.begin()),
+        FindCulprit(parties, lateness, lost)};
+  }
+
+  std::optional<MovingLateness::Culprit> FindCulprit(const std::vector<Party>& parties,
+                                                     const std::vector<Series>& lateness,
+                                                     const Series& lost) const {
+    constexpr double kClearLateness = 0.1;  // Of a step.
+    constexpr double kLeastBlame = 0.8;
+    const double total = Mean(lost) * lost.size();
+    for (size_t p = 0; p < parties.size(); ++p) {
+      double caused = 0;
+      size_t steps = 0;
+      for (size_t s = 0; s < lost.size(); ++s) {
+        if (lateness[p][s] < lost[s] || lost[s] < kClearLateness * step_ms_) continue;
+        caused += lost[s];
+        ++steps;
+      }
+      if (steps >= kFewestStepsToJudge && caused >= kLeastBlame * total) {
+        return {{crowd_.devices[parties[p][0]], static_cast<double>(steps) / lost.size()}};
+      }
+    }
+    return std::nullopt;
   }
 
   const std::span<const HostSummary> hosts_;

@@ -41,6 +41,12 @@ struct MovingLateness {
   size_t late_parties;  // The hosts, or the devices of one, that are ever the last.
   bool among_hosts;
   Moment example;
+  // One of them that causes nearly all of it, though in too few steps to be a straggler.
+  struct Culprit {
+    Device device;
+    double late_share;
+  };
+  std::optional<Culprit> culprit;
 };
 
 struct Lateness {

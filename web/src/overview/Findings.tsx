@@ -8,6 +8,7 @@ import { rangeOf } from "./links";
 const CATEGORY_OF_KIND: Record<string, Category> = {
   straggler: "waiting",
   moving_lateness: "waiting",
+  occasional_straggler: "waiting",
   compilation: "compile",
   input: "input",
   collectives: "collective",
