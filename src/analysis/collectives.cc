@@ -35,6 +35,7 @@ struct Gathered {
   std::map<int32_t, OfUnit> by_unit;
   std::string kind;
   GroupLayout groups;
+  std::optional<uint64_t> program_id;
   double bytes = 0;
   size_t sized_events = 0;
   bool is_pair = false;
@@ -73,6 +74,7 @@ class Gatherer {
         const EventType& type = labelled.plane->types[track.type[i]];
         op = &ops_.at(&type);
         gathered = &gathered_[{std::string(programs.Of(type)), op->name}];
+        gathered->program_id = std::max(gathered->program_id, type.program_id);
       }
       gathered->Add(*op, label.unit, {track.start[i], track.end(i)});
     }
@@ -98,8 +100,10 @@ class Gatherer {
   Collectives Finish() {
     Collectives collectives;
     for (auto& [id, gathered] : gathered_) {
-      Collective collective{
-          .kind = gathered.kind, .groups = gathered.groups, .is_pair = gathered.is_pair};
+      Collective collective{.kind = gathered.kind,
+                            .groups = gathered.groups,
+                            .program_id = gathered.program_id,
+                            .is_pair = gathered.is_pair};
       if (gathered.sized_events > 0) collective.bytes = gathered.bytes / gathered.sized_events;
       if (id.group_key && group_sizes_.contains(*id.group_key)) {
         collective.groups = {.count = 1, .size = group_sizes_[*id.group_key]};

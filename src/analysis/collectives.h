@@ -45,6 +45,7 @@ struct Collective {
   // The larger of what one device puts in and gets out, in the mean over the calls.
   std::optional<double> bytes;
   GroupLayout groups;
+  std::optional<uint64_t> program_id;  // It may differ between hosts.
   bool is_pair = false;
   std::map<int32_t, Calls> by_unit;
 

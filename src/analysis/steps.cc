@@ -39,7 +39,8 @@ Steps FromMarkers(std::vector<Marker> markers, std::string_view name, Picos trac
       steps.numbered = steps.numbered && marker.number > previous.number;
     }
     steps.numbered = steps.numbered && marker.number.has_value();
-    steps.list.push_back({marker.span, marker.true_length.value_or(marker.span.length()), marker.number.value_or(0)});
+    steps.list.push_back({marker.span, marker.true_length.value_or(marker.span.length()),
+                          marker.number.value_or(0)});
   }
   for (size_t i = 0; !steps.numbered && i < steps.list.size(); ++i) steps.list[i].number = i;
   if (steps.list.size() > 1) {

@@ -42,7 +42,7 @@ class Exporter {
   }
 
   absl::StatusOr<ExportOutcome> Finish(std::vector<Problem> problems) {
-    FP_RETURN_IF_ERROR(writer_.Finish());
+    FP_RETURN_IF_ERROR(writer_.Finish(problems));
     outcome_.events = writer_.events_written();
     outcome_.problems = std::move(problems);
     return outcome_;

@@ -125,7 +125,14 @@ absl::Status ChromeTraceWriter::AddTrack(const TrackPart& part, ArgumentReader& 
   return absl::OkStatus();
 }
 
-absl::Status ChromeTraceWriter::Finish() { return sink_(json_ += "\n]}\n"); }
+absl::Status ChromeTraceWriter::Finish(std::span<const Problem> problems) {
+  json_ += "\n],\"metadata\":{\"problems\":[";
+  for (const Problem& problem : problems) {
+    if (&problem != problems.data()) json_ += ',';
+    AppendString(json_, problem.file + ": " + problem.message);
+  }
+  return sink_(json_ += "]}}\n");
+}
 
 int64_t ChromeTraceWriter::BeginThread(std::string_view name) {
   if (process_ == 0) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/problem.h"
 #include "trace/trace.h"
 
 namespace fleetprof {
@@ -31,7 +32,8 @@ class ChromeTraceWriter {
   // A thread; and more of them if events overlap without nesting, which Perfetto would drop.
   absl::Status AddTrack(const TrackPart& part, ArgumentReader& arguments);
 
-  absl::Status Finish();
+  // The problems go into the file, so that whoever opens it learns what it lacks.
+  absl::Status Finish(std::span<const Problem> problems);
 
   uint64_t events_written() const { return events_written_; }
 

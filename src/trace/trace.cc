@@ -23,7 +23,8 @@ std::vector<uint32_t> RowsByStoredIndex(const Track& track) {
 Picos Track::TrueDuration(size_t event) const {
   const uint32_t stored = StoredIndex(event);
   const auto found = std::ranges::lower_bound(retimed, stored, {}, &Retimed::stored_index);
-  return found != retimed.end() && found->stored_index == stored ? found->duration : duration[event];
+  return found != retimed.end() && found->stored_index == stored ? found->duration
+                                                                 : duration[event];
 }
 
 Picos Track::SelfTime(size_t event) const {

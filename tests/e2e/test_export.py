@@ -71,7 +71,9 @@ def test_hosts_steps_and_times_choose_events(fleetprof, export, logs):
 
 def test_a_bad_file_does_not_hide_the_others(fleetprof, logs):
     (logs / "run" / "b.xplane.pb").write_bytes(b"")
-    assert len(read_slices(fleetprof("export", logs, status=3).stdout)) == 10
+    trace = fleetprof("export", logs, status=3).stdout
+    assert len(read_slices(trace)) == 10
+    assert json.loads(trace)["metadata"]["problems"][0].startswith("b.xplane.pb: empty")
     assert fleetprof("export", logs, "--hosts", "b", status=1).stdout == ""
 
 

@@ -91,6 +91,7 @@ std::vector<Cell> RowOf(const CollectiveId& id, const Totals& totals, const Sess
   const HostSummary* last_host = is_matched ? &session.hosts[last->first.host] : nullptr;
   return {id.op,
           TextOrNone(id.program),
+          collective.program_id ? std::to_string(*collective.program_id) : Cell(),
           TextOrNone(collective.kind),
           collective.is_pair,
           group_size > 1 ? Cell(group_size) : Cell(),
@@ -158,6 +159,7 @@ TableDefinition CollectivesTable() {
           {{"op", Unit::kLongText,
             "The op or kernel; of an asynchronous pair, the half that starts it"},
            {"program", Unit::kText, "The compiled program that holds it", kDetail},
+           {"program_id", Unit::kText, "Its id on the first host", kDetail},
            {"kind", Unit::kText, "Such as `all-reduce`"},
            {"async", Unit::kFlag, "Whether it is a pair of a start and a done op", kDetail},
            {"group_size", Unit::kCount, "The devices of one replica group", kDetail},
