@@ -1,11 +1,13 @@
 """Searching, selecting, pinning and linking in the timeline."""
 
+import gzip
 import json
 from urllib.parse import urlencode
 
 import pytest
 from api_client import get
 from built_traces import write_steps, write_trace
+from chrome_traces import read_slices
 from playwright.sync_api import expect
 from viewer_page import assert_shows
 
@@ -156,3 +158,12 @@ def test_the_last_of_thousands_of_tracks_can_be_scrolled_to(open_timeline, tmp_p
     box = viewer.canvas.bounding_box()
     viewer.page.mouse.click(box["x"] + 100, box["y"] + box["height"] - 8)
     expect(title_of(viewer)).to_have_text("work2999")
+
+
+def test_the_time_shown_can_be_exported(open_timeline, tmp_path):
+    write_steps(tmp_path / "run" / "host.xplane.pb")
+    page = open_timeline(tmp_path, start=11e6, end=19e6).page
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").click()
+    slices = read_slices(gzip.decompress(download.value.path().read_bytes()))
+    assert [(each.name, each.start) for each in slices] == [("train", 10e6), ("dot.1", 12e6)]

@@ -28,8 +28,12 @@ export function useCatalog(): Catalog | null {
       polling = true;
       try {
         // After an error, the server may be another one.
-        if (!latest.about || latest.error) latest = { ...latest, about: await getAbout(signal) };
-        const [sessions, status] = await Promise.all([getSessions(signal), getStatus(signal)]);
+        const about = latest.about && !latest.error ? latest.about : getAbout(signal);
+        const listed = Promise.all([getSessions(signal), getStatus(signal)]);
+        // A listing that fails must not cost the page its `about`.
+        await Promise.allSettled([about, listed]);
+        latest = { ...latest, about: await about };
+        const [sessions, status] = await listed;
         const recovered = latest.error !== null || (latest.listing?.error && !status.error);
         const recoveries = latest.recoveries + (recovered ? 1 : 0);
         latest = { ...latest, listing: { ...status, sessions }, error: null, recoveries };

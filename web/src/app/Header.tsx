@@ -1,6 +1,5 @@
 import type { LoadProgress } from "../api/useLoadProgress";
 import { describeLoad } from "../ui/Loading";
-import { SESSION_PAGES } from "./pages";
 import { hrefOf, type Route, SESSION_VIEWS, sessionHref } from "./route";
 import { ThemeSwitch } from "./ThemeSwitch";
 
@@ -26,9 +25,7 @@ export function Header({ route, canCapture, load }: Props) {
       <nav aria-label="Views">
         {tab("sessions", "Sessions", hrefOf("sessions"))}
         {session !== null &&
-          SESSION_VIEWS.filter(({ id }) => id in SESSION_PAGES).map(({ id, title }) =>
-            tab(id, title, sessionHref(id, session)),
-          )}
+          SESSION_VIEWS.map(({ id, title }) => tab(id, title, sessionHref(id, session)))}
         {canCapture && tab("capture", "Capture", hrefOf("capture"))}
       </nav>
       <span class="header-session clipped" title={session ?? undefined}>

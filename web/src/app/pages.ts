@@ -7,8 +7,7 @@ import { TimelinePage } from "../timeline/TimelinePage";
 import type { SessionPageProps } from "./page";
 import type { SessionView } from "./route";
 
-/** The header links to the views that have a page here. */
-export const SESSION_PAGES: Partial<Record<SessionView, ComponentType<SessionPageProps>>> = {
+export const SESSION_PAGES: Record<SessionView, ComponentType<SessionPageProps>> = {
   overview: OverviewPage,
   timeline: TimelinePage,
   tables: TablesPage,

@@ -104,6 +104,7 @@ export function Timeline({ session, tracks, params, reload }: Props) {
     <main class="timeline">
       <Problems problems={[...tracks.problems, ...rows.problems]} />
       <Toolbar
+        session={session}
         navigator={navigator}
         level={rows.folding.level}
         search={search}

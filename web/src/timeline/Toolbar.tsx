@@ -1,6 +1,8 @@
+import { apiUrl } from "../api/client";
 import { FilterBox } from "../ui/FilterBox";
 import { formatCount, formatNs } from "../ui/format";
 import { Legend } from "../ui/Swatch";
+import { saveUrl } from "../ui/table/download";
 import type { Commands } from "./keys";
 import { spanOf } from "./range";
 import type { Navigator } from "./useNavigator";
@@ -14,6 +16,7 @@ const LEVEL_NAMES: Record<Level, [name: string, description: string]> = {
 };
 
 interface Props {
+  session: string;
   navigator: Navigator;
   level: Level;
   search: Search;
@@ -21,7 +24,7 @@ interface Props {
   commands: Commands;
 }
 
-export function Toolbar({ navigator, level, search, matchNumber, commands }: Props) {
+export function Toolbar({ session, navigator, level, search, matchNumber, commands }: Props) {
   const { view, range, update } = navigator;
 
   function onKeyDown(event: KeyboardEvent) {
@@ -100,6 +103,13 @@ export function Toolbar({ navigator, level, search, matchNumber, commands }: Pro
           Fit
         </Tool>
       </span>
+      <button
+        type="button"
+        title="Download the time shown, for Perfetto"
+        onClick={() => saveUrl(apiUrl("export", { session, ...range }), "")}
+      >
+        Export
+      </button>
       <Tool label="Keys and gestures" hint="?" onClick={commands.showHelp}>
         Keys
       </Tool>
