@@ -39,7 +39,12 @@ class TrackMeter {
                                  : static_cast<double>(track.TrueDuration(i)) / track.duration[i];
         Enter(SlotOf(track.type[i]), {track.start[i], track.end(i)}, scale);
       } else {
-        ++times_[SlotOf(track.type[i])].count;
+        const uint32_t slot = SlotOf(track.type[i]);
+        ++times_[slot].count;
+        // A stretched op squeezes those after it down to nothing.
+        if (!track.retimed.empty()) {
+          Charge(slot, {track.start[i], track.start[i] + 1}, track.TrueDuration(i));
+        }
       }
     }
     for (const AggregatedEvent& event : track.aggregated) {
