@@ -159,6 +159,7 @@ def test_a_tpus_asynchronous_collective_runs_from_start_to_done(table, tmp_path)
         ("all-reduce.7", False, 4, MATRIX_BYTES, 4 * 2, 0, 0),
         ("all-gather-start.5", True, 4, MATRIX_BYTES, 4 * 1.5, 4 * 1, 0),
     ]
+    assert [row["last"] for row in rows] == [None, None], "no one waits"
 
 
 def test_kernels_belong_to_the_step_that_launched_them(table, tmp_path):

@@ -78,6 +78,15 @@ std::optional<double> LinkFactor(std::string_view kind, size_t group_size) {
   return kind.starts_with("all-") || kind == "reduce-scatter" ? others : 1;
 }
 
+Cell MostOftenLast(const Totals& totals, const SessionView& session) {
+  if (totals.waiting == 0) return {};
+  const Device last = std::ranges::max_element(totals.times_last, {}, [](const auto& entry) {
+                        return entry.second;
+                      })->first;
+  const HostSummary& host = session.hosts[last.host];
+  return fmt::format("{} {}", host.name, host.unit_names[last.unit]);
+}
+
 std::vector<Cell> RowOf(const CollectiveId& id, const Totals& totals, const SessionView& session) {
   const Collective& collective = *totals.collective;
   const bool is_matched = totals.matched > 0;
@@ -86,9 +95,6 @@ std::vector<Cell> RowOf(const CollectiveId& id, const Totals& totals, const Sess
   std::optional<double> rate;
   if (collective.bytes && each > 0) rate = *collective.bytes / ToNs(each);
   const std::optional<double> factor = LinkFactor(collective.kind, group_size);
-  const auto last = std::ranges::max_element(totals.times_last, {},
-                                             [](const auto& entry) { return entry.second; });
-  const HostSummary* last_host = is_matched ? &session.hosts[last->first.host] : nullptr;
   return {id.op,
           TextOrNone(id.program),
           collective.program_id ? std::to_string(*collective.program_id) : Cell(),
@@ -107,9 +113,7 @@ std::vector<Cell> RowOf(const CollectiveId& id, const Totals& totals, const Sess
           is_matched ? ToMs(totals.waiting) : Cell(),
           rate,
           rate && factor ? *rate * *factor : Cell(),
-          is_matched
-              ? fmt::format("{} {}", last_host->name, last_host->unit_names[last->first.unit])
-              : Cell()};
+          MostOftenLast(totals, session)};
 }
 
 absl::StatusOr<Answer> Reduce(const SessionView& session,
