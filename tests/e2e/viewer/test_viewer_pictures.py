@@ -76,6 +76,15 @@ def test_the_graph_recentres_and_leads_to_the_text(open_viewer, serve, sample, t
     expect(tables.picture("HLO text").locator("code")).to_have_text(text)
 
 
+def test_an_op_leads_to_its_events(open_viewer, serve, sample, table):
+    path = sample("fresh-jax")
+    (centre,) = [row for row in table(path, "neighbours") if row["distance"] == 0]
+    tables = TablesPage(open_viewer, serve(path), "neighbours")
+    tables.picture("Graph").get_by_role("link", name="Events in the timeline").click()
+    matches = tables.page.get_by_role("status", name="Matches")
+    expect(matches).to_have_text(f"1 of {centre['count']} matches")
+
+
 def test_hlo_text_starts_at_the_entry_and_follows_calls(open_viewer, serve, sample, table):
     path = sample("tpu-inference")
     rows = table(path, "hlo")

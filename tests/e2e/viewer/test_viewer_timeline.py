@@ -162,7 +162,7 @@ def test_the_last_of_thousands_of_tracks_can_be_scrolled_to(open_timeline, tmp_p
 
 def test_the_time_shown_can_be_exported(open_timeline, tmp_path):
     write_steps(tmp_path / "run" / "host.xplane.pb")
-    page = open_timeline(tmp_path, start=11e6, end=19e6).page
+    page = open_timeline(tmp_path, time="11000000..19000000").page
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
     slices = read_slices(gzip.decompress(download.value.path().read_bytes()))

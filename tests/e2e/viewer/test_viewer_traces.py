@@ -143,7 +143,7 @@ def test_one_of_a_thousand_hosts_can_be_found(open_viewer, serve, tmp_path):
     expect(viewer.rows("Hosts")).to_have_count(1000)
 
     viewer.page.get_by_role("searchbox").fill("worker777")
-    viewer.rows("Hosts").get_by_role("link").click()
+    viewer.rows("Hosts").get_by_role("link", name="worker777").click()
     expect(viewer.label("worker777")).to_be_in_viewport()
     assert viewer.tracks.locator(".track-label").count() < 40
     viewer.click("compute")

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "support/found_sessions.h"
 #include "support/status_matchers.h"
 #include "support/temp_dir.h"
 
@@ -13,16 +14,8 @@ using testing::UnorderedElementsAre;
 
 class DiscoveryTest : public testing::Test {
  protected:
-  // "session: host host" for each.
   std::vector<std::string> Found(std::string_view under = {}) {
-    const Listing listing =
-        FindSessions(under.empty() ? dir.location() : dir.location().Child(under)).value();
-    std::vector<std::string> lines;
-    for (const Session& session : listing.sessions) {
-      lines.push_back(session.name + ":");
-      for (const HostFile& file : session.files) lines.back() += " " + file.host;
-    }
-    return lines;
+    return test::SessionsUnder(under.empty() ? dir.location() : dir.location().Child(under));
   }
 
   test::TempDir dir;

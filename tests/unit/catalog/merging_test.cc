@@ -1,5 +1,6 @@
 #include "catalog/merging.h"
 
+#include "support/found_sessions.h"
 #include "support/status_matchers.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
@@ -25,16 +26,7 @@ class MergingTest : public testing::Test {
     dir.Write("plugins/profile/" + folder_and_host + ".xplane.pb", bytes);
   }
 
-  // "session: host host" for each.
-  std::vector<std::string> Found() {
-    const Listing listing = FindSessions(dir.location()).value();
-    std::vector<std::string> lines;
-    for (const Session& session : listing.sessions) {
-      lines.push_back(session.name + ":");
-      for (const HostFile& file : session.files) lines.back() += " " + file.host;
-    }
-    return lines;
-  }
+  std::vector<std::string> Found() { return test::SessionsUnder(dir.location()); }
 
   test::TempDir dir;
 };
