@@ -1,6 +1,7 @@
 // Means with their uncertainty, for series whose neighbours are correlated.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
