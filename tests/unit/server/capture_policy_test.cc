@@ -1,6 +1,7 @@
 // Nothing here opens a socket or asks a real resolver.
 #include "server/capture_policy.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "capture/failure.h"
