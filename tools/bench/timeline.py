@@ -18,6 +18,7 @@ from tools.bench.serving import fetch, serving
 EVENTS = 50_000_000
 LAYOUTS = ["threads", "lanes", "hosts"]
 VIEWS_A_ZOOM = 5
+OPENINGS = 3
 FIRST_PICTURE_MS = """() => new Promise((resolve) => {
   const look = () => {
     const asked = performance.getEntriesByType("resource").some((r) => r.name.includes("slices"));
@@ -106,9 +107,15 @@ def run(scratch: Path, events: int = EVENTS) -> list[Check]:
             url = f"http://127.0.0.1:{port}/#/timeline?{urlencode({'session': session})}"
             # Chromium goes on starting during its first page. Each context has an empty cache.
             open_page(browser, url)
-            opened = {rows: open_page(browser, f"{url}&rows={rows}") for rows in LAYOUTS}
+            rounds = [
+                {rows: open_page(browser, f"{url}&rows={rows}") for rows in LAYOUTS}
+                for _ in range(OPENINGS)
+            ]
             browser.close()
-        print("  First pictures:", ", ".join(f"{ms:.0f} ms" for ms, _ in opened.values()))
+        opened = rounds[-1]
+        pictures = {rows: [each[rows][0] for each in rounds] for rows in LAYOUTS}
+        for rows, times in pictures.items():
+            print(f"  First picture of {rows}:", ", ".join(f"{ms:.0f} ms" for ms in times))
         screens = {f"rows={rows}": requests for rows, (_, requests) in opened.items()}
         screens["rows=lanes, searching"] = [each | {"search": "7"} for each in opened["lanes"][1]]
 
@@ -117,5 +124,5 @@ def run(scratch: Path, events: int = EVENTS) -> list[Check]:
         checks = measure_screens(port, screens, layout["duration_ns"])
         tracks = sum(len(host["tracks"]) for host in layout["hosts"])
         measure_questions(port, identity, tracks, layout["duration_ns"])
-    first_ms = max(milliseconds for milliseconds, _ in opened.values())
+    first_ms = max(statistics.median(times) for times in pictures.values())
     return [*checks, Check("First picture", f"{first_ms:.0f} ms", "at most 1 s", first_ms <= 1000)]
