@@ -103,10 +103,12 @@ class Advisor {
   void AdviseOnLateness() {
     const size_t named = std::min(summary_.stragglers.size(), kMostStragglers);
     for (const Straggler& late : std::span(summary_.stragglers).first(named)) {
-      const std::string text = fmt::format(
-          "{}. That happens in {:.0f}% of the steps.",
-          AboutStraggler(late, summary_.StepLength().value_or(whole_ms_)), 100 * late.late_share);
-      Offer(0, {"straggler", text, late.lost_ms, 0, "stragglers", late.host, late.example});
+      // Its sentence names the step's length, so its share is of that.
+      const double step_ms = summary_.StepLength().value_or(whole_ms_);
+      const std::string text = fmt::format("{}. That happens in {:.0f}% of the steps.",
+                                           AboutStraggler(late, step_ms), 100 * late.late_share);
+      findings_.push_back({"straggler", text, late.lost_ms, late.lost_ms / step_ms, "stragglers",
+                           late.host, late.example});
     }
     const std::optional<MovingLateness>& moving = summary_.moving_lateness;
     if (moving && moving->culprit) return AdviseOnCulprit(*moving);
