@@ -45,7 +45,10 @@ def test_two_sessions_are_chosen_and_compared(open_viewer, serve, fleetprof, tmp
     expect(page.get_by_role("alert")).to_contain_text("A takes steps and B serves requests")
 
 
-@pytest.mark.parametrize("name", ["tpu-inference", "nvidia-tf-bert", "fresh-jax-serving"])
+@pytest.mark.parametrize(
+    "name",
+    ["tpu-inference", "nvidia-tf-bert", "amd-jax-conv-8gpu", "fresh-jax", "fresh-jax-serving"],
+)
 def test_a_real_session_is_compared(open_viewer, serve, fleetprof, sample, name):
     folder = sample(name)
     diff = json.loads(fleetprof("diff", folder, folder, "--json").stdout)

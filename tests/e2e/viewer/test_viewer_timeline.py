@@ -167,3 +167,18 @@ def test_the_time_shown_can_be_exported(open_timeline, tmp_path):
         page.get_by_role("button", name="Export").click()
     slices = read_slices(gzip.decompress(download.value.path().read_bytes()))
     assert [(each.name, each.start) for each in slices] == [("train", 10e6), ("dot.1", 12e6)]
+
+
+def test_back_returns_to_a_view_that_was_left_at_once(open_timeline, tmp_path):
+    write_steps(tmp_path / "run" / "host.xplane.pb")
+    page = open_timeline(tmp_path).page
+    page.get_by_role("button", name="All lanes").evaluate(
+        """async (button) => {
+          button.click();
+          await new Promise(setTimeout);
+          document.querySelector('nav a[href*="overview"]').click();
+        }"""
+    )
+    page.wait_for_url("**/overview?**")
+    page.go_back()
+    expect(page.get_by_role("button", name="All lanes")).to_have_attribute("aria-pressed", "true")

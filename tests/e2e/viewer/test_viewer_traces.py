@@ -9,7 +9,12 @@ from playwright.sync_api import expect
 
 
 @pytest.mark.parametrize(
-    ("profile", "device"), [("tpu-inference", "/device:TPU:"), ("nvidia-tf-bert", "/device:GPU:")]
+    ("profile", "device"),
+    [
+        ("tpu-inference", "/device:TPU:"),
+        ("nvidia-tf-bert", "/device:GPU:"),
+        ("amd-jax-gemm", "/device:GPU:"),
+    ],
 )
 def test_accelerator_profiles(open_viewer, serve, report_of, shared_profiles, profile, device):
     viewer = open_viewer(serve(shared_profiles / profile)).open_newest()

@@ -24,14 +24,27 @@ export function useRoute(): { route: Route; visit: number } {
  */
 export function useAddress(href: string, step: string | number = 0): void {
   const last = useRef({ hash: location.hash, href, step });
+  const latest = useRef(href);
+  latest.current = href;
+
+  function write(method: "pushState" | "replaceState", url: string) {
+    // The user may have navigated since this view last drew.
+    if (location.hash !== last.current.hash) return;
+    history[method](null, "", url);
+    last.current.hash = location.hash;
+  }
+
+  // A link may be followed before the URL has settled, and Back must return to what was shown.
+  useEffect(() => {
+    const settle = ({ target }: MouseEvent) => {
+      if (target instanceof Element && target.closest("a")) write("replaceState", latest.current);
+    };
+    addEventListener("click", settle, true);
+    return () => removeEventListener("click", settle, true);
+  }, []);
+
   useEffect(() => {
     const own = last.current;
-    const write = (method: "pushState" | "replaceState", url: string) => {
-      // The user may have navigated since this view last drew.
-      if (location.hash !== own.hash) return;
-      history[method](null, "", url);
-      own.hash = location.hash;
-    };
     if (step !== own.step && href !== own.href) {
       write("replaceState", own.href);
       write("pushState", href);
