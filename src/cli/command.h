@@ -30,6 +30,18 @@ struct Flag {
   bool required = false;
 };
 
+// Makes a command take the forms that `xprofiler` does: a flag that is repeated keeps its last
+// value, `-z=A` means `-z A`, and a word that belongs to no flag only gives a warning.
+struct XprofilerForms {
+  // The long flags that `xprofiler` has too. Only these may be cut to a prefix, so that a flag of
+  // fleetprof's own never makes an old script's prefix ambiguous.
+  std::vector<std::string> flags;
+  // Takes unknown flags, each as "--name" or "--name=value". If null, they are a usage error.
+  std::vector<std::string>* extras = nullptr;
+  // Whether a repeated flag with several values adds to them, rather than replacing them.
+  bool lists_add_up = false;
+};
+
 struct Command {
   std::string name;
   std::string summary;
@@ -37,6 +49,8 @@ struct Command {
   std::vector<Flag> flags;
   // If set, takes the words after `--`, which are not parsed.
   std::vector<std::string>* wrapped_command = nullptr;
+  // For a command with no positional argument and no flag whose value is optional.
+  std::optional<XprofilerForms> xprofiler;
   // Called once the flags are stored. It owns whatever their targets point to.
   std::function<Exit()> run;
 };
