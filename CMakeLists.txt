@@ -13,7 +13,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # In the order that data flows; docs/architecture.md says what each may include.
-foreach(layer IN ITEMS base proto store table trace hlo formats analysis catalog query capture server cli)
+foreach(layer IN ITEMS base proto store table trace hlo formats analysis catalog query capture fleet
+                       server cli)
   add_subdirectory(src/${layer})
 endforeach()
 

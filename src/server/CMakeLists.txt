@@ -15,7 +15,7 @@ add_custom_command(
   USES_TERMINAL VERBATIM)
 
 find_package(ZLIB REQUIRED)
-fleetprof_layer(server fleetprof_query fleetprof_capture ZLIB::ZLIB)
+fleetprof_layer(server fleetprof_query fleetprof_fleet ZLIB::ZLIB)
 
 # The assembler includes the files themselves, which a compiler cache would not notice.
 target_sources(fleetprof_server PRIVATE web_assets.S)

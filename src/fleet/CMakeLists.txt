@@ -1,0 +1,1 @@
+fleetprof_layer(fleet fleetprof_capture fleetprof_store nlohmann_json::nlohmann_json)
