@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,7 @@
 #include "base/progress.h"
 #include "base/status.h"
 #include "base/subprocess.h"
+#include "fleet/tools.h"
 #include "store/location.h"
 
 namespace fleetprof::fleet {
@@ -32,10 +34,11 @@ struct Instance {
   bool made_by_xprofiler = false;
 };
 
-// What narrows a listing at its source. The caller matches names and directories.
 struct ListRequest {
   std::vector<std::string> zones;    // None stands for all.
   std::vector<std::string> filters;  // gcloud filter terms. Only Compute Engine is given any.
+  // Judges by name and directory. The caller applies it too, so it serves only to save work.
+  std::function<bool(const Instance&)> wanted = [](const Instance&) { return true; };
 };
 
 struct CreateRequest {
@@ -53,18 +56,17 @@ struct CreateRequest {
 struct ConnectRequest {
   uint16_t port = 0;                  // On this machine's loopback. It was free a moment ago.
   std::optional<uint16_t> host_port;  // The viewer's, if the user gave one.
-  bool use_ssh_proxy = false;         // Only Compute Engine is given it.
 };
 
 // A program that forwards a port for as long as it runs.
 struct TunnelCommand {
   Subprocess command;
-  // Its last arguments go to ssh, and more may be added. It may then ask for a passphrase.
-  bool is_ssh = false;
+  std::string remedy;  // What to try if it does not come up.
 };
 
-// What a provider is made with, besides the options of its tools.
 struct ProviderContext {
+  ToolOptions tools;
+
   // Flags that fleetprof does not know, each as "--name" or "--name=value". They are meant for the
   // command that the user typed: `create` lists too, but its extras are not for that listing. A
   // provider that has no use for one says so on `progress`.
@@ -73,18 +75,22 @@ struct ProviderContext {
   std::vector<std::string> extras;
 
   Progress* progress = nullptr;
+  // In a dry run a provider may look, but it changes nothing, and gives `show_plan` each command or
+  // manifest that it would use.
+  bool dry_run = false;
+  std::function<void(const std::string& text)> show_plan;
+
   // True from the first Ctrl-C or SIGTERM on. A second one ends the process.
-  std::function<bool()> interrupted;
+  bool interrupted() const { return tools.cancelled && tools.cancelled(); }
 };
 
-// Errors name the cause and the next step. INVALID_ARGUMENT becomes a usage error. In a dry run a
-// provider may look, but it changes nothing, and prints what it would do on standard output.
+// Errors name the cause and the next step. INVALID_ARGUMENT becomes a usage error.
 class Provider {
  public:
   virtual ~Provider() = default;
 
   // Includes the instances that `xprofiler` made. A listing that is denied is an error, never an
-  // empty one. NOT_FOUND if the provider's tool is not installed.
+  // empty one. UNIMPLEMENTED if the provider's tool is not installed.
   virtual absl::StatusOr<std::vector<Instance>> List(const ListRequest& request) = 0;
 
   // Returns once the viewer is healthy. If it fails or is interrupted (CANCELLED), it removes what
@@ -99,5 +105,10 @@ class Provider {
   // Removes exactly these listed instances, and never profile data.
   virtual absl::Status Delete(std::span<const Instance> instances) = 0;
 };
+
+std::unique_ptr<Provider> MakeProvider(Platform platform, ProviderContext context);
+
+// `prefix` and a random UUID, as `xprofiler` names its instances.
+std::string NewInstanceName(const std::string& prefix);
 
 }  // namespace fleetprof::fleet
