@@ -8,6 +8,11 @@ from contextlib import ExitStack, closing, contextmanager
 from types import SimpleNamespace
 
 import pytest
+from kubernetes.cluster import Cluster
+from kubernetes.containers import can_run_containers
+from kubernetes.control_plane import PROGRAMS as KUBERNETES
+from kubernetes.control_plane import running_control_plane
+from kubernetes.kubelet import STREAMS, running_kubelet
 from oracle import XProf
 from places import Folder, GcsBucket, S3Bucket
 from samples import SHARED, make_sample
@@ -32,7 +37,7 @@ def pytest_runtest_makereport():
 def sealed_environment(monkeypatch, tmp_path_factory):
     """No test sees this machine's credentials or cache, or can default to a real cloud."""
     for name in list(os.environ):
-        if name.startswith(("AWS_", "GOOGLE_", "GCE_", "CLOUDSDK_", "FLEETPROF_")):
+        if name.startswith(("AWS_", "GOOGLE_", "GCE_", "CLOUDSDK_", "FLEETPROF_", "KUBE")):
             monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("home")
     gcloud = home / "bin" / "gcloud"
@@ -68,6 +73,34 @@ def minio():
         pytest.skip("MinIO is not installed: `make test` installs it where there is micromamba")
     with running_minio() as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def kubelet(tmp_path_factory):
+    if not (KUBERNETES / "kube-apiserver").exists() or not STREAMS.exists():
+        pytest.skip("Kubernetes is not installed: `make test` does that with micromamba and Go")
+    folder = tmp_path_factory.mktemp("kubernetes")
+    with running_control_plane(folder) as api, running_kubelet(api, folder / "pods") as node:
+        yield node
+
+
+@pytest.fixture
+def cluster(kubelet, sealed_environment, tmp_path_factory, monkeypatch):
+    """A real control plane, which the real kubectl in PATH leads to."""
+    folder = tmp_path_factory.mktemp("kubectl")
+    (folder / "kubectl").symlink_to(KUBERNETES / "kubectl")
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+    monkeypatch.setenv("KUBECONFIG", str(folder / "config"))
+    made = Cluster(kubelet, folder / "config")
+    yield made
+    made.clear()
+
+
+@pytest.fixture(scope="session")
+def containers():
+    """For tests whose pods must really run."""
+    if not can_run_containers():
+        pytest.skip("running a pod's containers needs root, and mount and process namespaces")
 
 
 def reachable(place, monkeypatch):
