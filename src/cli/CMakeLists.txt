@@ -1,7 +1,9 @@
-fleetprof_layer(cli fleetprof_capture fleetprof_server fleetprof_table)
+fleetprof_layer(cli fleetprof_capture fleetprof_fleet fleetprof_server fleetprof_table)
 set_source_files_properties(parser.cc PROPERTIES COMPILE_DEFINITIONS
                                                  FLEETPROF_VERSION="${PROJECT_VERSION}")
 
 add_executable(fleetprof main.cc)
 target_link_libraries(fleetprof PRIVATE fleetprof_cli)
+include(${PROJECT_SOURCE_DIR}/cmake/StaticLibraries.cmake)
+fleetprof_link_statically(fleetprof)
 set_target_properties(fleetprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
