@@ -14,7 +14,7 @@
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/session_choice.h"
-#include "server/gzip.h"
+#include "store/gzip.h"
 #include "store/pending_file.h"
 #include "store/profile_names.h"
 

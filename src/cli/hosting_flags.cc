@@ -45,6 +45,8 @@ std::vector<Flag> HostingFlags::Flags() {
       {"--token", "TOKEN", "Ask visitors for this secret (or set FLEETPROF_TOKEN)", Given(&token_)},
       {"--token-file", "FILE", "The same, from a file, where `ps` does not show it",
        Given(&token_file_)},
+      {"--trust-loopback", "", "Ask no token of this machine, and so of a forwarded port",
+       &trust_loopback_},
       {"--proxy-auth", "", "A proxy authenticates, and nothing else can reach the port",
        &proxy_authenticates_},
       {"--public-host", "NAME...", "The names that browsers use for a proxy in front",
@@ -77,6 +79,7 @@ absl::StatusOr<Hosting> HostingFlags::Resolve() const {
   }
   Hosting hosting{.address = *address, .access = {.on_loopback = address->IsLoopback()}};
   AccessRules& access = hosting.access;
+  access.trust_loopback = trust_loopback_;
   FP_ASSIGN_OR_RETURN(access.token, Token());
   if (!access.on_loopback && access.token.empty() && !proxy_authenticates_) {
     return absl::InvalidArgumentError(fmt::format(

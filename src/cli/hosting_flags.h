@@ -31,6 +31,7 @@ class HostingFlags {
   std::string address_ = "127.0.0.1";
   std::optional<std::string> token_;
   std::optional<std::string> token_file_;
+  bool trust_loopback_ = false;
   bool proxy_authenticates_ = false;
   std::vector<std::string> public_hosts_;
   std::vector<std::string> allow_capture_;

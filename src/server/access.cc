@@ -98,13 +98,22 @@ bool IsPublicHost(const AccessRules& rules, std::string_view host) {
   return std::ranges::count(rules.public_hosts, HostNameIn(host)) > 0;
 }
 
-// A web page can point a name of its own at this machine, and would then read the profiles.
-bool IsOwnHost(const AccessRules& rules, std::string_view host) {
-  if (!rules.on_loopback && rules.public_hosts.empty()) return true;
+bool IsLoopbackHost(std::string_view host) {
   std::string name = HostNameIn(host);
   if (name.starts_with('[') && name.ends_with(']')) name = name.substr(1, name.size() - 2);
   const std::optional<IpAddress> address = IpAddress::Parse(name);
-  return name == "localhost" || (address && address->IsLoopback()) || IsPublicHost(rules, host);
+  return name == "localhost" || (address && address->IsLoopback());
+}
+
+// A web page can point a name of its own at this machine, and would then read the profiles.
+bool IsOwnHost(const AccessRules& rules, std::string_view host) {
+  if (!rules.on_loopback && rules.public_hosts.empty()) return true;
+  return IsLoopbackHost(host) || IsPublicHost(rules, host);
+}
+
+bool NeedsToken(const AccessRules& rules, const Request& request) {
+  return !rules.token.empty() && !(rules.trust_loopback && request.from_this_machine &&
+                                   IsLoopbackHost(request.Header("host")));
 }
 
 // Browsers send Sec-Fetch-Site to HTTPS and loopback, and Origin everywhere. Scripts send neither.
@@ -145,7 +154,7 @@ std::optional<Response> Intercept(const AccessRules& rules, const Request& reque
                          "this request comes from another site's page. If a proxy is in "
                          "between, start the viewer with --public-host NAME");
   }
-  return rules.token.empty() ? std::nullopt : AskForToken(request, rules.token);
+  return NeedsToken(rules, request) ? AskForToken(request, rules.token) : std::nullopt;
 }
 
 }  // namespace fleetprof

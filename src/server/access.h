@@ -12,6 +12,7 @@ namespace fleetprof {
 struct AccessRules {
   bool on_loopback = true;
   std::string token;                      // Empty for none.
+  bool trust_loopback = false;            // This machine needs no token.
   std::vector<std::string> public_hosts;  // As HostNameIn gives them.
 };
 

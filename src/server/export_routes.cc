@@ -1,7 +1,7 @@
 #include "catalog/export.h"
 #include "catalog/tables.h"
-#include "server/gzip.h"
 #include "server/routes.h"
+#include "store/gzip.h"
 
 namespace fleetprof {
 namespace {

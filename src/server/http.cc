@@ -52,6 +52,16 @@ std::string_view Request::Header(const std::string& name) const {
   return found == headers.end() ? std::string_view() : found->second;
 }
 
+bool AcceptsGzip(const Request& request) {
+  for (const std::string_view choice : Split(request.Header("accept-encoding"), ",")) {
+    const std::vector<std::string_view> parts = Split(choice, "; =");
+    if (parts.empty() || ToLower(parts[0]) != "gzip") continue;
+    // "gzip;q=0" refuses it.
+    return parts.size() == 1 || parts.back().find_first_not_of("0.") != std::string_view::npos;
+  }
+  return false;
+}
+
 Response JsonResponse(std::string json) { return {.body = std::move(json)}; }
 
 Response Download(std::string content_type, std::string_view file_name, std::string body) {

@@ -16,6 +16,7 @@ struct Request {
   std::string target;                          // The path and query, as sent.
   std::map<std::string, std::string> headers;  // By their names in lower case.
   std::string body;
+  bool from_this_machine = false;  // The peer is 127.0.0.1 or ::1.
   // True once the client has gone or the server is stopping. Cheap, and thread-safe.
   std::function<bool()> abandoned = [] { return false; };
 
@@ -24,6 +25,8 @@ struct Request {
   // Empty if there is none. `name` is in lower case.
   std::string_view Header(const std::string& name) const;
 };
+
+bool AcceptsGzip(const Request& request);
 
 // Takes the next bytes of a body, in pieces of any size, and blocks while the client lags.
 // CANCELLED once the client has gone.

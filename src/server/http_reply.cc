@@ -6,8 +6,8 @@
 #include <optional>
 #include <utility>
 
-#include "server/gzip.h"
 #include "server/static_files.h"
+#include "store/gzip.h"
 
 namespace fleetprof {
 namespace {

@@ -55,6 +55,13 @@ Response Unreadable(error_code error) {
   return ErrorResponse(400, "the request is malformed");
 }
 
+// Not all of 127.0.0.0/8: a service mesh relays what comes from the network as 127.0.0.6.
+bool IsFromThisMachine(const tcp::socket& socket) {
+  error_code error;
+  const std::string peer = socket.remote_endpoint(error).address().to_string();
+  return !error && (peer == "127.0.0.1" || peer == "::1" || peer == "::ffff:127.0.0.1");
+}
+
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(tcp::socket socket, Workers& workers)
@@ -112,6 +119,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     request_ = {.method = std::string(message.method_string()),
                 .target = std::string(message.target()),
                 .body = std::move(message.body()),
+                .from_this_machine = IsFromThisMachine(socket_),
                 .abandoned = [this] { return hung_up_ || workers_.stopping; }};
     for (const auto& field : message) {
       const std::string name = ToLower(std::string(field.name_string()));

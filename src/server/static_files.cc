@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "server/gzip.h"
 #include "server/web_assets.h"
 #include "store/digests.h"
+#include "store/gzip.h"
 
 namespace fleetprof {
 namespace {

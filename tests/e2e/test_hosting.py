@@ -1,12 +1,13 @@
 """The guards of `fleetprof serve`. Every address is that of a test's own loopback server."""
 
 import gzip
+import http.client
 import json
 import re
 import select
 import socket
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -90,6 +91,17 @@ def test_a_token_guards_every_route_and_is_never_printed(logs, source, tmp_path,
         assert get(url, "sessions", headers={"Cookie": f"a=b; {cookie}", "Host": "any.example"})
         process.terminate()
         assert "horse" not in url + "".join(process.communicate()) + str(link.headers)
+
+
+def test_loopback_is_trusted_only_by_its_own_address_and_name(serve, logs):
+    url = serve(logs, "--host", "0.0.0.0", "--token", TOKEN, "--trust-loopback")
+    get(url, "sessions", headers={"Host": "localhost:7006"})
+    get(url, "sessions", status=401, headers={"Host": "rebound.example"})
+    # Where a service mesh's sidecar relays the network's requests from.
+    relayed = http.client.HTTPConnection(urlsplit(url).netloc, source_address=("127.0.0.6", 0))
+    with closing(relayed):
+        relayed.request("GET", "/api/sessions")
+        assert relayed.getresponse().status == 401
 
 
 def test_a_proxys_name_is_refused_unless_it_is_given(serve, logs):

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "server/access.h"
-#include "server/gzip.h"
 #include "server/http_reply.h"
+#include "store/gzip.h"
 
 namespace fleetprof {
 namespace {

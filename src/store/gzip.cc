@@ -1,21 +1,11 @@
-#include "server/gzip.h"
+#include "store/gzip.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/text.h"
+#include <new>
 
 namespace fleetprof {
-
-bool AcceptsGzip(const Request& request) {
-  for (const std::string_view choice : Split(request.Header("accept-encoding"), ",")) {
-    const std::vector<std::string_view> parts = Split(choice, "; =");
-    if (parts.empty() || ToLower(parts[0]) != "gzip") continue;
-    // "gzip;q=0" refuses it.
-    return parts.size() == 1 || parts.back().find_first_not_of("0.") != std::string_view::npos;
-  }
-  return false;
-}
 
 Gzip::Gzip(Effort effort) : stream_(std::make_unique<z_stream>()) {
   constexpr int kWindowWithGzipHeader = MAX_WBITS + 16;

@@ -4,13 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "server/http.h"
-
 struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib names it.
 
 namespace fleetprof {
-
-bool AcceptsGzip(const Request& request);
 
 // Makes one gzip stream out of pieces. Throws std::bad_alloc.
 class Gzip {
