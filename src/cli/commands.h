@@ -15,4 +15,9 @@ Command QueryCommand();
 Command ExportCommand();
 Command ServeCommand();
 
+// In hosted.cc. They have no summary, which keeps them out of the help.
+Command BundleCommand();
+Command ProxyAgentCommand();
+Command ProxyRegisterCommand();
+
 }  // namespace fleetprof::cli

@@ -77,6 +77,7 @@ Exit Dispatch(std::span<const Command> commands, int argc, const char* const* ar
   app.get_formatter()->column_width(34);
   for (const Command& command : commands) {
     CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    if (command.summary.empty()) subcommand->group("");
     subcommand->footer("Example:\n  " + command.example);
     for (const Flag& flag : command.flags) {
       AddOption(*subcommand, flag)->type_name(flag.value_name)->required(flag.required);

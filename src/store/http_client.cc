@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -18,7 +19,6 @@
 namespace fleetprof {
 namespace {
 
-constexpr long kSilenceSeconds = 30;
 constexpr size_t kLargestHeldBody = 64 << 20;
 constexpr std::string_view kCannotConnect = "cannot connect to";
 
@@ -97,6 +97,25 @@ size_t TakeBody(char* bytes, size_t, size_t size, void* context) {
   return transfer->failure.ok() ? size : 0;
 }
 
+size_t GiveBody(char* bytes, size_t, size_t size, void* context) {
+  auto* transfer = static_cast<Transfer*>(context);
+  const absl::StatusOr<size_t> given = transfer->request.source({bytes, size});
+  transfer->failure = given.status();
+  return given.value_or(CURL_READFUNC_ABORT);
+}
+
+// libcurl knows only the place of the system that built it, and a bundle runs on others.
+std::optional<std::string> CertificateFile() {
+  for (const char* variable : {"AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
+    if (auto file = GetEnvironment(variable)) return file;
+  }
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (access(file, R_OK) == 0) return file;
+  }
+  return std::nullopt;
+}
+
 // With its port, and without any password.
 std::string HostOf(std::string_view url) {
   if (const size_t scheme = url.find("://"); scheme != std::string_view::npos) {
@@ -122,7 +141,7 @@ void Configure(CURL* curl, const HttpRequest& request, curl_slist* headers, Tran
   curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, long{request.connect_timeout.count()});
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kSilenceSeconds);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, long{request.longest_silence.count()});
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, TakeHeader);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, TakeBody);
@@ -130,17 +149,19 @@ void Configure(CURL* curl, const HttpRequest& request, curl_slist* headers, Tran
   if (request.bypass_proxy || IsLoopback(HostOf(request.url))) {
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
   }
-  for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE"}) {
-    if (const auto file = GetEnvironment(variable)) {
-      curl_easy_setopt(curl, CURLOPT_CAINFO, file->c_str());
-    }
-  }
-  if (request.method == "POST" || request.method == "PUT") {
+  if (const auto file = CertificateFile()) curl_easy_setopt(curl, CURLOPT_CAINFO, file->c_str());
+  if (request.source) {
+    curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(curl, CURLOPT_READFUNCTION, GiveBody);
+    curl_easy_setopt(curl, CURLOPT_READDATA, &transfer);
+    // A kept connection may turn out to be closed once the first bytes are spent.
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
+  } else if (request.method == "POST" || request.method == "PUT") {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE,
                      static_cast<curl_off_t>(request.body.size()));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
   }
-  curl_easy_setopt(curl, CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);
+  if (request.method == "HEAD") curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
 }
 

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,17 +18,23 @@ namespace fleetprof {
 // Takes a piece of a body. After a retry the same offsets come again.
 using BodySink = std::function<absl::Status(uint64_t offset, std::string_view bytes)>;
 
+// Fills the start of `out` with the next bytes of a body, and returns how many. 0 at its end.
+using BodySource = std::function<absl::StatusOr<size_t>(std::span<char> out)>;
+
 struct HttpRequest {
   std::string method = "GET";
   std::string url;  // Sent as it is: "." and ".." in its path are kept.
   std::vector<std::pair<std::string, std::string>> headers;
   std::string_view body;
+  // If set, it stands in for `body`, and is sent in chunks. Such a request cannot be repeated.
+  BodySource source;
 
   // If set, it takes the body of a 200 or 206 reply; that of a 206 from its Content-Range on.
   BodySink sink;
   // For addresses that only make sense from this machine. Loopback is never sent to a proxy.
   bool bypass_proxy = false;
   std::chrono::milliseconds connect_timeout{10'000};
+  std::chrono::seconds longest_silence{30};
 };
 
 struct HttpResponse {

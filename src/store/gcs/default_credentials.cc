@@ -39,35 +39,15 @@ std::optional<std::string> LoginFile() {
   return path;
 }
 
-// Elsewhere the server's usual name may be anyone's, and waiting for it delays every command.
-std::optional<std::string> MetadataHost(Search search) {
-  if (ToLower(GetEnvironment("NO_GCE_CHECK").value_or("")) == "true") return std::nullopt;
-  for (const char* variable : {"GCE_METADATA_HOST", "GCE_METADATA_ROOT"}) {
-    if (auto host = GetEnvironment(variable)) return host;
-  }
-  if (search == Search::kEverywhere &&
-      ReadSecretFile("/sys/class/dmi/id/product_name").value_or("").starts_with("Google")) {
-    return "metadata.google.internal";
-  }
-  return std::nullopt;
-}
-
 absl::StatusOr<Token> FromMetadataServer(const std::string& host) {
-  constexpr std::string_view kServer = "the metadata server";
-  const auto ask = [&](std::string_view entry) {
-    return AskServer(
-        kServer,
-        {.url = fmt::format("http://{}/computeMetadata/v1/instance/service-accounts/default/{}",
-                            host, entry),
-         .headers = {{"Metadata-Flavor", "Google"}},
-         .bypass_proxy = true,
-         .connect_timeout = std::chrono::seconds(3)},
-        {});
+  const auto ask = [&](const std::string& entry) {
+    return AskMetadataServer(host, "service-accounts/default/" + entry);
   };
   FP_ASSIGN_OR_RETURN(const std::string body, ask("token"));
-  FP_ASSIGN_OR_RETURN(Token token, ParseTokenReply(kServer, body));
+  FP_ASSIGN_OR_RETURN(Token token, ParseTokenReply(kMetadataServer, body));
   const std::string account = ask("email").value_or("this machine's service account");
-  token.identity = fmt::format("{} (from {})", ToPrintable(Trim(account).substr(0, 200)), kServer);
+  token.identity =
+      fmt::format("{} (from {})", ToPrintable(Trim(account).substr(0, 200)), kMetadataServer);
   return token;
 }
 
@@ -111,6 +91,28 @@ absl::StatusOr<Token> FromFirstSource(Search search) {
 }
 
 }  // namespace
+
+// Elsewhere the server's usual name may be anyone's, and waiting for it delays every command.
+std::optional<std::string> MetadataHost(Search search) {
+  if (ToLower(GetEnvironment("NO_GCE_CHECK").value_or("")) == "true") return std::nullopt;
+  for (const char* variable : {"GCE_METADATA_HOST", "GCE_METADATA_ROOT"}) {
+    if (auto host = GetEnvironment(variable)) return host;
+  }
+  if (search == Search::kEverywhere &&
+      ReadSecretFile("/sys/class/dmi/id/product_name").value_or("").starts_with("Google")) {
+    return "metadata.google.internal";
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<std::string> AskMetadataServer(const std::string& host, const std::string& entry) {
+  return AskServer(kMetadataServer,
+                   {.url = fmt::format("http://{}/computeMetadata/v1/instance/{}", host, entry),
+                    .headers = {{"Metadata-Flavor", "Google"}},
+                    .bypass_proxy = true,
+                    .connect_timeout = std::chrono::seconds(3)},
+                   {});
+}
 
 absl::StatusOr<Token> FindDefaultToken(Search search) {
   FP_ASSIGN_OR_RETURN(Token token, FromFirstSource(search));
