@@ -48,6 +48,11 @@ enum class HostFailure {
   kEmpty,      // NOT_FOUND: nothing ran during the window.
   kNotShared,  // NOT_FOUND: the server wrote its trace to a disk of its own.
   kNotStored,  // The trace arrived and could not be written. The storage error's code.
+  // Only a capture of VMs, TPUs or pods by name fails in these.
+  kNoSuchHost,  // NOT_FOUND: nothing of that name is in the zone or namespace.
+  kNotRunning,  // FAILED_PRECONDITION: it is stopped, or has yet to start.
+  kNoTunnel,    // UNAVAILABLE: the tunnel to it did not open, or broke.
+  kNotFetched,  // UNAVAILABLE: the server wrote its trace, and that could not be read from here.
 };
 
 // The kind of a status that a session or its manager returned. kOther for any other status.

@@ -91,7 +91,7 @@ class Attempt {
         .delay = delay,
         .connect_timeout = plan_.connect_timeout,
         .session_id = wire_id_,
-        .repository_root = plan_.log_directory.text()};
+        .repository_root = plan_.fetch ? plan_.host_directory : plan_.log_directory.text()};
     for (const HostOutcome* host : hosts) options.addresses.push_back(host->address.ToString());
     return options;
   }
@@ -112,7 +112,8 @@ class Attempt {
   void Receive(HostResult result) {
     HostOutcome* host = awaited_.extract(result.address).mapped();
     if (!result.reply.ok()) {
-      host->stored_bytes = result.reply.status();
+      const absl::Status& failure = result.reply.status();
+      host->stored_bytes = plan_.explain ? plan_.explain(host->address, failure) : failure;
       return observer_.OnHostDone(*host);
     }
     observer_.OnHostReplied(*host);
@@ -121,8 +122,16 @@ class Attempt {
     saw_written_file_ = saw_written_file_ || !result.reply->path_on_server.empty();
     storing_.push_back(
         {host, empty, uploads_.Submit([this, host, reply = *std::move(result.reply)] {
-           host->stored_bytes = storer_.Keep(reply, host->file);
+           host->stored_bytes = Keep(reply, *host);
          })});
+  }
+
+  absl::StatusOr<uint64_t> Keep(const ProfileReply& reply, const HostOutcome& host) {
+    if (!plan_.fetch || reply.path_on_server.empty()) return storer_.Keep(reply, host.file);
+    absl::StatusOr<SharedBytes> trace = plan_.fetch(host.address, reply.path_on_server);
+    if (reply.empty_trace) return storer_.Keep({.empty_trace = true}, host.file);
+    if (!trace.ok()) return trace.status();
+    return storer_.Keep({.xspace = *std::move(trace)}, host.file);
   }
 
   // Dropping a task frees its trace.

@@ -33,6 +33,12 @@ struct CapturePlan {
   Location rescue_directory;
   // If set, says what to dial for each host. Files are still named after `hosts`.
   AddressResolver resolver;
+  // If set, may put a better error in the place of a host's, from what the route to it saw.
+  std::function<absl::Status(const Address& host, absl::Status failure)> explain;
+  // If set, a server that writes its own trace is sent to `host_directory` on its own disk, and not
+  // to the log directory, and this takes the file off that disk. Called from several threads.
+  std::function<absl::StatusOr<SharedBytes>(const Address& host, const std::string& path)> fetch;
+  std::string host_directory = "/tmp";
 };
 
 struct HostOutcome {

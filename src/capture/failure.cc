@@ -24,8 +24,8 @@ constexpr auto kDescriptions = std::to_array<Description>({
     {HostFailure::kUnknownName, Code::kUnavailable, "unknown name",
      "Check the spelling, or give the host's IP address."},
     {HostFailure::kRefused, Code::kUnavailable, "refused",
-     "Check the port, and that the workload calls jax.profiler.start_server(PORT) or "
-     "tf.profiler.experimental.server.start(PORT)."},
+     "Check the port, and that the workload calls jax.profiler.start_server(PORT), "
+     "tf.profiler.experimental.server.start(PORT) or torch_xla.debug.profiler.start_server(PORT)."},
     {HostFailure::kUnreachable, Code::kUnavailable, "unreachable",
      "Check that the process is running, that this is its profiler's port, and that no firewall "
      "blocks it. Proxies are not used. On a slow network, raise --connect-timeout."},
@@ -57,6 +57,17 @@ constexpr auto kDescriptions = std::to_array<Description>({
      "has the same path there and here."},
     {HostFailure::kNotStored, Code::kUnknown, "not stored",
      "First make sure that the log directory can be written: fleetprof doctor checks it."},
+    {HostFailure::kNoSuchHost, Code::kNotFound, "not found", ""},
+    {HostFailure::kNotRunning, Code::kFailedPrecondition, "not running",
+     "Capture once the job runs there."},
+    {HostFailure::kNoTunnel, Code::kUnavailable, "no tunnel",
+     "A VM needs SSH access, with --tunnel-through-iap or --internal-ip if it has no public "
+     "address. A pod needs permission to create pods/portforward. -v shows each call."},
+    {HostFailure::kNotFetched, Code::kUnavailable, "not fetched",
+     "This server writes its own trace, as TensorFlow and PyTorch/XLA do. Fetching it takes SSH "
+     "access to a VM, "
+     "or pods/exec and a shell in a pod's --container. If the workload has its own /tmp on a VM, "
+     "give a mounted folder as --host-directory."},
 });
 
 const Description& Describe(HostFailure failure) {

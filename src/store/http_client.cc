@@ -150,6 +150,10 @@ void Configure(CURL* curl, const HttpRequest& request, curl_slist* headers, Tran
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
   }
   if (const auto file = CertificateFile()) curl_easy_setopt(curl, CURLOPT_CAINFO, file->c_str());
+  if (!request.ca_file.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, request.ca_file.c_str());
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  }
   if (request.source) {
     curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(curl, CURLOPT_READFUNCTION, GiveBody);

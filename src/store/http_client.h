@@ -33,6 +33,7 @@ struct HttpRequest {
   BodySink sink;
   // For addresses that only make sense from this machine. Loopback is never sent to a proxy.
   bool bypass_proxy = false;
+  std::string ca_file;  // If set, the only certificates that are trusted.
   std::chrono::milliseconds connect_timeout{10'000};
   std::chrono::seconds longest_silence{30};
 };
