@@ -35,7 +35,7 @@ web-unit: ## Run the web app's unit tests
 
 e2e: all ## Test the program against real JAX, TensorFlow, XProf, Spark and Chromium
 	@scripts/install-packages python test spark
-	@scripts/install-venv test jax tensorflow xprof spark
+	@scripts/install-venv test jax tensorflow torch xprof spark
 	@scripts/install-emulators
 	@scripts/loopback-only build/venv/test/bin/pytest $(PYTEST_FLAGS)
 
