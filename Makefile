@@ -6,11 +6,12 @@ JOBS ?= $(shell nproc)
 .NOTPARALLEL:
 .PHONY: all demo test unit tsan web-unit e2e bench lint format clean
 
-all: ## Build build/fleetprof
+all: ## Build build/fleetprof, and its alias build/xprofiler
 	@scripts/install-packages build
 	@test -f build/release/build.ninja || cmake --preset release --log-level=WARNING >/dev/null
 	@cmake --build --preset release -j $(JOBS)
 	@ln -sf release/fleetprof build/fleetprof
+	@ln -sf release/fleetprof build/xprofiler
 
 demo: all ## Capture three real JAX workers, name the slow one, and serve the result
 	@scripts/install-packages python

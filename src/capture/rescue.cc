@@ -11,9 +11,7 @@
 namespace fleetprof {
 
 Location DefaultRescueDirectory() {
-  const std::string state = GetEnvironment("XDG_STATE_HOME")
-                                .value_or(GetEnvironment("HOME").value_or("") + "/.local/state");
-  const absl::StatusOr<Location> own = Location::Parse(state + "/fleetprof/unsent");
+  const absl::StatusOr<Location> own = Location::Parse(StateDirectory() + "/unsent");
   // Containers often have no home, or a read-only one.
   const bool usable =
       own.ok() && !own->InBucket() && access(NearestExisting(*own).text().c_str(), W_OK) == 0;

@@ -14,6 +14,11 @@ Command ReportCommand();
 Command QueryCommand();
 Command ExportCommand();
 Command ServeCommand();
+Command CreateCommand();
+Command ListCommand();
+Command ConnectCommand();
+Command DeleteCommand();
+Command RegisterCommand();
 
 // In hosted.cc. They have no summary, which keeps them out of the help.
 Command BundleCommand();

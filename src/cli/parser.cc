@@ -5,6 +5,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "base/text.h"
+#include "cli/xprofiler_forms.h"
+
 namespace fleetprof::cli {
 namespace {
 
@@ -46,25 +49,39 @@ CLI::Option* AddOption(CLI::App& app, const Flag& flag) {
       flag.help);
 }
 
-Exit UsageError(const CLI::App& app, const std::string& message) {
-  const std::vector<CLI::App*> chosen = app.get_subcommands();
-  const std::string name = chosen.empty() ? "" : " " + chosen.front()->get_name();
+Exit UsageError(const Command* command, const std::string& message) {
+  const std::string name = command == nullptr ? "" : " " + command->name;
   return Fail(absl::InvalidArgumentError(
                   fmt::format("{}. Run 'fleetprof{} --help' for usage.", message, name)),
               Exit::kUsage);
 }
 
-// Gives the words after `--` to the command, if it wraps one. Returns how many are left to parse.
-int TakeWrappedCommand(std::span<const Command> commands, std::span<const char* const> words) {
-  const auto dashes = std::ranges::find(words, std::string_view("--"));
-  for (const Command& command : commands) {
-    if (dashes == words.end() || words[1] != command.name || !command.wrapped_command) continue;
-    // Most likely an unset variable, and then success would pass for the job's.
-    if (dashes + 1 == words.end()) throw CLI::ValidationError("no command follows --");
-    command.wrapped_command->assign(dashes + 1, words.end());
-    return static_cast<int>(dashes - words.begin());
+// `xprofiler` takes this flag before the command, and does nothing with it.
+bool IsAbbrev(std::string_view word) {
+  return word == "-a" || (word.size() > 2 && std::string_view("--abbrev").starts_with(word));
+}
+
+// Gives the words after `--` to a command that wraps one.
+absl::Status TakeWrappedCommand(const Command& command, std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end() || command.wrapped_command == nullptr) return absl::OkStatus();
+  // Most likely an unset variable, and then success would pass for the job's.
+  if (dashes + 1 == words.end()) return absl::InvalidArgumentError("no command follows --");
+  command.wrapped_command->assign(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return absl::OkStatus();
+}
+
+// Leaves what CLI11 can parse. The first word is the command's name.
+absl::Status Prepare(const Command& command, std::vector<std::string>& words) {
+  if (!command.xprofiler) return TakeWrappedCommand(command, words);
+  FP_ASSIGN_OR_RETURN(PlainWords plain, ToPlainWords(command, std::span(words).subspan(1)));
+  for (const std::string& text : plain.warnings) {
+    fmt::print(stderr, "fleetprof: warning: {}\n", ToPrintable(text));
   }
-  return static_cast<int>(words.size());
+  words = std::move(plain.words);
+  words.insert(words.begin(), command.name);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -84,20 +101,26 @@ Exit Dispatch(std::span<const Command> commands, int argc, const char* const* ar
     }
   }
 
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  words.erase(words.begin(), std::ranges::find_if_not(words, IsAbbrev));
+  const auto named = std::ranges::find(commands, words.empty() ? "" : words[0], &Command::name);
+  const Command* command = named == commands.end() ? nullptr : &*named;
+  const absl::Status prepared = command == nullptr ? absl::OkStatus() : Prepare(*command, words);
+  if (!prepared.ok()) return UsageError(command, MessageOf(prepared));
   try {
-    app.parse(TakeWrappedCommand(commands, {argv, argv + argc}), argv);
+    std::ranges::reverse(words);  // CLI11 takes them from the back.
+    app.parse(words);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return Exit::kDone;
   } catch (const CLI::ParseError& error) {
-    return UsageError(app, error.what());
+    return UsageError(command, error.what());
   }
 
-  for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run();
-  }
-  fmt::print(stderr, "{}", app.help());
-  return Exit::kUsage;
+  if (command != nullptr) return command->run();
+  const bool as_xprofiler = argc > 0 && std::string_view(argv[0]).ends_with("xprofiler");
+  fmt::print(as_xprofiler ? stdout : stderr, "{}", app.help());
+  return as_xprofiler ? Exit::kDone : Exit::kUsage;
 }
 
 }  // namespace fleetprof::cli

@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/progress.h"
@@ -21,6 +22,9 @@ namespace fleetprof::fleet {
 
 enum class Platform { kLocal, kCompute, kKubernetes };
 
+// The zone of instances on this machine.
+inline constexpr std::string_view kLocalZone = "local";
+
 // One hosted viewer. Text that is not known is empty.
 struct Instance {
   Platform platform = Platform::kLocal;
@@ -32,6 +36,8 @@ struct Instance {
   // "starting", "stopped" or "failed".
   std::string status;
   bool made_by_xprofiler = false;
+
+  bool running() const { return status == "running"; }
 };
 
 struct ListRequest {
@@ -39,6 +45,9 @@ struct ListRequest {
   std::vector<std::string> filters;  // gcloud filter terms. Only Compute Engine is given any.
   // Judges by name and directory. The caller applies it too, so it serves only to save work.
   std::function<bool(const Instance&)> wanted = [](const Instance&) { return true; };
+
+  // Whether it is wanted, and in one of the zones.
+  bool Takes(const Instance& instance) const;
 };
 
 struct CreateRequest {
@@ -92,6 +101,9 @@ class Provider {
   // Includes the instances that `xprofiler` made. A listing that is denied is an error, never an
   // empty one. UNIMPLEMENTED if the provider's tool is not installed.
   virtual absl::StatusOr<std::vector<Instance>> List(const ListRequest& request) = 0;
+
+  // What can be found wrong before the user is asked anything. It comes before Create.
+  virtual absl::Status Check(const CreateRequest& /*request*/) { return absl::OkStatus(); }
 
   // Returns once the viewer is healthy. If it fails or is interrupted (CANCELLED), it removes what
   // it made, unless the request keeps it. A dry run returns the instance that it would make.

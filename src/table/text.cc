@@ -7,6 +7,7 @@
 
 #include "base/time.h"
 #include "table/table.h"
+#include "table/width.h"
 
 namespace fleetprof {
 namespace {
@@ -75,10 +76,6 @@ std::string CellText(const Cell& cell, Unit unit) {
 
 bool IsText(Unit unit) { return unit == Unit::kText || unit == Unit::kLongText; }
 
-size_t Width(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](char c) { return (c & 0xc0) != 0x80; });
-}
-
 // Rows with a `parent` and a `depth` form a tree, which shows in the first column of long text.
 void IndentIfTree(const Table& table, size_t column, std::vector<std::string>& cells) {
   const auto index_of = [&](const auto& value, auto member) -> size_t {
@@ -109,11 +106,11 @@ std::string ToText(const Table& table, TableColumn::Rank lowest) {
       cells[r + 1] = CellText(table.rows[r][c], column.unit);
     }
     IndentIfTree(table, c, cells);
-    const size_t width = Width(*std::ranges::max_element(cells, {}, Width));
+    const size_t width = TextWidth(*std::ranges::max_element(cells, {}, TextWidth));
     // Nothing follows the last text, and one of its cells may be very long.
     const bool pads = c + 1 < table.columns.size() || !IsText(column.unit);
     for (size_t r = 0; r < lines.size(); ++r) {
-      const std::string padding(pads ? width - Width(cells[r]) : 0, ' ');
+      const std::string padding(pads ? width - TextWidth(cells[r]) : 0, ' ');
       lines[r] += (IsText(column.unit) ? cells[r] + padding : padding + cells[r]) + "  ";
     }
   }

@@ -1,0 +1,89 @@
+// What create, list, connect and delete share: their common flags, the choice of a provider, and
+// the dialogue with the user.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/interrupts.h"
+#include "cli/command.h"
+#include "cli/tool_flags.h"
+#include "fleet/provider.h"
+
+namespace fleetprof::cli {
+
+struct InstanceFlags {
+  // The command with the common flags after its own. They refer to this object.
+  // `xprofiler_flags` are those of its own that `xprofiler` has too.
+  Command Complete(Command command, std::vector<std::string> xprofiler_flags);
+
+  ToolFlags tools;
+  std::vector<std::string> extras;
+  bool gke = false;
+  bool json = false;
+  bool dry_run = false;
+};
+
+// An instance is wanted if it has one of these, or if there are none.
+struct InstanceChoice {
+  static absl::StatusOr<InstanceChoice> Of(std::vector<std::string> names,
+                                           const std::vector<std::string>& typed_directories);
+  bool operator()(const fleet::Instance& instance) const;
+
+  std::vector<std::string> names;
+  std::vector<std::string> log_directories;
+};
+
+// While it lives, the first Ctrl-C cancels what providers do instead of ending the process.
+class InstanceConsole {
+ public:
+  using Verb = fleet::ProviderContext::Command;
+  InstanceConsole(const InstanceFlags& flags, Verb verb);
+
+  const fleet::ProviderContext& context() const { return context_; }
+
+  // Where `zone` and --gke point. Fails for, or warns of, flags that mean nothing there.
+  absl::StatusOr<fleet::Platform> PlatformFor(const std::string& zone);
+
+  // The flags that lead another command to the same project or cluster, each after a space.
+  std::string ScopeFlags() const;
+
+  void Note(const std::string& text) { progress_.PrintLine(text); }
+
+  // Text for people: on standard output, unless that is for JSON.
+  void Say(const std::string& lines);
+
+  // With --json it prints `json`; otherwise `text`.
+  void Result(const std::string& json, const std::string& text);
+
+  // Only y or Y agrees, as in `xprofiler`. At the end of input it fails, with `remedy`.
+  absl::StatusOr<bool> Ask(const std::string& question, const std::string& remedy);
+
+  // The exit status for what a command returned, whose error it prints.
+  Exit Finish(const absl::StatusOr<Exit>& outcome);
+
+ private:
+  const InstanceFlags& flags_;
+  Progress progress_;
+  std::optional<InterruptCounter> interrupts_;
+  fleet::ProviderContext context_;
+};
+
+// The wanted instances in any of `request`'s zones, in order of zone and name.
+absl::StatusOr<std::vector<fleet::Instance>> FindInstances(fleet::Provider& provider,
+                                                           const fleet::ListRequest& request);
+
+// The request for what `choice` wants in one zone, or in all if `zone` is empty.
+fleet::ListRequest RequestFor(const InstanceChoice& choice, const std::string& zone);
+
+// "on this machine", "in us-central1-a" or "in the cluster".
+std::string PlaceName(fleet::Platform platform, const std::string& zone);
+
+// Says that a listing worked, and had none of these names or directories.
+absl::Status NoInstance(const std::vector<std::string>& sought, fleet::Platform platform,
+                        const std::string& zone);
+
+}  // namespace fleetprof::cli

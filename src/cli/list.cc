@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <memory>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/instance_console.h"
+#include "cli/instance_output.h"
+
+namespace fleetprof::cli {
+namespace {
+
+using fleet::Instance;
+using fleet::Platform;
+
+struct Options {
+  std::vector<std::string> zones;
+  std::vector<std::string> log_directories;
+  std::vector<std::string> names;
+  std::vector<std::string> filters;
+  InstanceFlags common;
+};
+
+absl::StatusOr<fleet::ListRequest> RequestOf(const Options& options) {
+  FP_ASSIGN_OR_RETURN(const InstanceChoice choice,
+                      InstanceChoice::Of(options.names, options.log_directories));
+  fleet::ListRequest request{.filters = options.filters, .wanted = choice};
+  for (const std::string& list : options.zones) {
+    for (const std::string_view zone : Split(list, ",")) request.zones.emplace_back(zone);
+  }
+  return request;
+}
+
+absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
+  FP_ASSIGN_OR_RETURN(fleet::ListRequest request, RequestOf(options));
+  const bool everywhere = request.zones.empty() && !options.common.gke;
+  const bool names_local = !options.common.gke && std::erase(request.zones, fleet::kLocalZone) > 0;
+  const bool only_local = names_local && request.zones.empty();
+  FP_ASSIGN_OR_RETURN(const Platform platform, console.PlatformFor(only_local ? "" : "any"));
+  if (platform != Platform::kCompute && !request.filters.empty()) {
+    console.Note("--filter has no effect here: it is for Compute Engine's VMs.");
+    request.filters.clear();
+  }
+
+  // Flags that only gcloud understands ask for its instances alone.
+  const bool for_gcloud = !request.filters.empty() || !options.common.extras.empty() ||
+                          !console.context().tools.project.empty();
+  const bool with_local = !only_local && (names_local || (everywhere && !for_gcloud));
+  std::vector<Instance> instances;
+  if (with_local) {
+    fleet::ProviderContext context = console.context();
+    context.extras.clear();
+    FP_ASSIGN_OR_RETURN(instances, FindInstances(*fleet::MakeProvider(Platform::kLocal, context),
+                                                 {.wanted = request.wanted}));
+  }
+
+  const absl::StatusOr<std::vector<Instance>> others =
+      FindInstances(*fleet::MakeProvider(platform, console.context()), request);
+  const bool lacks_gcloud = everywhere && with_local && absl::IsUnimplemented(others.status());
+  if (others.ok()) {
+    std::ranges::copy(*others, std::back_inserter(instances));
+  } else if (lacks_gcloud) {
+    console.Note("gcloud is not installed, so only this machine's instances are shown.");
+  } else if (instances.empty() || absl::IsCancelled(others.status())) {
+    return others.status();
+  }
+  console.Result(InstancesJson(instances), InstanceTable(instances));
+  return others.ok() || lacks_gcloud ? Exit::kDone : Fail(others.status(), Exit::kPartial);
+}
+
+}  // namespace
+
+Command ListCommand() {
+  const auto options = std::make_shared<Options>();
+  return options->common.Complete(
+      {.name = "list",
+       .summary = "List the viewers that `create` made, and xprofiler's",
+       .example = "fleetprof list -z us-central1-a -l gs://bucket/logs",
+       .flags = {{"-z,--zones", "ZONE...", "Only in these (default all, and this machine: local)",
+                  &options->zones},
+                 {"-l,--log-directory", "DIR...", "Those for any of these directories",
+                  &options->log_directories},
+                 {"-n,--vm-name", "NAME...", "Those with any of these names", &options->names},
+                 {"-f,--filter", "TERM...", "gcloud filter terms, which a VM must all match",
+                  &options->filters}},
+       .run =
+           [options] {
+             InstanceConsole console(options->common, InstanceConsole::Verb::kList);
+             return console.Finish(Run(*options, console));
+           }},
+      {"--zones", "--log-directory", "--vm-name", "--filter", "--gke"});
+}
+
+}  // namespace fleetprof::cli
