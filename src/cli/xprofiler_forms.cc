@@ -137,7 +137,8 @@ class Reader {
   }
 
   absl::Status ReadUnknown(std::string word) {
-    if (forms_.extras == nullptr) return absl::InvalidArgumentError("there is no flag " + word);
+    if (forms_.extras == nullptr)
+      return absl::InvalidArgumentError(word + " is not a flag of this command");
     const size_t name_length = std::min(word.find('='), word.size());
     const bool spaced = name_length == word.size();
     if (!word.starts_with("--") && name_length > 2) word.insert(0, "-");

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import buckets, capture, report, serving, timeline
+from tools.bench import buckets, capture, report, serving, sizing, timeline
 from tools.bench.measure import Check
 from tools.paths import BUILD
 
@@ -16,6 +16,7 @@ BENCHMARKS: dict[str, Callable[[Path], list[Check]]] = {
     "report": report.run,
     "buckets": buckets.run,
     "serving": serving.run,
+    "sizing": sizing.run,
     "timeline": timeline.run,
 }
 

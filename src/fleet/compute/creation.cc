@@ -23,7 +23,8 @@ using State = hosting::VmReport::State;
 constexpr std::string_view kDefaultMachineType = "c4-highmem-8";
 constexpr std::array<std::string_view, 4> kArmSeries = {"a4x", "c4a", "n4a", "t2a"};
 constexpr size_t kZonesSuggested = 10;
-constexpr auto kPause = 2s;
+// Google allows ten queries a minute for the guest attributes of a VM.
+constexpr auto kPause = 6s;
 
 // The form of Compute Engine's names: of VMs, zones and machine types.
 bool IsResourceName(std::string_view name) {

@@ -7,6 +7,8 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "fleet/hosting/bundle.h"
+#include "fleet/hosting/libraries.h"
 #include "fleet/local/records.h"
 
 namespace fleetprof::fleet {
@@ -18,6 +20,14 @@ bool IsFitName(std::string_view name) {
   return name.size() <= 100 && is_alnum(name[0]) && std::ranges::all_of(name, [&](char c) {
            return is_alnum(c) || c == '-' || c == '_' || c == '.';
          });
+}
+
+absl::StatusOr<std::string> ThisProgram() {
+  if (const auto bundle = hosting::RunningBundle()) return hosting::ProgramIn(*bundle);
+  std::error_code error;
+  std::string program = std::filesystem::read_symlink("/proc/self/exe", error);
+  if (error) return ErrnoError("cannot find this program's file", error.value());
+  return program;
 }
 
 std::string StatusOf(const Record& record) {
@@ -74,9 +84,7 @@ class LocalProvider final : public Provider {
   }
 
   absl::StatusOr<Instance> Create(const CreateRequest& request) override {
-    std::error_code error;
-    const std::string program = std::filesystem::read_symlink("/proc/self/exe", error);
-    if (error) return ErrnoError("cannot find this program's file", error.value());
+    FP_ASSIGN_OR_RETURN(const std::string program, ThisProgram());
     Subprocess serve{.arguments = {program, "serve", request.log_directory.text()}};
     std::ranges::copy(context_.extras, std::back_inserter(serve.arguments));
 

@@ -1,6 +1,6 @@
 import shlex
-from pathlib import Path
 
+from instances import is_running
 from real_sshd import PROGRAMS
 
 
@@ -27,10 +27,3 @@ class Calls:
         """The process ids of the calls that have not ended."""
         pids = [record.name.partition("-")[2] for record in self.folder.glob("*.calls/*")]
         return [pid for pid in pids if is_running(pid)]
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
