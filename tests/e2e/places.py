@@ -41,9 +41,9 @@ class Folder:
 
 
 class GcsBucket:
-    def __init__(self, endpoint):
+    def __init__(self, endpoint, name=None):
         self.endpoint = endpoint
-        self.name = f"b-{uuid.uuid4().hex[:12]}"
+        self.name = name or f"b-{uuid.uuid4().hex[:12]}"
         self.url = f"gs://{self.name}"
         self.environment = {"STORAGE_EMULATOR_HOST": endpoint}
         self._send("POST", "/storage/v1/b", json.dumps({"name": self.name}).encode())

@@ -33,7 +33,7 @@ download() {
   case $status in
     200) ;;
     401 | 403)
-      fail "cannot read $FLEETPROF_BUNDLE: permission denied (HTTP $status). The viewer's service account needs roles/storage.objectUser on gs://$bucket" $denied
+      fail "cannot read $FLEETPROF_BUNDLE: permission denied (HTTP $status). The viewer's service account needs roles/storage.objectUser on gs://$bucket, and a VM the cloud-platform scope" $denied
       ;;
     404) fail "$FLEETPROF_BUNDLE is gone. Run \`fleetprof create\` again, which puts it back" ;;
     *) fail "cannot download $FLEETPROF_BUNDLE: HTTP $status. Try again later" ;;

@@ -48,6 +48,7 @@ After=network-online.target
 StartLimitIntervalSec=0
 
 [Service]
+Type=exec
 ExecStart=$3
 SyslogIdentifier=$1
 Restart=always
@@ -87,7 +88,7 @@ SERVE
 
 last_words_of_viewer() {
   journalctl --sync
-  journalctl --boot --identifier fleetprof --lines 1 --output cat
+  journalctl --boot --identifier fleetprof --lines 1 --output cat | sed 's/^fleetprof: //'
 }
 
 start_viewer() {
