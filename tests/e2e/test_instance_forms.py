@@ -187,14 +187,16 @@ def test_disconnect_needs_no_cloud(xprofiler, flag):
         ("-l DIR -z r-a -n x -m e2-highmem-4", "x --zone=r-a --machine-type=e2-highmem-4 --tags"),
         (
             "--log DIR -z r-a --zone=r-b --vm x --machine-type n2 --auto --skip --tags a,b",
-            "x --zone=r-b --machine-type=n2 --scopes=cloud-platform --image-family=debian-12 "
+            "x --zone=r-b --machine-type=n2 --scopes=cloud-platform --boot-disk-size=50GB "
+            "--image-family=debian-12 "
             "--image-project=debian-cloud --tags=a,b --labels",
         ),
         (
             "--log-directory DIR --zone r-a --vm-name x --auto-delete-on-failure-off "
             "--skip-creation-if-exists --image mine --no-address",
             "x --zone=r-a --machine-type=c4-highmem-8 --tags=default-allow-ssh "
-            "--scopes=cloud-platform --image=mine --no-address --labels",
+            "--scopes=cloud-platform --boot-disk-size=50GB "
+            "--image=mine --no-address --labels",
         ),
     ],
 )

@@ -59,6 +59,8 @@ Words Defaults(const VmDescription& vm, const Words& extras) {
   };
   add_unless("--tags=default-allow-ssh", {});
   add_unless("--scopes=cloud-platform", {"--no-scopes"});
+  // The image's 10 GB cannot hold the disk cache's 20.
+  add_unless("--boot-disk-size=50GB", {"--source-machine-image"});
   if (!vm.image.empty()) {
     flags.push_back("--image=" + vm.image);
   } else {

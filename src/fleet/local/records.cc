@@ -45,6 +45,8 @@ auto TextsOf(RecordType& record) {
 // The end of a log, on one line.
 std::string LastWords(std::string_view log) {
   constexpr size_t kLines = 6;
+  // When ssh fails, gcloud buries the cause under a page of advice.
+  log = log.substr(0, log.find("\nRecommendation: "));
   std::vector<std::string_view> lines = Split(log, "\r\n");
   if (lines.size() > kLines) lines.erase(lines.begin(), lines.end() - kLines);
   return lines.empty() ? "it printed nothing" : fmt::format("{}", fmt::join(lines, " "));

@@ -40,6 +40,7 @@ def test_a_vm_is_made_waited_for_and_listed(fleetprof, cloud, calls, gcs):
     report(cloud, "working starting the viewer", f"ready {URL}")
     flags = ["--project", "p2", "--account=other@example.com", "--tunnel-through-iap"]
     flags += ["--labels", "team=ml,xprofiler_version=1", "--metadata=^;^a=1,2;b=3"]
+    flags += ["--max-run-duration", "8h", "--instance-termination-action=DELETE"]
     done = fleetprof("create", "-l", f"{directory}/", "-z", ZONE, *flags, timeout=600)
 
     (((project, zone, name), vm),) = cloud.vms.items()
@@ -49,7 +50,8 @@ def test_a_vm_is_made_waited_for_and_listed(fleetprof, cloud, calls, gcs):
     assert vm["tags"]["items"] == ["default-allow-ssh"]
     assert vm["serviceAccounts"][0]["scopes"] == ["https://www.googleapis.com/auth/cloud-platform"]
     image = vm["disks"][0]["initializeParams"]["sourceImage"]
-    assert image.endswith("debian-cloud/global/images/family/debian-12")
+    assert re.search("/projects/debian-cloud/.*/debian-12$", image)
+    assert int(vm["scheduling"]["maxRunDuration"]["seconds"]) == 8 * 3600
     expected = {"team": "ml", "xprofiler_version": "fleetprof", "tb_backend_id": "4f2a"}
     assert expected.items() <= vm["labels"].items()
 

@@ -20,18 +20,20 @@ absl::StatusOr<CreateFlags> With(const Words& extras) {
                         extras);
 }
 
-TEST(CreateFlagsTest, HasTheDefaultsOfXprofiler) {
+TEST(CreateFlagsTest, HasDefaults) {
   const CreateFlags made = With({}).value();
-  EXPECT_THAT(made.flags,
-              ElementsAre("--machine-type=m", "--tags=default-allow-ssh", "--scopes=cloud-platform",
-                          StartsWith("--image-family=debian-12"), "--image-project=debian-cloud",
-                          "--labels=version=1", "--metadata=directory=gs://b",
-                          "--metadata-from-file=startup-script=/dev/stdin"));
+  EXPECT_THAT(
+      made.flags,
+      ElementsAre("--machine-type=m", "--tags=default-allow-ssh", "--scopes=cloud-platform",
+                  "--boot-disk-size=50GB", StartsWith("--image-family=debian-12"),
+                  "--image-project=debian-cloud", "--labels=version=1",
+                  "--metadata=directory=gs://b", "--metadata-from-file=startup-script=/dev/stdin"));
   EXPECT_EQ(made.input, "#!/bin/sh");
 }
 
 TEST(CreateFlagsTest, AnExtraReplacesItsDefault) {
-  for (const std::string name : {"--tags", "--scopes", "--image-family", "--image-project"}) {
+  for (const std::string name :
+       {"--tags", "--scopes", "--boot-disk-size", "--image-family", "--image-project"}) {
     Words flags = With({name + "=mine"}).value().flags;
     std::erase_if(flags, [&](const std::string& flag) { return FlagName(flag) != name; });
     EXPECT_THAT(flags, ElementsAre(name + "=mine"));
