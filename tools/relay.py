@@ -25,10 +25,14 @@ class Relay(socketserver.ThreadingTCPServer):
     request_queue_size = 256
 
     def __init__(
-        self, upstream_url: str, latency_seconds: float = 0, like_tcp: bool = False
+        self,
+        upstream_url: str,
+        latency_seconds: float = 0,
+        like_tcp: bool = False,
+        listen: tuple[str, int] = ("127.0.0.1", 0),
     ) -> None:
-        super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
-        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        super().__init__(listen, socketserver.BaseRequestHandler)
+        self.url = f"http://{listen[0]}:{self.server_address[1]}"
         self.requests: list[str] = []
         """Each as "METHOD target"."""
         self.cut = False

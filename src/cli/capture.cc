@@ -2,22 +2,32 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+#include <functional>
+#include <iterator>
 #include <memory>
 
+#include "base/text.h"
 #include "capture/advanced_option.h"
 #include "capture/rescue.h"
 #include "cli/capture_flags.h"
 #include "cli/capture_output.h"
+#include "cli/capture_route_flags.h"
 #include "cli/commands.h"
 
 namespace fleetprof::cli {
 namespace {
 
+namespace routes = fleet::routes;
+
 struct CaptureFlags {
   CapturePlan plan;
   std::string log_directory;
   HostFlags hosts;
+  RouteFlags route;
+  std::string framework;
   std::vector<std::string> options;
+  std::vector<std::string> extras;
   bool json = false;
 };
 
@@ -25,9 +35,15 @@ absl::StatusOr<CapturePlan> PlanOf(const CaptureFlags& flags) {
   CapturePlan plan = flags.plan;
   FP_ASSIGN_OR_RETURN(plan.log_directory, Location::Parse(flags.log_directory));
   FP_ASSIGN_OR_RETURN(plan.hosts, flags.hosts.Addresses());
-  if (plan.hosts.empty()) {
-    return absl::InvalidArgumentError("no host to capture: give -n HOST or --hosts-file FILE");
+  RemoveDuplicates(plan.hosts);
+  FP_RETURN_IF_ERROR(flags.route.Check(plan.hosts));
+  // Scripts written for xprofiler always name a zone, and it let them pass anything.
+  if (!flags.extras.empty() && !flags.route.ByName()) {
+    return absl::InvalidArgumentError(fmt::format(
+        "{} is not a flag of capture. Run 'fleetprof capture --help' for usage.", flags.extras[0]));
   }
+  if (flags.route.ByName()) plan.log_directory = plan.log_directory.Child("tensorboard");
+  if (!flags.route.host_directory().empty()) plan.host_directory = flags.route.host_directory();
   plan.rescue_directory = DefaultRescueDirectory();
   for (const std::string& text : flags.options) {
     const auto option = ParseAdvancedOption(text);
@@ -37,18 +53,51 @@ absl::StatusOr<CapturePlan> PlanOf(const CaptureFlags& flags) {
   return plan;
 }
 
-absl::StatusOr<CaptureOutcome> CaptureOnTerminal(const CapturePlan& plan) {
-  TerminalObserver observer;
-  return Capture(plan, observer);
+absl::Status TooManyPods(size_t count) {
+  return absl::FailedPreconditionError(fmt::format(
+      "{} cannot be dialled from here, and each would take a kubectl process of its own. Take "
+      "fewer with --sample {}, run this command in a pod of the cluster, or add --route tunnel",
+      CountOf(count, "pod"), routes::kMostTunnels));
+}
+
+absl::StatusOr<CaptureOutcome> CaptureByName(const CaptureFlags& flags, CapturePlan plan,
+                                             TerminalObserver& observer) {
+  for (const std::string& extra : flags.extras) {
+    observer.OnNotice(fmt::format("{} is not a flag of capture, and has no effect.", extra));
+  }
+  routes::RouteRequest request = flags.route.Request(plan, flags.hosts.port(), observer.progress());
+  // Once the window is open the first Ctrl-C only ends it, and traces are still fetched.
+  std::atomic<int> tolerated = 0;
+  request.tools.cancelled = [&] { return observer.Interrupts() > tolerated; };
+  FP_ASSIGN_OR_RETURN(
+      const std::unique_ptr<routes::JobRoutes> job,
+      routes::JobRoutes::Find(request, std::bind_front(&TerminalObserver::OnNotice, &observer)));
+  const bool may_choose =
+      request.kind == routes::HostKind::kPod && request.way == routes::Way::kAuto;
+  if (may_choose && job->undialled() > routes::kMostTunnels) return TooManyPods(job->undialled());
+  FP_RETURN_IF_ERROR(job->OpenTunnels());
+  tolerated = 1;
+  job->ApplyTo(plan);
+  return Capture(std::move(plan), observer);
+}
+
+absl::StatusOr<CaptureOutcome> CaptureOnTerminal(const CaptureFlags& flags, CapturePlan plan) {
+  TerminalObserver observer(flags.framework);
+  if (flags.route.ByName()) return CaptureByName(flags, std::move(plan), observer);
+  const size_t all = plan.hosts.size();
+  routes::KeepSample(plan.hosts, flags.route.sample());
+  if (plan.hosts.size() < all) observer.OnNotice(routes::SampleNotice(plan.hosts.size(), all));
+  return Capture(std::move(plan), observer);
 }
 
 Exit Run(const CaptureFlags& flags) {
   const absl::StatusOr<CapturePlan> plan = PlanOf(flags);
   if (!plan.ok()) return Fail(plan.status(), Exit::kUsage);
-  const absl::StatusOr<CaptureOutcome> outcome = CaptureOnTerminal(*plan);
+  const absl::StatusOr<CaptureOutcome> outcome = CaptureOnTerminal(flags, *plan);
   if (!outcome.ok()) return Fail(outcome.status());
 
   fmt::print("{}", flags.json ? CaptureAsJson(*outcome) : CaptureAsText(*outcome));
+  if (!flags.json && flags.route.ByName()) fmt::print("{}", SavedLine(*outcome));
   const size_t stored = outcome->StoredCount();
   if (stored == outcome->hosts.size()) return Exit::kDone;
   return stored == 0 ? Exit::kFailed : Exit::kPartial;
@@ -59,7 +108,7 @@ Exit Run(const CaptureFlags& flags) {
 Command CaptureCommand() {
   const auto flags = std::make_shared<CaptureFlags>();
   CapturePlan& plan = flags->plan;
-  return {
+  Command command = {
       .name = "capture",
       .summary = "Capture a profile from all hosts of a running job at once",
       .example = "fleetprof capture -l logs -n worker0 worker1:9013 -d 2s",
@@ -89,10 +138,19 @@ Command CaptureCommand() {
                IntegerIn(0, 1, &plan.profile.python_tracer_level)},
               {"--option", "KEY=VALUE...", "Entries of advanced_configuration: bool, int or text",
                &flags->options},
+              {"-f,--framework", "NAME", "jax, pytorch or tensorflow; all are captured alike",
+               OneOf({"jax", "pytorch", "tensorflow"}, &flags->framework)},
               {"--json", "", "Print the result as JSON", &flags->json},
           },
+      .xprofiler = XprofilerForms{.flags = {"--log-directory", "--zone", "--hosts", "--framework",
+                                            "--orchestrator", "--port", "--duration",
+                                            "--use-ssh-proxy", "--non-tpu-vm", "--verbose"},
+                                  .extras = &flags->extras,
+                                  .lists_add_up = true},
       .run = [flags] { return Run(*flags); },
   };
+  std::ranges::move(flags->route.Flags(), std::back_inserter(command.flags));
+  return command;
 }
 
 }  // namespace fleetprof::cli

@@ -1,5 +1,9 @@
 #include "cli/capture_flags.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "base/time.h"
 #include "capture/hosts_file.h"
 #include "capture/session_folder.h"
@@ -22,6 +26,15 @@ FlagParser PositiveDuration(std::chrono::milliseconds* out) {
 
 FlagParser SessionName(std::string* out) {
   return [out](const std::string& text) { return CheckSessionName(*out = text); };
+}
+
+FlagParser OneOf(std::vector<std::string> choices, std::string* out) {
+  return [choices = std::move(choices), out](const std::string& text) {
+    *out = text;
+    if (std::ranges::count(choices, text) > 0) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        fmt::format("'{}' is not one of {}", text, fmt::join(choices, ", ")));
+  };
 }
 
 Flag HostFlags::ListFlag() {

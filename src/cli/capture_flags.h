@@ -13,6 +13,7 @@ namespace fleetprof::cli {
 FlagParser Duration(std::chrono::milliseconds* out);
 FlagParser PositiveDuration(std::chrono::milliseconds* out);
 FlagParser SessionName(std::string* out);
+FlagParser OneOf(std::vector<std::string> choices, std::string* out);
 
 // The flags store their values in this object.
 class HostFlags {
@@ -23,6 +24,8 @@ class HostFlags {
 
   // All that were given, which may be none.
   absl::StatusOr<std::vector<Address>> Addresses() const;
+
+  int port() const { return port_; }
 
  private:
   std::vector<std::string> lists_;

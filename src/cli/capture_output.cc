@@ -14,6 +14,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+std::string_view ServerCallOf(std::string_view framework) {
+  if (framework == "jax") return "jax.profiler.start_server(PORT)";
+  if (framework == "tensorflow") return "tf.profiler.experimental.server.start(PORT)";
+  return "torch_xla.debug.profiler.start_server(PORT) and keeps the object that it returns";
+}
+
 }  // namespace
 
 void TerminalObserver::OnHostDone(const HostOutcome& host) {
@@ -21,7 +27,11 @@ void TerminalObserver::OnHostDone(const HostOutcome& host) {
   const HostFailure failure = FailureOf(host.stored_bytes.status());
   progress_.PrintLine(fmt::format("{}: {}: {}", host.address.ToString(), NameOf(failure),
                                   MessageOf(host.stored_bytes.status())));
-  if (explained_.insert(failure).second && !RemedyFor(failure).empty()) {
+  if (!explained_.insert(failure).second) return;
+  if (failure == HostFailure::kRefused && !framework_.empty()) {
+    progress_.PrintLine(
+        fmt::format("  Check the port, and that the workload calls {}.", ServerCallOf(framework_)));
+  } else if (!RemedyFor(failure).empty()) {
     progress_.PrintLine(fmt::format("  {}", RemedyFor(failure)));
   }
 }
@@ -42,6 +52,13 @@ std::string CaptureAsText(const CaptureOutcome& outcome) {
   const std::string part = stored < outcome.hosts.size() ? FormatCount(stored) + " of " : "";
   return text + fmt::format("Stored {}{} in {}\n", part, CountOf(outcome.hosts.size(), "host"),
                             ToPrintable(outcome.session.text()));
+}
+
+std::string SavedLine(const CaptureOutcome& outcome) {
+  if (outcome.StoredCount() == 0) return "";
+  const Location above_plugins = outcome.session.Parent().Parent().Parent();
+  return fmt::format("Profile saved to {} and session id is {}.\n",
+                     ToPrintable(above_plugins.text()), outcome.session.Name());
 }
 
 std::string CaptureAsJson(const CaptureOutcome& outcome) {

@@ -14,12 +14,18 @@ namespace fleetprof::cli {
 // Shows a running capture on standard error, and passes Ctrl-C on to it.
 class TerminalObserver final : public CaptureObserver {
  public:
+  // `framework`, if it is known, narrows the advice for a host on which no server listens.
+  explicit TerminalObserver(std::string framework) : framework_(std::move(framework)) {}
+
+  Progress& progress() { return progress_; }
+
   int Interrupts() override { return interrupts_.count(); }
   void OnProgress(const CaptureProgress& progress) override { progress_.Update(progress.text); }
   void OnNotice(const std::string& text) override { progress_.PrintLine(text); }
   void OnHostDone(const HostOutcome& host) override;
 
  private:
+  const std::string framework_;
   InterruptCounter interrupts_{2};
   Progress progress_;
   std::set<HostFailure> explained_;  // A remedy is given once, however many hosts need it.
@@ -27,6 +33,9 @@ class TerminalObserver final : public CaptureObserver {
 
 // A line for each host, then where the session is.
 std::string CaptureAsText(const CaptureOutcome& outcome);
+
+// The line that scripts written for `xprofiler` look for. Empty if nothing was stored.
+std::string SavedLine(const CaptureOutcome& outcome);
 
 std::string CaptureAsJson(const CaptureOutcome& outcome);
 

@@ -22,8 +22,8 @@ std::string SessionNameIn(LiveListing& listing, const Location& folder) {
 
 }  // namespace
 
-CaptureJob::CaptureJob(CapturePlan plan, LiveListing& listing)
-    : id_(RandomId()), hosts_(plan.hosts.size()) {
+CaptureJob::CaptureJob(CapturePlan plan, std::vector<std::string> notices, LiveListing& listing)
+    : id_(RandomId()), hosts_(plan.hosts.size()), notices_(std::move(notices)) {
   const std::vector<std::string> names = HostNames(plan.hosts);
   for (size_t i = 0; i < names.size(); ++i) {
     HostOutcome& host = hosts_[i].outcome;

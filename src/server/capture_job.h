@@ -16,7 +16,7 @@ namespace fleetprof {
 class CaptureJob final : private CaptureObserver {
  public:
   // Starts at once. `plan` has no repeated host. The new session is looked up in `listing`.
-  CaptureJob(CapturePlan plan, LiveListing& listing);
+  CaptureJob(CapturePlan plan, std::vector<std::string> notices, LiveListing& listing);
   // Gives up the hosts that have not replied, and waits for traces that are being stored.
   ~CaptureJob() override;
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "capture/session_folder.h"
 
 namespace fleetprof {
@@ -13,6 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using nlohmann::json;
+namespace routes = fleet::routes;
 
 // A page can be closed with its capture still running, so every capture ends by itself.
 constexpr std::chrono::milliseconds kLongest = 1h;
@@ -41,7 +43,17 @@ absl::Status ReadText(const json& value, std::string& out) {
   return absl::OkStatus();
 }
 
-absl::Status ReadField(const std::string& key, const json& value, CapturePlan& plan) {
+struct PodChoice {
+  routes::HostChoice choice;
+  std::string kube_namespace;
+};
+
+absl::Status ReadField(const std::string& key, const json& value, CapturePlan& plan,
+                       PodChoice& pods) {
+  if (key == "selector") return ReadText(value, pods.choice.selector);
+  if (key == "namespace") return ReadText(value, pods.kube_namespace);
+  if (key == "port") return ReadInteger(value, 1, 65535, pods.choice.port);
+  if (key == "sample") return ReadInteger(value, 0, 1'000'000, pods.choice.sample);
   ProfileOptions& levels = plan.profile;
   if (key == "duration_ms") return ReadTime(value, 1, plan.duration);
   if (key == "delay_ms") return ReadTime(value, 0, plan.delay);
@@ -60,11 +72,14 @@ absl::Status ReadField(const std::string& key, const json& value, CapturePlan& p
   return absl::OkStatus();
 }
 
-absl::StatusOr<AddressResolver> Pin(const std::vector<Address>& hosts, const CapturePolicy& policy,
-                                    const NameResolver& resolve) {
-  std::vector<absl::StatusOr<Address>> admitted(hosts.size());
-  ConcurrentFor(hosts.size(), kLookUpsAtOnce,
-                [&](size_t i) { admitted[i] = policy.Admit(hosts[i], resolve); });
+// What each host stands for: an address itself, and a pod its IP or why it has none.
+using Targets = std::vector<absl::StatusOr<Address>>;
+
+absl::StatusOr<AddressResolver> Pin(const std::vector<Address>& hosts, Targets admitted,
+                                    const CapturePolicy& policy, const NameResolver& resolve) {
+  ConcurrentFor(hosts.size(), kLookUpsAtOnce, [&](size_t i) {
+    if (admitted[i].ok()) admitted[i] = policy.Admit(*admitted[i], resolve);
+  });
   std::map<std::string, absl::StatusOr<Address>> targets;
   for (size_t i = 0; i < hosts.size(); ++i) {
     if (absl::IsPermissionDenied(admitted[i].status())) return admitted[i].status();
@@ -76,20 +91,52 @@ absl::StatusOr<AddressResolver> Pin(const std::vector<Address>& hosts, const Cap
   });
 }
 
+// Makes the pods the plan's hosts.
+absl::StatusOr<Targets> TakePods(const std::optional<routes::OwnCluster>& cluster,
+                                 const PodChoice& pods, CaptureRequest& request) {
+  if (!request.plan.hosts.empty()) {
+    return absl::InvalidArgumentError("give hosts or a selector, not both");
+  }
+  if (!cluster) {
+    return absl::InvalidArgumentError(
+        "selector: this viewer does not run in a Kubernetes pod. Use fleetprof capture --selector");
+  }
+  const auto note = [&](const std::string& text) { request.notices.push_back(text); };
+  FP_ASSIGN_OR_RETURN(const std::vector<routes::Host> found,
+                      routes::FindPods(cluster->PodsIn(pods.kube_namespace), pods.choice, note));
+  Targets targets;
+  for (const routes::Host& pod : found) {
+    request.plan.hosts.push_back(pod.address);
+    targets.emplace_back(Address{pod.ip, pod.address.port});
+    if (!pod.problem.ok()) targets.back() = pod.problem;
+  }
+  return targets;
+}
+
 }  // namespace
 
-absl::StatusOr<CapturePlan> ParseCaptureRequest(std::string_view body, const CapturePolicy& policy,
-                                                const NameResolver& resolve) {
-  const json request = json::parse(body, nullptr, /*allow_exceptions=*/false);
-  if (!request.is_object()) return absl::InvalidArgumentError("the body must be a JSON object");
-  CapturePlan plan;
-  for (const auto& [key, value] : request.items()) {
-    FP_RETURN_IF_ERROR(WithContext(key, ReadField(key, value, plan)));
+absl::StatusOr<CaptureRequest> ParseCaptureRequest(
+    std::string_view body, const CapturePolicy& policy, const NameResolver& resolve,
+    const std::optional<routes::OwnCluster>& cluster) {
+  const json fields = json::parse(body, nullptr, /*allow_exceptions=*/false);
+  if (!fields.is_object()) return absl::InvalidArgumentError("the body must be a JSON object");
+  CaptureRequest request;
+  CapturePlan& plan = request.plan;
+  PodChoice pods;
+  for (const auto& [key, value] : fields.items()) {
+    FP_RETURN_IF_ERROR(WithContext(key, ReadField(key, value, plan, pods)));
   }
-  if (plan.hosts.empty()) return absl::InvalidArgumentError("hosts: give at least one address");
   RemoveDuplicates(plan.hosts);
-  FP_ASSIGN_OR_RETURN(plan.resolver, Pin(plan.hosts, policy, resolve));
-  return plan;
+  Targets targets(plan.hosts.begin(), plan.hosts.end());
+  if (!Trim(pods.choice.selector).empty()) {
+    FP_ASSIGN_OR_RETURN(targets, TakePods(cluster, pods, request));
+  } else if (plan.hosts.empty()) {
+    return absl::InvalidArgumentError("hosts: give at least one address");
+  } else if (fields.contains("namespace") || fields.contains("port") || fields.contains("sample")) {
+    return absl::InvalidArgumentError("namespace, port and sample go with a selector");
+  }
+  FP_ASSIGN_OR_RETURN(plan.resolver, Pin(plan.hosts, std::move(targets), policy, resolve));
+  return request;
 }
 
 }  // namespace fleetprof

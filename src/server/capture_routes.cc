@@ -48,7 +48,9 @@ Routes CaptureRoutes::routes() {
 
 absl::StatusOr<Response> CaptureRoutes::Start(Call& call) {
   FP_RETURN_IF_ERROR(RequireJson(call));
-  FP_ASSIGN_OR_RETURN(CapturePlan plan, ParseCaptureRequest(call.body(), policy_, ResolveName));
+  FP_ASSIGN_OR_RETURN(CaptureRequest request,
+                      ParseCaptureRequest(call.body(), policy_, ResolveName, cluster_));
+  CapturePlan& plan = request.plan;
   plan.log_directory = call.catalog().root();
   plan.rescue_directory = DefaultRescueDirectory();
 
@@ -59,7 +61,8 @@ absl::StatusOr<Response> CaptureRoutes::Start(Call& call) {
         fmt::format("{} captures are running already: wait for one to end", kMostRunning));
   }
   if (jobs_.size() == kMostKept) jobs_.erase(std::ranges::find_if(jobs_, HasEnded));
-  jobs_.push_back(std::make_shared<CaptureJob>(std::move(plan), call.catalog().listing()));
+  jobs_.push_back(std::make_shared<CaptureJob>(std::move(plan), std::move(request.notices),
+                                               call.catalog().listing()));
   return JsonResponse(jobs_.back()->ToJson());
 }
 

@@ -3,8 +3,10 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
+#include "fleet/routes/own_cluster.h"
 #include "server/capture_policy.h"
 #include "server/routes.h"
 
@@ -18,6 +20,7 @@ class CaptureRoutes {
   explicit CaptureRoutes(CapturePolicy policy) : policy_(std::move(policy)) {}
 
   const CapturePolicy& policy() const { return policy_; }
+  const std::optional<fleet::routes::OwnCluster>& cluster() const { return cluster_; }
 
   // They refer to this object.
   Routes routes();
@@ -31,6 +34,7 @@ class CaptureRoutes {
   absl::StatusOr<std::shared_ptr<CaptureJob>> Find(const Call& call);
 
   const CapturePolicy policy_;
+  const std::optional<fleet::routes::OwnCluster> cluster_ = fleet::routes::OwnCluster::Find();
   std::mutex mutex_;
   bool closed_ = false;
   std::vector<std::shared_ptr<CaptureJob>> jobs_;  // Oldest first.

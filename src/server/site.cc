@@ -72,7 +72,12 @@ Response Site::Description() const {
   for (const Route& route : routes_) {
     routes.push_back({{"method", route.method}, {"path", route.path}});
   }
-  const Json capture = capture_ ? Json{{"allowed", capture_->policy().words()}} : Json();
+  Json capture;
+  if (capture_) {
+    const auto& cluster = capture_->cluster();
+    capture = {{"allowed", capture_->policy().words()},
+               {"namespace", cluster ? Json(cluster->own_namespace()) : Json()}};
+  }
   return JsonResponse(Dump(
       {{"root", ToValidUtf8(catalog_.root().text())}, {"capture", capture}, {"routes", routes}}));
 }

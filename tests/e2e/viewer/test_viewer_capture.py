@@ -4,8 +4,10 @@ import re
 
 import pytest
 from built_traces import write_steps
+from kubernetes.cluster import rule
 from nginx import running_nginx
 from playwright.sync_api import expect
+from routing import enter_pod, serving_at
 
 from tools.jobs import free_ports, running_job
 
@@ -118,3 +120,28 @@ def test_signing_in_keeps_the_link_where_the_proxy_adds_no_slash(open_viewer, se
         expect(page).to_have_title("Timeline · run · fleetprof")
         assert page.url.startswith(f"http://127.0.0.1:{port}/bare/#/timeline?session=run")
         page.close()
+
+
+def test_a_viewer_in_a_cluster_captures_pods_by_label(
+    open_viewer, serve, workers, cluster, report_of, monkeypatch, tmp_path
+):
+    ips = [cluster.add_pod(f"train-{i}", labels={"app": "train"}) for i in range(2)]
+    enter_pod(cluster, monkeypatch, rule("list", "pods"))
+
+    def start(*flags):
+        page = open_viewer(serve(tmp_path, *flags)).page
+        page.get_by_role("navigation").get_by_role("link", name="Capture").click()
+        expect(page.get_by_label("Namespace")).to_have_attribute("placeholder", cluster.namespace)
+        page.get_by_label("Hosts by address").check()
+        expect(page.get_by_label("Addresses")).to_be_visible()
+        page.get_by_label("Pods by label").check()
+        page.get_by_label("Selector").fill("app=train")
+        page.get_by_label("Profiler port").fill(str(port))
+        page.get_by_role("button", name="Start capture").click()
+        return page
+
+    with serving_at(dict(zip(ips, workers, strict=True))) as port:
+        refusal = start("--allow-capture", "private").get_by_role("alert")
+        expect(refusal).to_contain_text(f"{ips[0]} is not among the addresses")
+        expect(start()).to_have_title(re.compile("^Overview"))
+    assert [host["name"] for host in report_of(tmp_path)["hosts"]] == ["train-0", "train-1"]

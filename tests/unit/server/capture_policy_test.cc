@@ -38,7 +38,9 @@ std::string Verdict(const std::vector<std::string>& words, std::string_view text
 
 absl::StatusOr<CapturePlan> PlanFor(std::string_view body,
                                     const NameResolver& resolve = FakeResolve) {
-  return ParseCaptureRequest(body, *CapturePolicy::Parse({"private"}), resolve);
+  FP_ASSIGN_OR_RETURN(CaptureRequest request,
+                      ParseCaptureRequest(body, *CapturePolicy::Parse({"private"}), resolve));
+  return std::move(request.plan);
 }
 
 TEST(CapturePolicy, PrivateEndsWhereItsRangesDo) {

@@ -2,8 +2,10 @@
 
 import { get, post } from "./client";
 
-export interface CaptureRequest {
-  hosts: string;
+export type CaptureTargets =
+  { hosts: string } | { selector: string; namespace: string; port: number; sample: number };
+
+export type CaptureRequest = CaptureTargets & {
   session_id: string;
   duration_ms: number;
   delay_ms: number;
@@ -11,7 +13,7 @@ export interface CaptureRequest {
   host_tracer_level: number;
   device_tracer_level: number;
   python_tracer_level: number;
-}
+};
 
 export interface CaptureHost {
   name: string;

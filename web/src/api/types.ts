@@ -22,10 +22,16 @@ export interface Session {
   merged_from: { name: string; location: string }[];
 }
 
+export interface CaptureReach {
+  allowed: string[];
+  /** That of the viewer's pod. Null outside Kubernetes, where it takes no selector. */
+  namespace: string | null;
+}
+
 export interface About {
   root: string;
   /** Null if this viewer does not capture. */
-  capture: { allowed: string[] } | null;
+  capture: CaptureReach | null;
 }
 
 export interface Status {

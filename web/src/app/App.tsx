@@ -42,7 +42,7 @@ function findSession(catalog: Catalog | null, wanted: string): Session | undefin
 function Page({ route, catalog }: { route: Route; catalog: Catalog }) {
   const { about, listing, recoveries } = catalog;
   if (route.view === "capture" && about?.capture) {
-    return <CapturePage root={about.root} allowed={about.capture.allowed} />;
+    return <CapturePage root={about.root} reach={about.capture} />;
   }
   const SessionPage = "session" in route && SESSION_PAGES[route.view];
   if (!SessionPage) return <SessionsPage catalog={catalog} />;

@@ -1,14 +1,28 @@
 import { useState } from "preact/hooks";
+import type { CaptureRequest } from "../api/capture";
+import type { CaptureReach } from "../api/types";
 import type { UpdateParams } from "../app/history";
-import { DEFAULTS, type Settings, settingsIn } from "./settings";
+import {
+  DEFAULTS,
+  type Finding,
+  findingIn,
+  requestFor,
+  type Settings,
+  settingsIn,
+} from "./settings";
 
 interface Props {
   params: URLSearchParams;
   update: UpdateParams;
-  allowed: string[];
+  reach: CaptureReach;
   busy: boolean;
-  onSubmit(settings: Settings): void;
+  onSubmit(request: CaptureRequest): void;
 }
+
+const FINDINGS = [
+  ["selector", "Pods by label"],
+  ["addresses", "Hosts by address"],
+] as const;
 
 const TRACERS = [
   ["host_tracer", "Host tracer", ["Off", "Annotations", "Annotations and ops", "Everything"]],
@@ -16,9 +30,18 @@ const TRACERS = [
   ["python_tracer", "Python tracer", ["Off", "Every call (slows the job)"]],
 ] as const;
 
-export function CaptureForm({ params, update, allowed, busy, onSubmit }: Props) {
+export function CaptureForm({ params, update, reach, busy, onSubmit }: Props) {
   // The URL cannot tell a field that is being retyped from one at its default.
   const [settings, setSettings] = useState(() => settingsIn(params));
+  const [finding, setFinding] = useState(() => findingIn(params, reach.namespace !== null));
+  const choose = (chosen: Finding) => {
+    setFinding(chosen);
+    // Only the one in use stays in the URL, so that a reload comes back to it.
+    update({
+      hosts: (chosen === "addresses" && settings.hosts) || null,
+      selector: (chosen === "selector" && settings.selector) || null,
+    });
+  };
   const field = (key: keyof Settings) => ({
     value: settings[key],
     onInput({ currentTarget: { value } }: { currentTarget: { value: string } }) {
@@ -28,27 +51,78 @@ export function CaptureForm({ params, update, allowed, busy, onSubmit }: Props) 
   });
   const submit = (event: Event) => {
     event.preventDefault();
-    if (!busy) onSubmit(settings);
+    if (!busy) onSubmit(requestFor(settings, finding));
   };
+  const allowed = reach.allowed.includes("any")
+    ? ""
+    : ` Allowed here: ${reach.allowed.join(", ")}.`;
   return (
     <form class="capture-form" aria-label="Capture" onSubmit={submit}>
-      <div class="whole-row">
-        <label>
-          Addresses
-          <textarea
-            {...field("hosts")}
-            required
-            rows={3}
-            spellcheck={false}
-            placeholder="worker0, worker1:9013, 10.0.0.7"
-            aria-describedby="capture-reach"
-          />
-        </label>
-        <p id="capture-reach" class="muted">
-          As the viewer's machine reaches them; port 9012 unless given.
-          {!allowed.includes("any") && ` Allowed here: ${allowed.join(", ")}.`}
-        </p>
-      </div>
+      {reach.namespace !== null && (
+        <div class="finding" role="radiogroup" aria-label="What to capture">
+          {FINDINGS.map(([value, title]) => (
+            <label key={value}>
+              <input
+                type="radio"
+                name="finding"
+                checked={finding === value}
+                onChange={() => choose(value)}
+              />
+              {title}
+            </label>
+          ))}
+        </div>
+      )}
+      {finding === "addresses" ? (
+        <div class="whole-row">
+          <label>
+            Addresses
+            <textarea
+              {...field("hosts")}
+              required
+              rows={3}
+              spellcheck={false}
+              placeholder="worker0, worker1:9013, 10.0.0.7"
+              aria-describedby="capture-reach"
+            />
+          </label>
+          <p id="capture-reach" class="muted">
+            As the viewer's machine reaches them; port 9012 unless given.
+            {allowed}
+          </p>
+        </div>
+      ) : (
+        <>
+          <div class="whole-row">
+            <label>
+              Selector
+              <input
+                {...field("selector")}
+                required
+                pattern=".*\S.*"
+                spellcheck={false}
+                placeholder="jobset.sigs.k8s.io/jobset-name=train"
+                aria-describedby="capture-reach"
+              />
+            </label>
+            <p id="capture-reach" class="muted">
+              As for <code>kubectl get pods -l</code>.{allowed}
+            </p>
+          </div>
+          <label>
+            Namespace
+            <input {...field("namespace")} spellcheck={false} placeholder={reach.namespace ?? ""} />
+          </label>
+          <label>
+            Profiler port
+            <input {...field("port")} type="number" required min={1} max={65535} />
+          </label>
+          <label>
+            Pods to sample
+            <input {...field("sample")} type="number" min={1} max={1000000} placeholder="all" />
+          </label>
+        </>
+      )}
       <label>
         Duration (s)
         <input {...field("duration")} type="number" required min={0.001} max={3600} step="any" />

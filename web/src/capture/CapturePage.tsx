@@ -1,15 +1,15 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { startCapture, stopCapture } from "../api/capture";
+import { type CaptureRequest, startCapture, stopCapture } from "../api/capture";
 import { ApiError } from "../api/client";
+import type { CaptureReach } from "../api/types";
 import { useParams } from "../app/history";
 import { sessionHref } from "../app/route";
 import { CaptureForm } from "./CaptureForm";
 import { CaptureStatus, isStored } from "./CaptureStatus";
-import { requestFor, type Settings } from "./settings";
 import { useCapture } from "./useCapture";
 import "../styles/capture.css";
 
-export function CapturePage({ root, allowed }: { root: string; allowed: string[] }) {
+export function CapturePage({ root, reach }: { root: string; reach: CaptureReach }) {
   const [params, update] = useParams();
   const { capture, error } = useCapture(params.get("id"));
   const [starting, setStarting] = useState(false);
@@ -26,11 +26,11 @@ export function CapturePage({ root, allowed }: { root: string; allowed: string[]
   }, [capture]);
 
   const refuse = (thrown: unknown) => setRefusal(ApiError.from(thrown));
-  const start = async (settings: Settings) => {
+  const start = async (request: CaptureRequest) => {
     setStarting(true);
     setRefusal(null);
     update({ id: null });
-    await startCapture(requestFor(settings)).then(({ id }) => {
+    await startCapture(request).then(({ id }) => {
       awaited.current = true;
       update({ id });
     }, refuse);
@@ -45,14 +45,15 @@ export function CapturePage({ root, allowed }: { root: string; allowed: string[]
         <h1>Capture a running job</h1>
         <p class="muted">
           All hosts are recorded at the same instant, into <code>{root}</code>. Each must run a
-          profiler server, as after <code>jax.profiler.start_server(9012)</code> or{" "}
-          <code>tf.profiler.experimental.server.start(9012)</code>.
+          profiler server, as after <code>jax.profiler.start_server(9012)</code>,{" "}
+          <code>tf.profiler.experimental.server.start(9012)</code> or{" "}
+          <code>torch_xla.debug.profiler.start_server(9012)</code>.
         </p>
       </header>
       <CaptureForm
         params={params}
         update={update}
-        allowed={allowed}
+        reach={reach}
         busy={starting || running}
         onSubmit={start}
       />

@@ -1,9 +1,13 @@
 // The capture form's fields, which live in the URL so that a link fills the form in.
 
-import type { CaptureRequest } from "../api/capture";
+import type { CaptureRequest, CaptureTargets } from "../api/capture";
 
 export const DEFAULTS = {
   hosts: "",
+  selector: "",
+  namespace: "",
+  port: "9012",
+  sample: "",
   name: "",
   duration: "2",
   delay: "0",
@@ -20,9 +24,26 @@ export function settingsIn(params: URLSearchParams): Settings {
   return Object.fromEntries(entries);
 }
 
-export function requestFor(settings: Settings): CaptureRequest {
+export type Finding = "selector" | "addresses";
+
+/** In a cluster the selector comes first, unless the link gives addresses. */
+export function findingIn(params: URLSearchParams, inCluster: boolean): Finding {
+  return inCluster && (params.has("selector") || !params.has("hosts")) ? "selector" : "addresses";
+}
+
+function targetsOf(settings: Settings, finding: Finding): CaptureTargets {
+  if (finding === "addresses") return { hosts: settings.hosts };
   return {
-    hosts: settings.hosts,
+    selector: settings.selector,
+    namespace: settings.namespace.trim(),
+    port: Number(settings.port),
+    sample: Number(settings.sample),
+  };
+}
+
+export function requestFor(settings: Settings, finding: Finding): CaptureRequest {
+  return {
+    ...targetsOf(settings, finding),
     session_id: settings.name.trim(),
     duration_ms: Math.round(1000 * Number(settings.duration)),
     delay_ms: Math.round(1000 * Number(settings.delay)),
