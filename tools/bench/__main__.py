@@ -7,11 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import buckets, capture, report, serving, sizing, timeline
+from tools.bench import buckets, capture, report, serving, sizing, start_up, timeline
 from tools.bench.measure import Check
 from tools.paths import BUILD
 
 BENCHMARKS: dict[str, Callable[[Path], list[Check]]] = {
+    "start-up": start_up.run,
     "capture": capture.run,
     "report": report.run,
     "buckets": buckets.run,
