@@ -3,10 +3,11 @@
 import ctypes
 import os
 import subprocess
-import time
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
+
+from instances import wait_until
 
 from tools.paths import BUILD
 
@@ -23,14 +24,6 @@ ExecStart=curl -sSf -H Metadata-Flavor:Google -o /run/startup-script \\
   http://${GCE_METADATA_HOST}/computeMetadata/v1/instance/attributes/startup-script
 ExecStart=bash /run/startup-script
 """
-
-
-def wait_until(condition, what):
-    deadline = time.monotonic() + 180
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
-    return result
 
 
 @contextmanager
@@ -91,7 +84,7 @@ class Machine:
                     process.kill()
         finally:
             events = cgroup / "cgroup.events"
-            wait_until(lambda: "populated 0" in events.read_text(), "the machine to stop")
+            wait_until(lambda: "populated 0" in events.read_text())
             for folder, _, _ in os.walk(cgroup, topdown=False):
                 Path(folder).rmdir()
 
@@ -109,7 +102,8 @@ class Machine:
             "/lib/systemd/systemd", "systemd.mask=timers.target", *settings
         ) as process:
             children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-            self._first_process = wait_until(children.read_text, "systemd").strip()
+            wait_until(children.read_text)
+            self._first_process = children.read_text().strip()
             yield self
 
     def run(self, *command):

@@ -42,7 +42,7 @@ class GoogleServices:
 
     def __enter__(self):
         metadata, storage, self.proxy, self.front = (
-            self._servers.enter_context(_serving(respond))
+            self._servers.enter_context(serving(respond))
             for respond in (self._metadata, self._guard_storage, self._serve_agent, self._visit)
         )
         self.environment = {
@@ -148,7 +148,9 @@ def _refusal(status, message):
 
 
 @contextmanager
-def _serving(respond):
+def serving(respond, tls=None):
+    """Yields a URL. `respond` returns a status, a body and perhaps headers."""
+
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
@@ -182,8 +184,10 @@ def _serving(respond):
         request_queue_size = 128
 
     with Server(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https://localhost' if tls else 'http://127.0.0.1'}:{server.server_port}"
         finally:
             server.shutdown()

@@ -8,8 +8,9 @@ from urllib.parse import urlencode
 
 import pytest
 from api_client import get, post, send, watch_capture
-from debian_machine import ELSEWHERE, Machine, wait_until
+from debian_machine import ELSEWHERE, Machine
 from google_services import HOSTNAME, SECRET
+from instances import wait_until
 from playwright.sync_api import expect
 
 from tools.jobs import running_job
@@ -25,7 +26,7 @@ def boot(cloud, disk):
     reports = cloud.google.reports
     reports.clear()
     with Machine(disk, cloud.google.environment).booted() as machine:
-        wait_until(lambda: reports and not reports[-1].startswith("working"), "the VM's report")
+        wait_until(lambda: reports and not reports[-1].startswith("working"))
         yield machine, reports[-1]
         assert SECRET not in machine.run("journalctl") + "".join(reports)
 
@@ -112,7 +113,7 @@ class TestWorkingVm:
         assert "cannot reach the viewer" in get(shared, "sessions", status=502)["error"]["message"]
         machine.run("systemctl", "start", "fleetprof")
         machine.run("systemctl", "kill", "--signal=KILL", "fleetprof")
-        wait_until(lambda: send(shared, "GET", "/readyz").status == 200, "the viewer")
+        wait_until(lambda: send(shared, "GET", "/readyz").status == 200)
 
 
 def test_it_survives_a_power_cut_without_the_bundle(cloud, new_disk, monkeypatch):
