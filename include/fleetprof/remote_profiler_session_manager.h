@@ -4,6 +4,7 @@
 #include <absl/status/statusor.h>
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -23,6 +24,7 @@ struct SessionManagerOptions {
   std::chrono::milliseconds duration{2000};
   // From the opening of the window to the deadline for all replies; a trace that is not handed
   // over by then is lost. At least `duration`. Zero is unbounded, as it must be if `duration` is.
+  // The time that a host spends waiting for `reply_memory` is added to its deadline.
   std::chrono::milliseconds max_session_duration{0};
   // The least time from Create to the window. It is spent here, so servers stay free meanwhile.
   std::chrono::milliseconds delay{0};
@@ -31,6 +33,10 @@ struct SessionManagerOptions {
   // As in ProfileRequest. Each host is given a file name of its own.
   std::string session_id;
   std::string repository_root = kDefaultRepositoryRoot;
+  // For use with Next. While the replies that have not been freed take about this many bytes, and
+  // there are at least four, the other traces wait on their servers. Zero is no limit, and
+  // WaitForCompletion lifts it.
+  uint64_t reply_memory = 0;
 };
 
 struct HostResult {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <list>
 #include <map>
+#include <utility>
 
 #include "base/random.h"
 #include "base/text.h"
@@ -24,6 +25,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::system_clock;
 
 constexpr auto kPollInterval = 20ms;
+constexpr uint64_t kReplyMemory = 160 << 20;
 
 std::string Seconds(Clock::duration span) {
   return fmt::format("{:.1f} s", std::max(0.0, std::chrono::duration<double>(span).count()));
@@ -63,6 +65,7 @@ class Attempt {
             {CapturePhase::kCollecting, "Storing " + CountOf(storing_.size(), "trace")});
       } else if (std::optional<HostResult> result = manager_->Next(kPollInterval)) {
         Receive(*std::move(result));
+        if (announced_ && !awaited_.empty()) ShowProgress();
       } else {
         ShowProgress();
       }
@@ -91,7 +94,8 @@ class Attempt {
         .delay = delay,
         .connect_timeout = plan_.connect_timeout,
         .session_id = wire_id_,
-        .repository_root = plan_.fetch ? plan_.host_directory : plan_.log_directory.text()};
+        .repository_root = plan_.fetch ? plan_.host_directory : plan_.log_directory.text(),
+        .reply_memory = kReplyMemory};
     for (const HostOutcome* host : hosts) options.addresses.push_back(host->address.ToString());
     return options;
   }
@@ -121,8 +125,9 @@ class Attempt {
     saw_events_ = saw_events_ || !empty;
     saw_written_file_ = saw_written_file_ || !result.reply->path_on_server.empty();
     storing_.push_back(
-        {host, empty, uploads_.Submit([this, host, reply = *std::move(result.reply)] {
-           host->stored_bytes = Keep(reply, *host);
+        {host, empty, uploads_.Submit([this, host, reply = *std::move(result.reply)]() mutable {
+           // Freeing the trace lets the next one come.
+           host->stored_bytes = Keep(std::exchange(reply, {}), *host);
          })});
   }
 
@@ -134,7 +139,6 @@ class Attempt {
     return storer_.Keep({.xspace = *std::move(trace)}, host.file);
   }
 
-  // Dropping a task frees its trace.
   void ReportStored() {
     storing_.remove_if([this](Storing& each) {
       if (each.done.wait_for(0s) != std::future_status::ready) return false;

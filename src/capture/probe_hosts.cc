@@ -3,7 +3,7 @@
 #include <deque>
 #include <latch>
 
-#include "capture/open_file_limit.h"
+#include "base/open_file_limit.h"
 #include "capture/profiler_client.h"
 
 namespace fleetprof {

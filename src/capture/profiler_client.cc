@@ -157,23 +157,26 @@ void ProfilerClient::Probe(Deadline deadline, std::function<void(absl::Status)> 
 }
 
 void ProfilerClient::Profile(const ProfileRequest& request, Deadline deadline,
-                             std::function<void(absl::StatusOr<ProfileReply>)> done) {
+                             std::function<void(absl::StatusOr<ProfileReply>)> done,
+                             std::function<void()> on_reply_begun) {
   std::string file_name = request.host_name + kProfileExtension;
   std::ranges::replace(file_name, ':', '_');  // As servers do.
   std::string path =
       fmt::format("{}/{}/{}", request.repository_root, request.session_id, file_name);
-  channel_.Call(kProfileMethod, EncodeProfileRequest(request), deadline,
-                [done = std::move(done), deadline,
-                 path = std::move(path)](const absl::StatusOr<SharedBytes>& message) {
-                  // The server watches the deadline too, and may be the first to end the call.
-                  if (absl::IsCancelled(message.status()) && Deadline::clock::now() >= deadline) {
-                    return done(NoTraceInTime());
-                  }
-                  if (!message.ok()) return done(Explain(message.status(), path));
-                  absl::StatusOr<ProfileReply> reply = DecodeProfileResponse(*message);
-                  if (reply.ok() && reply->xspace.parts.empty()) reply->path_on_server = path;
-                  done(std::move(reply));
-                });
+  channel_.Call(
+      kProfileMethod, EncodeProfileRequest(request), deadline,
+      [done = std::move(done), deadline,
+       path = std::move(path)](const absl::StatusOr<SharedBytes>& message) {
+        // The server watches the deadline too, and may be the first to end the call.
+        if (absl::IsCancelled(message.status()) && Deadline::clock::now() >= deadline) {
+          return done(NoTraceInTime());
+        }
+        if (!message.ok()) return done(Explain(message.status(), path));
+        absl::StatusOr<ProfileReply> reply = DecodeProfileResponse(*message);
+        if (reply.ok() && reply->xspace.parts.empty()) reply->path_on_server = path;
+        done(std::move(reply));
+      },
+      std::move(on_reply_begun));
 }
 
 void ProfilerClient::Terminate(const std::string& session_id) {

@@ -24,7 +24,9 @@ absl::Status CheckRequest(const ProfileRequest& request);
 // RpcChannel. FailureOf classifies every error. Thread-safe.
 class ProfilerClient {
  public:
-  explicit ProfilerClient(const Address& address) : channel_(address) {}
+  explicit ProfilerClient(const Address& address,
+                          RpcChannel::Buffering buffering = RpcChannel::Buffering::kFast)
+      : channel_(address, buffering) {}
 
   // Succeeds once the server has answered a call that has no effect on it.
   void Connect(Deadline deadline, std::function<void(absl::Status)> done);
@@ -32,9 +34,12 @@ class ProfilerClient {
   // The same call, but an answer from any other service is an error.
   void Probe(Deadline deadline, std::function<void(absl::Status)> done);
 
-  // `request` must pass CheckRequest, and have a session id and a host name.
+  // `request` must pass CheckRequest, and have a session id and a host name. With
+  // `on_reply_begun`, the trace stays with the server until Receive.
   void Profile(const ProfileRequest& request, Deadline deadline,
-               std::function<void(absl::StatusOr<ProfileReply>)> done);
+               std::function<void(absl::StatusOr<ProfileReply>)> done,
+               std::function<void()> on_reply_begun = {});
+  void Receive() { channel_.Receive(); }
 
   // Ends that session's window. If this fails, the Profile call does too, and reports it.
   void Terminate(const std::string& session_id);

@@ -6,10 +6,12 @@
 #include <mutex>
 #include <set>
 #include <thread>
+#include <utility>
 
+#include "base/open_file_limit.h"
 #include "base/random.h"
 #include "capture/failure.h"
-#include "capture/open_file_limit.h"
+#include "capture/handover_queue.h"
 #include "capture/profiler_client.h"
 
 namespace fleetprof {
@@ -21,6 +23,9 @@ using Clock = std::chrono::system_clock;
 
 // Stands for "unbounded" where a number is needed: a server returns at once from a window of zero.
 constexpr milliseconds kForever = std::chrono::years(10);
+
+// So few may each send ahead of their turn, which is much faster through a tunnel.
+constexpr size_t kMostFastHosts = 16;
 
 Deadline After(Deadline from, milliseconds span) { return from + std::min(span, kForever); }
 
@@ -60,7 +65,9 @@ absl::Status CheckOptions(const SessionManagerOptions& options) {
 class Manager final : public RemoteProfilerSessionManager {
  public:
   Manager(SessionManagerOptions options, const AddressResolver& resolver)
-      : options_(std::move(options)), hosts_(options_.addresses.size()) {
+      : options_(std::move(options)),
+        hosts_(options_.addresses.size()),
+        queue_(options_.reply_memory) {
     const Deadline earliest_start = After(Clock::now(), options_.delay);
     for (size_t i = 0; i < hosts_.size(); ++i) {
       const absl::StatusOr<Address> target = Resolve(options_.addresses[i], resolver);
@@ -77,6 +84,7 @@ class Manager final : public RemoteProfilerSessionManager {
 
   std::vector<HostResult> WaitForCompletion() override {
     Lock lock(mutex_);
+    queue_.LiftLimit();
     changed_.wait(lock, [this] { return AllFinished(); });
     std::ranges::sort(untaken_);
     std::vector<HostResult> results;
@@ -116,6 +124,8 @@ class Manager final : public RemoteProfilerSessionManager {
     Address target;
     std::unique_ptr<ProfilerClient> client;
     bool connected = false;
+    std::optional<Clock::time_point> waiting_since;  // For its turn to hand its trace over.
+    Clock::duration waited{};
     std::optional<absl::StatusOr<ProfileReply>> result;  // Stays set once it is taken.
   };
 
@@ -143,9 +153,12 @@ class Manager final : public RemoteProfilerSessionManager {
   Clock::duration Connect(Lock& lock) {
     const Clock::time_point began = Clock::now();
     const Deadline deadline = After(began, options_.connect_timeout);
+    const bool take_turns = options_.reply_memory > 0 && hosts_.size() > kMostFastHosts;
+    const auto buffering =
+        take_turns ? RpcChannel::Buffering::kFrugal : RpcChannel::Buffering::kFast;
     for (size_t i = 0; i < hosts_.size(); ++i) {
       if (hosts_[i].result) continue;
-      hosts_[i].client = std::make_unique<ProfilerClient>(hosts_[i].target);
+      hosts_[i].client = std::make_unique<ProfilerClient>(hosts_[i].target, buffering);
       hosts_[i].client->Connect(deadline, [this, i, began](const absl::Status& status) {
         const Lock held(mutex_);
         if (!status.ok()) return Finish(i, status);
@@ -162,30 +175,88 @@ class Manager final : public RemoteProfilerSessionManager {
 
   void OpenWindow(Clock::time_point start) {
     start_time_ = start;
-    const Deadline deadline = options_.max_session_duration == 0ms
-                                  ? Deadline::max()
-                                  : After(start, options_.max_session_duration);
     std::vector<std::string> names = ToDistinctFileNames(options_.addresses);
     ProfileRequest request = RequestFor(options_);
     request.start_time = start;
     for (size_t i = 0; i < hosts_.size(); ++i) {
       if (hosts_[i].result) continue;
       request.host_name = std::move(names[i]);
-      hosts_[i].client->Profile(request, deadline, [this, i](auto reply) {
-        const Lock held(mutex_);
-        Finish(i, std::move(reply));
-      });
+      // gRPC's own deadline would end a reply that only waits for its turn.
+      hosts_[i].client->Profile(
+          request, Deadline::max(),
+          [this, i](auto reply) {
+            const Lock held(mutex_);
+            Finish(i, std::move(reply));
+          },
+          [this, i] {
+            const Lock held(mutex_);
+            if (hosts_[i].result) return;
+            hosts_[i].waiting_since = Clock::now();
+            queue_.Join(i);
+            changed_.notify_all();
+          });
     }
   }
 
   void AwaitReplies(Lock& lock) {
-    changed_.wait(lock, [this] { return AllFinished() || handover_deadline_; });
-    if (AllFinished()) return;
-    for (const Host& host : hosts_) {
-      if (!host.result) host.client->Terminate(options_.session_id);
+    // Nothing says when the caller frees a reply.
+    constexpr auto kPollInterval = 5ms;
+    const milliseconds session = options_.max_session_duration;
+    Deadline deadline = After(*start_time_, session == 0ms ? kForever : session);
+    bool stopped = false;
+    while (!AllFinished()) {
+      if (!to_close_.empty()) {
+        CloseFinished(lock);
+        continue;
+      }
+      if (handover_deadline_ && !std::exchange(stopped, true)) {
+        deadline = std::min(deadline, *handover_deadline_);
+        for (const Host& host : hosts_) {
+          if (!host.result) host.client->Terminate(options_.session_id);
+        }
+      }
+      const Clock::time_point now = Clock::now();
+      GiveTurns(now);
+      const Deadline next = now < deadline ? deadline : TimeOutLateHosts(deadline, now);
+      if (!to_close_.empty()) continue;
+      changed_.wait_until(lock, queue_.HasWaiting() ? now + kPollInterval : next);
     }
-    changed_.wait_until(lock, *handover_deadline_, [this] { return AllFinished(); });
-    FinishRest(NoTraceInTime());
+  }
+
+  // A connection keeps buffers as large as what came through it.
+  void CloseFinished(Lock& lock) {
+    const std::vector<size_t> finished = std::exchange(to_close_, {});
+    lock.unlock();
+    for (const size_t i : finished) hosts_[i].client.reset();
+    lock.lock();
+  }
+
+  void GiveTurns(Clock::time_point now) {
+    for (const size_t i : queue_.Admit(now)) {
+      hosts_[i].waited = now - *std::exchange(hosts_[i].waiting_since, std::nullopt);
+      hosts_[i].client->Receive();
+    }
+    for (const size_t i : queue_.ToAsk(now)) {
+      hosts_[i].client->Connect(Deadline::max(), [this, i](const absl::Status&) {
+        const Lock held(mutex_);
+        queue_.Answered(i, Clock::now());
+      });
+    }
+  }
+
+  // Returns when the next one will be late.
+  Deadline TimeOutLateHosts(Deadline deadline, Clock::time_point now) {
+    Deadline next = After(now, kForever);
+    for (size_t i = 0; i < hosts_.size(); ++i) {
+      if (hosts_[i].result || hosts_[i].waiting_since) continue;
+      const Deadline own = deadline + hosts_[i].waited;
+      if (own <= now) {
+        Finish(i, NoTraceInTime());
+      } else {
+        next = std::min(next, own);
+      }
+    }
+    return next;
   }
 
   // The functions from here on need the lock.
@@ -200,7 +271,9 @@ class Manager final : public RemoteProfilerSessionManager {
   // A host's first result stands.
   void Finish(size_t index, absl::StatusOr<ProfileReply> result) {
     if (hosts_[index].result) return;
+    queue_.Leave(index, result.ok() ? result->xspace : SharedBytes());
     hosts_[index].result = std::move(result);
+    to_close_.push_back(index);
     untaken_.push_back(index);
     ++finished_;
     changed_.notify_all();
@@ -219,8 +292,10 @@ class Manager final : public RemoteProfilerSessionManager {
   const SessionManagerOptions options_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<Host> hosts_;     // In the order of the options' addresses.
-  std::deque<size_t> untaken_;  // Hosts that have a result, in order of arrival.
+  std::vector<Host> hosts_;       // In the order of the options' addresses.
+  std::deque<size_t> untaken_;    // Hosts that have a result, in order of arrival.
+  std::vector<size_t> to_close_;  // Those that have one, and may still have a client.
+  HandoverQueue queue_;
   size_t finished_ = 0;
   Clock::duration slowest_connection_{};
   std::optional<Clock::time_point> start_time_;

@@ -23,7 +23,11 @@ class RpcChannel {
   // gRPC's own code and message.
   using Callback = std::function<void(absl::StatusOr<SharedBytes> reply)>;
 
-  explicit RpcChannel(const Address& address);
+  // A fast channel lets the server send megabytes that no call has asked for yet, which fills a
+  // long line. A frugal one allows 64 KiB, so a reply that is held back stays with the server.
+  enum class Buffering { kFast, kFrugal };
+
+  RpcChannel(const Address& address, Buffering buffering);
 
   // Cancels the calls that are running, and waits for their callbacks.
   ~RpcChannel();
@@ -32,8 +36,12 @@ class RpcChannel {
   RpcChannel& operator=(const RpcChannel&) = delete;
 
   // Starts a unary call and returns. `done` is called exactly once, and never from within this.
-  void Call(const std::string& method, const std::string& request, Deadline deadline,
-            Callback done);
+  // If `on_reply_begun` is set, it may be called first, and the reply is held back until Receive.
+  void Call(const std::string& method, const std::string& request, Deadline deadline, Callback done,
+            std::function<void()> on_reply_begun = {});
+
+  // Takes in the replies that are held back, and holds no more.
+  void Receive();
 
  private:
   struct State;

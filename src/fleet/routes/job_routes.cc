@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/open_file_limit.h"
 #include "base/text.h"
 #include "capture/failure.h"
-#include "capture/open_file_limit.h"
 #include "capture/probe_hosts.h"
 #include "fleet/routes/machines.h"
 #include "fleet/routes/own_cluster.h"
