@@ -1,6 +1,10 @@
 #include "analysis/clock.h"
 
 #include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
+#include <utility>
 
 #include "analysis/fleet/pairing.h"
 #include "base/parallel.h"
@@ -11,20 +15,25 @@ namespace {
 class Aligner {
  public:
   explicit Aligner(std::span<const HostSummary> hosts)
-      : hosts_(hosts), clocks_(hosts.size()), uncertainties_(hosts.size()) {
+      : hosts_(hosts), clocks_(hosts.size()), uncertainties_(hosts.size()), placed_(hosts.size()) {
     // A trace with no recorded start is taken to have begun with the first that has one.
     for (const HostSummary& host : hosts) {
       if (base_ns_ == 0) base_ns_ = host.origin_unix_ns.value_or(0);
     }
     for (size_t h = 0; h < hosts.size(); ++h) {
       clocks_[h] = {.shift = OriginOf(h), .root = h};
-      if (!hosts[h].collectives.empty()) unplaced_.push_back(h);
+      for (const auto& [id, collective] : hosts[h].collectives) callers_[id].push_back(h);
     }
   }
 
   std::vector<HostClock> Align() && {
-    const size_t reference = unplaced_.empty() ? 0 : unplaced_.front();
-    while (!unplaced_.empty()) GrowFromFirstUnplaced();
+    std::optional<size_t> first_root;
+    for (size_t h = 0; h < hosts_.size(); ++h) {
+      if (placed_[h] || hosts_[h].collectives.empty()) continue;
+      if (!first_root) first_root = h;
+      GrowFrom(h);
+    }
+    const size_t reference = first_root.value_or(0);
 
     double first_event = HUGE_VAL;
     for (size_t h = 0; h < hosts_.size(); ++h) {
@@ -47,10 +56,10 @@ class Aligner {
 
   // A host that shares no moment or group with the root may share one with a host that does. Those
   // that reach furthest in time are the likeliest.
-  void GrowFromFirstUnplaced() {
-    std::vector<size_t> anchors = {unplaced_.front()};
-    unplaced_.erase(unplaced_.begin());
-    for (size_t i = 0; i < anchors.size() && !unplaced_.empty(); ++i) {
+  void GrowFrom(size_t root) {
+    std::vector<size_t> anchors = {root};
+    placed_[root] = true;
+    for (size_t i = 0; i < anchors.size(); ++i) {
       const std::vector<size_t> placed = PlaceAgainst(anchors[i]);
       if (placed.empty()) continue;
       anchors.push_back(std::ranges::max(placed, {}, [&](size_t h) { return ExtentOf(h).end; }));
@@ -60,9 +69,22 @@ class Aligner {
     }
   }
 
+  // Only hosts that call one of the anchor's collectives can be compared with it.
+  std::vector<size_t> UnplacedPeersOf(size_t anchor) {
+    std::vector<size_t> peers;
+    for (const auto& [id, collective] : hosts_[anchor].collectives) {
+      std::vector<size_t>& callers = callers_[id];
+      std::erase_if(callers, [&](size_t h) { return placed_[h]; });
+      if (std::ranges::includes(peers, callers)) continue;
+      std::ranges::set_union(std::exchange(peers, {}), callers, std::back_inserter(peers));
+    }
+    return peers;
+  }
+
   std::vector<size_t> PlaceAgainst(size_t anchor) {
-    ParallelFor(unplaced_.size(), [&](size_t i) {
-      const size_t h = unplaced_[i];
+    std::vector<size_t> peers = UnplacedPeersOf(anchor);
+    ParallelFor(peers.size(), [&](size_t i) {
+      const size_t h = peers[i];
       const std::optional<ClockDifference> found =
           CompareClocks(hosts_[anchor], hosts_[h], clocks_[anchor].shift - OriginOf(h));
       if (!found) return;
@@ -72,18 +94,16 @@ class Aligner {
                     .calls = found->calls};
       uncertainties_[h] = uncertainties_[anchor] + found->uncertainty;
     });
-    std::vector<size_t> placed;
-    std::erase_if(unplaced_, [&](size_t h) {
-      if (clocks_[h].against) placed.push_back(h);
-      return clocks_[h].against.has_value();
-    });
-    return placed;
+    std::erase_if(peers, [&](size_t h) { return !clocks_[h].against; });
+    for (const size_t h : peers) placed_[h] = true;
+    return peers;
   }
 
   const std::span<const HostSummary> hosts_;
   std::vector<HostClock> clocks_;
   std::vector<double> uncertainties_;
-  std::vector<size_t> unplaced_;
+  std::vector<bool> placed_;
+  std::map<CollectiveId, std::vector<size_t>> callers_;  // Placed hosts are dropped when met.
   int64_t base_ns_ = 0;
 };
 

@@ -46,6 +46,9 @@ class Judge {
       everyone_.push_back(d);
       if (!IsLate(d)) punctual_.push_back(d);
     }
+    for (size_t s = 0; s < crowd.steps.size(); ++s) {
+      least_punctual_wait_.push_back(LeastWait(punctual_, s));
+    }
     for (const Party& host : by_host_) {
       if (std::ranges::none_of(host, [&](size_t d) { return IsLate(d); })) {
         peers_.push_back(&HostOf(host[0]));
@@ -129,7 +132,7 @@ class Judge {
     Series lost;
     size_t example = 0;
     for (size_t s = 0; s < lateness.size(); ++s) {
-      lost.push_back(std::max(LeastWait(punctual_, s) - LeastWait(late, s), 0.0));
+      lost.push_back(std::max(least_punctual_wait_[s] - LeastWait(late, s), 0.0));
       if (std::abs(lateness[s] - usual) < std::abs(lateness[example] - usual)) example = s;
     }
     // A wait that compute hides costs nothing.
@@ -220,6 +223,7 @@ class Judge {
   std::vector<Series> lateness_;  // By device; empty for one that is on time.
   Party everyone_;
   Party punctual_;
+  Series least_punctual_wait_;
   std::vector<const HostSummary*> peers_;  // The hosts with no late device.
 };
 

@@ -51,9 +51,11 @@ class WaitCounter {
       crowd.steps.push_back({clock_.MomentOf(window), zeros, zeros});
     }
     const std::vector<std::vector<size_t>> by_host = crowd.ByHost();
+    const std::map<size_t, Groups> groups_of = GroupsByHost();
     ParallelFor(by_host.size(), [&](size_t i) {
+      const size_t host = crowd.devices[by_host[i][0]].host;
       std::map<int32_t, UnitWaits> waits;
-      for (const Group* group : groups_) AddWaits(*group, crowd.devices[by_host[i][0]].host, waits);
+      for (const Group* group : groups_of.at(host)) AddWaits(*group, host, waits);
       for (const size_t d : by_host[i]) {
         UnitWaits& own = waits[crowd.devices[d].unit];
         own.resize(host_.steps.list.size());
@@ -71,6 +73,17 @@ class WaitCounter {
     std::vector<Interval> for_hosts;
   };
   using UnitWaits = std::vector<StepWaits>;
+
+  std::map<size_t, Groups> GroupsByHost() const {
+    std::map<size_t, Groups> by_host;
+    for (const Group* group : groups_) {
+      for (const Member& member : group->members) {
+        Groups& own = by_host[member.device.host];
+        if (own.empty() || own.back() != group) own.push_back(group);
+      }
+    }
+    return by_host;
+  }
 
   // Just before its end, since a step's last collective may end with the step.
   std::optional<size_t> StepOf(const Group& group, size_t meeting) const {
@@ -112,7 +125,6 @@ class WaitCounter {
   void AddWaits(const Group& group, size_t host, std::map<int32_t, UnitWaits>& waits) const {
     const auto local = std::ranges::equal_range(group.members, host, {},
                                                 [](const Member& m) { return m.device.host; });
-    if (local.empty()) return;
     std::vector<double> last_local(group.meetings.size(), -HUGE_VAL);
     for (const Member& member : local) {
       group.Pair(member, [&](size_t call, size_t meeting) {
