@@ -14,9 +14,11 @@ find_package(nlohmann_json REQUIRED)
 
 # In the order that data flows; docs/architecture.md says what each may include.
 foreach(layer IN ITEMS base proto store table trace hlo formats analysis catalog query capture fleet
-                       server cli)
+                       server cli tracer)
   add_subdirectory(src/${layer})
 endforeach()
+add_subdirectory(tools)
+include(cmake/Install.cmake)
 
 if(FLEETPROF_TESTS)
   enable_testing()

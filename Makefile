@@ -44,6 +44,7 @@ bench: all ## Measure speed and memory beside XProf and curl
 	@scripts/install-packages python bench
 	@scripts/install-venv jax xprof test
 	@scripts/install-emulators
+	@cmake --build --preset release -j $(JOBS) --target tracer_costs
 	@scripts/loopback-only build/venv/test/bin/python -m tools.bench $(BENCH_FLAGS)
 
 lint format: ## Check all code, or rewrite what a formatter can

@@ -1,5 +1,7 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+pkg_check_modules(FLEETPROF_GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 
-fleetprof_layer(capture fleetprof_store fleetprof_proto PkgConfig::GRPC)
+# What include/fleetprof offers does not reach the stores, so its users need none of their libraries.
+fleetprof_layer(capture $<BUILD_INTERFACE:fleetprof_store> fleetprof_base fleetprof_proto
+                PkgConfig::FLEETPROF_GRPC)
 add_library(fleetprof::capture ALIAS fleetprof_capture)

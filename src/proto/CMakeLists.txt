@@ -10,6 +10,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(fleetprof_proto STATIC ${generated}/proto/profiler_service.pb.cc)
-target_include_directories(fleetprof_proto SYSTEM PUBLIC ${generated})
+target_include_directories(fleetprof_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
+set_target_properties(fleetprof_proto PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(fleetprof_proto PRIVATE -w)
 target_link_libraries(fleetprof_proto PUBLIC protobuf::libprotobuf)

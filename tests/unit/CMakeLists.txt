@@ -26,3 +26,8 @@ foreach(layer IN LISTS layers)
   set_tests_properties(${layer} PROPERTIES TIMEOUT 600)
   add_dependencies(unit_tests ${layer}_test)
 endforeach()
+
+# The tracer's server is tested with the client, which leaves the tracer's own tests free of gRPC.
+if(TARGET capture_test)
+  target_link_libraries(capture_test PRIVATE fleetprof_tracer)
+endif()

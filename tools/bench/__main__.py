@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import buckets, capture, report, serving, sizing, start_up, timeline
+from tools.bench import buckets, capture, fleet, report, serving, sizing, start_up, timeline, tracer
 from tools.bench.measure import Check
 from tools.paths import BUILD
 
@@ -19,6 +19,8 @@ BENCHMARKS: dict[str, Callable[[Path], list[Check]]] = {
     "serving": serving.run,
     "sizing": sizing.run,
     "timeline": timeline.run,
+    "tracer": tracer.run,
+    "fleet": fleet.run,
 }
 
 

@@ -1,0 +1,112 @@
+// The library's server and its client, against each other.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "fake_profiler.h"
+#include "fleetprof/profiler_server.h"
+#include "fleetprof/remote_profiler_session.h"
+#include "fleetprof/remote_profiler_session_manager.h"
+#include "support/read_trace.h"
+#include "support/status_matchers.h"
+
+namespace fleetprof {
+namespace {
+
+using namespace std::chrono_literals;
+using test::FailsWith;
+using test::kNever;
+using Clock = std::chrono::system_clock;
+using Code = absl::StatusCode;
+
+struct TracedHost {
+  std::string Address() const { return "127.0.0.1:" + std::to_string(server->port()); }
+
+  void AwaitRecording(bool wanted = true) const {
+    while (recorder.recording() != wanted) std::this_thread::sleep_for(1ms);
+  }
+
+  RemoteProfilerSession Capture(const ProfileRequest& request = {.duration = kNever}) const {
+    return {Address(), Clock::time_point::max(), request};
+  }
+
+  tracer::Recorder recorder;
+  std::unique_ptr<tracer::ProfilerServer> server =
+      tracer::ProfilerServer::Start({.address = "127.0.0.1:0", .recorder = &recorder}).value();
+};
+
+Trace TraceIn(const absl::StatusOr<ProfileReply>& reply) {
+  return test::ReadTrace(reply.value().xspace.ToString()).value();
+}
+
+TEST(TracerServer, RecordsUntilItIsTerminatedAndRefusesASecondCapture) {
+  TracedHost host;
+  RemoteProfilerSession capture = host.Capture();
+  host.AwaitRecording();
+  EXPECT_EQ(FailureOf(host.Capture().WaitForCompletion().status()), HostFailure::kBusy);
+  tracer::Counter("queue", 1, host.recorder);
+  capture.Stop();
+  const absl::StatusOr<ProfileReply> reply = capture.WaitForCompletion();
+  EXPECT_EQ(TraceIn(reply).EventCount(), 1);
+  EXPECT_FALSE(reply->empty_trace);
+}
+
+TEST(TracerServer, WaitsForTheStartTimeUnlessItIsTerminated) {
+  const TracedHost host;
+  const Clock::time_point start = Clock::now() + 100ms;
+  const auto reply = host.Capture({.duration = 1ms, .start_time = start}).WaitForCompletion();
+  EXPECT_GE(TraceIn(reply).origin_unix_ns, start.time_since_epoch() / 1ns);
+
+  RemoteProfilerSession distant = host.Capture({.start_time = start + kNever});
+  distant.Stop();
+  EXPECT_TRUE(distant.WaitForCompletion().value().empty_trace);
+}
+
+TEST(TracerServer, IsFreeAgainWhenItsClientHasGone) {
+  const TracedHost host;
+  {
+    const RemoteProfilerSession capture = host.Capture();
+    host.AwaitRecording();
+  }
+  host.AwaitRecording(false);
+  EXPECT_OK(host.Capture({.duration = 1ms}).WaitForCompletion());
+}
+
+TEST(TracerServer, HandsItsTraceOverAsItShutsDown) {
+  TracedHost host;
+  RemoteProfilerSession capture = host.Capture();
+  host.AwaitRecording();
+  tracer::Counter("queue", 1, host.recorder);
+  host.server.reset();
+  EXPECT_EQ(TraceIn(capture.WaitForCompletion()).EventCount(), 1);
+}
+
+TEST(TracerServer, DoesNotShareItsPort) {
+  const TracedHost host;
+  EXPECT_THAT(tracer::ProfilerServer::Start({.address = host.Address()}),
+              FailsWith(Code::kUnavailable, "cannot listen on"));
+}
+
+TEST(TracerServer, ManyShareTheirThreadsAndEachHasItsOwnTrace) {
+  constexpr size_t kHosts = 100;
+  const auto threads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
+  const auto before = threads();
+  std::vector<TracedHost> hosts(kHosts);
+  SessionManagerOptions options{.duration = 0ms, .connect_timeout = kNever, .reply_memory = 1};
+  for (const TracedHost& host : hosts) options.addresses.push_back(host.Address());
+  const auto manager = RemoteProfilerSessionManager::Create(options).value();
+  for (size_t i = 0; i < kHosts; ++i) {
+    hosts[i].AwaitRecording();
+    for (size_t event = 0; event < i; ++event) tracer::Counter("queue", 1, hosts[i].recorder);
+  }
+  EXPECT_LT(threads() - before, kHosts / 2);
+  manager->Stop(kNever);
+  const std::vector<HostResult> results = manager->WaitForCompletion();
+  for (size_t i = 0; i < kHosts; ++i) EXPECT_EQ(TraceIn(results.at(i).reply).EventCount(), i);
+}
+
+}  // namespace
+}  // namespace fleetprof

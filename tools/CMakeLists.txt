@@ -1,0 +1,12 @@
+# The C++ programs of the tests and the benchmarks.
+add_executable(tracer_hosts workers/tracer_hosts.cc)
+target_link_libraries(tracer_hosts PRIVATE fleetprof::tracer)
+
+# Only `make bench` installs Google Benchmark.
+add_executable(tracer_costs EXCLUDE_FROM_ALL bench/tracer_costs.cc)
+target_link_libraries(tracer_costs PRIVATE fleetprof::tracer benchmark)
+
+# It is built as a project of its own. This gives the linters its compile commands.
+file(GLOB outside_sources ${PROJECT_SOURCE_DIR}/tests/e2e/outside/*.cc)
+add_executable(outside EXCLUDE_FROM_ALL ${outside_sources})
+target_link_libraries(outside PRIVATE fleetprof::tracer fleetprof::capture)
