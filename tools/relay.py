@@ -35,6 +35,7 @@ class Relay(socketserver.ThreadingTCPServer):
         self.url = f"http://{listen[0]}:{self.server_address[1]}"
         self.requests: list[str] = []
         """Each as "METHOD target"."""
+        self.reply_bytes = 0
         self.cut = False
         """While set, every request has its connection closed."""
         self._stalls: dict[str, threading.Event] = {}
@@ -84,6 +85,7 @@ class Relay(socketserver.ThreadingTCPServer):
         window = room = FIRST_WINDOW
         with suppress(OSError):
             while block := server.recv(min(room, BLOCK)):
+                self.reply_bytes += len(block)
                 client.sendall(block)
                 room -= len(block)
                 if room == 0:

@@ -7,9 +7,8 @@ namespace fleetprof {
 namespace {
 
 constexpr size_t kDiffSidesKept = 8;
-constexpr size_t kReportMegabytes = 512;
 
-size_t MegabytesOf(const Report& report) { return 1 + report.grid.MemoryBytes() / 1'000'000; }
+size_t BytesOf(const Report& report) { return 1'000'000 + report.grid.MemoryBytes(); }
 
 LiveListing::Searcher SearcherFor(const Location& root, Merging merging) {
   return [=](const Location& folder, const Store::PageVisitor& on_page) {
@@ -24,9 +23,9 @@ Catalog::Catalog(Location root, size_t memory_budget, Merging merging)
     : root_(std::move(root)),
       listing_(root_, SearcherFor(root_, merging), {}, merging),
       diff_sides_(kDiffSidesKept, [](const DiffSide&) { return size_t{1}; }),
-      reports_(kReportMegabytes, MegabytesOf),
-      timelines_(memory_budget - memory_budget / 3, &Timeline::MemoryBytes),
-      tables_(memory_budget / 3) {}
+      reports_(memory_budget / 8, BytesOf),
+      timelines_(memory_budget / 8 * 5, &Timeline::MemoryBytes),
+      tables_(memory_budget / 4) {}
 
 std::shared_ptr<const Report> Catalog::ReportOf(const Session& session) {
   reports_.ForgetIf(session.name, [](const Report& old) { return CountErrors(old.problems) > 0; });
@@ -51,7 +50,8 @@ std::shared_ptr<const Timeline> Catalog::OpenTimeline(const Session& session) {
 }
 
 std::shared_ptr<const Timeline> Catalog::TimelineOf(const Session& session) {
-  return timelines_.Get(session.name, session.Version(), [&] { return MakeTimeline(session); });
+  return timelines_.Get(session.name, session.Version(),
+                        [&] { return MakeTimeline(session, &errands_); });
 }
 
 }  // namespace fleetprof

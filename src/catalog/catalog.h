@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "catalog/errands.h"
 #include "catalog/live_listing.h"
 #include "catalog/report.h"
 #include "catalog/result_cache.h"
@@ -16,7 +17,7 @@ struct DiffSide;
 // Thread-safe. It does nothing until asked.
 class Catalog {
  public:
-  // Timelines and tables that are not the latest stay in memory as far as `memory_budget` bytes
+  // Results that are not the latest stay in memory as far as `memory_budget` bytes
   // allow.
   Catalog(Location root, size_t memory_budget, Merging merging);
 
@@ -41,6 +42,7 @@ class Catalog {
  private:
   const Location root_;
 
+  Errands errands_;  // Before the timelines, which add to it.
   LiveListing listing_;
   ResultCache<DiffSide> diff_sides_;
   ResultCache<Report> reports_;

@@ -13,6 +13,12 @@
 namespace fleetprof {
 namespace {
 
+Suffixes SuffixesUnder(const Location& root) {
+  Suffixes suffixes = ProfileSuffixes();
+  if (root.InBucket()) suffixes.push_back(kIndexMark.substr(kIndexMark.find(".xplane.")));
+  return suffixes;
+}
+
 std::string SessionNameOf(const Location& folder, const Location& root) {
   if (!folder.IsWithin(root)) return ToValidUtf8(folder.Name());
   const std::vector<std::string_view> parts = Split(folder.text(), "/");
@@ -120,7 +126,7 @@ absl::Status SearchProfiles(const Location& root, const Store::PageVisitor& on_p
   }
 
   bool found = false;
-  absl::Status listed = store.List(root, ProfileSuffixes(), [&](ListPage page) {
+  absl::Status listed = store.List(root, SuffixesUnder(root), [&](ListPage page) {
     found = found || !page.files.empty();
     return on_page(std::move(page));
   });
@@ -141,7 +147,7 @@ absl::Status SearchWithSiblings(const Location& root, const Store::PageVisitor& 
   if (!wanted || !is_session || !IsInProfileFolder(root)) return absl::OkStatus();
 
   const Location run = root.Parent();
-  const absl::Status listed = StoreFor(run).List(run, ProfileSuffixes(), [&](ListPage page) {
+  const absl::Status listed = StoreFor(run).List(run, SuffixesUnder(run), [&](ListPage page) {
     std::erase_if(page.files, [&](const FileInfo& file) {
       const Location folder = file.location.Parent();
       return folder == root || folder.Parent() != run;
@@ -167,8 +173,15 @@ Listing Arrange(const Location& searched, ListPage found) {
   const bool is_file = found.files.size() == 1 && found.files[0].location == searched;
   const Location root = is_file ? searched.Parent() : searched;
   std::map<Location, Session> by_folder;
+  std::set<Location> indexed;
+  for (const FileInfo& file : found.files) {
+    if (file.location.Name() == kIndexMark) indexed.insert(file.location.Parent());
+  }
   for (FileInfo& file : found.files) {
-    by_folder[file.location.Parent()].files.push_back({HostNameOf(file.location), std::move(file)});
+    if (!is_file && !IsProfileName(file.location.Name())) continue;
+    const Location folder = file.location.Parent();
+    by_folder[folder].files.push_back(
+        {HostNameOf(file.location), std::move(file), indexed.contains(folder)});
   }
   Listing listing;
   for (Problem& problem : found.problems) {

@@ -12,9 +12,14 @@
 
 namespace fleetprof {
 
+// In a bucket this object lies beside profiles that have an index. The search for profiles finds
+// it too, so a session with no index costs no request to learn that.
+inline constexpr std::string_view kIndexMark = ".fleetprof.xplane.index";
+
 struct HostFile {
   std::string host;  // Unique in its session.
   FileInfo file;
+  bool beside_index = false;  // Its folder has that mark.
 };
 
 enum class Merging { kOn, kOff };

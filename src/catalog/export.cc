@@ -87,16 +87,18 @@ absl::StatusOr<std::vector<size_t>> ChooseHosts(const LoadedHosts& loaded,
                                                steps.front().number, steps.back().number));
 }
 
-absl::StatusOr<std::unique_ptr<LabelledTrace>> ReadAgain(const Session& session,
-                                                         const HostSummary& summary) {
-  const HostFile& file = *std::ranges::find(session.files, summary.name, &HostFile::host);
-  LoadedHosts again = LoadHosts({.files = {file}}, {.keep_traces = true});
-  if (again.traces.empty()) return NothingReadable(again.problems);
-  if (again.summaries[0].events != summary.events || again.summaries[0].extent != summary.extent) {
-    return absl::AbortedError(
-        fmt::format("{} changed during the export", file.file.location.text()));
+absl::StatusOr<std::shared_ptr<const LabelledTrace>> ReadAgain(const HostFile& host,
+                                                               const HostSummary& summary) {
+  HostReader reader(host);
+  if (const absl::Status read = reader.Read(); !read.ok()) {
+    return NothingReadable({{std::string(host.file.location.Name()), MessageOf(read)}});
   }
-  return std::move(again.traces[0]);
+  const Trace& trace = reader.trace()->trace;
+  if (trace.EventCount() != summary.events || Interval{trace.begin, trace.end} != summary.extent) {
+    return absl::AbortedError(
+        fmt::format("{} changed during the export", host.file.location.text()));
+  }
+  return reader.trace();
 }
 
 }  // namespace
@@ -111,8 +113,14 @@ absl::StatusOr<ExportOutcome> ExportSession(
   const auto show_read = [&](size_t done) {
     on_progress(fmt::format("Read {} of {}", done, CountOf(session.files.size(), "file")));
   };
-  const bool is_alone = session.files.size() == 1;
-  LoadedHosts loaded = LoadHosts(session, {.keep_traces = is_alone, .on_progress = show_read});
+  std::shared_ptr<const LabelledTrace> host;
+  const auto read_the_only = [&](size_t, HostReader& reader) -> absl::StatusOr<HostSummary> {
+    FP_RETURN_IF_ERROR(reader.Read());
+    host = reader.trace();
+    return reader.Summarise();
+  };
+  LoadedHosts loaded = session.files.size() == 1 ? LoadEachHost(session, read_the_only, show_read)
+                                                 : LoadHosts(session, {.on_progress = show_read});
   FP_ASSIGN_OR_RETURN(const std::vector<size_t> chosen, ChooseHosts(loaded, choice));
   const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
 
@@ -120,9 +128,11 @@ absl::StatusOr<ExportOutcome> ExportSession(
   for (size_t i = 0; i < chosen.size(); ++i) {
     on_progress(fmt::format("Writing host {} of {}", i + 1, chosen.size()));
     const HostSummary& summary = loaded.summaries[chosen[i]];
-    FP_ASSIGN_OR_RETURN(const std::unique_ptr<LabelledTrace> host,
-                        is_alone ? std::move(loaded.traces[0]) : ReadAgain(session, summary));
+    if (host == nullptr) {
+      FP_ASSIGN_OR_RETURN(host, ReadAgain(session.files[loaded.files[chosen[i]]], summary));
+    }
     FP_RETURN_IF_ERROR(exporter.AddHost(*host, summary, clocks[chosen[i]]));
+    host.reset();
   }
   return exporter.Finish(std::move(loaded.problems));
 }

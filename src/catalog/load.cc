@@ -5,60 +5,56 @@
 
 #include "base/parallel.h"
 #include "catalog/load_meter.h"
-#include "formats/xspace_reader.h"
+#include "catalog/stored/summary.h"
 
 namespace fleetprof {
-namespace {
-
-struct LoadedHost {
-  HostSummary summary;
-  std::unique_ptr<LabelledTrace> trace;
-};
-
-absl::StatusOr<LoadedHost> LoadHost(const HostFile& host, const LoadOptions& options,
-                                    const LoadMeter& meter, size_t index) {
-  const Location& location = host.file.location;
-  FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, StoreFor(location).OpenListed(host.file));
-  // Many files download at once, but no more are in memory than there are cores to decode them.
-  static Slots* const decoders = new Slots(ThreadCount());
-  const std::lock_guard slot(*decoders);
-  FP_ASSIGN_OR_RETURN(Trace read, ReadXSpace(meter.Watch(index, std::move(file))));
-  auto labelled = std::make_unique<LabelledTrace>(std::move(read));
-  const auto& [trace, labels] = *labelled;
-  LoadedHost loaded{.summary = Summarise(host.host, trace, labels)};
-  if (options.visit) FP_RETURN_IF_ERROR(options.visit(trace, labels, loaded.summary));
-  if (options.keep_traces) loaded.trace = std::move(labelled);
-  return loaded;
-}
-
-}  // namespace
 
 LoadedHosts LoadHosts(const Session& session, const LoadOptions& options) {
-  std::vector<absl::StatusOr<LoadedHost>> results(session.files.size());
+  stored::Shelf shelf;
+  const auto load = [&](size_t, HostReader& reader) -> absl::StatusOr<HostSummary> {
+    const HostFile& host = reader.host();
+    std::optional<HostSummary> summary = stored::FindSummary(shelf, host);
+    const bool visits = options.visit && (!options.is_visited || options.is_visited(host.host));
+    if (summary && !visits) return *std::move(summary);
+    FP_RETURN_IF_ERROR(reader.Read());
+    if (!summary || !reader.IsAsListed()) summary = reader.Summarise();
+    const auto& [trace, labels] = *reader.trace();
+    if (visits) FP_RETURN_IF_ERROR(options.visit(trace, labels, *summary));
+    return *std::move(summary);
+  };
+  return LoadEachHost(session, load, options.on_progress);
+}
+
+LoadedHosts LoadEachHost(const Session& session, const HostLoader& load,
+                         const OnProgress& on_progress) {
+  std::vector<absl::StatusOr<HostSummary>> results(session.files.size());
   std::atomic<size_t> done = 0;
+  std::atomic<bool> is_lasting = true;
   const LoadMeter meter(session);
-  const auto load = [&](size_t i) {
-    results[i] = LoadHost(session.files[i], options, meter, i);
+  const auto load_one = [&](size_t i) {
+    HostReader reader(session.files[i], std::bind_front(&LoadMeter::Watch, &meter, i));
+    results[i] = load(i, reader);
+    if (!results[i].ok() || !reader.IsLasting()) is_lasting = false;
     meter.Finish(i);
-    if (options.on_progress) options.on_progress(++done);
+    if (on_progress) on_progress(++done);
   };
   constexpr size_t kDownloadsAtOnce = 64;
   const auto in_bucket = [](const HostFile& host) { return host.file.location.InBucket(); };
   const bool downloads = std::ranges::any_of(session.files, in_bucket);
-  ConcurrentFor(results.size(), downloads ? kDownloadsAtOnce : ThreadCount(), load);
+  ConcurrentFor(results.size(), downloads ? kDownloadsAtOnce : ThreadCount(), load_one);
 
-  LoadedHosts loaded{.problems = session.problems};
+  LoadedHosts loaded{.problems = session.problems, .is_lasting = is_lasting};
   for (size_t i = 0; i < results.size(); ++i) {
     const std::string file(session.files[i].file.location.Name());
     if (!results[i].ok()) {
       loaded.problems.push_back({file, MessageOf(results[i].status())});
       continue;
     }
-    for (const std::string& warning : results[i]->summary.warnings) {
+    for (const std::string& warning : results[i]->warnings) {
       loaded.problems.push_back({file, warning, Problem::Severity::kWarning});
     }
-    loaded.summaries.push_back(std::move(results[i]->summary));
-    if (options.keep_traces) loaded.traces.push_back(std::move(results[i]->trace));
+    loaded.summaries.push_back(*std::move(results[i]));
+    loaded.files.push_back(i);
   }
   std::ranges::stable_sort(loaded.problems, {}, &Problem::severity);
   return loaded;

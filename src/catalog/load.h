@@ -3,41 +3,41 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "analysis/host_summary.h"
 #include "catalog/discovery.h"
+#include "catalog/host_reader.h"
 
 namespace fleetprof {
 
-// It stays at one address, since the labels point into the trace.
-struct LabelledTrace {
-  explicit LabelledTrace(Trace read) : trace(std::move(read)), labels(trace) {}
-  LabelledTrace(const LabelledTrace&) = delete;
-  LabelledTrace& operator=(const LabelledTrace&) = delete;
-
-  const Trace trace;
-  const Labels labels;
-};
-
 struct LoadedHosts {
   std::vector<HostSummary> summaries;  // Of the files that could be read, in the session's order.
-  // Beside the summaries, if they were kept.
-  std::vector<std::unique_ptr<LabelledTrace>> traces;
-  std::vector<Problem> problems;  // Errors first.
+  std::vector<size_t> files;           // Beside them: each one's index among the session's.
+  std::vector<Problem> problems;       // Errors first.
+  // Every file was read as it was listed, so what follows from them may be stored.
+  bool is_lasting = true;
 };
+
+// Called from any thread with the number of files that are done.
+using OnProgress = std::function<void(size_t done)>;
 
 struct LoadOptions {
-  // Otherwise each trace is dropped once it is summarised, and memory does not grow with hosts.
-  bool keep_traces = false;
   // Called from any thread for each host, while its trace is in memory. An error fails that file.
+  // Each trace is dropped after it, so memory does not grow with the hosts.
   std::function<absl::Status(const Trace&, const Labels&, const HostSummary&)> visit;
-  // Called from any thread with the number of files that are done.
-  std::function<void(size_t done)> on_progress;
+  // Which hosts to visit, if not all.
+  std::function<bool(const std::string& host)> is_visited;
+  OnProgress on_progress;
 };
 
+// A file is not read if it is not to be visited and its summary is in the cache or an index.
 LoadedHosts LoadHosts(const Session& session, const LoadOptions& options);
+
+// Calls `load` for each file, several at once, with a reader that has not read yet.
+using HostLoader = std::function<absl::StatusOr<HostSummary>(size_t file, HostReader& reader)>;
+LoadedHosts LoadEachHost(const Session& session, const HostLoader& load,
+                         const OnProgress& on_progress = {});
 
 size_t CountErrors(const std::vector<Problem>& problems);
 

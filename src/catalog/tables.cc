@@ -11,6 +11,7 @@
 #include "analysis/programs/library.h"
 #include "base/text.h"
 #include "catalog/load.h"
+#include "catalog/stored/tables.h"
 
 namespace fleetprof {
 namespace {
@@ -32,8 +33,12 @@ class TableFiller {
     return session;
   }
 
+  bool NeedsTraceOf(const std::string& host) const {
+    const auto maps = [](const TableDefinition& each) { return each.recipe.map_id() != nullptr; };
+    return IsSelected(host) && std::ranges::any_of(definitions_, maps);
+  }
+
   absl::Status Map(const Trace& trace, const Labels& labels, const HostSummary& summary) {
-    if (!IsSelected(summary.name)) return absl::OkStatus();
     const HostTrace host{trace, labels, summary, selection_.focus, selection_.steps, &programs_};
     Parts parts;
     for (const TableDefinition& definition : definitions_) {
@@ -150,10 +155,18 @@ absl::StatusOr<FilledTables> FillTables(const Session& session,
                                         const Selection& selection) {
   FP_RETURN_IF_ERROR(CheckHosts(session, selection.hosts));
   TableFiller filler(definitions, selection);
-  LoadedHosts loaded = LoadHosts(filler.FilesNeeded(session),
-                                 {.visit = std::bind_front(&TableFiller::Map, &filler)});
+  const Session needed = filler.FilesNeeded(session);
+  const std::string key = stored::TablesKey(needed, definitions, selection);
+  if (std::optional<FilledTables> kept = stored::FindTables(key, definitions)) {
+    return *std::move(kept);
+  }
+  LoadedHosts loaded =
+      LoadHosts(needed, {.visit = std::bind_front(&TableFiller::Map, &filler),
+                         .is_visited = std::bind_front(&TableFiller::NeedsTraceOf, &filler)});
   FP_ASSIGN_OR_RETURN(std::vector<FilledTable> tables, filler.Reduce(loaded.summaries));
-  return FilledTables{std::move(tables), loaded.summaries.size(), std::move(loaded.problems)};
+  FilledTables filled{std::move(tables), loaded.summaries.size(), std::move(loaded.problems)};
+  if (loaded.is_lasting) stored::KeepTables(key, filled);
+  return filled;
 }
 
 Table ListOfTables(std::span<const TableDefinition> definitions, const FilledTables& filled) {

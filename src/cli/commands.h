@@ -13,6 +13,7 @@ Command SessionsCommand();
 Command ReportCommand();
 Command QueryCommand();
 Command ExportCommand();
+Command IndexCommand();
 Command ServeCommand();
 Command CreateCommand();
 Command ListCommand();

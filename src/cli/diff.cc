@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/diff_text.h"
 #include "cli/listing.h"
+#include "cli/memory_flag.h"
 #include "cli/session_choice.h"
 
 namespace fleetprof::cli {
@@ -115,6 +116,7 @@ Command DiffCommand() {
                 {"--fail-over", "PERCENT",
                  "Exit with status 4 if B is slower by more than this, and beyond noise",
                  set_limit},
+                MemoryLimitFlag(),
                 {"--all", "", "List every op and span, also those within noise", &options->all},
                 {"--json", "", "Print JSON", &options->json}},
       .run = [options] { return Run(*options); }};

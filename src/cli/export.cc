@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
+#include "cli/memory_flag.h"
 #include "cli/session_choice.h"
 #include "store/gzip.h"
 #include "store/pending_file.h"
@@ -144,6 +145,7 @@ Command ExportCommand() {
                     {"--session", "NAME", "The session to export (default: the newest)",
                      &options->session.name},
                     NoMergeFlag(&options->session.no_merge),
+                    MemoryLimitFlag(),
                     HostsFlag("Only these hosts", &choice.hosts),
                     StepsFlag("Only events that start in these steps", &choice.steps),
                     {"--start", "TIME", "Only events that reach past this time: 1.5s, 20ms, 250us",

@@ -12,11 +12,11 @@ namespace {
 Exit Run(int argc, const char* const* argv) {
   try {
     const std::vector<Command> commands = {
-        CaptureCommand(),      CollectCommand(),  SessionsCommand(), ReportCommand(),
-        DiffCommand(),         QueryCommand(),    ExportCommand(),   ServeCommand(),
-        DoctorCommand(),       CreateCommand(),   ListCommand(),     ConnectCommand(),
-        DeleteCommand(),       RegisterCommand(), BundleCommand(),   ProxyAgentCommand(),
-        ProxyRegisterCommand()};
+        CaptureCommand(),    CollectCommand(),      SessionsCommand(), ReportCommand(),
+        DiffCommand(),       QueryCommand(),        ExportCommand(),   IndexCommand(),
+        ServeCommand(),      DoctorCommand(),       CreateCommand(),   ListCommand(),
+        ConnectCommand(),    DeleteCommand(),       RegisterCommand(), BundleCommand(),
+        ProxyAgentCommand(), ProxyRegisterCommand()};
     const Exit exit = Dispatch(commands, argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       return Fail(ErrnoError("cannot write the output", errno));

@@ -13,6 +13,7 @@
 #include "catalog/catalog.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
+#include "cli/memory_flag.h"
 #include "cli/session_choice.h"
 
 namespace fleetprof::cli {
@@ -97,10 +98,12 @@ class ResultPrinter {
 
 Exit Ask(const Session& session, const std::string& sql, const Options& options) {
   Catalog catalog(session.location, /*memory_budget=*/0, Merging::kOff);
+  QuerySource source = SourceFor(catalog, session);
+  source.timeline = [&] { return std::make_shared<const Timeline>(MakeBareTimeline(session)); };
   ResultPrinter printer(options);
   const QueryLimits limits{.cancelled = [] { return ferror_unlocked(stdout) != 0; }};
-  const absl::StatusOr<QueryOutcome> outcome = RunQuery(
-      SourceFor(catalog, session), sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
+  const absl::StatusOr<QueryOutcome> outcome =
+      RunQuery(source, sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
   // Output that cannot be written is reported on the way out.
   if (absl::IsCancelled(outcome.status())) return Exit::kFailed;
   if (absl::IsInvalidArgument(outcome.status())) return Fail(outcome.status(), Exit::kUsage);
@@ -138,6 +141,7 @@ Command QueryCommand() {
                     {"--session", "NAME", "The session to ask about (default: the newest)",
                      &options->choice.name},
                     NoMergeFlag(&options->choice.no_merge),
+                    MemoryLimitFlag(),
                     {"--wide", "", "Print long text in full", &options->wide},
                     {"--json", "", "Print a JSON list of row objects", &options->json},
                     {"--csv", "", "Print CSV", &options->csv}},

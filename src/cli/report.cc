@@ -12,6 +12,7 @@
 #include "catalog/tables.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
+#include "cli/memory_flag.h"
 #include "cli/report_text.h"
 #include "cli/session_choice.h"
 
@@ -115,6 +116,7 @@ Command ReportCommand() {
                     {"--program", "NAME", "The program that a table is about", &focus.program},
                     {"--op", "NAME", "The op that a table is about", &focus.op},
                     {"--depth", "N", "How far from that op to go", set_depth},
+                    MemoryLimitFlag(),
                     {"--wide", "", "Print all of a table's columns as text", &options->wide},
                     {"--json", "", "Print JSON", &options->json},
                     {"--csv", "", "Print a table as CSV", &options->csv}},

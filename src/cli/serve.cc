@@ -1,15 +1,16 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <memory>
 
+#include "base/memory_limit.h"
 #include "base/open_file_limit.h"
 #include "base/text.h"
 #include "cli/capture_flags.h"
 #include "cli/commands.h"
 #include "cli/hosting_flags.h"
 #include "cli/listing.h"
+#include "cli/memory_flag.h"
 #include "server/http_server.h"
 #include "server/site.h"
 #include "store/confinement.h"
@@ -28,8 +29,6 @@ struct Options {
   bool follow_links = false;
   HostingFlags hosting;
 };
-
-size_t MemoryBudget() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4; }
 
 bool NamesFile(const Location& root) {
   return IsProfileName(root.Name()) || (!root.InBucket() && StoreFor(root).Stat(root).ok());
@@ -78,7 +77,7 @@ Exit Run(const Options& options) {
   // An open timeline holds each host's file, to read arguments from.
   RaiseOpenFileLimit();
   std::signal(SIGPIPE, SIG_IGN);
-  Catalog catalog(*root, MemoryBudget(), merging);
+  Catalog catalog(*root, MemoryLimit() / 3, merging);
   Site site(catalog, hosting->access, hosting->capture);
   site.Add(QueryRoutes(options.query_time_limit));
   const auto serve_on = [&](uint16_t wanted_port) {
@@ -97,6 +96,7 @@ Command ServeCommand() {
   std::vector<Flag> flags = {
       {"PATH", "", kPathHelp, &options->path, true},
       NoMergeFlag(&options->no_merge),
+      MemoryLimitFlag(),
       {"--follow-links", "", "Also read what symbolic links lead to outside PATH",
        &options->follow_links},
       {"--query-time-limit", "TIME", "When the page's SQL queries stop (default: 30s)",

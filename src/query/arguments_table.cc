@@ -85,7 +85,7 @@ class ArgumentCursor final : public Cursor {
       const TrackEvents& track = events_->TrackOf(ids_.begin);
       if (checked_plane_ != &track.plane()) {
         checked_plane_ = &track.plane();
-        plane_has_name_ = track.host().trace.details->MayHave(track.plane_index(), *name_);
+        plane_has_name_ = track.host().trace().details->MayHave(track.plane_index(), *name_);
       }
       if (plane_has_name_) break;
       ids_.begin = track.ids().end;

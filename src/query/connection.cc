@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/memory_limit.h"
 #include "base/text.h"
 #include "query/tables.h"
 
@@ -9,7 +10,10 @@ namespace fleetprof::sql {
 namespace {
 
 // For the whole process. Sorting spills to temporary files long before.
-constexpr int64_t kMostMemory = 1'000'000'000;
+// SQLite's memory cannot spill, so it gets a share of the limit; but always enough to sort.
+int64_t MostMemory() {
+  return static_cast<int64_t>(std::clamp<uint64_t>(MemoryLimit() / 4, 150'000'000, 1'000'000'000));
+}
 constexpr size_t kLongestSql = 1'000'000;
 constexpr int kStepsBetweenChecks = 500;
 
@@ -65,7 +69,7 @@ std::string WithAdvice(std::string message, const std::vector<const SqlTable*>& 
 }  // namespace
 
 absl::StatusOr<Connection> Connection::Open(Context& context, int value_bytes) {
-  sqlite3_hard_heap_limit64(kMostMemory);
+  sqlite3_hard_heap_limit64(MostMemory());
   sqlite3* db = nullptr;
   int code = sqlite3_open_v2(":memory:", &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
   Connection connection(context, db);
@@ -150,8 +154,9 @@ absl::Status Connection::ErrorFor(int code) const {
     case SQLITE_READONLY:
       return absl::InvalidArgumentError(kOnlySelect);
     case SQLITE_NOMEM:
-      return absl::ResourceExhaustedError(fmt::format(
-          "the query needs more than the {} of memory that SQL may use", FormatBytes(kMostMemory)));
+      return absl::ResourceExhaustedError(
+          fmt::format("the query needs more than the {} of memory that SQL may use",
+                      FormatBytes(MostMemory())));
     case SQLITE_TOOBIG:
       return absl::ResourceExhaustedError(
           "a value in the query is longer than " +

@@ -13,6 +13,11 @@ absl::StatusOr<EventIndex*> Context::Events() {
   if (events_ != nullptr) return events_.get();
   const Clock::time_point before = Clock::now();
   std::shared_ptr<const Timeline> timeline = source_.timeline();
+  try {
+    timeline->ReadWhole();
+  } catch (const ReadFailure& failure) {
+    return failure.status;
+  }
   started_ += Clock::now() - before;
   FP_RETURN_IF_ERROR(AddProblems(timeline->problems, timeline->hosts.size()));
   events_ = std::make_unique<EventIndex>(std::move(timeline));

@@ -52,9 +52,10 @@ TrackEvents::TrackEvents(const TimelineHost& host, size_t plane, size_t track, i
     : host_(&host),
       plane_(plane),
       track_index_(track),
-      track_(&host.trace.planes[plane].tracks[track]),
+      whole_plane_(&host.trace().planes[plane]),
+      track_(&whole_plane_->tracks[track]),
       ids_{first_id, first_id + static_cast<int64_t>(track_->size() + track_->aggregated.size())},
-      labels_(host.labels.Of(plane, track)),
+      labels_(host.labels().Of(plane, track)),
       programs_(std::move(programs)) {}
 
 const Steps& TrackEvents::steps() const { return host_->summary.steps.On(plane_); }
@@ -110,9 +111,9 @@ uint32_t TrackEvents::StoredIndex(size_t row) {
 EventIndex::EventIndex(std::shared_ptr<const Timeline> timeline) : timeline_(std::move(timeline)) {
   for (const auto& host : timeline_->hosts) {
     const int64_t first_id = ids().end;
-    for (size_t p = 0; p < host->trace.planes.size(); ++p) {
+    for (size_t p = 0; p < host->trace().planes.size(); ++p) {
       const auto programs = std::make_shared<std::optional<ProgramNames>>();
-      for (size_t t = 0; t < host->trace.planes[p].tracks.size(); ++t) {
+      for (size_t t = 0; t < host->trace().planes[p].tracks.size(); ++t) {
         TrackEvents events(*host, p, t, ids().end, programs);
         if (events.ids().size() > 0) tracks_.push_back(std::move(events));
       }
@@ -151,7 +152,7 @@ ArgumentReader& EventIndex::ReaderFor(const TimelineHost& host) {
     readers_.splice(readers_.begin(), readers_, held);
   } else {
     if (readers_.size() == kReadersKept) readers_.pop_back();
-    readers_.emplace_front(&host, host.trace.details->NewArgumentReader());
+    readers_.emplace_front(&host, host.trace().details->NewArgumentReader());
   }
   return *readers_.front().second;
 }

@@ -38,7 +38,7 @@ class TrackEvents {
   const TimelineHost& host() const { return *host_; }
   size_t plane_index() const { return plane_; }
   size_t track_index() const { return track_index_; }
-  const Plane& plane() const { return host_->trace.planes[plane_]; }
+  const Plane& plane() const { return *whole_plane_; }
   const Track& track() const { return *track_; }
   const Steps& steps() const;
   IdRange ids() const { return ids_; }
@@ -68,6 +68,7 @@ class TrackEvents {
   const TimelineHost* host_;
   size_t plane_;
   size_t track_index_;
+  const Plane* whole_plane_;
   const Track* track_;
   IdRange ids_;
   std::span<const Label> labels_;

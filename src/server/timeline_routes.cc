@@ -15,9 +15,13 @@ absl::StatusOr<Response> GetTracks(Call& call) {
 Route AtVersion(std::string path, Reply reply, bool slow) {
   const auto handler = [reply](Call& call) -> absl::StatusOr<Response> {
     FP_ASSIGN_OR_RETURN(const Session* session, call.FindSessionAtVersion());
-    FP_ASSIGN_OR_RETURN(std::string json,
-                        reply(*call.catalog().TimelineOf(*session), call.query()));
-    return JsonResponse(std::move(json));
+    try {
+      FP_ASSIGN_OR_RETURN(std::string json,
+                          reply(*call.catalog().TimelineOf(*session), call.query()));
+      return JsonResponse(std::move(json));
+    } catch (const ReadFailure& failure) {
+      return failure.status;
+    }
   };
   return {.path = std::move(path), .handler = handler, .slow = slow};
 }

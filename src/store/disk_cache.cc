@@ -9,8 +9,10 @@
 #include <cerrno>
 #include <ctime>
 #include <filesystem>
+#include <random>
 
 #include "base/environment.h"
+#include "base/spill_file.h"
 #include "store/digests.h"
 #include "store/local_store.h"
 
@@ -21,7 +23,7 @@ namespace fs = std::filesystem;
 
 // The format's version is in the folder's name: an entry is an object's content, under the SHA-256
 // of its identity.
-constexpr std::string_view kFolderName = "fleetprof/objects-v1";
+constexpr std::string_view kFolderName = "objects-v1";
 constexpr std::string_view kUnfinished = ".unfinished";
 constexpr uint64_t kDefaultGigabytes = 20;
 
@@ -150,9 +152,7 @@ std::unique_ptr<FileReader> AsCopyOf(FileInfo original, std::unique_ptr<FileRead
 
 DiskCache& DiskCache::Default() {
   static DiskCache* const cache = [] {
-    const absl::StatusOr<Location> home =
-        Location::Parse(GetEnvironment("XDG_CACHE_HOME")
-                            .value_or(GetEnvironment("HOME").value_or("/nonexistent") + "/.cache"));
+    const absl::StatusOr<Location> home = Location::Parse(CacheFolder());
     double gigabytes = kDefaultGigabytes;
     if (const auto text = GetEnvironment("FLEETPROF_CACHE_GB")) {
       char* rest = nullptr;
@@ -170,7 +170,7 @@ DiskCache& DiskCache::Default() {
 
 absl::StatusOr<std::unique_ptr<FileReader>> DiskCache::Get(std::string_view identity,
                                                            const Filler& fill) {
-  const Location entry = folder_.Child(ToHex(Sha256(identity)));
+  const Location entry = EntryOf(identity);
   if (UniqueFd fd = OpenIfWhole(entry); fd.valid()) return ReaderOf(std::move(fd), entry);
 
   std::error_code ignored;
@@ -197,11 +197,35 @@ absl::StatusOr<std::unique_ptr<FileReader>> DiskCache::Get(std::string_view iden
   return ReaderOf(std::move(fd), entry);
 }
 
+std::unique_ptr<FileReader> DiskCache::Find(std::string_view identity) const {
+  const Location entry = EntryOf(identity);
+  UniqueFd fd = OpenIfWhole(entry);
+  if (!fd.valid()) return nullptr;
+  absl::StatusOr<std::unique_ptr<FileReader>> reader = ReaderOf(std::move(fd), entry);
+  return reader.ok() ? *std::move(reader) : nullptr;
+}
+
+void DiskCache::Forget(std::string_view identity) const {
+  unlink(EntryOf(identity).text().c_str());
+}
+
+Location DiskCache::EntryOf(std::string_view identity) const {
+  return folder_.Child(ToHex(Sha256(identity)));
+}
+
 void DiskCache::Account(uint64_t added) {
   const std::lock_guard lock(mutex_);
   added_since_measured_ += added;
   // Other processes add too, so the folder is measured again from time to time.
   if (used_ && (*used_ += added) <= capacity_ && added_since_measured_ < capacity_ / 20) return;
+  // Measuring takes longer than a small report. Short processes take turns at it by chance, about
+  // once for each thousandth of the capacity that they add between them.
+  constexpr uint64_t kLeastOnDisk = 4096;
+  std::random_device chance;
+  if (!used_ && std::uniform_int_distribution<uint64_t>(0, capacity_ / 1000)(chance) >
+                    std::max(added, kLeastOnDisk)) {
+    return;
+  }
 
   std::vector<Entry> entries = Survey(folder_);
   std::ranges::sort(entries, std::greater(), &Entry::used);

@@ -10,9 +10,9 @@
 
 namespace fleetprof {
 
-// Copies of remote or packed content on this machine's disk, with the least recently used removed
-// once they pass a size. Threads and processes may share a folder, and make each entry once between
-// them. Anything in the folder may be deleted at any time.
+// Copies of remote or packed content, and results, on this machine's disk, with the least recently
+// used removed once they pass a size. Threads and processes may share a folder, and make each entry
+// once between them. Anything in the folder may be deleted at any time.
 class DiskCache {
  public:
   DiskCache(Location folder, uint64_t capacity) : folder_(std::move(folder)), capacity_(capacity) {}
@@ -25,7 +25,12 @@ class DiskCache {
   using Filler = std::function<absl::Status(int fd)>;
   absl::StatusOr<std::unique_ptr<FileReader>> Get(std::string_view identity, const Filler& fill);
 
+  // Null if there is no such entry.
+  std::unique_ptr<FileReader> Find(std::string_view identity) const;
+  void Forget(std::string_view identity) const;
+
  private:
+  Location EntryOf(std::string_view identity) const;
   void Account(uint64_t added);
 
   const Location folder_;

@@ -26,6 +26,8 @@ class CounterIndex {
   CounterIndex(std::vector<Picos> times, std::vector<double> values);
 
   size_t size() const { return times_.size(); }
+  const std::vector<Picos>& times() const { return times_; }
+  const std::vector<double>& values() const { return values_; }
   Extremes extremes() const { return ExtremesOf(0, size()); }
 
   // Nothing before the first reading.

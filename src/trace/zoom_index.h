@@ -24,9 +24,28 @@ struct Slice {
   bool operator==(const Slice&) const = default;
 };
 
-// Spreads a track's events over lanes in which none overlap: children under parents, and
-// asynchronous events wherever there is room. Costs under 7 bytes an event. The track must outlive
-// it. Times are picoseconds of the trace, as doubles because a pixel can be a fraction of one.
+// Consecutive events of a lane that lie within a 4,096th of their track's time, or one event.
+struct Cluster {
+  Picos begin;
+  Picos end;
+  // Of the longest of them.
+  Picos duration;
+  uint32_t type;
+  uint32_t count;
+
+  bool operator==(const Cluster&) const = default;
+};
+
+// Whether the outlines of a track that lasts from `first_start` to `last_end` are enough for a
+// picture: it shows all of the track, and no cluster of several events is wider than a pixel.
+bool OutlineSuffices(Picos first_start, Picos last_end, double begin, double end, uint32_t width);
+// For such a picture, with the promises of ZoomIndex::Draw.
+std::vector<Slice> DrawOutline(std::span<const Cluster> lane, double begin, double end,
+                               uint32_t width);
+
+// A track's lanes, each with a tree over its events. Costs under 7 bytes an event, and is made on
+// all cores. The track must outlive it. Times are picoseconds of the trace, as doubles because a
+// pixel can be a fraction of one.
 class ZoomIndex {
  public:
   struct Place {
@@ -35,6 +54,10 @@ class ZoomIndex {
   };
 
   explicit ZoomIndex(const Track& track);
+
+  // Both are 0 with no events.
+  Picos first_start() const { return first_start_; }
+  Picos last_end() const { return last_end_; }
 
   size_t lane_count() const { return lanes_.size(); }
   // In order of time.
@@ -49,6 +72,9 @@ class ZoomIndex {
   // The lane's events between `begin` and `end`, on `width` pixels. Slices do not overlap, and
   // every event in the range is counted in exactly one, at most a pixel from where it starts.
   std::vector<Slice> Draw(size_t lane, double begin, double end, uint32_t width) const;
+
+  // All the lane's events, in at most about 8,192 clusters.
+  std::vector<Cluster> Outline(size_t lane) const;
 
   // The longest event that starts in the range, else one that enters it.
   std::optional<uint32_t> Pick(size_t lane, double begin, double end) const;
@@ -65,20 +91,26 @@ class ZoomIndex {
     uint32_t type;
 
     void Append(const Block& later);
+    Cluster AsCluster(uint32_t count) const { return {begin, end, duration, type, count}; }
   };
   struct Lane {
-    std::vector<uint32_t> events;
+    std::span<const uint32_t> events;
     // Level 0 sums up the events, and each further level the one below. Short lanes have none.
-    std::vector<std::vector<Block>> levels;
+    std::vector<Column<Block>> levels;
   };
   class Drawing;
 
   Block BlockOf(uint32_t event) const;
   void SumUp(Lane& lane) const;
-  uint32_t LongestOf(const Lane& lane, size_t first, size_t last) const;
+  // Joins the event at `first` with those after it that come before `last` and end before `limit`,
+  // and moves `first` past them.
+  Block Join(const Lane& lane, size_t& first, size_t last, Picos limit) const;
 
   const Track* track_;
+  Column<uint32_t> events_;  // The lanes point into it.
   std::vector<Lane> lanes_;
+  Picos first_start_ = 0;
+  Picos last_end_ = 0;
 };
 
 }  // namespace fleetprof

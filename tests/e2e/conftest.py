@@ -3,8 +3,7 @@ import json
 import os
 import re
 import subprocess
-import threading
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import pytest
@@ -16,6 +15,7 @@ from kubernetes.kubelet import STREAMS, running_kubelet
 from oracle import XProf
 from places import Folder, GcsBucket, S3Bucket
 from samples import SHARED, make_sample
+from viewers import running_viewer
 
 from tools.emulators import FAKE_GCS, MINIO, running_fake_gcs, running_minio
 from tools.jobs import free_ports
@@ -203,25 +203,6 @@ def xprof(tmp_path_factory):
     oracle = XProf(venv_python("xprof"), tmp_path_factory.mktemp("xprof"), *free_ports(1))
     with closing(oracle):
         yield oracle
-
-
-@contextmanager
-def running_viewer(command, **options):
-    """Yields the URL that the command prints and the output before it; then stops it."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
-        watchdog = threading.Timer(300, process.kill)
-        watchdog.start()
-        try:
-            output = ""
-            while not (line := process.stdout.readline()).startswith("http://"):
-                assert line, f"it ended with no URL:\n{output}"
-                output += line
-            watchdog.cancel()
-            yield line.strip(), output
-        finally:
-            watchdog.cancel()
-            process.terminate()
-        assert process.wait(30) == 0
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ def test_the_cache_keeps_to_its_cap_and_may_be_deleted(fleetprof, bucket, monkey
     for index in range(6):
         bucket.put(f"s/h{index}.xplane.pb", tiny_profile(1, padding=1_000_000))
     first = fleetprof("report", bucket.url).stdout
-    assert len(cached_files()) == 2
+    assert 2_000_000 < sum(file.stat().st_size for file in cached_files()) <= 2_500_000
     shutil.rmtree(os.environ["XDG_CACHE_HOME"])
     assert fleetprof("report", bucket.url).stdout == first
 

@@ -23,7 +23,8 @@ foreach(layer IN LISTS layers)
   target_link_libraries(${layer}_test PRIVATE fleetprof_${layer} test_support)
   target_precompile_headers(${layer}_test REUSE_FROM test_support)
   add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${layer} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${layer} PROPERTIES TIMEOUT 600 ENVIRONMENT
+                                           XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
   add_dependencies(unit_tests ${layer}_test)
 endforeach()
 

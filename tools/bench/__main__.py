@@ -7,7 +7,18 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import buckets, capture, fleet, report, serving, sizing, start_up, timeline, tracer
+from tools.bench import (
+    buckets,
+    capture,
+    fleet,
+    memory,
+    report,
+    serving,
+    sizing,
+    start_up,
+    timeline,
+    tracer,
+)
 from tools.bench.measure import Check
 from tools.paths import BUILD
 
@@ -16,6 +27,7 @@ BENCHMARKS: dict[str, Callable[[Path], list[Check]]] = {
     "capture": capture.run,
     "report": report.run,
     "buckets": buckets.run,
+    "memory": memory.run,
     "serving": serving.run,
     "sizing": sizing.run,
     "timeline": timeline.run,

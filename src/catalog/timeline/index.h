@@ -16,16 +16,20 @@ struct Group;
 
 // The rows of one host that wait until someone looks at it.
 struct DerivedTracks {
+  std::shared_ptr<const RowSet> set;  // The rest points into it.
   std::vector<std::unique_ptr<const TimelineTrack>> tracks;
   std::vector<TimelineCounter> counters;
-  std::vector<std::string> problems;  // Why some are missing.
 };
+
+// Has `errands`, unless that is null, put the rows in the disk cache.
+void KeepRowsLater(Errands* errands, stored::Kind kind, const HostFile& host,
+                   std::shared_ptr<const RowSet> rows);
 
 // Thread-safe.
 class TimelineIndex {
  public:
   // It keeps references to the elements of the timeline's lists.
-  explicit TimelineIndex(const Timeline& timeline);
+  TimelineIndex(const Timeline& timeline, std::unique_ptr<stored::Shelf> shelf, Errands* errands);
   ~TimelineIndex();
 
   size_t host_count() const { return hosts_.size(); }
@@ -39,6 +43,8 @@ class TimelineIndex {
   const TimelineCounter* FindCounter(uint32_t id) const;
 
   const DerivedTracks& DerivedOf(size_t host) const;
+  // Whether that needs no reading of the host's profile.
+  bool HasStoredDerived(size_t host) const;
   const absl::StatusOr<OpOrigins>& OriginsOf(size_t host) const;
   const absl::StatusOr<Links>& LinksOf(size_t host) const;
   std::span<const Group> Groups() const;
@@ -50,6 +56,8 @@ class TimelineIndex {
   struct Host;
   struct Shared;
 
+  const std::shared_ptr<const RowSet>& StoredDerivedOf(size_t host) const;
+  RowSet MakeDerived(size_t host) const;
   DerivedTracks Derive(size_t host) const;
 
   std::vector<std::unique_ptr<Host>> hosts_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parallel.h"
+
 namespace fleetprof {
 namespace {
 
@@ -60,19 +62,29 @@ std::optional<uint32_t> PickMatch(const ZoomIndex& index, size_t lane, const Lan
 
 }  // namespace
 
+void PrepareToDraw(std::vector<const TimelineTrack*> tracks, TimeRange range, uint32_t width) {
+  constexpr size_t kReadsAtOnce = 32;
+  std::erase_if(tracks, [&](const auto* track) { return track->IsReadyToDraw(range, width); });
+  std::ranges::sort(tracks);
+  tracks.erase(std::unique(tracks.begin(), tracks.end()), tracks.end());
+  const bool is_remote = !tracks.empty() && tracks[0]->host->file.beside_index;
+  ConcurrentFor(tracks.size(), is_remote ? kReadsAtOnce : ThreadCount(),
+                [&](size_t i) { tracks[i]->PrepareToDraw(range, width); });
+}
+
 std::vector<PixelRun> DrawRow(std::span<const TimelineLane> lanes, TimeRange range, uint32_t width,
                               const Matches* matches) {
   std::vector<Pixel> pixels(width);
   uint32_t slices = 0;
   for (const auto& [track, lane] : lanes) {
     const LaneMatches* own = matches != nullptr ? matches->In(*track, lane) : nullptr;
-    for (const Slice& slice : track->index().Draw(lane, track->ToTraceTime(range.start),
-                                                  track->ToTraceTime(range.end), width)) {
-      const Activity activity = track->ActivityOfType(slice.type);
+    const TimelineTrack::Drawn drawn = track->Draw(lane, range, width);
+    for (const Slice& slice : drawn.slices) {
+      const Activity activity = track->ActivityOf(drawn.types.labels[slice.type]);
       const bool is_match = own != nullptr && own->CountIn(slice) > 0;
       const Rank rank = RankOf(activity, is_match, slice.duration);
       const bool is_distinct = slice.width >= kLeastDistinctWidth;
-      const EventType* type = is_distinct ? &track->types()[slice.type] : nullptr;
+      const EventType* type = is_distinct ? &drawn.types.types[slice.type] : nullptr;
       const uint32_t number = is_distinct ? ++slices : 0;
       pixels[slice.x].count += slice.count;
       for (Pixel& pixel : std::span(pixels).subspan(slice.x, slice.width)) {
@@ -110,19 +122,9 @@ std::optional<TimelineEvent> PickInRow(std::span<const TimelineLane> lanes, Time
 
 std::vector<uint64_t> CountOverTime(const Timeline& timeline, uint32_t bins) {
   std::vector<uint64_t> counts(bins);
-  for (const auto& track : timeline.index->tracks()) {
-    if (track->is_derived()) continue;
-    const Column<Picos>& starts = track->events().start;
-    for (const Picos* next = starts.begin(); next != starts.end();) {
-      const auto bin_of = [&](Picos start) {
-        const double bin = track->ToSessionNs(start) / timeline.duration_ns * bins;
-        return static_cast<uint32_t>(std::clamp<double>(bin, 0, bins - 1));
-      };
-      const uint32_t bin = bin_of(*next);
-      const Picos* const after = std::ranges::upper_bound(next, starts.end(), bin, {}, bin_of);
-      counts[bin] += after - next;
-      next = after;
-    }
+  for (const auto& host : timeline.hosts) {
+    host->tracks->density.AddTo(counts, -host->clock.shift,
+                                timeline.duration_ns * 1000 - host->clock.shift);
   }
   return counts;
 }

@@ -14,12 +14,6 @@ struct TimelineLane {
   uint32_t lane;
 };
 
-// Nanoseconds since the session's first event.
-struct TimeRange {
-  double start;
-  double end;
-};
-
 // Pixels that look alike.
 struct PixelRun {
   uint32_t x;
@@ -30,6 +24,9 @@ struct PixelRun {
   // Of the one event that it shows. Null where it joins events too thin to tell apart.
   const EventType* type;
 };
+
+// Reads what drawing these will need, many parts at once, since a bucket is slow to answer each.
+void PrepareToDraw(std::vector<const TimelineTrack*> tracks, TimeRange range, uint32_t width);
 
 // In front are matches, then the kinds that say most about a slow step, then longer events.
 // `matches` may be null.

@@ -10,10 +10,8 @@ namespace {
 
 // The unit that makes the call, if the event is a collective.
 std::optional<int32_t> CallerOf(TimelineEvent at) {
-  const std::optional<EventRef> ref = at.track->RefOf(at.event);
-  if (!ref) return std::nullopt;
-  const Label& label =
-      at.track->host->labels.Of(ref->plane, ref->track)[at.track->events().type[at.event]];
+  if (at.track->is_derived()) return std::nullopt;
+  const Label& label = at.track->LabelOfType(at.track->events().type[at.event]);
   return label.activity == Activity::kCollective ? std::optional(label.unit) : std::nullopt;
 }
 
@@ -30,6 +28,10 @@ std::optional<size_t> CallAt(const Calls& calls, Interval span) {
 
 std::optional<TimelineEvent> EventOfCall(const TimelineIndex& index, Device device, Interval span) {
   for (const auto& track : index.TracksOf(device.host)) {
+    const auto is_call = [&](const EventType&, const Label& label) {
+      return label.activity == Activity::kCollective && label.unit == device.unit;
+    };
+    if (track->is_derived() || !track->MayHold(is_call)) continue;
     const Track& events = track->events();
     for (uint32_t i = track->FirstWith(span.begin, span.length());
          i < events.size() && events.start[i] == span.begin && events.end(i) == span.end; ++i) {
@@ -63,6 +65,7 @@ std::vector<Arrival> ArrivalsOf(const TimelineIndex& index, const Group& group, 
 absl::StatusOr<Flows> FlowsOf(const TimelineIndex& index, TimelineEvent event) {
   const std::optional<EventRef> ref = event.track->RefOf(event.event);
   if (!ref) return Flows();
+  event.track->CheckAgainstProfile();
   const size_t host = event.track->host_index;
   const absl::StatusOr<Links>& links = index.LinksOf(host);
   FP_RETURN_IF_ERROR(links.status());

@@ -88,10 +88,16 @@ Matches::Matches(const TimelineIndex& index, std::string_view text) {
 
   std::vector<const DerivedTracks*> by_host(index.host_count());
   ParallelFor(by_host.size(), [&](size_t host) {
+    if (index.HasStoredDerived(host)) {
+      by_host[host] = &index.DerivedOf(host);
+      return;
+    }
     const absl::StatusOr<OpOrigins>& origins = index.OriginsOf(host);
     const auto may_fit = [&](const OpOrigin& origin) { return pattern.MayFit(origin); };
     const auto plane_may_fit = [&](const auto& track) {
-      return track->runs_ops() && std::ranges::any_of(origins->In(track->plane.value()), may_fit);
+      if (!track->runs_ops()) return false;
+      track->CheckAgainstProfile();
+      return std::ranges::any_of(origins->In(track->plane->index), may_fit);
     };
     if (origins.ok() && std::ranges::any_of(index.TracksOf(host), plane_may_fit)) {
       by_host[host] = &index.DerivedOf(host);
@@ -106,7 +112,17 @@ Matches::Matches(const TimelineIndex& index, std::string_view text) {
   Add(tracks, pattern);
 }
 
-void Matches::Add(std::span<const TimelineTrack* const> tracks, const Pattern& pattern) {
+void Matches::Add(std::vector<const TimelineTrack*> tracks, const Pattern& pattern) {
+  // Stored tracks are read only if they have a name that fits.
+  ParallelFor(tracks.size(), [&](size_t i) {
+    const TimelineTrack& track = *tracks[i];
+    const auto fits = [&](const EventType& type, const Label&) {
+      return pattern.Fits(type, track.is_derived());
+    };
+    if (!track.MayHold(fits) || track.types().empty()) tracks[i] = nullptr;
+  });
+  std::erase(tracks, nullptr);
+
   // The tracks of a plane share its types.
   std::map<const EventType*, std::vector<char>> fitting;
   std::vector<const TimelineTrack*> firsts;

@@ -68,7 +68,7 @@ class Matches {
   };
   class Pattern;
 
-  void Add(std::span<const TimelineTrack* const> tracks, const Pattern& pattern);
+  void Add(std::vector<const TimelineTrack*> tracks, const Pattern& pattern);
 
   std::vector<Lane> lanes_;  // By track id and lane.
   uint64_t count_ = 0;

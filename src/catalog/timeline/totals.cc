@@ -67,6 +67,8 @@ std::vector<Sum> SumsOf(const TimelineTrack& track, TimeRange range) {
     return std::llround(std::clamp<double>(track.ToTraceTime(ns), -kMaxPicos, 2 * kMaxPicos));
   };
   const Interval window{to_picos(range.start), to_picos(range.end)};
+  const Interval extent = track.facts().extent;
+  if (window.end < extent.begin || window.begin > extent.end) return {};
   const Column<Picos>& starts = track.events().start;
   const uint32_t first = std::ranges::lower_bound(starts, window.begin) - starts.begin();
   const uint32_t last = std::ranges::lower_bound(starts, window.end) - starts.begin();
@@ -90,12 +92,10 @@ std::vector<Sum> SumsOf(const TimelineTrack& track, TimeRange range) {
 
 // Tracks of one layer never show the same work twice.
 std::string_view LayerOf(const TimelineTrack& track) {
-  if (track.is_derived() || !track.plane) return track.name;
-  const Plane& plane = track.host->trace.planes[*track.plane];
-  if (plane.kind == Plane::Kind::kHost) return "Threads";
-  return plane.kind == Plane::Kind::kGpu && IsOpLine(plane, track.events())
-             ? std::string_view("Streams")
-             : track.name;
+  if (track.is_derived()) return track.name;
+  if (track.plane->kind == Plane::Kind::kHost) return "Threads";
+  const bool is_stream = track.plane->kind == Plane::Kind::kGpu && track.facts().is_op_line;
+  return is_stream ? std::string_view("Streams") : track.name;
 }
 
 std::vector<TableColumn> Columns() {

@@ -19,49 +19,109 @@ bool TakeNumber(std::string_view& text, char prefix, int64_t& number) {
 
 }  // namespace
 
-TimelineTrack::TimelineTrack(TrackIdentity identity, uint32_t stored_track)
-    : TrackIdentity(std::move(identity)),
-      stored_track_(stored_track),
-      track_(&host->trace.planes[plane.value()].tracks[stored_track]),
-      types_(host->trace.planes[plane.value()].types),
-      labels_(host->labels.Of(plane.value(), stored_track)),
-      kind_(KindOfStoredRow(host->trace.planes[plane.value()], *track_)),
-      runs_ops_(host->labels.RunsOps(plane.value(), stored_track)),
-      index_(*track_) {}
+TimelineTrack::TimelineTrack(TrackIdentity identity, const RowSet& set, size_t row, Remake remake)
+    : TrackIdentity(std::move(identity)), set_(set), row_(row), remake_(std::move(remake)) {
+  if (set_.file == nullptr) Loaded();
+}
 
-TimelineTrack::TimelineTrack(TrackIdentity identity, DerivedRow row)
-    : TrackIdentity(std::move(identity)),
-      derived_(std::make_unique<const Spans>(std::move(row.spans))),
-      track_(&derived_->track),
-      types_(derived_->names.types),
-      kind_(row.kind),
-      index_(*track_) {}
+std::shared_ptr<const RowEvents> TimelineTrack::Load() const {
+  if (set_.file == nullptr) return row().events;
+  if (const std::optional<RowTypes>& types = StoredTypes()) {
+    if (auto events = stored::ReadEvents(*set_.file, row(), *types)) return events;
+  }
+  const std::vector<TrackRow>& remade = remake_().rows;
+  if (row_ >= remade.size() || remade[row_].facts.lane_sizes != facts().lane_sizes) {
+    FailAsUnlikeProfile();
+  }
+  return remade[row_].events;
+}
 
-Activity TimelineTrack::ActivityOfType(uint32_t type) const {
-  if (kind_ == RowKind::kSteps) return Activity::kStep;
-  return derived_ ? derived_->activities[type] : labels_[type].activity;
+const std::optional<RowTypes>& TimelineTrack::StoredTypes() const {
+  return stored_types_.Get([&] { return stored::ReadTypes(*set_.file, row()); });
+}
+
+const stored::RowOutline* TimelineTrack::StoredOutline() const {
+  if (set_.file == nullptr) return nullptr;
+  const auto& outline = outline_.Get([&] { return stored::ReadOutline(*set_.file, row()); });
+  return outline ? &*outline : nullptr;
+}
+
+void TimelineTrack::FailAsUnlikeProfile() const {
+  throw ReadFailure(absl::DataLossError(
+      fmt::format("what is stored about {} is not what {} holds. Delete the cache, and run "
+                  "fleetprof index --force if the session has an index",
+                  name, host->file.file.location.text())));
+}
+
+bool TimelineTrack::DrawsFromOutline(TimeRange range, uint32_t width) const {
+  return OutlineSuffices(facts().extent.begin, facts().extent.end, ToTraceTime(range.start),
+                         ToTraceTime(range.end), width);
+}
+
+bool TimelineTrack::IsReadyToDraw(TimeRange range, uint32_t width) const {
+  return set_.file == nullptr ||
+         (DrawsFromOutline(range, width) ? outline_.is_made() : events_.is_made());
+}
+
+void TimelineTrack::PrepareToDraw(TimeRange range, uint32_t width) const {
+  if (!DrawsFromOutline(range, width) || StoredOutline() == nullptr) Loaded();
+}
+
+TimelineTrack::Drawn TimelineTrack::Draw(size_t lane, TimeRange range, uint32_t width) const {
+  const double begin = ToTraceTime(range.start);
+  const double end = ToTraceTime(range.end);
+  if (!DrawsFromOutline(range, width))
+    return {index().Draw(lane, begin, end, width), Loaded().types};
+  if (const stored::RowOutline* outline = StoredOutline()) {
+    return {DrawOutline(outline->lanes[lane], begin, end, width), outline->types};
+  }
+  // Also with the events at hand, so that a picture is the same wherever its row comes from.
+  return {DrawOutline(index().Outline(lane), begin, end, width), Loaded().types};
+}
+
+bool TimelineTrack::MayHold(const std::function<bool(const EventType&, const Label&)>& fits) const {
+  if (events_.is_made()) return true;
+  const std::optional<RowTypes>& held = StoredTypes();
+  for (size_t i = 0; held && i < held->types.size(); ++i) {
+    if (fits(held->types[i], held->labels[i])) return true;
+  }
+  return !held;
 }
 
 std::optional<EventRef> TimelineTrack::RefOf(uint32_t event) const {
-  if (derived_ || !plane) return std::nullopt;
-  return EventRef{*plane, stored_track_, event};
+  const std::optional<uint32_t> track = facts().stored_track;
+  return track ? std::optional(EventRef{plane->index, *track, event}) : std::nullopt;
+}
+
+void TimelineTrack::CheckAgainstProfile() const {
+  const std::optional<EventRef> ref = RefOf(0);
+  if (!ref) return;
+  const std::vector<Plane>& planes = host->trace().planes;
+  if (ref->plane >= planes.size() || ref->track >= planes[ref->plane].tracks.size() ||
+      planes[ref->plane].tracks[ref->track].size() != facts().EventCount()) {
+    FailAsUnlikeProfile();
+  }
 }
 
 absl::StatusOr<std::vector<Argument>> TimelineTrack::ArgumentsOf(uint32_t event) const {
-  if (derived_ || !plane) return std::vector<Argument>();
-  return host->trace.details->Arguments(*plane, stored_track_, track_->StoredIndex(event));
+  const std::optional<EventRef> ref = RefOf(event);
+  if (!ref) return std::vector<Argument>();
+  CheckAgainstProfile();
+  const Trace& trace = host->trace();
+  return trace.details->Arguments(ref->plane, ref->track,
+                                  trace.planes[ref->plane].tracks[ref->track].StoredIndex(event));
 }
 
 uint32_t TimelineTrack::FirstWith(Picos start, Picos duration) const {
-  const auto same = std::ranges::equal_range(track_->start, start);
-  const Picos* const first = track_->duration.begin() + (same.begin() - track_->start.begin());
+  const auto same = std::ranges::equal_range(events().start, start);
+  const Picos* const first = events().duration.begin() + (same.begin() - events().start.begin());
   return std::lower_bound(first, first + same.size(), duration, std::greater()) -
-         track_->duration.begin();
+         events().duration.begin();
 }
 
 std::string TimelineTrack::AddressOf(uint32_t event) const {
-  const Picos start = track_->start[event];
-  const Picos duration = track_->duration[event];
+  const Picos start = events().start[event];
+  const Picos duration = events().duration[event];
   const uint32_t twins_before = event - FirstWith(start, duration);
   return twins_before == 0 ? fmt::format("{}_{}", start, duration)
                            : fmt::format("{}_{}.{}", start, duration, twins_before);
@@ -76,8 +136,8 @@ absl::StatusOr<uint32_t> TimelineTrack::FindAddress(std::string_view address) co
     return absl::InvalidArgumentError("at: expected START_DURATION in picoseconds");
   }
   const uint64_t event = FirstWith(start, duration) + static_cast<uint64_t>(twin);
-  if (event >= track_->size() || track_->start[event] != start ||
-      track_->duration[event] != duration) {
+  if (event >= events().size() || events().start[event] != start ||
+      events().duration[event] != duration) {
     return absl::NotFoundError(fmt::format("{} has no event of that start and duration", name));
   }
   return static_cast<uint32_t>(event);

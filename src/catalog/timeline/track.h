@@ -1,14 +1,13 @@
 // A row of the timeline: a file's track, a derived row, or a counter.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "analysis/derived/rows.h"
+#include "catalog/stored/rows.h"
 #include "catalog/timeline.h"
-#include "trace/counter_index.h"
-#include "trace/zoom_index.h"
 
 namespace fleetprof {
 
@@ -20,8 +19,8 @@ struct TrackIdentity {
   std::string name;
   // Made of names, so that it holds across versions.
   std::string key;
-  // Absent for what belongs to the whole host.
-  std::optional<uint32_t> plane;
+  // Null for what belongs to the whole host.
+  const RowPlane* plane = nullptr;
 
   double ToTraceTime(double session_ns) const { return session_ns * 1000 - host->clock.shift; }
   double ToSessionNs(Picos time) const {
@@ -29,28 +28,59 @@ struct TrackIdentity {
   }
 };
 
+// Nanoseconds since the session's first event.
+struct TimeRange {
+  double start;
+  double end;
+};
+
+// A row that lies in a stored file reads each part of itself when that is first needed.
 class TimelineTrack : public TrackIdentity {
  public:
-  TimelineTrack(TrackIdentity identity, uint32_t stored_track);
-  TimelineTrack(TrackIdentity identity, DerivedRow row);
-  TimelineTrack(const TimelineTrack&) = delete;
-  TimelineTrack& operator=(const TimelineTrack&) = delete;
+  // Makes the row's set anew from the profile, for when its file fails.
+  using Remake = std::function<const RowSet&()>;
 
-  const Track& events() const { return *track_; }
-  const ZoomIndex& index() const { return index_; }
-  std::span<const EventType> types() const { return types_; }
-  bool is_derived() const { return derived_ != nullptr; }
-  bool runs_ops() const { return runs_ops_; }
-  // Also for a stored line that holds such a row.
-  std::optional<RowKind> kind() const { return kind_; }
+  struct Drawn {
+    std::vector<Slice> slices;
+    const RowTypes& types;  // Those that the slices name. Only their short names are sure.
+  };
 
-  const EventType& TypeOf(uint32_t event) const { return types_[track_->type[event]]; }
-  Activity ActivityOfType(uint32_t type) const;
-  Activity ActivityOf(uint32_t event) const { return ActivityOfType(track_->type[event]); }
-  double StartNs(uint32_t event) const { return ToSessionNs(track_->start[event]); }
+  // The set must outlive it.
+  TimelineTrack(TrackIdentity identity, const RowSet& set, size_t row, Remake remake);
+
+  const RowFacts& facts() const { return row().facts; }
+  size_t lane_count() const { return facts().lane_sizes.size(); }
+  bool is_derived() const { return !facts().stored_track; }
+  bool runs_ops() const { return facts().runs_ops; }
+  std::optional<RowKind> kind() const { return facts().kind; }
+  Activity ActivityOf(const Label& label) const {
+    return kind() == RowKind::kSteps ? Activity::kStep : label.activity;
+  }
+
+  // A picture of all of the row needs only its outline.
+  Drawn Draw(size_t lane, TimeRange range, uint32_t width) const;
+  // Whether Draw would read nothing; and the reading that it would do.
+  bool IsReadyToDraw(TimeRange range, uint32_t width) const;
+  void PrepareToDraw(TimeRange range, uint32_t width) const;
+
+  // False only if none of its types fits. It spares reading a row's events for nothing.
+  bool MayHold(const std::function<bool(const EventType&, const Label&)>& fits) const;
+
+  // All that follows needs the row's events.
+  const Track& events() const { return *Loaded().track; }
+  const ZoomIndex& index() const { return Loaded().index; }
+  std::span<const EventType> types() const { return Loaded().types.types; }
+
+  const EventType& TypeOf(uint32_t event) const { return types()[events().type[event]]; }
+  const Label& LabelOfType(uint32_t type) const { return Loaded().types.labels[type]; }
+  Activity ActivityOfType(uint32_t type) const { return ActivityOf(LabelOfType(type)); }
+  Activity ActivityOf(uint32_t event) const { return ActivityOfType(events().type[event]); }
+  double StartNs(uint32_t event) const { return ToSessionNs(events().start[event]); }
 
   // Nothing for a derived row.
   std::optional<EventRef> RefOf(uint32_t event) const;
+  // Throws unless the host's profile has the event that RefOf gives, which it reads for that.
+  void CheckAgainstProfile() const;
   absl::StatusOr<std::vector<Argument>> ArgumentsOf(uint32_t event) const;
 
   // "START_DURATION" in the file's own picoseconds, which no clock alignment changes. Of several
@@ -62,19 +92,28 @@ class TimelineTrack : public TrackIdentity {
   uint32_t FirstWith(Picos start, Picos duration) const;
 
  private:
-  std::unique_ptr<const Spans> derived_;
-  uint32_t stored_track_ = 0;
-  const Track* track_;
-  std::span<const EventType> types_;
-  std::span<const Label> labels_;
-  std::optional<RowKind> kind_;
-  bool runs_ops_ = false;
-  ZoomIndex index_;
+  const TrackRow& row() const { return set_.rows[row_]; }
+  const RowEvents& Loaded() const {
+    return *events_.Get([this] { return Load(); });
+  }
+  std::shared_ptr<const RowEvents> Load() const;
+  const std::optional<RowTypes>& StoredTypes() const;
+  bool DrawsFromOutline(TimeRange range, uint32_t width) const;
+  // Null if the row is not stored, or that part has failed.
+  const stored::RowOutline* StoredOutline() const;
+  [[noreturn]] void FailAsUnlikeProfile() const;
+
+  const RowSet& set_;
+  const size_t row_;
+  const Remake remake_;
+  Lazy<std::optional<stored::RowOutline>> outline_;
+  Lazy<std::optional<RowTypes>> stored_types_;
+  Lazy<std::shared_ptr<const RowEvents>> events_;
 };
 
 struct TimelineCounter : TrackIdentity {
   bool counts_bytes;
-  CounterIndex readings;
+  const CounterIndex& readings;
 };
 
 struct TimelineEvent {

@@ -34,10 +34,10 @@ Json StepJson(TimelineEvent at) {
   const TimelineTrack& track = *at.track;
   const HostSteps& all = track.host->summary.steps;
   // A host's threads launch steps early, but the ops on them are the steps' work itself.
-  const bool works = track.plane && !track.host->trace.planes[*track.plane].IsAccelerator() &&
+  const bool works = track.plane && !track.plane->IsAccelerator() &&
                      (track.runs_ops() || track.is_derived()) &&
                      track.ActivityOf(at.event) != Activity::kStep;
-  const Steps& steps = track.plane && !works ? all.On(*track.plane) : all;
+  const Steps& steps = track.plane && !works ? all.On(track.plane->index) : all;
   const std::optional<size_t> index = steps.At(track.events().start[at.event]);
   if (!index) return nullptr;
   const Step& step = steps.list[*index];
@@ -73,8 +73,8 @@ OpOrigin OriginOfSpan(const TimelineTrack& track, const EventType& type) {
 absl::StatusOr<OpOrigin> OriginOf(const TimelineIndex& index, TimelineEvent at) {
   const std::optional<EventRef> ref = at.track->RefOf(at.event);
   if (!ref) return OriginOfSpan(*at.track, at.track->TypeOf(at.event));
-  const bool on_device = at.track->host->trace.planes[ref->plane].IsAccelerator();
-  if (!on_device && !at.track->runs_ops()) return OpOrigin();
+  if (!at.track->plane->IsAccelerator() && !at.track->runs_ops()) return OpOrigin();
+  at.track->CheckAgainstProfile();
   const absl::StatusOr<OpOrigins>& origins = index.OriginsOf(at.track->host_index);
   FP_RETURN_IF_ERROR(origins.status());
   const OpOrigin* origin = origins->Of(*ref);

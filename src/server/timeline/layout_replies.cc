@@ -15,15 +15,15 @@ Json IdentityJson(const TrackIdentity& row) {
   return {{"id", row.id},
           {"key", row.key},
           {"name", row.name},
-          {"plane", row.plane ? Json(row.host->trace.planes[*row.plane].name) : Json()}};
+          {"plane", row.plane ? Json(row.plane->name) : Json()}};
 }
 
 Json TracksJson(std::span<const std::unique_ptr<const TimelineTrack>> tracks) {
   Json list = Json::array();
   for (const auto& track : tracks) {
     Json& json = list.emplace_back(IdentityJson(*track));
-    json["lanes"] = track->index().lane_count();
-    json["events"] = track->events().size();
+    json["lanes"] = track->lane_count();
+    json["events"] = track->facts().EventCount();
     if (const std::optional<RowKind> kind = track->kind()) json["holds"] = NameOf(*kind);
     if (track->runs_ops()) json["runs_ops"] = true;
     if (track->is_derived()) json["derived"] = true;
@@ -78,7 +78,7 @@ absl::StatusOr<std::string> DerivedReply(const Timeline& timeline, const Query& 
     replies[i] = {{"host", hosts[i]},
                   {"tracks", TracksJson(derived.tracks)},
                   {"counters", CountersJson(derived.counters)},
-                  {"problems", derived.problems}};
+                  {"problems", derived.set->problems}};
   });
   return Dump(replies);
 }

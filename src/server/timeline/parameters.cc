@@ -45,7 +45,7 @@ absl::StatusOr<ScreenRow> ParseRow(const TimelineIndex& index, std::string_view 
     FP_ASSIGN_OR_RETURN(const uint32_t id, ParseIndex(part.substr(0, colon), "rows"));
     FP_ASSIGN_OR_RETURN(const auto span, ParseSpan(part.substr(colon + 1), "rows"));
     FP_ASSIGN_OR_RETURN(const TimelineTrack* track, FindTrack(index, id));
-    if (span.second >= track->index().lane_count()) {
+    if (span.second >= track->lane_count()) {
       return absl::NotFoundError(fmt::format("there is no lane {} in track {}", span.second, id));
     }
     lanes += span.second - span.first + 1;

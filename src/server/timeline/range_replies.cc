@@ -110,6 +110,12 @@ absl::StatusOr<std::string> SlicesReply(const Timeline& timeline, const Query& q
   }
   const std::shared_ptr<const Matches> matches = MatchesOf(*timeline.index, query);
 
+  std::vector<const TimelineTrack*> tracks;
+  for (const ScreenRow& row : rows) {
+    for (const TimelineLane& lane : row.lanes) tracks.push_back(lane.track);
+  }
+  PrepareToDraw(std::move(tracks), range, width);
+
   std::vector<std::vector<PixelRun>> runs(rows.size());
   std::vector<std::string> lists(rows.size());
   ParallelFor(rows.size(), [&](size_t i) {

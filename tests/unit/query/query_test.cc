@@ -124,7 +124,7 @@ TEST_F(QueryTest, SelfTimeIsThatOfTheTimeline) {
   Add("a", space);
   ASSERT_TRUE(Run("SELECT self_us FROM events").ok());
   const Timeline timeline = MakeTimeline(session_);
-  const Track& track = timeline.hosts[0]->trace.planes[0].tracks[0];
+  const Track& track = timeline.hosts[0]->trace().planes[0].tracks[0];
   ASSERT_EQ(result_.rows.size(), track.size());
   for (size_t i = 0; i < track.size(); ++i) {
     EXPECT_EQ(std::get<double>(result_.rows[i][0].value()) * kUs, track.SelfTime(i)) << i;

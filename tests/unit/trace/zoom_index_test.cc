@@ -3,10 +3,13 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 #include <set>
 
 #include "trace/counter_index.h"
+#include "trace/density.h"
+#include "trace/lanes.h"
 
 namespace fleetprof {
 namespace {
@@ -138,6 +141,93 @@ TEST(ZoomIndex, DrawsAnyRangeOfATraceThatLastsWeeks) {
   EXPECT_EQ(index.Draw(0, -1e21, 1e21, 10).size(), 1);
   const double late = 1.5 * kMaxPicos;
   EXPECT_THAT(index.Draw(0, late, late, 10), ElementsAre(Slice{0, 10, 1, 1, 1, kMaxPicos}));
+}
+
+Spans RandomSpans(uint32_t seed, int count, Picos time, Picos longest) {
+  std::mt19937_64 random(seed);
+  Spans spans(count);
+  for (auto& [start, duration] : spans) {
+    start = random() % time;
+    duration = random() % (random() % 20 == 0 ? longest : longest / 50 + 1);
+  }
+  std::ranges::sort(spans, {}, [](auto span) { return std::pair(span.first, -span.second); });
+  return spans;
+}
+
+// The rule itself: the first free lane under the latest event that holds all of this one.
+std::vector<std::vector<uint32_t>> PlainLanes(const Track& track) {
+  const auto end_of = [&](size_t i) { return std::max(track.end(i), track.start[i] + 1); };
+  std::vector<std::vector<uint32_t>> lanes;
+  std::vector<size_t> lane_of;
+  for (uint32_t event = 0; event < track.size(); ++event) {
+    size_t after_parent = event;
+    while (after_parent > 0 && end_of(after_parent - 1) < end_of(event)) --after_parent;
+    size_t lane = after_parent == 0 ? 0 : lane_of[after_parent - 1] + 1;
+    while (lane < lanes.size() && end_of(lanes[lane].back()) > track.start[event]) ++lane;
+    if (lane == lanes.size()) lanes.emplace_back();
+    lanes[lane].push_back(event);
+    lane_of.push_back(lane);
+  }
+  return lanes;
+}
+
+TEST(Lanes, FollowThePlainRuleInAnyNumberOfPieces) {
+  size_t most_lanes = 0;
+  for (const Picos longest : {2, 300, 5000, 400'000}) {
+    const Track track = TrackOf(RandomSpans(longest, 2000, 10'000, longest));
+    std::vector<uint32_t> events;
+    std::vector<uint32_t> sizes;
+    for (const std::vector<uint32_t>& lane : PlainLanes(track)) {
+      events.insert(events.end(), lane.begin(), lane.end());
+      sizes.push_back(lane.size());
+    }
+    most_lanes = std::max(most_lanes, sizes.size());
+    for (const size_t pieces : {1, 2, 7, 150}) {
+      const Lanes lanes = SpreadOverLanes(track, pieces);
+      ASSERT_EQ(lanes.sizes, sizes);
+      ASSERT_TRUE(std::ranges::equal(lanes.events, events));
+    }
+  }
+  EXPECT_GT(most_lanes, 400);
+}
+
+TEST(ZoomIndex, AnOutlineIsSmallAndDrawsEachEventWithinAPixel) {
+  const Track track = TrackOf(RandomSpans(4, 150'000, 1'000'000'000, 100'000));
+  const ZoomIndex index(track);
+  const auto end = static_cast<double>(index.last_end() + 1);
+  EXPECT_FALSE(OutlineSuffices(index.first_start(), index.last_end(), 0, end - 1, 100));
+  EXPECT_FALSE(OutlineSuffices(index.first_start(), index.last_end(), 0, end, 4097));
+  for (const uint32_t width : {1, 700, 4096}) {
+    ASSERT_TRUE(OutlineSuffices(index.first_start(), index.last_end(), 0, end, width));
+    for (size_t lane = 0; lane < index.lane_count(); ++lane) {
+      const std::vector<Cluster> outline = index.Outline(lane);
+      ASSERT_LE(outline.size(), 8200);
+      uint32_t position = 0;
+      for (const Slice& slice : DrawOutline(outline, 0, end, width)) {
+        ASSERT_EQ(slice.first, position);
+        ASSERT_EQ(track.duration[slice.type], slice.duration);
+        for (const uint32_t event : index.EventsOf(lane).subspan(position, slice.count)) {
+          ASSERT_NEAR(std::floor(track.start[event] / end * width), slice.x, 1);
+          ASSERT_LE(track.duration[event], slice.duration);
+        }
+        position += slice.count;
+      }
+      ASSERT_EQ(position, index.EventsOf(lane).size());
+    }
+  }
+}
+
+TEST(Density, LosesNoEventAndShowsAnEvenTraceAsEven) {
+  Spans spans;
+  for (Picos time = 0; time < 700'000; time += 7) spans.emplace_back(time, 7);
+  Trace trace{.end = 700'000};
+  trace.planes.emplace_back().tracks.push_back(TrackOf(spans));
+  std::vector<uint64_t> bins(4);
+  Density::Of(trace).AddTo(bins, -350'000, 1'050'000);
+  EXPECT_EQ(bins[0] + bins[1] + bins[2] + bins[3], spans.size());
+  EXPECT_EQ(bins[0], 0);
+  EXPECT_NEAR(bins[1], 50'000, 2);
+  EXPECT_NEAR(bins[2], 50'000, 50);
 }
 
 TEST(CounterIndex, AgreesWithAPlainLoopAtEveryZoom) {

@@ -1,0 +1,110 @@
+#include "base/spill_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
+
+#include "base/environment.h"
+
+namespace fleetprof {
+namespace {
+
+// A larger block gives its space on the disk back, all but this much, when it is released.
+constexpr uint64_t kKeptBytes = 1 << 20;
+constexpr uint64_t kReservedAtOnce = 4 << 20;
+
+uint64_t SizeOf(size_t size_class) { return (4 + size_class % 4) << (size_class / 4) << 4; }
+
+size_t ClassOf(uint64_t size) {
+  size_t size_class = 4 * (std::bit_width(std::max<uint64_t>(size, 64) >> 6) - 1);
+  while (SizeOf(size_class) < size) ++size_class;
+  return size_class;
+}
+
+}  // namespace
+
+std::string CacheFolder() {
+  return GetEnvironment("XDG_CACHE_HOME")
+             .value_or(GetEnvironment("HOME").value_or("/nonexistent") + "/.cache") +
+         "/fleetprof";
+}
+
+std::unique_ptr<SpillFile> SpillFile::Create(const std::vector<std::string>& folders) {
+  for (const std::string& folder : folders) {
+    std::error_code ignored;
+    std::filesystem::create_directories(folder, ignored);
+    std::string path = folder + "/spill-XXXXXX";
+    UniqueFd fd(mkostemp(path.data(), O_CLOEXEC));
+    if (!fd.valid()) continue;
+    unlink(path.c_str());
+    if (posix_fallocate(fd.get(), 0, kReservedAtOnce) != 0) continue;
+    void* base = mmap(nullptr, kMostBytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
+    if (base == MAP_FAILED) continue;
+    madvise(base, kMostBytes, MADV_DONTDUMP);
+    return std::unique_ptr<SpillFile>(new SpillFile(std::move(fd), static_cast<char*>(base)));
+  }
+  return nullptr;
+}
+
+SpillFile::~SpillFile() { munmap(base_, kMostBytes); }
+
+void* SpillFile::Allocate(size_t size) {
+  if (size > kMostBytes / 2) return nullptr;
+  const size_t size_class = ClassOf(size + sizeof(Header));
+  std::unique_lock lock(mutex_);
+  Header* header = free_[size_class];
+  if (header != nullptr) {
+    free_[size_class] = header->next_free;
+  } else if (header = Carve(SizeOf(size_class)); header == nullptr) {
+    return nullptr;
+  }
+  lock.unlock();
+  header->size_class = size_class;
+  if (size + sizeof(Header) > kKeptBytes &&
+      !Reserve(reinterpret_cast<char*>(header) - base_, size + sizeof(Header))) {
+    Release(header + 1);
+    return nullptr;
+  }
+  return header + 1;
+}
+
+void SpillFile::Release(void* block) {
+  Header* const header = static_cast<Header*>(block) - 1;
+  if (const uint64_t size = SizeOf(header->size_class); size > kKeptBytes) {
+    // Only whole pages of this block, so that its neighbours keep their space.
+    const uint64_t offset = reinterpret_cast<char*>(header) - base_;
+    const uint64_t from = (offset + 2 * kKeptBytes - 1) / kKeptBytes * kKeptBytes;
+    const uint64_t to = (offset + size) / kKeptBytes * kKeptBytes;
+    if (from < to) {
+      fallocate(fd_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(from),
+                static_cast<off_t>(to - from));
+    }
+  }
+  const std::lock_guard lock(mutex_);
+  header->next_free = std::exchange(free_[header->size_class], header);
+}
+
+void SpillFile::LeaveMemory() const { madvise(base_, carved_, MADV_DONTNEED); }
+
+SpillFile::Header* SpillFile::Carve(uint64_t size) {
+  const uint64_t offset = carved_;
+  if (offset + size > kMostBytes) return nullptr;
+  if (offset + std::min(size, kKeptBytes) > reserved_) {
+    if (!Reserve(offset, kReservedAtOnce)) return nullptr;
+    reserved_ = offset + kReservedAtOnce;
+  }
+  carved_ += size;
+  return reinterpret_cast<Header*>(base_ + offset);
+}
+
+bool SpillFile::Reserve(uint64_t offset, uint64_t size) const {
+  return posix_fallocate(fd_.get(), static_cast<off_t>(offset), static_cast<off_t>(size)) == 0;
+}
+
+}  // namespace fleetprof

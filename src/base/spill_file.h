@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "base/unique_fd.h"
+
+namespace fleetprof {
+
+// $XDG_CACHE_HOME/fleetprof, by default under ~/.cache. It may not exist.
+std::string CacheFolder();
+
+// Memory that lies in a file, so that the kernel may keep it on disk. Mapping the file is safe: it
+// has no name, so nothing can cut it short, and its space is reserved before it is used. It is gone
+// when the process ends, however that happens. Thread-safe, and it never calls operator new.
+class SpillFile {
+ public:
+  // In the first of the folders that can be written; null if none can.
+  static std::unique_ptr<SpillFile> Create(const std::vector<std::string>& folders);
+  ~SpillFile();
+  SpillFile(const SpillFile&) = delete;
+  SpillFile& operator=(const SpillFile&) = delete;
+
+  // Aligned as malloc's blocks are. Null if the disk is full.
+  void* Allocate(size_t size);
+  void Release(void* block);
+  bool Holds(const void* block) const {
+    return reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(base_) < kMostBytes;
+  }
+
+  // Takes all its pages out of this process's memory. Each comes back, unchanged, when it is used.
+  void LeaveMemory() const;
+
+ private:
+  static constexpr uint64_t kMostBytes = uint64_t{1} << 42;
+  // Blocks come in four sizes for each doubling.
+  static constexpr size_t kSizeClasses = size_t{4} * 43;
+
+  // It precedes each block.
+  struct Header {
+    Header* next_free;
+    size_t size_class;
+  };
+
+  SpillFile(UniqueFd fd, char* base) : fd_(std::move(fd)), base_(base) {}
+
+  Header* Carve(uint64_t size);
+  bool Reserve(uint64_t offset, uint64_t size) const;
+
+  const UniqueFd fd_;
+  char* const base_;
+  std::mutex mutex_;
+  std::atomic<uint64_t> carved_ = 0;
+  uint64_t reserved_ = 0;  // The disk has room from `carved_` up to here.
+  std::array<Header*, kSizeClasses> free_{};
+};
+
+}  // namespace fleetprof

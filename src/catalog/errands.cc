@@ -1,0 +1,51 @@
+#include "catalog/errands.h"
+
+#include <new>
+#include <utility>
+
+namespace fleetprof {
+namespace {
+
+constexpr auto kQuietTime = std::chrono::seconds(1);
+constexpr auto kTimeToFinish = std::chrono::seconds(3);
+
+}  // namespace
+
+Errands::~Errands() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  give_up_at_ = Clock::now() + kTimeToFinish;
+  changed_.notify_all();
+  lock.unlock();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Errands::Add(std::function<void()> errand) {
+  const std::lock_guard lock(mutex_);
+  waiting_.push_back(std::move(errand));
+  last_added_ = Clock::now();
+  if (!thread_.joinable()) thread_ = std::thread(&Errands::Run, this);
+  changed_.notify_all();
+}
+
+void Errands::Run() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_ || (!waiting_.empty() && Clock::now() < give_up_at_)) {
+    if (waiting_.empty()) {
+      changed_.wait(lock);
+    } else if (!stopping_ && Clock::now() < last_added_ + kQuietTime) {
+      changed_.wait_until(lock, last_added_ + kQuietTime);
+    } else {
+      std::function<void()> errand = std::move(waiting_.front());
+      waiting_.pop_front();
+      lock.unlock();
+      try {
+        std::exchange(errand, nullptr)();
+      } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it is left undone.
+      }
+      lock.lock();
+    }
+  }
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "catalog/indexing.h"
+#include "cli/commands.h"
+#include "cli/listing.h"
+#include "cli/memory_flag.h"
+#include "cli/session_choice.h"
+
+namespace fleetprof::cli {
+namespace {
+
+struct Options {
+  std::string path;
+  std::string session;
+  Shard shard;
+  bool force = false;
+};
+
+FlagParser ShardInto(Shard* shard) {
+  return [shard](const std::string& text) {
+    const size_t slash = text.find('/');
+    int index = 0;
+    int count = 0;
+    if (slash == std::string::npos ||
+        !IntegerIn(1, INT32_MAX, &count)(text.substr(slash + 1)).ok() ||
+        !IntegerIn(0, count - 1, &index)(text.substr(0, slash)).ok()) {
+      return absl::InvalidArgumentError(
+          fmt::format("'{}' is not a shard; those of four are 0/4, 1/4, 2/4 and 3/4", text));
+    }
+    *shard = {static_cast<uint32_t>(index), static_cast<uint32_t>(count)};
+    return absl::OkStatus();
+  };
+}
+
+IndexOutcome IndexWithProgress(const std::vector<HostFile>& files, bool force) {
+  Progress progress;
+  return WriteIndex(files, force ? Rewrite::kAll : Rewrite::kWhatIsStale, [&](size_t done) {
+    progress.Update(fmt::format("Indexed {} of {}", done, CountOf(files.size(), "file")));
+  });
+}
+
+// `unsearched` are places that may hold more profiles.
+Exit Index(std::span<const Session> sessions, const std::vector<Problem>& unsearched,
+           const Options& options) {
+  const Shard shard = options.shard;
+  const std::vector<HostFile> files = FilesOfShard(sessions, shard);
+  IndexOutcome outcome = IndexWithProgress(files, options.force);
+  const size_t failed = outcome.problems.size();
+  outcome.problems.insert(outcome.problems.end(), unsearched.begin(), unsearched.end());
+  PrintProblems(outcome.problems);
+  fmt::print("{}{}: {} indexed, {} up to date{}.\n", CountOf(files.size(), "host"),
+             shard.count > 1 ? fmt::format(" in shard {}/{}", shard.index, shard.count) : "",
+             FormatCount(outcome.written), FormatCount(outcome.current),
+             failed > 0 ? fmt::format(", {} failed", FormatCount(failed)) : "");
+  return files.empty() ? Exit::kDone : ExitFor(files.size() - failed, outcome.problems);
+}
+
+Exit Run(const Options& options) {
+  if (!options.session.empty()) {
+    return WithSession({{options.path}, options.session},
+                       [&](const Session& session) { return Index({&session, 1}, {}, options); });
+  }
+  const absl::StatusOr<Location> root = Location::Parse(options.path);
+  if (!root.ok()) return Fail(root.status(), Exit::kUsage);
+  const absl::StatusOr<Listing> listing = FindSessionsWithProgress(*root, Merging::kOn);
+  if (!listing.ok()) return Fail(listing.status());
+  if (!listing->sessions.empty()) return Index(listing->sessions, listing->problems, options);
+  PrintProblems(listing->problems);
+  return Fail(absl::NotFoundError(NothingFound(*root)));
+}
+
+}  // namespace
+
+Command IndexCommand() {
+  const auto options = std::make_shared<Options>();
+  return {.name = "index",
+          .summary = "Store summaries and timelines beside the profiles, for any viewer to use",
+          .example = "fleetprof index gs://bucket/logs --shard 0/8",
+          .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                    {"--session", "NAME", "Only this session (default: all)", &options->session},
+                    {"--shard", "I/N", "Only share I of N, counting from 0",
+                     ShardInto(&options->shard)},
+                    {"--force", "", "Also write what is up to date", &options->force},
+                    MemoryLimitFlag()},
+          .run = [options] { return Run(*options); }};
+}
+
+}  // namespace fleetprof::cli

@@ -1,0 +1,64 @@
+#include "base/memory_limit.h"
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <random>
+
+#include "base/parallel.h"
+#include "base/spill_file.h"
+#include "support/temp_dir.h"
+
+namespace fleetprof {
+namespace {
+
+TEST(ContainerMemory, IsTheLowestLimitOfTheGroupAndThoseAboveIt) {
+  const test::TempDir root;
+  EXPECT_EQ(ContainerMemory(root.location().text()), std::nullopt);
+  root.Write("proc/self/cgroup", "0::/pods/pod/container\n");
+  root.Write("sys/fs/cgroup/pods/pod/container/memory.max", "max\n");
+  EXPECT_EQ(ContainerMemory(root.location().text()), std::nullopt);
+  root.Write("sys/fs/cgroup/pods/memory.max", "9000000000\n");
+  root.Write("sys/fs/cgroup/pods/pod/memory.max", "5000000000\n");
+  root.Write("sys/fs/cgroup/pods/other/memory.max", "7\n");
+  EXPECT_EQ(ContainerMemory(root.location().text()), 5'000'000'000);
+}
+
+TEST(ContainerMemory, IsAtTheTopInsideAContainerOfEitherVersion) {
+  const test::TempDir root;
+  root.Write("sys/fs/cgroup/memory.max", "2000\n");
+  root.Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "1000\n");
+  root.Write("proc/self/cgroup", "0::/\n");
+  EXPECT_EQ(ContainerMemory(root.location().text()), 2000);
+  root.Write("proc/self/cgroup", "5:cpu:/docker/id\n4:blkio,memory:/docker/id\n");
+  EXPECT_EQ(ContainerMemory(root.location().text()), 1000);
+}
+
+TEST(SpillFile, BlocksKeepTheirBytesWhileOthersComeAndGo) {
+  const test::TempDir dir;
+  const auto file = SpillFile::Create({"/dev/null/nowhere", dir.location().text()});
+  ASSERT_NE(file, nullptr);
+  EXPECT_TRUE(std::filesystem::is_empty(dir.location().text()));
+  EXPECT_FALSE(file->Holds(&dir));
+  EXPECT_EQ(file->Allocate(SIZE_MAX), nullptr);
+
+  ConcurrentFor(3, 3, [&](size_t seed) {
+    std::mt19937 random(seed);
+    std::vector<std::pair<std::string_view, std::string>> held(8);
+    for (int round = 0; round < 200; ++round) {
+      auto& [block, expected] = held[random() % held.size()];
+      ASSERT_TRUE(block == expected);
+      if (block.data() != nullptr) file->Release(const_cast<char*>(block.data()));
+      expected.assign(random() % (size_t{1} << random() % 23),
+                      static_cast<char>(1 + random() % 99));
+      char* const bytes = static_cast<char*>(file->Allocate(expected.size()));
+      ASSERT_TRUE(file->Holds(bytes));
+      ASSERT_EQ(reinterpret_cast<uintptr_t>(bytes) % alignof(std::max_align_t), 0);
+      block = {bytes, expected.copy(bytes, expected.size())};
+      if (round % 20 == 0) file->LeaveMemory();
+    }
+  });
+}
+
+}  // namespace
+}  // namespace fleetprof

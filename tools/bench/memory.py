@@ -1,0 +1,171 @@
+"""Sessions that are larger than memory, and opening a session again after a restart."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+from urllib.request import ProxyHandler, build_opener
+
+from tools.bench.large_session import write_session
+from tools.bench.measure import Check, measure
+from tools.paths import FLEETPROF
+
+LIMIT = ["--memory-limit", "2G"]
+LIMIT_MB = 2000
+SESSION_BYTES = 20e9
+FILE_BYTES = 5 << 30
+EVENTS = 50_000_000
+HOSTS_ON_SCREEN = 3
+
+
+class Viewer:
+    def __init__(self, port: int, pid: int) -> None:
+        self._port, self._pid = port, pid
+        self._identity: dict[str, str] = {}
+        self._identity["session"] = self.get("sessions")[0]["name"]
+
+    def get(self, route: str, **parameters: object) -> Any:
+        query = urlencode(self._identity | parameters)
+        url = f"http://127.0.0.1:{self._port}/api/{route}?{query}"
+        with build_opener(ProxyHandler({})).open(url) as reply:
+            return json.load(reply)
+
+    def first_picture(self) -> Any:
+        layout = self.get("timeline/tracks")
+        self._identity["version"] = layout["version"]
+        return layout, self.picture(layout, layout["hosts"][:HOSTS_ON_SCREEN], 0, 1)
+
+    def picture(self, layout: Any, hosts: list[Any], start: float, end: float) -> Any:
+        """A row for each track, between two shares of the session's time."""
+        rows = [f"{t['id']}:0-{t['lanes'] - 1}" for host in hosts for t in host["tracks"]]
+        span = {"start": start * layout["duration_ns"], "end": end * layout["duration_ns"]}
+        return self.get("timeline/slices", rows=",".join(rows), width=1700, **span)
+
+    def browse(self) -> list[Any]:
+        """Sees every host whole, zooms in on every fifth, and looks into the last."""
+        layout, picture = self.first_picture()
+        hosts = layout["hosts"]
+        seen = [self.get("report"), layout, picture]
+        seen += [self.picture(layout, [host], 0, 1) for host in hosts]
+        seen += [self.picture(layout, [host], 0.5, 0.501) for host in hosts[::5]]
+        seen.append(self.get("timeline/search", search="AllReduce"))
+        stream = max(hosts[-1]["tracks"], key=lambda track: track["events"])["id"]
+        whole = {"start": 0, "end": layout["duration_ns"]}
+        event = self.get("timeline/pick", rows=f"{stream}:0", **whole)["event"]
+        for route in ("event", "related"):
+            seen.append(self.get(f"timeline/{route}", track=stream, at=event["at"]))
+        seen.append(self.get("timeline/totals", tracks=stream, **whole))
+        return [*seen, self.get("timeline/derived", hosts=len(hosts) - 1)]
+
+    def peak_mb(self) -> float:
+        status = Path(f"/proc/{self._pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+
+@contextmanager
+def viewing(path: Path, cache: dict[str, str], *flags: str) -> Iterator[Viewer]:
+    command: list[str | Path] = [FLEETPROF, "serve", path, "--port", "0", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | cache) as process:
+        try:
+            assert process.stdout
+            yield Viewer(urlsplit(process.stdout.readline().strip()).port or 0, process.pid)
+        finally:
+            process.terminate()
+
+
+def empty_cache(scratch: Path) -> dict[str, str]:
+    shutil.rmtree(scratch / "cache", ignore_errors=True)
+    return {"XDG_CACHE_HOME": str(scratch / "cache")}
+
+
+def folder_of_links(folder: Path, file: Path, count: int) -> Path:
+    folder.mkdir()
+    for host in range(count):
+        os.link(file, folder / f"worker{host}.xplane.pb")
+    return folder
+
+
+def reopening(scratch: Path, host: Path) -> list[Check]:
+    def report(*flags: str) -> Callable[[dict[str, str]], float]:
+        return lambda cache: measure([FLEETPROF, "report", host, *flags], cache).seconds
+
+    def picture(cache: dict[str, str]) -> float:
+        started = time.perf_counter()
+        with viewing(host, cache) as viewer:
+            viewer.get("report")
+            viewer.first_picture()
+            return time.perf_counter() - started
+
+    checks = []
+    openings = {"summary": report(), "op table": report("--table", "hlo_ops"), "viewer": picture}
+    for name, seconds in openings.items():
+        cache = empty_cache(scratch)
+        cold = seconds(cache)
+        again = sorted(seconds(cache) for _ in range(3))[1]
+        print(f"  {name:10}cold {cold:5.2f} s, again {1000 * again:4.0f} ms")
+        most = max(0.2, cold / 10)
+        target = f"at most {1000 * most:.0f} ms"
+        checks.append(Check(f"The {name} again", f"{1000 * again:.0f} ms", target, again <= most))
+    return checks
+
+
+def within_limit(name: str, peak_mb: float, equal: bool) -> Check:
+    measured = f"{peak_mb:,.0f} MB, {'equal' if equal else 'DIFFERENT'}"
+    return Check(name, measured, f"{LIMIT_MB:,} MB, equal", equal and peak_mb <= LIMIT_MB)
+
+
+def reporting(name: str, scratch: Path, path: Path) -> Check:
+    free, limited = (
+        measure([FLEETPROF, "report", path, "--json", *flags], empty_cache(scratch))
+        for flags in ([], LIMIT)
+    )
+    print(
+        f"  {name}, {json.loads(free.output)['events']:,} events: {free.seconds:.1f} s and"
+        f" {free.peak_mb:,.0f} MB; under the limit {limited.seconds:.1f} s"
+        f" and {limited.peak_mb:,.0f} MB"
+    )
+    return within_limit(f"Report of {name}", limited.peak_mb, limited.output == free.output)
+
+
+def browsing(scratch: Path, session: Path) -> Check:
+    seen = []
+    for flags in ([], LIMIT):
+        started = time.perf_counter()
+        with viewing(session, empty_cache(scratch), *flags) as viewer:
+            seen.append(viewer.browse())
+            peak, seconds = viewer.peak_mb(), time.perf_counter() - started
+        print(f"  Browsing {' '.join(flags) or 'with no flag'}: {seconds:.0f} s, {peak:,.0f} MB")
+    return within_limit("Browsing it", peak, seen[0] == seen[1])
+
+
+def one_large_file(scratch: Path, host: Path, size: float) -> Path:
+    """Profiles that are joined end to end are one profile with the planes of all."""
+    large = scratch / "large.xplane.pb"
+    content = host.read_bytes()
+    with large.open("wb") as file:
+        for copy in range(int(size // len(content)) + 1):
+            file.write(content.replace(b"/device:GPU:0", b"/device:GPU:%x" % (copy % 16), 1))
+    return large
+
+
+def run(scratch: Path, scale: float = 1) -> list[Check]:
+    write_session(scratch, int(EVENTS * scale))
+    host = scratch / "worker0.xplane.pb"
+    print(f"  One host of {host.stat().st_size / 1e6:,.0f} MB")
+    checks = reopening(scratch, host)
+
+    large = one_large_file(scratch, host, FILE_BYTES * scale)
+    checks.append(reporting(f"a file of {large.stat().st_size / 2**30:.1f} GiB", scratch, large))
+    large.unlink()
+
+    hosts = int(SESSION_BYTES * scale // host.stat().st_size) + 1
+    session = folder_of_links(scratch / "session", host, hosts)
+    name = f"{hosts} hosts, {hosts * host.stat().st_size / 1e9:.1f} GB"
+    return [*checks, reporting(name, scratch, session), browsing(scratch, session)]
