@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <initializer_list>
-#include <utility>
-
 #include "cli/capture_flags.h"
 
 namespace fleetprof::cli {
@@ -12,14 +9,6 @@ namespace {
 
 using fleet::routes::HostKind;
 using fleet::routes::Way;
-using GivenFlags = std::initializer_list<std::pair<std::string_view, bool>>;
-
-absl::Status Refuse(GivenFlags flags, std::string_view why) {
-  for (const auto& [name, given] : flags) {
-    if (given) return absl::InvalidArgumentError(fmt::format("{} {}", name, why));
-  }
-  return absl::OkStatus();
-}
 
 void NoteUnused(GivenFlags flags, std::string_view why, Progress& progress) {
   for (const auto& [name, given] : flags) {
@@ -71,19 +60,19 @@ bool RouteFlags::InKubernetes() const {
 
 absl::Status RouteFlags::RefuseKubernetesFlags() const {
   FP_RETURN_IF_ERROR(tools_.RefuseKubectlFlags("so add -o gke"));
-  return Refuse({{"--container", !container_.empty()}}, "is for pods, so add -o gke");
+  return RefuseGiven({{"--container", !container_.empty()}}, "is for pods, so add -o gke");
 }
 
 absl::Status RouteFlags::Check(const std::vector<Address>& hosts) const {
   if (!InKubernetes()) FP_RETURN_IF_ERROR(RefuseKubernetesFlags());
   if (!InKubernetes() && zone_.empty()) {
     FP_RETURN_IF_ERROR(tools_.RefuseGcloudFlags("so add -z ZONE"));
-    FP_RETURN_IF_ERROR(Refuse({{"-o gce", !orchestrator_.empty()}, {"--non-tpu-vm", non_tpu_vm_}},
-                              "needs -z ZONE"));
-    FP_RETURN_IF_ERROR(Refuse({{"--route", !way_.empty()},
-                               {"--tunnel-timeout", tunnel_timeout_.count() > 0},
-                               {"--host-directory", !host_directory_.empty()}},
-                              "needs -z ZONE or -o gke"));
+    FP_RETURN_IF_ERROR(RefuseGiven(
+        {{"-o gce", !orchestrator_.empty()}, {"--non-tpu-vm", non_tpu_vm_}}, "needs -z ZONE"));
+    FP_RETURN_IF_ERROR(RefuseGiven({{"--route", !way_.empty()},
+                                    {"--tunnel-timeout", tunnel_timeout_.count() > 0},
+                                    {"--host-directory", !host_directory_.empty()}},
+                                   "needs -z ZONE or -o gke"));
   }
   if (hosts.empty() && selector_.empty()) {
     return absl::InvalidArgumentError(

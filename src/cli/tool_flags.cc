@@ -3,18 +3,13 @@
 #include <fmt/core.h>
 
 namespace fleetprof::cli {
-namespace {
 
-absl::Status Refuse(std::initializer_list<std::pair<std::string_view, bool>> flags,
-                    std::string_view tool, std::string_view remedy) {
+absl::Status RefuseGiven(GivenFlags flags, std::string_view why) {
   for (const auto& [name, given] : flags) {
-    if (given)
-      return absl::InvalidArgumentError(fmt::format("{} is for {}, {}", name, tool, remedy));
+    if (given) return absl::InvalidArgumentError(fmt::format("{} {}", name, why));
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 Flag ToolFlags::Project() {
   return {"--project", "ID", "The Google Cloud project (default gcloud's)", &options_.project};
@@ -46,17 +41,17 @@ Flag ToolFlags::Verbose() {
 }
 
 absl::Status ToolFlags::RefuseGcloudFlags(std::string_view remedy) const {
-  return Refuse({{"--project", !options_.project.empty()},
-                 {"--tunnel-through-iap", options_.tunnel_through_iap},
-                 {"--internal-ip", options_.internal_ip},
-                 {"--use-ssh-proxy", options_.use_ssh_proxy}},
-                "gcloud", remedy);
+  return RefuseGiven({{"--project", !options_.project.empty()},
+                      {"--tunnel-through-iap", options_.tunnel_through_iap},
+                      {"--internal-ip", options_.internal_ip},
+                      {"--use-ssh-proxy", options_.use_ssh_proxy}},
+                     fmt::format("is for gcloud, {}", remedy));
 }
 
 absl::Status ToolFlags::RefuseKubectlFlags(std::string_view remedy) const {
-  return Refuse(
+  return RefuseGiven(
       {{"--context", !options_.context.empty()}, {"--namespace", !options_.kube_namespace.empty()}},
-      "kubectl", remedy);
+      fmt::format("is for kubectl, {}", remedy));
 }
 
 fleet::ToolOptions ToolFlags::Options(Progress& progress) const {

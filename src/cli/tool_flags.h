@@ -1,11 +1,21 @@
 // The flags that are passed on to gcloud and kubectl.
 #pragma once
 
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+
 #include "base/progress.h"
 #include "cli/command.h"
 #include "fleet/tools.h"
 
 namespace fleetprof::cli {
+
+// Each flag's name, and whether the user gave it.
+using GivenFlags = std::initializer_list<std::pair<std::string_view, bool>>;
+
+// INVALID_ARGUMENT for the first that was given: its name, and then `why`.
+absl::Status RefuseGiven(GivenFlags flags, std::string_view why);
 
 // The flags refer to this object.
 class ToolFlags {

@@ -41,14 +41,14 @@ def saved_hosts(output, log_directory):
 
 
 def children():
-    """The command lines of what this test has started, at any depth: its HOME is its own."""
-    found = []
+    """What this test has started, at any depth, as {id: command line}. Its HOME is its own."""
+    found = {}
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if f"HOME={os.environ['HOME']}".encode() in (process / "environ").read_bytes().split(
                 b"\0"
             ):
-                found.append((process / "cmdline").read_text().replace("\0", " "))
+                found[int(process.name)] = (process / "cmdline").read_text().replace("\0", " ")
     return found
 
 
@@ -76,4 +76,4 @@ def enter_pod(cluster, monkeypatch, *rules):
 
 def let_steps_run():
     """Nothing outside a worker shows that it has recorded an event; it takes 20 ms for a step."""
-    time.sleep(3)
+    time.sleep(2)

@@ -59,7 +59,6 @@ absl::Status JobRoutes::List() {
 }
 
 absl::Status JobRoutes::Dial() {
-  FP_RETURN_IF_ERROR(AllowConnectionsTo(hosts_.size()));
   const Way way = tunnels_ == nullptr ? Way::kDirect : request_.way;
   std::vector<const Host*> doubtful;
   std::vector<Address> addresses;

@@ -153,7 +153,15 @@ std::vector<absl::StatusOr<Address>> SshConnection::Reach(std::span<const Addres
 }
 
 absl::Status SshConnection::Explain(const absl::Status& failure) {
-  return master_->HasEnded() ? master_->Explain(failure, {}) : failure;
+  // gcloud outlasts its ssh, so ssh is asked. Hosts that fail together share one answer.
+  if (closed_.ok() && std::chrono::steady_clock::now() > checked_ + 1s) {
+    const absl::Status open = gcloud_.Run(ControlCall(OnlySocket(), {"-O", "check"})).status();
+    checked_ = std::chrono::steady_clock::now();
+    if (absl::IsUnknown(open)) {
+      closed_ = HostError(HostFailure::kNoTunnel, "the SSH connection closed");
+    }
+  }
+  return closed_.ok() ? failure : closed_;
 }
 
 absl::StatusOr<std::string> SshConnection::Run(const Host& host, const Words& words,

@@ -49,6 +49,8 @@ class SshConnection {
   const bool several_;
   const TunnelLimits limits_;
   std::optional<TunnelProcess> master_;
+  std::chrono::steady_clock::time_point checked_;
+  absl::Status closed_;
 };
 
 }  // namespace fleetprof::fleet::routes

@@ -15,6 +15,19 @@ constexpr std::chrono::milliseconds kPollInterval{20};
 
 absl::Status NoTunnel(const std::string& why) { return HostError(HostFailure::kNoTunnel, why); }
 
+// When ssh fails, gcloud only gives its exit status, after advice or before another try. The cause
+// is ssh's own last line.
+std::string CauseIn(const std::string& said) {
+  std::string_view previous;
+  for (const std::string_view line : Split(said, "\r\n")) {
+    const bool about_ssh = line.starts_with("Recommendation: ") ||
+                           line.find("exited with return code [") != std::string_view::npos;
+    if (about_ssh && !previous.empty()) return std::string(previous);
+    previous = line;
+  }
+  return said;
+}
+
 }  // namespace
 
 absl::StatusOr<TunnelProcess> TunnelProcess::Start(
@@ -46,8 +59,6 @@ absl::StatusOr<TunnelProcess> TunnelProcess::Start(
 
 bool TunnelProcess::Drain() { return child_->Poll(kPollInterval).value_or(true); }
 
-bool TunnelProcess::HasEnded() { return child_->Poll({}).value_or(true); }
-
 absl::Status TunnelProcess::Explain(const absl::Status& failure, Clock::time_point deadline) {
   if (!ending_.ok()) return ending_;
   const std::string& said = child_->result().err;
@@ -69,16 +80,7 @@ std::string TunnelProcess::TakeComplaint() {
     const std::string printed = result.out + result.err;
     for (const std::string_view line : Split(printed, "\r\n")) trace(std::string(line));
   }
-  // gcloud's own error only gives ssh's exit status, and the cause stands on the line before it.
-  SubprocessResult cause = result;
-  if (const size_t error = cause.err.find("ERROR: ");
-      error != std::string::npos && cause.err.find("return code [", error) != std::string::npos) {
-    for (const std::string_view line : Split(
-             std::string_view(result.err).substr(0, result.err.find("Recommendation: ")), "\r\n")) {
-      if (line.starts_with("ERROR: ")) break;
-      cause.err = line;
-    }
-  }
+  const SubprocessResult cause{.exit_status = result.exit_status, .err = CauseIn(result.err)};
   result.out.clear();
   result.err.clear();
   return MessageOf(ToolError(call_, cause));

@@ -54,8 +54,6 @@ class TunnelProcess {
   // Takes its output for a moment, so that it does not block. Returns whether it has ended.
   bool Drain();
 
-  bool HasEnded();
-
   // Why a connection through it failed, from what it has said since the last such question; or
   // `failure`, if it says nothing by `deadline`. Its last words stand for all later questions.
   absl::Status Explain(const absl::Status& failure, std::chrono::steady_clock::time_point deadline);

@@ -1,6 +1,7 @@
 """Captures VMs and TPUs by name, through the real gcloud, ssh and sshd."""
 
 import json
+import os
 import shlex
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from capturing import files_under, finish, open_window, statuses
 from google_api import ZONE
+from real_sshd import PROGRAMS
 from routing import (
     PATIENT,
     assert_nothing_outlives,
@@ -207,10 +209,21 @@ def test_ctrl_c_in_the_window_still_fetches_the_trace(cloud, tensorflow, tmp_pat
     assert_nothing_outlives()
 
 
+# These two come last, since each leaves a worker in its window.
+
+
+def test_a_tunnel_that_closes_is_not_blamed_on_the_workload(cloud, jax, tmp_path):
+    cloud.add_vm("vm")
+    flags = ["-z", ZONE, "--non-tpu-vm", "-n", "vm", "-p", jax[1].profiler_port, *PATIENT]
+    with open_window("-l", tmp_path, *flags, "-d", 0, "--route", "tunnel") as process:
+        (ssh,) = [pid for pid, line in children().items() if line.startswith(f"{PROGRAMS}/ssh ")]
+        os.kill(ssh, signal.SIGTERM)
+        assert finish(process, 1) == ["no tunnel"]
+
+
 def test_no_tunnel_outlives_a_killed_capture(cloud, jax, tmp_path):
-    """Last, since the worker is left in its window."""
     cloud.add_vm("vm")
     flags = ["-z", ZONE, "--non-tpu-vm", "-n", "vm", "-p", jax[0].profiler_port, *PATIENT]
     with open_window("-l", tmp_path, *flags, "-d", "1m", "--route", "tunnel"):
-        assert any(" -M -S " in command for command in children())
+        assert any(" -M -S " in command for command in children().values())
     assert_nothing_outlives()

@@ -137,7 +137,7 @@ def test_ctrl_c_ends_the_window_and_then_the_port_forward(cluster, jax, port, tm
         "-l", tmp_path, "-o", "gke", "-n", f"worker:{port}", "-d", 0, *PATIENT
     ) as process:
         let_steps_run()
-        assert any(" port-forward " in command for command in children())
+        assert any(" port-forward " in command for command in children().values())
         process.send_signal(signal.SIGINT)
         assert finish(process, 0) == ["stored"]
     assert_nothing_outlives()
@@ -160,7 +160,7 @@ def test_a_pod_with_no_kubectl_asks_the_api_server(
     assert "cannot connect to 127.0.0.1" in capture("--selector", "app=train", status=1).stderr
 
 
-def test_pytorch_xla_is_captured_with_its_steps(capture, cluster, port, fleetprof, table, tmp_path):
+def test_pytorch_xla_is_captured_with_its_steps(capture, cluster, port, fleetprof, tmp_path):
     if not venv_python("torch").exists():
         pytest.skip("PyTorch/XLA is not installed: `make test` does that where there is micromamba")
     with running_job("torch_alone", [0.02]) as (worker,):

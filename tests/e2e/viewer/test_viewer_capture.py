@@ -129,7 +129,9 @@ def test_a_viewer_in_a_cluster_captures_pods_by_label(
     enter_pod(cluster, monkeypatch, rule("list", "pods"))
 
     def start(*flags):
-        page = open_viewer(serve(tmp_path, *flags)).page
+        viewer = open_viewer(serve(tmp_path, *flags))
+        viewer.tolerate("403")
+        page = viewer.page
         page.get_by_role("navigation").get_by_role("link", name="Capture").click()
         expect(page.get_by_label("Namespace")).to_have_attribute("placeholder", cluster.namespace)
         page.get_by_label("Hosts by address").check()

@@ -59,7 +59,7 @@ export function CaptureForm({ params, update, reach, busy, onSubmit }: Props) {
   return (
     <form class="capture-form" aria-label="Capture" onSubmit={submit}>
       {reach.namespace !== null && (
-        <div class="finding" role="radiogroup" aria-label="What to capture">
+        <div class="capture-targets" role="radiogroup" aria-label="What to capture">
           {FINDINGS.map(([value, title]) => (
             <label key={value}>
               <input
