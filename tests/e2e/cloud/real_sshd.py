@@ -4,10 +4,11 @@ import getpass
 import os
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from instances import wait_until
 
 from tools.jobs import free_ports
 from tools.paths import BUILD
@@ -64,11 +65,8 @@ def running_sshd(folder):
     command += ["-h", folder / "host_key", *(f"-o{option}" for option in options)]
     with subprocess.Popen(command, start_new_session=True) as server:
         try:
-            deadline = time.monotonic() + 120
-            while not is_listening(sshd.port):
-                assert server.poll() is None, sshd.log.read_text()
-                assert time.monotonic() < deadline, "sshd did not start"
-                time.sleep(0.02)
+            wait_until(lambda: is_listening(sshd.port) or server.poll() is not None)
+            assert server.poll() is None, sshd.log.read_text()
             yield sshd
         finally:
             server.kill()
