@@ -106,8 +106,8 @@ def test_delete_asks_about_each(fleetprof, create, listed, tmp_path):
     assert "kill" in fleetprof(*chosen, "--dry-run").stdout
     with start(*chosen) as asking:
         assert asking.stderr.read(len("Delete a?")) == "Delete a?"
-        asking.send_signal(signal.SIGINT)
-        assert asking.wait(120) == -signal.SIGINT
+        asking.terminate()
+        assert asking.wait(120) == -signal.SIGTERM
     assert len(listed()) == 3
 
     done = fleetprof(*chosen, input="n\ny\n")
@@ -197,7 +197,9 @@ def test_a_viewer_that_hangs_is_ended(monkeypatch, interrupted):
 
 def test_installing_brings_the_alias(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.environ["OLD_PATH"])
-    subprocess.run(["cmake", "--install", BUILD / "release", "--prefix", tmp_path], check=True)
+    subprocess.run(
+        ["cmake", "--install", BUILD / "release/src/cli", "--prefix", tmp_path], check=True
+    )
     alias = tmp_path / "bin" / "xprofiler"
     assert alias.readlink() == Path("fleetprof")
     done = subprocess.run([alias], capture_output=True, text=True, check=True)

@@ -59,9 +59,9 @@ class GoogleApi:
         """Maps a type to the zones that have it. A type that is not here is in all zones."""
         self.sold_out = set()
         """Zones that have no machines left."""
-        self.on_create = lambda vm: None
         self.requests = []
         self._scripted = []
+        self._last_operation = None
         self._routes = [
             ("GET", P, self._project),
             ("GET", P + "/aggregated/instances", self._all_vms),
@@ -72,6 +72,7 @@ class GoogleApi:
             ("DELETE", VM, self._delete_vm),
             ("POST", VM + "/setLabels", self._set_labels),
             ("GET", VM + "/getGuestAttributes", self._guest_attributes),
+            ("POST", Z + "/operations/[^/]+/wait", lambda *_: (200, self._last_operation)),
             ("GET", NODES, self._zone_tpus),
             ("GET", NODES + "/([^/:]+)", lambda request, *key: self._get(self.tpus, key, request)),
             ("POST", NODES + "/([^/:]+):getGuestAttributes", self._tpu_host_keys),
@@ -149,7 +150,7 @@ class GoogleApi:
         return "/".join([f"{self.url}/compute/v1/projects/{project}/zones/{zone}", *rest])
 
     def _operation(self, kind, project, zone, name, **fields):
-        return 200, {
+        self._last_operation = {
             "name": "operation-1",
             "status": "DONE",
             "operationType": kind,
@@ -157,6 +158,7 @@ class GoogleApi:
             "targetLink": self._link(project, zone, "instances", name),
             "selfLink": self._link(project, zone, "operations", "operation-1"),
         } | fields
+        return 200, self._last_operation
 
     def _get(self, resources, key, request):
         return (200, resources[key]) if key in resources else not_found(request.path)
@@ -209,7 +211,7 @@ class GoogleApi:
         del fields["networkInterfaces"]
         metadata = metadata_of(fields)
         fields.pop("metadata", None)
-        self.on_create(self.add_vm(name, zone, project=project, metadata=metadata, **fields))
+        self.add_vm(name, zone, project=project, metadata=metadata, **fields)
         return self._operation("insert", project, zone, name)
 
     def _delete_vm(self, request, *key):

@@ -69,6 +69,7 @@ def test_a_vm_is_made_waited_for_and_listed(fleetprof, cloud, calls, gcs):
         f"To remove it: fleetprof delete {place}",
     ]
     assert "The VM is starting the viewer..." in done.stderr
+    assert "will not know its URL" not in done.stderr
     assert "needs its own xprofiler_version" in done.stderr
     for call in calls.of("gcloud"):
         assert {"--project=p2", "--account=other@example.com"} <= set(call)
