@@ -151,10 +151,11 @@ class Gateways final : public Tunnels {
     }
     std::erase_if(left, [&](size_t i) { return ends[i].ok(); });
     if (left.size() <= kMostTunnels) return left;
-    const absl::Status too_many =
-        HostError(HostFailure::kUnreachable,
-                  fmt::format("no profiler answers {} there, and {} are too many for a tunnel each",
-                              gateway_host.address.host, CountOf(left.size(), "such host")));
+    const absl::Status too_many = HostError(
+        HostFailure::kUnreachable,
+        fmt::format(
+            "the gateway {} reaches no profiler there, and {} are too many for a tunnel each",
+            gateway_host.address.host, CountOf(left.size(), "such host")));
     for (const size_t i : left) ends[i] = too_many;
     return {};
   }
