@@ -93,22 +93,15 @@ def compare(port: int) -> list[Check]:
 
 
 @contextmanager
-def running_viewer(path: Path) -> Iterator[tuple[int, int]]:
-    """Yields its port and its process id."""
+def serving(path: Path) -> Iterator[int]:
+    """Yields the port of a viewer."""
     command: list[str | Path] = [FLEETPROF, "serve", path, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
         try:
             assert viewer.stdout
-            yield urlsplit(viewer.stdout.readline().strip()).port or 0, viewer.pid
+            yield urlsplit(viewer.stdout.readline().strip()).port or 0
         finally:
             viewer.terminate()
-
-
-@contextmanager
-def serving(path: Path) -> Iterator[int]:
-    """Yields the port of a viewer."""
-    with running_viewer(path) as (port, _):
-        yield port
 
 
 def run(scratch: Path) -> list[Check]:
