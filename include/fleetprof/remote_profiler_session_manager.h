@@ -28,7 +28,7 @@ struct SessionManagerOptions {
   std::chrono::milliseconds max_session_duration{0};
   // The least time from Create to the window. It is spent here, so servers stay free meanwhile.
   std::chrono::milliseconds delay{0};
-  // The window opens without the hosts that have not answered in this time.
+  // The window opens without the hosts that have not answered, once none has for this long.
   std::chrono::milliseconds connect_timeout{5000};
   // As in ProfileRequest. Each host is given a file name of its own.
   std::string session_id;

@@ -11,11 +11,12 @@ namespace fleetprof {
 absl::StatusOr<std::vector<absl::Status>> ProbeHosts(std::span<const Address> hosts,
                                                      std::chrono::milliseconds timeout) {
   FP_RETURN_IF_ERROR(AllowConnectionsTo(hosts.size()));
-  const Deadline deadline = Deadline::clock::now() + timeout;
   std::vector<absl::Status> answers(hosts.size());
   std::latch unanswered(std::ssize(hosts));
   std::deque<ProfilerClient> clients;
   for (size_t i = 0; i < hosts.size(); ++i) {
+    // Dialling a thousand takes time, which is not theirs.
+    const Deadline deadline = Deadline::clock::now() + timeout;
     clients.emplace_back(hosts[i]).Probe(deadline, [&, i](absl::Status answer) {
       answers[i] = std::move(answer);
       unanswered.count_down();

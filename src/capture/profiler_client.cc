@@ -105,9 +105,7 @@ absl::Status Explain(const absl::Status& status, std::string_view path) {
 }
 
 absl::Status ExplainConnect(const absl::Status& status) {
-  if (absl::IsDeadlineExceeded(status)) {
-    return HostError(HostFailure::kUnreachable, "it did not answer in time");
-  }
+  if (absl::IsDeadlineExceeded(status)) return NoAnswerInTime();
   // Any other error is an answer, and Profile will find out what the server can do.
   return absl::IsUnavailable(status) ? ExplainUnavailable(status) : absl::OkStatus();
 }
@@ -117,6 +115,10 @@ bool LeavesItsFolder(std::string_view name) {
 }
 
 }  // namespace
+
+absl::Status NoAnswerInTime() {
+  return HostError(HostFailure::kUnreachable, "it did not answer in time");
+}
 
 absl::Status NoTraceInTime() {
   return HostError(HostFailure::kTimedOut, "no trace had come by the deadline");

@@ -14,7 +14,8 @@ namespace fleetprof {
 // The name that every profile's file ends in.
 inline constexpr const char* kProfileExtension = ".xplane.pb";
 
-// The error of a host whose deadline has passed.
+// The errors of a host whose deadline has passed, to connect and to send its trace.
+absl::Status NoAnswerInTime();
 absl::Status NoTraceInTime();
 
 // INVALID_ARGUMENT if a server would misread `request`. Empty ids and host names pass.

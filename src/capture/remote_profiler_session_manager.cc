@@ -30,10 +30,13 @@ constexpr size_t kMostFastHosts = 16;
 Deadline After(Deadline from, milliseconds span) { return from + std::min(span, kForever); }
 
 // How far ahead the start must lie for every request to arrive before it. Connecting took several
-// round trips, so it bounds the one trip that a request makes; each host adds the cost of a send.
+// round trips, so it bounds the one trip that a request makes. Each host adds the cost of a send,
+// which on a busy machine is up to ten times the usual; connecting shows that too.
 Clock::duration LeadTime(size_t hosts, Clock::duration slowest_connection) {
   constexpr auto kSchedulingMargin = 50ms;
-  return kSchedulingMargin + std::min<Clock::duration>(slowest_connection, 500ms) + hosts * 500us;
+  const Clock::duration sending = hosts * 500us;
+  return kSchedulingMargin + std::min<Clock::duration>(slowest_connection, 500ms) +
+         std::clamp(slowest_connection, sending, 10 * sending);
 }
 
 ProfileRequest RequestFor(const SessionManagerOptions& options) {
@@ -152,14 +155,13 @@ class Manager final : public RemoteProfilerSessionManager {
   // Returns how long the slowest host that answered took.
   Clock::duration Connect(Lock& lock) {
     const Clock::time_point began = Clock::now();
-    const Deadline deadline = After(began, options_.connect_timeout);
     const bool take_turns = options_.reply_memory > 0 && hosts_.size() > kMostFastHosts;
     const auto buffering =
         take_turns ? RpcChannel::Buffering::kFrugal : RpcChannel::Buffering::kFast;
     for (size_t i = 0; i < hosts_.size(); ++i) {
       if (hosts_[i].result) continue;
       hosts_[i].client = std::make_unique<ProfilerClient>(hosts_[i].target, buffering);
-      hosts_[i].client->Connect(deadline, [this, i, began](const absl::Status& status) {
+      hosts_[i].client->Connect(Deadline::max(), [this, i, began](const absl::Status& status) {
         const Lock held(mutex_);
         if (!status.ok()) return Finish(i, status);
         hosts_[i].connected = true;
@@ -167,9 +169,19 @@ class Manager final : public RemoteProfilerSessionManager {
         changed_.notify_all();
       });
     }
-    changed_.wait(lock, [this] {
-      return std::ranges::all_of(hosts_, [](auto& host) { return host.connected || host.result; });
-    });
+    // While answers keep coming, the rest may only be queued behind them on this machine.
+    const Clock::time_point dialled = Clock::now();
+    for (size_t i = 0; i < hosts_.size(); ++i) {
+      while (!hosts_[i].connected && !hosts_[i].result) {
+        const Deadline deadline =
+            After(std::max(dialled, began + slowest_connection_), options_.connect_timeout);
+        if (Clock::now() < deadline) {
+          changed_.wait_until(lock, deadline);
+        } else {
+          Finish(i, NoAnswerInTime());
+        }
+      }
+    }
     return slowest_connection_;
   }
 
