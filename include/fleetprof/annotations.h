@@ -94,7 +94,8 @@ struct Ticket {
 };
 
 Ticket Begin(Recorder& recorder, Kind kind, std::string_view name);
-void Add(Recorder& recorder, Ticket ticket, Arguments arguments);
+template <typename Value>
+void Add(Recorder& recorder, Ticket ticket, std::string_view name, Value value);
 void End(Recorder& recorder, Ticket ticket, const char* literal);
 void Count(Recorder& recorder, std::string_view name, double value);
 
@@ -105,11 +106,11 @@ void Count(Recorder& recorder, std::string_view name, double value);
 // the argument "cut"; it is then no step, op or collective, as its length is not known.
 class Annotation {
  public:
-  [[nodiscard]] explicit Annotation(Name name, Arguments arguments = {},
-                                    Recorder& recorder = Recorder::Default())
+  [[nodiscard, gnu::always_inline]] explicit Annotation(Name name, Arguments arguments = {},
+                                                        Recorder& recorder = Recorder::Default())
       : Annotation(internal::Kind::kPlain, name, arguments, recorder) {}
 
-  ~Annotation() {
+  [[gnu::always_inline]] ~Annotation() {
     if (recorder_.recording()) [[unlikely]] {
       internal::End(recorder_, ticket_, literal_);
     }
@@ -122,22 +123,42 @@ class Annotation {
   bool recorded() const { return ticket_.window != 0; }
 
   // Adds arguments that are known only later, such as a result. Does nothing unless recorded.
-  void Add(Arguments arguments) {
-    if (recorded()) [[unlikely]] {
-      internal::Add(recorder_, ticket_, arguments);
+  [[gnu::always_inline]] void Add(Arguments arguments) {
+    if (!recorded()) [[likely]] {
+      return;
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const auto& [name, value] = arguments.begin()[i];
+      if (const auto* whole = std::get_if<int64_t>(&value)) AddOne(name, *whole);
+      if (const auto* natural = std::get_if<uint64_t>(&value)) AddOne(name, *natural);
+      if (const auto* real = std::get_if<double>(&value)) AddOne(name, *real);
+      if (const auto* text = std::get_if<std::string_view>(&value)) AddOne(name, Rebuilt(*text));
     }
   }
 
  protected:
-  Annotation(internal::Kind kind, Name name, Arguments arguments, Recorder& recorder)
+  [[gnu::always_inline]] Annotation(internal::Kind kind, Name name, Arguments arguments,
+                                    Recorder& recorder)
       : recorder_(recorder), literal_(name.literal_) {
     if (recorder.recording()) [[unlikely]] {
-      ticket_ = internal::Begin(recorder, kind, name.text_);
-      if (arguments.size() > 0) Add(arguments);
+      ticket_ = internal::Begin(recorder, kind, Rebuilt(name.text_));
+      Add(arguments);
     }
   }
 
  private:
+  // When the library is handed only scalars, from inlined code, the compiler builds no name and no
+  // argument unless it is recorded.
+  [[gnu::always_inline]] static std::string_view Rebuilt(const std::string_view& text) {
+    return {text.data(), text.size()};
+  }
+
+  template <typename Value>
+  [[gnu::always_inline]] void AddOne(const std::string_view& name, Value value) {
+    internal::Add(recorder_, ticket_, Rebuilt(name), value);
+  }
+
   Recorder& recorder_;
   const char* literal_;
   internal::Ticket ticket_;
@@ -146,17 +167,18 @@ class Annotation {
 // One turn of the main loop. Reports give their figures by the step, and match hosts by `number`.
 class Step : public Annotation {
  public:
-  [[nodiscard]] Step(Name name, int64_t number, Recorder& recorder = Recorder::Default())
+  [[nodiscard, gnu::always_inline]] Step(Name name, int64_t number,
+                                         Recorder& recorder = Recorder::Default())
       : Annotation(internal::Kind::kStep, name, {}, recorder) {
-    if (recorded()) Add({{"step_num", number}});
+    Add({{"step_num", number}});
   }
 };
 
 // The work that the program exists for. Reports count it as compute, and rank it among the ops.
 class Op : public Annotation {
  public:
-  [[nodiscard]] explicit Op(Name name, Arguments arguments = {},
-                            Recorder& recorder = Recorder::Default())
+  [[nodiscard, gnu::always_inline]] explicit Op(Name name, Arguments arguments = {},
+                                                Recorder& recorder = Recorder::Default())
       : Annotation(internal::Kind::kOp, name, arguments, recorder) {}
 };
 
@@ -175,8 +197,8 @@ class Collective : public Annotation {
   };
   using enum Kind;
 
-  [[nodiscard]] Collective(Kind kind, Name name, Arguments arguments = {},
-                           Recorder& recorder = Recorder::Default())
+  [[nodiscard, gnu::always_inline]] Collective(Kind kind, Name name, Arguments arguments = {},
+                                               Recorder& recorder = Recorder::Default())
       : Annotation(static_cast<internal::Kind>(kind), name, arguments, recorder) {}
 };
 

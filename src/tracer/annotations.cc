@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <type_traits>
 #include <unordered_map>
 
 #include "tracer/records.h"
@@ -83,21 +82,17 @@ Ticket Begin(Recorder& recorder, Kind kind, std::string_view name) {
   return {log->window(), log->number(), log->NextEventIndex()};
 }
 
-void Add(Recorder& recorder, Ticket ticket, Arguments arguments) {
-  ThreadLog* log = ticket.window == Window::OpenId(recorder) ? LogFor(recorder) : nullptr;
+template <typename Value>
+void Add(Recorder& recorder, Ticket ticket, std::string_view name, Value value) {
+  ThreadLog* log = LogFor(recorder);
   if (log == nullptr || log->window() != ticket.window) return;
-  for (const Argument& argument : arguments) {
-    const auto append = [&]<typename Value>(Value value) {
-      if constexpr (std::is_arithmetic_v<Value>) {
-        Append(*log, Record::kNumber, ticket.thread, ticket.index, argument.name,
-               static_cast<uint8_t>(argument.value.index()), value);
-      } else {
-        Append(*log, Record::kText, ticket.thread, ticket.index, argument.name, value);
-      }
-    };
-    std::visit(append, argument.value);
-  }
+  Append(*log, kRecordOf<Value>, ticket.thread, ticket.index, name, value);
 }
+
+template void Add(Recorder&, Ticket, std::string_view, int64_t);
+template void Add(Recorder&, Ticket, std::string_view, uint64_t);
+template void Add(Recorder&, Ticket, std::string_view, double);
+template void Add(Recorder&, Ticket, std::string_view, std::string_view);
 
 void End(Recorder& recorder, Ticket ticket, const char* literal) {
   const int64_t now = SteadyNs();

@@ -63,7 +63,9 @@ class Assembler {
         if (time <= length_) all_.readings.push_back({counter, time, value});
         return;
       }
-      case Record::kNumber:
+      case Record::kSigned:
+      case Record::kUnsigned:
+      case Record::kReal:
       case Record::kText: {
         ThreadEvents& owner = all_.threads[reader.Take<uint32_t>()];
         return owner.arguments.push_back({reader.Take<uint32_t>(), TakeArgument(record, reader)});
@@ -74,9 +76,8 @@ class Assembler {
   static Argument TakeArgument(Record record, RecordReader& reader) {
     const std::string_view name = reader.TakeText();
     if (record == Record::kText) return {name, reader.TakeText()};
-    const auto type = reader.Take<uint8_t>();
-    if (type == 0) return {name, reader.Take<int64_t>()};
-    if (type == 1) return {name, reader.Take<uint64_t>()};
+    if (record == Record::kSigned) return {name, reader.Take<int64_t>()};
+    if (record == Record::kUnsigned) return {name, reader.Take<uint64_t>()};
     return {name, reader.Take<double>()};
   }
 

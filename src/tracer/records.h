@@ -27,9 +27,21 @@ enum class Record : uint8_t {
   kEndOther,  // Thread, index, time.
   kEndEarly,  // Name, time. Of an event that began before the window.
   kCount,     // Name, double, time.
-  kNumber,    // An argument: thread, index, name, its index in Argument::value, eight bytes.
-  kText,      // An argument: thread, index, name, text.
+  // Arguments: thread, index, name, value.
+  kSigned,
+  kUnsigned,
+  kReal,
+  kText,
 };
+
+template <typename Value>
+inline constexpr Record kRecordOf = Record::kText;
+template <>
+inline constexpr Record kRecordOf<int64_t> = Record::kSigned;
+template <>
+inline constexpr Record kRecordOf<uint64_t> = Record::kUnsigned;
+template <>
+inline constexpr Record kRecordOf<double> = Record::kReal;
 
 template <typename Field>
 constexpr size_t SizeOf(const Field&) {

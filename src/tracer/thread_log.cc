@@ -11,20 +11,23 @@
 namespace fleetprof::tracer {
 namespace {
 
-// Blocks double in size, so a thread that says little costs little.
-constexpr size_t kFirstBlockBytes = 1 << 10;
-constexpr size_t kLastBlockBytes = 256 << 10;
+// Blocks grow from the one to the other, so a thread that says little costs little. No record comes
+// near the second.
+constexpr size_t kFirstBlockBytes = 512;
+constexpr size_t kHugePageBytes = 2 << 20;
 
+// Faults on fresh pages would be most of an event's cost, and a huge page takes only one.
 std::shared_ptr<char[]> NewBlock(size_t bytes) {
-  // One call for all its pages is cheaper than a fault for each, and they go back to the system.
-  if (bytes >= kLastBlockBytes) {
-    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-    if (pages != MAP_FAILED) {
-      return {static_cast<char*>(pages), [bytes](char* block) { munmap(block, bytes); }};
-    }
-  }
-  return std::make_unique_for_overwrite<char[]>(bytes);
+  constexpr size_t kMappedBytes = 2 * kHugePageBytes;
+  void* mapped = bytes < kHugePageBytes ? MAP_FAILED
+                                        : mmap(nullptr, kMappedBytes, PROT_READ | PROT_WRITE,
+                                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return std::make_unique_for_overwrite<char[]>(bytes);
+  void* page = mapped;
+  size_t room = kMappedBytes;
+  std::align(kHugePageBytes, kHugePageBytes, page, room);
+  madvise(page, kHugePageBytes, MADV_HUGEPAGE);
+  return {static_cast<char*>(page), [mapped](char*) { munmap(mapped, kMappedBytes); }};
 }
 
 }  // namespace
@@ -36,8 +39,8 @@ ThreadLog::ThreadLog(uint64_t window, uint32_t number) : window_(window), number
 }
 
 size_t ThreadLog::Grow(size_t bytes) {
-  const size_t doubled = 2 * (limit_ - block_.get());
-  const size_t size = std::max(bytes, std::clamp(doubled, kFirstBlockBytes, kLastBlockBytes));
+  const size_t grown = std::max<size_t>(bytes, 4 * (limit_ - block_.get()));
+  const size_t size = std::clamp(grown, kFirstBlockBytes, kHugePageBytes);
   std::shared_ptr<char[]> next = NewBlock(size);
 
   const std::lock_guard lock(mutex_);

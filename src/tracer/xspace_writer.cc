@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
@@ -125,6 +126,11 @@ class PlaneWriter {
     if (event.kind == Kind::kPlain) return;
     if (event.kind == Kind::kStep) return AddStat(out, xspace::kEventStat, {"_r", 1});
     instruction_.assign(InstructionPrefix(event.kind)).append(event.name);
+    if (event.kind != Kind::kOp) {
+      // Otherwise a name could be read as half of an asynchronous pair, or as a nested op.
+      const auto name = instruction_.end() - std::ssize(event.name);
+      std::replace_if(name, instruction_.end(), [](char c) { return c == '-' || c == ':'; }, '_');
+    }
     AddStat(out, xspace::kEventStat, {"hlo_op", instruction_});
   }
 

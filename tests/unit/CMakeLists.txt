@@ -28,6 +28,7 @@ foreach(layer IN LISTS layers)
   add_dependencies(unit_tests ${layer}_test)
 endforeach()
 
+target_link_libraries(tracer_test PRIVATE fleetprof_analysis)
 # The tracer's server is tested with the client, which leaves the tracer's own tests free of gRPC.
 if(TARGET capture_test)
   target_link_libraries(capture_test PRIVATE fleetprof_tracer)

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections import Counter
 from pathlib import Path
 
 from tools.bench.measure import Check, measure
@@ -26,7 +27,10 @@ def run(scratch: Path) -> list[Check]:
         ended = time.time()
     peak_mb = int(usage.read_text()) * 1024 / 1e6
     expected = fleet.expected_statuses()
-    right = sum(host["status"] == expected[host["address"]] for host in outcome["hosts"])
+    wrong = Counter(h["status"] for h in outcome["hosts"] if h["status"] != expected[h["address"]])
+    right = HOSTS - wrong.total()
+    if wrong:
+        print("Unexpected outcomes:", dict(wrong))
     files = sorted(logs.rglob("*.xplane.pb"))
 
     whole = measure([FLEETPROF, "report", logs, "--json"])

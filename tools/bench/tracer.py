@@ -24,9 +24,10 @@ def run(_scratch: Path) -> list[Check]:
     }
     for name in sorted(ns):
         print(f"{name:28}{ns[name]:7.2f} ns")
-    off, above = ns["annotation, off"], ns["annotation, on"] - ns["two clock reads"]
+    off = max(cost for name, cost in ns.items() if name.endswith("off"))
+    above = ns["annotation, on"] - ns["two clock reads"]
     return [
-        Check("Annotation, off", f"{off:.2f} ns", "at most 2 ns", off <= 2),
+        Check("Annotation, off, the dearest kind", f"{off:.2f} ns", "at most 2 ns", off <= 2),
         Check(
             "Annotation, on, less two clock reads", f"{above:.1f} ns", "at most 30 ns", above <= 30
         ),

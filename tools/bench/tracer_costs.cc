@@ -12,22 +12,22 @@ namespace tracer = fleetprof::tracer;
 constexpr int64_t kRecordedEvents = 1'000'000;
 
 // The barrier stands for the annotated work, which keeps the compiler from merging the two ends.
-void Plain(int64_t) {
+[[gnu::always_inline]] inline void Plain(int64_t) {
   const tracer::Annotation annotation("load_batch");
   benchmark::ClobberMemory();
 }
 
-void WithArguments(int64_t i) {
+[[gnu::always_inline]] inline void WithArguments(int64_t i) {
   const tracer::Annotation annotation("load_batch", {{"shard", i}, {"split", "train"}});
   benchmark::ClobberMemory();
 }
 
-void Counter(int64_t i) {
+[[gnu::always_inline]] inline void Counter(int64_t i) {
   tracer::Counter("queued batches", static_cast<double>(i));
   benchmark::ClobberMemory();
 }
 
-void TwoClockReads(int64_t) {
+[[gnu::always_inline]] inline void TwoClockReads(int64_t) {
   benchmark::DoNotOptimize(std::chrono::steady_clock::now());
   benchmark::DoNotOptimize(std::chrono::steady_clock::now());
 }

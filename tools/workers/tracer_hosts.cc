@@ -61,15 +61,16 @@ class Host {
   std::optional<tracer::Collective> collective_;
 };
 
-// A plane that makes a reply as large as a busy host's, with one copy for all hosts.
+// A plane that makes a reply as large as a busy host's, with one copy for all hosts. Readers skip
+// it.
 std::shared_ptr<const std::string> Ballast(size_t bytes) {
   if (bytes == 0) return nullptr;
   auto encoded = std::make_shared<std::string>();
   protozero::pbf_writer space(*encoded);
   protozero::pbf_writer plane(space, xspace::kSpacePlane >> 3);
   plane.add_string(xspace::kPlaneName >> 3, "Ballast");
-  protozero::pbf_writer stat(plane, xspace::kPlaneStat >> 3);
-  stat.add_bytes(xspace::kStatBytes >> 3, std::string(bytes, 'x'));
+  constexpr uint32_t kUnknownField = 1000;
+  plane.add_bytes(kUnknownField, std::string(bytes, 'x'));
   return encoded;
 }
 

@@ -2,8 +2,10 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <future>
 #include <thread>
 
+#include "capture/rpc_channel.h"
 #include "fake_profiler.h"
 #include "fleetprof/profiler_server.h"
 #include "fleetprof/remote_profiler_session.h"
@@ -31,9 +33,17 @@ struct TracedHost {
     return {Address(), Clock::time_point::max(), request};
   }
 
+  std::future<absl::Status> Call(const std::string& method, const std::string& request) {
+    const auto result = std::make_shared<std::promise<absl::Status>>();
+    channel.Call("/tensorflow.ProfilerService/" + method, request, Deadline::max(),
+                 [result](const auto& reply) { result->set_value(reply.status()); });
+    return result->get_future();
+  }
+
   tracer::Recorder recorder;
   std::unique_ptr<tracer::ProfilerServer> server =
       tracer::ProfilerServer::Start({.address = "127.0.0.1:0", .recorder = &recorder}).value();
+  RpcChannel channel{{"127.0.0.1", server->port()}, RpcChannel::Buffering::kFast};
 };
 
 Trace TraceIn(const absl::StatusOr<ProfileReply>& reply) {
@@ -80,6 +90,31 @@ TEST(TracerServer, HandsItsTraceOverAsItShutsDown) {
   tracer::Counter("queue", 1, host.recorder);
   host.server.reset();
   EXPECT_EQ(TraceIn(capture.WaitForCompletion()).EventCount(), 1);
+}
+
+TEST(TracerServer, WritesTheFileForAClientThatAsksForNoReplyAndRefusesBadRequests) {
+  TracedHost host;
+  const test::TempDir root;
+  proto::ProfileRequest request;
+  const auto profile = [&] { return host.Call("Profile", request.SerializeAsString()); };
+  EXPECT_THAT(profile().get(), FailsWith(Code::kInvalidArgument, "repository_root"));
+  request.set_repository_root(root.location().text());
+  request.set_session_id("..");
+  EXPECT_THAT(profile().get(), FailsWith(Code::kInvalidArgument, "must not be a path"));
+  EXPECT_THAT(host.Call("Profile", "\xff").get(), FailsWith(Code::kInvalidArgument, "damaged"));
+  EXPECT_THAT(host.Call("Monitor", "").get(), FailsWith(Code::kUnimplemented, "only Profile"));
+
+  request.set_session_id("run");
+  request.set_host_name("a:1");
+  std::future<absl::Status> unbounded = profile();
+  host.AwaitRecording();
+  tracer::Counter("queue", 1, host.recorder);
+  proto::TerminateRequest terminate;
+  terminate.set_session_id("run");
+  EXPECT_OK(host.Call("Terminate", terminate.SerializeAsString()).get());
+  ASSERT_OK(unbounded.get());
+  const std::string file = test::ReadFile(root.location().Child("run/a_1.xplane.pb"));
+  EXPECT_EQ(test::ReadTrace(file).value().EventCount(), 1);
 }
 
 TEST(TracerServer, DoesNotShareItsPort) {

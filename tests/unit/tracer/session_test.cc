@@ -167,7 +167,7 @@ TEST(Tracer, MendsTextThatNoFileCouldHold) {
 
 TEST(Tracer, ManyThreadsLoseNothing) {
   constexpr int kThreads = 4;
-  constexpr int kEach = 20'000;
+  constexpr int kEach = 30'000;
   const auto session = Start();
   {
     std::vector<std::jthread> threads(kThreads);
