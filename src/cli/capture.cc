@@ -11,6 +11,7 @@
 #include "capture/advanced_option.h"
 #include "capture/rescue.h"
 #include "cli/capture_flags.h"
+#include "cli/capture_in_cluster.h"
 #include "cli/capture_output.h"
 #include "cli/capture_route_flags.h"
 #include "cli/commands.h"
@@ -53,54 +54,82 @@ absl::StatusOr<CapturePlan> PlanOf(const CaptureFlags& flags) {
   return plan;
 }
 
-absl::Status TooManyPods(size_t count) {
-  return absl::FailedPreconditionError(fmt::format(
-      "{} cannot be dialled from here, and each would take a kubectl process of its own. Take "
-      "fewer with --sample {}, run this command in a pod of the cluster, or add --route tunnel",
-      CountOf(count, "pod"), routes::kMostTunnels));
+absl::StatusOr<fleet::kubernetes::JobPlan> JobFor(const CaptureFlags& flags,
+                                                  const CapturePlan& plan,
+                                                  const routes::HostChoice& choice) {
+  FP_RETURN_IF_ERROR(flags.route.CheckForJob());
+  fleet::Words passed;
+  for (const std::string& option : flags.options) passed.push_back("--option=" + option);
+  if (!flags.framework.empty()) passed.push_back("--framework=" + flags.framework);
+  if (flags.json) passed.emplace_back("--json");
+  return PlanCaptureJob(flags.route.job(), plan.log_directory.Parent(), plan, choice, passed);
 }
 
-absl::StatusOr<CaptureOutcome> CaptureByName(const CaptureFlags& flags, CapturePlan plan,
-                                             TerminalObserver& observer) {
+absl::Status TooManyPods(size_t count, const absl::Status& no_job) {
+  return absl::FailedPreconditionError(fmt::format(
+      "{} cannot be dialled from here, and each would take a kubectl process of its own. Take "
+      "fewer with --sample {}, or add --route tunnel. A Job in the cluster would do it, but {}",
+      CountOf(count, "pod"), routes::kMostTunnels, MessageOf(no_job)));
+}
+
+absl::StatusOr<Exit> CaptureHere(const CaptureFlags& flags, CapturePlan plan,
+                                 TerminalObserver& observer) {
+  FP_ASSIGN_OR_RETURN(const CaptureOutcome outcome, Capture(std::move(plan), observer));
+  observer.progress().Clear();
+  fmt::print("{}", flags.json ? CaptureAsJson(outcome) : CaptureAsText(outcome));
+  if (!flags.json && flags.route.ByName()) fmt::print("{}", SavedLine(outcome));
+  const size_t stored = outcome.StoredCount();
+  if (stored == outcome.hosts.size()) return Exit::kDone;
+  return stored == 0 ? Exit::kFailed : Exit::kPartial;
+}
+
+absl::StatusOr<Exit> CaptureByName(const CaptureFlags& flags, CapturePlan plan,
+                                   TerminalObserver& observer) {
   for (const std::string& extra : flags.extras) {
     observer.OnNotice(fmt::format("{} is not a flag of capture, and has no effect.", extra));
   }
   routes::RouteRequest request = flags.route.Request(plan, flags.hosts.port(), observer.progress());
+  const auto job = JobFor(flags, plan, request.choice);
+  if (flags.route.in_cluster() && !job.ok()) return Fail(job.status(), Exit::kUsage);
   // Once the window is open the first Ctrl-C only ends it, and traces are still fetched.
   std::atomic<int> tolerated = 0;
   request.tools.cancelled = [&] { return observer.Interrupts() > tolerated; };
   FP_ASSIGN_OR_RETURN(
-      const std::unique_ptr<routes::JobRoutes> job,
+      const std::unique_ptr<routes::JobRoutes> found,
       routes::JobRoutes::Find(request, std::bind_front(&TerminalObserver::OnNotice, &observer)));
-  const bool may_choose =
-      request.kind == routes::HostKind::kPod && request.way == routes::Way::kAuto;
-  if (may_choose && job->undialled() > routes::kMostTunnels) return TooManyPods(job->undialled());
-  FP_RETURN_IF_ERROR(job->OpenTunnels());
+  const bool too_many = request.kind == routes::HostKind::kPod &&
+                        request.way == routes::Way::kAuto &&
+                        found->undialled() > routes::kMostTunnels;
+  if (too_many) {
+    if (!job.ok()) return TooManyPods(found->undialled(), job.status());
+    observer.OnNotice(CountOf(found->undialled(), "pod") +
+                      " cannot be dialled from here, so a Job in the cluster captures them.");
+  }
+  if (too_many || flags.route.in_cluster()) {
+    return RunCaptureJob(*job, flags.route.job(), found->hosts(), request.tools, observer);
+  }
+  const absl::Status unused = flags.route.job().Refuse("and this capture needs none.");
+  if (!unused.ok()) observer.OnNotice(MessageOf(unused));
+  FP_RETURN_IF_ERROR(found->OpenTunnels());
   tolerated = 1;
-  job->ApplyTo(plan);
-  return Capture(std::move(plan), observer);
+  found->ApplyTo(plan);
+  return CaptureHere(flags, std::move(plan), observer);
 }
 
-absl::StatusOr<CaptureOutcome> CaptureOnTerminal(const CaptureFlags& flags, CapturePlan plan) {
+absl::StatusOr<Exit> CaptureOnTerminal(const CaptureFlags& flags, CapturePlan plan) {
   TerminalObserver observer(flags.framework);
   if (flags.route.ByName()) return CaptureByName(flags, std::move(plan), observer);
   const size_t all = plan.hosts.size();
   routes::KeepSample(plan.hosts, flags.route.sample());
   if (plan.hosts.size() < all) observer.OnNotice(routes::SampleNotice(plan.hosts.size(), all));
-  return Capture(std::move(plan), observer);
+  return CaptureHere(flags, std::move(plan), observer);
 }
 
 Exit Run(const CaptureFlags& flags) {
   const absl::StatusOr<CapturePlan> plan = PlanOf(flags);
   if (!plan.ok()) return Fail(plan.status(), Exit::kUsage);
-  const absl::StatusOr<CaptureOutcome> outcome = CaptureOnTerminal(flags, *plan);
-  if (!outcome.ok()) return Fail(outcome.status());
-
-  fmt::print("{}", flags.json ? CaptureAsJson(*outcome) : CaptureAsText(*outcome));
-  if (!flags.json && flags.route.ByName()) fmt::print("{}", SavedLine(*outcome));
-  const size_t stored = outcome->StoredCount();
-  if (stored == outcome->hosts.size()) return Exit::kDone;
-  return stored == 0 ? Exit::kFailed : Exit::kPartial;
+  const absl::StatusOr<Exit> exit = CaptureOnTerminal(flags, *plan);
+  return exit.ok() ? *exit : Fail(exit.status());
 }
 
 }  // namespace

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "cli/capture_flags.h"
 
 namespace fleetprof::cli {
@@ -27,7 +30,7 @@ FlagParser AbsolutePath(std::string* out) {
 }  // namespace
 
 std::vector<Flag> RouteFlags::Flags() {
-  return {
+  std::vector<Flag> flags = {
       {"-z,--zone", "ZONE", "Hosts are the names of TPUs or VMs in this zone", &zone_},
       {"--non-tpu-vm", "", "They are ordinary VMs", &non_tpu_vm_},
       {"-o,--orchestrator", "gce|gke", "With gke, hosts are the names of pods, in any cluster",
@@ -50,7 +53,11 @@ std::vector<Flag> RouteFlags::Flags() {
       tools_.InternalIp(),
       tools_.UseSshProxy(),
       tools_.Verbose(),
+      {"--in-cluster", "", "Capture from a Job beside the pods, as above 32 that need a tunnel",
+       &in_cluster_},
   };
+  std::ranges::move(job_.Flags("the pods'"), std::back_inserter(flags));
+  return flags;
 }
 
 bool RouteFlags::InKubernetes() const {
@@ -60,7 +67,17 @@ bool RouteFlags::InKubernetes() const {
 
 absl::Status RouteFlags::RefuseKubernetesFlags() const {
   FP_RETURN_IF_ERROR(tools_.RefuseKubectlFlags("so add -o gke"));
-  return RefuseGiven({{"--container", !container_.empty()}}, "is for pods, so add -o gke");
+  FP_RETURN_IF_ERROR(job_.Refuse("so add -o gke"));
+  return RefuseGiven({{"--container", !container_.empty()}, {"--in-cluster", in_cluster_}},
+                     "is for pods, so add -o gke");
+}
+
+absl::Status RouteFlags::CheckForJob() const {
+  return RefuseGiven({{"--route tunnel", way_ == "tunnel"},
+                      {"--tunnel-timeout", tunnel_timeout_.count() > 0},
+                      {"--host-directory", !host_directory_.empty()},
+                      {"--container", !container_.empty()}},
+                     "is not for a Job, which dials the pods and fetches nothing from their disks");
 }
 
 absl::Status RouteFlags::Check(const std::vector<Address>& hosts) const {
@@ -97,7 +114,7 @@ fleet::routes::RouteRequest RouteFlags::Request(const CapturePlan& plan, int por
       .container = container_,
       .tools = tools_.Options(progress),
       .limits = {.answer = plan.connect_timeout, .command = plan.timeout}};
-  if (way_ == "direct") request.way = Way::kDirect;
+  if (way_ == "direct" || in_cluster_) request.way = Way::kDirect;
   if (way_ == "tunnel") request.way = Way::kTunnel;
   if (tunnel_timeout_.count() > 0) request.limits.open = tunnel_timeout_;
   if (InKubernetes()) {

@@ -8,6 +8,7 @@
 
 #include "capture/capture.h"
 #include "cli/command.h"
+#include "cli/job_flags.h"
 #include "cli/tool_flags.h"
 #include "fleet/routes/job_routes.h"
 
@@ -27,6 +28,11 @@ class RouteFlags {
   // Says on `progress` which of xprofiler's flags have no effect; its scripts pass them anyway.
   fleet::routes::RouteRequest Request(const CapturePlan& plan, int port, Progress& progress) const;
 
+  // INVALID_ARGUMENT for a flag that a Job in the cluster could not honour.
+  absl::Status CheckForJob() const;
+
+  bool in_cluster() const { return in_cluster_; }
+  const JobFlags& job() const { return job_; }
   int sample() const { return sample_; }
   const std::string& host_directory() const { return host_directory_; }
 
@@ -35,6 +41,7 @@ class RouteFlags {
   absl::Status RefuseKubernetesFlags() const;
 
   ToolFlags tools_;
+  JobFlags job_;
   std::string zone_;
   std::string orchestrator_;
   std::string selector_;
@@ -42,6 +49,7 @@ class RouteFlags {
   std::string way_;
   std::string host_directory_;
   bool non_tpu_vm_ = false;
+  bool in_cluster_ = false;
   int sample_ = 0;
   std::chrono::milliseconds tunnel_timeout_{0};
 };

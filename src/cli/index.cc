@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
 #include <memory>
 
 #include "base/progress.h"
 #include "base/text.h"
 #include "catalog/indexing.h"
 #include "cli/commands.h"
+#include "cli/index_job.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
@@ -18,7 +21,17 @@ struct Options {
   std::string session;
   Shard shard;
   bool force = false;
+  std::string memory_limit;  // As typed.
+  IndexJob job;
 };
+
+fleet::Words FlagsForShards(const Options& options) {
+  fleet::Words flags;
+  if (!options.session.empty()) flags.push_back("--session=" + options.session);
+  if (options.force) flags.emplace_back("--force");
+  if (!options.memory_limit.empty()) flags.push_back("--memory-limit=" + options.memory_limit);
+  return flags;
+}
 
 FlagParser ShardInto(Shard* shard) {
   return [shard](const std::string& text) {
@@ -48,6 +61,9 @@ Exit Index(std::span<const Session> sessions, const std::vector<Problem>& unsear
            const Options& options) {
   const Shard shard = options.shard;
   const std::vector<HostFile> files = FilesOfShard(sessions, shard);
+  if (options.job.wanted()) {
+    return options.job.Run(options.path, FlagsForShards(options), files.size());
+  }
   IndexOutcome outcome = IndexWithProgress(files, options.force);
   const size_t failed = outcome.problems.size();
   outcome.problems.insert(outcome.problems.end(), unsearched.begin(), unsearched.end());
@@ -60,6 +76,8 @@ Exit Index(std::span<const Session> sessions, const std::vector<Problem>& unsear
 }
 
 Exit Run(const Options& options) {
+  const absl::Status usable = options.job.Check(options.path, options.shard.count > 1);
+  if (!usable.ok()) return Fail(usable, Exit::kUsage);
   if (!options.session.empty()) {
     return WithSession({{options.path}, options.session},
                        [&](const Session& session) { return Index({&session, 1}, {}, options); });
@@ -77,16 +95,19 @@ Exit Run(const Options& options) {
 
 Command IndexCommand() {
   const auto options = std::make_shared<Options>();
-  return {.name = "index",
-          .summary = "Store summaries and timelines beside the profiles, for any viewer to use",
-          .example = "fleetprof index gs://bucket/logs --shard 0/8",
-          .flags = {{"PATH", "", kPathHelp, &options->path, true},
-                    {"--session", "NAME", "Only this session (default: all)", &options->session},
-                    {"--shard", "I/N", "Only share I of N, counting from 0",
-                     ShardInto(&options->shard)},
-                    {"--force", "", "Also write what is up to date", &options->force},
-                    MemoryLimitFlag()},
-          .run = [options] { return Run(*options); }};
+  Command command = {
+      .name = "index",
+      .summary = "Store summaries and timelines beside the profiles, for any viewer to use",
+      .example = "fleetprof index gs://bucket/logs --shard 0/8",
+      .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                {"--session", "NAME", "Only this session (default: all)", &options->session},
+                {"--shard", "I/N", "Only share I of N, counting from 0",
+                 ShardInto(&options->shard)},
+                {"--force", "", "Also write what is up to date", &options->force},
+                Recorded(MemoryLimitFlag(), &options->memory_limit)},
+      .run = [options] { return Run(*options); }};
+  std::ranges::move(options->job.Flags(), std::back_inserter(command.flags));
+  return command;
 }
 
 }  // namespace fleetprof::cli

@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "fleet/compute/compute_provider.h"
+#include "fleet/kubernetes/kubernetes_provider.h"
 #include "fleet/local/local_provider.h"
 
 namespace fleetprof::fleet {
@@ -17,7 +18,7 @@ bool ListRequest::Takes(const Instance& instance) const {
 std::unique_ptr<Provider> MakeProvider(Platform platform, ProviderContext context) {
   if (platform == Platform::kLocal) return MakeLocalProvider(std::move(context));
   if (platform == Platform::kCompute) return MakeComputeProvider(std::move(context));
-  throw std::logic_error("this build has no Kubernetes provider");
+  return MakeKubernetesProvider(context);
 }
 
 std::string NewInstanceName(const std::string& prefix) {

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/text.h"
 #include "capture/rescue.h"
 #include "server/capture_job.h"
 #include "server/capture_request.h"
+#include "server/shared_captures.h"
 
 namespace fleetprof {
 namespace {
@@ -29,14 +31,21 @@ absl::Status RequireJson(const Call& call) {
   return absl::InvalidArgumentError("send the header Content-Type: application/json");
 }
 
+// Asks the bucket about a capture that did not run here.
+absl::StatusOr<Response> FromAnotherViewer(
+    const Call& call, const std::function<absl::StatusOr<std::string>(const Location&)>& ask) {
+  const Location& root = call.catalog().root();
+  absl::StatusOr<std::string> state = root.InBucket() ? ask(root) : absl::NotFoundError("");
+  if (state.ok()) return JsonResponse(*std::move(state));
+  if (!absl::IsNotFound(state.status())) return state.status();
+  return absl::NotFoundError(
+      "the viewer does not know this capture: it is an old one, or the viewer has restarted");
+}
+
 }  // namespace
 
 Routes CaptureRoutes::routes() {
-  const auto watch = [this](Call& call) -> absl::StatusOr<Response> {
-    FP_ASSIGN_OR_RETURN(const auto job, Find(call));
-    return JsonResponse(job->ToJson());
-  };
-  return {{.path = "/api/capture", .handler = watch},
+  return {{.path = "/api/capture", .handler = std::bind_front(&CaptureRoutes::Watch, this)},
           {.path = "/api/capture",
            .handler = std::bind_front(&CaptureRoutes::Start, this),
            .slow = true,
@@ -54,7 +63,7 @@ absl::StatusOr<Response> CaptureRoutes::Start(Call& call) {
   plan.log_directory = call.catalog().root();
   plan.rescue_directory = DefaultRescueDirectory();
 
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (closed_) return absl::UnavailableError("the viewer is stopping");
   if (std::ranges::count_if(jobs_, std::not_fn(HasEnded)) >= kMostRunning) {
     return absl::AbortedError(
@@ -63,23 +72,38 @@ absl::StatusOr<Response> CaptureRoutes::Start(Call& call) {
   if (jobs_.size() == kMostKept) jobs_.erase(std::ranges::find_if(jobs_, HasEnded));
   jobs_.push_back(std::make_shared<CaptureJob>(std::move(plan), std::move(request.notices),
                                                call.catalog().listing()));
-  return JsonResponse(jobs_.back()->ToJson());
+  const std::shared_ptr<CaptureJob> job = jobs_.back();
+  if (const Location& root = call.catalog().root(); root.InBucket()) {
+    std::erase_if(publishers_, [](const auto& each) { return each->Ended(); });
+    const auto publisher = publishers_.emplace_back(std::make_shared<CapturePublisher>(root, job));
+    lock.unlock();
+    publisher->WaitUntilPublished();
+  }
+  return JsonResponse(job->ToJson());
+}
+
+absl::StatusOr<Response> CaptureRoutes::Watch(Call& call) {
+  FP_ASSIGN_OR_RETURN(const std::string id, call.query().Text("id"));
+  if (const std::shared_ptr<CaptureJob> job = Find(id)) return JsonResponse(job->ToJson());
+  return FromAnotherViewer(call, [&](const Location& root) { return ReadSharedCapture(root, id); });
 }
 
 absl::StatusOr<Response> CaptureRoutes::Stop(Call& call) {
   FP_RETURN_IF_ERROR(RequireJson(call));
-  FP_ASSIGN_OR_RETURN(const auto job, Find(call));
-  call.query().Has("give_up") ? job->GiveUp() : job->Stop();
-  return JsonResponse(job->ToJson());
+  FP_ASSIGN_OR_RETURN(const std::string id, call.query().Text("id"));
+  const bool give_up = call.query().Has("give_up");
+  if (const std::shared_ptr<CaptureJob> job = Find(id)) {
+    give_up ? job->GiveUp() : job->Stop();
+    return JsonResponse(job->ToJson());
+  }
+  return FromAnotherViewer(
+      call, [&](const Location& root) { return StopSharedCapture(root, id, give_up); });
 }
 
-absl::StatusOr<std::shared_ptr<CaptureJob>> CaptureRoutes::Find(const Call& call) {
-  FP_ASSIGN_OR_RETURN(const std::string id, call.query().Text("id"));
+std::shared_ptr<CaptureJob> CaptureRoutes::Find(const std::string& id) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find(jobs_, id, &CaptureJob::id);
-  if (found != jobs_.end()) return *found;
-  return absl::NotFoundError(
-      "the viewer does not know this capture: it is an old one, or the viewer has restarted");
+  return found == jobs_.end() ? nullptr : *found;
 }
 
 void CaptureRoutes::StopAll() {

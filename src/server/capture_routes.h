@@ -13,6 +13,7 @@
 namespace fleetprof {
 
 class CaptureJob;
+class CapturePublisher;
 
 // Thread-safe.
 class CaptureRoutes {
@@ -30,14 +31,16 @@ class CaptureRoutes {
 
  private:
   absl::StatusOr<Response> Start(Call& call);
+  absl::StatusOr<Response> Watch(Call& call);
   absl::StatusOr<Response> Stop(Call& call);
-  absl::StatusOr<std::shared_ptr<CaptureJob>> Find(const Call& call);
+  std::shared_ptr<CaptureJob> Find(const std::string& id);  // Null unless it ran here.
 
   const CapturePolicy policy_;
   const std::optional<fleet::routes::OwnCluster> cluster_ = fleet::routes::OwnCluster::Find();
   std::mutex mutex_;
   bool closed_ = false;
   std::vector<std::shared_ptr<CaptureJob>> jobs_;  // Oldest first.
+  std::vector<std::shared_ptr<CapturePublisher>> publishers_;
 };
 
 }  // namespace fleetprof

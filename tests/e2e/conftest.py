@@ -91,6 +91,7 @@ def cluster(kubelet, sealed_environment, tmp_path_factory, monkeypatch):
     (folder / "kubectl").symlink_to(KUBERNETES / "kubectl")
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
     monkeypatch.setenv("KUBECONFIG", str(folder / "config"))
+    monkeypatch.setenv("KUBECACHEDIR", str(kubelet.folder.parent / "discovery"))
     made = Cluster(kubelet, folder / "config")
     yield made
     made.clear()

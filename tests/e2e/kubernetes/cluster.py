@@ -16,7 +16,6 @@ GROUPS = {
     "deployments": "/apis/apps/v1",
     "jobs": "/apis/batch/v1",
     "horizontalpodautoscalers": "/apis/autoscaling/v2",
-    "networkpolicies": "/apis/networking.k8s.io/v1",
     "roles": RBAC,
     "rolebindings": RBAC,
 }
@@ -40,6 +39,29 @@ class Cluster:
 
     def log_in(self, token):
         self.kubeconfig.write_text(json.dumps(self.api.kubeconfig(token, self.namespace)))
+
+    def call_it(self, name):
+        """Gives the cluster another name in kubectl's file."""
+        config = json.loads(self.kubeconfig.read_text())
+        config["clusters"][0]["name"] = config["contexts"][0]["context"]["cluster"] = name
+        self.kubeconfig.write_text(json.dumps(config))
+
+    def limit(self, hard):
+        """Gives the namespace a quota, such as {"pods": "0"}."""
+        quota = {"metadata": {"name": "quota"}, "spec": {"hard": hard}}
+        self.api("POST", self.path("resourcequotas"), quota)
+        wait_until(lambda: self.objects("resourcequotas")[0]["status"].get("used"), "it counts")
+
+    def wait_until_empty(self, *namespaces):
+        """Until nothing that fleetprof made is left in them, or in the test's own."""
+
+        def left(kind, namespace):
+            labels = [each["metadata"].get("labels", {}) for each in self.objects(kind, namespace)]
+            return any(name.startswith("fleetprof/") for each in labels for name in each)
+
+        for namespace in namespaces or [self.namespace]:
+            for kind in [*GROUPS, "services", "secrets", "pods"]:
+                wait_until(lambda k=kind, n=namespace: not left(k, n), f"no {kind} are left")
 
     def add_namespace(self):
         name = f"test-{uuid.uuid4().hex[:8]}"
@@ -91,10 +113,7 @@ class Cluster:
         that port of 127.0.0.1. `kubectl exec` runs its command on this machine, in `folder`.
         """
         ip = ip or self.kubelet.new_address()
-        state = self.kubelet.folder / (namespace or self.namespace) / name
-        state.mkdir(parents=True, exist_ok=True)
-        for port, address in (ports or {}).items():
-            (state / f"{port}.port").write_text(address)
+        state = self.lead_ports(name, ports or {}, namespace)
         write_program(state / "main.exec", f'cd {shlex.quote(str(folder or state))} && exec "$@"')
         pod = {
             "metadata": {"name": name, "labels": labels, "annotations": {PLACED_BY_HAND: ""}},
@@ -104,6 +123,26 @@ class Cluster:
         self.api("POST", pods, pod)
         self.api("PATCH", f"{pods}/{name}/status", {"status": running_status(ip)})
         return ip
+
+    def lead_ports(self, pod, ports, namespace=None):
+        """As add_pod's `ports`. Returns the pod's folder."""
+        state = self.kubelet.folder / (namespace or self.namespace) / pod
+        state.mkdir(parents=True, exist_ok=True)
+        for port, address in ports.items():
+            (state / f"{port}.port").write_text(address)
+        return state
+
+    def kill_pod(self, shard=None):
+        """Waits until a Job's pod runs the program, and ends it as a lack of memory would."""
+
+        def found():
+            for pod in list(self.kubelet.pods.values()):
+                chosen = shard is None or pod.spec.get("hostname", "").endswith(f"-{shard}")
+                if pod.namespace == self.namespace and chosen and "fleetprof" in pod.containers:
+                    return pod
+
+        pod = wait_until(found, "the pod runs")
+        wait_until(lambda: pod.kill() or not pod.is_alive(), "the pod has ended")
 
     def clear(self):
         """Ends all that the test has left running, in whichever namespace."""

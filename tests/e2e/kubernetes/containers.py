@@ -115,6 +115,7 @@ def _root_steps(root, mounts):
             base[str(path)] = (path, True)
     for inside, (outside, read_only) in sorted((base | mounts).items()):
         target = f"{root}{inside}"
-        steps.append(["mkdir", "-p", target] if outside.is_dir() else ["touch", target])
+        if not inside.startswith("/etc/"):
+            steps.append(["mkdir", "-p", target] if outside.is_dir() else ["touch", target])
         steps.append(["mount", "-o", "bind,ro" if read_only else "bind", outside, target])
     return steps

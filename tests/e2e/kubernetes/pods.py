@@ -97,7 +97,8 @@ class RunningPod(threading.Thread):
             end = {"exitCode": code, "reason": "Error" if code else "Completed"}
             specs = self.spec.get("initContainers", []) + self.spec["containers"]
             policy = next(s for s in specs if s["name"] == name)["terminationMessagePolicy"]
-            if code and policy == "FallbackToLogsOnError":
+            end["message"] = (self.folder / f"{name}.message").read_text(errors="replace")
+            if code and not end["message"] and policy == "FallbackToLogsOnError":
                 end["message"] = container.log.read_text(errors="replace")[-2048:]
             state.update(ready=False, state={"terminated": end | {"finishedAt": _now()}})
         return code
@@ -118,6 +119,11 @@ class RunningPod(threading.Thread):
             environment[variable["name"]] = self._value(variable, environment)
         words = [expand(w, environment) for w in spec.get("command", []) + spec.get("args", [])]
         mounts = {path: (folder, True) for path, folder in image.get("folders", {}).items()}
+        last_words = self.folder / f"{spec['name']}.message"
+        last_words.write_text("")
+        last_words.chmod(0o666)
+        mounts[spec["terminationMessagePath"]] = (last_words, False)
+        mounts["/etc/hosts"] = (self._hosts_file(), True)
         for mount in spec.get("volumeMounts", []):
             mounts[mount["mountPath"]] = (self._volumes[mount["name"]], mount.get("readOnly"))
         self.containers[spec["name"]] = Container(
@@ -130,6 +136,15 @@ class RunningPod(threading.Thread):
         )
         state["state"] = {"running": {"startedAt": _now()}}
         return True
+
+    def _hosts_file(self):
+        """Stands in for DNS and kube-proxy, where a Service's port is its pods' own."""
+        services = self.api("GET", f"/api/v1/namespaces/{self.namespace}/services")["items"]
+        names = [f"{service['metadata']['name']}.{self.namespace}.svc" for service in services]
+        file = self.folder / "hosts"
+        file.write_text("".join(f"127.0.0.1 {name}\n" for name in ["localhost", *names]))
+        file.chmod(0o644)
+        return file
 
     def _value(self, variable, environment):
         source = variable.get("valueFrom")

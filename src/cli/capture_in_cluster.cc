@@ -1,0 +1,72 @@
+#include "cli/capture_in_cluster.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace fleetprof::cli {
+
+namespace kubernetes = fleet::kubernetes;
+namespace routes = fleet::routes;
+
+absl::StatusOr<kubernetes::JobPlan> PlanCaptureJob(const JobFlags& job,
+                                                   const Location& log_directory,
+                                                   const CapturePlan& plan,
+                                                   const routes::HostChoice& choice,
+                                                   const fleet::Words& flags) {
+  fleet::Words words = {"capture", "--orchestrator=gke", "--route=direct"};
+  const auto add = [&](std::string_view name, const auto& value) {
+    words.push_back(fmt::format("--{}={}", name, value));
+  };
+  add("log-directory", log_directory.text());
+  add("port", choice.port);
+  add("duration", plan.duration.count());
+  add("delay", plan.delay.count());
+  add("timeout", plan.timeout.count());
+  add("connect-timeout", plan.connect_timeout.count());
+  add("retries", plan.retries);
+  add("host-tracer-level", plan.profile.host_tracer_level);
+  add("device-tracer-level", plan.profile.device_tracer_level);
+  add("python-tracer-level", plan.profile.python_tracer_level);
+  if (!plan.session_name.empty()) add("session-id", plan.session_name);
+  if (!choice.selector.empty()) add("selector", choice.selector);
+  if (choice.sample > 0) add("sample", choice.sample);
+  std::ranges::copy(flags, std::back_inserter(words));
+  if (!choice.names.empty()) words.emplace_back("--hosts");
+  for (const Address& name : choice.names) words.push_back(name.ToString());
+
+  FP_ASSIGN_OR_RETURN(kubernetes::JobPlan planned, job.Plan(log_directory, std::move(words)));
+  planned.lists_pods = true;
+  planned.finishes_on_interrupt = true;
+  return planned;
+}
+
+absl::StatusOr<Exit> RunCaptureJob(kubernetes::JobPlan plan, const JobFlags& job,
+                                   std::span<const routes::Host> hosts,
+                                   const fleet::ToolOptions& tools, TerminalObserver& observer) {
+  const auto host =
+      std::ranges::find_if(hosts, [](const routes::Host& each) { return each.problem.ok(); });
+  if (host == hosts.end()) {
+    return WithContext(hosts.front().address.host, hosts.front().problem);
+  }
+  const fleet::ProviderContext context{.tools = tools, .progress = &observer.progress()};
+  FP_ASSIGN_OR_RETURN(
+      const std::vector<JsonValue> pods,
+      kubernetes::Cluster(context, tools.kube_namespace).Get({"pod", host->resource}));
+  if (pods.empty()) return absl::NotFoundError(host->resource + " has gone. Try again");
+  if (!job.names_account()) {
+    plan.workload.service_account = pods.front()["spec"]["serviceAccountName"].Text("default");
+  }
+  const kubernetes::Cluster cluster(context, pods.front()["metadata"]["namespace"].Text());
+  FP_ASSIGN_OR_RETURN(const kubernetes::JobStatuses statuses,
+                      RunJob(std::move(plan), cluster, JobOnTerminal(observer.progress(), [&] {
+                               return observer.Interrupts();
+                             })));
+  if (statuses.front()) return ExitOfJob(statuses);
+  return absl::AbortedError(
+      "the Job did not finish. What it stored until then is kept; `fleetprof sessions` shows it");
+}
+
+}  // namespace fleetprof::cli
