@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -225,5 +226,7 @@ def test_no_tunnel_outlives_a_killed_capture(cloud, jax, tmp_path):
     cloud.add_vm("vm")
     flags = ["-z", ZONE, "--non-tpu-vm", "-n", "vm", "-p", jax[0].profiler_port, *PATIENT]
     with open_window("-l", tmp_path, *flags, "-d", "1m", "--route", "tunnel"):
-        assert any(" -M -S " in command for command in children().values())
+        socket = Path(re.search(r" -M -S (\S+)", " ".join(children().values()))[1])
     assert_nothing_outlives()
+    socket.unlink(missing_ok=True)
+    socket.parent.rmdir()
