@@ -14,7 +14,7 @@ constexpr std::string_view kMarkPrefix = "end: ";
 
 // What a type of event is to the search. An op and its mark have the same `name`.
 struct Role {
-  enum Kind : uint8_t { kOther, kOp, kExecutor, kMark };
+  enum Kind : uint8_t { kOther, kOp, kExecutor, kMark, kTaskStart, kTaskStop };
   static constexpr uint32_t kNoName = UINT32_MAX;
 
   Kind kind = kOther;
@@ -27,6 +27,8 @@ std::vector<Role> RolesOf(const Plane& plane, std::span<const Label> labels) {
   for (size_t i = 0; i < roles.size(); ++i) {
     const EventType& type = plane.types[i];
     if (type.name == "ThunkExecutor::Execute") roles[i].kind = Role::kExecutor;
+    if (type.name == "ThreadpoolListener::StartRegion") roles[i].kind = Role::kTaskStart;
+    if (type.name == "ThreadpoolListener::StopRegion") roles[i].kind = Role::kTaskStop;
     if (type.hlo_op.empty() || !labels[i].is_op) continue;
     roles[i].kind = Role::kOp;
     if (labels[i].activity != Activity::kCompute || labels[i].yields) continue;
@@ -52,14 +54,46 @@ struct Occurrence {
   auto operator<=>(const Occurrence&) const = default;
 };
 
+// The thread that finishes an op first runs those that waited for it, and then marks it. So an op
+// was done when the first of those began: the first op or executor of the pool's current task.
+class PoolTask {
+ public:
+  explicit PoolTask(size_t names) : last_run_(names, -kMaxPicos) {}
+
+  void See(Role role, Picos start) {
+    if (role.kind == Role::kTaskStart || role.kind == Role::kTaskStop) {
+      is_running_ = role.kind == Role::kTaskStart;
+      first_run_ = kMaxPicos;
+    } else if (is_running_) {
+      first_run_ = std::min(first_run_, start);
+      if (role.name != Role::kNoName) last_run_[role.name] = start;
+    }
+  }
+
+  // Nothing if no task has run anything, or if the op itself began in this one.
+  std::optional<Picos> DoneAt(uint32_t name) const {
+    if (first_run_ == kMaxPicos || last_run_[name] >= first_run_) return std::nullopt;
+    return first_run_;
+  }
+
+ private:
+  bool is_running_ = false;
+  Picos first_run_ = kMaxPicos;
+  std::vector<Picos> last_run_;  // By name.
+};
+
 // The marks that are neither inside their op nor right after it.
 std::vector<Occurrence> LateMarks(const Track& track, const std::vector<Role>& roles) {
   std::vector<Occurrence> late;
   std::vector<size_t> open;
+  PoolTask task(roles.size());
+  constexpr size_t kNone = SIZE_MAX;
   for (size_t i = 0; i < track.size(); ++i) {
     const Role role = roles[track.type[i]];
     if (role.kind == Role::kOther) continue;
-    std::optional<size_t> previous;  // The outermost op or executor that has just ended.
+    if (role.kind != Role::kMark) task.See(role, track.start[i]);
+    if (role.kind == Role::kTaskStart || role.kind == Role::kTaskStop) continue;
+    size_t previous = kNone;  // The outermost op or executor that has just ended.
     for (; !open.empty() && track.end(open.back()) <= track.start[i]; open.pop_back()) {
       previous = open.back();
     }
@@ -68,10 +102,12 @@ std::vector<Occurrence> LateMarks(const Track& track, const std::vector<Role>& r
       continue;
     }
     const auto is_its_op = [&](size_t event) { return roles[track.type[event]].name == role.name; };
-    if ((previous && is_its_op(*previous)) || (!open.empty() && is_its_op(open.back()))) continue;
-    // The thread that finishes an op first runs those that waited for it, and then marks it.
-    const bool ran_others = previous && roles[track.type[*previous]].kind == Role::kExecutor;
-    late.push_back({track.start[ran_others ? *previous : i], true, role.name});
+    if (previous != kNone && is_its_op(previous)) continue;
+    if (!open.empty() && is_its_op(open.back())) continue;
+    const bool ran_others =
+        previous != kNone && roles[track.type[previous]].kind == Role::kExecutor;
+    const Picos at_latest = track.start[ran_others ? previous : i];
+    late.push_back({task.DoneAt(role.name).value_or(at_latest), true, role.name});
   }
   return late;
 }

@@ -86,6 +86,20 @@ TEST(Host, AnOpThatHandsItsWorkToAPoolLastsUntilItsEndMark) {
   EXPECT_THAT(OpsOf(summary), ElementsAre("2 jit_step/dot.1 14", "2 jit_step/tanh.2 4"));
 }
 
+TEST(Host, AnOpIsDoneWhenTheThreadThatMarksItTurnsToThoseThatWaitedForIt) {
+  XSpaceBuilder space;
+  space.Thread("python").Add("train", 0, 10 * kMs, StepNumber(1));
+  space.Thread("a").AddOp("tanh.1", 0, kMs);
+  space.Thread("pool")
+      .Add("ThreadpoolListener::StartRegion", kMs, 0)
+      .AddOp("all-reduce.2", 2 * kMs, 6 * kMs)
+      .AddOp("add.3", 8 * kMs, kMs)
+      .Add("end: add.3", 9 * kMs, 0)
+      .Add("end: tanh.1", 9 * kMs + kUs, 0)
+      .Add("ThreadpoolListener::StopRegion", 9 * kMs + 2 * kUs, 0);
+  ExpectBreakdown(SummaryOf(space), {3, 6, 0, 0, 1});
+}
+
 TEST(Host, TensorFlowsInputWaitIsNotHiddenByThePipelinesOwnOps) {
   XSpaceBuilder space;
   space.Thread("python").Add("train", 0, 10 * kMs, StepNumber(1));
