@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/ascii.h"
+
 namespace fleetprof {
 namespace {
 
@@ -55,8 +57,7 @@ bool IsControl(char32_t c) {
 }
 
 std::string Escape(std::string_view bytes, bool escape_controls) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
-  if (std::ranges::all_of(bytes, is_plain)) return std::string(bytes);
+  if (IsPlainAscii(bytes)) return std::string(bytes);
   std::string out;
   while (!bytes.empty()) {
     const CodePoint point = FirstCodePoint(bytes);

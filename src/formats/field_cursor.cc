@@ -74,6 +74,29 @@ bool FieldCursor::Next() {
   return true;
 }
 
+size_t FieldCursor::SkipRun(uint32_t key, uint64_t until) {
+  constexpr uint64_t kHeader = 3;  // The key, and a length of up to two bytes.
+  uint64_t at = position();
+  if (at < buffered_.begin || buffered_.size() < kHeader) return 0;
+  until = std::min(until, buffered_.end - kHeader + 1);
+  const char* const buffer = buffer_.begin();
+  const uint64_t first = buffered_.begin;
+  size_t count = 0;
+  for (; at < until; ++count) {
+    const auto* header = reinterpret_cast<const uint8_t*>(buffer + (at - first));
+    if (header[0] != key) break;
+    uint64_t next = at + 2 + header[1];
+    if (header[1] >= 0x80) {
+      if (header[2] >= 0x80) break;
+      next = at + kHeader + ((header[1] & 0x7f) | header[2] << 7);
+    }
+    if (next > end_) break;
+    at = next;
+  }
+  if (count > 0) payload_ = {at, at};
+  return count;
+}
+
 std::string_view FieldCursor::ReadPayload() {
   if (payload_.size() == 0) return {};
   const char* bytes = Load(payload_.begin, payload_.size());

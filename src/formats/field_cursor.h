@@ -33,6 +33,10 @@ class FieldCursor {
   // Moves to the next field. False at the message's end or on an error: see status().
   bool Next();
 
+  // Passes over the fields from here on that have this one-byte key of a length-delimited field and
+  // start before `until`, as far as that is quick. Returns how many. Next finds whatever follows.
+  size_t SkipRun(uint32_t key, uint64_t until);
+
   // OUT_OF_RANGE if a field runs past the end of the message; payload() then tells how far.
   const absl::Status& status() const { return status_; }
 

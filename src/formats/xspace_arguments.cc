@@ -63,7 +63,7 @@ class XSpaceArgumentReader final : public ArgumentReader {
     const auto [entry, is_new] = chunks_.try_emplace({plane, track});
     if (!is_new) return entry->second;
     uint32_t first = 0;
-    for (const Chunk& chunk : planes_[plane].chunks_by_track[track]) {
+    for (const Chunk& chunk : planes_[plane].tracks[track].chunks) {
       entry->second.push_back({chunk, first});
       first += chunk.events;
     }
@@ -139,9 +139,8 @@ class XSpaceArgumentReader final : public ArgumentReader {
     std::unique_ptr<Shared>& known = shared_[plane][metadata_id];
     if (known != nullptr) return known.get();
     auto shared = std::make_unique<Shared>();
-    const auto& extents = planes_[plane].metadata_by_id;
-    if (const auto entry = extents.find(metadata_id); entry != extents.end()) {
-      FP_RETURN_IF_ERROR(ReadInto(shared->bytes, entry->second));
+    if (const Extent* entry = planes_[plane].FindMetadata(metadata_id)) {
+      FP_RETURN_IF_ERROR(ReadInto(shared->bytes, *entry));
       for (const Stat& stat : ParseMetadataEntry(shared->bytes).stats) {
         shared->entries.push_back(EntryOf(plane, stat));
       }

@@ -1,7 +1,9 @@
 #include "formats/xspace_details.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <memory>
 
 #include "base/text.h"
 #include "formats/xspace_arguments.h"
@@ -27,34 +29,79 @@ uint64_t ProgramIdOf(const Metadata& program, const StatNames& names) {
 class StatPicker {
  public:
   StatPicker(const StatNames& stat_names, std::span<const std::string_view> wanted)
-      : stat_names_(stat_names), picked_(wanted.size()) {
+      : stat_names_(stat_names), slots_(stat_names.size()), picked_(wanted.size()) {
     for (const auto& [id, name] : stat_names) {
       const auto found = std::ranges::find(wanted, name);
-      if (found != wanted.end()) slots_[id] = found - wanted.begin();
+      if (found != wanted.end()) slots_[id] = 1 + (found - wanted.begin());
     }
   }
 
-  std::span<const ArgumentView> FromEvent(protozero::pbf_reader event) {
-    std::ranges::fill(picked_, ArgumentView());
-    while (event.next(kEventStat >> 3, kLengthDelimited)) Offer(ParseStat(TakeBytes(event)));
+  bool WantsAnyOf(const absl::flat_hash_set<uint64_t>& ids) const {
+    return std::ranges::any_of(ids, [&](uint64_t id) { return slots_.Get(id) != 0; });
+  }
+
+  std::span<const ArgumentView> Nothing() {
+    for (; filled_ != 0; filled_ &= filled_ - 1) picked_[std::countr_zero(filled_)] = {};
     return picked_;
   }
 
-  std::span<const ArgumentView> FromMetadata(const Metadata& metadata) {
-    std::ranges::fill(picked_, ArgumentView());
-    for (const Stat& stat : metadata.stats) Offer(stat);
+  // A word may be loaded from past the event, as far as `readable_end`.
+  std::span<const ArgumentView> FromEvent(std::string_view event, const char* readable_end) {
+    Nothing();
+    for (const uint32_t key : {kEventMetadataId, kEventOffsetPs, kEventDurationPs}) {
+      if (wire::TakeKey(event, key)) wire::TakeVarint(event, readable_end);
+    }
+    while (wire::TakeKey(event, kEventStat)) Offer(wire::TakePayload(event), readable_end);
+    for (auto rest = Reader(event); rest.next(kEventStat >> 3, kLengthDelimited);) {
+      Offer(TakeBytes(rest), readable_end);
+    }
+    return picked_;
+  }
+
+  std::span<const ArgumentView> FromMetadata(std::string_view entry) {
+    Nothing();
+    ParseMetadataEntry(entry, slots_, metadata_);
+    for (const Stat& stat : metadata_.stats) Place(slots_.Get(stat.id)) = stat.View(stat_names_);
     return picked_;
   }
 
  private:
-  void Offer(const Stat& stat) {
-    const auto slot = slots_.find(stat.id);
-    if (slot != slots_.end()) picked_[slot->second] = stat.View(stat_names_);
+  [[gnu::always_inline]] void Offer(std::string_view stat, const char* readable_end) {
+    std::string_view rest = stat;
+    if (wire::TakeKey(rest, kStatMetadataId)) {
+      const uint8_t slot = slots_.Get(wire::TakeSmallVarint(rest));
+      if (slot == 0) return;
+      // Built in place: copying a variant that was just written in parts stalls the processor.
+      if (wire::TakeKey(rest, kStatUint64)) {
+        std::construct_at(&Place(slot), ArgumentView::Value(wire::TakeVarint(rest, readable_end)));
+        return;
+      }
+      if (wire::TakeKey(rest, kStatInt64)) {
+        const auto number = static_cast<int64_t>(wire::TakeVarint(rest, readable_end));
+        std::construct_at(&Place(slot), ArgumentView::Value(number));
+        return;
+      }
+    }
+    OfferAny(stat);
+  }
+
+  [[gnu::noinline]] void OfferAny(std::string_view bytes) {
+    const Stat stat = ParseStat(bytes);
+    if (const uint8_t slot = slots_.Get(stat.id)) Place(slot) = stat.View(stat_names_);
+  }
+
+  ArgumentView& Place(uint8_t slot) {
+    if (slot == 0) return unwanted_;
+    filled_ |= uint64_t{1} << (slot - 1);
+    return picked_[slot - 1];
   }
 
   const StatNames& stat_names_;
-  absl::flat_hash_map<uint64_t, size_t> slots_;
+  IdMap<uint8_t> slots_;  // 1 plus an index into `picked_`. No caller asks for more than 64 names.
   std::vector<ArgumentView> picked_;
+  uint64_t filled_ = 0;  // A bit for each of them that has a value.
+  ArgumentView unwanted_;
+  Metadata metadata_;
 };
 
 class XSpaceDetails final : public Details {
@@ -78,15 +125,19 @@ class XSpaceDetails final : public Details {
   absl::Status VisitEvents(size_t plane, size_t track, std::span<const std::string_view> names,
                            const Visitor& visit) const override {
     StatPicker picker(planes_[plane].stat_names, names);
+    const TrackSource& source = planes_[plane].tracks[track];
+    const bool must_read = picker.WantsAnyOf(source.stat_ids);
     size_t index = 0;
-    std::string bytes;
-    for (const Chunk& chunk : planes_[plane].chunks_by_track[track]) {
-      FP_ASSIGN_OR_RETURN(bytes, Read(chunk.extent));
+    std::string bytes;  // Not the thread's scratch, because the visitor may read too.
+    for (const Chunk& chunk : source.chunks) {
+      const size_t end = index + chunk.events;
+      while (!must_read && index < end) visit(index++, picker.Nothing());
+      if (!must_read) continue;
+      FP_RETURN_IF_ERROR(Read(chunk.extent, bytes));
       try {
         protozero::pbf_reader line = Reader(bytes);
-        for (uint32_t i = 0; i < chunk.events && line.next(kLineEvent >> 3, kLengthDelimited);
-             ++i) {
-          visit(index++, picker.FromEvent(line.get_message()));
+        while (index < end && line.next(kLineEvent >> 3, kLengthDelimited)) {
+          visit(index++, picker.FromEvent(TakeBytes(line), bytes.data() + bytes.size()));
         }
       } catch (const protozero::exception&) {
         return DamagedAt(chunk.extent.begin);
@@ -105,20 +156,20 @@ class XSpaceDetails final : public Details {
     Extent held{};
     std::string bytes;
     for (size_t i = 0; i < stored_ids.size(); ++i) {
-      const auto found = source.metadata_by_id.find(stored_ids[i]);
-      if (found == source.metadata_by_id.end()) {
-        visit(i, picker.FromMetadata({}));
+      const Extent* found = source.FindMetadata(stored_ids[i]);
+      if (found == nullptr) {
+        visit(i, picker.Nothing());
         continue;
       }
-      const Extent entry = found->second;
+      const Extent entry = *found;
       if (entry.begin < held.begin || entry.end > held.end) {
         const uint64_t ahead = entry.begin < held.begin ? 0 : kReadAhead;
         held = {entry.begin, std::min(entry.end + ahead, file_->size())};
-        FP_ASSIGN_OR_RETURN(bytes, Read(held));
+        FP_RETURN_IF_ERROR(Read(held, bytes));
       }
       try {
         const auto payload = std::string_view(bytes).substr(entry.begin - held.begin, entry.size());
-        visit(i, picker.FromMetadata(ParseMetadataEntry(payload)));
+        visit(i, picker.FromMetadata(payload));
       } catch (const protozero::exception&) {
         return DamagedAt(entry.begin);
       }
@@ -132,11 +183,11 @@ class XSpaceDetails final : public Details {
   }
 
   absl::Status VisitPrograms(const ProgramVisitor& visit) const override {
+    std::string bytes;
     for (const PlaneSource& plane : planes_) {
-      for (const Extent& extent : plane.programs) {
-        // A copy, because the visitor may read too.
-        FP_ASSIGN_OR_RETURN(const std::string_view scratch, Read(extent));
-        const std::string bytes(scratch);
+      if (!plane.holds_programs) continue;
+      for (const Extent& extent : plane.event_metadata) {
+        FP_RETURN_IF_ERROR(Read(extent, bytes));
         Metadata program;
         try {
           program = ParseMetadataEntry(bytes);
@@ -153,10 +204,10 @@ class XSpaceDetails final : public Details {
   }
 
  private:
-  absl::StatusOr<std::string_view> Read(Extent extent) const {
-    FP_ASSIGN_OR_RETURN(const std::string_view bytes, ReadIntoScratch(*file_, extent));
-    FP_RETURN_IF_ERROR(file_->CheckUnchanged());
-    return bytes;
+  absl::Status Read(Extent extent, std::string& bytes) const {
+    bytes.resize(extent.size());
+    FP_RETURN_IF_ERROR(file_->ReadAt(extent.begin, bytes));
+    return file_->CheckUnchanged();
   }
 
   std::shared_ptr<const FileReader> file_;

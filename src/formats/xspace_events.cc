@@ -1,12 +1,14 @@
 #include "formats/xspace_events.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 #include <utility>
 
 namespace fleetprof::xspace {
 namespace {
+
+using wire::TakeKey;
+using wire::TakePayload;
+using wire::TakeSmallVarint;
 
 struct Event {
   TypeKey key;
@@ -15,65 +17,22 @@ struct Event {
   uint64_t occurrences = 0;  // Not 0 if the event is aggregated.
 };
 
-[[gnu::noinline]] std::pair<uint64_t, const char*> DecodeAnyVarint(const char* next,
-                                                                   const char* end) {
-  const uint64_t value = protozero::decode_varint(&next, end);
-  return {value, next};
-}
-
-// Removes a varint from the front of `bytes`. Offsets take five to seven bytes, so those are
-// gathered in one word, with no branch on each byte.
-[[gnu::always_inline]] inline uint64_t TakeVarint(std::string_view& bytes) {
-  if (!bytes.empty() && static_cast<int8_t>(bytes[0]) >= 0) {
-    const uint64_t value = static_cast<uint8_t>(bytes[0]);
-    bytes.remove_prefix(1);
-    return value;
-  }
-  uint64_t word = ~uint64_t{0};
-  if (std::endian::native == std::endian::little && bytes.size() >= sizeof word) {
-    std::memcpy(&word, bytes.data(), sizeof word);
-  }
-  if (const uint64_t stops = ~word & 0x8080808080808080; stops != 0) {
-    bytes.remove_prefix(std::countr_zero(stops) / 8 + 1);
-    word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7f;
-    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-    return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
-  }
-  const auto [value, next] = DecodeAnyVarint(bytes.begin(), bytes.end());
-  bytes = {next, bytes.end()};
-  return value;
-}
-
-// Removes the key from the front of `bytes` if it is there.
-inline bool TakeKey(std::string_view& bytes, uint32_t key) {
-  if (bytes.empty() || static_cast<uint8_t>(bytes[0]) != key) return false;
-  bytes.remove_prefix(1);
-  return true;
-}
-
-[[gnu::always_inline]] inline std::string_view TakePayload(std::string_view& bytes) {
-  const uint64_t size = TakeVarint(bytes);
-  if (size > bytes.size()) throw protozero::end_of_buffer_exception();
-  const std::string_view payload(bytes.data(), size);
-  bytes.remove_prefix(size);
-  return payload;
-}
-
-// Writers emit fields in order, so each message is first read on that assumption, which is much
-// faster. Whatever is left over goes through protozero.
+// Whatever does not come in the usual order goes through protozero.
 class ChunkDecoder {
  public:
-  explicit ChunkDecoder(const ChunkTask& task) : task_(task), types_(*task.types) {}
+  explicit ChunkDecoder(const ChunkTask& task)
+      : task_(task),
+        types_(*task.types),
+        has_stat_(std::min<size_t>(types_.stat_names().size(), task.chunk.events)) {}
 
   // False if the bytes do not hold the events that the first pass counted.
   bool Decode(std::string_view bytes) {
+    chunk_end_ = bytes.end();
     size_t row = task_.first_event;
     const size_t last_row = row + task_.chunk.events;
     while (!bytes.empty()) {
       std::string_view rest = bytes;
-      const uint64_t key = TakeVarint(rest);
-      if (key != kLineEvent) {
+      if (TakeSmallVarint(rest) != kLineEvent) {
         bytes = AfterField(bytes);
         continue;
       }
@@ -84,7 +43,10 @@ class ChunkDecoder {
     return row == last_row;
   }
 
-  ChunkResult TakeResult() { return std::move(result_); }
+  ChunkResult TakeResult() {
+    has_stat_.ForEach([&](uint64_t id, uint16_t) { result_.stat_ids.push_back(id); });
+    return std::move(result_);
+  }
 
  private:
   [[gnu::noinline]] static std::string_view AfterField(std::string_view bytes) {
@@ -94,9 +56,13 @@ class ChunkDecoder {
     return bytes.substr(bytes.size() - line.length());
   }
 
-  Event ParseEvent(std::string_view bytes) {
+  [[gnu::always_inline]] uint64_t TakeVarint(std::string_view& bytes) const {
+    return wire::TakeVarint(bytes, chunk_end_);
+  }
+
+  [[gnu::always_inline]] Event ParseEvent(std::string_view bytes) {
     Event event;
-    if (TakeKey(bytes, kEventMetadataId)) event.key.metadata_id = TakeVarint(bytes);
+    if (TakeKey(bytes, kEventMetadataId)) event.key.metadata_id = TakeSmallVarint(bytes);
     if (TakeKey(bytes, kEventOffsetPs)) event.offset = static_cast<Picos>(TakeVarint(bytes));
     if (TakeKey(bytes, kEventDurationPs)) event.duration = static_cast<Picos>(TakeVarint(bytes));
     while (TakeKey(bytes, kEventStat)) ReadStat(TakePayload(bytes), event.key);
@@ -139,15 +105,17 @@ class ChunkDecoder {
   }
 
   [[gnu::always_inline]] void ReadStat(std::string_view bytes, TypeKey& key) {
-    if (bytes.size() > 3 && bytes[0] == kStatMetadataId && static_cast<int8_t>(bytes[1]) >= 0) {
-      const Role role = types_.RoleOf(static_cast<uint8_t>(bytes[1]));
+    std::string_view rest = bytes;
+    if (TakeKey(rest, kStatMetadataId)) {
+      const uint64_t id = TakeSmallVarint(rest);
+      has_stat_[id] = 1;
+      const Role role = types_.RoleOf(id);
       if (role == Role::kNone) return;
       const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
-      const auto field = static_cast<uint8_t>(bytes[2]);
       if (role != Role::kStepNumber &&
-          (is_text ? field == kStatReference : field == kStatInt64 || field == kStatUint64)) {
-        bytes.remove_prefix(3);
-        return TakeNumber(role, TakeVarint(bytes), key);
+          (is_text ? TakeKey(rest, kStatReference)
+                   : TakeKey(rest, kStatInt64) || TakeKey(rest, kStatUint64))) {
+        return TakeNumber(role, TakeVarint(rest), key);
       }
     }
     ReadAnyStat(bytes, key);
@@ -155,6 +123,7 @@ class ChunkDecoder {
 
   [[gnu::noinline]] void ReadAnyStat(std::string_view bytes, TypeKey& key) {
     const Stat stat = ParseStat(bytes);
+    has_stat_[stat.id] = 1;
     const Role role = types_.RoleOf(stat.id);
     if (role == Role::kNone) return;
     if (role == Role::kStepNumber) step_number_ = stat.View(types_.stat_names()).Integer();
@@ -165,18 +134,11 @@ class ChunkDecoder {
     key.Set(role, entry->second, true);
   }
 
-  // A small cache in front of the shared table keeps hashing and locking off the common path.
-  uint32_t TypeOf(const TypeKey& key) {
-    const uint64_t mixed = key.metadata_id + 31 * key.hlo_op + 131 * key.device_ordinal;
-    CachedType& cached = recent_types_[mixed % recent_types_.size()];
-    if (!cached.filled || cached.key != key) cached = {key, types_.TypeOf(key), true};
-    return cached.type;
-  }
-
   Picos Clamp(Picos value, Picos low) {
-    const Picos clamped = std::clamp(value, low, kMaxPicos);
-    result_.clamped_times += clamped != value;
-    return clamped;
+    if (value >= low && value <= kMaxPicos) [[likely]]
+      return value;
+    ++result_.clamped_times;
+    return std::clamp(value, low, kMaxPicos);
   }
 
   // The two durations always differ by some rounding.
@@ -188,9 +150,9 @@ class ChunkDecoder {
     }
   }
 
-  void Store(const Event& event, size_t row) {
+  [[gnu::always_inline]] void Store(const Event& event, size_t row) {
     Track& track = *task_.track;
-    const uint32_t type = TypeOf(event.key);
+    const uint32_t type = types_.TypeOf(event.key);
     const Picos duration = Clamp(event.duration, 0);
     const Picos start = Clamp(task_.line_start + Clamp(event.offset, -kMaxPicos), -kMaxPicos);
     track.start[row] = start;
@@ -212,12 +174,6 @@ class ChunkDecoder {
     result_.end = std::max(result_.end, start + duration);
   }
 
-  struct CachedType {
-    TypeKey key;
-    uint32_t type = 0;
-    bool filled = false;
-  };
-
   const ChunkTask& task_;
   TypeTable& types_;
   ChunkResult result_;
@@ -225,7 +181,9 @@ class ChunkDecoder {
   std::optional<int64_t> step_number_;
   uint32_t correlation_id_ = 0;
   Picos device_duration_ = -1;  // Of the event being read, if it has one.
-  std::array<CachedType, 512> recent_types_;
+  // Not bytes: after a store through a character type, the compiler reloads all that it holds.
+  IdMap<uint16_t> has_stat_;
+  const char* chunk_end_ = nullptr;
   absl::flat_hash_map<std::string_view, uint64_t> text_ids_;
 };
 

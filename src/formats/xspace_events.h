@@ -22,6 +22,7 @@ struct ChunkResult {
   std::vector<Retimed> retimed;
   std::vector<AggregatedEvent> aggregated;
   std::vector<uint32_t> aggregated_rows;  // They hold nothing, and must be removed.
+  std::vector<uint64_t> stat_ids;         // Of all the stats that its events have.
   uint64_t clamped_times = 0;
   bool sorted = true;
   Picos begin = kMaxPicos;

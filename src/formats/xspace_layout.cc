@@ -90,7 +90,7 @@ Segment ScanSegment(const FileReader& file, LineLayout* line, Extent range, uint
                      std::min<size_t>(range.size() + kOverhang, 64 << 10));
   while (cursor.position() < range.end && cursor.Next()) {
     if (cursor.key() == kLineEvent) {
-      ++segment.chunk.events;
+      segment.chunk.events += 1 + cursor.SkipRun(kLineEvent, range.end);
     } else if (cursor.key() == kLineId) {
       segment.id = static_cast<int64_t>(cursor.varint());
     } else if (cursor.key() == kLineTimestampNs) {

@@ -28,8 +28,12 @@ ArgumentView Stat::View(const StatNames& names) const {
   }
 }
 
-Metadata ParseMetadataEntry(std::string_view bytes) {
-  Metadata metadata;
+namespace {
+
+template <typename IsWanted>
+void ParseEntry(std::string_view bytes, const IsWanted& is_wanted, Metadata& metadata) {
+  metadata = {.stats = std::move(metadata.stats)};
+  metadata.stats.clear();
   std::string_view value;
   for (protozero::pbf_reader entry = Reader(bytes); entry.next();) {
     if (entry.tag_and_type() == kEntryKey) {
@@ -49,13 +53,28 @@ Metadata ParseMetadataEntry(std::string_view bytes) {
         metadata.display_name = TakeBytes(reader);
         break;
       case kMetadataStat:
-        metadata.stats.push_back(ParseStat(TakeBytes(reader)));
+        if (const std::string_view stat = TakeBytes(reader); is_wanted(stat)) {
+          metadata.stats.push_back(ParseStat(stat));
+        }
         break;
       default:
         reader.skip();
     }
   }
+}
+
+}  // namespace
+
+Metadata ParseMetadataEntry(std::string_view bytes) {
+  Metadata metadata;
+  ParseEntry(bytes, [](std::string_view) { return true; }, metadata);
   return metadata;
+}
+
+void ParseMetadataEntry(std::string_view bytes, const IdMap<uint8_t>& is_wanted,
+                        Metadata& metadata) {
+  ParseEntry(
+      bytes, [&](std::string_view stat) { return is_wanted.Get(IdOfStat(stat)) != 0; }, metadata);
 }
 
 }  // namespace fleetprof::xspace

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/id_map.h"
+#include "formats/wire_bytes.h"
 #include "formats/xspace_schema.h"
 #include "trace/argument.h"
 
@@ -70,6 +72,12 @@ inline Stat ParseStat(std::string_view bytes) {
   return stat;
 }
 
+// The stat's id alone, which a writer puts first and once.
+[[gnu::always_inline]] inline uint64_t IdOfStat(std::string_view bytes) {
+  std::string_view rest = bytes;
+  return wire::TakeKey(rest, kStatMetadataId) ? wire::TakeSmallVarint(rest) : ParseStat(bytes).id;
+}
+
 // An entry of either of a plane's metadata maps.
 struct Metadata {
   uint64_t id = 0;
@@ -79,5 +87,8 @@ struct Metadata {
 };
 
 Metadata ParseMetadataEntry(std::string_view bytes);
+// The same, with the stats that `is_wanted` by their ids. It reuses the room in `metadata`.
+void ParseMetadataEntry(std::string_view bytes, const IdMap<uint8_t>& is_wanted,
+                        Metadata& metadata);
 
 }  // namespace fleetprof::xspace

@@ -84,6 +84,7 @@ class TraceBuilder {
   struct TaskRange {
     size_t first;
     size_t last;
+    TrackSource* source;
   };
 
   // Makes the plane's tracks at their full size, and a task for each chunk.
@@ -103,15 +104,15 @@ class TraceBuilder {
       lines_by_track[entry->second].push_back(&line);
     }
     plane.tracks.resize(lines_by_track.size());
+    sources_[index].tracks.resize(lines_by_track.size());
     for (size_t i = 0; i < lines_by_track.size(); ++i) {
-      FP_RETURN_IF_ERROR(PlanTrack(lines_by_track[i], plane.tracks[i],
-                                   sources_[index].chunks_by_track.emplace_back()));
+      FP_RETURN_IF_ERROR(PlanTrack(lines_by_track[i], plane.tracks[i], sources_[index].tracks[i]));
     }
     return absl::OkStatus();
   }
 
   absl::Status PlanTrack(const std::vector<const LineLayout*>& lines, Track& track,
-                         std::vector<Chunk>& chunks) {
+                         TrackSource& source) {
     track.id = lines.front()->id;
     track.name = lines.front()->name;
     const size_t first_task = tasks_.size();
@@ -119,7 +120,7 @@ class TraceBuilder {
     for (const LineLayout* line : lines) {
       for (const Chunk& chunk : line->chunks) {
         tasks_.push_back({chunk, &types_.back(), &track, events, StartOf(*line)});
-        chunks.push_back(chunk);
+        source.chunks.push_back(chunk);
         events += chunk.events;
       }
     }
@@ -130,7 +131,7 @@ class TraceBuilder {
     track.duration = Column<Picos>(events);
     track.type = Column<uint32_t>(events);
     if (types_.back().HasCorrelationIds()) track.correlation_id = Column<uint32_t>(events);
-    if (events > 0) tasks_by_track_.push_back({first_task, tasks_.size()});
+    if (events > 0) tasks_by_track_.push_back({first_task, tasks_.size(), &source});
     return absl::OkStatus();
   }
 
@@ -157,6 +158,7 @@ class TraceBuilder {
       append(track.retimed, results_[i].retimed);
       append(track.aggregated, results_[i].aggregated);
       append(dropped, results_[i].aggregated_rows);
+      range.source->stat_ids.insert(results_[i].stat_ids.begin(), results_[i].stat_ids.end());
     }
     if (!sorted || !dropped.empty()) Reorder(track, dropped);
   }
@@ -188,9 +190,10 @@ class TraceBuilder {
     for (size_t i = 0; i < sources_.size(); ++i) {
       PlaneLayout& layout = layout_.planes[i];
       trace_.planes[i].arguments = std::move(layout.stats);
-      sources_[i].metadata_by_id = types_[i].TakeMetadataExtents();
+      sources_[i].entries = types_[i].TakeEntries();
       sources_[i].stat_names = std::move(layout.stat_names);
-      if (layout.name == "/host:metadata") sources_[i].programs = std::move(layout.event_metadata);
+      sources_[i].event_metadata = std::move(layout.event_metadata);
+      sources_[i].holds_programs = layout.name == "/host:metadata";
     }
     trace_.details = MakeDetails(file_, std::move(sources_));
   }

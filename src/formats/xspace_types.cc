@@ -1,5 +1,9 @@
 #include "formats/xspace_types.h"
 
+#include <algorithm>
+#include <bit>
+
+#include "base/ascii.h"
 #include "base/text.h"
 
 namespace fleetprof::xspace {
@@ -20,13 +24,26 @@ Role RoleOfName(std::string_view name) {
   return Role::kNone;
 }
 
+// A plane has about as many kinds of events as it has names.
+int ShortcutBits(const PlaneLayout& layout) {
+  const size_t names =
+      layout.lines.empty() ? 0 : layout.event_metadata.size() + layout.stat_names.size();
+  return std::min<int>(std::bit_width(names) + 3, 16);
+}
+
 }  // namespace
 
-TypeTable::TypeTable(const PlaneLayout& layout, Plane& plane) : layout_(layout), plane_(plane) {
+TypeTable::TypeTable(const PlaneLayout& layout, Plane& plane)
+    : layout_(layout),
+      roles_(layout.stat_names.size()),
+      entries_(layout.event_metadata.size()),
+      shortcut_bits_(ShortcutBits(layout)),
+      shortcuts_((size_t{1} << shortcut_bits_) + kProbes),
+      plane_(plane) {
   for (const auto& [id, name] : layout.stat_names) {
     const Role role = RoleOfName(name);
     if (role == Role::kNone) continue;
-    (id < low_roles_.size() ? low_roles_[id] : high_roles_[id]) = role;
+    roles_[id] = static_cast<uint8_t>(role);
     has_correlation_ids_ |= role == Role::kCorrelationId;
   }
 }
@@ -35,6 +52,8 @@ absl::Status TypeTable::ReadMetadata(const FileReader& file) {
   // Entries lie side by side, so they are read in batches.
   constexpr uint64_t kBatchSize = 256 << 10;
   const std::vector<Extent>& entries = layout_.event_metadata;
+  plane_.types.reserve(entries.size());
+  Metadata metadata;
   for (size_t next = 0; next < entries.size();) {
     Extent batch = entries[next];
     size_t last = next + 1;
@@ -45,11 +64,9 @@ absl::Status TypeTable::ReadMetadata(const FileReader& file) {
     for (; next < last; ++next) {
       const Extent entry = entries[next];
       try {
-        const Metadata metadata =
-            ParseMetadataEntry(bytes.substr(entry.begin - batch.begin, entry.size()));
-        extents_[metadata.id] = entry;
-        plain_types_[metadata.id] = plane_.types.size();
+        ParseMetadataEntry(bytes.substr(entry.begin - batch.begin, entry.size()), roles_, metadata);
         plane_.types.push_back(TypeFromMetadata(metadata));
+        entries_[metadata.id] = plane_.types.size();
       } catch (const protozero::exception&) {
         return DamagedAt(entry.begin);
       }
@@ -58,15 +75,13 @@ absl::Status TypeTable::ReadMetadata(const FileReader& file) {
   return absl::OkStatus();
 }
 
-uint32_t TypeTable::TypeOf(const TypeKey& key) {
-  const auto plain = plain_types_.find(key.metadata_id);
-  if (key.roles == 0 && plain != plain_types_.end()) return plain->second;
-
+uint32_t TypeTable::Refine(const TypeKey& key) {
   const std::lock_guard lock(mutex_);
   const auto [refined, is_new] = refined_types_.try_emplace(key, plane_.types.size());
   if (!is_new) return refined->second;
 
-  EventType type = plain == plain_types_.end() ? EventType() : plane_.types[plain->second];
+  const uint32_t plain = entries_.Get(key.metadata_id);
+  EventType type = plain == 0 ? EventType() : plane_.types[plain - 1];
   type.stored_id = key.metadata_id;
   if (key.Has(Role::kHloOp)) type.hlo_op = TextOf(key, Role::kHloOp, key.hlo_op);
   if (key.Has(Role::kHloModule)) type.hlo_module = TextOf(key, Role::kHloModule, key.hlo_module);
@@ -77,6 +92,13 @@ uint32_t TypeTable::TypeOf(const TypeKey& key) {
   type.has_correlation_id = key.Has(Role::kCorrelationId);
   type.is_input_stage |= key.Has(Role::kInputStage);
   plane_.types.push_back(type);
+
+  const auto slots = std::span(shortcuts_).subspan(HomeOf(key), kProbes);
+  if (const auto free =
+          std::ranges::find_if(slots, [](const auto& slot) { return slot == nullptr; });
+      free != slots.end()) {
+    *free = &shortcut_targets_.emplace_back(Refined{key, refined->second});
+  }
   return refined->second;
 }
 
@@ -85,26 +107,20 @@ uint64_t TypeTable::InternText(std::string_view text) {
   return Keep(text);
 }
 
-Role TypeTable::RoleOfHighId(uint64_t stat_id) const {
-  const auto found = high_roles_.find(stat_id);
-  return found == high_roles_.end() ? Role::kNone : found->second;
-}
-
 EventType TypeTable::TypeFromMetadata(const Metadata& metadata) {
-  std::deque<std::string>& text = *plane_.text;
   EventType type{.stored_id = metadata.id};
-  type.long_name = text.emplace_back(ToValidUtf8(metadata.name));
-  type.name = metadata.display_name.empty() ? type.long_name : text[Keep(metadata.display_name)];
+  type.long_name = Copy(metadata.name);
+  type.name = metadata.display_name.empty() ? type.long_name : Copy(metadata.display_name);
   for (const Stat& stat : metadata.stats) {
     switch (RoleOf(stat.id)) {
       case Role::kHloOp:
-        type.hlo_op = text[Keep(stat.View(stat_names()).Text())];
+        type.hlo_op = Copy(stat.View(stat_names()).Text());
         break;
       case Role::kHloModule:
-        type.hlo_module = text[Keep(stat.View(stat_names()).Text())];
+        type.hlo_module = kept_[Keep(stat.View(stat_names()).Text())];
         break;
       case Role::kHloCategory:
-        type.hlo_category = text[Keep(stat.View(stat_names()).Text())];
+        type.hlo_category = kept_[Keep(stat.View(stat_names()).Text())];
         break;
       case Role::kProgramId:
         type.program_id = stat.View(stat_names()).Integer();
@@ -121,16 +137,31 @@ EventType TypeTable::TypeFromMetadata(const Metadata& metadata) {
 
 std::string_view TypeTable::TextOf(const TypeKey& key, Role role, uint64_t value) {
   const bool is_inline = (key.inline_text & TypeKey::Bit(role)) != 0;
-  return (*plane_.text)[is_inline ? value : Keep(NameOf(stat_names(), value))];
+  return kept_[is_inline ? value : Keep(NameOf(stat_names(), value))];
 }
 
-// The index of `text` among the plane's strings, which gain it if it is new.
+// The plane's strings are blocks that never outgrow their room, so views into them stay valid.
+std::string_view TypeTable::Copy(std::string_view text) {
+  constexpr size_t kLargestBlock = 256 << 10;
+  const std::string repaired = IsPlainAscii(text) ? "" : ToValidUtf8(text);
+  if (!repaired.empty()) text = repaired;
+  std::deque<std::string>& blocks = *plane_.text;
+  if (blocks.empty() || blocks.back().capacity() - blocks.back().size() < text.size()) {
+    const size_t room =
+        blocks.empty() ? 1024 : std::min(2 * blocks.back().capacity(), kLargestBlock);
+    blocks.emplace_back().reserve(std::max(room, text.size()));
+  }
+  std::string& block = blocks.back().append(text);
+  return std::string_view(block).substr(block.size() - text.size());
+}
+
+// The index of `text` in `kept_`, which gains it if it is new.
 size_t TypeTable::Keep(std::string_view text) {
-  if (const auto kept = kept_text_.find(text); kept != kept_text_.end()) return kept->second;
-  std::string valid = ToValidUtf8(text);
-  if (valid != text) return Keep(valid);
-  const std::string_view stored = plane_.text->emplace_back(std::move(valid));
-  return kept_text_[stored] = plane_.text->size() - 1;
+  if (const auto kept = index_of_kept_.find(text); kept != index_of_kept_.end())
+    return kept->second;
+  if (const std::string valid = ToValidUtf8(text); valid != text) return Keep(valid);
+  kept_.push_back(Copy(text));
+  return index_of_kept_[kept_.back()] = kept_.size() - 1;
 }
 
 }  // namespace fleetprof::xspace

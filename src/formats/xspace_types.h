@@ -3,9 +3,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <array>
+#include <atomic>
+#include <deque>
 #include <mutex>
-#include <tuple>
+#include <vector>
 
 #include "formats/xspace_layout.h"
 #include "trace/trace.h"
@@ -67,38 +68,62 @@ class TypeTable {
   // Adds a type for each entry of the plane's event metadata.
   absl::Status ReadMetadata(const FileReader& file);
 
-  Role RoleOf(uint64_t stat_id) const {
-    return stat_id < low_roles_.size() ? low_roles_[stat_id] : RoleOfHighId(stat_id);
-  }
+  Role RoleOf(uint64_t stat_id) const { return static_cast<Role>(roles_.Get(stat_id)); }
 
   bool HasCorrelationIds() const { return has_correlation_ids_; }
   const StatNames& stat_names() const { return layout_.stat_names; }
 
-  uint32_t TypeOf(const TypeKey& key);
+  // It takes a lock only for a type that is new, or one of very many.
+  uint32_t TypeOf(const TypeKey& key) {
+    if (const uint32_t plain = key.roles == 0 ? entries_.Get(key.metadata_id) : 0) return plain - 1;
+    const size_t home = HomeOf(key);
+    for (size_t slot = home; slot < home + kProbes; ++slot) {
+      const Refined* known = shortcuts_[slot].load(std::memory_order_acquire);
+      if (known == nullptr) break;
+      if (known->key == key) return known->type;
+    }
+    return Refine(key);
+  }
 
   // A number for text that a stat holds itself, for use in a TypeKey.
   uint64_t InternText(std::string_view text);
 
-  // Where each metadata id's entry lies. Call it once, when decoding is done.
-  absl::flat_hash_map<uint64_t, Extent> TakeMetadataExtents() { return std::move(extents_); }
+  // For each metadata id, 1 plus the index of its entry. Call it once, when decoding is done.
+  IdMap<uint32_t> TakeEntries() { return std::move(entries_); }
 
  private:
-  Role RoleOfHighId(uint64_t stat_id) const;
+  struct Refined {
+    TypeKey key;
+    uint32_t type;
+  };
+  static constexpr size_t kProbes = 4;
+
+  size_t HomeOf(const TypeKey& key) const {
+    const uint64_t sum = key.metadata_id + (key.hlo_op << 20) + (key.program_id << 40) +
+                         (uint64_t{key.roles} << 48) + (uint64_t(key.device_ordinal) << 32);
+    return sum * 0x9e3779b97f4a7c15 >> (64 - shortcut_bits_);
+  }
+
+  uint32_t Refine(const TypeKey& key);
   EventType TypeFromMetadata(const Metadata& metadata);
   std::string_view TextOf(const TypeKey& key, Role role, uint64_t value);
+  std::string_view Copy(std::string_view text);
   size_t Keep(std::string_view text);
 
   const PlaneLayout& layout_;
-  std::array<Role, 128> low_roles_{};
-  absl::flat_hash_map<uint64_t, Role> high_roles_;
+  IdMap<uint8_t> roles_;
   bool has_correlation_ids_ = false;
-  absl::flat_hash_map<uint64_t, Extent> extents_;
-  absl::flat_hash_map<uint64_t, uint32_t> plain_types_;  // By metadata id.
+  IdMap<uint32_t> entries_;  // Each entry's index is that of its plain type too.
+  // A fixed table in front of `refined_types_`. Slots are set once, and read without the lock.
+  const int shortcut_bits_;
+  std::vector<std::atomic<const Refined*>> shortcuts_;
 
   std::mutex mutex_;  // Guards the rest.
   Plane& plane_;
   absl::flat_hash_map<TypeKey, uint32_t> refined_types_;
-  absl::flat_hash_map<std::string_view, size_t> kept_text_;
+  std::deque<Refined> shortcut_targets_;
+  std::vector<std::string_view> kept_;
+  absl::flat_hash_map<std::string_view, size_t> index_of_kept_;
 };
 
 }  // namespace fleetprof::xspace

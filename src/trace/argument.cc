@@ -27,6 +27,7 @@ std::optional<T> ParseWhole(std::string_view text) {
 }  // namespace
 
 std::optional<int64_t> ArgumentView::Integer() const {
+  if (!has_value()) return std::nullopt;
   if (const auto* number = std::get_if<int64_t>(&value_)) return *number;
   if (const auto* number = std::get_if<uint64_t>(&value_)) return static_cast<int64_t>(*number);
   if (const auto* number = std::get_if<double>(&value_)) {
@@ -37,6 +38,7 @@ std::optional<int64_t> ArgumentView::Integer() const {
 }
 
 std::optional<double> ArgumentView::Number() const {
+  if (!has_value()) return std::nullopt;
   if (const auto* number = std::get_if<double>(&value_)) return *number;
   if (const auto* number = std::get_if<int64_t>(&value_)) return static_cast<double>(*number);
   if (const auto* number = std::get_if<uint64_t>(&value_)) return static_cast<double>(*number);

@@ -33,3 +33,6 @@ target_link_libraries(tracer_test PRIVATE fleetprof_analysis)
 if(TARGET capture_test)
   target_link_libraries(capture_test PRIVATE fleetprof_tracer)
 endif()
+# The decoder is held to protobuf's own parser.
+find_package(Protobuf REQUIRED)
+target_link_libraries(formats_test PRIVATE protobuf::libprotobuf)
