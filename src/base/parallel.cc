@@ -10,6 +10,7 @@
 #include <future>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace fleetprof {
@@ -18,10 +19,18 @@ namespace {
 struct Loop {
   const std::function<void(size_t)>* body;
   size_t count;
+  const Loop* parent;  // The loop whose body runs this one, if any.
   size_t started = 0;
   size_t finished = 0;
   std::exception_ptr failure;
 };
+
+thread_local const Loop* running_loop = nullptr;
+
+bool IsWithin(const Loop* inner, const Loop& outer) {
+  while (inner != nullptr && inner != &outer) inner = inner->parent;
+  return inner != nullptr;
+}
 
 class Pool {
  public:
@@ -34,7 +43,12 @@ class Pool {
     open_.push_back(&loop);
     changed_.notify_all();
     while (loop.started < loop.count) RunOne(loop, lock);
-    changed_.wait(lock, [&] { return loop.finished == loop.count; });
+    // It helps only with what it waits for. Other work might need a lock that its caller holds.
+    while (loop.finished < loop.count) {
+      const auto inner =
+          std::ranges::find_if(open_, [&](Loop* each) { return IsWithin(each, loop); });
+      inner == open_.end() ? changed_.wait(lock) : RunOne(**inner, lock);
+    }
   }
 
  private:
@@ -52,11 +66,13 @@ class Pool {
     if (loop.started == loop.count) std::erase(open_, &loop);
     lock.unlock();
     std::exception_ptr failure;
+    const Loop* const outer = std::exchange(running_loop, &loop);
     try {
       (*loop.body)(index);
     } catch (...) {
       failure = std::current_exception();
     }
+    running_loop = outer;
     lock.lock();
     if (!loop.failure) loop.failure = failure;
     if (++loop.finished == loop.count) changed_.notify_all();
@@ -89,7 +105,7 @@ void ParallelFor(size_t count, const std::function<void(size_t)>& body) {
   if (count == 1) return body(0);
   // Never destroyed: its threads run until the process ends.
   static Pool* const pool = new Pool(ThreadCount() - 1);
-  Loop loop{.body = &body, .count = count};
+  Loop loop{.body = &body, .count = count, .parent = running_loop};
   pool->Run(loop);
   if (loop.failure) std::rethrow_exception(loop.failure);
 }

@@ -2,41 +2,91 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "base/ascii.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace fleetprof {
 namespace {
 
-std::string CsvField(std::string_view raw) {
+void AppendCsv(std::string_view raw, std::string& out) {
   std::string text = ToValidUtf8(raw);
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return void(out += text);
+  out += '"';
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
 }
 
-std::string JsonString(std::string_view text) { return nlohmann::json(ToValidUtf8(text)).dump(); }
+void AppendJson(std::string_view text, std::string& out) {
+  if (IsPlainAscii(text) && text.find('"') == text.npos && text.find('\\') == text.npos) {
+    out.append(1, '"').append(text).append(1, '"');
+  } else {
+    out += nlohmann::json(ToValidUtf8(text)).dump();
+  }
+}
+
+std::string JsonString(std::string_view text) {
+  std::string quoted;
+  AppendJson(text, quoted);
+  return quoted;
+}
+
+template <typename... Value>
+void AppendNumber(std::string& out, Value... value) {
+  std::array<char, 32> digits;
+  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value...).ptr);
+}
 
 // Both formats spell numbers and flags alike.
-std::string Spell(const Cell& cell, std::string (*quote)(std::string_view), const char* absent) {
-  return std::visit(
-      [&]<typename T>(const T& value) -> std::string {
+void Append(const Cell& cell, decltype(AppendCsv)* quote, std::string_view absent,
+            std::string& out) {
+  constexpr int kDigits = 13;
+  constexpr double kFirstRounded = 1e13;
+  std::visit(
+      [&]<typename T>(const T& value) {
         if constexpr (std::is_same_v<T, std::monostate>) {
-          return absent;
+          out += absent;
         } else if constexpr (std::is_same_v<T, std::string>) {
-          return quote(value);
-        } else if constexpr (std::is_same_v<T, double>) {
-          return std::isfinite(value) ? fmt::format("{:.13g}", value + 0.0) : absent;
+          quote(value, out);
+        } else if constexpr (std::is_same_v<T, bool>) {
+          out += value ? "true" : "false";
+        } else if constexpr (!std::is_same_v<T, double>) {
+          AppendNumber(out, value);
+        } else if (!std::isfinite(value)) {
+          out += absent;
+        } else if (std::abs(value) < kFirstRounded && value == static_cast<int64_t>(value)) {
+          AppendNumber(out, static_cast<int64_t>(value));
         } else {
-          return fmt::format("{}", value);
+          AppendNumber(out, value, std::chars_format::general, kDigits);
         }
       },
       cell.value());
+}
+
+// Spells a few blocks of rows at once, and hands them over in order.
+template <typename AppendRow>
+absl::Status WriteRows(size_t count, const AppendRow& append_row, const TextSink& sink) {
+  constexpr size_t kBlock = 256;
+  std::vector<std::string> blocks(4 * ThreadCount());
+  for (size_t first = 0; first < count; first += blocks.size() * kBlock) {
+    const size_t used = std::min(blocks.size(), (count - first + kBlock - 1) / kBlock);
+    ParallelFor(used, [&](size_t block) {
+      std::string text = std::move(blocks[block]);
+      text.clear();
+      const size_t begin = first + block * kBlock;
+      for (size_t i = begin; i < std::min(count, begin + kBlock); ++i) append_row(i, text);
+      blocks[block] = std::move(text);
+    });
+    for (const std::string& text : std::span(blocks).first(used)) FP_RETURN_IF_ERROR(sink(text));
+  }
+  return absl::OkStatus();
 }
 
 std::vector<size_t> EveryRow(const Table& table) {
@@ -86,16 +136,20 @@ std::string Gather(decltype(WriteCsv)* write, const Table& table, std::span<cons
 }  // namespace
 
 absl::Status WriteCsv(const Table& table, std::span<const size_t> rows, const TextSink& sink) {
-  const auto write_line = [&](const auto& field_at) {
-    std::string line;
-    for (size_t c = 0; c < table.columns.size(); ++c) line += (c == 0 ? "" : ",") + field_at(c);
-    return sink(line += "\r\n");
+  const auto append_line = [&](const auto& append_field, std::string& out) {
+    for (size_t c = 0; c < table.columns.size(); ++c) {
+      if (c > 0) out += ',';
+      append_field(c);
+    }
+    out += "\r\n";
   };
-  FP_RETURN_IF_ERROR(write_line([&](size_t c) { return CsvField(table.columns[c].name); }));
-  for (const size_t r : rows) {
-    FP_RETURN_IF_ERROR(write_line([&](size_t c) { return Spell(table.rows[r][c], CsvField, ""); }));
-  }
-  return absl::OkStatus();
+  std::string head;
+  append_line([&](size_t c) { AppendCsv(table.columns[c].name, head); }, head);
+  FP_RETURN_IF_ERROR(sink(head));
+  const auto append_row = [&](size_t i, std::string& out) {
+    append_line([&](size_t c) { Append(table.rows[rows[i]][c], AppendCsv, "", out); }, out);
+  };
+  return WriteRows(rows.size(), append_row, sink);
 }
 
 absl::Status WriteJson(const Table& table, std::span<const size_t> rows, const TextSink& sink) {
@@ -104,14 +158,13 @@ absl::Status WriteJson(const Table& table, std::span<const size_t> rows, const T
   for (const TableColumn& column : table.columns) {
     keys.push_back((keys.empty() ? "" : ", ") + JsonString(column.name) + ": ");
   }
-  std::string line;
-  for (const size_t r : rows) {
-    line = line.empty() ? "[\n  {" : ",\n  {";
-    for (size_t c = 0; c < keys.size(); ++c) {
-      line.append(keys[c]).append(Spell(table.rows[r][c], JsonString, "null"));
-    }
-    FP_RETURN_IF_ERROR(sink(line += "}"));
-  }
+  const auto append_row = [&](size_t i, std::string& out) {
+    out += i == 0 ? "[\n  {" : ",\n  {";
+    for (size_t c = 0; c < keys.size(); ++c)
+      Append(table.rows[rows[i]][c], AppendJson, "null", out += keys[c]);
+    out += '}';
+  };
+  FP_RETURN_IF_ERROR(WriteRows(rows.size(), append_row, sink));
   return sink(rows.empty() ? "[]\n" : "\n]\n");
 }
 

@@ -18,7 +18,7 @@ std::string ToDescribedJson(const Table& table);
 
 using TextSink = std::function<absl::Status(std::string_view text)>;
 
-// As ToCsv and ToJson, but a row at a time, of those with these indexes. They fail as `sink` does.
+// As ToCsv and ToJson, but in pieces, of those with these indexes. They fail as `sink` does.
 absl::Status WriteCsv(const Table& table, std::span<const size_t> rows, const TextSink& sink);
 absl::Status WriteJson(const Table& table, std::span<const size_t> rows, const TextSink& sink);
 
