@@ -1,7 +1,5 @@
 #include "analysis/breakdown.h"
 
-#include <map>
-
 #include "analysis/time_ledger.h"
 #include "analysis/unspanned_work.h"
 #include "base/parallel.h"
@@ -13,20 +11,40 @@ namespace {
 std::vector<Interval> PreludesOf(const std::vector<LabelledTrack>& tracks, const Steps& steps) {
   std::vector<Interval> preludes;
   if (!steps.marked_on_host) return preludes;
-  std::map<size_t, Picos> first_launch;
+  std::vector<Picos> first_launch(steps.list.size(), INT64_MAX);
   for (const LabelledTrack& labelled : tracks) {
     const Track& track = *labelled.track;
     for (size_t i = 0; labelled.drives_steps && i < track.size(); ++i) {
       if (!labelled.labels[track.type[i]].launches) continue;
-      if (const auto step = steps.At(track.start[i])) {
-        first_launch.try_emplace(*step, track.start[i]);
-      }
+      const std::optional<size_t> step = steps.At(track.start[i]);
+      if (step && first_launch[*step] == INT64_MAX) first_launch[*step] = track.start[i];
     }
   }
-  for (const auto& [step, launch] : first_launch) {
-    preludes.push_back({steps.list[step].window.begin, launch});
+  for (size_t step = 0; step < first_launch.size(); ++step) {
+    if (first_launch[step] == INT64_MAX) continue;
+    preludes.push_back({steps.list[step].window.begin, first_launch[step]});
   }
   return preludes;
+}
+
+// The tracks' spans among `unspanned`, so that each device need not go through the host's events.
+// Those of one activity that touch are one.
+std::vector<LabelledSpan> Joined(std::span<const LabelledTrack> tracks,
+                                 std::span<const LabelledSpan> unspanned) {
+  std::vector<LabelledSpan> joined;
+  ForEachSpan(tracks, unspanned, [&](const Label& label, Interval span) {
+    const auto is_shared = [](const Label& each) {
+      return each.unit == Label::kAllUnits && !each.is_op;
+    };
+    LabelledSpan* last = joined.empty() ? nullptr : &joined.back();
+    if (last != nullptr && span.begin <= last->span.end && last->label.activity == label.activity &&
+        is_shared(label) && is_shared(last->label)) {
+      last->span.end = std::max(last->span.end, span.end);
+    } else if (label.activity != Activity::kStep) {
+      joined.push_back({label, span});
+    }
+  });
+  return joined;
 }
 
 // A device may run the host's steps at times of its own.
@@ -39,12 +57,17 @@ std::vector<Interval> StepWindowsOn(size_t plane, const HostSteps& steps) {
   return windows;
 }
 
+struct Work {
+  std::vector<LabelledTrack> tracks;
+  std::vector<LabelledSpan> spans;  // What those tracks do not hold.
+  std::vector<Interval> preludes;
+};
+
 // Fills in the units that run on `plane`.
 void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels,
-                    const HostSteps& steps, std::span<const LabelledSpan> unspanned,
-                    std::vector<HostBreakdown>& units) {
-  std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
-  const std::vector<Interval> preludes = PreludesOf(tracks, steps);
+                    const HostSteps& steps, const Work& work, std::vector<HostBreakdown>& units) {
+  const std::vector<Interval>& preludes = work.preludes;
+  std::vector<LabelledTrack> tracks = work.tracks;
   std::erase_if(tracks, [&](const LabelledTrack& labelled) {
     return labelled.plane != &plane && labelled.plane->kind != Plane::Kind::kHost;
   });
@@ -57,7 +80,7 @@ void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels
   for (size_t unit = 0; unit < units.size(); ++unit) {
     if (&labels.PlaneOfUnit(unit) == &plane) ledgers[unit].emplace(windows);
   }
-  ForEachSpan(tracks, unspanned, [&](const Label& label, Interval span) {
+  ForEachSpan(tracks, work.spans, [&](const Label& label, Interval span) {
     if (label.unit >= 0 && ledgers[label.unit]) ledgers[label.unit]->Add(label, span);
     if (label.unit != Label::kAllUnits) return;
     for (std::optional<TimeLedger>& ledger : ledgers) {
@@ -106,10 +129,21 @@ std::vector<HostBreakdown> BreakDownUnits(const Trace& trace, const Labels& labe
     const Plane* plane = &labels.PlaneOfUnit(unit);
     if (planes.empty() || planes.back() != plane) planes.push_back(plane);
   }
+  Work work;
+  std::vector<LabelledTrack> of_hosts;
+  const std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
+  for (const LabelledTrack& labelled : tracks) {
+    if (std::ranges::count(planes, labelled.plane) > 0) {
+      work.tracks.push_back(labelled);
+    } else if (labelled.plane->kind == Plane::Kind::kHost) {
+      of_hosts.push_back(labelled);
+    }
+  }
+  work.spans = Joined(of_hosts, unspanned);
+  work.preludes = PreludesOf(tracks, steps);
   std::vector<HostBreakdown> units(labels.unit_count());
-  ParallelFor(planes.size(), [&](size_t i) {
-    BreakDownPlane(*planes[i], trace, labels, steps, unspanned, units);
-  });
+  ParallelFor(planes.size(),
+              [&](size_t i) { BreakDownPlane(*planes[i], trace, labels, steps, work, units); });
   return units;
 }
 

@@ -5,7 +5,9 @@
 namespace fleetprof {
 
 Picos CoveredLength(std::vector<Interval> intervals) {
-  std::ranges::sort(intervals, {}, &Interval::begin);
+  if (!std::ranges::is_sorted(intervals, {}, &Interval::begin)) {
+    std::ranges::sort(intervals, {}, &Interval::begin);
+  }
   Picos length = 0;
   Picos covered_until = -kMaxPicos;
   for (const Interval& interval : intervals) {

@@ -58,8 +58,6 @@ struct Occurrence {
 // was done when the first of those began: the first op or executor of the pool's current task.
 class PoolTask {
  public:
-  explicit PoolTask(size_t names) : last_run_(names, -kMaxPicos) {}
-
   void See(Role role, Picos start) {
     if (role.kind == Role::kTaskStart || role.kind == Role::kTaskStop) {
       is_running_ = role.kind == Role::kTaskStart;
@@ -72,21 +70,23 @@ class PoolTask {
 
   // Nothing if no task has run anything, or if the op itself began in this one.
   std::optional<Picos> DoneAt(uint32_t name) const {
-    if (first_run_ == kMaxPicos || last_run_[name] >= first_run_) return std::nullopt;
+    const auto own = last_run_.find(name);
+    const bool began_here = own != last_run_.end() && own->second >= first_run_;
+    if (first_run_ == kMaxPicos || began_here) return std::nullopt;
     return first_run_;
   }
 
  private:
   bool is_running_ = false;
   Picos first_run_ = kMaxPicos;
-  std::vector<Picos> last_run_;  // By name.
+  absl::flat_hash_map<uint32_t, Picos> last_run_;  // By name.
 };
 
 // The marks that are neither inside their op nor right after it.
 std::vector<Occurrence> LateMarks(const Track& track, const std::vector<Role>& roles) {
   std::vector<Occurrence> late;
   std::vector<size_t> open;
-  PoolTask task(roles.size());
+  PoolTask task;
   constexpr size_t kNone = SIZE_MAX;
   for (size_t i = 0; i < track.size(); ++i) {
     const Role role = roles[track.type[i]];

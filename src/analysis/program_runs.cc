@@ -81,10 +81,9 @@ std::map<ProgramKey, std::vector<Interval>> RunsFromOps(const Trace& trace, cons
   std::map<ProgramKey, RunFinder> finders;
   std::vector<std::pair<RunFinder*, RunFinder::Op*>> by_type(plane.types.size());
   const auto show_ops = [&](auto method) {
-    ForEachInOrder(tracks, [&](const LabelledTrack& labelled, size_t event) {
+    const auto is_own_op = [](const Label& label) { return label.is_op && label.unit == 0; };
+    ForEachInOrder(tracks, is_own_op, [&](const LabelledTrack& labelled, size_t event) {
       const Track& track = *labelled.track;
-      const Label& label = labelled.labels[track.type[event]];
-      if (!label.is_op || label.unit != 0) return;
       auto& [finder, op] = by_type[track.type[event]];
       if (finder == nullptr) {
         const EventType& type = plane.types[track.type[event]];
@@ -111,9 +110,11 @@ std::map<ProgramKey, std::vector<Interval>> RunsByProgram(const Trace& trace,
   const Track* modules = plane.kind == Plane::Kind::kTpu ? plane.FindTrack("XLA Modules") : nullptr;
   if (modules == nullptr) return RunsFromOps(trace, labels);
   std::map<ProgramKey, std::vector<Interval>> runs;
+  std::vector<std::vector<Interval>*> by_type(plane.types.size());
   for (size_t i = 0; i < modules->size(); ++i) {
-    runs[SplitModuleName(plane.types[modules->type[i]].long_name)].push_back(
-        {modules->start[i], modules->end(i)});
+    std::vector<Interval>*& own = by_type[modules->type[i]];
+    if (own == nullptr) own = &runs[SplitModuleName(plane.types[modules->type[i]].long_name)];
+    own->push_back({modules->start[i], modules->end(i)});
   }
   return runs;
 }
@@ -130,7 +131,10 @@ std::pair<std::string_view, uint64_t> SplitModuleName(std::string_view name) {
 ProgramNames::ProgramNames(const Plane& plane) {
   const Track* modules = plane.FindTrack("XLA Modules");
   if (modules == nullptr) return;
+  std::vector<bool> is_seen(plane.types.size());
   for (const uint32_t type : modules->type) {
+    if (is_seen[type]) continue;
+    is_seen[type] = true;
     const auto [name, id] = SplitModuleName(plane.types[type].long_name);
     by_id_.try_emplace(id, name);
   }

@@ -1,5 +1,11 @@
 #include "analysis/self_time.h"
 
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
 #include "analysis/numbers.h"
 #include "analysis/program_runs.h"
 #include "analysis/track_meter.h"
@@ -8,23 +14,86 @@
 namespace fleetprof {
 namespace {
 
-// `by_op` holds each op's time on each unit.
-std::vector<UnitExcess> CompareUnits(const std::map<std::string, std::vector<double>>& by_op,
-                                     size_t units) {
-  std::vector<UnitExcess> excesses(units);
-  for (const auto& [op, times] : by_op) {
-    std::vector<double> sorted = times;
-    std::ranges::sort(sorted);
-    for (size_t unit = 0; unit < units; ++unit) {
-      UnitExcess& excess = excesses[unit];
-      const double others = MedianOfOthers(sorted, times[unit]);
-      excess.total_ms += times[unit] - others;
-      if (times[unit] - others <= excess.op_ms - excess.others_op_ms) continue;
-      excess = {excess.total_ms, op, times[unit], others};
+// Sums over all tracks. A program may have tens of thousands of ops on each device, so they are
+// gathered by views of their names, and only then copied and put in order.
+class OpSums {
+ public:
+  explicit OpSums(size_t units) : units_(units) {}
+
+  void Add(std::string_view program, std::string_view name, const Label& label,
+           const TypeTime& time, double ms_a_step) {
+    const auto [entry, is_new] =
+        places_.try_emplace(std::tuple(name, program, label.activity), ops_.size());
+    if (is_new) {
+      ops_.push_back({name, program, {.activity = label.activity}});
+      by_unit_.resize(by_unit_.size() + units_);
+    }
+    Op& op = ops_[entry->second];
+    op.time.count += time.count;
+    op.time.self_ms += ToMs(time.self);
+    if (time.self_in_steps <= 0 || label.activity == Activity::kCollective) return;
+    op.is_suspect = true;
+    by_unit_[entry->second * units_ + label.unit] += ms_a_step;
+  }
+
+  void WriteTo(SelfTimes& times) const {
+    std::vector<size_t> order(ops_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](size_t op) { return ops_[op].name; });
+    if (units_ > 1) times.units.resize(units_);
+    std::map<std::string_view, std::vector<size_t>> by_program;
+    for (auto first = order.begin(), last = first; first != order.end(); first = last) {
+      const std::string_view name = ops_[*first].name;
+      last = std::find_if(first, order.end(), [&](size_t op) { return ops_[op].name != name; });
+      WriteSuspects({first, last}, times);
+      for (const size_t op : std::span(first, last)) by_program[ops_[op].program].push_back(op);
+    }
+    for (const auto& [program, ops] : by_program) {
+      for (const size_t op : ops) {
+        OpId id{std::string(program), std::string(ops_[op].name)};
+        OpTime& sum = times.ops.try_emplace(times.ops.end(), std::move(id))->second;
+        const OpTime& own = ops_[op].time;
+        sum = {own.activity, sum.count + own.count, sum.self_ms + own.self_ms};
+      }
     }
   }
-  return excesses;
-}
+
+ private:
+  struct Op {
+    std::string_view name;
+    std::string_view program;
+    OpTime time;
+    bool is_suspect = false;
+  };
+
+  // A suspect has no program, so it stands for all ops of one name.
+  void WriteSuspects(std::span<const size_t> namesakes, SelfTimes& times) const {
+    const std::string name(ops_[namesakes[0]].name);
+    std::vector<double> sums(units_);
+    for (const size_t op : namesakes) {
+      if (!ops_[op].is_suspect) continue;
+      double& mean = times.suspects[{Suspect::Place::kOp, name, ops_[op].time.activity}];
+      for (size_t unit = 0; unit < units_; ++unit) {
+        sums[unit] += by_unit_[op * units_ + unit];
+        mean += by_unit_[op * units_ + unit] / units_;
+      }
+    }
+    std::vector<double> sorted = sums;
+    std::ranges::sort(sorted);
+    for (size_t unit = 0; unit < times.units.size(); ++unit) {
+      UnitExcess& excess = times.units[unit];
+      const double others = MedianOfOthers(sorted, sums[unit]);
+      excess.total_ms += sums[unit] - others;
+      if (sums[unit] - others <= excess.op_ms - excess.others_op_ms) continue;
+      excess = {excess.total_ms, name, sums[unit], others};
+    }
+  }
+
+  const size_t units_;
+  absl::flat_hash_map<std::tuple<std::string_view, std::string_view, Activity>, size_t> places_;
+  std::vector<Op> ops_;
+  std::vector<double> by_unit_;  // Milliseconds a step, for each op and then each unit.
+};
 
 }  // namespace
 
@@ -39,32 +108,22 @@ SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostS
   });
 
   const double whole_steps = std::ranges::count(steps.list, false, &Step::cut);
-  const size_t units = labels.unit_count();
-  std::map<std::string, std::vector<double>> by_op;
+  OpSums ops(labels.unit_count());
   SelfTimes times;
   std::map<const Plane*, ProgramNames> programs;
   for (size_t i = 0; i < tracks.size(); ++i) {
     const Plane& plane = *tracks[i].plane;
     const ProgramNames& names = programs.try_emplace(&plane, plane).first->second;
     for (const TypeTime& time : measured[i]) {
-      if (time.IsOp()) {
-        const EventType& type = plane.types[time.type];
-        OpTime& op = times.ops[{std::string(names.Of(type)), std::string(OpName(type))}];
-        op.activity = tracks[i].labels[time.type].activity;
-        op.count += time.count;
-        op.self_ms += ToMs(time.self);
-      }
-      const std::optional<Suspect> suspect = SuspectOf(tracks[i], time);
-      if (!suspect) continue;
       const double ms = ToMs(time.self_in_steps / whole_steps);
-      times.suspects[*suspect] += time.IsOp() ? ms / units : ms;
-      if (time.IsOp() && units > 1) {
-        const int32_t unit = tracks[i].labels[time.type].unit;
-        by_op.try_emplace(suspect->name, units).first->second[unit] += ms;
+      if (const EventType& type = plane.types[time.type]; time.IsOp()) {
+        ops.Add(names.Of(type), OpName(type), tracks[i].labels[time.type], time, ms);
+      } else if (const std::optional<Suspect> suspect = SuspectOf(tracks[i], time)) {
+        times.suspects[*suspect] += ms;
       }
     }
   }
-  if (units > 1) times.units = CompareUnits(by_op, units);
+  ops.WriteTo(times);
   return times;
 }
 

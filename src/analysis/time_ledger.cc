@@ -11,38 +11,11 @@ TimeLedger::TimeLedger(std::span<const Interval> windows) {
   std::ranges::sort(edges_);
   edges_.erase(std::ranges::unique(edges_).begin(), edges_.end());
   running_until_.fill(now_);
-}
-
-std::optional<TimeLedger::Account> TimeLedger::AccountOf(const Label& label) {
-  switch (label.activity) {
-    case Activity::kCompute:
-      if (label.yields) return kLoop;
-      return label.is_framework_op ? kFrameworkOp : kCompute;
-    case Activity::kCollective:
-      return kCollective;
-    case Activity::kInput:
-      return label.is_framework_op ? kInputOp : kInput;
-    case Activity::kTransfer:
-      return kTransfer;
-    case Activity::kCopy:
-      return kCopy;
-    case Activity::kCompile:
-      return kCompile;
-    default:
-      return std::nullopt;
-  }
-}
-
-void TimeLedger::Add(const Label& label, Interval span) {
-  const std::optional<Account> account = AccountOf(label);
-  if (!account) return;
-  Settle(span.begin);
-  running_until_[*account] = std::max(running_until_[*account], span.end);
-  accounts_used_ = std::max<size_t>(accounts_used_, *account + 1);
+  totals_at_edges_.reserve(edges_.size());
 }
 
 void TimeLedger::Close() {
-  if (!edges_.empty()) Settle(std::max(now_, edges_.back()));
+  if (!edges_.empty()) PassEdges(edges_.back());
 }
 
 Breakdown TimeLedger::Within(Interval window) const {
@@ -61,24 +34,14 @@ Breakdown TimeLedger::Within(Interval window) const {
           .inside_collectives = ToMs(spent(kInsideCollective))};
 }
 
-void TimeLedger::Settle(Picos time) {
-  while (totals_at_edges_.size() < edges_.size() && edges_[totals_at_edges_.size()] <= time) {
-    Charge(edges_[totals_at_edges_.size()]);
+void TimeLedger::PassEdges(Picos time) {
+  while (totals_at_edges_.size() < edges_.size()) {
+    next_edge_ = edges_[totals_at_edges_.size()];
+    if (next_edge_ > time) return;
+    Charge(next_edge_);
     totals_at_edges_.push_back(totals_);
   }
-  Charge(time);
-}
-
-// Nothing starts between now and `time`, so each account takes over where those above it end.
-void TimeLedger::Charge(Picos time) {
-  Picos charged_until = now_;
-  for (size_t account = 0; account < accounts_used_ && charged_until < time; ++account) {
-    const Picos until = std::max(charged_until, std::min(running_until_[account], time));
-    totals_[account] += until - charged_until;
-    charged_until = until;
-  }
-  totals_[kInsideCollective] += std::clamp(running_until_[kCollective], now_, time) - now_;
-  now_ = time;
+  next_edge_ = INT64_MAX;
 }
 
 const TimeLedger::Totals& TimeLedger::TotalsAt(Picos edge) const {

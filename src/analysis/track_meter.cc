@@ -1,5 +1,6 @@
 #include "analysis/track_meter.h"
 
+#include <algorithm>
 #include <array>
 
 namespace fleetprof {
@@ -32,19 +33,23 @@ class TrackMeter {
 
   std::vector<TypeTime> Measure() && {
     const Track& track = *labelled_.track;
+    auto retimed = track.retimed.begin();
     for (size_t i = 0; i < track.size(); ++i) {
+      const uint32_t slot = SlotOf(track.type[i]);
+      Picos true_duration = track.duration[i];
+      if (retimed != track.retimed.end() && !track.stored_index.empty()) {
+        true_duration = track.TrueDuration(i);
+      } else if (retimed != track.retimed.end() && retimed->stored_index == i) {
+        true_duration = retimed++->duration;
+      }
       if (track.duration[i] > 0) {
-        const double scale = track.retimed.empty()
-                                 ? 1
-                                 : static_cast<double>(track.TrueDuration(i)) / track.duration[i];
-        Enter(SlotOf(track.type[i]), {track.start[i], track.end(i)}, scale);
+        const bool is_retimed = true_duration != track.duration[i];
+        Enter(slot, {track.start[i], track.end(i)},
+              is_retimed ? static_cast<double>(true_duration) / track.duration[i] : 1);
       } else {
-        const uint32_t slot = SlotOf(track.type[i]);
         ++times_[slot].count;
         // A stretched op squeezes those after it down to nothing.
-        if (!track.retimed.empty()) {
-          Charge(slot, {track.start[i], track.start[i] + 1}, track.TrueDuration(i));
-        }
+        if (true_duration > 0) Charge(slot, {track.start[i], track.start[i] + 1}, true_duration);
       }
     }
     for (const AggregatedEvent& event : track.aggregated) {
@@ -64,17 +69,17 @@ class TrackMeter {
     Picos children_end;
   };
 
-  uint32_t SlotOf(uint32_t type) {
-    if (slots_[type] == kNoSlot) {
-      slots_[type] = times_.size();
-      times_.push_back({type, FamilyOf(labelled_, type)});
-      if (!edges_.empty()) times_.back().slices.resize(edges_.size() - 1);
-    }
+  uint32_t SlotOf(uint32_t type) { return slots_[type] == kNoSlot ? NewSlot(type) : slots_[type]; }
+
+  [[gnu::noinline]] uint32_t NewSlot(uint32_t type) {
+    slots_[type] = times_.size();
+    times_.push_back({type, FamilyOf(labelled_, type)});
+    if (!edges_.empty()) times_.back().slices.resize(edges_.size() - 1);
     return slots_[type];
   }
 
   // `scale` turns the span's length into its time on the device's own clock.
-  void Enter(uint32_t slot, Interval span, double scale) {
+  [[gnu::always_inline]] void Enter(uint32_t slot, Interval span, double scale) {
     const Family family = times_[slot].family;
     if (family == kIgnored) return;
     ++times_[slot].count;
@@ -88,7 +93,7 @@ class TrackMeter {
     open_[family].push_back({slot, span.end, span.begin});
   }
 
-  void TakeFromParent(std::vector<Open>& open, Interval span, double scale) {
+  [[gnu::always_inline]] void TakeFromParent(std::vector<Open>& open, Interval span, double scale) {
     while (!open.empty() && open.back().end < span.end) open.pop_back();
     if (open.empty()) return;
     Open& parent = open.back();
@@ -98,14 +103,15 @@ class TrackMeter {
     parent.children_end = span.end;
   }
 
-  void Charge(uint32_t slot, Interval span, double factor) {
+  [[gnu::always_inline]] void Charge(uint32_t slot, Interval span, double factor) {
     const Picos in_steps = std::min(span.end, steps_.end) - std::max(span.begin, steps_.begin);
     times_[slot].self += factor * span.length();
     times_[slot].self_in_steps += factor * std::max<Picos>(in_steps, 0);
     if (!edges_.empty() && in_steps > 0) ChargeSlices(times_[slot].slices, span, factor);
   }
 
-  void ChargeSlices(std::vector<double>& slices, Interval span, double factor) const {
+  [[gnu::noinline]] void ChargeSlices(std::vector<double>& slices, Interval span,
+                                      double factor) const {
     size_t i = std::ranges::upper_bound(edges_.subspan(1), span.begin) - (edges_.begin() + 1);
     for (; i < slices.size() && edges_[i] < span.end; ++i) {
       const Picos inside = std::min(span.end, edges_[i + 1]) - std::max(span.begin, edges_[i]);
@@ -126,6 +132,8 @@ class TrackMeter {
 std::vector<TypeTime> MeterTrack(const Trace& trace, const LabelledTrack& labelled,
                                  std::span<const Overrun> overruns, Interval steps,
                                  std::span<const Picos> edges) {
+  const bool on_device = labelled.plane->kind != Plane::Kind::kHost;
+  if (on_device && std::ranges::none_of(labelled.labels, &Label::is_op)) return {};
   TrackMeter meter(labelled, steps, edges);
   for (const Overrun& each : overruns) {
     if (&trace.planes[each.plane].tracks[each.track] == labelled.track) meter.Add(each);

@@ -31,35 +31,49 @@ inline std::vector<LabelledTrack> LabelledTracks(const Trace& trace, const Label
   return tracks;
 }
 
-// Calls `visit(labelled_track, event)` for the events of all the tracks, in order of their starts.
-template <typename Visit>
-void ForEachInOrder(std::span<const LabelledTrack> tracks, const Visit& visit) {
+// Calls `visit(labelled_track, event)` for the events of all the tracks whose label `is_wanted`, in
+// order of their starts. The others cost a look at their type.
+template <typename IsWanted, typename Visit>
+void ForEachInOrder(std::span<const LabelledTrack> tracks, const IsWanted& is_wanted,
+                    const Visit& visit) {
   struct Cursor {
     Picos start;
     size_t track;
     size_t event;
 
-    auto operator<=>(const Cursor&) const = default;
+    bool operator>(const Cursor& other) const {
+      return start != other.start ? start > other.start : track > other.track;
+    }
+  };
+  const auto next_wanted = [&](const LabelledTrack& labelled, size_t event) {
+    const uint32_t* const types = labelled.track->type.begin();
+    const size_t size = labelled.track->size();
+    while (event < size && !is_wanted(labelled.labels[types[event]])) ++event;
+    return event;
   };
   std::vector<Cursor> heap;
   for (size_t i = 0; i < tracks.size(); ++i) {
-    if (tracks[i].track->size() > 0) heap.push_back({tracks[i].track->start[0], i, 0});
+    const size_t first = next_wanted(tracks[i], 0);
+    if (first < tracks[i].track->size()) heap.push_back({tracks[i].track->start[first], i, first});
   }
-  std::ranges::make_heap(heap, std::greater());
+  std::ranges::make_heap(heap, std::greater<>());
   while (!heap.empty()) {
-    std::ranges::pop_heap(heap, std::greater());
+    std::ranges::pop_heap(heap, std::greater<>());
     Cursor& cursor = heap.back();
-    const Track& track = *tracks[cursor.track].track;
+    const LabelledTrack& labelled = tracks[cursor.track];
+    const Track& track = *labelled.track;
     // Threads take turns in long stretches, so the heap is rarely touched.
     const Picos until = heap.size() > 1 ? heap.front().start : kMaxPicos;
+    size_t event = cursor.event;
     do {
-      visit(tracks[cursor.track], cursor.event);
-    } while (++cursor.event < track.size() && track.start[cursor.event] <= until);
-    if (cursor.event == track.size()) {
+      visit(labelled, event);
+      event = next_wanted(labelled, event + 1);
+    } while (event < track.size() && track.start[event] <= until);
+    if (event == track.size()) {
       heap.pop_back();
     } else {
-      cursor.start = track.start[cursor.event];
-      std::ranges::push_heap(heap, std::greater());
+      cursor = {track.start[event], cursor.track, event};
+      std::ranges::push_heap(heap, std::greater<>());
     }
   }
 }

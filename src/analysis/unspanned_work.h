@@ -31,10 +31,12 @@ void ForEachSpan(std::span<const LabelledTrack> tracks, std::span<const Labelled
       visit(unspanned[0].label, unspanned[0].span);
     }
   };
-  ForEachInOrder(tracks, [&](const LabelledTrack& labelled, size_t event) {
+  const auto stands_for_work = [](const Label& label) {
+    return label.activity != Activity::kOther;
+  };
+  ForEachInOrder(tracks, stands_for_work, [&](const LabelledTrack& labelled, size_t event) {
     const Track& track = *labelled.track;
     const Label& label = labelled.labels[track.type[event]];
-    if (label.activity == Activity::kOther) return;
     catch_up(track.start[event]);
     visit(label, Interval{track.start[event], track.end(event)});
   });

@@ -60,9 +60,17 @@ absl::StatusOr<std::vector<OpFacts>> DescribeOps(const Trace& trace, size_t inde
                                                  const std::vector<bool>& wanted,
                                                  const HostPrograms& programs) {
   const Plane& plane = trace.planes[index];
-  if (plane.kind == Plane::Kind::kTpu) return ReadTpuFacts(trace, index, wanted);
-  OpDescriber describer(programs);
   std::vector<OpFacts> facts(plane.types.size());
+  if (plane.kind == Plane::Kind::kTpu) {
+    std::vector<uint32_t> types;
+    for (uint32_t type = 0; type < wanted.size(); ++type) {
+      if (wanted[type]) types.push_back(type);
+    }
+    FP_RETURN_IF_ERROR(ReadTpuFacts(
+        trace, index, types, [&](size_t i, OpFacts read) { facts[types[i]] = std::move(read); }));
+    return facts;
+  }
+  OpDescriber describer(programs);
   for (size_t i = 0; i < facts.size(); ++i) {
     if (!wanted[i]) continue;
     const EventType& type = plane.types[i];

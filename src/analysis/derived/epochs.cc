@@ -24,7 +24,8 @@ void Epochs::FindFirstKernels(uint32_t plane, std::span<const LabelledTrack> tra
   std::vector<double> counts(all.size());
   // The origins of each program, in the order in which they first ran.
   std::map<std::pair<std::string_view, std::optional<uint64_t>>, std::vector<uint32_t>> programs;
-  ForEachInOrder(tracks, [&](const LabelledTrack& labelled, uint32_t event) {
+  const auto any = [](const Label&) { return true; };
+  ForEachInOrder(tracks, any, [&](const LabelledTrack& labelled, uint32_t event) {
     const auto track = static_cast<uint32_t>(labelled.track - plane_.tracks.data());
     const uint32_t index = origins.IndexOf({plane, track, event});
     if (++counts[index] == 1 && !all[index].program.empty()) {

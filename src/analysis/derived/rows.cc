@@ -112,10 +112,10 @@ std::vector<DerivedRow> DerivePlane(const Trace& trace, const Labels& labels, ui
   }
   Epochs epochs(trace, index, tracks, steps, origins);
   std::map<int32_t, std::vector<RowBuilder>> by_unit;
-  ForEachInOrder(tracks, [&](const LabelledTrack& labelled, uint32_t event) {
+  const auto works = [](const Label& label) { return label.is_op && !label.yields; };
+  ForEachInOrder(tracks, works, [&](const LabelledTrack& labelled, uint32_t event) {
     const Track& track = *labelled.track;
     const Label& label = labelled.labels[track.type[event]];
-    if (!label.is_op || label.yields) return;
     const auto [builders, is_new] = by_unit.try_emplace(label.unit);
     if (is_new) builders->second = BuildersFor(plane, origins.In(index));
     const auto track_index = static_cast<uint32_t>(&track - plane.tracks.data());

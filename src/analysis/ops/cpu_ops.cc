@@ -1,4 +1,3 @@
-#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -34,28 +33,34 @@ class CpuMeter {
         plane_index_(plane),
         plane_(host.trace.planes[plane]),
         describer_(programs),
-        op_of_type_(plane_.types.size(), kNoOp) {}
-
-  bool IsXlaOp(size_t track, uint32_t type) const {
-    return !plane_.types[type].hlo_op.empty() && host_.labels.Of(plane_index_, track)[type].is_op;
+        op_of_type_(plane_.types.size(), kNoOp),
+        is_xla_op_(plane_.types.size()) {
+    for (size_t type = 0; type < is_xla_op_.size() && !plane_.tracks.empty(); ++type) {
+      is_xla_op_[type] = !plane_.types[type].hlo_op.empty() && host.labels.Of(plane, 0)[type].is_op;
+    }
   }
+
+  bool HasOps() const { return std::ranges::count(is_xla_op_, true) > 0; }
 
   void AddThread(size_t index, std::span<const Overrun> all_overruns) {
     const Track& track = plane_.tracks[index];
-    absl::flat_hash_map<size_t, Picos> overruns;
+    std::vector<std::pair<size_t, Picos>> overruns;  // By event, falling.
     for (const Overrun& each : all_overruns) {
-      if (each.plane == plane_index_ && each.track == index)
-        overruns[each.event] = each.span.length();
+      if (each.plane != plane_index_ || each.track != index) continue;
+      overruns.emplace_back(each.event, each.span.length());
     }
+    std::ranges::sort(overruns, std::greater());
     const Interval window = host_.WindowOf(plane_index_, index);
     Nesting nesting(all_.ops);
     for (size_t i = 0; i < track.size(); ++i) {
-      if (!IsXlaOp(index, track.type[i])) continue;
+      if (!is_xla_op_[track.type[i]]) continue;
       const size_t op = OpOfType(track.type[i]);
       const bool counts = window.Holds(track.start[i]);
       nesting.Enter(counts ? op : kNoOp, {track.start[i], track.end(i)});
-      const auto late = overruns.find(i);
-      const Picos overrun = late == overruns.end() ? 0 : late->second;
+      Picos overrun = 0;
+      for (; !overruns.empty() && overruns.back().first == i; overruns.pop_back()) {
+        overrun = overruns.back().second;
+      }
       if (counts) {
         all_.ops[op].totals.total += static_cast<double>(overrun);
         all_.ops[op].totals.self += static_cast<double>(overrun);
@@ -93,6 +98,7 @@ class CpuMeter {
   OpDescriber describer_;
   PlaneOps all_;
   std::vector<size_t> op_of_type_;
+  std::vector<char> is_xla_op_;  // By type.
   std::vector<CpuDevice*> device_of_op_;
   std::map<int32_t, CpuDevice> devices_;
 };
@@ -102,16 +108,11 @@ class CpuMeter {
 absl::Status AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& programs,
                        PlaneOps& out) {
   CpuMeter meter(host, plane, programs);
-  const std::vector<Track>& tracks = host.trace.planes[plane].tracks;
-  std::vector<size_t> threads;
-  for (size_t t = 0; t < tracks.size(); ++t) {
-    const auto is_op = [&](uint32_t type) { return meter.IsXlaOp(t, type); };
-    if (std::ranges::any_of(tracks[t].type, is_op)) threads.push_back(t);
-  }
-  if (threads.empty()) return absl::OkStatus();
-
+  if (!meter.HasOps()) return absl::OkStatus();
   const std::vector<Overrun> overruns = FindOverruns(host.trace, host.labels);
-  for (const size_t thread : threads) meter.AddThread(thread, overruns);
+  for (size_t thread = 0; thread < host.trace.planes[plane].tracks.size(); ++thread) {
+    meter.AddThread(thread, overruns);
+  }
   meter.MoveInto(out);
   return absl::OkStatus();
 }

@@ -8,7 +8,8 @@ absl::StatusOr<EagerCalls> EagerCalls::Find(const Trace& trace) {
   EagerCalls eager;
   for (size_t p = 0; p < trace.planes.size(); ++p) {
     const Plane& plane = trace.planes[p];
-    for (size_t t = 0; plane.kind == Plane::Kind::kHost && t < plane.tracks.size(); ++t) {
+    if (plane.kind != Plane::Kind::kHost || !trace.details->MayHave(p, "is_func")) continue;
+    for (size_t t = 0; t < plane.tracks.size(); ++t) {
       FP_RETURN_IF_ERROR(eager.AddThread(trace, p, t));
     }
   }

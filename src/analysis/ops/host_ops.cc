@@ -5,6 +5,7 @@
 #include "analysis/ops/names.h"
 #include "analysis/ops/plane_ops.h"
 #include "analysis/tables/definition.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace fleetprof {
@@ -25,13 +26,37 @@ class HostMeter {
     op_of_type_.assign(parsed_.size(), kNoOp);
   }
 
-  absl::Status AddThread(size_t index) {
+  // What a thread's events say in their arguments.
+  struct Marks {
+    bool has_ops = false;
+    std::vector<bool> is_eager;  // Empty if the thread runs nothing.
+    // The events that are eager calls, in order, with the type of their op.
+    std::vector<std::pair<size_t, std::string>> eager_ops;
+  };
+
+  // Several threads may be read at once.
+  absl::StatusOr<Marks> ReadThread(size_t index) const {
+    const Track& track = host_.trace.planes[plane_].tracks[index];
+    Marks marks{std::ranges::any_of(track.type, [&](uint32_t type) { return IsOp(type); })};
+    if (!marks.has_ops && !eager_.HasCalls(plane_, index)) return marks;
+    marks.is_eager.resize(track.size());
+    enum { kIsEager, kIsFunction, kEagerOp };
+    constexpr std::string_view kNames[] = {"is_eager", "is_func", "eager_op"};
+    FP_RETURN_IF_ERROR(host_.trace.VisitEvents(
+        plane_, index, kNames, [&](size_t event, std::span<const ArgumentView> found) {
+          if (found[kIsEager].has_value()) marks.is_eager[event] = found[kIsEager].Integer() > 0;
+          if (!found[kEagerOp].has_value() || found[kIsFunction].Integer() != 0) return;
+          const std::string_view type = found[kEagerOp].Text();
+          if (!type.empty()) marks.eager_ops.emplace_back(event, type);
+        }));
+    std::ranges::sort(marks.eager_ops);
+    return marks;
+  }
+
+  void AddThread(size_t index, const Marks& marks) {
     const Track& track = host_.trace.planes[plane_].tracks[index];
     if (!host_.steps) AddAggregated(track);
-    const bool has_ops = std::ranges::any_of(track.type, [&](uint32_t type) { return IsOp(type); });
-    if (!has_ops && !eager_.HasCalls(plane_, index)) return absl::OkStatus();
-
-    FP_ASSIGN_OR_RETURN(const std::vector<Call> calls, ReadCalls(index));
+    const std::vector<Call> calls = CallsOf(index, marks);
     const Interval window = host_.WindowOf(plane_, index);
     Nesting nesting(out_.ops);
     Hull extent;
@@ -47,8 +72,7 @@ class HostMeter {
       if (counts && is_eager) out_.ops[op].totals.eager += static_cast<double>(span.length());
     }
     // A thread that only makes eager calls is running Python between them.
-    if (has_ops) out_.host_idle += std::max(extent.length() - nesting.self(), 0.0);
-    return absl::OkStatus();
+    if (marks.has_ops) out_.host_idle += std::max(extent.length() - nesting.self(), 0.0);
   }
 
  private:
@@ -59,28 +83,23 @@ class HostMeter {
   };
 
   // In the track's order.
-  absl::StatusOr<std::vector<Call>> ReadCalls(size_t index) {
+  std::vector<Call> CallsOf(size_t index, const Marks& marks) {
     const Track& track = host_.trace.planes[plane_].tracks[index];
-    std::vector<size_t> op_of_event(track.size(), kNoOp);
-    std::vector<bool> is_eager(track.size());
-    enum { kIsEager, kIsFunction, kEagerOp };
-    constexpr std::string_view kNames[] = {"is_eager", "is_func", "eager_op"};
-    FP_RETURN_IF_ERROR(host_.trace.VisitEvents(
-        plane_, index, kNames, [&](size_t event, std::span<const ArgumentView> found) {
-          is_eager[event] = found[kIsEager].Integer() > 0;
-          const std::string_view type = found[kEagerOp].Text();
-          if (found[kIsFunction].Integer() != 0 || type.empty()) return;
-          auto known = op_of_eager_type_.find(type);
-          if (known == op_of_eager_type_.end()) {
-            known = op_of_eager_type_.emplace(type, AddOp({type, type})).first;
-          }
-          op_of_event[event] = known->second;
-        }));
+    const bool calls_eagerly = eager_.HasCalls(plane_, index);
+    auto eager_op = marks.eager_ops.begin();
     std::vector<Call> calls;
-    for (size_t i = 0; i < track.size(); ++i) {
-      const size_t op = IsOp(track.type[i]) ? OpOfType(track.type[i]) : op_of_event[i];
+    for (size_t i = 0; i < marks.is_eager.size(); ++i) {
+      size_t op = kNoOp;
+      if (eager_op != marks.eager_ops.end() && eager_op->first == i) {
+        const std::string& type = eager_op++->second;
+        const auto [known, is_new] = op_of_eager_type_.try_emplace(type);
+        op = is_new ? known->second = AddOp({type, type}) : known->second;
+      }
+      if (IsOp(track.type[i])) op = OpOfType(track.type[i]);
       if (op == kNoOp) continue;
-      calls.push_back({i, op, is_eager[i] || eager_.Holds(plane_, index, track.start[i])});
+      calls.push_back(
+          {i, op,
+           marks.is_eager[i] || (calls_eagerly && eager_.Holds(plane_, index, track.start[i]))});
     }
     return calls;
   }
@@ -123,9 +142,12 @@ class HostMeter {
 absl::Status AddFrameworkOps(const HostTrace& host, size_t plane, const EagerCalls& eager,
                              PlaneOps& out) {
   HostMeter meter(host, plane, eager, out);
-  for (size_t track = 0; track < host.trace.planes[plane].tracks.size(); ++track) {
-    FP_RETURN_IF_ERROR(meter.AddThread(track));
-  }
+  std::vector<HostMeter::Marks> marks(host.trace.planes[plane].tracks.size());
+  FP_RETURN_IF_ERROR(ParallelForUntilError(marks.size(), [&](size_t track) {
+    FP_ASSIGN_OR_RETURN(marks[track], meter.ReadThread(track));
+    return absl::OkStatus();
+  }));
+  for (size_t track = 0; track < marks.size(); ++track) meter.AddThread(track, marks[track]);
   return absl::OkStatus();
 }
 

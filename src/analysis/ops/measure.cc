@@ -45,6 +45,8 @@ HostOps Merge(std::vector<PlaneOps> planes) {
   }
   std::ranges::stable_sort(ops, [](Op* a, Op* b) { return a->facts.key < b->facts.key; });
   FactsList facts;
+  facts.reserve(ops.size());
+  host.totals.reserve(ops.size());
   for (Op* op : ops) {
     if (facts.empty() || facts.back().key != op->facts.key) {
       facts.push_back(std::move(op->facts));
@@ -52,6 +54,7 @@ HostOps Merge(std::vector<PlaneOps> planes) {
     }
     host.totals.back().Add(op->totals);
   }
+  planes.clear();
   host.facts = Share(std::move(facts));
   return host;
 }
@@ -71,7 +74,9 @@ std::vector<const HostOps*> PartsOf(HostOpsParts hosts) {
   return parts;
 }
 
-std::vector<SessionOps::Entry> MergeHosts(std::span<const HostOps* const> hosts) {
+// Calls `take` with each op's sum over the hosts, the longest first.
+template <typename Take>
+void MergeHosts(std::span<const HostOps* const> hosts, const Take& take) {
   const auto by_key = [](const OpFacts* a, const OpFacts* b) { return a->key < b->key; };
   std::map<const OpFacts*, OpTotals, decltype(by_key)> merged;
   // Hosts that share their list share the look-ups too.
@@ -79,15 +84,22 @@ std::vector<SessionOps::Entry> MergeHosts(std::span<const HostOps* const> hosts)
   for (const HostOps* host : hosts) {
     std::vector<OpTotals*>& sums = places[host->facts.get()];
     if (sums.empty()) {
-      for (const OpFacts& facts : *host->facts) sums.push_back(&merged[&facts]);
+      for (const OpFacts& facts : *host->facts) {
+        sums.push_back(&merged.try_emplace(merged.end(), &facts)->second);
+      }
     }
     for (size_t i = 0; i < sums.size(); ++i) sums[i]->Add(host->totals[i]);
   }
-  std::vector<SessionOps::Entry> entries;
-  entries.reserve(merged.size());
-  for (const auto& [facts, totals] : merged) entries.push_back({facts, totals});
-  std::ranges::stable_sort(entries, std::greater(), [](const auto& op) { return op.totals.self; });
-  return entries;
+  struct Ranked {
+    double self;
+    const OpFacts* facts;
+    const OpTotals* totals;
+  };
+  std::vector<Ranked> ranked;
+  ranked.reserve(merged.size());
+  for (const auto& [facts, totals] : merged) ranked.push_back({totals.self, facts, &totals});
+  std::ranges::stable_sort(ranked, std::greater(), &Ranked::self);
+  for (const Ranked& op : ranked) take(SessionOps::Entry{op.facts, *op.totals});
 }
 
 }  // namespace
@@ -127,10 +139,11 @@ absl::StatusOr<HostOps> MeasureOps(const HostTrace& host) {
 SessionOps::SessionOps(HostOpsParts hosts) : SessionOps(PartsOf(hosts)) {}
 
 SessionOps::SessionOps(std::span<const HostOps* const> hosts) {
-  for (const Entry& entry : MergeHosts(hosts)) {
+  if (!hosts.empty()) on_devices.reserve(hosts[0]->totals.size());
+  MergeHosts(hosts, [&](const Entry& entry) {
     std::vector<Entry>* const lists[] = {&on_devices, &on_sparse_cores, &on_hosts};
     lists[static_cast<size_t>(entry.facts->key.place)]->push_back(entry);
-  }
+  });
   OpTotals spans;
   for (const HostOps* host : hosts) {
     host_idle += host->host_idle;

@@ -1,6 +1,7 @@
 // The ops of one plane, and what the readers of each kind of plane share.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct DeviceUse {
   // Over the whole capture, where the profiler read them from the host's TPUs.
   std::optional<double> mxu_utilization;
   std::optional<double> hbm_utilization;
+
+  // Gives what an op did here its work and the device's peaks, and the device that work.
+  void Claim(const OpFacts& facts, OpTotals& totals);
 };
 
 struct PlaneOps {
@@ -38,20 +42,38 @@ struct PlaneOps {
   double host_idle = 0;
 
   size_t Add(OpFacts facts);
-  // Gives the ops from `first` on their work and the device's peaks, and the device their work.
+  // The device claims the ops from `first` on.
   void AddDevice(DeviceUse device, size_t first = 0);
 };
 
 // In place of an index into `PlaneOps::ops`.
 inline constexpr size_t kNoOp = SIZE_MAX;
 
-// Charges the events of one track, given in order of their starts, to their ops.
+// Charges the events of one track, given in order of their starts, to their ops: to the `count`,
+// `total` and `self` of their `totals`.
+template <typename AnyOp>
 class Nesting {
  public:
-  explicit Nesting(std::vector<Op>& ops) : ops_(ops) {}
+  explicit Nesting(std::vector<AnyOp>& ops) : ops_(ops) {}
 
   // An event of `kNoOp` is not counted, but still takes its time from the one around it.
-  void Enter(size_t op, Interval span);
+  void Enter(size_t op, Interval span) {
+    while (!open_.empty() &&
+           (open_.back().span.end < span.end || open_.back().span.begin > span.begin)) {
+      open_.pop_back();
+    }
+    // Where children overlap each other, the parent loses that time once.
+    if (!open_.empty() && span.end > open_.back().children_end) {
+      Open& parent = open_.back();
+      Charge(parent.op, std::max(span.begin, parent.children_end) - span.end);
+      parent.children_end = span.end;
+    }
+    if (span.length() > 0) open_.push_back({op, span, span.begin});
+    if (op == kNoOp) return;
+    ++ops_[op].totals.count;
+    ops_[op].totals.total += static_cast<double>(span.length());
+    Charge(op, span.length());
+  }
 
   // The self time of all that was counted.
   double self() const { return self_; }
@@ -63,9 +85,13 @@ class Nesting {
     Picos children_end;
   };
 
-  void Charge(size_t op, Picos self);
+  void Charge(size_t op, Picos self) {
+    if (op == kNoOp) return;
+    ops_[op].totals.self += static_cast<double>(self);
+    self_ += static_cast<double>(self);
+  }
 
-  std::vector<Op>& ops_;
+  std::vector<AnyOp>& ops_;
   std::vector<Open> open_;
   double self_ = 0;
 };
@@ -74,7 +100,12 @@ class Nesting {
 class Hull {
  public:
   // Returns that part, which is empty if there is none.
-  Interval Add(Interval span, Interval window);
+  Interval Add(Interval span, Interval window) {
+    const Interval part{std::max(span.begin, window.begin), std::min(span.end, window.end)};
+    if (part.end < part.begin) return {};
+    hull_ = {std::min(hull_.begin, part.begin), std::max(hull_.end, part.end)};
+    return part;
+  }
   double length() const;
 
  private:
@@ -82,6 +113,7 @@ class Hull {
 };
 
 // One result for each of the trace's planes; only those of TPUs and their SparseCores are filled.
+// The ops of all TensorCores are summed in the first one's.
 absl::Status MeasureTpus(const HostTrace& host, std::vector<PlaneOps>& planes);
 
 absl::StatusOr<PlaneOps> MeasureGpu(const HostTrace& host, size_t plane, const EagerCalls& eager,

@@ -5,6 +5,7 @@
 
 #include "analysis/ops/names.h"
 #include "analysis/program_runs.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace fleetprof {
@@ -77,35 +78,35 @@ OpWork RecordedWork(const ArgumentView& flops, const ArgumentView& model_flops,
   return work;
 }
 
-absl::StatusOr<std::vector<OpFacts>> ReadTpuFacts(const Trace& trace, size_t plane_index,
-                                                  const std::vector<bool>& wanted) {
+absl::Status ReadTpuFacts(const Trace& trace, size_t plane_index, std::span<const uint32_t> types,
+                          const std::function<void(size_t i, OpFacts facts)>& take) {
   const Plane& plane = trace.planes[plane_index];
   const ProgramNames programs(plane);
-  std::vector<OpFacts> all(plane.types.size());
-  for (size_t type = 0; type < all.size(); ++type) {
-    if (wanted[type]) all[type] = FactsOfType(plane.types[type], programs);
-  }
-
   enum { kFlops, kModelFlops, kBytes, kBreakdown, kFrameworkOp, kSource, kStack, kDuplicateOf };
-  constexpr std::string_view kNames[] = {
+  static constexpr std::string_view kNames[] = {
       "flops", "model_flops", "bytes_accessed", "memory_access_breakdown",
       "tf_op", "source",      "source_stack",   "deduplicated_name"};
-  FP_RETURN_IF_ERROR(
-      trace.VisitTypes(plane_index, kNames, [&](size_t type, std::span<const ArgumentView> found) {
-        if (!wanted[type]) return;
-        OpFacts& facts = all[type];
-        facts.work = RecordedWork(found[kFlops], found[kModelFlops], found[kBytes]);
-        if (found[kBreakdown].has_value()) {
-          facts.work.bytes_on = ParseBreakdown(found[kBreakdown].Bytes());
-        }
-        const FrameworkOp op = ParseFrameworkOp(found[kFrameworkOp].Text());
-        facts.framework_op = ToValidUtf8(op.name);
-        facts.framework_type = ToValidUtf8(op.type);
-        facts.source = ToValidUtf8(found[kSource].Text());
-        facts.stack = ToValidUtf8(Trim(found[kStack].Text()));
-        facts.duplicate_of = ToValidUtf8(found[kDuplicateOf].Text());
-      }));
-  return all;
+  constexpr size_t kBatch = 4096;
+  return ParallelForUntilError((types.size() + kBatch - 1) / kBatch, [&](size_t batch) {
+    const size_t first = batch * kBatch;
+    std::vector<uint64_t> ids(std::min(kBatch, types.size() - first));
+    for (size_t i = 0; i < ids.size(); ++i) ids[i] = plane.types[types[first + i]].stored_id;
+    return trace.details->VisitTypes(
+        plane_index, ids, kNames, [&](size_t i, std::span<const ArgumentView> found) {
+          OpFacts facts = FactsOfType(plane.types[types[first + i]], programs);
+          facts.work = RecordedWork(found[kFlops], found[kModelFlops], found[kBytes]);
+          if (found[kBreakdown].has_value()) {
+            facts.work.bytes_on = ParseBreakdown(found[kBreakdown].Bytes());
+          }
+          const FrameworkOp op = ParseFrameworkOp(found[kFrameworkOp].Text());
+          facts.framework_op = ToValidUtf8(op.name);
+          facts.framework_type = ToValidUtf8(op.type);
+          facts.source = ToValidUtf8(found[kSource].Text());
+          facts.stack = ToValidUtf8(Trim(found[kStack].Text()));
+          facts.duplicate_of = ToValidUtf8(found[kDuplicateOf].Text());
+          take(first + i, std::move(facts));
+        });
+  });
 }
 
 }  // namespace fleetprof

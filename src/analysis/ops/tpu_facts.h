@@ -1,6 +1,8 @@
 // What a TPU's plane says about its ops.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "analysis/ops/op.h"
@@ -8,9 +10,9 @@
 
 namespace fleetprof {
 
-// The facts of each of the plane's types that is `wanted`; the others' are empty.
-absl::StatusOr<std::vector<OpFacts>> ReadTpuFacts(const Trace& trace, size_t plane,
-                                                  const std::vector<bool>& wanted);
+// Calls `take(i, facts)` for each of `types`, which are the plane's, from several threads at once.
+absl::Status ReadTpuFacts(const Trace& trace, size_t plane, std::span<const uint32_t> types,
+                          const std::function<void(size_t i, OpFacts facts)>& take);
 
 // From the figures that a profiler recorded; all bytes count as HBM's.
 OpWork RecordedWork(const ArgumentView& flops, const ArgumentView& model_flops,

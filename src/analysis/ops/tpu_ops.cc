@@ -1,8 +1,10 @@
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <map>
+#include <tuple>
 
-#include "analysis/ops/plane_ops.h"
-#include "analysis/ops/rates.h"
+#include "analysis/ops/tpu_core.h"
 #include "analysis/ops/tpu_facts.h"
 #include "analysis/tables/definition.h"
 #include "base/parallel.h"
@@ -10,269 +12,145 @@
 namespace fleetprof {
 namespace {
 
-// Ties a SparseCore's module to the TensorCore op that started it: a number, and perhaps a core.
-using OffloadId = std::pair<int64_t, std::optional<int64_t>>;
+constexpr CoreLines kTensorCore{"XLA Ops", "XLA Modules", false};
+constexpr CoreLines kSparseCore{"Sparse Core Ops", "Sparse Core Modules", true};
+
 using Offloads = std::map<OffloadId, OpKey>;
 
-enum { kOffset, kDuration, kCore, kStart, kStall, kJoules, kFlops, kModelFlops, kBytes, kSelf };
-constexpr std::string_view kArguments[] = {
-    "device_offset_ps",      "device_duration_ps", "offload_core_id", "tc_offload_start_id",
-    "dma_stall_duration_ps", "vdd_energy_j",       "flops",           "model_flops",
-    "bytes_accessed",        "self_duration_ps"};
-
-std::optional<Picos> Time(const ArgumentView& argument) {
-  const std::optional<int64_t> time = argument.Integer();
-  return time >= 0 && time <= kMaxPicos ? time : std::nullopt;
-}
-
-std::optional<OffloadId> OffloadOf(std::span<const ArgumentView> found) {
-  if (!found[kStart].has_value()) return std::nullopt;
-  return OffloadId(found[kStart].Integer().value_or(0), found[kCore].Integer());
-}
-
-// The core only waits in these.
-bool IsWaiting(std::string_view category) {
-  return category == "infeed" || category == "outfeed" || category == "async-done" ||
-         category == "megacore fusion" || category.starts_with("host send") ||
-         category.starts_with("host recv");
-}
-
-// The op that starts a transfer returns at once. So does the one that ends it, unless it must wait.
-bool IsHidden(const Op& op) {
-  const auto is_half = [&](std::string_view half) {
-    return op.facts.category.ends_with(half) || GuessOpcode(op.facts.key.name).ends_with(half);
-  };
-  return is_half("-start") ||
-         (is_half("-done") && Rates(op.totals).gb_per_s > op.totals.peaks.gb_per_s[kHbm]);
-}
-
-// What an occurrence records beyond its time.
-void AddArguments(std::span<const ArgumentView> found, Op& op) {
-  if (found[kStall].has_value()) AddKnown(op.totals.dma_stall, Time(found[kStall]));
-  if (found[kJoules].has_value()) AddKnown(op.totals.joules, found[kJoules].Number());
-  // A kernel's cost may depend on its input.
-  if ((found[kFlops].has_value() || found[kBytes].has_value()) &&
-      op.facts.category == "custom-call") {
-    op.totals.work.Add(RecordedWork(found[kFlops], found[kModelFlops], found[kBytes]));
-  }
-}
-
-// Measures one TensorCore or SparseCore.
-class CoreMeter {
+// The ops of a host's TensorCores. Each core's plane describes the same ones, so they are read
+// once.
+class TensorCores {
  public:
-  CoreMeter(const HostTrace& host, size_t plane, PlaneOps& out)
-      : host_(host), plane_index_(plane), plane_(host.trace.planes[plane]), out_(out) {}
+  TensorCores(const HostTrace& host, std::vector<size_t> planes)
+      : host_(host), planes_(std::move(planes)), op_of_type_(planes_.size()) {}
 
-  absl::Status MeasureTensorCore(Offloads& offloads) {
-    FP_RETURN_IF_ERROR(ReadFacts("XLA Ops"));
-    std::vector<size_t> op_of_type(facts_.size(), kNoOp);
-    const auto op_of = [&](uint32_t type) {
-      if (op_of_type[type] == kNoOp) op_of_type[type] = out_.Add(facts_[type]);
-      return op_of_type[type];
-    };
-    for (const size_t track : TracksCalled("XLA Ops")) {
-      const Column<uint32_t>& types = plane_.tracks[track].type;
-      FP_RETURN_IF_ERROR(AddOps(track, [&](size_t event, std::optional<OffloadId> id) {
-        if (id) offloads.try_emplace(*id, facts_[types[event]].key);
-        return op_of(types[event]);
-      }));
-      if (!host_.steps) FP_RETURN_IF_ERROR(AddAggregated(track, op_of));
+  absl::Status Measure(std::vector<PlaneOps>& out) {
+    std::vector<Op>& ops = out[planes_[0]].ops;
+    FP_RETURN_IF_ERROR(Describe(ops));
+    std::vector<CoreMeter> meters;
+    meters.reserve(planes_.size());
+    for (size_t core = 0; core < planes_.size(); ++core) {
+      const auto op_of = [known = op_of_type_[core].data()](uint32_t type, auto) {
+        return known[type];
+      };
+      meters.emplace_back(host_, planes_[core], kTensorCore, ops, op_of);
     }
-    for (const size_t track : TracksCalled("Steps")) {
-      FP_ASSIGN_OR_RETURN(const std::vector<Interval> steps, DeviceSpans(track, [](auto...) {}));
-      Extend(track, steps);
+    FP_RETURN_IF_ERROR(
+        ParallelForUntilError(meters.size(), [&](size_t core) { return meters[core].Measure(); }));
+    for (size_t core = 0; core < planes_.size(); ++core) {
+      out[planes_[core]].devices.push_back(meters[core].AddTo(ops));
     }
-
-    out_.AddDevice({plane_.name, ModelOf(plane_), extent_.length(), busy_,
-                    DutyCycle("XLA Ops", "XLA Modules")});
-    for (Op& op : out_.ops) op.totals.is_hidden = IsHidden(op);
     return absl::OkStatus();
   }
 
-  absl::Status MeasureSparseCore(const Offloads& offloads) {
-    FP_RETURN_IF_ERROR(ReadFacts("Sparse Core Ops"));
-    FP_ASSIGN_OR_RETURN(const Modules modules, ReadModules(offloads));
-    std::map<std::pair<uint32_t, const OpKey*>, size_t> ops;
-    const auto op_of = [&](uint32_t type, const OpKey* parent = nullptr) {
-      const auto [found, is_new] = ops.try_emplace({type, parent}, out_.ops.size());
-      if (is_new) out_.Add(ChildFacts(type, parent));
-      return found->second;
-    };
-    for (const size_t index : TracksCalled("Sparse Core Ops")) {
-      const Track& track = plane_.tracks[index];
-      FP_RETURN_IF_ERROR(AddOps(index, [&](size_t event, std::optional<OffloadId>) {
-        auto module = modules.upper_bound(track.start[event]);
-        const bool is_inside =
-            module != modules.begin() && track.start[event] <= (--module)->second.first;
-        return op_of(track.type[event], is_inside ? module->second.second : nullptr);
-      }));
-      if (!host_.steps) FP_RETURN_IF_ERROR(AddAggregated(index, op_of));
+  // After Measure.
+  absl::StatusOr<Offloads> FindOffloads(const std::vector<PlaneOps>& out) const {
+    Offloads offloads;
+    for (size_t core = 0; core < planes_.size(); ++core) {
+      const auto add = [&](const Track& track, size_t event, OffloadId id) {
+        offloads.try_emplace(id,
+                             out[planes_[0]].ops[op_of_type_[core][track.type[event]]].facts.key);
+      };
+      FP_RETURN_IF_ERROR(VisitOffloads(host_.trace, planes_[core], kTensorCore.ops, add));
     }
-    out_.AddDevice({plane_.name, ModelOf(plane_), extent_.length(), busy_,
-                    DutyCycle("Sparse Core Ops", "Sparse Core Modules"), /*is_sparse_core=*/true});
-    return absl::OkStatus();
+    return offloads;
   }
 
  private:
-  // By its start, a module's end and the op that started it.
-  using Modules = std::map<Picos, std::pair<Picos, const OpKey*>>;
-
-  std::vector<size_t> TracksCalled(std::string_view name) const {
-    std::vector<size_t> tracks;
-    for (size_t t = 0; t < plane_.tracks.size(); ++t) {
-      if (plane_.tracks[t].name == name) tracks.push_back(t);
-    }
-    return tracks;
-  }
-
-  absl::Status ReadFacts(std::string_view line) {
-    std::vector<bool> used(plane_.types.size());
-    for (const size_t track : TracksCalled(line)) {
-      for (const uint32_t type : plane_.tracks[track].type) used[type] = true;
-      for (const AggregatedEvent& event : plane_.tracks[track].aggregated) used[event.type] = true;
-    }
-    FP_ASSIGN_OR_RETURN(facts_, ReadTpuFacts(host_.trace, plane_index_, used));
-    return absl::OkStatus();
-  }
-
-  OpFacts ChildFacts(uint32_t type, const OpKey* parent) const {
-    OpFacts facts = facts_[type];
-    facts.key.place = OpKey::Place::kSparseCore;
-    if (parent == nullptr) return facts;
-    facts.key.owner = parent->name;
-    facts.key.program = parent->program;
-    facts.key.program_id = parent->program_id;
-    return facts;
-  }
-
-  absl::StatusOr<Modules> ReadModules(const Offloads& offloads) const {
-    Modules modules;
-    for (const size_t index : TracksCalled("Sparse Core Modules")) {
-      const Track& track = plane_.tracks[index];
-      FP_RETURN_IF_ERROR(host_.trace.VisitEvents(
-          plane_index_, index, kArguments, [&](size_t event, std::span<const ArgumentView> found) {
-            const std::optional<OffloadId> id = OffloadOf(found);
-            const auto parent = id ? offloads.lower_bound(*id) : offloads.end();
-            if (parent == offloads.end() || parent->first.first != id->first) return;
-            modules[track.start[event]] = {track.end(event), &parent->second};
-          }));
-    }
-    return modules;
-  }
-
-  // Each event's span by the core's own clock, which is finer than its place on the timeline.
-  template <typename Visit>
-  absl::StatusOr<std::vector<Interval>> DeviceSpans(size_t index, const Visit& visit) const {
-    const Track& track = plane_.tracks[index];
-    std::vector<Interval> spans(track.size());
-    for (size_t i = 0; i < track.size(); ++i) spans[i] = {track.start[i], track.end(i)};
-    FP_RETURN_IF_ERROR(host_.trace.VisitEvents(
-        plane_index_, index, kArguments, [&](size_t event, std::span<const ArgumentView> found) {
-          const std::optional<Picos> offset = Time(found[kOffset]);
-          const std::optional<Picos> duration = Time(found[kDuration]);
-          if (offset && duration) spans[event] = {*offset, *offset + *duration};
-          visit(event, found);
-        }));
-    return spans;
-  }
-
-  // Steps are on the timeline's clock, so a range of them is measured on that.
-  void Extend(size_t index, const std::vector<Interval>& spans) {
-    const Track& track = plane_.tracks[index];
-    const Interval window = host_.WindowOf(plane_index_, index);
-    for (size_t i = 0; i < track.size(); ++i) {
-      extent_.Add(host_.steps ? Interval{track.start[i], track.end(i)} : spans[i], window);
-    }
-  }
-
-  template <typename OpOf>
-  absl::Status AddOps(size_t index, const OpOf& op_of) {
-    const Track& track = plane_.tracks[index];
-    const Interval window = host_.WindowOf(plane_index_, index);
-    const auto visit = [&](size_t event, std::span<const ArgumentView> found) {
-      const size_t op = op_of(event, OffloadOf(found));
-      if (window.Holds(track.start[event])) AddArguments(found, out_.ops[op]);
-    };
-    FP_ASSIGN_OR_RETURN(const std::vector<Interval> spans, DeviceSpans(index, visit));
-    Nesting nesting(out_.ops);
-    for (size_t i = 0; i < track.size(); ++i) {
-      nesting.Enter(window.Holds(track.start[i]) ? op_of(i, std::nullopt) : kNoOp, spans[i]);
-    }
-    busy_ += nesting.self();
-    Extend(index, spans);
-    return absl::OkStatus();
-  }
-
-  template <typename OpOf>
-  absl::Status AddAggregated(size_t index, const OpOf& op_of) {
-    const std::vector<AggregatedEvent>& events = plane_.tracks[index].aggregated;
-    if (events.empty()) return absl::OkStatus();
-    std::vector<std::optional<Picos>> stated_self(events.size());
-    FP_RETURN_IF_ERROR(host_.trace.VisitAggregated(
-        plane_index_, index, kArguments, [&](size_t event, std::span<const ArgumentView> found) {
-          stated_self[event] = Time(found[kSelf]);
-          const size_t op = op_of(events[event].type);
-          AddArguments(found, out_.ops[op]);
-        }));
-    for (size_t i = 0; i < events.size(); ++i) {
-      const size_t op = op_of(events[i].type);
-      const auto self = static_cast<double>(stated_self[i].value_or(events[i].duration));
-      out_.ops[op].totals.Add({.count = std::max<uint64_t>(events[i].occurrences, 1),
-                               .total = static_cast<double>(events[i].duration),
-                               .self = self});
-      busy_ += self;
-    }
-    return absl::OkStatus();
-  }
-
-  std::optional<double> DutyCycle(std::string_view ops_line, std::string_view modules_line) const {
-    std::vector<char> works;
-    works.reserve(facts_.size());
-    for (const OpFacts& facts : facts_) works.push_back(!IsWaiting(facts.category));
-    Hull extent;
-    double active = 0;
-    Picos active_until = -kMaxPicos;
-    for (size_t t = 0; t < plane_.tracks.size(); ++t) {
-      const Track& track = plane_.tracks[t];
-      const bool has_ops = track.name == ops_line;
-      if (!has_ops && track.name != modules_line) continue;
-      const Interval window = host_.WindowOf(plane_index_, t);
-      for (size_t i = 0; i < track.size(); ++i) {
-        const Interval span = extent.Add({track.start[i], track.end(i)}, window);
-        if (!has_ops || !works[track.type[i]] || span.length() == 0) continue;
-        if (span.end <= active_until) continue;
-        active += static_cast<double>(span.end - std::max(span.begin, active_until));
-        active_until = span.end;
+  absl::Status Describe(std::vector<Op>& ops) {
+    std::vector<std::vector<uint32_t>> types(planes_.size());
+    ParallelFor(planes_.size(), [&](size_t core) {
+      types[core] = TypesOnLine(host_.trace.planes[planes_[core]], kTensorCore.ops);
+    });
+    using Identity = std::tuple<std::string_view, std::string_view, std::optional<uint64_t>>;
+    absl::flat_hash_map<Identity, uint32_t> known;
+    known.reserve(types[0].size());
+    for (size_t core = 0; core < planes_.size(); ++core) {
+      const Plane& plane = host_.trace.planes[planes_[core]];
+      op_of_type_[core].resize(plane.types.size());
+      std::vector<uint32_t> unread;
+      for (const uint32_t type : types[core]) {
+        const EventType& each = plane.types[type];
+        const auto [op, is_new] =
+            known.try_emplace({each.name, each.long_name, each.program_id}, known.size());
+        op_of_type_[core][type] = op->second;
+        if (is_new) unread.push_back(type);
       }
+      const size_t first = ops.size();
+      ops.resize(known.size());
+      FP_RETURN_IF_ERROR(
+          ReadTpuFacts(host_.trace, planes_[core], unread,
+                       [&](size_t i, OpFacts facts) { ops[first + i].facts = std::move(facts); }));
     }
-    return extent.length() > 0 ? std::optional(active / extent.length()) : std::nullopt;
+    return absl::OkStatus();
   }
 
   const HostTrace& host_;
-  const size_t plane_index_;
-  const Plane& plane_;
-  PlaneOps& out_;
-  std::vector<OpFacts> facts_;  // By type.
-  Hull extent_;
-  double busy_ = 0;
+  const std::vector<size_t> planes_;
+  std::vector<std::vector<uint32_t>> op_of_type_;  // Beside `planes_`.
 };
+
+OpFacts ChildFacts(OpFacts facts, const OpKey* parent) {
+  facts.key.place = OpKey::Place::kSparseCore;
+  if (parent == nullptr) return facts;
+  facts.key.owner = parent->name;
+  facts.key.program = parent->program;
+  facts.key.program_id = parent->program_id;
+  return facts;
+}
+
+absl::Status MeasureSparseCore(const HostTrace& host, size_t plane, const Offloads& offloads,
+                               PlaneOps& out) {
+  const std::vector<uint32_t> types = TypesOnLine(host.trace.planes[plane], kSparseCore.ops);
+  std::vector<OpFacts> facts(types.size());
+  FP_RETURN_IF_ERROR(ReadTpuFacts(host.trace, plane, types,
+                                  [&](size_t i, OpFacts read) { facts[i] = std::move(read); }));
+
+  // By its start, a module's end and the op that started it.
+  std::map<Picos, std::pair<Picos, const OpKey*>> modules;
+  FP_RETURN_IF_ERROR(VisitOffloads(
+      host.trace, plane, kSparseCore.modules, [&](const Track& track, size_t event, OffloadId id) {
+        const auto parent = offloads.lower_bound(id);
+        if (parent == offloads.end() || parent->first.first != id.first) return;
+        modules[track.start[event]] = {track.end(event), &parent->second};
+      }));
+  const auto parent_at = [&](Picos start) -> const OpKey* {
+    auto module = modules.upper_bound(start);
+    return module != modules.begin() && start <= (--module)->second.first ? module->second.second
+                                                                          : nullptr;
+  };
+
+  std::map<std::pair<uint32_t, const OpKey*>, size_t> ops;
+  CoreMeter meter(
+      host, plane, kSparseCore, out.ops, [&](uint32_t type, std::optional<Picos> start) {
+        const OpKey* parent = start ? parent_at(*start) : nullptr;
+        const auto [found, is_new] = ops.try_emplace({type, parent}, out.ops.size());
+        if (is_new)
+          out.Add(ChildFacts(facts[std::ranges::lower_bound(types, type) - types.begin()], parent));
+        return found->second;
+      });
+  FP_RETURN_IF_ERROR(meter.Measure());
+  out.devices.push_back(meter.AddTo(out.ops));
+  return absl::OkStatus();
+}
 
 }  // namespace
 
 absl::Status MeasureTpus(const HostTrace& host, std::vector<PlaneOps>& planes) {
-  std::vector<Offloads> offloads(planes.size());
-  FP_RETURN_IF_ERROR(ParallelForUntilError(planes.size(), [&](size_t p) {
-    if (host.trace.planes[p].kind != Plane::Kind::kTpu) return absl::OkStatus();
-    return CoreMeter(host, p, planes[p]).MeasureTensorCore(offloads[p]);
-  }));
-  Offloads all;
-  for (Offloads& each : offloads) all.merge(each);
-  return ParallelForUntilError(planes.size(), [&](size_t p) {
+  std::vector<size_t> tensor_planes;
+  std::vector<size_t> sparse_planes;
+  for (size_t p = 0; p < planes.size(); ++p) {
     const Plane& plane = host.trace.planes[p];
-    if (plane.kind != Plane::Kind::kOther || plane.FindTrack("Sparse Core Ops") == nullptr) {
-      return absl::OkStatus();
-    }
-    return CoreMeter(host, p, planes[p]).MeasureSparseCore(all);
+    if (plane.kind == Plane::Kind::kTpu) tensor_planes.push_back(p);
+    if (plane.kind == Plane::Kind::kOther && plane.FindTrack(kSparseCore.ops))
+      sparse_planes.push_back(p);
+  }
+  TensorCores tensor_cores(host, tensor_planes);
+  if (!tensor_planes.empty()) FP_RETURN_IF_ERROR(tensor_cores.Measure(planes));
+  if (sparse_planes.empty()) return absl::OkStatus();
+  FP_ASSIGN_OR_RETURN(const Offloads offloads, tensor_cores.FindOffloads(planes));
+  return ParallelForUntilError(sparse_planes.size(), [&](size_t i) {
+    return MeasureSparseCore(host, sparse_planes[i], offloads, planes[sparse_planes[i]]);
   });
 }
 

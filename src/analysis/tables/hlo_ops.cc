@@ -3,6 +3,7 @@
 #include "analysis/ops/describer.h"
 #include "analysis/ops/measure.h"
 #include "analysis/ops/rates.h"
+#include "base/parallel_blocks.h"
 
 namespace fleetprof {
 namespace {
@@ -69,19 +70,26 @@ absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
                      &child);
   }
 
-  Answer answer{.notes = ops.notes};
+  struct Listed {
+    const SessionOps::Entry* op;
+    std::optional<double> so_far;  // None for an op that has no share.
+  };
+  std::vector<Listed> listed;
   double so_far = 0;
   for (const SessionOps::Entry& op : ops.on_devices) {
-    so_far += op.totals.self;
-    answer.rows.push_back(
-        RowOf(op, Ratio(op.totals.self, ops.DeviceTime()), Ratio(so_far, ops.DeviceTime())));
+    listed.push_back({&op, so_far += op.totals.self});
     const auto [first, last] = children.equal_range(op.facts->key);
-    for (auto child = first; child != last; ++child) {
-      answer.rows.push_back(RowOf(*child->second, {}, {}));
-    }
+    for (auto child = first; child != last; ++child) listed.push_back({child->second});
     children.erase(first, last);
   }
-  for (const auto& [parent, orphan] : children) answer.rows.push_back(RowOf(*orphan, {}, {}));
+  for (const auto& [parent, orphan] : children) listed.push_back({orphan});
+
+  Answer answer{.rows = Rows(listed.size()), .notes = ops.notes};
+  ParallelForBlocks(listed.size(), [&](size_t i) {
+    const auto& [op, through] = listed[i];
+    const double whole = through ? ops.DeviceTime() : 0;
+    answer.rows[i] = RowOf(*op, Ratio(op->totals.self, whole), Ratio(through.value_or(0), whole));
+  });
   return answer;
 }
 
