@@ -40,11 +40,12 @@ e2e: all ## Test the program against real JAX, TensorFlow, XProf, Spark and Chro
 	@scripts/install-emulators
 	@scripts/loopback-only build/venv/test/bin/pytest $(PYTEST_FLAGS)
 
-bench: all ## Measure speed and memory beside XProf and curl
+bench: all ## Measure speed and memory beside XProf, xprof-rs and curl
 	@scripts/install-packages python bench
-	@scripts/install-venv jax xprof test
+	@scripts/install-venv jax test
+	@for peer in xprof xprof-rs; do scripts/install-venv $$peer || echo "$$peer is left out." >&2; done
 	@scripts/install-emulators
-	@cmake --build --preset release -j $(JOBS) --target tracer_costs
+	@cmake --build --preset release -j $(JOBS) --target bench_programs
 	@scripts/loopback-only build/venv/test/bin/python -m tools.bench $(BENCH_FLAGS)
 
 lint format: ## Check all code, or rewrite what a formatter can

@@ -12,7 +12,7 @@ from tools.bench import (
     capture,
     fleet,
     memory,
-    report,
+    peers,
     serving,
     sizing,
     start_up,
@@ -20,12 +20,13 @@ from tools.bench import (
     tracer,
 )
 from tools.bench.measure import Check
+from tools.bench.workloads import WORKLOADS
 from tools.paths import BUILD
 
 BENCHMARKS: dict[str, Callable[[Path], list[Check]]] = {
     "start-up": start_up.run,
     "capture": capture.run,
-    "report": report.run,
+    "peers": peers.run,
     "buckets": buckets.run,
     "memory": memory.run,
     "serving": serving.run,
@@ -40,8 +41,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=BENCHMARKS, nargs="+", default=list(BENCHMARKS))
     parser.add_argument("--events", type=int, default=timeline.EVENTS, help="of the timeline")
+    parser.add_argument("--workloads", choices=WORKLOADS, nargs="+", default=list(WORKLOADS))
     options = parser.parse_args()
-    benchmarks = BENCHMARKS | {"timeline": partial(timeline.run, events=options.events)}
+    benchmarks = BENCHMARKS | {
+        "peers": partial(peers.run, workloads=options.workloads),
+        "timeline": partial(timeline.run, events=options.events),
+    }
     checks: list[Check] = []
     for name in options.only:
         print(f"\n== {name}", flush=True)
@@ -52,7 +57,7 @@ def main() -> int:
     print()
     for check in checks:
         verdict = "met" if check.met else "MISSED"
-        print(f"{check.name:40}{check.measured:24}{check.target:24}{verdict}")
+        print(f"{check.name:44}{check.measured:24}{check.target:24}{verdict}")
     return 0 if all(check.met for check in checks) else 1
 
 
