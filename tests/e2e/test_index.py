@@ -88,9 +88,7 @@ def test_a_restart_needs_no_profile(fleetprof, job, bucket, relay):
 
 
 def test_a_viewer_reads_only_the_ranges_that_it_needs(fleetprof, bucket, relay, tmp_path):
-    write_session(tmp_path, 0)
-    for file in sorted(tmp_path.iterdir())[1:]:
-        file.unlink()
+    write_session(tmp_path, 0, hosts=1)
     upload(tmp_path, bucket)
     fleetprof("index", bucket.url)
     assert [

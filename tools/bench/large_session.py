@@ -14,7 +14,7 @@ NAMES = ["train", "ncclDevKernel_AllReduce_Sum_f32_RING_LL", "MemcpyH2D"]
 NAMES += [f"fusion_{index}" for index in range(KERNELS)]
 NAMES += [f"Runtime::Call{index}" for index in range(KERNELS)]
 TRAIN, COLLECTIVE, COPY, FIRST_KERNEL, FIRST_CALL = 1, 2, 3, 4, 4 + KERNELS
-STATS = ["step_num", "_r", "hlo_op", "hlo_module"]
+STATS = ["step_num", "_r", "hlo_op", "hlo_module", "details"]
 
 Event = tuple[int, int, int]
 """The id of its name, and its start within the step and its duration in picoseconds."""
@@ -31,11 +31,13 @@ def field(number: int, value: int | str | bytes) -> bytes:
     return varint(number << 3 | 2) + varint(len(payload)) + payload
 
 
-def repeated(events: list[Event]) -> bytes:
+def repeated(events: list[Event], details: str = "") -> bytes:
     pieces = []
+    stat = field(4, field(1, STATS.index("details") + 1) + field(5, details)) if details else b""
     for name, start, duration in events:
         low = bytes(start >> shift & 0x7F | 0x80 for shift in range(0, 35, 7))
-        pieces.append(field(4, field(1, name) + field(3, duration) + b"\x10" + low + b"..")[:-2])
+        event = field(1, name) + field(3, duration) + stat + b"\x10" + low + b".."
+        pieces.append(field(4, event)[:-2])
     pieces.append(b"")
     return b"".join(bytes([step & 0x7F | 0x80, step >> 7]).join(pieces) for step in range(STEPS))
 
@@ -77,14 +79,18 @@ def step_marks() -> Iterator[bytes]:
         yield field(4, field(1, TRAIN) + field(2, step * STEP_PS) + field(3, STEP_PS) + stats)
 
 
-def write_session(folder: Path, events: int) -> None:
-    """Two fifths of the events lie on one stream of the first host."""
+def write_session(folder: Path, events: int, details: str = "", hosts: int = HOSTS) -> None:
+    """Two fifths of the events lie on one stream of the first host. `details` is an argument
+    that each kernel gets.
+    """
     chance = random.Random(1)
     share = max(events // STEPS // 100, 24)
-    for host in range(HOSTS):
+    for host in range(hosts):
         arrival = STEP_PS * 3 // 4 + host * STEP_PS // 50
         device = {
-            "Stream #7(Compute)": repeated(list(kernels(share * (4 if host else 40), chance))),
+            "Stream #7(Compute)": repeated(
+                list(kernels(share * (4 if host else 40), chance)), details
+            ),
             "Stream #9(Compute)": repeated([(COLLECTIVE, arrival, STEP_PS * 19 // 20 - arrival)]),
         }
         threads = {"python": b"".join(step_marks()) + repeated(list(calls(3 * share, 6, chance)))}

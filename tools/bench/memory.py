@@ -21,7 +21,9 @@ LIMIT = ["--memory-limit", "2G"]
 LIMIT_MB = 2000
 SESSION_BYTES = 20e9
 FILE_BYTES = 5 << 30
-EVENTS = 50_000_000
+EVENTS = 15_000_000
+# With this an event takes about 60 bytes, as in a real JAX trace.
+DETAILS = "regs:32 static_shared:0 grid:128,1,1 block:256,1,1"
 HOSTS_ON_SCREEN = 3
 
 
@@ -145,27 +147,31 @@ def browsing(scratch: Path, session: Path) -> Check:
     return within_limit("Browsing it", peak, seen[0] == seen[1])
 
 
-def one_large_file(scratch: Path, host: Path, size: float) -> Path:
-    """Profiles that are joined end to end are one profile with the planes of all."""
+def one_large_file(scratch: Path, host: Path) -> Path:
+    """The host with as many copies of its GPU as that takes."""
     large = scratch / "large.xplane.pb"
     content = host.read_bytes()
+    # The GPU's plane comes first: a key, five bytes of length, and the plane.
+    length = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(content[1:6]))
+    gpu = content[: 6 + length]
     with large.open("wb") as file:
-        for copy in range(int(size // len(content)) + 1):
-            file.write(content.replace(b"/device:GPU:0", b"/device:GPU:%x" % (copy % 16), 1))
+        file.write(content)
+        for copy in range(1, FILE_BYTES // len(gpu) + 1):
+            file.write(gpu.replace(b"/device:GPU:0", b"/device:GPU:%x" % copy, 1))
     return large
 
 
-def run(scratch: Path, scale: float = 1) -> list[Check]:
-    write_session(scratch, int(EVENTS * scale))
+def run(scratch: Path) -> list[Check]:
+    write_session(scratch, EVENTS, DETAILS, hosts=1)
     host = scratch / "worker0.xplane.pb"
     print(f"  One host of {host.stat().st_size / 1e6:,.0f} MB")
     checks = reopening(scratch, host)
 
-    large = one_large_file(scratch, host, FILE_BYTES * scale)
+    large = one_large_file(scratch, host)
     checks.append(reporting(f"a file of {large.stat().st_size / 2**30:.1f} GiB", scratch, large))
     large.unlink()
 
-    hosts = int(SESSION_BYTES * scale // host.stat().st_size) + 1
+    hosts = int(SESSION_BYTES // host.stat().st_size) + 1
     session = folder_of_links(scratch / "session", host, hosts)
     name = f"{hosts} hosts, {hosts * host.stat().st_size / 1e9:.1f} GB"
     return [*checks, reporting(name, scratch, session), browsing(scratch, session)]
