@@ -123,7 +123,7 @@ std::string PodListingRights(const ObjectName& name, const std::string& account_
                              const std::string& account) {
   constexpr const char* kVersion = "rbac.authorization.k8s.io/v1";
   const Manifest rule = {
-      {"apiGroups", Words{""}}, {"resources", Words{"pods"}}, {"verbs", Words{"list"}}};
+      {"apiGroups", Words{""}}, {"resources", Words{"pods"}}, {"verbs", Words{"get", "list"}}};
   const Manifest subject = {
       {"kind", "ServiceAccount"}, {"namespace", account_namespace}, {"name", account}};
   return ManifestText({Object(kVersion, "Role", name, {{"rules", Manifest::array({rule})}}),

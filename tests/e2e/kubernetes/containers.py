@@ -9,16 +9,27 @@ import shlex
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from signal import SIGKILL
 
 SYSTEM = ["/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64"]
 DEVICES = ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"]
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+PROGRAMS = "/programs"
 UNSHARE = ["unshare", "--mount", "--pid", "--fork"]
 
 
 def can_run_containers():
     probe = subprocess.run([*UNSHARE, "--mount-proc", "true"], capture_output=True)
     return os.getuid() == 0 and probe.returncode == 0
+
+
+def link_programs(folder):
+    """For a container's PROGRAMS. It has no kubectl, just as the images that pods run on."""
+    folder.mkdir(parents=True)
+    folder.chmod(0o755)
+    for program in Path("/usr/bin").iterdir():
+        if program.name != "kubectl":
+            (folder / program.name).symlink_to(program)
 
 
 def expand(text, variables):
@@ -36,12 +47,13 @@ class Container:
     def __init__(self, stem, command, environment, mounts, security, directory):
         self.log = stem.with_suffix(".log")
         self._exec = stem.with_suffix(".exec")
+        self._killed = False
         root = stem.with_suffix(".root")
         root.mkdir(exist_ok=True)
         user, group = security.get("runAsUser", 0), security.get("runAsGroup", 0)
         self._as_user = [
             *("setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups"),
-            *("env", "-i", f"--chdir={directory}", f"PATH={PATH}"),
+            *("env", "-i", f"--chdir={directory}", f"PATH={PROGRAMS}"),
             *(f"{name}={value}" for name, value in environment.items()),
         ]
         steps = _root_steps(root, mounts)
@@ -70,6 +82,7 @@ class Container:
         if self.process.poll() is None:
             with suppress(OSError):
                 for child in self._children.read_text().split():
+                    self._killed |= number == SIGKILL
                     os.kill(int(child), number)
 
     def exit_code(self):
@@ -78,6 +91,9 @@ class Container:
         if code is None:
             return None
         self._exec.unlink(missing_ok=True)
+        # unshare cannot pass this signal on as its own status.
+        if self._killed and code:
+            return 128 + SIGKILL
         return code if code >= 0 else 128 - code
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+from kubernetes.containers import link_programs
 from kubernetes.control_plane import ApiError
 from kubernetes.pods import RunningPod
 
@@ -110,6 +111,7 @@ class Kubelet:
 
 @contextmanager
 def running_kubelet(api, folder):
+    link_programs(folder.parent / "programs")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([STREAMS, folder], **pipes) as streams:
         status = {

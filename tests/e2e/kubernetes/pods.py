@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 
-from kubernetes.containers import Container, expand
+from kubernetes.containers import PROGRAMS, Container, expand
 from kubernetes.control_plane import ApiError
 
 from tools.emulators import DIRECT
@@ -62,7 +62,7 @@ class RunningPod(threading.Thread):
                 raise
             done = False
         finally:
-            self._stop()
+            self._end_containers()
         self._report("Succeeded" if done else "Failed")
 
     def _run(self, specs, initial):
@@ -123,6 +123,7 @@ class RunningPod(threading.Thread):
         last_words.write_text("")
         last_words.chmod(0o666)
         mounts[spec["terminationMessagePath"]] = (last_words, False)
+        mounts[PROGRAMS] = (self.folder.parents[2] / "programs", True)
         mounts["/etc/hosts"] = (self._hosts_file(), True)
         for mount in spec.get("volumeMounts", []):
             mounts[mount["mountPath"]] = (self._volumes[mount["name"]], mount.get("readOnly"))
@@ -195,7 +196,7 @@ class RunningPod(threading.Thread):
             return False
         return True
 
-    def _stop(self):
+    def _end_containers(self):
         deadline = time.monotonic() + self.grace_seconds
         for container in self.containers.values():
             container.signal(signal.SIGTERM)

@@ -57,6 +57,7 @@ def test_shards_with_one_killed_give_one_machines_report(
             killed.wait(300)
 
     google.denied = hold_uploads
+    cluster.node.environment["FLEETPROF_RETRY_SECONDS"] = "600"
     with in_background(*index, "--parallelism", 2) as process:
         try:
             wait_until(lambda: held or process.poll() is not None, "a shard stores its index")
@@ -125,7 +126,7 @@ def test_a_dry_run_shows_that_the_flags_reach_the_pods(fleetprof, index, cluster
         ("index gs://b/logs --image mine", "add --gke"),
         ("capture -l /logs -o gke -n pod --in-cluster", "no pod can reach it"),
         ("capture -l gs://b -z zone -n tpu --in-cluster", "add -o gke"),
-        ("capture -l gs://b -n host --pod-memory 1Gi", "add -o gke"),
+        ("capture -l gs://b -z zone -n tpu --pod-memory 1Gi", "add -o gke"),
         ("capture -l gs://b -o gke -n pod --in-cluster --route tunnel", "--route"),
         ("capture -l gs://b -o gke -n pod --in-cluster --container main", "--container"),
     ],

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 
 import pytest
-from api_client import get, send
+from api_client import get, post, send
 from capturing import wait_for_line
 from kubernetes.cluster import rule
 from kubernetes.hosted import IMAGE, ended, in_background, interrupt_when, manifests_in
@@ -66,14 +66,9 @@ def test_a_viewers_life_on_gke(fleetprof, cluster, google, gcs, logs, port):
     through_the_service = {"Host": f"viewer.{home}.svc"}
     get(f"http://127.0.0.1:{port}", "sessions", status=401, headers=through_the_service)
 
-    def may(verb, resource, namespace):
-        user = f"--as=system:serviceaccount:{home}:xprofiler"
-        asked = ["kubectl", "auth", "can-i", verb, resource, user, f"--namespace={namespace}"]
-        return subprocess.run(asked, capture_output=True).returncode == 0
-
-    assert may("list", "pods", cluster.namespace)
-    assert not may("list", "pods", "default")
-    assert not may("list", "secrets", home)
+    # The capture form may look for pods in the context's namespace, and in no other.
+    post(url, "capture", {"selector": "app=train", "namespace": cluster.namespace}, status=404)
+    post(url, "capture", {"selector": "app=train", "namespace": "default"}, status=403)
 
     fleetprof("connect", *where, "--disconnect")
     with pytest.raises(ConnectionRefusedError):
