@@ -4,6 +4,7 @@ import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from answers import empty_cache
 from built_traces import write_steps, write_trace
 from playwright.sync_api import expect
 
@@ -26,6 +27,21 @@ def test_accelerator_profiles(open_viewer, serve, report_of, shared_profiles, pr
     viewer.open_timeline().click("compute")
     expect(viewer.detail("Plane")).to_contain_text(device)
     assert viewer.details.locator(".literal dd").count() > 0
+
+
+@pytest.mark.parametrize("bucket", ["gcs"], indirect=True)
+def test_an_indexed_session_opens_without_its_profiles(
+    open_viewer, serve, fleetprof, sample, bucket, relay
+):
+    for file in sample("built-nccl").glob("*.xplane.pb"):
+        bucket.put(f"run/{file.name}", file.read_bytes())
+    fleetprof("index", bucket.url)
+    empty_cache()
+    relay.requests.clear()
+    viewer = open_viewer(serve(bucket.url)).open_newest().open_timeline()
+    assert viewer.runs("compute")
+    assert any(".tracks" in request for request in relay.downloads())
+    assert not any(".xplane.pb" in request for request in relay.downloads())
 
 
 def test_a_broken_file_is_shown_above_the_good_ones(open_viewer, serve, report_of, tmp_path):
