@@ -28,6 +28,7 @@ constexpr double kLargeBlocksSpillAt = 0.5;
 constexpr double kAllBlocksSpillAt = 0.65;
 constexpr double kPagesLeaveAt = 0.8;
 
+constexpr uint64_t kMostSpilled = uint64_t{1} << 42;
 constexpr size_t kLargeBlock = 64 << 10;
 constexpr size_t kBytesBetweenLooks = 1 << 20;
 
@@ -85,7 +86,9 @@ void LookAtHeap() {
 
 SpillFile* StartSpilling() {
   SpillFile* const file =
-      SpillFile::Create({CacheFolder(), GetEnvironment("TMPDIR").value_or("/var/tmp")}).release();
+      SpillFile::Create({CacheFolder(), GetEnvironment("TMPDIR").value_or("/var/tmp")},
+                        kMostSpilled)
+          .release();
   if (file == nullptr) return nullptr;
   spill_file = file;
   // Signals are for the threads that wait for them.

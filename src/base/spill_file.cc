@@ -35,7 +35,8 @@ std::string CacheFolder() {
          "/fleetprof";
 }
 
-std::unique_ptr<SpillFile> SpillFile::Create(const std::vector<std::string>& folders) {
+std::unique_ptr<SpillFile> SpillFile::Create(const std::vector<std::string>& folders,
+                                             uint64_t capacity) {
   for (const std::string& folder : folders) {
     std::error_code ignored;
     std::filesystem::create_directories(folder, ignored);
@@ -44,18 +45,19 @@ std::unique_ptr<SpillFile> SpillFile::Create(const std::vector<std::string>& fol
     if (!fd.valid()) continue;
     unlink(path.c_str());
     if (posix_fallocate(fd.get(), 0, kReservedAtOnce) != 0) continue;
-    void* base = mmap(nullptr, kMostBytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
+    void* base = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
     if (base == MAP_FAILED) continue;
-    madvise(base, kMostBytes, MADV_DONTDUMP);
-    return std::unique_ptr<SpillFile>(new SpillFile(std::move(fd), static_cast<char*>(base)));
+    madvise(base, capacity, MADV_DONTDUMP);
+    return std::unique_ptr<SpillFile>(
+        new SpillFile(std::move(fd), static_cast<char*>(base), capacity));
   }
   return nullptr;
 }
 
-SpillFile::~SpillFile() { munmap(base_, kMostBytes); }
+SpillFile::~SpillFile() { munmap(base_, capacity_); }
 
 void* SpillFile::Allocate(size_t size) {
-  if (size > kMostBytes / 2) return nullptr;
+  if (size > capacity_ / 2) return nullptr;
   const size_t size_class = ClassOf(size + sizeof(Header));
   std::unique_lock lock(mutex_);
   Header* header = free_[size_class];
@@ -94,7 +96,7 @@ void SpillFile::LeaveMemory() const { madvise(base_, carved_, MADV_DONTNEED); }
 
 SpillFile::Header* SpillFile::Carve(uint64_t size) {
   const uint64_t offset = carved_;
-  if (offset + size > kMostBytes) return nullptr;
+  if (offset + size > capacity_) return nullptr;
   if (offset + std::min(size, kKeptBytes) > reserved_) {
     if (!Reserve(offset, kReservedAtOnce)) return nullptr;
     reserved_ = offset + kReservedAtOnce;

@@ -21,8 +21,10 @@ std::string CacheFolder();
 // when the process ends, however that happens. Thread-safe, and it never calls operator new.
 class SpillFile {
  public:
-  // In the first of the folders that can be written; null if none can.
-  static std::unique_ptr<SpillFile> Create(const std::vector<std::string>& folders);
+  // In the first of the folders that can be written; null if none can. `capacity` takes only
+  // addresses, and disk space as it is used.
+  static std::unique_ptr<SpillFile> Create(const std::vector<std::string>& folders,
+                                           uint64_t capacity);
   ~SpillFile();
   SpillFile(const SpillFile&) = delete;
   SpillFile& operator=(const SpillFile&) = delete;
@@ -31,16 +33,15 @@ class SpillFile {
   void* Allocate(size_t size);
   void Release(void* block);
   bool Holds(const void* block) const {
-    return reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(base_) < kMostBytes;
+    return reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(base_) < capacity_;
   }
 
   // Takes all its pages out of this process's memory. Each comes back, unchanged, when it is used.
   void LeaveMemory() const;
 
  private:
-  static constexpr uint64_t kMostBytes = uint64_t{1} << 42;
   // Blocks come in four sizes for each doubling.
-  static constexpr size_t kSizeClasses = size_t{4} * 43;
+  static constexpr size_t kSizeClasses = size_t{4} * 64;
 
   // It precedes each block.
   struct Header {
@@ -48,13 +49,15 @@ class SpillFile {
     size_t size_class;
   };
 
-  SpillFile(UniqueFd fd, char* base) : fd_(std::move(fd)), base_(base) {}
+  SpillFile(UniqueFd fd, char* base, uint64_t capacity)
+      : fd_(std::move(fd)), base_(base), capacity_(capacity) {}
 
   Header* Carve(uint64_t size);
   bool Reserve(uint64_t offset, uint64_t size) const;
 
   const UniqueFd fd_;
   char* const base_;
+  const uint64_t capacity_;
   std::mutex mutex_;
   std::atomic<uint64_t> carved_ = 0;
   uint64_t reserved_ = 0;  // The disk has room from `carved_` up to here.

@@ -36,7 +36,7 @@ TEST(ContainerMemory, IsAtTheTopInsideAContainerOfEitherVersion) {
 
 TEST(SpillFile, BlocksKeepTheirBytesWhileOthersComeAndGo) {
   const test::TempDir dir;
-  const auto file = SpillFile::Create({"/dev/null/nowhere", dir.location().text()});
+  const auto file = SpillFile::Create({"/dev/null/nowhere", dir.location().text()}, 1 << 30);
   ASSERT_NE(file, nullptr);
   EXPECT_TRUE(std::filesystem::is_empty(dir.location().text()));
   EXPECT_FALSE(file->Holds(&dir));
