@@ -26,7 +26,9 @@ std::string Describe(const JsonValue& end) {
   if (end["reason"].Text() == "OOMKilled") {
     return "it ran out of memory. Give it more with --pod-memory";
   }
-  const std::string said = OneLine(end["message"].Text());
+  constexpr std::string_view kOwnPrefix = "fleetprof: ";
+  std::string said = OneLine(end["message"].Text());
+  if (said.starts_with(kOwnPrefix)) said.erase(0, kOwnPrefix.size());
   return said.empty() ? fmt::format("it ended with status {}", end["exitCode"].Count().value_or(0))
                       : said;
 }
