@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/host_outline.h"
 #include "analysis/unspanned_work.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -26,6 +27,10 @@ bool DroppedBuffers(const Plane& plane) {
          (marks != nullptr && std::ranges::any_of(marks->type, is_mark));
 }
 
+void AllAtOnce(std::initializer_list<std::function<void()>> questions) {
+  ParallelFor(questions.size(), [&](size_t i) { questions.begin()[i](); });
+}
+
 void NoteLosses(const Trace& trace, HostSummary& summary) {
   summary.partial = std::ranges::any_of(trace.warnings, TellsOfLoss);
   if (const auto plane = std::ranges::find_if(trace.planes, DroppedBuffers);
@@ -37,7 +42,7 @@ void NoteLosses(const Trace& trace, HostSummary& summary) {
 
 }  // namespace
 
-HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels) {
+HostSummary Outline(std::string name, const Trace& trace, const Labels& labels) {
   HostSummary summary{
       .name = std::move(name),
       .events = trace.EventCount(),
@@ -52,26 +57,32 @@ HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels
   if (summary.events == 0) {
     summary.warnings.emplace_back("holds no events: its process was idle during the capture");
   }
+  return summary;
+}
 
+HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels) {
+  HostSummary summary = Outline(std::move(name), trace, labels);
   absl::StatusOr<std::vector<Receive>> receives = FindReceives(trace);
   if (!receives.ok()) {
     summary.warnings.push_back("receives count as idle: " + MessageOf(receives.status()));
     receives.emplace();
   }
-  const std::vector<Overrun> overruns = FindOverruns(trace, labels);
-  const std::vector<LabelledSpan> unspanned = UnspannedWork(trace, labels, overruns, *receives);
 
   absl::Status groups;
-  const std::function<void()> questions[] = {
+  std::vector<Overrun> overruns;
+  AllAtOnce({
+      [&] { overruns = FindOverruns(trace, labels); },
+      [&] { summary.collectives = FindCollectives(trace, labels, groups); },
+      [&] { summary.compilations = FindCompilations(trace, labels); },
+      [&] { summary.requests = FindRequestSpans(trace); },
+  });
+  const std::vector<LabelledSpan> unspanned = UnspannedWork(trace, labels, overruns, *receives);
+  AllAtOnce({
       [&] { summary.self_times = MeasureSelfTimes(trace, labels, summary.steps, overruns); },
       [&] {
         summary.breakdown = MeanOfUnits(BreakDownUnits(trace, labels, summary.steps, unspanned));
       },
-      [&] { summary.collectives = FindCollectives(trace, labels, groups); },
-      [&] { summary.compilations = FindCompilations(trace, labels); },
-      [&] { summary.requests = FindRequestSpans(trace); },
-  };
-  ParallelFor(std::size(questions), [&](size_t i) { questions[i](); });
+  });
   if (!groups.ok()) {
     summary.warnings.push_back("collectives lack their sizes and groups: " + MessageOf(groups));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "analysis/host_outline.h"
 #include "base/parallel.h"
 #include "catalog/load_meter.h"
 #include "catalog/stored/summary.h"
@@ -13,12 +14,15 @@ LoadedHosts LoadHosts(const Session& session, const LoadOptions& options) {
   stored::Shelf shelf;
   const auto load = [&](size_t, HostReader& reader) -> absl::StatusOr<HostSummary> {
     const HostFile& host = reader.host();
-    std::optional<HostSummary> summary = stored::FindSummary(shelf, host);
+    std::optional<HostSummary> summary;
+    if (!options.needs_only_steps) summary = stored::FindSummary(shelf, host);
     const bool visits = options.visit && (!options.is_visited || options.is_visited(host.host));
     if (summary && !visits) return *std::move(summary);
     FP_RETURN_IF_ERROR(reader.Read());
-    if (!summary || !reader.IsAsListed()) summary = reader.Summarise();
     const auto& [trace, labels] = *reader.trace();
+    if (!summary || !reader.IsAsListed()) {
+      summary = options.needs_only_steps ? Outline(host.host, trace, labels) : reader.Summarise();
+    }
     if (visits) FP_RETURN_IF_ERROR(options.visit(trace, labels, *summary));
     return *std::move(summary);
   };

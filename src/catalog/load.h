@@ -28,6 +28,8 @@ struct LoadOptions {
   std::function<absl::Status(const Trace&, const Labels&, const HostSummary&)> visit;
   // Which hosts to visit, if not all.
   std::function<bool(const std::string& host)> is_visited;
+  // Then each summary is only an Outline.
+  bool needs_only_steps = false;
   OnProgress on_progress;
 };
 

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 
+#include "analysis/ops/measure.h"
 #include "analysis/programs/library.h"
 #include "base/text.h"
 #include "catalog/load.h"
@@ -162,7 +163,8 @@ absl::StatusOr<FilledTables> FillTables(const Session& session,
   }
   LoadedHosts loaded =
       LoadHosts(needed, {.visit = std::bind_front(&TableFiller::Map, &filler),
-                         .is_visited = std::bind_front(&TableFiller::NeedsTraceOf, &filler)});
+                         .is_visited = std::bind_front(&TableFiller::NeedsTraceOf, &filler),
+                         .needs_only_steps = std::ranges::all_of(definitions, IsMadeOfOpsAlone)});
   FP_ASSIGN_OR_RETURN(std::vector<FilledTable> tables, filler.Reduce(loaded.summaries));
   FilledTables filled{std::move(tables), loaded.summaries.size(), std::move(loaded.problems)};
   if (loaded.is_lasting) stored::KeepTables(key, filled);

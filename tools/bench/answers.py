@@ -1,5 +1,6 @@
 """Whether fleetprof and a peer give the same answers."""
 
+import gzip
 import json
 import math
 from typing import Any
@@ -26,7 +27,7 @@ def compare_steps(ours: dict[str, Any], theirs: list[Any]) -> dict[str, bool]:
 
 
 def compare_ops(ours: dict[str, Any], theirs: Any) -> dict[str, bool]:
-    """The self times of their costliest ops on a device."""
+    """The self times of their costliest ops."""
     if isinstance(theirs, dict):
         their_us = {
             (str(row["program_id"]), row["hlo_op_name"]): row["total_self_time"]
@@ -35,9 +36,9 @@ def compare_ops(ours: dict[str, Any], theirs: Any) -> dict[str, bool]:
         our_us = {(row["program_id"], row["op"]): row["self_us"] for row in ours["rows"]}
     else:
         their_us = {
-            ("device", row["operation"]): row["total_self_time"]
+            (row["host_or_device"].lower(), row["operation"]): row["total_self_time"]
             for row in rows_of(theirs[0])
-            if row["host_or_device"] == "Device" and row["type"] not in ("IDLE", "Unknown")
+            if row["type"] not in ("IDLE", "Unknown")
         }
         our_us = {(row["place"], row["name"]): row["self_us"] for row in ours["rows"]}
     costliest = sorted(their_us, key=their_us.__getitem__, reverse=True)[:COMPARED_OPS]
@@ -51,4 +52,6 @@ def compare(question: Question, ours: bytes, theirs: bytes) -> dict[str, bool]:
     if question == "timeline":
         return {}
     compare_answers = compare_steps if question == "summary" else compare_ops
+    if theirs.startswith(b"\x1f\x8b"):
+        theirs = gzip.decompress(theirs)
     return compare_answers(json.loads(ours), json.loads(theirs))

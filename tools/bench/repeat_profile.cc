@@ -84,6 +84,33 @@ class PlaneRepeater {
       if (name == "flow") strides_[id] = kIdStride << 2;
       if (identifiers.contains(name)) strides_[id] = kIdStride;
     });
+    ForEach(plane, kPlaneEventMetadata, [&](std::string_view entry) {
+      new_ids_.try_emplace(NumberOf(entry, kEntryKey), new_ids_.size() + 1);
+    });
+  }
+
+  // Events' names are numbered from 1, as a profiler does. The shared TPU profile has gaps, which
+  // xprof-rs refuses.
+  std::string Renumber(std::string_view entry) const {
+    constexpr uint32_t kChildIds = Bytes(6);
+    const uint64_t id = new_ids_.at(NumberOf(entry, kEntryKey));
+    std::string metadata;
+    Append(metadata, kMetadataId, id);
+    const auto move_children = [&](std::string_view packed) {
+      for (const char* next = packed.begin(); next != packed.end();) {
+        const auto child = new_ids_.find(protozero::decode_varint(&next, packed.end()));
+        if (child != new_ids_.end()) Append(metadata, Varint(6), child->second);
+      }
+    };
+    ForEach(entry, kEntryValue, [&](std::string_view value) {
+      ForFields(value, kChildIds, move_children, [&](std::string_view field) {
+        if (field[0] != kMetadataId) metadata += field;
+      });
+    });
+    std::string out;
+    Append(out, kEntryKey, id);
+    Append(out, kEntryValue, metadata);
+    return out;
   }
 
   std::string Repeat(std::string_view line, uint64_t copies) const {
@@ -113,23 +140,36 @@ class PlaneRepeater {
       Append(out, kEventStat, moved);
     };
     ForFields(event, kEventStat, move_stat, [&](std::string_view field) {
-      if (field[0] != kEventOffsetPs) return void(out += field);
-      Append(out, kEventOffsetPs, NumberOf(field, kEventOffsetPs) + copy * period_ps_);
+      if (field[0] == kEventMetadataId) {
+        Append(out, kEventMetadataId, new_ids_.at(NumberOf(field, kEventMetadataId)));
+      } else if (field[0] == kEventOffsetPs) {
+        Append(out, kEventOffsetPs, NumberOf(field, kEventOffsetPs) + copy * period_ps_);
+      } else {
+        out += field;
+      }
     });
     return out;
   }
 
   const uint64_t period_ps_;
   absl::flat_hash_map<uint64_t, uint64_t> strides_;  // By stat id.
+  absl::flat_hash_map<uint64_t, uint64_t> new_ids_;
 };
 
 std::string RepeatPlane(std::string_view plane, uint64_t period_ps, uint64_t copies) {
   const PlaneRepeater repeater(plane, period_ps);
+  const bool has_lines = Reader(plane).next(kPlaneLine >> 3);
   std::string out;
   ForFields(
       plane, kPlaneLine,
       [&](std::string_view line) { Append(out, kPlaneLine, repeater.Repeat(line, copies)); },
-      [&](std::string_view field) { out += field; });
+      [&](std::string_view field) {
+        // A program's entry may be its id.
+        if (field[0] != kPlaneEventMetadata || !has_lines) return void(out += field);
+        ForEach(field, kPlaneEventMetadata, [&](std::string_view entry) {
+          Append(out, kPlaneEventMetadata, repeater.Renumber(entry));
+        });
+      });
   return out;
 }
 

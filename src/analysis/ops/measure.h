@@ -23,6 +23,12 @@ struct HostOps {
 
 absl::StatusOr<HostOps> MeasureOps(const HostTrace& host);
 
+// Whether the table's first stage is MeasureOps. Its second may then use no more of a summary than
+// its Outline, so the rest is not worked out.
+inline bool IsMadeOfOpsAlone(const TableDefinition& table) {
+  return table.recipe.map_id() == reinterpret_cast<const void*>(MeasureOps);
+}
+
 using HostOpsParts = std::span<const HostPart<HostOps>>;
 
 // The ops of several hosts, which must outlive it.
