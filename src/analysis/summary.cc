@@ -79,22 +79,26 @@ std::optional<MeanBreakdown> MeanBreakdownOf(const std::vector<HostRow>& rows) {
 }
 
 std::vector<TopOp> TopOps(std::span<const HostSummary> hosts) {
-  std::map<OpId, OpTime> ops;
+  const auto by_id = [](const OpId* a, const OpId* b) { return *a < *b; };
+  std::map<const OpId*, OpTime, decltype(by_id)> ops;
   double total = 0;
   for (const HostSummary& host : hosts) {
+    auto next = ops.begin();  // Both lists are in order, and hosts mostly run the same ops.
     for (const auto& [id, time] : host.self_times.ops) {
-      OpTime& sum = ops[id];
+      if (next == ops.end() || *next->first != id) next = ops.try_emplace(next, &id);
+      OpTime& sum = next++->second;
       sum = {time.activity, sum.count + time.count, sum.self_ms + time.self_ms};
       total += time.self_ms;
     }
   }
   std::vector<TopOp> top;
-  top.reserve(ops.size());
   for (const auto& [id, time] : ops) {
-    top.push_back({id, time, total > 0 ? time.self_ms / total : 0});
+    const auto place = std::ranges::upper_bound(top, time.self_ms, std::greater(),
+                                                [](const TopOp& op) { return op.time.self_ms; });
+    if (place == top.end() && top.size() == kTopOps) continue;
+    top.insert(place, {*id, time, total > 0 ? time.self_ms / total : 0});
+    top.resize(std::min(top.size(), kTopOps));
   }
-  std::ranges::stable_sort(top, std::greater(), [](const TopOp& op) { return op.time.self_ms; });
-  top.resize(std::min(top.size(), kTopOps));
   return top;
 }
 

@@ -52,12 +52,12 @@ class Pool {
   }
 
  private:
-  // Workers join the newest loop, so that one file is finished before the next takes memory.
+  // Workers join the oldest loop. Its caller may be inside a newer one, which it can finish alone.
   [[noreturn]] void Work() {
     std::unique_lock lock(mutex_);
     while (true) {
       changed_.wait(lock, [this] { return !open_.empty(); });
-      RunOne(*open_.back(), lock);
+      RunOne(*open_.front(), lock);
     }
   }
 

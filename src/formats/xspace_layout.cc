@@ -87,7 +87,7 @@ Segment ScanSegment(const FileReader& file, LineLayout* line, Extent range, uint
   constexpr size_t kOverhang = 1024;
   Segment segment{.line = line, .range = range};
   FieldCursor cursor(file, {start, line->extent.end},
-                     std::min<size_t>(range.size() + kOverhang, 64 << 10));
+                     std::min<size_t>(range.size() + kOverhang, 1 << 20));
   while (cursor.position() < range.end && cursor.Next()) {
     if (cursor.key() == kLineEvent) {
       segment.chunk.events += 1 + cursor.SkipRun(kLineEvent, range.end);

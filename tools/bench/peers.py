@@ -41,9 +41,9 @@ class Contest:
     failures: dict[str, ViewerFailedError] = field(default_factory=dict)
     patience: dict[str, float] = field(default_factory=dict)
 
-    def run_ours(self, cores: int = 2) -> Trial:
+    def run_ours(self, cores: int = 2, from_disk: bool = True) -> Trial:
         with new_stage(Fleetprof(), self.files, self.has_hlo_ops) as stage:
-            return stage.cold(self.question, cores=cores)
+            return stage.cold(self.question, cores=cores, from_disk=from_disk)
 
     def run_again(self) -> Trial:
         with new_stage(Fleetprof(), self.files, self.has_hlo_ops) as stage:
@@ -101,10 +101,16 @@ def own_targets(title: str, contest: Contest, megabytes: float) -> Iterable[Chec
     cold = median_of(contest.ours)
     rounds = ROUNDS if cold.seconds < 1 else 1
     one_core = median_of([contest.run_ours(cores=1) for _ in range(rounds)])
+    # A second core cannot hurry the disk, so the target is held with the file in the page cache.
+    cached_one, cached_two = (
+        median_of([contest.run_ours(cores, from_disk=False) for _ in range(rounds)]).seconds
+        for cores in (1, 2)
+    )
+    gain = cached_one / cached_two
     again = contest.run_again()
-    print(f"    {'one core':10}{describe(one_core)}\n    {'again':10}{describe(again)}")
+    print(f"    {'again':10}{describe(again)}")
+    print(f"    two cores: {gain:.2f} times, {one_core.seconds / cold.seconds:.2f} from the disk")
     most_mb, longest = megabytes + 100, max(0.2, cold.seconds / 10)
-    gain = one_core.seconds / cold.seconds
     yield Check(
         f"{title}: memory",
         f"{cold.peak_mb:.0f} MB",

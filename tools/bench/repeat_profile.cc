@@ -158,14 +158,12 @@ class PlaneRepeater {
 
 std::string RepeatPlane(std::string_view plane, uint64_t period_ps, uint64_t copies) {
   const PlaneRepeater repeater(plane, period_ps);
-  const bool has_lines = Reader(plane).next(kPlaneLine >> 3);
   std::string out;
   ForFields(
       plane, kPlaneLine,
       [&](std::string_view line) { Append(out, kPlaneLine, repeater.Repeat(line, copies)); },
       [&](std::string_view field) {
-        // A program's entry may be its id.
-        if (field[0] != kPlaneEventMetadata || !has_lines) return void(out += field);
+        if (field[0] != kPlaneEventMetadata) return void(out += field);
         ForEach(field, kPlaneEventMetadata, [&](std::string_view entry) {
           Append(out, kPlaneEventMetadata, repeater.Renumber(entry));
         });

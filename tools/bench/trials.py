@@ -39,7 +39,9 @@ class Stage:
     def subject(self) -> Subject:
         return Subject([file.name.partition(".")[0] for file in self.files], self.has_hlo_ops)
 
-    def cold(self, question: Question, limit: float = 600, cores: int = 2) -> Trial:
+    def cold(
+        self, question: Question, limit: float = 600, cores: int = 2, from_disk: bool = True
+    ) -> Trial:
         """The files arrive once the server is up, so that it can read nothing ahead."""
         logs = self.folder / "logs"
         with running(self.viewer, logs, self.folder / "cache", cores) as server:
@@ -48,7 +50,7 @@ class Stage:
             for file in self.files:
                 os.link(file, session / file.name)
             server.wait_until_listening(self.viewer.listing)
-            for file in self.files:
+            for file in self.files if from_disk else []:
                 evict_from_page_cache(file)
             server.deadline = time.monotonic() + limit
             started = time.perf_counter()

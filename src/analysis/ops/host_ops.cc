@@ -23,12 +23,13 @@ class HostMeter {
   HostMeter(const HostTrace& host, size_t plane, const EagerCalls& eager, PlaneOps& out)
       : host_(host), plane_(plane), eager_(eager), out_(out) {
     for (const EventType& type : host.trace.planes[plane].types) parsed_.push_back(OpOf(type));
+    for (const FrameworkOp& op : parsed_) is_op_.push_back(!op.type.empty());
     op_of_type_.assign(parsed_.size(), kNoOp);
   }
 
   // What a thread's events say in their arguments.
   struct Marks {
-    bool has_ops = false;
+    size_t op_events = 0;
     std::vector<bool> is_eager;  // Empty if the thread runs nothing.
     // The events that are eager calls, in order, with the type of their op.
     std::vector<std::pair<size_t, std::string>> eager_ops;
@@ -37,8 +38,9 @@ class HostMeter {
   // Several threads may be read at once.
   absl::StatusOr<Marks> ReadThread(size_t index) const {
     const Track& track = host_.trace.planes[plane_].tracks[index];
-    Marks marks{std::ranges::any_of(track.type, [&](uint32_t type) { return IsOp(type); })};
-    if (!marks.has_ops && !eager_.HasCalls(plane_, index)) return marks;
+    Marks marks;
+    for (const uint32_t type : track.type) marks.op_events += IsOp(type);
+    if (marks.op_events == 0 && !eager_.HasCalls(plane_, index)) return marks;
     marks.is_eager.resize(track.size());
     enum { kIsEager, kIsFunction, kEagerOp };
     constexpr std::string_view kNames[] = {"is_eager", "is_func", "eager_op"};
@@ -72,7 +74,7 @@ class HostMeter {
       if (counts && is_eager) out_.ops[op].totals.eager += static_cast<double>(span.length());
     }
     // A thread that only makes eager calls is running Python between them.
-    if (marks.has_ops) out_.host_idle += std::max(extent.length() - nesting.self(), 0.0);
+    if (marks.op_events > 0) out_.host_idle += std::max(extent.length() - nesting.self(), 0.0);
   }
 
  private:
@@ -88,6 +90,7 @@ class HostMeter {
     const bool calls_eagerly = eager_.HasCalls(plane_, index);
     auto eager_op = marks.eager_ops.begin();
     std::vector<Call> calls;
+    calls.reserve(marks.op_events + marks.eager_ops.size());
     for (size_t i = 0; i < marks.is_eager.size(); ++i) {
       size_t op = kNoOp;
       if (eager_op != marks.eager_ops.end() && eager_op->first == i) {
@@ -104,7 +107,7 @@ class HostMeter {
     return calls;
   }
 
-  bool IsOp(uint32_t type) const { return !parsed_[type].type.empty(); }
+  bool IsOp(uint32_t type) const { return is_op_[type] != 0; }
 
   size_t AddOp(FrameworkOp op) {
     const std::string name = ToValidUtf8(op.name);
@@ -133,6 +136,7 @@ class HostMeter {
   const EagerCalls& eager_;
   PlaneOps& out_;
   std::vector<FrameworkOp> parsed_;  // By type.
+  std::vector<char> is_op_;
   std::vector<size_t> op_of_type_;
   std::map<std::string, size_t, std::less<>> op_of_eager_type_;
 };

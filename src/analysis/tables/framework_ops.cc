@@ -27,6 +27,7 @@ FrameworkRow Sum(const OpGroup& group) {
     if (row.source.empty()) row.source = facts->source;
     row.multiplies_matrices = row.multiplies_matrices || facts->multiplies_matrices;
   }
+  if (group.ops.size() == 1) return row;
   // Within a program, one call of it runs each of its ops.
   row.totals.count = 0;
   for (const OpGroup& program : GroupOps(group.ops, ProgramOf)) {
@@ -70,9 +71,11 @@ std::vector<Cell> CellsOf(std::string_view place, const FrameworkRow& row, doubl
 void AddRows(std::string_view place, std::span<const SessionOps::Entry> ops, double idle,
              Rows& rows) {
   if (ops.empty()) return;
+  const std::vector<OpGroup> groups = GroupOps(ops, NameInFramework);
   std::vector<FrameworkRow> all;
+  all.reserve(groups.size() + 1);
   double whole = idle;
-  for (const OpGroup& group : GroupOps(ops, NameInFramework)) {
+  for (const OpGroup& group : groups) {
     all.push_back(Sum(group));
     whole += group.sum.self;
   }
