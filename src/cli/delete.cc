@@ -96,7 +96,8 @@ Command DeleteCommand() {
                  {"-l,--log-directory", "DIR...", "Those for any of these directories",
                   &options->log_directories},
                  {"-n,--vm-name", "NAME...", "Those with any of these names", &options->names},
-                 {"-q,--quiet", "", "Neither show them first nor ask", &options->quiet}},
+                 {"-q,--quiet", "", "Neither show them first nor ask", &options->quiet},
+                 options->common.TimeLimit()},
        .run =
            [options] {
              InstanceConsole console(options->common, InstanceConsole::Verb::kDelete);

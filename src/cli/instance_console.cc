@@ -9,6 +9,8 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "base/time.h"
+#include "cli/capture_flags.h"
 
 namespace fleetprof::cli {
 
@@ -30,6 +32,10 @@ Command InstanceFlags::Complete(Command command, std::vector<std::string> xprofi
   xprofiler_flags.emplace_back("--verbose");
   command.xprofiler = {.flags = std::move(xprofiler_flags), .extras = &extras};
   return command;
+}
+
+Flag InstanceFlags::TimeLimit() {
+  return {"--timeout", "TIME", "Give up after this long", PositiveDuration(&time_limit)};
 }
 
 absl::StatusOr<InstanceChoice> InstanceChoice::Of(
@@ -57,7 +63,12 @@ InstanceConsole::InstanceConsole(const InstanceFlags& flags, Verb verb)
                .progress = &progress_,
                .dry_run = flags.dry_run,
                .show_plan = [this](const std::string& text) { Say(text); }} {
-  context_.tools.cancelled = [this] { return interrupts_->count() > 0; };
+  context_.tools.cancelled = [this] { return interrupts_->count() > 0 || IsOutOfTime(); };
+}
+
+bool InstanceConsole::IsOutOfTime() const {
+  return flags_.time_limit.count() > 0 &&
+         std::chrono::steady_clock::now() - start_ > flags_.time_limit;
 }
 
 absl::StatusOr<Platform> InstanceConsole::PlatformFor(const std::string& zone) {
@@ -114,6 +125,7 @@ absl::StatusOr<bool> InstanceConsole::Ask(const std::string& question, const std
   std::string answer;
   const bool answered = static_cast<bool>(std::getline(std::cin, answer));
   interrupts_.emplace(1);
+  start_ = std::chrono::steady_clock::now();
   if (!answered || isatty(STDIN_FILENO) == 0) fmt::print(stderr, "\n");
   if (!answered) return absl::FailedPreconditionError("there was no answer. " + remedy);
   answer = ToLower(Trim(answer));
@@ -124,6 +136,11 @@ absl::StatusOr<bool> InstanceConsole::Ask(const std::string& question, const std
 Exit InstanceConsole::Finish(const absl::StatusOr<Exit>& outcome) {
   progress_.Clear();
   if (outcome.ok()) return *outcome;
+  if (absl::IsCancelled(outcome.status()) && IsOutOfTime()) {
+    const std::string limit = FormatMilliseconds(static_cast<double>(flags_.time_limit.count()));
+    return Fail(WithContext(fmt::format("no answer within {} (--timeout allows more)", limit),
+                            outcome.status()));
+  }
   return Fail(outcome.status(),
               absl::IsInvalidArgument(outcome.status()) ? Exit::kUsage : Exit::kFailed);
 }

@@ -2,6 +2,7 @@
 // the dialogue with the user.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,8 +21,12 @@ struct InstanceFlags {
   // `xprofiler_flags` are those of its own that `xprofiler` has too.
   Command Complete(Command command, std::vector<std::string> xprofiler_flags);
 
+  // For a command with no time limit of its own.
+  Flag TimeLimit();
+
   ToolFlags tools;
   std::vector<std::string> extras;
+  std::chrono::milliseconds time_limit{0};  // Zero leaves each call its own.
   bool gke = false;
   bool json = false;
   bool dry_run = false;
@@ -66,7 +71,11 @@ class InstanceConsole {
   Exit Finish(const absl::StatusOr<Exit>& outcome);
 
  private:
+  bool IsOutOfTime() const;
+
   const InstanceFlags& flags_;
+  // Of the command, or of what follows its last question.
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Progress progress_;
   std::optional<InterruptCounter> interrupts_;
   fleet::ProviderContext context_;

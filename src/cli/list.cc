@@ -81,7 +81,8 @@ Command ListCommand() {
                   &options->log_directories},
                  {"-n,--vm-name", "NAME...", "Those with any of these names", &options->names},
                  {"-f,--filter", "TERM...", "gcloud filter terms, which a VM must all match",
-                  &options->filters}},
+                  &options->filters},
+                 options->common.TimeLimit()},
        .run =
            [options] {
              InstanceConsole console(options->common, InstanceConsole::Verb::kList);

@@ -190,3 +190,14 @@ def test_ctrl_c_ends_a_call_that_hangs(cloud, calls, words, method, message):
     assert (command.returncode, output) == (1, "")
     assert message in errors
     assert calls.still_running() == []
+
+
+@pytest.mark.parametrize("words", [["list"], ["delete", "-q", "-n", "vm"]])
+def test_a_call_that_hangs_runs_out_of_time(fleetprof, cloud, calls, words):
+    over = threading.Event()
+    cloud.script("GET", "/instances", lambda _: over.wait(480) and None)
+    done = fleetprof(*words, "-z", ZONE, "--timeout", "3s", status=1)
+    over.set()
+    assert done.stdout == ""
+    assert "no answer within 3.00 s (--timeout allows more)" in done.stderr
+    assert calls.still_running() == []

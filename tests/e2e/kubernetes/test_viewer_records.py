@@ -151,6 +151,9 @@ def test_a_cluster_that_does_not_answer(fleetprof, cluster, silent_server, comma
     with in_background(*command.split(), "--gke") as process, silent_server.accept()[0]:
         process.send_signal(signal.SIGINT)
         assert ended(process, 1)[0] == ""
+    if not command.startswith("connect"):
+        errors = fleetprof(*command.split(), "--gke", "--timeout", "1s", status=1).stderr
+        assert "no answer within 1.00 s" in errors
     assert_nothing_outlives()
 
     silent_server.close()
