@@ -18,6 +18,7 @@ inline std::string_view MapFile(const char* path) {
   const auto size = static_cast<size_t>(lseek(file.get(), 0, SEEK_END));
   void* const bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (bytes == MAP_FAILED) throw std::system_error(errno, std::generic_category(), path);
+  madvise(bytes, size, MADV_HUGEPAGE);  // It is then read ahead in large pieces.
   return {static_cast<const char*>(bytes), size};
 }
 
