@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
+#include "analysis/stretches.h"
 #include "base/parallel.h"
 
 namespace fleetprof {
@@ -83,12 +85,13 @@ class PoolTask {
 };
 
 // The marks that are neither inside their op nor right after it.
-std::vector<Occurrence> LateMarks(const Track& track, const std::vector<Role>& roles) {
+std::vector<Occurrence> LateMarks(const Track& track, TrackStretch stretch,
+                                  const std::vector<Role>& roles) {
   std::vector<Occurrence> late;
   std::vector<size_t> open;
   PoolTask task;
   constexpr size_t kNone = SIZE_MAX;
-  for (size_t i = 0; i < track.size(); ++i) {
+  for (size_t i = stretch.begin; i < stretch.end; ++i) {
     const Role role = roles[track.type[i]];
     if (role.kind == Role::kOther) continue;
     if (role.kind != Role::kMark) task.See(role, track.start[i]);
@@ -112,25 +115,47 @@ std::vector<Occurrence> LateMarks(const Track& track, const std::vector<Role>& r
   return late;
 }
 
+// Neither a pool's task nor an op and the mark after it are cut apart.
+std::vector<TrackStretch> WholeTasks(const Track& track, const std::vector<Role>& roles) {
+  const auto starts_task = [&](uint32_t type) { return roles[type].kind == Role::kTaskStart; };
+  const bool in_pool = std::ranges::any_of(track.type, starts_task);
+  return StretchesOf(track, StretchLength(0), [&](size_t event) {
+    const Role::Kind kind = roles[track.type[event]].kind;
+    return in_pool ? kind == Role::kTaskStart : kind == Role::kOp || kind == Role::kExecutor;
+  });
+}
+
 // The late marks, and the ops of their names, in order.
 std::vector<Occurrence> OccurrencesOf(const Plane& plane, const std::vector<Role>& roles) {
-  std::vector<std::vector<Occurrence>> by_track(plane.tracks.size());
-  ParallelFor(by_track.size(), [&](size_t t) { by_track[t] = LateMarks(plane.tracks[t], roles); });
   std::vector<Occurrence> all;
-  for (const auto& marks : by_track) all.insert(all.end(), marks.begin(), marks.end());
+  std::mutex mutex;
+  const auto gather = [&](const auto& find) {
+    ParallelFor(plane.tracks.size(), [&](size_t t) {
+      const std::vector<TrackStretch> stretches = WholeTasks(plane.tracks[t], roles);
+      ParallelFor(stretches.size(), [&](size_t i) {
+        const std::vector<Occurrence> found = find(t, stretches[i]);
+        const std::lock_guard lock(mutex);
+        all.insert(all.end(), found.begin(), found.end());
+      });
+    });
+  };
+  gather(
+      [&](size_t t, TrackStretch stretch) { return LateMarks(plane.tracks[t], stretch, roles); });
   if (all.empty()) return all;
 
   std::vector<char> ends_late(roles.size());
   for (const Occurrence& mark : all) ends_late[mark.name] = 1;
-  for (size_t t = 0; t < plane.tracks.size(); ++t) {
+  gather([&](size_t t, TrackStretch stretch) {
     const Track& track = plane.tracks[t];
-    for (size_t i = 0; i < track.size(); ++i) {
+    std::vector<Occurrence> ops;
+    for (size_t i = stretch.begin; i < stretch.end; ++i) {
       const Role role = roles[track.type[i]];
       if (role.kind == Role::kOp && role.name != Role::kNoName && ends_late[role.name] != 0) {
-        all.push_back({track.start[i], false, role.name, t, i});
+        ops.push_back({track.start[i], false, role.name, t, i});
       }
     }
-  }
+    return ops;
+  });
   std::ranges::sort(all);
   return all;
 }

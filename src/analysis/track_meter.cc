@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/stretches.h"
+#include "base/parallel.h"
+
 namespace fleetprof {
 namespace {
 
@@ -19,7 +22,8 @@ Family FamilyOf(const LabelledTrack& labelled, uint32_t type) {
   return has_source && labelled.drives_steps ? kPythonFunctions : kIgnored;
 }
 
-class TrackMeter {
+// Neighbours in a vector are written by different cores, so they share no cache line.
+class alignas(64) TrackMeter {
  public:
   TrackMeter(const LabelledTrack& labelled, Interval steps, std::span<const Picos> edges)
       : labelled_(labelled),
@@ -31,10 +35,12 @@ class TrackMeter {
     Charge(SlotOf(labelled_.track->type[overrun.event]), overrun.span, 1);
   }
 
-  std::vector<TypeTime> Measure() && {
+  void Add(TrackStretch stretch) {
     const Track& track = *labelled_.track;
     auto retimed = track.retimed.begin();
-    for (size_t i = 0; i < track.size(); ++i) {
+    if (track.stored_index.empty())
+      retimed = std::ranges::lower_bound(track.retimed, stretch.begin, {}, &Retimed::stored_index);
+    for (size_t i = stretch.begin; i < stretch.end; ++i) {
       const uint32_t slot = SlotOf(track.type[i]);
       Picos true_duration = track.duration[i];
       if (retimed != track.retimed.end() && !track.stored_index.empty()) {
@@ -52,7 +58,21 @@ class TrackMeter {
         if (true_duration > 0) Charge(slot, {track.start[i], track.start[i] + 1}, true_duration);
       }
     }
-    for (const AggregatedEvent& event : track.aggregated) {
+  }
+
+  void Add(const TrackMeter& other) {
+    for (const TypeTime& part : other.times_) {
+      TypeTime& time = times_[SlotOf(part.type)];
+      time.count += part.count;
+      time.count_in_steps += part.count_in_steps;
+      time.self += part.self;
+      time.self_in_steps += part.self_in_steps;
+      for (size_t i = 0; i < part.slices.size(); ++i) time.slices[i] += part.slices[i];
+    }
+  }
+
+  std::vector<TypeTime> Finish() && {
+    for (const AggregatedEvent& event : labelled_.track->aggregated) {
       TypeTime& time = times_[SlotOf(event.type)];
       time.count += event.occurrences;
       time.self += static_cast<double>(event.duration);
@@ -134,11 +154,15 @@ std::vector<TypeTime> MeterTrack(const Trace& trace, const LabelledTrack& labell
                                  std::span<const Picos> edges) {
   const bool on_device = labelled.plane->kind != Plane::Kind::kHost;
   if (on_device && std::ranges::none_of(labelled.labels, &Label::is_op)) return {};
-  TrackMeter meter(labelled, steps, edges);
+  const std::vector<TrackStretch> stretches =
+      StretchesOf(*labelled.track, StretchLength(labelled.labels.size() * (1 + edges.size())));
+  std::vector<TrackMeter> meters(stretches.size(), TrackMeter(labelled, steps, edges));
   for (const Overrun& each : overruns) {
-    if (&trace.planes[each.plane].tracks[each.track] == labelled.track) meter.Add(each);
+    if (&trace.planes[each.plane].tracks[each.track] == labelled.track) meters[0].Add(each);
   }
-  return std::move(meter).Measure();
+  ParallelFor(meters.size(), [&](size_t i) { meters[i].Add(stretches[i]); });
+  for (size_t i = 1; i < meters.size(); ++i) meters[0].Add(meters[i]);
+  return std::move(meters[0]).Finish();
 }
 
 std::optional<Suspect> SuspectOf(const LabelledTrack& labelled, const TypeTime& time) {

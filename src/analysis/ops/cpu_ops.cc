@@ -6,14 +6,15 @@
 #include "analysis/ops/describer.h"
 #include "analysis/ops/plane_ops.h"
 #include "analysis/overruns.h"
+#include "analysis/stretches.h"
 #include "analysis/tables/definition.h"
+#include "base/parallel.h"
 
 namespace fleetprof {
 namespace {
 
-// One of XLA's CPU devices, whose ops may run on any thread.
-struct CpuDevice {
-  std::vector<Op> ops;
+// When one of XLA's CPU devices runs ops, on any thread.
+struct BusyDevice {
   Hull extent;
   std::vector<Interval> busy;
 
@@ -28,92 +29,132 @@ struct CpuDevice {
 
 class CpuMeter {
  public:
-  CpuMeter(const HostTrace& host, size_t plane, const HostPrograms& programs)
+  CpuMeter(const HostTrace& host, size_t plane)
       : host_(host),
         plane_index_(plane),
         plane_(host.trace.planes[plane]),
-        describer_(programs),
-        op_of_type_(plane_.types.size(), kNoOp),
-        is_xla_op_(plane_.types.size()) {
-    for (size_t type = 0; type < is_xla_op_.size() && !plane_.tracks.empty(); ++type) {
-      is_xla_op_[type] = !plane_.types[type].hlo_op.empty() && host.labels.Of(plane, 0)[type].is_op;
+        device_of_type_(plane_.types.size()),
+        times_(plane_.types.size()) {
+    for (size_t i = 0; i < plane_.types.size() && !plane_.tracks.empty(); ++i) {
+      const EventType& type = plane_.types[i];
+      const Label& label = host.labels.Of(plane, 0)[i];
+      if (!type.hlo_op.empty() && label.is_op) device_of_type_[i] = &devices_[type.device_ordinal];
+    }
+    size_t index = 0;
+    for (auto& [ordinal, device] : devices_) device.index = index++;
+  }
+
+  bool HasOps() const { return !devices_.empty(); }
+
+  void AddThreads(std::span<const Overrun> overruns) {
+    std::vector<std::vector<Part>> parts(plane_.tracks.size());
+    ParallelFor(parts.size(), [&](size_t t) {
+      const std::vector<TrackStretch> stretches =
+          StretchesOf(plane_.tracks[t], StretchLength(times_.size()));
+      parts[t].resize(stretches.size());
+      ParallelFor(stretches.size(), [&](size_t i) { parts[t][i] = Measure(t, stretches[i]); });
+    });
+    for (const std::vector<Part>& of_thread : parts) {
+      for (const Part& part : of_thread) Add(part);
+    }
+    for (const Overrun& each : overruns) {
+      if (each.plane == plane_index_) Add(each);
     }
   }
 
-  bool HasOps() const { return std::ranges::count(is_xla_op_, true) > 0; }
-
-  void AddThread(size_t index, std::span<const Overrun> all_overruns) {
-    const Track& track = plane_.tracks[index];
-    std::vector<std::pair<size_t, Picos>> overruns;  // By event, falling.
-    for (const Overrun& each : all_overruns) {
-      if (each.plane != plane_index_ || each.track != index) continue;
-      overruns.emplace_back(each.event, each.span.length());
-    }
-    std::ranges::sort(overruns, std::greater());
-    const Interval window = host_.WindowOf(plane_index_, index);
-    Nesting nesting(all_.ops);
-    for (size_t i = 0; i < track.size(); ++i) {
-      if (!is_xla_op_[track.type[i]]) continue;
-      const size_t op = OpOfType(track.type[i]);
-      const bool counts = window.Holds(track.start[i]);
-      nesting.Enter(counts ? op : kNoOp, {track.start[i], track.end(i)});
-      Picos overrun = 0;
-      for (; !overruns.empty() && overruns.back().first == i; overruns.pop_back()) {
-        overrun = overruns.back().second;
-      }
-      if (counts) {
-        all_.ops[op].totals.total += static_cast<double>(overrun);
-        all_.ops[op].totals.self += static_cast<double>(overrun);
-      }
-      device_of_op_[op]->Add({track.start[i], track.end(i) + overrun}, window);
-    }
-  }
-
-  void MoveInto(PlaneOps& out) {
-    for (size_t op = 0; op < all_.ops.size(); ++op) {
-      device_of_op_[op]->ops.push_back(std::move(all_.ops[op]));
-    }
+  void MoveInto(const HostPrograms& programs, PlaneOps& out) {
+    OpDescriber describer(programs);
     for (auto& [ordinal, device] : devices_) {
+      if (device.time.busy.empty()) continue;
       const size_t first = out.ops.size();
-      std::ranges::move(device.ops, std::back_inserter(out.ops));
+      for (const uint32_t type : device.types) {
+        const auto [count, total, self] = times_[type].totals;
+        out.ops.push_back({describer.OfCpuOp(plane_.types[type]),
+                           {.count = count, .total = total, .self = self}});
+      }
       out.AddDevice(
-          {fmt::format("/device:CPU:{}", ordinal), ModelOf(plane_), device.extent.length(),
-           static_cast<double>(CoveredLength(std::move(device.busy)))},
+          {fmt::format("/device:CPU:{}", ordinal), ModelOf(plane_), device.time.extent.length(),
+           static_cast<double>(CoveredLength(std::move(device.time.busy)))},
           first);
     }
   }
 
  private:
-  size_t OpOfType(uint32_t type) {
-    if (op_of_type_[type] == kNoOp) {
-      op_of_type_[type] = all_.Add(describer_.OfCpuOp(plane_.types[type]));
-      device_of_op_.push_back(&devices_[plane_.types[type].device_ordinal]);
+  struct Device {
+    size_t index = 0;
+    BusyDevice time;
+    std::vector<uint32_t> types;  // Of the ops that count, in order of their first events.
+  };
+
+  // What a stretch of one thread ran.
+  struct Part {
+    std::vector<uint32_t> types;
+    std::vector<OpTimes> times;  // Beside `types`.
+    std::vector<BusyDevice> devices;
+  };
+
+  Part Measure(size_t index, TrackStretch stretch) const {
+    const Track& track = plane_.tracks[index];
+    const Interval window = host_.WindowOf(plane_index_, index);
+    Part part{.devices = std::vector<BusyDevice>(devices_.size())};
+    std::vector<size_t> op_of_type(times_.size(), kNoOp);
+    Nesting nesting(part.times);
+    for (size_t i = stretch.begin; i < stretch.end; ++i) {
+      const uint32_t type = track.type[i];
+      if (device_of_type_[type] == nullptr) continue;
+      const bool counts = window.Holds(track.start[i]);
+      if (counts && op_of_type[type] == kNoOp) {
+        op_of_type[type] = part.types.size();
+        part.types.push_back(type);
+        part.times.emplace_back();
+      }
+      nesting.Enter(counts ? op_of_type[type] : kNoOp, {track.start[i], track.end(i)});
+      part.devices[device_of_type_[type]->index].Add({track.start[i], track.end(i)}, window);
     }
-    return op_of_type_[type];
+    return part;
+  }
+
+  void Add(const Part& part) {
+    for (size_t i = 0; i < part.types.size(); ++i) {
+      auto& [count, total, self] = times_[part.types[i]].totals;
+      if (count == 0) device_of_type_[part.types[i]]->types.push_back(part.types[i]);
+      count += part.times[i].totals.count;
+      total += part.times[i].totals.total;
+      self += part.times[i].totals.self;
+    }
+    for (auto& [ordinal, device] : devices_) {
+      const BusyDevice& own = part.devices[device.index];
+      device.time.extent.Add(own.extent);
+      device.time.busy.insert(device.time.busy.end(), own.busy.begin(), own.busy.end());
+    }
+  }
+
+  void Add(const Overrun& overrun) {
+    const Track& track = plane_.tracks[overrun.track];
+    const uint32_t type = track.type[overrun.event];
+    const Interval window = host_.WindowOf(plane_index_, overrun.track);
+    device_of_type_[type]->time.Add(overrun.span, window);
+    if (!window.Holds(track.start[overrun.event])) return;
+    times_[type].totals.total += static_cast<double>(overrun.span.length());
+    times_[type].totals.self += static_cast<double>(overrun.span.length());
   }
 
   const HostTrace& host_;
   const size_t plane_index_;
   const Plane& plane_;
-  OpDescriber describer_;
-  PlaneOps all_;
-  std::vector<size_t> op_of_type_;
-  std::vector<char> is_xla_op_;  // By type.
-  std::vector<CpuDevice*> device_of_op_;
-  std::map<int32_t, CpuDevice> devices_;
+  std::map<int32_t, Device> devices_;
+  std::vector<Device*> device_of_type_;  // Null for what is no op of XLA's.
+  std::vector<OpTimes> times_;           // By type.
 };
 
 }  // namespace
 
 absl::Status AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& programs,
                        PlaneOps& out) {
-  CpuMeter meter(host, plane, programs);
+  CpuMeter meter(host, plane);
   if (!meter.HasOps()) return absl::OkStatus();
-  const std::vector<Overrun> overruns = FindOverruns(host.trace, host.labels);
-  for (size_t thread = 0; thread < host.trace.planes[plane].tracks.size(); ++thread) {
-    meter.AddThread(thread, overruns);
-  }
-  meter.MoveInto(out);
+  meter.AddThreads(FindOverruns(host.trace, host.labels));
+  meter.MoveInto(programs, out);
   return absl::OkStatus();
 }
 

@@ -49,6 +49,15 @@ struct PlaneOps {
 // In place of an index into `PlaneOps::ops`.
 inline constexpr size_t kNoOp = SIZE_MAX;
 
+// What Nesting needs of an op. Many sets of whole OpTotals would take tens of megabytes.
+struct OpTimes {
+  struct {
+    uint64_t count = 0;
+    double total = 0;
+    double self = 0;
+  } totals;
+};
+
 // Charges the events of one track, given in order of their starts, to their ops: to the `count`,
 // `total` and `self` of their `totals`.
 template <typename AnyOp>
@@ -106,6 +115,7 @@ class Hull {
     hull_ = {std::min(hull_.begin, part.begin), std::max(hull_.end, part.end)};
     return part;
   }
+  void Add(const Hull& other) { Add(other.hull_, other.hull_); }
   double length() const;
 
  private:

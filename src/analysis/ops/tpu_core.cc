@@ -142,7 +142,7 @@ DeviceUse CoreMeter::AddTo(std::vector<Op>& ops) const {
 inline size_t CoreMeter::TallyOf(uint32_t type, std::optional<Picos> start) {
   const size_t op = op_of_(type, start);
   while (tallies_.size() <= op) {
-    tallies_.push_back({.works = !IsWaiting(ops_[tallies_.size()].facts.category)});
+    tallies_.push_back({{}, !IsWaiting(ops_[tallies_.size()].facts.category)});
   }
   return op;
 }

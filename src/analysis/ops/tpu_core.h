@@ -43,13 +43,7 @@ class CoreMeter {
   DeviceUse AddTo(std::vector<Op>& ops) const;
 
  private:
-  // A core of a large program would need tens of megabytes for whole OpTotals.
-  struct Tally {
-    struct {
-      uint64_t count = 0;
-      double total = 0;
-      double self = 0;
-    } totals;
+  struct Tally : OpTimes {
     bool works = false;
   };
 
