@@ -11,6 +11,7 @@ set(FLEETPROF_INCLUDE_DIRECTORIES $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
 function(fleetprof_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  fleetprof_join_by_folder(sources)
   add_library(fleetprof_${name} STATIC ${sources})
   target_include_directories(fleetprof_${name} PUBLIC ${FLEETPROF_INCLUDE_DIRECTORIES})
   target_link_libraries(fleetprof_${name} PUBLIC ${ARGN})

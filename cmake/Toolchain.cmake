@@ -9,6 +9,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werr
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread
                       -Wno-array-bounds -Wno-maybe-uninitialized)
+else()
+  # Clang objects to GCC 12's own stable_sort, and to builtins that Debian's Abseil uses.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-deprecated-declarations>
+                      $<$<COMPILE_LANGUAGE:CXX>:-Wno-deprecated-builtins>)
 endif()
 
 find_program(CCACHE ccache)

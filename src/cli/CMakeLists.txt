@@ -1,6 +1,6 @@
 fleetprof_layer(cli fleetprof_capture fleetprof_fleet fleetprof_server fleetprof_table)
-set_source_files_properties(parser.cc PROPERTIES COMPILE_DEFINITIONS
-                                                 FLEETPROF_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(parser.cc ${PROJECT_BINARY_DIR}/unity/src_cli.cc
+                            PROPERTIES COMPILE_DEFINITIONS FLEETPROF_VERSION="${PROJECT_VERSION}")
 
 add_executable(fleetprof main.cc)
 target_link_libraries(fleetprof PRIVATE fleetprof_cli)

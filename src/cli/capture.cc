@@ -125,7 +125,7 @@ absl::StatusOr<Exit> CaptureOnTerminal(const CaptureFlags& flags, CapturePlan pl
   return CaptureHere(flags, std::move(plan), observer);
 }
 
-Exit Run(const CaptureFlags& flags) {
+Exit RunCapture(const CaptureFlags& flags) {
   const absl::StatusOr<CapturePlan> plan = PlanOf(flags);
   if (!plan.ok()) return Fail(plan.status(), Exit::kUsage);
   const absl::StatusOr<Exit> exit = CaptureOnTerminal(flags, *plan);
@@ -176,7 +176,7 @@ Command CaptureCommand() {
                                             "--use-ssh-proxy", "--non-tpu-vm", "--verbose"},
                                   .extras = &flags->extras,
                                   .lists_add_up = true},
-      .run = [flags] { return Run(*flags); },
+      .run = [flags] { return RunCapture(*flags); },
   };
   std::ranges::move(flags->route.Flags(), std::back_inserter(command.flags));
   return command;

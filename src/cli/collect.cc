@@ -182,7 +182,7 @@ Exit CollectBesideJob(const CollectPlan& plan, const std::vector<std::string>& c
   return Exit{(*job)->Wait()};
 }
 
-Exit Run(const CollectFlags& flags) {
+Exit RunCollect(const CollectFlags& flags) {
   const absl::StatusOr<CollectPlan> plan = PlanOf(flags);
   if (!plan.ok()) return Fail(plan.status(), Exit::kUsage);
   Terminal terminal(*plan, flags.json);
@@ -213,7 +213,7 @@ Command CollectCommand() {
               {"--json", "", "Print the result as JSON", &flags->json},
           },
       .wrapped_command = &flags->command,
-      .run = [flags] { return Run(*flags); },
+      .run = [flags] { return RunCollect(*flags); },
   };
 }
 

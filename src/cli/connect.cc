@@ -17,9 +17,9 @@ namespace {
 using fleet::Instance;
 using fleet::Platform;
 
-constexpr uint16_t kUsualPort = 6006;
+constexpr uint16_t kUsualTunnelPort = 6006;
 
-struct Options {
+struct ConnectFlags {
   std::string log_directory;
   std::string name;
   std::string zone;
@@ -43,7 +43,7 @@ std::optional<uint16_t> IfGiven(int port) {
   return port == 0 ? std::nullopt : std::optional<uint16_t>(port);
 }
 
-absl::StatusOr<fleet::ListRequest> RequestOf(const Options& options) {
+absl::StatusOr<fleet::ListRequest> RequestOf(const ConnectFlags& options) {
   if (options.name.empty() && options.log_directory.empty()) {
     return absl::InvalidArgumentError("say which viewer, with -l DIR or -n NAME");
   }
@@ -59,7 +59,7 @@ absl::StatusOr<fleet::ListRequest> RequestOf(const Options& options) {
 }
 
 absl::StatusOr<Instance> Choose(fleet::Provider& provider, Platform platform,
-                                const fleet::ListRequest& request, const Options& options,
+                                const fleet::ListRequest& request, const ConnectFlags& options,
                                 InstanceConsole& console) {
   FP_ASSIGN_OR_RETURN(const std::vector<Instance> found, FindInstances(provider, request));
   if (found.empty()) {
@@ -76,7 +76,7 @@ absl::StatusOr<Instance> Choose(fleet::Provider& provider, Platform platform,
 }
 
 absl::StatusOr<Exit> Disconnect(const fleet::Tunnels& tunnels, Platform platform,
-                                const fleet::ListRequest& request, const Options& options,
+                                const fleet::ListRequest& request, const ConnectFlags& options,
                                 InstanceConsole& console) {
   FP_ASSIGN_OR_RETURN(const std::vector<Instance> closed,
                       tunnels.Close(platform, request, IfGiven(options.port)));
@@ -89,7 +89,7 @@ absl::StatusOr<Exit> Disconnect(const fleet::Tunnels& tunnels, Platform platform
   return Exit::kDone;
 }
 
-absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
+absl::StatusOr<Exit> RunConnect(const ConnectFlags& options, InstanceConsole& console) {
   FP_ASSIGN_OR_RETURN(const fleet::ListRequest request, RequestOf(options));
   FP_ASSIGN_OR_RETURN(const Platform platform, console.PlatformFor(options.zone));
   const bool is_local = platform == Platform::kLocal;
@@ -102,7 +102,7 @@ absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
 
   const auto provider = fleet::MakeProvider(platform, console.context());
   FP_ASSIGN_OR_RETURN(Instance instance, Choose(*provider, platform, request, options, console));
-  const uint16_t port = IfGiven(options.port).value_or(kUsualPort);
+  const uint16_t port = IfGiven(options.port).value_or(kUsualTunnelPort);
   FP_ASSIGN_OR_RETURN(const fleet::TunnelCommand command,
                       provider->Forward(instance, {port, IfGiven(options.host_port)}));
   if (!is_local) {
@@ -121,7 +121,7 @@ absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
 }  // namespace
 
 Command ConnectCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ConnectFlags>();
   return options->common.Complete(
       {.name = "connect",
        .summary = "Open a tunnel to a viewer, and print its URL",
@@ -142,7 +142,7 @@ Command ConnectCommand() {
        .run =
            [options] {
              InstanceConsole console(options->common, InstanceConsole::Verb::kConnect);
-             return console.Finish(Run(*options, console));
+             return console.Finish(RunConnect(*options, console));
            }},
       {"--log-directory", "--zone", "--mode", "--port", "--host-port", "--disconnect",
        "--use-ssh-proxy"});

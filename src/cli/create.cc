@@ -15,14 +15,14 @@ namespace {
 using fleet::Instance;
 using fleet::Platform;
 
-struct Options {
+struct CreateFlags {
   std::string log_directory;
   fleet::CreateRequest request{.timeout = std::chrono::minutes(5)};
   bool skip_if_exists = false;
   InstanceFlags common;
 };
 
-absl::StatusOr<fleet::CreateRequest> RequestOf(const Options& options, Platform platform,
+absl::StatusOr<fleet::CreateRequest> RequestOf(const CreateFlags& options, Platform platform,
                                                InstanceConsole& console) {
   fleet::CreateRequest request = options.request;
   FP_ASSIGN_OR_RETURN(request.log_directory, Location::Parse(options.log_directory));
@@ -69,7 +69,7 @@ std::string Announcement(const Instance& made, const InstanceConsole& console) {
   return text + fmt::format("To remove it: fleetprof delete{}\n", place);
 }
 
-absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
+absl::StatusOr<Exit> RunCreate(const CreateFlags& options, InstanceConsole& console) {
   FP_ASSIGN_OR_RETURN(const Platform platform, console.PlatformFor(options.request.zone));
   FP_ASSIGN_OR_RETURN(const fleet::CreateRequest request, RequestOf(options, platform, console));
   const auto provider = fleet::MakeProvider(platform, console.context());
@@ -102,7 +102,7 @@ absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
 }  // namespace
 
 Command CreateCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CreateFlags>();
   fleet::CreateRequest& request = options->request;
   return options->common.Complete(
       {.name = "create",
@@ -126,7 +126,7 @@ Command CreateCommand() {
        .run =
            [options] {
              InstanceConsole console(options->common, InstanceConsole::Verb::kCreate);
-             return console.Finish(Run(*options, console));
+             return console.Finish(RunCreate(*options, console));
            }},
       {"--log-directory", "--zone", "--vm-name", "--machine-type", "--auto-delete-on-failure-off",
        "--skip-creation-if-exists", "--gke"});

@@ -15,7 +15,7 @@ namespace {
 using fleet::Instance;
 using fleet::Platform;
 
-struct Options {
+struct DeleteFlags {
   std::string zone;
   std::vector<std::string> log_directories;
   std::vector<std::string> names;
@@ -38,7 +38,8 @@ std::vector<std::string> Unmatched(const InstanceChoice& choice,
 }
 
 absl::StatusOr<std::vector<Instance>> Confirmed(const std::vector<Instance>& found,
-                                                const Options& options, InstanceConsole& console) {
+                                                const DeleteFlags& options,
+                                                InstanceConsole& console) {
   if (options.quiet) return found;
   console.Say(fmt::format("Found {} to delete:\n{}", CountOf(found.size(), "instance"),
                           InstanceTable(found)));
@@ -54,7 +55,7 @@ absl::StatusOr<std::vector<Instance>> Confirmed(const std::vector<Instance>& fou
   return confirmed;
 }
 
-absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
+absl::StatusOr<Exit> RunDelete(const DeleteFlags& options, InstanceConsole& console) {
   if (options.names.empty() && options.log_directories.empty()) {
     return absl::InvalidArgumentError("say what to delete, with -l DIR or -n NAME");
   }
@@ -86,7 +87,7 @@ absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
 }  // namespace
 
 Command DeleteCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<DeleteFlags>();
   return options->common.Complete(
       {.name = "delete",
        .summary = "Remove viewers; never their profiles",
@@ -101,7 +102,7 @@ Command DeleteCommand() {
        .run =
            [options] {
              InstanceConsole console(options->common, InstanceConsole::Verb::kDelete);
-             return console.Finish(Run(*options, console));
+             return console.Finish(RunDelete(*options, console));
            }},
       {"--zone", "--log-directory", "--vm-name", "--quiet", "--gke"});
 }

@@ -18,7 +18,7 @@
 namespace fleetprof::cli {
 namespace {
 
-struct Options {
+struct DiffFlags {
   SessionChoice a{.paths = {""}};
   SessionChoice b{.paths = {""}};
   bool no_merge = false;
@@ -74,7 +74,7 @@ Exit Gate(const Comparison& comparison, double share) {
   return Exit::kDone;
 }
 
-Exit PrintDiff(const Session& first, const Session& second, const Options& options) {
+Exit PrintDiff(const Session& first, const Session& second, const DiffFlags& options) {
   const DiffSide a = Read("A", first);
   const DiffSide b = Read("B", second);
   const absl::StatusOr<Comparison> comparison = CompareSessions(a, b);
@@ -89,7 +89,7 @@ Exit PrintDiff(const Session& first, const Session& second, const Options& optio
   return gate == Exit::kDone && !is_whole ? Exit::kPartial : gate;
 }
 
-Exit Run(Options& options) {
+Exit RunDiff(DiffFlags& options) {
   options.a.no_merge = options.b.no_merge = options.no_merge;
   return WithSession(options.a, [&](const Session& a) {
     return WithSession(options.b, [&](const Session& b) { return PrintDiff(a, b, options); });
@@ -99,7 +99,7 @@ Exit Run(Options& options) {
 }  // namespace
 
 Command DiffCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<DiffFlags>();
   const FlagParser set_limit = [limit = &options->fail_over](const std::string& text) {
     FP_ASSIGN_OR_RETURN(*limit, ParsePercent(text));
     return absl::OkStatus();
@@ -119,7 +119,7 @@ Command DiffCommand() {
                 MemoryLimitFlag(),
                 {"--all", "", "List every op and span, also those within noise", &options->all},
                 {"--json", "", "Print JSON", &options->json}},
-      .run = [options] { return Run(*options); }};
+      .run = [options] { return RunDiff(*options); }};
 }
 
 }  // namespace fleetprof::cli

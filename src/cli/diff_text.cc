@@ -7,11 +7,11 @@
 
 #include "analysis/compare/wording.h"
 #include "base/text.h"
+#include "table/shorthands.h"
 
 namespace fleetprof::cli {
 namespace {
 
-constexpr Unit kMs = Unit::kMilliseconds;
 constexpr size_t kMostRows = 10;
 constexpr double kLeastShareOfTime = 0.001;
 

@@ -80,7 +80,7 @@ std::string AsJson(const Location& path, const std::vector<Check>& checks,
   return json.dump(2);
 }
 
-Exit Run(const DoctorFlags& flags) {
+Exit RunDoctor(const DoctorFlags& flags) {
   const absl::StatusOr<Location> path = Location::Parse(flags.path);
   if (!path.ok()) return Fail(path.status(), Exit::kUsage);
   const absl::StatusOr<std::vector<Address>> addresses = flags.hosts.Addresses();
@@ -128,7 +128,7 @@ Command DoctorCommand() {
                PositiveDuration(&flags->list_time)},
               {"--json", "", "Print the result as JSON", &flags->json},
           },
-      .run = [flags] { return Run(*flags); },
+      .run = [flags] { return RunDoctor(*flags); },
   };
 }
 

@@ -22,7 +22,7 @@
 namespace fleetprof::cli {
 namespace {
 
-struct Options {
+struct ExportFlags {
   std::string path;
   std::string output;
   SessionChoice session;
@@ -46,7 +46,7 @@ FlagParser Moment(double* ns) {
   };
 }
 
-absl::StatusOr<ExportOutcome> Export(const Session& session, const Options& options,
+absl::StatusOr<ExportOutcome> Export(const Session& session, const ExportFlags& options,
                                      const ByteSink& sink) {
   Progress progress;
   return ExportSession(session, options.choice, sink,
@@ -78,7 +78,7 @@ absl::Status CheckReplaceable(const Location& file, const Session& session) {
   return refuse("it is not a plain file; name one, or leave out -o and redirect the output");
 }
 
-absl::StatusOr<ExportOutcome> ExportToFile(const Session& session, const Options& options) {
+absl::StatusOr<ExportOutcome> ExportToFile(const Session& session, const ExportFlags& options) {
   FP_ASSIGN_OR_RETURN(const Location location, Location::Parse(options.output));
   FP_RETURN_IF_ERROR(CheckReplaceable(location, session));
   std::optional<Gzip> gzip;
@@ -104,7 +104,7 @@ absl::StatusOr<ExportOutcome> ExportToFile(const Session& session, const Options
   return outcome;
 }
 
-Exit Convert(const Session& session, const Options& options) {
+Exit Convert(const Session& session, const ExportFlags& options) {
   const bool to_file = !options.output.empty() && options.output != "-";
   const absl::StatusOr<ExportOutcome> outcome =
       to_file ? ExportToFile(session, options) : Export(session, options, WriteOut);
@@ -120,7 +120,7 @@ Exit Convert(const Session& session, const Options& options) {
   return ExitFor(outcome->hosts, outcome->problems);
 }
 
-Exit Run(Options& options) {
+Exit RunExport(ExportFlags& options) {
   if (options.output.empty() && isatty(STDOUT_FILENO) != 0) {
     return Fail(absl::InvalidArgumentError(
                     "the output would flood this terminal; add -o trace.json.gz, or redirect it"),
@@ -134,7 +134,7 @@ Exit Run(Options& options) {
 }  // namespace
 
 Command ExportCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExportFlags>();
   ExportChoice& choice = options->choice;
   return {.name = "export",
           .summary = "Write a session as Chrome trace JSON, for Perfetto",
@@ -152,7 +152,7 @@ Command ExportCommand() {
                      Moment(&choice.start_ns)},
                     {"--end", "TIME", "Only events that start before this time",
                      Moment(&choice.end_ns)}},
-          .run = [options] { return Run(*options); }};
+          .run = [options] { return RunExport(*options); }};
 }
 
 }  // namespace fleetprof::cli

@@ -16,7 +16,7 @@
 namespace fleetprof::cli {
 namespace {
 
-struct Options {
+struct IndexFlags {
   std::string path;
   std::string session;
   Shard shard;
@@ -25,7 +25,7 @@ struct Options {
   IndexJob job;
 };
 
-fleet::Words FlagsForShards(const Options& options) {
+fleet::Words FlagsForShards(const IndexFlags& options) {
   fleet::Words flags;
   if (!options.session.empty()) flags.push_back("--session=" + options.session);
   if (options.force) flags.emplace_back("--force");
@@ -58,7 +58,7 @@ IndexOutcome IndexWithProgress(const std::vector<HostFile>& files, bool force) {
 
 // `unsearched` are places that may hold more profiles.
 Exit Index(std::span<const Session> sessions, const std::vector<Problem>& unsearched,
-           const Options& options) {
+           const IndexFlags& options) {
   const Shard shard = options.shard;
   const std::vector<HostFile> files = FilesOfShard(sessions, shard);
   if (options.job.wanted()) {
@@ -75,7 +75,7 @@ Exit Index(std::span<const Session> sessions, const std::vector<Problem>& unsear
   return files.empty() ? Exit::kDone : ExitFor(files.size() - failed, outcome.problems);
 }
 
-Exit Run(const Options& options) {
+Exit RunIndex(const IndexFlags& options) {
   const absl::Status usable = options.job.Check(options.path, options.shard.count > 1);
   if (!usable.ok()) return Fail(usable, Exit::kUsage);
   if (!options.session.empty()) {
@@ -94,7 +94,7 @@ Exit Run(const Options& options) {
 }  // namespace
 
 Command IndexCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<IndexFlags>();
   Command command = {
       .name = "index",
       .summary = "Store summaries and timelines beside the profiles, for any viewer to use",
@@ -105,7 +105,7 @@ Command IndexCommand() {
                  ShardInto(&options->shard)},
                 {"--force", "", "Also write what is up to date", &options->force},
                 Recorded(MemoryLimitFlag(), &options->memory_limit)},
-      .run = [options] { return Run(*options); }};
+      .run = [options] { return RunIndex(*options); }};
   std::ranges::move(options->job.Flags(), std::back_inserter(command.flags));
   return command;
 }

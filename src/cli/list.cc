@@ -12,7 +12,7 @@ namespace {
 using fleet::Instance;
 using fleet::Platform;
 
-struct Options {
+struct ListFlags {
   std::vector<std::string> zones;
   std::vector<std::string> log_directories;
   std::vector<std::string> names;
@@ -20,7 +20,7 @@ struct Options {
   InstanceFlags common;
 };
 
-absl::StatusOr<fleet::ListRequest> RequestOf(const Options& options) {
+absl::StatusOr<fleet::ListRequest> RequestOf(const ListFlags& options) {
   FP_ASSIGN_OR_RETURN(const InstanceChoice choice,
                       InstanceChoice::Of(options.names, options.log_directories));
   fleet::ListRequest request{.filters = options.filters, .wanted = choice};
@@ -30,7 +30,7 @@ absl::StatusOr<fleet::ListRequest> RequestOf(const Options& options) {
   return request;
 }
 
-absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
+absl::StatusOr<Exit> RunList(const ListFlags& options, InstanceConsole& console) {
   FP_ASSIGN_OR_RETURN(fleet::ListRequest request, RequestOf(options));
   const bool everywhere = request.zones.empty() && !options.common.gke;
   const bool names_local = !options.common.gke && std::erase(request.zones, fleet::kLocalZone) > 0;
@@ -70,7 +70,7 @@ absl::StatusOr<Exit> Run(const Options& options, InstanceConsole& console) {
 }  // namespace
 
 Command ListCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ListFlags>();
   return options->common.Complete(
       {.name = "list",
        .summary = "List the viewers that `create` made, and xprofiler's",
@@ -86,7 +86,7 @@ Command ListCommand() {
        .run =
            [options] {
              InstanceConsole console(options->common, InstanceConsole::Verb::kList);
-             return console.Finish(Run(*options, console));
+             return console.Finish(RunList(*options, console));
            }},
       {"--zones", "--log-directory", "--vm-name", "--filter", "--gke"});
 }

@@ -19,7 +19,7 @@
 namespace fleetprof::cli {
 namespace {
 
-struct Options {
+struct QueryFlags {
   std::string path;
   std::string sql;
   SessionChoice choice;
@@ -57,7 +57,7 @@ void SpellOutNumbers(Table& table, size_t column) {
 // Prints batches as one document, so that memory does not grow with the result.
 class ResultPrinter {
  public:
-  explicit ResultPrinter(const Options& options) : options_(options) {}
+  explicit ResultPrinter(const QueryFlags& options) : options_(options) {}
 
   void Print(Table batch) {
     Write(options_.json ? Json(batch) : options_.csv ? Csv(batch) : Text(std::move(batch)));
@@ -92,11 +92,11 @@ class ResultPrinter {
     return (is_first_ ? "" : "\n") + ToText(batch);
   }
 
-  const Options& options_;
+  const QueryFlags& options_;
   bool is_first_ = true;
 };
 
-Exit Ask(const Session& session, const std::string& sql, const Options& options) {
+Exit Ask(const Session& session, const std::string& sql, const QueryFlags& options) {
   Catalog catalog(session.location, /*memory_budget=*/0, Merging::kOff);
   QuerySource source = SourceFor(catalog, session);
   source.timeline = [&] { return std::make_shared<const Timeline>(MakeBareTimeline(session)); };
@@ -114,7 +114,7 @@ Exit Ask(const Session& session, const std::string& sql, const Options& options)
   return ExitFor(session.files.size(), outcome->problems);
 }
 
-Exit Run(Options& options) {
+Exit AnswerQuery(QueryFlags& options) {
   if (options.json && options.csv) {
     return Fail(absl::InvalidArgumentError("choose --json or --csv"), Exit::kUsage);
   }
@@ -129,7 +129,7 @@ Exit Run(Options& options) {
 }  // namespace
 
 Command QueryCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<QueryFlags>();
   return {.name = "query",
           .summary = "Ask in SQL about a session's events and tables",
           .example =
@@ -145,7 +145,7 @@ Command QueryCommand() {
                     {"--wide", "", "Print long text in full", &options->wide},
                     {"--json", "", "Print a JSON list of row objects", &options->json},
                     {"--csv", "", "Print CSV", &options->csv}},
-          .run = [options] { return Run(*options); }};
+          .run = [options] { return AnswerQuery(*options); }};
 }
 
 }  // namespace fleetprof::cli

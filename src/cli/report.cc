@@ -19,7 +19,7 @@
 namespace fleetprof::cli {
 namespace {
 
-struct Options {
+struct ReportFlags {
   SessionChoice choice;
   bool json = false;
   bool csv = false;
@@ -35,7 +35,7 @@ Report ReportWithProgress(const Session& session) {
   });
 }
 
-Exit PrintSummary(const Session& session, const Options& options) {
+Exit PrintSummary(const Session& session, const ReportFlags& options) {
   const Report report = ReportWithProgress(session);
   PrintProblems(report.problems);
   fmt::print("{}", options.json ? ReportJson(report, 2) + "\n" : ReportText(report));
@@ -43,7 +43,7 @@ Exit PrintSummary(const Session& session, const Options& options) {
 }
 
 // With no name, the list of tables.
-Exit PrintTable(const Session& session, const Options& options) {
+Exit PrintTable(const Session& session, const ReportFlags& options) {
   const bool lists = options.table->empty();
   const std::vector definitions = lists ? AllTables() : std::vector{*FindTable(*options.table)};
   absl::StatusOr<FilledTables> filled = FillTables(session, definitions, options.selection);
@@ -73,7 +73,7 @@ Exit PrintTable(const Session& session, const Options& options) {
   return ExitFor(filled->hosts_read, filled->problems);
 }
 
-absl::Status CheckFlags(const Options& options) {
+absl::Status CheckFlags(const ReportFlags& options) {
   if (options.json && options.csv) return absl::InvalidArgumentError("choose --json or --csv");
   if (options.table) {
     return options.table->empty() ? absl::OkStatus() : FindTable(*options.table).status();
@@ -87,7 +87,7 @@ absl::Status CheckFlags(const Options& options) {
   return absl::OkStatus();
 }
 
-Exit Run(const Options& options) {
+Exit RunReport(const ReportFlags& options) {
   if (const absl::Status flags = CheckFlags(options); !flags.ok()) return Fail(flags, Exit::kUsage);
   return WithSession(options.choice, [&](const Session& session) {
     return (options.table ? PrintTable : PrintSummary)(session, options);
@@ -97,7 +97,7 @@ Exit Run(const Options& options) {
 }  // namespace
 
 Command ReportCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReportFlags>();
   Focus& focus = options->selection.focus;
   const FlagParser set_depth = [&focus](const std::string& text) {
     return IntegerIn(0, INT32_MAX, &focus.depth.emplace())(text);
@@ -120,7 +120,7 @@ Command ReportCommand() {
                     {"--wide", "", "Print all of a table's columns as text", &options->wide},
                     {"--json", "", "Print JSON", &options->json},
                     {"--csv", "", "Print a table as CSV", &options->csv}},
-          .run = [options] { return Run(*options); }};
+          .run = [options] { return RunReport(*options); }};
 }
 
 }  // namespace fleetprof::cli

@@ -6,12 +6,11 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "table/shorthands.h"
 #include "table/table.h"
 
 namespace fleetprof::cli {
 namespace {
-
-constexpr Unit kMs = Unit::kMilliseconds;
 
 std::string Facts(const Report& report) {
   const Summary& summary = report.summary;

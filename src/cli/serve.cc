@@ -21,7 +21,7 @@ namespace {
 
 constexpr uint16_t kUsualPort = 8791;
 
-struct Options {
+struct ServeFlags {
   std::string path;
   std::chrono::milliseconds query_time_limit = std::chrono::seconds(30);
   int port = -1;
@@ -63,7 +63,7 @@ void Announce(const Location& root, const Hosting& hosting, uint16_t port) {
   std::fflush(stdout);
 }
 
-Exit Run(const Options& options) {
+Exit RunServe(const ServeFlags& options) {
   const absl::StatusOr<Location> root = Location::Parse(options.path);
   if (!root.ok()) return Fail(root.status(), Exit::kUsage);
   absl::StatusOr<Hosting> hosting = options.hosting.Resolve();
@@ -92,7 +92,7 @@ Exit Run(const Options& options) {
 }  // namespace
 
 Command ServeCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ServeFlags>();
   std::vector<Flag> flags = {
       {"PATH", "", kPathHelp, &options->path, true},
       NoMergeFlag(&options->no_merge),
@@ -108,7 +108,7 @@ Command ServeCommand() {
           .summary = "Serve the viewer, and print its URL",
           .example = "fleetprof serve ~/logs --port 8791",
           .flags = std::move(flags),
-          .run = [options] { return Run(*options); }};
+          .run = [options] { return RunServe(*options); }};
 }
 
 }  // namespace fleetprof::cli

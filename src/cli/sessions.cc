@@ -13,7 +13,7 @@
 namespace fleetprof::cli {
 namespace {
 
-struct Options {
+struct SessionsFlags {
   std::string path;
   bool json = false;
   bool no_merge = false;
@@ -41,7 +41,7 @@ Table SessionsTable(const std::vector<Session>& sessions) {
   return table;
 }
 
-Exit Run(const Options& options) {
+Exit RunSessions(const SessionsFlags& options) {
   const absl::StatusOr<Location> root = Location::Parse(options.path);
   if (!root.ok()) return Fail(root.status(), Exit::kUsage);
   const absl::StatusOr<Listing> listing =
@@ -64,14 +64,14 @@ Exit Run(const Options& options) {
 }  // namespace
 
 Command SessionsCommand() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<SessionsFlags>();
   return {.name = "sessions",
           .summary = "List the sessions under a path, newest first",
           .example = "fleetprof sessions ~/logs",
           .flags = {{"PATH", "", kPathHelp, &options->path, true},
                     NoMergeFlag(&options->no_merge),
                     {"--json", "", "Print JSON", &options->json}},
-          .run = [options] { return Run(*options); }};
+          .run = [options] { return RunSessions(*options); }};
 }
 
 }  // namespace fleetprof::cli

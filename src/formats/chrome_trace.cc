@@ -38,7 +38,7 @@ void AppendString(std::string& json, std::string_view text) {
 
 // Readers in JavaScript would round a larger number, so that goes as text.
 template <typename Integer>
-void AppendInteger(std::string& json, Integer number) {
+void AppendDigits(std::string& json, Integer number) {
   const fmt::format_int digits(number);
   const bool is_exact = std::abs(static_cast<double>(number)) < 0x1p53;
   if (!is_exact) json += '"';
@@ -62,7 +62,7 @@ void AppendValue(std::string& json, const ArgumentView& argument) {
   std::visit(
       [&]<typename T>(const T& value) {
         if constexpr (std::is_integral_v<T>) {
-          AppendInteger(json, value);
+          AppendDigits(json, value);
         } else if constexpr (std::is_same_v<T, double>) {
           json += std::isfinite(value) ? fmt::format("{}", value) : fmt::format("\"{}\"", value);
         } else if constexpr (std::is_same_v<T, std::string_view>) {
@@ -86,12 +86,12 @@ void AppendExactTimes(std::string& json, Picos start, Picos duration, int64_t sh
   AppendKey(json, "start_ps");
   const __int128 shifted = __int128{shift_ns} * 1000 + start;
   if (shifted == static_cast<int64_t>(shifted)) {
-    AppendInteger(json, static_cast<int64_t>(shifted));
+    AppendDigits(json, static_cast<int64_t>(shifted));
   } else {
     json += fmt::format("\"{}\"", shifted);
   }
   AppendKey(json, "duration_ps");
-  AppendInteger(json, duration);
+  AppendDigits(json, duration);
 }
 
 }  // namespace
@@ -158,8 +158,8 @@ void ChromeTraceWriter::AddEvent(const TrackPart& part, size_t event, int64_t th
   const Track& track = plane.tracks[part.track];
   const EventType& type = plane.types[track.type[event]];
   const int64_t start_ns = NearestNs(track.start[event]);
-  AppendInteger(json_.append(separator_).append(R"({"ph":"X","pid":)"), process_);
-  AppendInteger(json_.append(R"(,"tid":)"), thread);
+  AppendDigits(json_.append(separator_).append(R"({"ph":"X","pid":)"), process_);
+  AppendDigits(json_.append(R"(,"tid":)"), thread);
   AppendMicroseconds(json_.append(R"(,"ts":)"), start_ns + part.shift_ns);
   AppendMicroseconds(json_.append(R"(,"dur":)"), NearestNs(track.end(event)) - start_ns);
   AppendString(json_.append(R"(,"name":)"), type.name);

@@ -71,7 +71,7 @@ Texts Complex(Message literal, uint32_t field) {
   return texts;
 }
 
-Texts Elements(std::string_view type, Message literal) {
+Texts ElementTexts(std::string_view type, Message literal) {
   struct Storage {
     std::string_view type;
     uint32_t field;
@@ -99,7 +99,7 @@ Texts Elements(std::string_view type, Message literal) {
 }  // namespace
 
 std::string LiteralText(const Shape& shape, Message literal) {
-  const Texts elements = Elements(shape.type, literal);
+  const Texts elements = ElementTexts(shape.type, literal);
   const size_t rank = shape.dimensions.size();
   if (elements.empty() || elements.size() != shape.ElementCount() || rank > 2) return "{...}";
   if (rank == 0) return elements[0];

@@ -15,7 +15,7 @@ constexpr int64_t kMaxDevices = 1 << 20;
 constexpr size_t kMaxAxes = 64;
 
 // 0 if it is no sensible number of devices.
-int64_t Product(const Ints& sizes) {
+int64_t DeviceCount(const Ints& sizes) {
   int64_t product = 1;
   for (const int64_t size : sizes) {
     if (size < 1 || size > kMaxDevices / product) return 0;
@@ -44,7 +44,7 @@ Ints Positions(const std::vector<Axis>& axes) {
 
 std::vector<Axis> RowMajorAxes(const Ints& sizes) {
   std::vector<Axis> axes;
-  int64_t stride = Product(sizes);
+  int64_t stride = DeviceCount(sizes);
   for (const int64_t size : sizes) axes.push_back({size, stride /= size});
   return axes;
 }
@@ -52,7 +52,7 @@ std::vector<Axis> RowMajorAxes(const Ints& sizes) {
 // From after the opening bracket.
 std::optional<Ints> ParseIota(Scanner& text) {
   const Ints sizes = text.List();
-  if (!text.Take("]") || Product(sizes) == 0) return std::nullopt;
+  if (!text.Take("]") || DeviceCount(sizes) == 0) return std::nullopt;
   const std::vector<Axis> axes = RowMajorAxes(sizes);
   if (!text.Take("T(")) return Positions(axes);
   const Ints order = text.List();
@@ -78,7 +78,7 @@ std::optional<ReplicaGroups> ParseIotaGroups(Scanner& text) {
   const Ints shape = text.List();
   if (shape.size() != 2 || !text.Take("]<=[")) return std::nullopt;
   const std::optional<Ints> ids = ParseIota(text);
-  if (!ids || std::ssize(*ids) != Product(shape)) return std::nullopt;
+  if (!ids || std::ssize(*ids) != DeviceCount(shape)) return std::nullopt;
   ReplicaGroups groups;
   for (auto at = ids->begin(); at != ids->end(); at += shape[1]) {
     groups.emplace_back(at, at + shape[1]);
@@ -100,12 +100,12 @@ std::optional<Mesh> ParseMesh(Scanner& text) {
     text.Take("=");
     sizes.push_back(text.Int().value_or(0));
   } while (text.Comma());
-  if (!text.Take("]") || Product(sizes) == 0) return std::nullopt;
+  if (!text.Take("]") || DeviceCount(sizes) == 0) return std::nullopt;
   mesh.axes = RowMajorAxes(sizes);
   mesh.ids = Positions(mesh.axes);
   if (text.Take(", device_ids=(")) {
     mesh.ids = text.Take("[") ? ParseIota(text).value_or(Ints()) : text.List();
-    if (!text.Take(")") || std::ssize(mesh.ids) != Product(sizes)) return std::nullopt;
+    if (!text.Take(")") || std::ssize(mesh.ids) != DeviceCount(sizes)) return std::nullopt;
   }
   return mesh;
 }
@@ -118,7 +118,7 @@ std::optional<Axis> ParseAxis(Scanner& text, const Mesh& mesh) {
   if (!text.Take(":(")) return whole;
   const int64_t before = text.Int().value_or(0);
   const int64_t size = text.Take(")") ? text.Int().value_or(0) : 0;
-  const int64_t through = Product({before, size});
+  const int64_t through = DeviceCount({before, size});
   if (through == 0 || whole.size % through != 0) return std::nullopt;
   return Axis{size, whole.stride * (whole.size / through)};
 }
@@ -135,7 +135,7 @@ std::optional<ReplicaGroups> ParseMeshGroups(Scanner& text) {
     sizes.push_back(axis->size);
     text.Comma();
   }
-  if (Product(sizes) == 0) return std::nullopt;
+  if (DeviceCount(sizes) == 0) return std::nullopt;
 
   const Ints offsets = Positions(along);
   std::vector<bool> placed(mesh->ids.size());

@@ -34,7 +34,7 @@ const ElementType* FindType(std::string_view name) {
   return found == std::end(kTypes) ? nullptr : found;
 }
 
-uint64_t Times(uint64_t a, uint64_t b) {
+uint64_t CappedProduct(uint64_t a, uint64_t b) {
   return b != 0 && a > Shape::kMaxSize / b ? Shape::kMaxSize : a * b;
 }
 
@@ -161,7 +161,7 @@ int Shape::ElementBits() const {
 uint64_t Shape::ElementCount() const {
   if (ElementBits() == 0) return SumOver(tuple, &Shape::ElementCount);
   uint64_t count = 1;
-  for (const int64_t size : dimensions) count = Times(count, std::max<int64_t>(size, 0));
+  for (const int64_t size : dimensions) count = CappedProduct(count, std::max<int64_t>(size, 0));
   return count;
 }
 
@@ -169,8 +169,8 @@ uint64_t Shape::ByteSize() const {
   const int bits = ElementBits();
   if (bits == 0) return SumOver(tuple, &Shape::ByteSize);
   const bool packed = layout && layout->element_bits > 0 && layout->element_bits < 8;
-  if (packed) return (Times(ElementCount(), layout->element_bits) + 7) / 8;
-  return Times(ElementCount(), (bits + 7) / 8);
+  if (packed) return (CappedProduct(ElementCount(), layout->element_bits) + 7) / 8;
+  return CappedProduct(ElementCount(), (bits + 7) / 8);
 }
 
 std::string Shape::ToString() const {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint32_t kMostBars = 2000;
 constexpr uint32_t kMostColumns = 400;
-constexpr uint32_t kMostRows = 128;
+constexpr uint32_t kMostGridRows = 128;
 
 absl::StatusOr<size_t> SizeIn(const Query& query, const std::string& name, uint32_t most) {
   if (!query.Has(name)) return most;
@@ -83,7 +83,7 @@ absl::StatusOr<HeatRequest> HeatRequestIn(const Query& query) {
   HeatRequest request{.measure = measure,
                       .first_place = static_cast<size_t>(std::max<int64_t>(places.first, 0)),
                       .last_place = static_cast<size_t>(std::max<int64_t>(places.last, 0))};
-  FP_ASSIGN_OR_RETURN(request.most_rows, SizeIn(query, "rows", kMostRows));
+  FP_ASSIGN_OR_RETURN(request.most_rows, SizeIn(query, "rows", kMostGridRows));
   if (const std::string order = query.Text("order").value_or("name"); order != "name") {
     FP_ASSIGN_OR_RETURN(request.order, MeasureNamed(order));
   }

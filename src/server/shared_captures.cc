@@ -25,7 +25,7 @@ constexpr int kFormat = 1;
 // Cloud Storage takes one write a second to an object.
 constexpr auto kInterval = 1s;
 constexpr auto kHeartbeat = 15s;
-constexpr std::chrono::milliseconds kLongestSilence = 2min;
+constexpr std::chrono::milliseconds kAbandonedAfter = 2min;
 constexpr std::chrono::nanoseconds kKeptFor = 24h;
 
 constexpr const char* kState = "state.json";
@@ -79,7 +79,7 @@ absl::StatusOr<Json> ReadState(const Location& root, const std::string& id) {
     return absl::UnavailableError("another version of fleetprof runs this capture: ask again");
   }
   Json& state = stored["capture"];
-  if (state["done"] != true && stored["written_unix_ms"] < UnixNowMs() - kLongestSilence.count()) {
+  if (state["done"] != true && stored["written_unix_ms"] < UnixNowMs() - kAbandonedAfter.count()) {
     EndAsLost(state);
   }
   return std::move(state);

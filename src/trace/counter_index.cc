@@ -8,7 +8,7 @@ namespace {
 
 using Extremes = CounterIndex::Extremes;
 
-constexpr size_t kFanOut = 8;
+constexpr size_t kCounterFanOut = 8;
 constexpr Extremes kNone = {HUGE_VAL, -HUGE_VAL};
 
 void Widen(Extremes& extremes, Extremes other) {
@@ -19,10 +19,10 @@ void Widen(Extremes& extremes, Extremes other) {
 
 CounterIndex::CounterIndex(std::vector<Picos> times, std::vector<double> values)
     : times_(std::move(times)), values_(std::move(values)) {
-  for (size_t count = size() / kFanOut; count > 0; count /= kFanOut) {
+  for (size_t count = size() / kCounterFanOut; count > 0; count /= kCounterFanOut) {
     std::vector<Extremes> level(count, kNone);
-    for (size_t i = 0; i < count * kFanOut; ++i) {
-      Widen(level[i / kFanOut],
+    for (size_t i = 0; i < count * kCounterFanOut; ++i) {
+      Widen(level[i / kCounterFanOut],
             levels_.empty() ? Extremes{values_[i], values_[i]} : levels_.back()[i]);
     }
     levels_.push_back(std::move(level));
@@ -65,12 +65,12 @@ std::optional<CounterIndex::Stretch> CounterIndex::StretchOf(size_t first, size_
 
 Extremes CounterIndex::ExtremesOf(size_t first, size_t last) const {
   Extremes extremes = kNone;
-  for (size_t level = 0; first < last; ++level, first /= kFanOut, last /= kFanOut) {
+  for (size_t level = 0; first < last; ++level, first /= kCounterFanOut, last /= kCounterFanOut) {
     const auto take = [&](size_t i) {
       Widen(extremes, level == 0 ? Extremes{values_[i], values_[i]} : levels_[level - 1][i]);
     };
-    while (first < last && first % kFanOut != 0) take(first++);
-    while (first < last && last % kFanOut != 0) take(--last);
+    while (first < last && first % kCounterFanOut != 0) take(first++);
+    while (first < last && last % kCounterFanOut != 0) take(--last);
   }
   return extremes;
 }

@@ -161,9 +161,9 @@ void AcceptNext(const std::shared_ptr<Acceptor>& acceptor) {
   });
 }
 
-class Server final : public RpcServer {
+class GrpcServer final : public RpcServer {
  public:
-  Server(const std::string& address, Handler handler) {
+  GrpcServer(const std::string& address, Handler handler) {
     grpc_completion_queue* queue = Queue();
     // Otherwise two processes share a port, and each capture reaches one of them by chance.
     grpc_arg own_port{.type = GRPC_ARG_INTEGER, .key = const_cast<char*>(GRPC_ARG_ALLOW_REUSEPORT)};
@@ -180,7 +180,7 @@ class Server final : public RpcServer {
     AcceptNext(acceptor_);
   }
 
-  ~Server() override {
+  ~GrpcServer() override {
     std::unique_lock lock(acceptor_->mutex);
     grpc_server* server = std::exchange(acceptor_->server, nullptr);
     lock.unlock();
@@ -206,7 +206,7 @@ class Server final : public RpcServer {
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Listen(const std::string& address,
                                                              Handler handler) {
-  auto server = std::make_unique<Server>(address, std::move(handler));
+  auto server = std::make_unique<GrpcServer>(address, std::move(handler));
   if (server->port() != 0) return server;
   return absl::UnavailableError(fmt::format(
       "cannot listen on '{}': give HOST:PORT, with an address of this machine and a port that no "

@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+fleetprof_join_by_folder(support_sources)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC fleetprof_formats GTest::gmock GTest::gtest_main)
@@ -19,6 +20,7 @@ endif()
 
 foreach(layer IN LISTS layers)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cc)
+  fleetprof_join_by_folder(sources)
   add_executable(${layer}_test ${sources})
   target_link_libraries(${layer}_test PRIVATE fleetprof_${layer} test_support)
   target_precompile_headers(${layer}_test REUSE_FROM test_support)

@@ -9,11 +9,11 @@ namespace {
 
 using protozero::pbf_reader;
 constexpr auto kVarint = protozero::pbf_wire_type::varint;
-constexpr auto kBytes = protozero::pbf_wire_type::length_delimited;
+constexpr auto kDelimited = protozero::pbf_wire_type::length_delimited;
 
 // The message's field, or an empty one.
 protozero::data_view Part(pbf_reader message, uint32_t field) {
-  return message.next(field, kBytes) ? message.get_view() : protozero::data_view("");
+  return message.next(field, kDelimited) ? message.get_view() : protozero::data_view("");
 }
 
 std::string TextOf(protozero::data_view bytes) { return ToValidUtf8({bytes.data(), bytes.size()}); }
@@ -22,7 +22,7 @@ std::string FlagText(uint64_t flag) { return flag != 0 ? "true" : "false"; }
 
 std::string AdvancedValue(pbf_reader value) {
   if (!value.next()) return {};
-  if (value.wire_type() == kBytes) return TextOf(value.get_view());
+  if (value.wire_type() == kDelimited) return TextOf(value.get_view());
   if (value.wire_type() != kVarint) return {};
   return value.tag() == 2 ? FlagText(value.get_uint64()) : std::to_string(value.get_int64());
 }
@@ -61,7 +61,7 @@ std::optional<RecordedOptions> ParseProfileOptions(std::string_view bytes) {
       const uint32_t field = message.tag();
       if (message.wire_type() == kVarint) {
         TakeNumber(field, message.get_uint64(), options);
-      } else if (message.wire_type() == kBytes) {
+      } else if (message.wire_type() == kDelimited) {
         TakeBytes(field, message.get_view(), options);
       } else {
         message.skip();

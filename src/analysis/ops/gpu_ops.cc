@@ -14,7 +14,7 @@ namespace fleetprof {
 namespace {
 
 enum { kScope = std::size(kAnnotations), kGraph, kCorrelation, kIsEager, kFlops, kBytes, kJoules };
-constexpr std::string_view kArguments[] = {
+constexpr std::string_view kKernelArguments[] = {
     kAnnotations[0],  kAnnotations[1], kAnnotations[2], "scope_range_id", "cuda_graph_id",
     "correlation_id", "is_eager",      "flops",         "bytes_accessed", "vdd_energy_j"};
 
@@ -46,7 +46,8 @@ class GpuMeter {
     const Interval window = host_.WindowOf(plane_index_, index);
     std::vector<Launch> launches(track.size());
     FP_RETURN_IF_ERROR(host_.trace.VisitEvents(
-        plane_index_, index, kArguments, [&](size_t event, std::span<const ArgumentView> found) {
+        plane_index_, index, kKernelArguments,
+        [&](size_t event, std::span<const ArgumentView> found) {
           const uint32_t type = track.type[event];
           // A graph replays the numbers of the run that recorded it.
           launches[event] = {OpOf(type, AnnotationOf(plane_.types[type], found)),

@@ -1,12 +1,13 @@
 #include "analysis/memory/peak.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
 using Uses = std::vector<AllocatorUse>;
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Uses>> hosts) {
+absl::StatusOr<Answer> ReduceAllocators(const SessionView&, std::span<const HostPart<Uses>> hosts) {
   const MemoryPeak unknown;
   Rows rows;
   for (const HostPart<Uses>& host : hosts) {
@@ -27,7 +28,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Uses>
 
 TableDefinition AllocatorsTable() {
   constexpr Unit kBytes = Unit::kBytes;
-  constexpr auto kDetail = TableColumn::kDetail;
   return {
       .name = "allocators",
       .question = "How close does each allocator come to running out?",
@@ -49,7 +49,7 @@ TableDefinition AllocatorsTable() {
            {"free_bytes", kBytes, "At the peak", kDetail},
            {"allocations", Unit::kCount, "Events that gave out a block", kDetail},
            {"releases", Unit::kCount, "Events that took one back", kDetail}},
-      .recipe = {UseOfAllocators, Reduce},
+      .recipe = {UseOfAllocators, ReduceAllocators},
       .reads_all_hosts = true};
 }
 

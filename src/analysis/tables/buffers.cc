@@ -6,11 +6,10 @@
 #include "analysis/programs/choice.h"
 #include "analysis/programs/memory.h"
 #include "base/text.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
-
-constexpr auto kDetail = TableColumn::kDetail;
 
 // In the order of hlo::BufferKind, and of hlo::HeapEvent::Kind.
 constexpr const char* kKinds[] = {"parameter", "output", "thread-local", "constant", "temporary"};
@@ -75,8 +74,8 @@ absl::StatusOr<Answer> ListSpaces(const ChosenProgram& chosen) {
 }
 
 template <auto AddRows>
-absl::StatusOr<Answer> Reduce(const SessionView& session,
-                              std::span<const HostPart<Programs>> hosts) {
+absl::StatusOr<Answer> ReduceBuffers(const SessionView& session,
+                                     std::span<const HostPart<Programs>> hosts) {
   return AnswerForProgram(session.focus, hosts, ListSpaces<AddRows>);
 }
 
@@ -111,7 +110,7 @@ TableDefinition BuffersTable() {
                   FrameworkOpColumn(),
                   SourceColumn(),
                   {"shape", Unit::kLongText, "With its layout"}},
-      .recipe = {MapFocusedPrograms, Reduce<AddBuffers>}};
+      .recipe = {MapFocusedPrograms, ReduceBuffers<AddBuffers>}};
 }
 
 TableDefinition ProgramMemoryTable() {
@@ -132,7 +131,7 @@ TableDefinition ProgramMemoryTable() {
                   {"padding_bytes", Unit::kBytes, "The part of that which holds no element"},
                   {"peak", Unit::kFlag, "Whether the space first reaches its peak here"},
                   {"shape", Unit::kLongText, "The buffer's, with its layout"}},
-      .recipe = {MapFocusedPrograms, Reduce<AddChanges>}};
+      .recipe = {MapFocusedPrograms, ReduceBuffers<AddChanges>}};
 }
 
 }  // namespace fleetprof

@@ -2,6 +2,7 @@
 
 #include "analysis/gaps.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -11,7 +12,7 @@ std::string_view NameOf(Suspect::Place place) {
   return kNames[static_cast<size_t>(place)];
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView& session) {
+absl::StatusOr<Answer> ReduceCauses(const SessionView& session) {
   const Fleet fleet(session.hosts, session.clocks, session.steps);
   const Lateness lateness = JudgeLateness(fleet.hosts, fleet.crowds);
   Answer answer;
@@ -32,7 +33,6 @@ absl::StatusOr<Answer> Reduce(const SessionView& session) {
 }  // namespace
 
 TableDefinition CausesTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
   return {.name = "causes",
           .question = "What takes longer on a straggler than on its peers?",
           .why_empty = "no host or device is consistently late",
@@ -44,7 +44,7 @@ TableDefinition CausesTable() {
                        "The median on the punctual hosts, or on the host's other devices"},
                       {"place", Unit::kText, "`op`, `step thread`, `python` or `other thread`"},
                       {"name", Unit::kLongText, "The span or op"}},
-          .recipe = Reduce,
+          .recipe = ReduceCauses,
           .reads_all_hosts = true};
 }
 

@@ -1,4 +1,5 @@
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -9,7 +10,7 @@ std::string_view MethodOf(const SessionView& session, size_t h) {
   return session.hosts[h].origin_unix_ns ? "recorded start time" : "none";
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView& session) {
+absl::StatusOr<Answer> ReduceClocks(const SessionView& session) {
   Answer answer;
   for (const size_t h : session.selected) {
     const HostSummary& host = session.hosts[h];
@@ -31,7 +32,6 @@ absl::StatusOr<Answer> Reduce(const SessionView& session) {
 }  // namespace
 
 TableDefinition ClocksTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
   return {.name = "clocks",
           .question = "How far apart are the hosts' clocks?",
           .why_empty = "no file could be read",
@@ -44,7 +44,7 @@ TableDefinition ClocksTable() {
                       {"calls", Unit::kCount, "The calls of a collective that the two share"},
                       {"start_ms", kMs, "Its first event, on the session's clock"},
                       {"end_ms", kMs, "The end of its last"}},
-          .recipe = Reduce,
+          .recipe = ReduceClocks,
           .reads_all_hosts = true};
 }
 

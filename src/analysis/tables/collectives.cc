@@ -6,6 +6,7 @@
 #include "analysis/busy_time.h"
 #include "analysis/fleet/fleet.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -16,7 +17,7 @@ struct Overlaps {
   std::map<CollectiveId, double> hidden;
 };
 
-absl::StatusOr<Overlaps> Map(const HostTrace& host) {
+absl::StatusOr<Overlaps> MapCollectives(const HostTrace& host) {
   Overlaps overlaps;
   if (host.summary.collectives.empty()) return overlaps;
   for (size_t unit = 0; unit < host.labels.unit_count(); ++unit) {
@@ -116,8 +117,8 @@ std::vector<Cell> RowOf(const CollectiveId& id, const Totals& totals, const Sess
           MostOftenLast(totals, session)};
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView& session,
-                              std::span<const HostPart<Overlaps>> hosts) {
+absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
+                                         std::span<const HostPart<Overlaps>> hosts) {
   std::map<CollectiveId, Totals> by_id;
   std::vector<const Overlaps*> of_host(session.hosts.size());
   for (size_t i = 0; i < hosts.size(); ++i) {
@@ -153,8 +154,6 @@ absl::StatusOr<Answer> Reduce(const SessionView& session,
 }  // namespace
 
 TableDefinition CollectivesTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
-  constexpr TableColumn::Rank kDetail = TableColumn::kDetail;
   return {
       .name = "collectives",
       .question = "What do the collectives cost, and is that transfer or waiting?",
@@ -182,7 +181,7 @@ TableDefinition CollectivesTable() {
            {"bus_gb_per_s", Unit::kDecimal, "What that asks of each link, as NCCL's tests count it",
             kDetail},
            {"last", Unit::kText, "The host and device that most often starts last"}},
-      .recipe = {Map, Reduce},
+      .recipe = {MapCollectives, ReduceCollectives},
       .reads_all_hosts = true};
 }
 

@@ -1,9 +1,10 @@
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
-absl::StatusOr<Answer> Reduce(const SessionView& session) {
+absl::StatusOr<Answer> ReduceCompilations(const SessionView& session) {
   Rows rows;
   for (const size_t h : session.selected) {
     const HostSummary& host = session.hosts[h];
@@ -22,7 +23,6 @@ absl::StatusOr<Answer> Reduce(const SessionView& session) {
 }  // namespace
 
 TableDefinition CompilationsTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
   return {
       .name = "compilations",
       .question = "What was compiled during the capture?",
@@ -34,7 +34,7 @@ TableDefinition CompilationsTable() {
                   {"stage", Unit::kText,
                    "The span that opens it: tracing, lowering or the compiler"},
                   {"function", Unit::kLongText, "The jitted function whose call it interrupts"}},
-      .recipe = Reduce,
+      .recipe = ReduceCompilations,
       .reads_all_hosts = true};
 }
 

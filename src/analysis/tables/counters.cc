@@ -1,6 +1,7 @@
 #include "analysis/hardware/counters.h"
 
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -13,7 +14,7 @@ struct NamedSeries {
 };
 using Counters = std::vector<NamedSeries>;
 
-absl::StatusOr<Counters> Map(const HostTrace& host) {
+absl::StatusOr<Counters> MapCounters(const HostTrace& host) {
   FP_ASSIGN_OR_RETURN(std::vector<CounterSeries> all, ReadCounters(host));
   Counters counters;
   for (CounterSeries& series : all) {
@@ -31,7 +32,8 @@ Cell ExactNumber(const ArgumentView& number) {
   return number.Number();
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Counters>> hosts) {
+absl::StatusOr<Answer> ReduceCounters(const SessionView&,
+                                      std::span<const HostPart<Counters>> hosts) {
   Rows rows;
   for (const HostPart<Counters>& host : hosts) {
     for (const auto& [device, line, sample, series] : host.part) {
@@ -48,7 +50,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Count
 }  // namespace
 
 TableDefinition CountersTable() {
-  constexpr auto kDetail = TableColumn::kDetail;
   return {.name = "counters",
           .question = "What did the hardware counters read?",
           .why_empty = "the capture recorded no hardware counters",
@@ -62,7 +63,7 @@ TableDefinition CountersTable() {
                       {"counter", Unit::kLongText, "Its name"},
                       {"set", Unit::kText, "The sets of counters that it belongs to", kDetail},
                       {"description", Unit::kLongText, "The profiler's own", kDetail}},
-          .recipe = {Map, Reduce},
+          .recipe = {MapCounters, ReduceCounters},
           .reads_all_hosts = true};
 }
 

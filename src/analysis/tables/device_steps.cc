@@ -1,6 +1,7 @@
 #include "analysis/tables/breakdown_columns.h"
 #include "analysis/tables/definition.h"
 #include "analysis/unspanned_work.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -10,7 +11,7 @@ struct Units {
   std::vector<size_t> planes;
 };
 
-absl::StatusOr<Units> Map(const HostTrace& host) {
+absl::StatusOr<Units> MapDeviceSteps(const HostTrace& host) {
   FP_ASSIGN_OR_RETURN(const std::vector<Receive> receives, FindReceives(host.trace));
   const std::vector<LabelledSpan> unspanned =
       UnspannedWork(host.trace, host.labels, FindOverruns(host.trace, host.labels), receives);
@@ -21,7 +22,8 @@ absl::StatusOr<Units> Map(const HostTrace& host) {
   return units;
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView& session, std::span<const HostPart<Units>> hosts) {
+absl::StatusOr<Answer> ReduceDeviceSteps(const SessionView& session,
+                                         std::span<const HostPart<Units>> hosts) {
   Rows rows;
   for (const HostPart<Units>& each : hosts) {
     const HostSteps& steps = each.host.steps;
@@ -43,7 +45,6 @@ absl::StatusOr<Answer> Reduce(const SessionView& session, std::span<const HostPa
 }  // namespace
 
 TableDefinition DeviceStepsTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
   return {
       .name = "device_steps",
       .question = "How do the cores or GPUs compare in each step?",
@@ -57,7 +58,7 @@ TableDefinition DeviceStepsTable() {
            {"start_ms", kMs, "Since the session's first event, on the first host's clock"},
            {"largest", Unit::kText, "The part that takes longest"},
            {"period_ms", kMs, "Until the next step's start; the seven that follow add up to it"}}),
-      .recipe = {Map, Reduce},
+      .recipe = {MapDeviceSteps, ReduceDeviceSteps},
       .reads_all_hosts = true};
 }
 

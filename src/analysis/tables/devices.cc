@@ -4,6 +4,7 @@
 #include "analysis/ops/measure.h"
 #include "analysis/ops/rates.h"
 #include "base/text.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -39,7 +40,7 @@ std::vector<Cell> RowOf(std::string_view host, const DeviceUse& device) {
           device.hbm_utilization};
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
+absl::StatusOr<Answer> ReduceDevices(const SessionView&, HostOpsParts hosts) {
   Answer answer;
   for (const HostPart<HostOps>& host : hosts) {
     std::vector<DeviceUse> devices = host.part.devices;
@@ -54,7 +55,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
 
 TableDefinition DevicesTable() {
   constexpr Unit kRate = Unit::kDecimal;
-  constexpr auto kDetail = TableColumn::kDetail;
   return {
       .name = "devices",
       .question = "What are the devices, and how busy was each?",
@@ -83,7 +83,7 @@ TableDefinition DevicesTable() {
            {"hbm_utilization", Unit::kShare, "The same for their bytes", kDetail},
            {"recorded_mxu_utilization", Unit::kShare, "The profiler's, for the host", kDetail},
            {"recorded_hbm_utilization", Unit::kShare, "The profiler's, for the host", kDetail}},
-      .recipe = {MeasureOps, Reduce}};
+      .recipe = {MeasureOps, ReduceDevices}};
 }
 
 }  // namespace fleetprof

@@ -8,6 +8,7 @@
 #include "analysis/ops/peaks.h"
 #include "analysis/tables/definition.h"
 #include "base/time.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -72,7 +73,7 @@ std::string DeviceTypes(const Trace& trace) {
   return types.empty() ? "CPU" : fmt::format("{}", fmt::join(types, ", "));
 }
 
-absl::StatusOr<Row> Map(const HostTrace& host) {
+absl::StatusOr<Row> MapEnvironment(const HostTrace& host) {
   FP_ASSIGN_OR_RETURN(const std::optional<bool> training, IsTraining(host));
   Facts facts(host.trace);
   const std::optional<int64_t> start = UnixNs(facts.Take("profile_start_time"));
@@ -98,7 +99,7 @@ absl::StatusOr<Row> Map(const HostTrace& host) {
              TextOf(facts.Rest())};
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Row>> hosts) {
+absl::StatusOr<Answer> ReduceEnvironment(const SessionView&, std::span<const HostPart<Row>> hosts) {
   Rows rows;
   for (const HostPart<Row>& host : hosts) rows.push_back(host.part);
   return Answer{std::move(rows)};
@@ -107,7 +108,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Row>>
 }  // namespace
 
 TableDefinition EnvironmentTable() {
-  constexpr auto kDetail = TableColumn::kDetail;
   return {
       .name = "environment",
       .question = "Where, when and how was each host captured?",
@@ -129,7 +129,7 @@ TableDefinition EnvironmentTable() {
                   {"hbm_utilization", Unit::kShare, "Of memory bandwidth, likewise", kDetail},
                   {"options", Unit::kText, "The other profile options that were set", kDetail},
                   {"other", Unit::kText, "All else that the file says about the host", kDetail}},
-      .recipe = {Map, Reduce}};
+      .recipe = {MapEnvironment, ReduceEnvironment}};
 }
 
 }  // namespace fleetprof

@@ -2,11 +2,12 @@
 
 #include "analysis/summary.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
-absl::StatusOr<Answer> Reduce(const SessionView& session) {
+absl::StatusOr<Answer> ReduceFindings(const SessionView& session) {
   const Summary summary = SummariseSession(Fleet(session.hosts, session.clocks, session.steps));
   Rows rows;
   for (const Finding& finding : summary.findings) {
@@ -23,7 +24,6 @@ absl::StatusOr<Answer> Reduce(const SessionView& session) {
 }  // namespace
 
 TableDefinition FindingsTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
   return {
       .name = "findings",
       .question = "What should be fixed first?",
@@ -37,7 +37,7 @@ TableDefinition FindingsTable() {
                    TableColumn::kDetail},
                   {"end_ms", kMs, "Where it ends", TableColumn::kDetail},
                   {"text", Unit::kText, "The finding, as a sentence"}},
-      .recipe = Reduce,
+      .recipe = ReduceFindings,
       .reads_all_hosts = true};
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/ops/groups.h"
 #include "analysis/ops/rates.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -89,7 +90,7 @@ void AddRows(std::string_view place, std::span<const SessionOps::Entry> ops, dou
   }
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
+absl::StatusOr<Answer> ReduceFrameworkOps(const SessionView&, HostOpsParts hosts) {
   const SessionOps ops(hosts);
   Answer answer{.notes = ops.notes};
   AddRows("device", ops.on_devices, ops.device_idle, answer.rows);
@@ -101,7 +102,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
 
 TableDefinition FrameworkOpsTable() {
   constexpr Unit kUs = Unit::kMicroseconds;
-  constexpr auto kDetail = TableColumn::kDetail;
   return {
       .name = "framework_ops",
       .question = "Which of the framework's ops cost most?",
@@ -132,7 +132,7 @@ TableDefinition FrameworkOpsTable() {
            {"eager_share", Unit::kShare, "Of its time, in TensorFlow's eager mode", kDetail},
            {"source", Unit::kLongText, "The line of its longest op that has one", kDetail},
            {"name", Unit::kLongText, "With its scopes; the op's own if no framework op is known"}},
-      .recipe = {MeasureOps, Reduce}};
+      .recipe = {MeasureOps, ReduceFrameworkOps}};
 }
 
 }  // namespace fleetprof

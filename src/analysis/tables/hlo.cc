@@ -7,12 +7,12 @@
 #include "analysis/programs/neighbourhood.h"
 #include "base/text.h"
 #include "hlo/printer.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
 constexpr int kDefaultDepth = 3;
-constexpr auto kDetail = TableColumn::kDetail;
 
 Cell NamesOf(const hlo::Module& module, hlo::Indexes ops) {
   std::vector<std::string_view> names;

@@ -4,6 +4,7 @@
 #include "analysis/ops/measure.h"
 #include "analysis/ops/rates.h"
 #include "base/parallel_blocks.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -61,7 +62,7 @@ std::vector<Cell> RowOf(const SessionOps::Entry& op, const Cell& share, const Ce
           TextOrNone(expression)};
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
+absl::StatusOr<Answer> ReduceHloOps(const SessionView&, HostOpsParts hosts) {
   const SessionOps ops(hosts);
   std::multimap<OpKey, const SessionOps::Entry*> children;
   for (const SessionOps::Entry& child : ops.on_sparse_cores) {
@@ -97,7 +98,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
 
 TableDefinition HloOpsTable() {
   constexpr Unit kUs = Unit::kMicroseconds;
-  constexpr auto kDetail = TableColumn::kDetail;
   return {
       .name = "hlo_ops",
       .question = "Which compiled ops cost most?",
@@ -139,7 +139,7 @@ TableDefinition HloOpsTable() {
            {"source", Unit::kLongText, "The line that it comes from, as file:line"},
            {"stack", Unit::kLongText, "The calls that lead there, the outermost first", kDetail},
            {"expression", Unit::kLongText, "Its HLO text", kDetail}},
-      .recipe = {MeasureOps, Reduce}};
+      .recipe = {MeasureOps, ReduceHloOps}};
 }
 
 }  // namespace fleetprof

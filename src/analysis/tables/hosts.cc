@@ -1,10 +1,11 @@
 #include "analysis/summary.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
-absl::StatusOr<Answer> Reduce(const SessionView& session) {
+absl::StatusOr<Answer> ReduceHosts(const SessionView& session) {
   const Summary summary = SummariseSession(Fleet(session.hosts, session.clocks, session.steps));
   Rows rows;
   for (const size_t h : session.selected) {
@@ -19,7 +20,6 @@ absl::StatusOr<Answer> Reduce(const SessionView& session) {
 }  // namespace
 
 TableDefinition HostsTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
   return {
       .name = "hosts",
       .question = "How do the hosts compare?",
@@ -34,7 +34,7 @@ TableDefinition HostsTable() {
                   {"collective_wait_ms", kMs, "The part of it spent waiting for a later host"},
                   {"clock_offset_ms", kMs, "How far its clock is ahead of the first host's"},
                   {"partial", Unit::kFlag, "Whether its profiler dropped events"}},
-      .recipe = Reduce,
+      .recipe = ReduceHosts,
       .reads_all_hosts = true};
 }
 

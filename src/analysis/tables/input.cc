@@ -3,12 +3,10 @@
 #include "analysis/input/ops.h"
 #include "analysis/input/stages.h"
 #include "analysis/numbers.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
-
-constexpr Unit kMs = Unit::kMilliseconds;
-constexpr auto kDetail = TableColumn::kDetail;
 
 absl::StatusOr<Answer> ReduceOps(const SessionView&, std::span<const HostPart<InputOps>> hosts) {
   InputOps all;

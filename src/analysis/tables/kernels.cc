@@ -10,6 +10,7 @@
 #include "analysis/ops/measure.h"
 #include "analysis/ops/names.h"
 #include "base/text.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -81,7 +82,7 @@ absl::Status AddStream(const HostTrace& host, size_t plane_index, size_t track_i
   return absl::OkStatus();
 }
 
-absl::StatusOr<Kernels> Map(const HostTrace& host) {
+absl::StatusOr<Kernels> MapKernels(const HostTrace& host) {
   Kernels kernels;
   const std::vector<Plane>& planes = host.trace.planes;
   if (std::ranges::count(planes, Plane::Kind::kGpu, &Plane::kind) == 0) return kernels;
@@ -170,7 +171,7 @@ std::vector<Cell> RowOf(const Kernel& kernel, const Launches& launches, double a
           kernel.name};
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Kernels>> hosts) {
+absl::StatusOr<Answer> ReduceKernels(const SessionView&, std::span<const HostPart<Kernels>> hosts) {
   Kernels all;
   double all_time = 0;
   for (const HostPart<Kernels>& host : hosts) {
@@ -192,7 +193,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Kerne
 
 TableDefinition KernelsTable() {
   constexpr Unit kUs = Unit::kMicroseconds;
-  constexpr auto kDetail = TableColumn::kDetail;
   return {
       .name = "kernels",
       .question = "Which GPU kernels cost most?",
@@ -219,7 +219,7 @@ TableDefinition KernelsTable() {
                   {"framework_op", Unit::kLongText, "What its op was compiled from", kDetail},
                   {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
                   {"name", Unit::kLongText, "A kernel has a row for each op and shape of launch"}},
-      .recipe = {Map, Reduce}};
+      .recipe = {MapKernels, ReduceKernels}};
 }
 
 }  // namespace fleetprof

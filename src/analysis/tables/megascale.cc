@@ -6,6 +6,7 @@
 
 #include "analysis/hardware/slice_transfers.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -40,7 +41,8 @@ std::vector<Cell> RowOf(const std::string& host, const SliceTransfers& transfers
           transfers.rendezvous};
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<HostTransfers>> hosts) {
+absl::StatusOr<Answer> ReduceMegascale(const SessionView&,
+                                       std::span<const HostPart<HostTransfers>> hosts) {
   Answer answer;
   std::vector<std::pair<const std::string*, const SliceTransfers*>> all;
   for (const HostPart<HostTransfers>& host : hosts) {
@@ -60,8 +62,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<HostT
 }  // namespace
 
 TableDefinition MegascaleTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
-  constexpr auto kDetail = TableColumn::kDetail;
   return {
       .name = "megascale",
       .question = "How long do transfers between TPU slices stall?",
@@ -85,7 +85,7 @@ TableDefinition MegascaleTable() {
                   {"send_op", Unit::kLongText, "The name of the send", kDetail},
                   {"op", Unit::kLongText, "The name of the recv-done", kDetail},
                   {"rendezvous", Unit::kLongText, "The name that the four ops share"}},
-      .recipe = {FindSliceTransfers, Reduce}};
+      .recipe = {FindSliceTransfers, ReduceMegascale}};
 }
 
 }  // namespace fleetprof

@@ -2,6 +2,7 @@
 
 #include "analysis/memory/peak.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -12,7 +13,7 @@ struct History {
 };
 using Histories = std::vector<History>;
 
-absl::StatusOr<Histories> Map(const HostTrace& host) {
+absl::StatusOr<Histories> MapMemory(const HostTrace& host) {
   FP_ASSIGN_OR_RETURN(std::vector<Allocator> allocators, ReadAllocators(host.trace));
   Histories histories;
   for (Allocator& allocator : allocators) {
@@ -26,7 +27,8 @@ absl::StatusOr<Histories> Map(const HostTrace& host) {
   return histories;
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Histories>> hosts) {
+absl::StatusOr<Answer> ReduceMemory(const SessionView&,
+                                    std::span<const HostPart<Histories>> hosts) {
   Rows rows;
   for (const HostPart<Histories>& host : hosts) {
     for (const auto& [allocator, steps] : host.part) {
@@ -50,7 +52,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Histo
 
 TableDefinition MemoryTable() {
   constexpr Unit kBytes = Unit::kBytes;
-  constexpr auto kDetail = TableColumn::kDetail;
   return {.name = "memory",
           .question = "How does memory use change over time?",
           .why_empty = kNoMemoryEvents,
@@ -71,7 +72,7 @@ TableDefinition MemoryTable() {
                       {"shape", Unit::kLongText, "Of the tensor", kDetail},
                       {"op", Unit::kLongText,
                        "The op that allocated the block, or released one older than the capture"}},
-          .recipe = {Map, Reduce},
+          .recipe = {MapMemory, ReduceMemory},
           .reads_all_hosts = true};
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/memory/peak.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -31,7 +32,7 @@ void AddPeak(const std::string& host, const std::string& allocator, const Memory
   }
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Uses>> hosts) {
+absl::StatusOr<Answer> ReduceMemoryPeak(const SessionView&, std::span<const HostPart<Uses>> hosts) {
   Answer answer;
   for (const HostPart<Uses>& host : hosts) {
     for (const AllocatorUse& use : host.part) {
@@ -46,7 +47,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Uses>
 
 TableDefinition MemoryPeakTable() {
   constexpr Unit kBytes = Unit::kBytes;
-  constexpr auto kDetail = TableColumn::kDetail;
   return {.name = "memory_peak",
           .question = "What fills each allocator at its peak?",
           .why_empty = kNoMemoryEvents,
@@ -63,7 +63,7 @@ TableDefinition MemoryPeakTable() {
                       {"type", Unit::kText, "Of the tensor's elements"},
                       {"shape", Unit::kLongText, "Of the tensor"},
                       {"op", Unit::kLongText, "The framework's op that allocated it"}},
-          .recipe = {UseOfAllocators, Reduce}};
+          .recipe = {UseOfAllocators, ReduceMemoryPeak}};
 }
 
 }  // namespace fleetprof

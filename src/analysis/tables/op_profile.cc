@@ -6,6 +6,7 @@
 #include "analysis/ops/describer.h"
 #include "analysis/ops/groups.h"
 #include "analysis/ops/rates.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -15,7 +16,7 @@ struct OpsAndPrograms {
   HostPrograms programs;
 };
 
-absl::StatusOr<OpsAndPrograms> Map(const HostTrace& host) {
+absl::StatusOr<OpsAndPrograms> MapOpProfile(const HostTrace& host) {
   OpsAndPrograms part;
   FP_ASSIGN_OR_RETURN(part.ops, MeasureOps(host));
   FP_ASSIGN_OR_RETURN(part.programs, host.programs->LoadThoseThatRan(host.trace));
@@ -154,7 +155,8 @@ class Tree {
   Rows rows_;
 };
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<OpsAndPrograms>> hosts) {
+absl::StatusOr<Answer> ReduceOpProfile(const SessionView&,
+                                       std::span<const HostPart<OpsAndPrograms>> hosts) {
   std::vector<const HostOps*> parts;
   for (const HostPart<OpsAndPrograms>& host : hosts) parts.push_back(&host.part.ops);
   const SessionOps ops(parts);
@@ -167,7 +169,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<OpsAn
 }  // namespace
 
 TableDefinition OpProfileTable() {
-  constexpr auto kDetail = TableColumn::kDetail;
   return {
       .name = "op_profile",
       .question = "How well does each program, category and op use the hardware?",
@@ -201,7 +202,7 @@ TableDefinition OpProfileTable() {
            {"framework_op", Unit::kLongText, "What it was compiled from", kDetail},
            {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
            {"expression", Unit::kLongText, "Its HLO text", kDetail}},
-      .recipe = {Map, Reduce}};
+      .recipe = {MapOpProfile, ReduceOpProfile}};
 }
 
 }  // namespace fleetprof

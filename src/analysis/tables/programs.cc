@@ -25,7 +25,8 @@ std::string_view StateOfHlo(const Program& program) {
   return program.has_hlo ? "damaged" : "missing";
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Programs>> hosts) {
+absl::StatusOr<Answer> ReducePrograms(const SessionView&,
+                                      std::span<const HostPart<Programs>> hosts) {
   const Programs programs = MergePrograms(hosts);
   double total = 0;
   bool infers_runs = false;
@@ -74,7 +75,7 @@ TableDefinition ProgramsTable() {
                       {"allocated_bytes", Unit::kBytes, "What a run reserves there, gaps included",
                        TableColumn::kDetail},
                       {"hlo", Unit::kText, "`stored`, `missing` from the capture, or `damaged`"}},
-          .recipe = {MapAllPrograms, Reduce}};
+          .recipe = {MapAllPrograms, ReducePrograms}};
 }
 
 }  // namespace fleetprof

@@ -1,5 +1,6 @@
 #include "analysis/ops/measure.h"
 #include "analysis/ops/rates.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -60,7 +61,7 @@ std::optional<OpTotals> WithoutFeeds(const SessionOps& ops) {
   return rest;
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
+absl::StatusOr<Answer> ReduceRoofline(const SessionView&, HostOpsParts hosts) {
   const SessionOps ops(hosts);
   if (ops.on_devices.empty()) return Answer();
   if (!ops.whole.work.flops && !ops.whole.work.bytes) {
@@ -81,7 +82,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
 std::vector<TableColumn> Columns() {
   constexpr Unit kUs = Unit::kMicroseconds;
   constexpr Unit kRate = Unit::kDecimal;
-  constexpr auto kDetail = TableColumn::kDetail;
   std::vector<TableColumn> columns = {
       {"scope", Unit::kText,
        "`all` the devices' time; that with `no feeds` in or out; or one `op`"},
@@ -131,7 +131,7 @@ TableDefinition RooflineTable() {
           .question = "Is the work bound by compute or by memory, and how near is it to the limit?",
           .why_empty = "no op ran on an accelerator or in a compiled program",
           .columns = Columns(),
-          .recipe = {MeasureOps, Reduce}};
+          .recipe = {MeasureOps, ReduceRoofline}};
 }
 
 }  // namespace fleetprof

@@ -8,14 +8,13 @@
 #include "analysis/serving/phase_columns.h"
 #include "analysis/serving/requests.h"
 #include "base/text.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
 using Hosts = std::span<const HostPart<Serving>>;
 
-constexpr Unit kMs = Unit::kMilliseconds;
-constexpr auto kDetail = TableColumn::kDetail;
 constexpr char kNoRequests[] =
     "no request is marked; in JAX, serve each inside jax.profiler.TraceAnnotation(NAME, _r=-1)";
 

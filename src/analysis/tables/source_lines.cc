@@ -1,10 +1,11 @@
 #include "analysis/ops/groups.h"
 #include "analysis/ops/rates.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
-absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
+absl::StatusOr<Answer> ReduceSourceLines(const SessionView&, HostOpsParts hosts) {
   const SessionOps ops(hosts);
   const std::vector<OpGroup> lines =
       GroupOps(ops.on_devices, [](const OpFacts& op) { return std::string_view(op.source); });
@@ -26,7 +27,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, HostOpsParts hosts) {
 }  // namespace
 
 TableDefinition SourceLinesTable() {
-  constexpr auto kDetail = TableColumn::kDetail;
   return {.name = "source_lines",
           .question = "Which lines of the user's code cost most on the devices?",
           .why_empty = "no op has a source line, which only compiled programs record",
@@ -42,7 +42,7 @@ TableDefinition SourceLinesTable() {
                       {"program_id", Unit::kText, "It tells programs of one name apart", kDetail},
                       {"op", Unit::kLongText, "The line's longest op"},
                       {"source", Unit::kLongText, "As file:line; absent for the ops with none"}},
-          .recipe = {MeasureOps, Reduce}};
+          .recipe = {MeasureOps, ReduceSourceLines}};
 }
 
 }  // namespace fleetprof

@@ -1,11 +1,12 @@
 #include "analysis/fleet/fleet.h"
 #include "analysis/tables/breakdown_columns.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
-absl::StatusOr<Answer> Reduce(const SessionView& session) {
+absl::StatusOr<Answer> ReduceSteps(const SessionView& session) {
   const Fleet fleet(session.hosts, session.clocks);
   const auto waits = WaitsByStep(session.hosts, session.clocks, fleet.crowds);
   Answer answer;
@@ -32,7 +33,6 @@ absl::StatusOr<Answer> Reduce(const SessionView& session) {
 }  // namespace
 
 TableDefinition StepsTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
   return {
       .name = "steps",
       .question = "Where does each step's time go, on each host?",
@@ -53,7 +53,7 @@ TableDefinition StepsTable() {
             TableColumn::kDetail},
            {"wait_ms", kMs, "Time in collectives spent waiting for a later host"},
            {"period_ms", kMs, "Until the next step's start; the seven that follow add up to it"}}),
-      .recipe = Reduce,
+      .recipe = ReduceSteps,
       .reads_all_hosts = true};
 }
 

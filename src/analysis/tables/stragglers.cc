@@ -2,6 +2,7 @@
 
 #include "analysis/gaps.h"
 #include "analysis/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -15,7 +16,7 @@ const Straggler* StragglerOf(const Lateness& lateness, const std::string& host,
   return found == lateness.stragglers.end() ? nullptr : &*found;
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView& session) {
+absl::StatusOr<Answer> ReduceStragglers(const SessionView& session) {
   const Fleet fleet(session.hosts, session.clocks, session.steps);
   Lateness lateness = JudgeLateness(fleet.hosts, fleet.crowds);
   std::ranges::stable_sort(lateness.devices, std::greater(), [](const Punctuality& each) {
@@ -39,7 +40,6 @@ absl::StatusOr<Answer> Reduce(const SessionView& session) {
 }  // namespace
 
 TableDefinition StragglersTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
   return {
       .name = "stragglers",
       .question = "Which host or device arrives last, and what does that cost?",
@@ -56,7 +56,7 @@ TableDefinition StragglersTable() {
                   {"cause_excess_ms", kMs,
                    "How much longer the cause takes than on its peers, a step"},
                   {"cause", Unit::kLongText, "The span or op that explains the delay"}},
-      .recipe = Reduce,
+      .recipe = ReduceStragglers,
       .reads_all_hosts = true};
 }
 

@@ -5,20 +5,21 @@
 #include "analysis/receives.h"
 #include "analysis/tables/definition.h"
 #include "analysis/tracks.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
 using Key = std::pair<Activity, std::string>;
 
-struct Totals {
+struct TransferTotals {
   uint64_t count = 0;
   double time = 0;
   // Of those whose size is known.
   double bytes = 0;
   double sized_time = 0;
 
-  void Add(const Totals& other) {
+  void Add(const TransferTotals& other) {
     count += other.count;
     time += other.time;
     bytes += other.bytes;
@@ -26,7 +27,7 @@ struct Totals {
   }
 };
 
-using Transfers = std::map<Key, Totals>;
+using Transfers = std::map<Key, TransferTotals>;
 
 // Reads "kind_src:pinned kind_dst:device size:4096 dest:0 async:1".
 std::optional<double> SizeIn(std::string_view details) {
@@ -52,7 +53,7 @@ absl::Status AddTrack(const HostTrace& host, const LabelledTrack& labelled, Tran
   const size_t plane = labelled.plane - host.trace.planes.data();
   const size_t index = &track - labelled.plane->tracks.data();
   const Interval window = host.WindowOf(plane, index);
-  std::map<uint32_t, Totals> by_type;
+  std::map<uint32_t, TransferTotals> by_type;
   constexpr std::string_view kWanted[] = {"memcpy_details", "memset_details"};
   FP_RETURN_IF_ERROR(host.trace.VisitEvents(plane, index, kWanted, [&](size_t event, auto found) {
     if (!Moves(labelled, track.type[event]) || !window.Holds(track.start[event])) return;
@@ -69,7 +70,7 @@ absl::Status AddTrack(const HostTrace& host, const LabelledTrack& labelled, Tran
   return absl::OkStatus();
 }
 
-absl::StatusOr<Transfers> Map(const HostTrace& host) {
+absl::StatusOr<Transfers> MapTransfers(const HostTrace& host) {
   Transfers transfers;
   for (const LabelledTrack& labelled : LabelledTracks(host.trace, host.labels)) {
     if (std::ranges::any_of(labelled.track->type,
@@ -88,12 +89,13 @@ absl::StatusOr<Transfers> Map(const HostTrace& host) {
   return transfers;
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Transfers>> hosts) {
+absl::StatusOr<Answer> ReduceTransfers(const SessionView&,
+                                       std::span<const HostPart<Transfers>> hosts) {
   Transfers all;
   for (const HostPart<Transfers>& host : hosts) {
     for (const auto& [key, totals] : host.part) all[key].Add(totals);
   }
-  std::vector<std::pair<Key, Totals>> sorted(all.begin(), all.end());
+  std::vector<std::pair<Key, TransferTotals>> sorted(all.begin(), all.end());
   std::ranges::stable_sort(sorted, std::greater(), [](const auto& row) { return row.second.time; });
   Rows rows;
   for (const auto& [key, totals] : sorted) {
@@ -110,7 +112,6 @@ absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Trans
 }  // namespace
 
 TableDefinition TransfersTable() {
-  constexpr Unit kMs = Unit::kMilliseconds;
   return {
       .name = "transfers",
       .question = "What do sends, receives and copies cost?",
@@ -124,7 +125,7 @@ TableDefinition TransfersTable() {
                   {"bytes", Unit::kBytes, "Summed, where the profile gives sizes"},
                   {"gb_per_s", Unit::kDecimal, "Those bytes over their time"},
                   {"name", Unit::kLongText, "The op, or the kind of copy"}},
-      .recipe = {Map, Reduce}};
+      .recipe = {MapTransfers, ReduceTransfers}};
 }
 
 }  // namespace fleetprof

@@ -8,7 +8,7 @@
 namespace fleetprof {
 namespace {
 
-absl::StatusOr<Rows> Map(const HostTrace& host) {
+absl::StatusOr<Rows> MapUtilization(const HostTrace& host) {
   FP_ASSIGN_OR_RETURN(const std::vector<CounterSeries> all, ReadCounters(host));
   std::map<std::pair<size_t, size_t>, CounterValues> samples;
   for (const CounterSeries& series : all) {
@@ -31,7 +31,8 @@ absl::StatusOr<Rows> Map(const HostTrace& host) {
   return rows;
 }
 
-absl::StatusOr<Answer> Reduce(const SessionView&, std::span<const HostPart<Rows>> hosts) {
+absl::StatusOr<Answer> ReduceUtilization(const SessionView&,
+                                         std::span<const HostPart<Rows>> hosts) {
   Rows rows;
   for (const HostPart<Rows>& host : hosts) {
     rows.insert(rows.end(), host.part.begin(), host.part.end());
@@ -56,7 +57,7 @@ TableDefinition UtilizationTable() {
                   {"peak", Unit::kLargeCount, "The most that the sample's cycles allow"},
                   {"measure", Unit::kText, "`cycles`, `instructions` or `bytes`"},
                   {"line", Unit::kLongText, "The kernel that was measured"}},
-      .recipe = {Map, Reduce}};
+      .recipe = {MapUtilization, ReduceUtilization}};
 }
 
 }  // namespace fleetprof

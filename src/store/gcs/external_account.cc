@@ -24,7 +24,7 @@ absl::StatusOr<std::string> Extract(std::string_view content, const JsonValue& f
   return std::string(Trim(content));
 }
 
-absl::StatusOr<std::string> FromFile(const JsonValue& source) {
+absl::StatusOr<std::string> SubjectTokenInFile(const JsonValue& source) {
   const std::string path = source["file"].Text();
   absl::StatusOr<std::string> token = ReadSecretFile(path);
   if (token.ok()) token = Extract(*token, source["format"]);
@@ -104,7 +104,7 @@ absl::StatusOr<std::string> SubjectToken(const JsonValue& file) {
         "an AWS \"credential_source\" is not supported. Use one with a file, such as the token of "
         "an EKS service account; or unset the variable and run `gcloud auth login --cred-file`");
   }
-  if (source["file"].exists()) return FromFile(source);
+  if (source["file"].exists()) return SubjectTokenInFile(source);
   if (source["url"].exists()) return FromUrl(source);
   if (source["executable"].exists()) return FromExecutable(file, source["executable"]);
   return absl::InvalidArgumentError("\"credential_source\" names no file, URL or executable");

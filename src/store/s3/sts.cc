@@ -9,7 +9,7 @@
 namespace fleetprof::s3 {
 namespace {
 
-absl::StatusOr<Credentials> ParseCredentials(const std::string& action, std::string_view body) {
+absl::StatusOr<Credentials> ParseStsReply(const std::string& action, std::string_view body) {
   const XmlDocument document(body);
   const pugi::xml_node issued = document.Root((action + "Response").c_str())
                                     .child((action + "Result").c_str())
@@ -42,7 +42,7 @@ absl::StatusOr<Credentials> Call(const Config& config, const Fields& form,
       if (IsTransient(response) && backoff.WaitAfter(response)) continue;
       return response.status();
     }
-    if (response->ok()) return ParseCredentials(form.at("Action"), response->body);
+    if (response->ok()) return ParseStsReply(form.at("Action"), response->body);
     const ServiceError error = ServiceError::From(
         *response,
         {caller.secret, caller.session_token, token == form.end() ? "" : token->second.c_str()});

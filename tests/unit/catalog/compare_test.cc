@@ -81,43 +81,43 @@ std::vector<std::string> Matched(const std::vector<OpIdentity>& a,
   return pairs;
 }
 
-OpIdentity Op(std::string name, std::string framework_op = "", std::string shape = "",
-              std::string program = "step") {
+OpIdentity Identity(std::string name, std::string framework_op = "", std::string shape = "",
+                    std::string program = "step") {
   return {std::move(program), std::move(name), "fusion", std::move(framework_op), std::move(shape)};
 }
 
 TEST(OpMatching, WhatAnOpIsCountsForMoreThanItsName) {
-  EXPECT_THAT(Matched({Op("f.1", "tanh", "f32[2]"), Op("f.2", "add", "f32[2]")},
-                      {Op("f.1", "exp", "f32[2]"), Op("f.2", "tanh", "f32[8]")}),
+  EXPECT_THAT(Matched({Identity("f.1", "tanh", "f32[2]"), Identity("f.2", "add", "f32[2]")},
+                      {Identity("f.1", "exp", "f32[2]"), Identity("f.2", "tanh", "f32[8]")}),
               UnorderedElementsAre("f.1 renumbered f.2", "f.2 vanished -", "- appeared f.1"));
 }
 
 TEST(OpMatching, TwinsArePairedInOrderOnlyIfTheyAreAsMany) {
-  const std::vector a = {Op("f.9", "mul"), Op("f.10", "mul")};
-  EXPECT_THAT(Matched(a, {Op("f.11", "mul"), Op("f.10", "mul")}),
+  const std::vector a = {Identity("f.9", "mul"), Identity("f.10", "mul")};
+  EXPECT_THAT(Matched(a, {Identity("f.11", "mul"), Identity("f.10", "mul")}),
               ElementsAre("f.9 order f.10", "f.10 order f.11"));
-  EXPECT_THAT(Matched(a, {Op("f.20", "mul")}),
+  EXPECT_THAT(Matched(a, {Identity("f.20", "mul")}),
               UnorderedElementsAre("f.9 vanished -", "f.10 vanished -", "- appeared f.20"));
 }
 
 TEST(OpMatching, WithNoFactsNamesComeFirst) {
-  EXPECT_THAT(Matched({Op("f.1"), Op("f.2")}, {Op("f.2"), Op("f.3")}),
+  EXPECT_THAT(Matched({Identity("f.1"), Identity("f.2")}, {Identity("f.2"), Identity("f.3")}),
               ElementsAre("f.2 name f.2", "f.1 renumbered f.3"));
-  EXPECT_THAT(Matched({Op("gemm_64", "", "", "")}, {Op("gemm_128", "", "", "")}),
+  EXPECT_THAT(Matched({Identity("gemm_64", "", "", "")}, {Identity("gemm_128", "", "", "")}),
               ElementsAre("gemm_64 vanished -", "- appeared gemm_128"));
 }
 
 TEST(OpMatching, AProgramMayBeRenamedButOpsDoNotMoveBetweenPrograms) {
-  EXPECT_THAT(Matched({Op("f.1", "add", "", "old")}, {Op("f.1", "add", "", "new")}),
+  EXPECT_THAT(Matched({Identity("f.1", "add", "", "old")}, {Identity("f.1", "add", "", "new")}),
               ElementsAre("f.1 name f.1"));
-  EXPECT_THAT(Matched({Op("f.1", "add", "", "train"), Op("g", "", "", "eval")},
-                      {Op("f.1", "add", "", "eval")}),
+  EXPECT_THAT(Matched({Identity("f.1", "add", "", "train"), Identity("g", "", "", "eval")},
+                      {Identity("f.1", "add", "", "eval")}),
               UnorderedElementsAre("f.1 vanished -", "g vanished -", "- appeared f.1"));
 }
 
 TEST(OpMatching, ReadsStemsAndShapes) {
-  EXPECT_EQ(StemOf(Op("fusion.6.remat")), "fusion.remat");
-  EXPECT_EQ(StemOf(Op("fusion_12.kd")), "fusion.kd");
+  EXPECT_EQ(StemOf(Identity("fusion.6.remat")), "fusion.remat");
+  EXPECT_EQ(StemOf(Identity("fusion_12.kd")), "fusion.kd");
   EXPECT_EQ(ShapeIn("%f = (bf16[2,3]{1,0:T(8,128)}, s32[]) fusion(%x)"), "(bf16[2,3], s32[])");
   EXPECT_EQ(ShapeIn("no instruction"), "");
 }

@@ -11,7 +11,7 @@ namespace {
 using testing::ElementsAre;
 using testing::UnorderedElementsAre;
 
-std::string Profile(int64_t start_ms, int64_t stop_ms) {
+std::string ProfileOfWindow(int64_t start_ms, int64_t stop_ms) {
   test::XSpaceBuilder space;
   space.Thread("main").Add("work", 0, test::kMs);
   space.Plane("Task Environment").stats = {
@@ -32,35 +32,35 @@ class MergingTest : public testing::Test {
 };
 
 TEST_F(MergingTest, AChainOfOverlapsIsOneSession) {
-  Put("s3/a", Profile(0, 2000));
-  Put("s2/b", Profile(1500, 3500));
-  Put("s10/c", Profile(3000, 5000));
+  Put("s3/a", ProfileOfWindow(0, 2000));
+  Put("s2/b", ProfileOfWindow(1500, 3500));
+  Put("s10/c", ProfileOfWindow(3000, 5000));
   EXPECT_THAT(Found(), ElementsAre("s2: a b c"));
 }
 
 TEST_F(MergingTest, ClocksMayDifferALittle) {
-  Put("s1/a", Profile(0, 50));
-  Put("s2/b", Profile(140, 190));
-  Put("s3/c", Profile(300, 350));
+  Put("s1/a", ProfileOfWindow(0, 50));
+  Put("s2/b", ProfileOfWindow(140, 190));
+  Put("s3/c", ProfileOfWindow(300, 350));
   EXPECT_THAT(Found(), UnorderedElementsAre("s1: a b", "s3: c"));
 }
 
 TEST_F(MergingTest, AFolderJoinsTheCaptureThatItOverlapsBest) {
-  Put("s1/b", Profile(2000, 12'000));
-  Put("s2/a", Profile(10'100, 20'000));
-  Put("s3/b", Profile(12'100, 22'000));
+  Put("s1/b", ProfileOfWindow(2000, 12'000));
+  Put("s2/a", ProfileOfWindow(10'100, 20'000));
+  Put("s3/b", ProfileOfWindow(12'100, 22'000));
   EXPECT_THAT(Found(), UnorderedElementsAre("s1: b", "s2: a b"));
 }
 
 TEST_F(MergingTest, FoldersThatShareAHostStayApart) {
-  Put("s1/a", Profile(0, 1000));
-  Put("s1/b", Profile(0, 1000));
-  Put("s2/b", Profile(0, 1000));
+  Put("s1/a", ProfileOfWindow(0, 1000));
+  Put("s1/b", ProfileOfWindow(0, 1000));
+  Put("s2/b", ProfileOfWindow(0, 1000));
   EXPECT_THAT(Found(), UnorderedElementsAre("s1: a b", "s2: b"));
 }
 
 TEST_F(MergingTest, OneGoodFileSpeaksForItsFolderAndNoneLeavesItAlone) {
-  const std::string whole = Profile(0, 1000);
+  const std::string whole = ProfileOfWindow(0, 1000);
   Put("s1/a", "");
   Put("s1/b", whole.substr(0, whole.size() - 1));
   Put("s1/c", whole);
@@ -73,30 +73,30 @@ TEST_F(MergingTest, OneGoodFileSpeaksForItsFolderAndNoneLeavesItAlone) {
 }
 
 TEST_F(MergingTest, OutsidePluginsProfileOnlyFoldersNamedByTimeMerge) {
-  dir.Write("small/a.xplane.pb", Profile(0, 1000));
-  dir.Write("large/b.xplane.pb", Profile(0, 1000));
-  dir.Write("2026_12_25_10_00_00/c.xplane.pb", Profile(0, 1000));
-  dir.Write("2026_12_25_10_00_01/d.xplane.pb", Profile(0, 1000));
+  dir.Write("small/a.xplane.pb", ProfileOfWindow(0, 1000));
+  dir.Write("large/b.xplane.pb", ProfileOfWindow(0, 1000));
+  dir.Write("2026_12_25_10_00_00/c.xplane.pb", ProfileOfWindow(0, 1000));
+  dir.Write("2026_12_25_10_00_01/d.xplane.pb", ProfileOfWindow(0, 1000));
   EXPECT_THAT(Found(), UnorderedElementsAre("small: a", "large: b", "2026_12_25_10_00_00: c d"));
 }
 
 TEST_F(MergingTest, AWindowIsReadOnceForEachVersionOfItsFile) {
-  Put("s1/a", Profile(0, 1000));
-  Put("s2/b", Profile(0, 1000));
+  Put("s1/a", ProfileOfWindow(0, 1000));
+  Put("s2/b", ProfileOfWindow(0, 1000));
   FolderMerger merger;
   const auto folders = [&] { return FindSessions(dir.location(), Merging::kOff).value(); };
   EXPECT_TRUE(merger.ReadWindows(folders()));
   EXPECT_FALSE(merger.ReadWindows(folders()));
   EXPECT_EQ(merger.Merge(dir.location(), folders()).sessions.size(), 1);
 
-  Put("s2/b", Profile(5000, 6000) + Profile(5000, 6000));
+  Put("s2/b", ProfileOfWindow(5000, 6000) + ProfileOfWindow(5000, 6000));
   EXPECT_TRUE(merger.ReadWindows(folders()));
   EXPECT_EQ(merger.Merge(dir.location(), folders()).sessions.size(), 2);
 }
 
 TEST_F(MergingTest, AWindowThatCannotBeReadGivesAWarning) {
-  Put("s1/a", Profile(0, 1000));
-  Put("s2/b", Profile(0, 1000));
+  Put("s1/a", ProfileOfWindow(0, 1000));
+  Put("s2/b", ProfileOfWindow(0, 1000));
   const Listing folders = FindSessions(dir.location(), Merging::kOff).value();
   const Location gone = folders.sessions.at(0).files.at(0).file.location;
   EXPECT_OK(StoreFor(gone).Remove(gone));

@@ -37,7 +37,7 @@ std::string Instruction(int64_t id, const std::string& opcode, const Ints& dimen
                      List(36, operands) + attributes);
 }
 
-std::string Computation(int64_t id, int64_t root, const std::string& instructions) {
+std::string RootedComputation(int64_t id, int64_t root, const std::string& instructions) {
   return Text(3,
               Text(1, "c" + std::to_string(id)) + instructions + Number(5, id) + Number(6, root));
 }
@@ -74,7 +74,7 @@ TEST(OpCosts, AreAbsentWhereTheHloMakesNoSense) {
       convolution(5, Convolving(3, 1, INT64_MIN, 1)) + convolution(6, Convolving(3, 1, 1, 1, 99)) +
       convolution(7, Convolving(1 << 29, 1, 1, 1 << 29)) +
       Instruction(8, "dot", {4}, {1}, Text(30, Number(1, -1))) + Instruction(9, "scatter", {4});
-  const Hosts hosts = Running(Computation(1, 9, body), 1,
+  const Hosts hosts = Running(RootedComputation(1, 9, body), 1,
                               {"convolution.2", "convolution.3", "convolution.4", "convolution.5",
                                "convolution.6", "convolution.7", "dot.8", "scatter.9", "z"});
   const auto ops = Fill(hosts, "hlo_ops");
@@ -87,12 +87,12 @@ TEST(OpCosts, AreAbsentWhereTheHloMakesNoSense) {
 
 TEST(OpCosts, SharedFusionsAreCountedAndListedInLinearTime) {
   constexpr int64_t kLevels = 40;
-  std::string computations = Computation(1, 1, Instruction(1, "negate", {1}));
+  std::string computations = RootedComputation(1, 1, Instruction(1, "negate", {1}));
   for (int64_t level = 2; level <= kLevels + 1; ++level) {
     const std::string calls = Number(38, level - 1);
-    computations += Computation(level, 2 * level,
-                                Instruction(2 * level, "fusion", {1}, {}, calls) +
-                                    Instruction(2 * level + 1, "fusion", {1}, {}, calls));
+    computations += RootedComputation(level, 2 * level,
+                                      Instruction(2 * level, "fusion", {1}, {}, calls) +
+                                          Instruction(2 * level + 1, "fusion", {1}, {}, calls));
   }
   const auto tree = Fill(Running(computations, kLevels + 1, {"fusion.82"}), "op_profile");
   const std::vector<std::string> lines = Lines(tree, {"kind", "flops"});
