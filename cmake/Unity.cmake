@@ -4,6 +4,10 @@
 #
 # CMake's own unity files hold absolute paths, which would keep checkouts from sharing a ccache.
 
+if(FLEETPROF_UNITY)
+  add_compile_options(-Wno-shadow) # It would see the private names of neighbours.
+endif()
+
 # fleetprof_join_by_folder(VARIABLE) replaces a list of absolute source paths, in a unity build.
 function(fleetprof_join_by_folder variable)
   if(NOT FLEETPROF_UNITY)

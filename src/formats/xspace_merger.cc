@@ -37,7 +37,7 @@ void Rewrite(std::string_view message, std::string& out, const Replace& replace)
 }
 
 // What the ids of one of a plane's metadata maps are in the output.
-class IdMap {
+class Renumbering {
  public:
   // An unused id: the record's own where it can be, so that most lines are copied as they are.
   uint64_t Claim(uint64_t id) {
@@ -215,8 +215,8 @@ class PlaneMerger {
     if (is_stop_time && ParseStat(stat).bits > ParseStat(kept->second).bits) kept->second = stat;
   }
 
-  IdMap event_ids_;
-  IdMap stat_ids_;
+  Renumbering event_ids_;
+  Renumbering stat_ids_;
   absl::flat_hash_map<std::string, uint64_t> event_by_digest_;
   std::map<std::string, uint64_t, std::less<>> stat_by_name_;
   absl::flat_hash_map<int64_t, std::string> line_names_;

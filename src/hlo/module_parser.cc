@@ -101,7 +101,7 @@ class Module::Parser {
     const Message module = proto.Child(proto_field::kModule);
     const auto skip = [](const Field&) {};
     if (!proto.ForEach(skip) || !module.ForEach(skip)) return Damaged();
-    module_.name_ = Text(module.Text(kName));
+    module_.name_ = Text(module.Text(module_field::kName));
     module_.buffer_assignment_ = Message(Copy(proto.Text(proto_field::kBufferAssignment)));
     for (const Message payload : module.Children(kPayload)) {
       payloads_.push_back(Text(payload.bytes()));
@@ -161,7 +161,7 @@ class Module::Parser {
 
   absl::Status ReadComputation(Message proto) {
     using namespace computation_field;
-    Computation computation{.name = CopyText(proto.Text(kName)),
+    Computation computation{.name = CopyText(proto.Text(computation_field::kName)),
                             .begin = static_cast<uint32_t>(module_.instructions_.size())};
     instruction_by_id_.clear();
     depths_.push_back(1);
@@ -169,7 +169,7 @@ class Module::Parser {
     int64_t id = 0;
     int64_t root_id = 0;
     const bool whole = proto.ForEach([&](const Field& field) {
-      if (field.number == kId) id = field.varint.value_or(0);
+      if (field.number == computation_field::kId) id = field.varint.value_or(0);
       if (field.number == kRootId) root_id = field.varint.value_or(0);
       if (field.number == kInstruction && status.ok())
         status = ReadInstruction(Message(field.bytes));

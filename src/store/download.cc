@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+#define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>

@@ -9,7 +9,7 @@
 namespace fleetprof {
 namespace {
 
-enum { kOffset, kDuration, kStall, kJoules, kFlops, kModelFlops, kBytes, kSelf };
+enum { kOffset, kDuration, kStall, kOpJoules, kOpFlops, kModelFlops, kOpBytes, kSelf };
 constexpr std::string_view kArguments[] = {
     "device_offset_ps", "device_duration_ps", "dma_stall_duration_ps", "vdd_energy_j", "flops",
     "model_flops",      "bytes_accessed",     "self_duration_ps"};
@@ -151,8 +151,8 @@ absl::Status CoreMeter::AddOps(size_t index) {
   const Track& track = plane_.tracks[index];
   const Interval window = host_.WindowOf(plane_index_, index);
   const auto see = [&](size_t event, std::span<const ArgumentView> found) {
-    const bool states_more = found[kStall].has_value() || found[kJoules].has_value() ||
-                             found[kFlops].has_value() || found[kBytes].has_value();
+    const bool states_more = found[kStall].has_value() || found[kOpJoules].has_value() ||
+                             found[kOpFlops].has_value() || found[kOpBytes].has_value();
     if (!states_more || !window.Holds(track.start[event])) return;
     AddArguments(found, TallyOf(track.type[event], track.start[event]));
   };
@@ -200,11 +200,11 @@ absl::Status CoreMeter::AddAggregated(size_t index) {
 void CoreMeter::AddArguments(std::span<const ArgumentView> found, size_t op) {
   OpTotals& totals = recorded_[op];
   if (const Picos stall = TimeOf(found[kStall]); stall >= 0) AddKnown(totals.dma_stall, stall);
-  AddKnown(totals.joules, found[kJoules].Number());
+  AddKnown(totals.joules, found[kOpJoules].Number());
   // A kernel's cost may depend on its input.
-  if ((found[kFlops].has_value() || found[kBytes].has_value()) &&
+  if ((found[kOpFlops].has_value() || found[kOpBytes].has_value()) &&
       ops_[op].facts.category == "custom-call") {
-    totals.work.Add(RecordedWork(found[kFlops], found[kModelFlops], found[kBytes]));
+    totals.work.Add(RecordedWork(found[kOpFlops], found[kModelFlops], found[kOpBytes]));
   }
 }
 
