@@ -5,7 +5,7 @@
 namespace fleetprof::sql {
 namespace {
 
-enum ArgumentColumn { kEventId, kName, kValue };
+enum ArgumentColumn { kEventId, kArgumentName, kValue };
 
 void SetValue(sqlite3_context* result, const ArgumentView& argument) {
   std::visit(
@@ -35,7 +35,7 @@ class ArgumentCursor final : public Cursor {
     ids_ = events_->ids();
     name_.reset();
     for (const Constraint& constraint : constraints) {
-      if (constraint.column == kName) name_ = constraint.text;
+      if (constraint.column == kArgumentName) name_ = constraint.text;
       if (constraint.column == kEventId) ids_ = ids_.Between(constraint.low, constraint.high);
     }
     position_ = 0;
@@ -57,7 +57,7 @@ class ArgumentCursor final : public Cursor {
       return absl::OkStatus();
     }
     FP_ASSIGN_OR_RETURN(const auto entries, events_->ArgumentsOf(ids_.begin));
-    if (column == kName) SetText(result, entries[position_].name, SQLITE_TRANSIENT);
+    if (column == kArgumentName) SetText(result, entries[position_].name, SQLITE_TRANSIENT);
     if (column == kValue) SetValue(result, entries[position_].value);
     return absl::OkStatus();
   }
@@ -142,7 +142,7 @@ const SqlTable& ArgumentsSchema() {
 VirtualTable ArgumentsTable(Context& context) {
   const auto share_left = [](int column, bool is_equality) {
     if (column == kEventId) return is_equality ? 1e-7 : 0.2;
-    return column == kName ? 0.5 : 1;
+    return column == kArgumentName ? 0.5 : 1;
   };
   return {.schema = &ArgumentsSchema(),
           .usual_rows = 5e7,

@@ -127,7 +127,7 @@ absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const HostTrace& host) {
   FP_ASSIGN_OR_RETURN(std::vector<CounterSeries> all, ReadCounters(host.trace));
   if (!host.steps) return all;
   for (CounterSeries& series : all) {
-    const Interval window = host.WindowOf(series.plane, series.track);
+    const Interval window = host.WindowOf(series.plane);
     std::erase_if(series.readings, [&](const CounterReading& reading) {
       return !reading.time || !window.Holds(*reading.time);
     });

@@ -55,7 +55,7 @@ class CoreTransfers {
     const Track* track = plane_.FindTrack("XLA Ops");
     if (track == nullptr || std::ranges::none_of(plane_.types, IsHostTransfer)) return {};
     FP_RETURN_IF_ERROR(AssignRoles(programs, result.lacks_hlo));
-    window_ = host_.WindowOf(plane_index_, track - plane_.tracks.data());
+    window_ = host_.WindowOf(plane_index_);
     for (size_t event = 0; event < track->size(); ++event) {
       const Role& role = roles_[track->type[event]];
       if (role.rendezvous != nullptr) Visit(role, {track->start[event], track->end(event)});

@@ -28,7 +28,7 @@ absl::Status AddThread(const HostTrace& host, size_t plane_index, size_t track_i
   const std::vector<NestedCall> calls = NestCalls(track, is_stage);
   if (calls.empty()) return absl::OkStatus();
 
-  const Interval window = host.WindowOf(plane_index, track_index);
+  const Interval window = host.WindowOf(plane_index);
   std::vector<std::pair<const Key, Found>*> called(calls.size());
   FP_RETURN_IF_ERROR(host.trace.VisitEvents(
       plane_index, track_index, kWanted, [&](size_t event, std::span<const ArgumentView> found) {

@@ -70,7 +70,7 @@ class PlaneOps {
  private:
   absl::Status AddThread(size_t track_index) {
     const Track& track = plane_.tracks[track_index];
-    const Interval window = host_.WindowOf(plane_index_, track_index);
+    const Interval window = host_.WindowOf(plane_index_);
     const std::vector<NestedCall> calls = NestCalls(track, is_op_);
     const auto add = [&](const NestedCall& call, Category category) {
       if (!window.Holds(track.start[call.event])) return;

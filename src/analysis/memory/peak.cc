@@ -83,11 +83,11 @@ absl::StatusOr<std::vector<AllocatorUse>> UseOfAllocators(const HostTrace& host)
 }
 
 bool IsInSelectedSteps(const HostTrace& host, const MemorySample& sample) {
-  return host.WindowOf(sample.plane, sample.track).Holds(sample.time);
+  return host.WindowOf(sample.plane).Holds(sample.time);
 }
 
 std::optional<int64_t> StepOf(const HostTrace& host, const MemorySample& sample) {
-  const Steps& steps = host.StepsOn(sample.plane, sample.track);
+  const Steps& steps = host.StepsOn(sample.plane);
   const std::optional<size_t> index = steps.At(sample.time);
   return index ? std::optional(steps.list[*index].number) : std::nullopt;
 }

@@ -95,7 +95,7 @@ class CpuMeter {
 
   Part Measure(size_t index, TrackStretch stretch) const {
     const Track& track = plane_.tracks[index];
-    const Interval window = host_.WindowOf(plane_index_, index);
+    const Interval window = host_.WindowOf(plane_index_);
     Part part{.devices = std::vector<BusyDevice>(devices_.size())};
     std::vector<size_t> op_of_type(times_.size(), kNoOp);
     Nesting nesting(part.times);
@@ -132,7 +132,7 @@ class CpuMeter {
   void Add(const Overrun& overrun) {
     const Track& track = plane_.tracks[overrun.track];
     const uint32_t type = track.type[overrun.event];
-    const Interval window = host_.WindowOf(plane_index_, overrun.track);
+    const Interval window = host_.WindowOf(plane_index_);
     device_of_type_[type]->time.Add(overrun.span, window);
     if (!window.Holds(track.start[overrun.event])) return;
     times_[type].totals.total += static_cast<double>(overrun.span.length());

@@ -43,7 +43,7 @@ class GpuMeter {
 
   absl::Status AddStream(size_t index) {
     const Track& track = plane_.tracks[index];
-    const Interval window = host_.WindowOf(plane_index_, index);
+    const Interval window = host_.WindowOf(plane_index_);
     std::vector<Launch> launches(track.size());
     FP_RETURN_IF_ERROR(host_.trace.VisitEvents(
         plane_index_, index, kKernelArguments,

@@ -59,7 +59,7 @@ class HostMeter {
     const Track& track = host_.trace.planes[plane_].tracks[index];
     if (!host_.steps) AddAggregated(track);
     const std::vector<Call> calls = CallsOf(index, marks);
-    const Interval window = host_.WindowOf(plane_, index);
+    const Interval window = host_.WindowOf(plane_);
     Nesting nesting(out_.ops);
     Hull extent;
     for (size_t i = 0; i < calls.size(); ++i) {

@@ -108,7 +108,7 @@ absl::Status CoreMeter::Measure() {
       FP_RETURN_IF_ERROR(AddOps(t));
       if (!host_.steps) FP_RETURN_IF_ERROR(AddAggregated(t));
     } else if (track.name == lines_.modules) {
-      const Interval window = host_.WindowOf(plane_index_, t);
+      const Interval window = host_.WindowOf(plane_index_);
       for (size_t i = 0; i < track.size(); ++i)
         duty_extent_.Add({track.start[i], track.end(i)}, window);
     } else if (track.name == "Steps" && !lines_.is_sparse_core) {
@@ -149,7 +149,7 @@ inline size_t CoreMeter::TallyOf(uint32_t type, std::optional<Picos> start) {
 
 absl::Status CoreMeter::AddOps(size_t index) {
   const Track& track = plane_.tracks[index];
-  const Interval window = host_.WindowOf(plane_index_, index);
+  const Interval window = host_.WindowOf(plane_index_);
   const auto see = [&](size_t event, std::span<const ArgumentView> found) {
     const bool states_more = found[kStall].has_value() || found[kOpJoules].has_value() ||
                              found[kOpFlops].has_value() || found[kOpBytes].has_value();
@@ -175,7 +175,7 @@ absl::Status CoreMeter::AddOps(size_t index) {
 
 absl::Status CoreMeter::AddSpans(size_t index) {
   const Track& track = plane_.tracks[index];
-  const Interval window = host_.WindowOf(plane_index_, index);
+  const Interval window = host_.WindowOf(plane_index_);
   const auto take = [&](size_t event, Interval span) {
     extent_.Add(host_.steps ? Interval{track.start[event], track.end(event)} : span, window);
   };

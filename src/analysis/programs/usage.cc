@@ -89,7 +89,7 @@ class ProgramMeter {
     const Plane& plane = host_.trace.planes[p];
     const Track* track = plane.FindTrack("XLA Modules");
     if (track == nullptr) return;
-    const Interval window = host_.WindowOf(p, track - plane.tracks.data());
+    const Interval window = host_.WindowOf(p);
     std::map<uint32_t, uint64_t> runs_by_type;
     for (size_t i = 0; i < track->size(); ++i) {
       if (window.Holds(track->start[i])) ++runs_by_type[track->type[i]];
@@ -110,7 +110,7 @@ class ProgramMeter {
       if (!host_.labels.RunsOps(p, t)) continue;
       const Track& track = plane.tracks[t];
       const std::span<const Label> labels = host_.labels.Of(p, t);
-      const Interval window = host_.WindowOf(p, t);
+      const Interval window = host_.WindowOf(p);
       const auto visit = [&](size_t event, std::span<const ArgumentView> found) {
         const uint32_t index = track.type[event];
         const std::optional<int64_t> run = found[0].Integer();

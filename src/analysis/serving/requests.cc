@@ -114,7 +114,7 @@ template <typename Item>
 void KeepSelected(const HostTrace& host, std::span<const EventRef> refs, std::vector<Item>& items) {
   std::vector<Item> kept;
   for (size_t i = 0; i < refs.size(); ++i) {
-    if (host.WindowOf(refs[i].plane, refs[i].track).Holds(items[i].span.begin)) {
+    if (host.WindowOf(refs[i].plane).Holds(items[i].span.begin)) {
       kept.push_back(std::move(items[i]));
     }
   }

@@ -22,7 +22,7 @@ absl::StatusOr<Overlaps> MapCollectives(const HostTrace& host) {
   if (host.summary.collectives.empty()) return overlaps;
   for (size_t unit = 0; unit < host.labels.unit_count(); ++unit) {
     overlaps.windows.push_back(
-        host.WindowOf(&host.labels.PlaneOfUnit(unit) - host.trace.planes.data(), 0));
+        host.WindowOf(&host.labels.PlaneOfUnit(unit) - host.trace.planes.data()));
   }
   const BusyTime busy(host.trace, host.labels);
   for (const auto& [id, collective] : host.summary.collectives) {

@@ -2,10 +2,10 @@
 
 namespace fleetprof {
 
-const Steps& HostTrace::StepsOn(size_t plane, size_t) const { return summary.steps.On(plane); }
+const Steps& HostTrace::StepsOn(size_t plane) const { return summary.steps.On(plane); }
 
-Interval HostTrace::WindowOf(size_t plane, size_t track) const {
-  return steps ? StepsOn(plane, track).Span(*steps) : Interval{-kMaxPicos, kMaxPicos};
+Interval HostTrace::WindowOf(size_t plane) const {
+  return steps ? StepsOn(plane).Span(*steps) : Interval{-kMaxPicos, kMaxPicos};
 }
 
 }  // namespace fleetprof

@@ -34,10 +34,10 @@ struct HostTrace {
   // The compiled programs of the whole session, each parsed once.
   ProgramLibrary* programs;
 
-  // The host's steps, at the times when this track does their work.
-  const Steps& StepsOn(size_t plane, size_t track) const;
-  // The track's events count if they start in here.
-  Interval WindowOf(size_t plane, size_t track) const;
+  // The host's steps, at the times when this plane does their work.
+  const Steps& StepsOn(size_t plane) const;
+  // The plane's events count if they start in here.
+  Interval WindowOf(size_t plane) const;
 };
 
 // All hosts, once their traces are gone.

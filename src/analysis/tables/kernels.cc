@@ -58,7 +58,7 @@ absl::Status AddStream(const HostTrace& host, size_t plane_index, size_t track_i
   // By type, annotation and launch, in the order in which they are first seen.
   std::deque<std::tuple<uint32_t, std::string, std::string, Times>> seen;
   absl::flat_hash_map<std::tuple<uint32_t, std::string_view, std::string_view>, Times*> places;
-  const Interval window = host.WindowOf(plane_index, track_index);
+  const Interval window = host.WindowOf(plane_index);
   FP_RETURN_IF_ERROR(host.trace.VisitEvents(
       plane_index, track_index, kWanted, [&](size_t event, std::span<const ArgumentView> found) {
         const Picos duration = track.duration[event];

@@ -52,7 +52,7 @@ absl::Status AddTrack(const HostTrace& host, const LabelledTrack& labelled, Tran
   const Track& track = *labelled.track;
   const size_t plane = labelled.plane - host.trace.planes.data();
   const size_t index = &track - labelled.plane->tracks.data();
-  const Interval window = host.WindowOf(plane, index);
+  const Interval window = host.WindowOf(plane);
   std::map<uint32_t, TransferTotals> by_type;
   constexpr std::string_view kWanted[] = {"memcpy_details", "memset_details"};
   FP_RETURN_IF_ERROR(host.trace.VisitEvents(plane, index, kWanted, [&](size_t event, auto found) {
