@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
+
 namespace fleetprof {
 
 absl::StatusOr<EagerCalls> EagerCalls::Find(const Trace& trace) {
@@ -9,8 +11,12 @@ absl::StatusOr<EagerCalls> EagerCalls::Find(const Trace& trace) {
   for (size_t p = 0; p < trace.planes.size(); ++p) {
     const Plane& plane = trace.planes[p];
     if (plane.kind != Plane::Kind::kHost || !trace.details->MayHave(p, "is_func")) continue;
-    for (size_t t = 0; t < plane.tracks.size(); ++t) {
-      FP_RETURN_IF_ERROR(eager.AddThread(trace, p, t));
+    std::vector<EagerCalls> threads(plane.tracks.size());
+    FP_RETURN_IF_ERROR(ParallelForUntilError(
+        threads.size(), [&](size_t t) { return threads[t].AddThread(trace, p, t); }));
+    for (EagerCalls& thread : threads) {
+      eager.calls_.merge(thread.calls_);
+      eager.launches_.merge(thread.launches_);
     }
   }
   return eager;
