@@ -109,8 +109,12 @@ Steps Beside(const Steps& of_host, const Steps& own) {
   Steps beside = of_host;
   for (size_t i = 0; i < beside.list.size(); ++i) {
     Step& step = beside.list[i];
-    std::optional<size_t> same = own.At(step.window.begin + step.marker_length / 2);
-    if (!same && own.list.size() == beside.list.size()) same = i;
+    const Picos middle = step.window.begin + step.marker_length / 2;
+    std::optional<size_t> same = own.At(middle);
+    // A device that lags is then between two markers, and still in the window of the earlier one.
+    const bool is_marked =
+        same && middle - own.list[*same].window.begin <= own.list[*same].marker_length;
+    if (!is_marked && own.list.size() == beside.list.size()) same = i;
     const bool keeps_order =
         same && (i == 0 || own.list[*same].window.begin >= beside.list[i - 1].window.end);
     if (keeps_order) {

@@ -43,6 +43,24 @@ TEST(StepEdges, WholeStepsAtTheEdgesCountAndOneAlwaysDoes) {
   EXPECT_EQ(SessionOf(TpuCapture(1, 2)).step_count, 1);
 }
 
+TEST(StepEdges, ADeviceThatLagsByMoreThanAMarkerKeepsItsSteps) {
+  XSpaceBuilder space;
+  for (int64_t device = 0; device < 2; ++device) {
+    PlaneBuilder& gpu = space.Plane("/device:GPU:" + std::to_string(device));
+    for (int64_t step = 0; step < 4; ++step) {
+      const int64_t start = (100 * step + 30 * device) * kMs;
+      gpu.Line("Steps").Add(std::to_string(step), start, (10 + 2 * device) * kMs);
+      gpu.Line("Stream #7").Add("gemm", start, 10 * kMs);
+    }
+  }
+  const HostSteps steps = SummaryOf("host", space).steps;
+  ASSERT_EQ(steps.list.size(), 4);
+  for (int64_t step = 0; step < 4; ++step) {
+    EXPECT_EQ(steps.list[step].marker_length, 12 * kMs);
+    EXPECT_EQ(steps.On(1).list[step].window.begin - steps.list[step].window.begin, 30 * kMs);
+  }
+}
+
 TEST(StepEdges, AGpuStepLiesWhereItsKernelsRan) {
   XSpaceBuilder space;
   LineBuilder& stream = space.Plane("/device:GPU:0").Line("Stream #7");
