@@ -8,6 +8,9 @@
 namespace fleetprof {
 namespace {
 
+// A shorter lane's outline is quick to make again, and would take more memory than its events.
+constexpr uint32_t kLongLaneEvents = 1 << 14;
+
 // Takes a number off the front of `text`, after the character `prefix` if that is not 0.
 bool TakeNumber(std::string_view& text, char prefix, int64_t& number) {
   if (prefix != 0 && !text.starts_with(prefix)) return false;
@@ -20,7 +23,11 @@ bool TakeNumber(std::string_view& text, char prefix, int64_t& number) {
 }  // namespace
 
 TimelineTrack::TimelineTrack(TrackIdentity identity, const RowSet& set, size_t row, Remake remake)
-    : TrackIdentity(std::move(identity)), set_(set), row_(row), remake_(std::move(remake)) {
+    : TrackIdentity(std::move(identity)),
+      set_(set),
+      row_(row),
+      remake_(std::move(remake)),
+      long_lane_outlines_(lane_count()) {
   if (set_.file == nullptr) Loaded();
 }
 
@@ -76,7 +83,11 @@ TimelineTrack::Drawn TimelineTrack::Draw(size_t lane, TimeRange range, uint32_t 
     return {DrawOutline(outline->lanes[lane], begin, end, width), outline->types};
   }
   // Also with the events at hand, so that a picture is the same wherever its row comes from.
-  return {DrawOutline(index().Outline(lane), begin, end, width), Loaded().types};
+  const auto outline = [&] { return index().Outline(lane); };
+  if (facts().lane_sizes[lane] < kLongLaneEvents) {
+    return {DrawOutline(outline(), begin, end, width), Loaded().types};
+  }
+  return {DrawOutline(long_lane_outlines_[lane].Get(outline), begin, end, width), Loaded().types};
 }
 
 bool TimelineTrack::MayHold(const std::function<bool(const EventType&, const Label&)>& fits) const {

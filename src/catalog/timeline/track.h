@@ -109,6 +109,7 @@ class TimelineTrack : public TrackIdentity {
   Lazy<std::optional<stored::RowOutline>> outline_;
   Lazy<std::optional<RowTypes>> stored_types_;
   Lazy<std::shared_ptr<const RowEvents>> events_;
+  std::vector<Lazy<std::vector<Cluster>>> long_lane_outlines_;
 };
 
 struct TimelineCounter : TrackIdentity {
