@@ -132,13 +132,16 @@ def tenfold(title: str, small: Trial, large: Trial) -> Check:
 
 
 def ten_times_the_hosts(contest: Contest) -> Check:
+    """From the page cache, since a disk has caches of its own that hold only the smaller set."""
     tenth = len(contest.files) // 10
     few, many = (
         Contest(contest.files[:count], contest.has_hlo_ops, contest.question)
         for count in (tenth, 10 * tenth)
     )
-    small = median_of([few.run_ours() for _ in range(ROUNDS)])
-    return tenfold(f"Ten times the hosts, {contest.question}", small, many.run_ours())
+    small, large = (
+        median_of([each.run_ours(from_disk=False) for _ in range(ROUNDS)]) for each in (few, many)
+    )
+    return tenfold(f"Ten times the hosts, {contest.question}", small, large)
 
 
 def run_workload(
