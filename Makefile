@@ -18,7 +18,7 @@ demo: all ## Capture three real JAX workers, name the slow one, and serve the re
 	@scripts/install-venv jax
 	@exec build/venv/jax/bin/python -m tools.demo $(DEMO_FLAGS)
 
-test: unit web-unit e2e ## Run the unit and end-to-end tests
+test: unit tsan web-unit e2e ## Run the unit and end-to-end tests
 
 ## Run the unit tests under ASan and UBSan, or those that do not link gRPC under TSan
 unit: PRESET = debug
