@@ -24,6 +24,8 @@ WORKER_ENVIRONMENT = {
     "GLOO_SOCKET_IFNAME": "lo",
     "CUDA_VISIBLE_DEVICES": "",
     "TF_CPP_MIN_LOG_LEVEL": "2",
+    # Otherwise the CPU's model decides which ops and allocator a trace holds.
+    "TF_ENABLE_ONEDNN_OPTS": "0",
     # No proxy and no cloud metadata look-ups: all traffic stays on this machine.
     "no_proxy": "*",
     "no_grpc_proxy": "127.0.0.1,localhost",
