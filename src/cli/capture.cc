@@ -167,7 +167,7 @@ Command CaptureCommand() {
                IntegerIn(0, 1, &plan.profile.python_tracer_level)},
               {"--option", "KEY=VALUE...", "Entries of advanced_configuration: bool, int or text",
                &flags->options},
-              {"-f,--framework", "NAME", "jax, pytorch or tensorflow; all are captured alike",
+              {"-f,--framework", "jax|pytorch|tensorflow", "All are captured alike",
                OneOf({"jax", "pytorch", "tensorflow"}, &flags->framework)},
               {"--json", "", "Print the result as JSON", &flags->json},
           },

@@ -39,7 +39,7 @@ std::vector<Flag> RouteFlags::Flags() {
        &selector_},
       {"--sample", "N", "Capture only this many hosts, evenly spaced",
        IntegerIn(1, 1'000'000, &sample_)},
-      {"--route", "WAY", "direct, tunnel, or auto (default): tunnel what cannot be dialled",
+      {"--route", "auto|direct|tunnel", "auto (default) tunnels what cannot be dialled",
        OneOf({"auto", "direct", "tunnel"}, &way_)},
       {"--tunnel-timeout", "TIME", "Start without a tunnel that takes longer (default 2m)",
        PositiveDuration(&tunnel_timeout_)},

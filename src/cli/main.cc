@@ -4,6 +4,7 @@
 #include <new>
 
 #include "cli/commands.h"
+#include "cli/completions.h"
 #include "cli/parser.h"
 
 namespace fleetprof::cli {
@@ -11,12 +12,13 @@ namespace {
 
 Exit Run(int argc, const char* const* argv) {
   try {
-    const std::vector<Command> commands = {
-        CaptureCommand(),    CollectCommand(),      SessionsCommand(), ReportCommand(),
-        DiffCommand(),       QueryCommand(),        ExportCommand(),   IndexCommand(),
-        ServeCommand(),      DoctorCommand(),       CreateCommand(),   ListCommand(),
-        ConnectCommand(),    DeleteCommand(),       RegisterCommand(), BundleCommand(),
-        ProxyAgentCommand(), ProxyRegisterCommand()};
+    std::vector<Command> commands = {CaptureCommand(), CollectCommand(),    SessionsCommand(),
+                                     ReportCommand(),  DiffCommand(),       QueryCommand(),
+                                     ExportCommand(),  IndexCommand(),      ServeCommand(),
+                                     DoctorCommand(),  CreateCommand(),     ListCommand(),
+                                     ConnectCommand(), DeleteCommand(),     RegisterCommand(),
+                                     BundleCommand(),  ProxyAgentCommand(), ProxyRegisterCommand()};
+    commands.push_back(CompletionsCommand(&commands));
     const Exit exit = Dispatch(commands, argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       return Fail(ErrnoError("cannot write the output", errno));

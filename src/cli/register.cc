@@ -9,7 +9,7 @@ Command RegisterCommand() {
   return {
       .name = "register",
       .summary = "Not supported: xprofiler's link to Cluster Director",
-      .example = "fleetprof create -l gs://bucket/logs -z ZONE  # a viewer instead",
+      .example = "fleetprof create -l gs://bucket/logs -z us-central1-a  # a viewer instead",
       .xprofiler = XprofilerForms{.extras = unused.get()},
       .run = [unused] {
         return Fail(absl::UnimplementedError(

@@ -110,7 +110,7 @@ Command ReportCommand() {
                     {"--session", "NAME", "The session to report (default: the newest)",
                      &options->choice.name},
                     NoMergeFlag(&options->choice.no_merge),
-                    {"--table", "[NAME]", "Print one table, or list the tables", &options->table},
+                    {"--table", "[TABLE]", "Print one table, or list the tables", &options->table},
                     HostsFlag("Only these hosts, in a table", &options->selection.hosts),
                     StepsFlag("Only these steps, in a table", &options->selection.steps),
                     {"--program", "NAME", "The program that a table is about", &focus.program},
