@@ -174,9 +174,12 @@ absl::Status TransportError(CURL* curl, CURLcode code, const std::string& host) 
   curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &os_error);
   curl_off_t connected_after = 0;
   curl_easy_getinfo(curl, CURLINFO_PRETRANSFER_TIME_T, &connected_after);
-  const std::string cause = code == CURLE_COULDNT_CONNECT && os_error != 0
-                                ? std::generic_category().message(static_cast<int>(os_error))
-                                : curl_easy_strerror(code);
+  std::string cause = code == CURLE_COULDNT_CONNECT && os_error != 0
+                          ? std::generic_category().message(static_cast<int>(os_error))
+                          : curl_easy_strerror(code);
+  if (code == CURLE_SSL_CACERT_BADFILE && !CertificateFile()) {
+    cause = "this machine has no CA certificates. Install ca-certificates, or set SSL_CERT_FILE";
+  }
   switch (code) {
     case CURLE_URL_MALFORMAT:
     case CURLE_UNSUPPORTED_PROTOCOL:
