@@ -5,6 +5,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 FLEETPROF = BUILD / "fleetprof"
+DIST = BUILD / "dist"
 
 
 def venv_python(name: str) -> Path:

@@ -51,7 +51,8 @@ double StudentQuantile(double freedom, double tail) {
 
 Change ChangeAtRisk(const Estimate& a, const Estimate& b, double risk) {
   if (!a.error || !b.error) return {a.value, b.value};
-  const double error = std::hypot(*a.error, *b.error);
+  // std::hypot would make the packages need a newer glibc.
+  const double error = std::sqrt(*a.error * *a.error + *b.error * *b.error);
   if (error == 0) return {a.value, b.value, kLeastMarginMs};
   const double freedom =
       1 / (std::pow(*a.error / error, 4) / a.freedom + std::pow(*b.error / error, 4) / b.freedom);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "fleet/hosting/archive.h"
 #include "fleet/hosting/embedded.h"
 #include "fleet/hosting/files.h"
@@ -16,6 +18,17 @@ constexpr const char* kFormat = "1\n";
 constexpr const char* kProgramName = "libexec/fleetprof";
 constexpr const char* kNoticesName = "NOTICES.txt";
 
+// A package brings the notices of its libraries, which this machine's dpkg does not know.
+std::string NoticesFor(const Libraries& libraries) {
+  std::error_code ignored;
+  const auto prefix =
+      std::filesystem::canonical("/proc/self/exe", ignored).parent_path().parent_path();
+  absl::StatusOr<std::string> packaged =
+      ReadWholeFile(prefix / "share/doc/fleetprof" / kNoticesName);
+  if (packaged.ok()) return *std::move(packaged);
+  return std::string(embedded::kNotices) + NoticesOf(libraries);
+}
+
 absl::StatusOr<std::vector<ArchivedFile>> GatherFiles() {
   FP_ASSIGN_OR_RETURN(const Libraries libraries, NeededLibraries());
   std::vector<ArchivedFile> files = {{"FORMAT", kFormat},
@@ -29,7 +42,7 @@ absl::StatusOr<std::vector<ArchivedFile>> GatherFiles() {
     FP_RETURN_IF_ERROR(copy(kNoticesName, fmt::format("{}/{}", *root, kNoticesName), false));
     FP_RETURN_IF_ERROR(copy(kProgramName, fmt::format("{}/{}", *root, kProgramName), true));
   } else {
-    files.push_back({kNoticesName, std::string(embedded::kNotices) + NoticesOf(libraries)});
+    files.push_back({kNoticesName, NoticesFor(libraries)});
     FP_RETURN_IF_ERROR(copy(kProgramName, "/proc/self/exe", true));
   }
   for (const auto& [name, path] : libraries) FP_RETURN_IF_ERROR(copy("lib/" + name, path, true));
