@@ -4,7 +4,7 @@
 JOBS ?= $(shell nproc)
 
 .NOTPARALLEL:
-.PHONY: all demo test unit tsan web-unit e2e bench lint format clean
+.PHONY: all package release-check demo test unit tsan web-unit e2e bench lint format clean
 
 all: ## Build build/fleetprof, and its alias build/xprofiler
 	@scripts/install-packages build
@@ -17,6 +17,15 @@ demo: all ## Capture three real JAX workers, name the slow one, and serve the re
 	@scripts/install-packages python
 	@scripts/install-venv jax
 	@exec build/venv/jax/bin/python -m tools.demo $(DEMO_FLAGS)
+
+package: all ## Make a tarball, a .deb and a wheel in build/dist
+	@scripts/install-packages python
+	@python3 -m tools.package
+
+release-check: package ## Try the packages and the README in bare Debian 12 roots; takes PARTS
+	@scripts/install-packages release
+	@scripts/install-venv jax
+	@python3 -m tools.release $(PARTS)
 
 test: unit tsan web-unit e2e ## Run the unit and end-to-end tests
 
