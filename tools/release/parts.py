@@ -68,7 +68,7 @@ def old_glibc(root: Root) -> None:
     if not shutil.which("micromamba"):
         raise SkippedError("there is no micromamba to install an older glibc with")
     old = FOLDER / f"glibc-{OLD_GLIBC}"
-    if not old.exists():
+    if not (old / "lib/libgcc_s.so.1").exists():
         create = ["micromamba", "create", "--quiet", "-y", "-p", str(old), "-c", "conda-forge"]
         create += ["--override-channels", f"sysroot_linux-64={OLD_GLIBC}", "libgcc=14"]
         subprocess.run(create, check=True)
