@@ -13,11 +13,4 @@ inline std::optional<std::string> GetEnvironment(const char* name) {
   return value;
 }
 
-// Where this user's lasting records go. It may not exist yet.
-inline std::string StateDirectory() {
-  return GetEnvironment("XDG_STATE_HOME")
-             .value_or(GetEnvironment("HOME").value_or("") + "/.local/state") +
-         "/fleetprof";
-}
-
 }  // namespace fleetprof

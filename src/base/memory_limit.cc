@@ -18,6 +18,7 @@
 #include "base/environment.h"
 #include "base/spill_file.h"
 #include "base/text.h"
+#include "base/user_folders.h"
 
 namespace fleetprof {
 namespace {

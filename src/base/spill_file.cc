@@ -10,8 +10,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/environment.h"
-
 namespace fleetprof {
 namespace {
 
@@ -28,12 +26,6 @@ size_t ClassOf(uint64_t size) {
 }
 
 }  // namespace
-
-std::string CacheFolder() {
-  return GetEnvironment("XDG_CACHE_HOME")
-             .value_or(GetEnvironment("HOME").value_or("/nonexistent") + "/.cache") +
-         "/fleetprof";
-}
 
 std::unique_ptr<SpillFile> SpillFile::Create(const std::vector<std::string>& folders,
                                              uint64_t capacity) {
@@ -105,8 +97,15 @@ SpillFile::Header* SpillFile::Carve(uint64_t size) {
   return reinterpret_cast<Header*>(base_ + offset);
 }
 
-bool SpillFile::Reserve(uint64_t offset, uint64_t size) const {
-  return posix_fallocate(fd_.get(), static_cast<off_t>(offset), static_cast<off_t>(size)) == 0;
+bool SpillFile::Reserve(uint64_t offset, uint64_t size) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < full_until_.load()) return false;
+  if (posix_fallocate(fd_.get(), static_cast<off_t>(offset), static_cast<off_t>(size)) == 0) {
+    return true;
+  }
+  // A refusal can take a millisecond, and every allocation would ask again.
+  if (size <= kReservedAtOnce) full_until_ = now + std::chrono::seconds(1);
+  return false;
 }
 
 }  // namespace fleetprof

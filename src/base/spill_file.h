@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,9 +13,6 @@
 #include "base/unique_fd.h"
 
 namespace fleetprof {
-
-// $XDG_CACHE_HOME/fleetprof, by default under ~/.cache. It may not exist.
-std::string CacheFolder();
 
 // Memory that lies in a file, so that the kernel may keep it on disk. Mapping the file is safe: it
 // has no name, so nothing can cut it short, and its space is reserved before it is used. It is gone
@@ -53,7 +51,7 @@ class SpillFile {
       : fd_(std::move(fd)), base_(base), capacity_(capacity) {}
 
   Header* Carve(uint64_t size);
-  bool Reserve(uint64_t offset, uint64_t size) const;
+  bool Reserve(uint64_t offset, uint64_t size);
 
   const UniqueFd fd_;
   char* const base_;
@@ -62,6 +60,7 @@ class SpillFile {
   std::atomic<uint64_t> carved_ = 0;
   uint64_t reserved_ = 0;  // The disk has room from `carved_` up to here.
   std::array<Header*, kSizeClasses> free_{};
+  std::atomic<std::chrono::steady_clock::time_point> full_until_{};
 };
 
 }  // namespace fleetprof

@@ -2,49 +2,28 @@
 
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 
 #include "base/text.h"
-#include "base/unique_fd.h"
-#include "store/location.h"
+#include "base/typed_input.h"
 
 namespace fleetprof {
 namespace {
 
 // Room for far more hosts than any job has, and an end to reading a file given by mistake.
-constexpr size_t kLargestFile = 16 << 20;
-
-// Addresses are ASCII, so any other character only has to be told from them.
-std::string FromUtf16(std::string_view bytes, bool big_endian) {
-  std::string text;
-  for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const auto high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
-    const auto low = static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
-    const int unit = high << 8 | low;
-    const bool is_space = unit == 0xfeff || unit == 0xa0 || unit == 0x200b;
-    text += unit < 0x80 ? static_cast<char>(unit) : is_space ? ' ' : '?';
-  }
-  return text;
-}
+constexpr size_t kLargestFile = 16'000'000;
 
 // Text with "\n" line ends, and plain spaces for byte order marks, invisible spaces and quotes.
 std::string Normalize(std::string_view bytes) {
-  const bool little_endian = bytes.starts_with("\xff\xfe") || bytes.find('\0') == 1;
-  const bool big_endian = bytes.starts_with("\xfe\xff") || bytes.starts_with('\0');
-  const std::string text =
-      little_endian || big_endian ? FromUtf16(bytes, big_endian) : std::string(bytes);
-  return absl::StrReplaceAll(text, {{"\r\n", "\n"},
-                                    {"\r", "\n"},
-                                    {"\ufeff", " "},
-                                    {"\u00a0", " "},
-                                    {"\u200b", " "},
-                                    {"\"", " "},
-                                    {"'", " "}});
+  return absl::StrReplaceAll(DecodeText(bytes), {{"\r\n", "\n"},
+                                                 {"\r", "\n"},
+                                                 {"\ufeff", " "},
+                                                 {"\u00a0", " "},
+                                                 {"\u200b", " "},
+                                                 {"\"", " "},
+                                                 {"'", " "}});
 }
 
 // Removes the fields that follow a host in an Open MPI, DeepSpeed or Horovod host file.
@@ -71,18 +50,6 @@ absl::StatusOr<std::vector<Address>> ParseLine(std::string_view line, int defaul
   return addresses;
 }
 
-absl::StatusOr<std::string> ReadAll(int fd, std::string_view name) {
-  std::string bytes;
-  std::array<char, 1 << 16> block{};
-  while (bytes.size() <= kLargestFile) {
-    const ssize_t count = read(fd, block.data(), block.size());
-    if (count == 0) return bytes;
-    if (count > 0) bytes.append(block.data(), count);
-    if (count < 0 && errno != EINTR) return ErrnoError(fmt::format("cannot read {}", name), errno);
-  }
-  return absl::InvalidArgumentError(fmt::format("{} is too large to be a list of hosts", name));
-}
-
 }  // namespace
 
 absl::StatusOr<std::vector<Address>> ParseHostsFile(std::string_view name, std::string_view bytes,
@@ -103,13 +70,10 @@ absl::StatusOr<std::vector<Address>> ParseHostsFile(std::string_view name, std::
 
 absl::StatusOr<std::vector<Address>> ReadHostsFile(const std::string& path, int default_port) {
   if (path == "-") {
-    FP_ASSIGN_OR_RETURN(const std::string bytes, ReadAll(STDIN_FILENO, "standard input"));
+    FP_ASSIGN_OR_RETURN(const std::string bytes, ReadStandardInput(kLargestFile));
     return ParseHostsFile("standard input", bytes, default_port);
   }
-  FP_ASSIGN_OR_RETURN(const Location file, Location::Parse(path));
-  const UniqueFd fd(open(file.text().c_str(), O_RDONLY | O_CLOEXEC));
-  if (!fd.valid()) return ErrnoError(fmt::format("cannot read {}", path), errno);
-  FP_ASSIGN_OR_RETURN(const std::string bytes, ReadAll(fd.get(), path));
+  FP_ASSIGN_OR_RETURN(const std::string bytes, ReadTextFile(path, path, kLargestFile));
   return ParseHostsFile(path, bytes, default_port);
 }
 

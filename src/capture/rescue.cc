@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "base/environment.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "base/user_folders.h"
 #include "capture/write_probe.h"
 
 namespace fleetprof {

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "base/environment.h"
+#include "base/typed_input.h"
 #include "cli/commands.h"
 #include "fleet/hosting/files.h"
 #include "fleet/hosting/pod.h"
@@ -63,7 +64,7 @@ absl::StatusOr<std::string> RegisterAndSave(const std::string& file) {
 Exit RunRegister(const ProxyOptions& options) {
   const absl::StatusOr<std::string> url = RegisterAndSave(options.registration_file);
   // Written in place: a pod's termination log is a mount point, which no rename can replace.
-  if (!options.outcome_file.empty() && !(std::ofstream(options.outcome_file)
+  if (!options.outcome_file.empty() && !(std::ofstream(ExpandHome(options.outcome_file))
                                          << url.value_or(MessageOf(url.status())) << std::flush)) {
     return Fail(ErrnoError("cannot write " + options.outcome_file, errno));
   }

@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <fstream>
-
 #include "base/environment.h"
 #include "base/text.h"
+#include "base/typed_input.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -28,11 +26,8 @@ std::vector<std::string> WordsOf(const std::vector<std::string>& lists) {
 }
 
 absl::StatusOr<std::string> ReadToken(const std::string& path) {
-  std::ifstream file(path);
-  std::string text(4096, '\0');
-  if (file) file.read(text.data(), std::ssize(text));
-  if (!file.is_open() || file.bad()) return ErrnoError("cannot read " + path, errno);
-  text.resize(file.gcount());
+  constexpr size_t kLargest = 10'000;
+  FP_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, path, kLargest));
   return std::string(Trim(text));
 }
 

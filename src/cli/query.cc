@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iostream>
-#include <iterator>
 #include <memory>
 
 #include "base/open_file_limit.h"
 #include "base/text.h"
+#include "base/typed_input.h"
 #include "catalog/catalog.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
@@ -118,7 +117,14 @@ Exit AnswerQuery(QueryFlags& options) {
   if (options.json && options.csv) {
     return Fail(absl::InvalidArgumentError("choose --json or --csv"), Exit::kUsage);
   }
-  if (options.sql == "-") options.sql.assign(std::istreambuf_iterator<char>(std::cin), {});
+  if (options.sql == "-") {
+    constexpr size_t kLargestInput = 16'000'000;
+    absl::StatusOr<std::string> typed = ReadStandardInput(kLargestInput);
+    if (!typed.ok()) return Fail(typed.status(), Exit::kUsage);
+    options.sql = *std::move(typed);
+    // Only a line feed ends a comment, which would swallow the clauses after it.
+    if (options.sql.find('\n') == std::string::npos) std::ranges::replace(options.sql, '\r', '\n');
+  }
   options.choice.paths = {options.path};
   // Each host's file stays open, to read arguments from.
   RaiseOpenFileLimit();

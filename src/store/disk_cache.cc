@@ -12,7 +12,7 @@
 #include <random>
 
 #include "base/environment.h"
-#include "base/spill_file.h"
+#include "base/user_folders.h"
 #include "store/digests.h"
 #include "store/local_store.h"
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/text.h"
+#include "base/typed_input.h"
 
 namespace fleetprof {
 namespace {
@@ -22,10 +22,7 @@ std::string SchemeOf(std::string_view text) {
 }
 
 absl::StatusOr<std::string> AbsolutePath(std::string_view typed) {
-  std::string path(typed);
-  const char* home = std::getenv("HOME");
-  if (home != nullptr && (path == "~" || path.starts_with("~/"))) path.replace(0, 1, home);
-
+  std::string path = ExpandHome(typed);
   std::error_code error;
   fs::path absolute = fs::absolute(path, error);
   // Only the file system knows where ".." leads after a symbolic link.
@@ -68,6 +65,11 @@ absl::StatusOr<Location> Location::Parse(std::string_view text) {
   }
   if (scheme == "file") {
     text.remove_prefix(std::string_view("file://").size());
+    if (StartsWithIgnoringCase(text, "localhost/")) text.remove_prefix(text.find('/'));
+  } else if (StartsWithIgnoringCase(text, "gs:/") || StartsWithIgnoringCase(text, "s3:/")) {
+    // As Python's pathlib spells a bucket. A capture would go to a local folder called "gs:".
+    return absl::InvalidArgumentError(fmt::format("{}: a slash is missing; a bucket is {}/{}", text,
+                                                  text.substr(0, 4), text.substr(4)));
   } else if (!scheme.empty()) {
     return absl::InvalidArgumentError(
         fmt::format("{}: {}:// is not supported. Mount it as a folder and give that path, or copy "

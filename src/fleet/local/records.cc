@@ -12,10 +12,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "base/environment.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/url.h"
+#include "base/user_folders.h"
 #include "fleet/local/small_file.h"
 #include "store/json_value.h"
 #include "store/store.h"

@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/subprocess.h"
 #include "base/text.h"
+#include "base/typed_input.h"
 #include "store/gcs/credential_file.h"
 
 namespace fleetprof::gcs {
@@ -34,6 +35,7 @@ std::optional<std::string> LoginFile() {
   std::optional<std::string> folder = GetEnvironment("CLOUDSDK_CONFIG");
   if (const auto home = GetEnvironment("HOME"); home && !folder) folder = *home + "/.config/gcloud";
   if (!folder) return std::nullopt;
+  folder = ExpandHome(*folder);
   std::string path = *folder + "/application_default_credentials.json";
   if (access(path.c_str(), F_OK) != 0) return std::nullopt;
   return path;

@@ -1,15 +1,13 @@
 #include "store/gcs/oauth.h"
 
 #include <absl/strings/str_replace.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 #include "base/time.h"
-#include "base/unique_fd.h"
+#include "base/typed_input.h"
 #include "store/digests.h"
 
 namespace fleetprof::gcs {
@@ -128,18 +126,8 @@ absl::StatusOr<std::string> RequiredText(const JsonValue& object, const std::str
 }
 
 absl::StatusOr<std::string> ReadSecretFile(const std::string& path) {
-  constexpr size_t kLargest = 1 << 20;
-  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.valid()) return ErrnoError("cannot open it", errno);
-  std::string content;
-  std::array<char, 4096> block;
-  while (content.size() <= kLargest) {
-    const ssize_t size = read(file.get(), block.data(), block.size());
-    if (size == 0) return content;
-    if (size > 0) content.append(block.data(), size);
-    if (size < 0 && errno != EINTR) return ErrnoError("cannot read it", errno);
-  }
-  return absl::InvalidArgumentError("it is too large to hold credentials");
+  constexpr size_t kLargest = 1'000'000;
+  return ReadTextFile(path, "it", kLargest);
 }
 
 }  // namespace fleetprof::gcs

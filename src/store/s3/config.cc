@@ -1,23 +1,15 @@
 #include "store/s3/config.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-
-#include <array>
+#include <unistd.h>
 
 #include "base/environment.h"
 #include "base/text.h"
-#include "base/unique_fd.h"
+#include "base/typed_input.h"
 #include "store/s3/ini.h"
 
 namespace fleetprof::s3 {
 namespace {
-
-std::string ExpandHome(std::string path) {
-  const std::optional<std::string> home = GetEnvironment("HOME");
-  if (home && path.starts_with("~/")) path.replace(0, 1, *home);
-  return path;
-}
 
 absl::StatusOr<std::vector<IniSection>> ReadSections(const std::string& path) {
   if (access(path.c_str(), F_OK) != 0) return std::vector<IniSection>();
@@ -111,18 +103,8 @@ std::optional<std::string> Config::EndpointUrl(std::string_view service) const {
 }
 
 absl::StatusOr<std::string> ReadSettingsFile(const std::string& path) {
-  constexpr size_t kLargest = 16 << 20;
-  const std::string what = "cannot read " + path;
-  const UniqueFd file(open(ExpandHome(path).c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.valid()) return ErrnoError(what, errno);
-  std::string text;
-  for (std::array<char, 4096> block; text.size() < kLargest;) {
-    const ssize_t count = read(file.get(), block.data(), block.size());
-    if (count == 0) return text;
-    if (count > 0) text.append(block.data(), count);
-    if (count < 0 && errno != EINTR) return ErrnoError(what, errno);
-  }
-  return ErrnoError(what, EFBIG);
+  constexpr size_t kLargest = 16'000'000;
+  return ReadTextFile(path, path, kLargest);
 }
 
 }  // namespace fleetprof::s3

@@ -1,32 +1,14 @@
 #include "store/s3/ini.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/typed_input.h"
 
 namespace fleetprof::s3 {
 namespace {
-
-// Windows PowerShell redirects output to UTF-16. What does not convert is returned as it is.
-std::string ToUtf8(std::string_view bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
-  std::string wide(bytes);
-  if (!wide.starts_with("\xFF\xFE") && !wide.starts_with("\xFE\xFF")) return wide;
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1) return wide;
-  std::string text(2 * wide.size(), '\0');
-  char* in = wide.data();
-  char* out = text.data();
-  size_t in_left = wide.size();
-  size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  text.resize(text.size() - out_left);
-  return in_left == 0 ? text : wide;
-}
 
 std::string_view TakeLine(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
@@ -55,7 +37,7 @@ std::string_view WithoutComment(std::string_view line) {
 }  // namespace
 
 absl::StatusOr<std::vector<IniSection>> ParseIni(std::string_view bytes) {
-  const std::string text = ToUtf8(bytes);
+  const std::string text = DecodeText(bytes);
   std::vector<IniSection> sections;
   std::string outer;  // The last key, if it had no value.
   size_t outer_indent = 0;

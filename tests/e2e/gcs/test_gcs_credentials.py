@@ -464,3 +464,11 @@ def test_doctor_names_the_identity(use_credentials, login, impersonation_url, ru
     )
     identity = f"{ROBOT}, impersonated by ada@example.com (from {path}"
     assert identity in " ".join(run("doctor", f"gs://{BUCKET}").stdout.split())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_and_named_with_a_tilde(login, gets_in, monkeypatch, encoding):
+    text = json.dumps(login, indent=2).replace("\n", "\r\n")
+    (Path.home() / "key.json").write_bytes(text.encode(encoding))
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", "~/key.json")
+    gets_in()
