@@ -16,6 +16,7 @@
 #include "capture/store_reply.h"
 #include "capture/task_pool.h"
 #include "fleetprof/remote_profiler_session_manager.h"
+#include "store/leftovers.h"
 #include "store/store.h"
 
 namespace fleetprof {
@@ -41,6 +42,11 @@ bool RemoveIfEmpty(const Location& folder) {
   const absl::Status listed =
       store.List(folder, {}, [&](const ListPage& page) { return empty = page.files.empty(); });
   return listed.ok() && empty;
+}
+
+void RemoveOrPointOut(const Location& staging, CaptureObserver& observer) {
+  if (RemoveIfEmpty(staging)) return;
+  observer.OnNotice(fmt::format("Files that the hosts wrote remain in {}.", staging.text()));
 }
 
 // One window on some of the hosts.
@@ -187,9 +193,7 @@ class Attempt {
 
   void RemoveStagingFolder() {
     const Location staging = plan_.log_directory.Child(wire_id_);
-    if (staging.InBucket() && !saw_written_file_) return;
-    if (RemoveIfEmpty(staging)) return;
-    observer_.OnNotice(fmt::format("Files that the hosts wrote remain in {}.", staging.text()));
+    if (!staging.InBucket() || saw_written_file_) RemoveOrPointOut(staging, observer_);
   }
 
   const CapturePlan& plan_;
@@ -240,6 +244,12 @@ size_t CaptureOutcome::StoredCount() const {
 absl::StatusOr<CaptureOutcome> Capture(CapturePlan plan, CaptureObserver& observer) {
   RemoveDuplicates(plan.hosts);
   FP_ASSIGN_OR_RETURN(const SessionFolder folder, ReserveFolder(plan));
+  if (!plan.log_directory.InBucket()) {
+    // What servers wrote for a capture that was killed may be the only copy, so it is not deleted.
+    for (const Location& staging : LongAbandonedPartialFolders(plan.log_directory)) {
+      RemoveOrPointOut(staging, observer);
+    }
+  }
   const Location rescue_folder = NewRescueFolder(plan.rescue_directory);
   CaptureOutcome outcome{.session = folder.location(),
                          .hosts = NameHosts(plan.hosts, folder.location())};

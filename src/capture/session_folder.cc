@@ -3,31 +3,17 @@
 #include <absl/time/time.h>
 #include <fmt/core.h>
 
-#include <array>
 #include <utility>
 
 #include "base/text.h"
 #include "capture/profiler_client.h"
+#include "capture/reservation.h"
 #include "capture/write_probe.h"
 #include "store/profile_names.h"
 #include "store/store.h"
 
 namespace fleetprof {
 namespace {
-
-constexpr std::string_view kReservationName = ".fleetprof-capturing";
-
-absl::Status CreateReservation(const Location& folder) {
-  // It has content because a full disk allows an empty file.
-  constexpr std::array<std::string_view, 1> kContent = {"A capture is filling this folder.\n"};
-  const Location file = folder.Child(kReservationName);
-  const absl::Status created = StoreFor(file).Create(file, kContent);
-  if (!absl::IsAlreadyExists(created)) return created;
-  return absl::AlreadyExistsError(
-      fmt::format("another capture is using {}: choose another --session-id. If that capture was "
-                  "killed, delete {} in it",
-                  folder.text(), kReservationName));
-}
 
 absl::Status RequireNoProfile(const Location& folder) {
   bool found = false;
@@ -73,7 +59,10 @@ absl::StatusOr<SessionFolder> SessionFolder::Reserve(const Location& log_directo
   }
   const Location location = sessions.Child(name);
   const bool reserve = probe->removed.ok() || !location.InBucket();
-  if (reserve) FP_RETURN_IF_ERROR(CreateReservation(location));
+  if (reserve) {
+    ReleaseAbandonedFolders(sessions);
+    FP_RETURN_IF_ERROR(HoldFolder(location));
+  }
   SessionFolder folder(location, reserve);
   // Only now can the answer not change.
   FP_RETURN_IF_ERROR(RequireNoProfile(location));
@@ -93,10 +82,7 @@ SessionFolder::SessionFolder(SessionFolder&& other) noexcept
     : location_(std::move(other.location_)), reserved_(std::exchange(other.reserved_, false)) {}
 
 SessionFolder::~SessionFolder() {
-  if (!reserved_) return;
-  Store& store = StoreFor(location_);
-  store.Remove(location_.Child(kReservationName)).IgnoreError();
-  if (!location_.InBucket()) store.Remove(location_).IgnoreError();
+  if (reserved_) ReleaseFolder(location_);
 }
 
 }  // namespace fleetprof

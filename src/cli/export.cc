@@ -33,11 +33,13 @@ struct ExportFlags {
 FlagParser Moment(double* ns) {
   return [ns](const std::string& text) {
     constexpr std::pair<std::string_view, double> kUnits[] = {
-        {"", 1e6}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"ns", 1}};
+        {"", 1e6},   {"m", 60e9}, {"min", 60e9}, {"s", 1e9}, {"sec", 1e9},
+        {"ms", 1e6}, {"µs", 1e3}, {"us", 1e3},   {"ns", 1}};
     const char* end = text.data() + text.size();
     const auto [rest, error] = std::from_chars(text.data(), end, *ns);
     for (const auto& [unit, scale] : kUnits) {
-      if (error != std::errc() || !std::isfinite(*ns) || Trim({rest, end}) != unit) continue;
+      if (error != std::errc() || !std::isfinite(*ns) || ToLower(Trim({rest, end})) != unit)
+        continue;
       *ns *= scale;
       return absl::OkStatus();
     }
@@ -79,7 +81,7 @@ absl::Status CheckReplaceable(const Location& file, const Session& session) {
 }
 
 absl::StatusOr<ExportOutcome> ExportToFile(const Session& session, const ExportFlags& options) {
-  FP_ASSIGN_OR_RETURN(const Location location, Location::Parse(options.output));
+  FP_ASSIGN_OR_RETURN(const Location location, ParseFileToWrite(options.output));
   FP_RETURN_IF_ERROR(CheckReplaceable(location, session));
   std::optional<Gzip> gzip;
   if (EndsWithIgnoringCase(location.Name(), ".gz")) gzip.emplace(Gzip::Effort::kFastest);

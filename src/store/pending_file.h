@@ -9,8 +9,9 @@
 
 namespace fleetprof {
 
-// A local file that is written under a hidden name and appears under its own only when whole.
-// Dropping it before Publish removes it.
+// A local file that appears under its name only when whole. Dropping it before Publish removes it.
+// It has no name until then, so a killed process leaves nothing. Where the file system cannot do
+// that, as on NFS, it has a partial name, and a later writer to the folder removes what is left.
 class PendingFile {
  public:
   // Makes `folder` if need be, and starts a file in it.
@@ -28,12 +29,17 @@ class PendingFile {
  private:
   PendingFile(Location folder, std::string path, UniqueFd fd);
 
+  // Returns 0 or an errno value.
+  int LinkAs(const Location& file) const;
   absl::Status WriteError() const;
 
   Location folder_;
-  std::string path_;  // Empty once there is nothing to remove.
+  std::string path_;  // Its partial name, while it has one.
   UniqueFd fd_;
 };
+
+// As Location::Parse, but a trailing slash is refused: it would give a file a folder's name.
+absl::StatusOr<Location> ParseFileToWrite(std::string_view typed);
 
 // Flushes a file that another program wrote, and renames it. ALREADY_EXISTS if `to` is taken.
 absl::Status MoveDurably(const Location& from, const Location& to);

@@ -5,18 +5,12 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <fstream>
 
+#include "base/this_machine.h"
 #include "store/local_store.h"
 
 namespace fleetprof {
 namespace {
-
-std::string BootId() {
-  std::string id;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
-  return id;
-}
 
 // Machines made from one image hand out the same inode numbers, so a number alone is not enough.
 std::string IdentityOf(int fd, const struct stat& status) {

@@ -1,5 +1,6 @@
 #include "fleet/hosting/files.h"
 
+#include "store/pending_file.h"
 #include "store/store.h"
 
 namespace fleetprof::hosting {
@@ -13,7 +14,7 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
 }
 
 absl::Status ReplaceFile(const std::string& path, std::string_view content) {
-  FP_ASSIGN_OR_RETURN(const Location file, Location::Parse(path));
+  FP_ASSIGN_OR_RETURN(const Location file, ParseFileToWrite(path));
   return StoreFor(file).Write(file, MemorySource({&content, 1}), IfExists::kReplace);
 }
 

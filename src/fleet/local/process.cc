@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "base/this_machine.h"
 #include "base/unique_fd.h"
 #include "fleet/local/small_file.h"
 
@@ -44,7 +45,6 @@ std::optional<ProcessState> StateOf(pid_t pid) {
 }
 
 std::string FirstLineOf(const std::string& path) { return std::string(Trim(ReadSmallFile(path))); }
-std::string BootId() { return FirstLineOf("/proc/sys/kernel/random/boot_id"); }
 std::string HostName() { return FirstLineOf("/proc/sys/kernel/hostname"); }
 
 std::vector<ProcessIdentity> MembersOf(const ProcessIdentity& leader) {
