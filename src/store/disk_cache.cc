@@ -1,5 +1,6 @@
 #include "store/disk_cache.h"
 
+#include <absl/strings/cord.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
@@ -10,74 +11,129 @@
 #include <ctime>
 #include <filesystem>
 #include <random>
+#include <thread>
 
 #include "base/environment.h"
 #include "base/user_folders.h"
 #include "store/digests.h"
 #include "store/local_store.h"
+#include "store/sealed_file.h"
 
 namespace fleetprof {
 namespace {
 
 namespace fs = std::filesystem;
 
-// The format's version is in the folder's name: an entry is an object's content, under the SHA-256
-// of its identity.
+// The format's version is in the folder's name. An entry lies under the SHA-256 of its identity,
+// and its modification time says when it was last used.
 constexpr std::string_view kFolderName = "objects-v1";
 constexpr std::string_view kUnfinished = ".unfinished";
 constexpr uint64_t kDefaultGigabytes = 20;
+// A payload of the errors that say that the disk is full.
+constexpr const char* kDiskFull = "fleetprof/disk-full";
 
-// The seconds of an entry's modification time say when it was last used, and the microseconds hold
-// a check on its size. A file that a crash or a user cut short fails that, and is made again.
-timespec StampFor(uint64_t size) {
-  return {.tv_sec = std::time(nullptr), .tv_nsec = static_cast<long>(size % 999'983) * 1000 + 1000};
+bool IsDiskFull(const absl::Status& status) { return status.GetPayload(kDiskFull).has_value(); }
+
+void RemoveEntry(const std::string& path) {
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
 }
 
-bool IsWhole(const struct stat& status) {
-  // A file system with whole seconds keeps no stamp.
-  return status.st_mtim.tv_nsec == StampFor(status.st_size).tv_nsec || status.st_mtim.tv_nsec == 0;
+// Null unless it is a plain file.
+std::unique_ptr<FileReader> OpenEntry(const Location& entry) {
+  // Non-blocking, or a pipe would hang here.
+  UniqueFd fd(open(entry.text().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!fd.valid()) return nullptr;
+  futimens(fd.get(), nullptr);
+  return ReaderOf(std::move(fd), entry).value_or(nullptr);
 }
 
-void Stamp(int fd, uint64_t size) {
-  const timespec times[] = {StampFor(size), StampFor(size)};
-  futimens(fd, times);
+bool HasName(const UniqueFd& fd, const std::string& path) {
+  struct stat held{};
+  struct stat named{};
+  return fstat(fd.get(), &held) == 0 && stat(path.c_str(), &named) == 0 &&
+         held.st_ino == named.st_ino;
 }
 
-UniqueFd OpenIfWhole(const Location& entry) {
-  UniqueFd fd(open(entry.text().c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status{};
-  if (!fd.valid() || fstat(fd.get(), &status) != 0 || !IsWhole(status)) return UniqueFd();
-  Stamp(fd.get(), status.st_size);
-  return fd;
+// Waits for whoever is writing the file, unless they have stalled, as after Ctrl-Z.
+enum class Turn { kTaken, kStalled, kNoLocks };
+Turn AwaitTurn(const UniqueFd& fd) {
+  constexpr time_t kPatienceSeconds = 10;
+  while (flock(fd.get(), LOCK_EX | LOCK_NB) != 0) {
+    struct stat status{};
+    if (errno != EWOULDBLOCK || fstat(fd.get(), &status) != 0) return Turn::kNoLocks;
+    if (std::abs(std::time(nullptr) - status.st_mtime) > kPatienceSeconds) return Turn::kStalled;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return Turn::kTaken;
 }
 
-// Waits for whoever is writing `path`. Invalid if it cannot be made.
-UniqueFd LockUnfinished(const std::string& path) {
-  while (true) {
-    UniqueFd fd(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    if (!fd.valid()) return fd;
-    if (flock(fd.get(), LOCK_EX) != 0 && errno != EINTR) return UniqueFd();
-    // The holder before may have renamed or removed the file that this lock is on.
-    struct stat locked{};
-    struct stat named{};
-    if (fstat(fd.get(), &locked) == 0 && stat(path.c_str(), &named) == 0 &&
-        locked.st_ino == named.st_ino) {
-      return fd;
+// The file in which an entry is made, by one thread of one process at a time.
+class Draft {
+ public:
+  explicit Draft(const Location& entry)
+      : entry_(entry), path_(entry.text() + std::string(kUnfinished)) {
+    std::error_code ignored;
+    fs::create_directories(entry.Parent().text(), ignored);
+    if (fs::exists(path_, ignored) && !fs::is_regular_file(path_, ignored)) RemoveEntry(path_);
+    while (!fd_.valid()) {
+      UniqueFd fd(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+      if (!fd.valid()) return;
+      const Turn turn = AwaitTurn(fd);
+      // The holder before may have renamed or removed the file that this lock is on.
+      if (!HasName(fd, path_)) continue;
+      if (turn == Turn::kTaken) {
+        fd_ = std::move(fd);
+      } else if (turn == Turn::kNoLocks || unlink(path_.c_str()) != 0) {
+        return;
+      }
     }
   }
-}
+
+  ~Draft() {
+    if (!usable()) return;
+    if (HasName(fd_, path_)) unlink(path_.c_str());
+    flock(fd_.get(), LOCK_UN);
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  bool usable() const { return fd_.valid(); }
+
+  // Fills the file and makes it the entry. The reader is good even if the name could not be given.
+  absl::StatusOr<std::unique_ptr<FileReader>> Publish(const DiskCache::Filler& fill) {
+    if (ftruncate(fd_.get(), 0) != 0) return ErrnoError(path_, errno);
+    FP_RETURN_IF_ERROR(fill(fd_.get()));
+    if (HasName(fd_, path_)) {
+      RemoveEntry(entry_.text());
+      std::rename(path_.c_str(), entry_.text().c_str());
+    }
+    return ReaderOf(UniqueFd(fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0)), entry_);
+  }
+
+ private:
+  const Location entry_;
+  const std::string path_;
+  UniqueFd fd_;
+};
 
 absl::StatusOr<std::unique_ptr<FileReader>> FillTemporary(const DiskCache::Filler& fill) {
   FP_ASSIGN_OR_RETURN(const Location folder,
                       Location::Parse(GetEnvironment("TMPDIR").value_or("/tmp")));
+  const auto with_remedy = [](const absl::Status& cause) {
+    return absl::Status(cause.code(),
+                        MessageOf(cause) + ". Point XDG_CACHE_HOME at a folder that has room");
+  };
   std::string path = folder.Child("fleetprof-XXXXXX").text();
   UniqueFd fd(mkostemp(path.data(), O_CLOEXEC));
   if (!fd.valid()) {
-    return ErrnoError(fmt::format("neither the cache nor {} can hold a download", folder.text()),
-                      errno);
+    const int error = errno;
+    return with_remedy(
+        ErrnoError(fmt::format("neither the cache nor {} can hold a copy", folder.text()), error));
   }
   unlink(path.c_str());
-  FP_RETURN_IF_ERROR(fill(fd.get()));
+  const absl::Status filled = fill(fd.get());
+  if (!filled.ok()) return IsDiskFull(filled) ? with_remedy(filled) : filled;
   return ReaderOf(std::move(fd), folder);
 }
 
@@ -96,8 +152,10 @@ std::vector<Entry> Survey(const Location& folder) {
     const fs::path& path = at->path();
     struct stat status{};
     if (path.extension() == kUnfinished) {
-      const UniqueFd fd(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-      if (fd.valid() && flock(fd.get(), LOCK_EX | LOCK_NB) == 0) unlink(path.c_str());
+      const UniqueFd fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+      if (fd.valid() && flock(fd.get(), LOCK_EX | LOCK_NB) == 0 && HasName(fd, path)) {
+        RemoveEntry(path);
+      }
     } else if (stat(path.c_str(), &status) == 0) {
       entries.push_back({status.st_mtim.tv_sec, static_cast<uint64_t>(status.st_size), path});
     }
@@ -142,8 +200,10 @@ absl::Status WriteCopy(int fd, uint64_t offset, std::string_view bytes, const Lo
 
 absl::Status CopyError(const Location& original) {
   const int error = errno;
-  return absl::ResourceExhaustedError(MessageOf(ErrnoError(
+  absl::Status status = absl::ResourceExhaustedError(MessageOf(ErrnoError(
       fmt::format("cannot keep a copy of {} on this machine's disk", original.text()), error)));
+  if (error == ENOSPC || error == EDQUOT) status.SetPayload(kDiskFull, absl::Cord());
+  return status;
 }
 
 std::unique_ptr<FileReader> AsCopyOf(FileInfo original, std::unique_ptr<FileReader> entry) {
@@ -171,50 +231,49 @@ DiskCache& DiskCache::Default() {
 absl::StatusOr<std::unique_ptr<FileReader>> DiskCache::Get(std::string_view identity,
                                                            const Filler& fill) {
   const Location entry = EntryOf(identity);
-  if (UniqueFd fd = OpenIfWhole(entry); fd.valid()) return ReaderOf(std::move(fd), entry);
+  const auto find = [&] { return OpenSealed(OpenEntry(entry), entry.Name()); };
+  if (std::unique_ptr<FileReader> found = find()) return found;
 
-  std::error_code ignored;
-  fs::create_directories(folder_.text(), ignored);
-  const std::string unfinished = entry.text() + std::string(kUnfinished);
-  UniqueFd fd = LockUnfinished(unfinished);
-  if (!fd.valid()) return FillTemporary(fill);
-  if (UniqueFd made_meanwhile = OpenIfWhole(entry); made_meanwhile.valid()) {
-    unlink(unfinished.c_str());
-    return ReaderOf(std::move(made_meanwhile), entry);
+  const auto fill_and_seal = [&](int fd) {
+    FP_RETURN_IF_ERROR(fill(fd));
+    FP_ASSIGN_OR_RETURN(const auto content,
+                        ReaderOf(UniqueFd(fcntl(fd, F_DUPFD_CLOEXEC, 0)), entry));
+    FP_ASSIGN_OR_RETURN(const std::string seal, SealFor(*content, entry.Name()));
+    return WriteCopy(fd, content->size(), seal, entry);
+  };
+  for (const bool made_room : {false, true}) {
+    // The disk may be smaller than the capacity, and then it is this cache that fills it.
+    if (made_room) Shrink(0);
+    Draft draft(entry);
+    if (!draft.usable()) break;
+    if (std::unique_ptr<FileReader> made_meanwhile = find()) return made_meanwhile;
+    absl::StatusOr<std::unique_ptr<FileReader>> made = draft.Publish(fill_and_seal);
+    if (IsDiskFull(made.status())) continue;
+    if (!made.ok()) return made.status();
+    Account((*made)->size());
+    return WithoutSeal(*std::move(made));
   }
+  return FillTemporary(fill);
+}
 
-  absl::Status filled =
-      ftruncate(fd.get(), 0) == 0 ? fill(fd.get()) : ErrnoError(unfinished, errno);
-  struct stat status{};
-  fstat(fd.get(), &status);
-  Stamp(fd.get(), status.st_size);
-  if (!filled.ok() || std::rename(unfinished.c_str(), entry.text().c_str()) != 0) {
-    unlink(unfinished.c_str());
-  }
-  flock(fd.get(), LOCK_UN);
-  FP_RETURN_IF_ERROR(filled);
-  Account(status.st_size);
-  return ReaderOf(std::move(fd), entry);
+void DiskCache::Keep(std::string_view identity, const Filler& fill) {
+  Draft draft(EntryOf(identity));
+  if (!draft.usable()) return;
+  if (const auto made = draft.Publish(fill); made.ok()) Account((*made)->size());
 }
 
 std::unique_ptr<FileReader> DiskCache::Find(std::string_view identity) const {
-  const Location entry = EntryOf(identity);
-  UniqueFd fd = OpenIfWhole(entry);
-  if (!fd.valid()) return nullptr;
-  absl::StatusOr<std::unique_ptr<FileReader>> reader = ReaderOf(std::move(fd), entry);
-  return reader.ok() ? *std::move(reader) : nullptr;
+  return OpenEntry(EntryOf(identity));
 }
 
-void DiskCache::Forget(std::string_view identity) const {
-  unlink(EntryOf(identity).text().c_str());
-}
+void DiskCache::Forget(std::string_view identity) const { RemoveEntry(EntryOf(identity).text()); }
 
 Location DiskCache::EntryOf(std::string_view identity) const {
   return folder_.Child(ToHex(Sha256(identity)));
 }
 
 void DiskCache::Account(uint64_t added) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   added_since_measured_ += added;
   // Other processes add too, so the folder is measured again from time to time.
   if (used_ && (*used_ += added) <= capacity_ && added_since_measured_ < capacity_ / 20) return;
@@ -226,18 +285,25 @@ void DiskCache::Account(uint64_t added) {
                     std::max(added, kLeastOnDisk)) {
     return;
   }
+  lock.unlock();
+  Shrink(capacity_);
+}
 
+void DiskCache::Shrink(uint64_t size) {
+  const std::lock_guard lock(mutex_);
   std::vector<Entry> entries = Survey(folder_);
   std::ranges::sort(entries, std::greater(), &Entry::used);
-  used_ = added_since_measured_ = 0;
+  uint64_t kept = 0;
   for (const Entry& entry : entries) {
-    if (*used_ + entry.size <= capacity_) {
-      *used_ += entry.size;
+    if (kept + entry.size <= size) {
+      kept += entry.size;
     } else {
       // Those who have it open keep their bytes.
-      unlink(entry.path.c_str());
+      RemoveEntry(entry.path);
     }
   }
+  used_ = kept;
+  added_since_measured_ = 0;
 }
 
 }  // namespace fleetprof

@@ -12,7 +12,7 @@ namespace fleetprof {
 
 // Copies of remote or packed content, and results, on this machine's disk, with the least recently
 // used removed once they pass a size. Threads and processes may share a folder, and make each entry
-// once between them. Anything in the folder may be deleted at any time.
+// once between them. Anything in the folder may be deleted or damaged at any time.
 class DiskCache {
  public:
   DiskCache(Location folder, uint64_t capacity) : folder_(std::move(folder)), capacity_(capacity) {}
@@ -20,18 +20,23 @@ class DiskCache {
   // Under $XDG_CACHE_HOME/fleetprof, with the capacity of FLEETPROF_CACHE_GB (20).
   static DiskCache& Default();
 
-  // Opens the entry for `identity`, first having `fill` write it into an empty file if there is
-  // none. Where the folder cannot be written, the copy is a temporary file that is not kept.
   using Filler = std::function<absl::Status(int fd)>;
+
+  // Opens the entry for `identity`, first having `fill` write it into an empty file if there is
+  // none or it fails its checksum. A full disk empties the cache and has `fill` called again. If
+  // that is not enough, or the folder cannot be written, the copy is a temporary file.
   absl::StatusOr<std::unique_ptr<FileReader>> Get(std::string_view identity, const Filler& fill);
 
-  // Null if there is no such entry.
+  // For content that is read in parts and has checksums of its own. Keep replaces what is there, or
+  // does nothing if it cannot. Find is null if there is no such entry.
+  void Keep(std::string_view identity, const Filler& fill);
   std::unique_ptr<FileReader> Find(std::string_view identity) const;
   void Forget(std::string_view identity) const;
 
  private:
   Location EntryOf(std::string_view identity) const;
   void Account(uint64_t added);
+  void Shrink(uint64_t size);
 
   const Location folder_;
   const uint64_t capacity_;

@@ -74,9 +74,9 @@ def test_a_restart_needs_no_profile(fleetprof, job, bucket, relay):
     expected = reports(fleetprof, bucket.url)
     with viewer_of(bucket.url) as timeline:
         seen = first_sight(timeline)
-    profiles = {file.read_bytes() for file in job.glob("*.xplane.pb")}
+    profiles = tuple(file.read_bytes() for file in job.glob("*.xplane.pb"))
     for entry in cache_folder().glob("*/*/*"):
-        if entry.read_bytes() in profiles:
+        if entry.read_bytes().startswith(profiles):
             entry.unlink()
 
     relay.requests.clear()

@@ -58,8 +58,7 @@ void KeepInCache(const std::string& key, const Content& content) {
       return WriteCopy(fd, offset, bytes, Location());
     });
   };
-  DiskCache::Default().Forget(EntryFor(key));
-  DiskCache::Default().Get(EntryFor(key), fill).IgnoreError();
+  DiskCache::Default().Keep(EntryFor(key), fill);
 }
 
 std::string CacheKey(Kind kind, const FileInfo& source) { return IdentityOf(NameOf(kind), source); }

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <fstream>
 
 #include "base/parallel.h"
 #include "support/status_matchers.h"
@@ -14,11 +15,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Of ten bytes and a seal each.
+constexpr size_t kTwoEntries = 40;
+
 class DiskCacheTest : public testing::Test {
  protected:
   // Each call has a cache object of its own, as a new process would.
   std::string Get(const std::string& identity, const std::string& content) {
-    const auto reader = DiskCache(folder, 25).Get(identity, [&](int fd) {
+    const auto reader = DiskCache(folder, kTwoEntries).Get(identity, [&](int fd) {
       ++fills;
       EXPECT_EQ(write(fd, content.data(), content.size()), content.size());
       return absl::OkStatus();
@@ -54,7 +58,7 @@ TEST_F(DiskCacheTest, DropsTheLeastRecentlyUsed) {
 }
 
 TEST_F(DiskCacheTest, AnEntryPastTheCapacityIsServedButNotKept) {
-  EXPECT_EQ(Get("a", std::string(26, 'x')).size(), 26);
+  EXPECT_EQ(Get("a", std::string(kTwoEntries, 'x')).size(), kTwoEntries);
   EXPECT_THAT(Entries(), testing::IsEmpty());
 }
 
@@ -66,9 +70,28 @@ TEST_F(DiskCacheTest, AnEntryThatWasCutIsMadeAgain) {
   EXPECT_EQ(Get("a", "content"), "content");
 }
 
+TEST_F(DiskCacheTest, OneWrongByteAnywhereInALargeEntryIsNoticed) {
+  const std::string content(9'000'000, 'x');
+  DiskCache cache(folder, 2 * content.size());
+  const auto fill = [&](int fd) {
+    ++fills;
+    return WriteCopy(fd, 0, content, folder);
+  };
+  ASSERT_OK(cache.Get("a", fill));
+  ASSERT_OK(cache.Get("a", fill));
+  int expected_fills = 1;
+  for (const int offset : {0, (4 << 20) - 1, 4 << 20, 8'999'999, 9'000'000}) {
+    EXPECT_EQ(fills, expected_fills++);
+    std::fstream(Entries()[0]).seekp(offset).put('y');
+    EXPECT_EQ(cache.Get("a", fill).value()->size(), content.size());
+  }
+  EXPECT_EQ(fills, expected_fills);
+}
+
 TEST_F(DiskCacheTest, AFailedFillLeavesNothing) {
-  EXPECT_THAT(DiskCache(folder, 25).Get("a", [](int) { return absl::AbortedError("gone"); }),
-              test::FailsWith(absl::StatusCode::kAborted, "gone"));
+  EXPECT_THAT(
+      DiskCache(folder, kTwoEntries).Get("a", [](int) { return absl::AbortedError("gone"); }),
+      test::FailsWith(absl::StatusCode::kAborted, "gone"));
   EXPECT_THAT(Entries(), testing::IsEmpty());
 }
 
