@@ -1,5 +1,7 @@
 #include "catalog/catalog.h"
 
+#include <malloc.h>
+
 #include "catalog/diff.h"
 #include "catalog/load.h"
 
@@ -15,6 +17,16 @@ LiveListing::Searcher SearcherFor(const Location& root, Merging merging) {
     return merging == Merging::kOn && folder == root ? SearchWithSiblings(folder, on_page)
                                                      : SearchProfiles(folder, on_page);
   };
+}
+
+// Each of malloc's arenas would keep the most that it ever held, so a busy viewer would creep up.
+void ReturnFreeMemoryNowAndThen(Errands& errands) {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kInterval = std::chrono::seconds(5);
+  static std::atomic<Clock::time_point> due = Clock::now() + kInterval;
+  if (Clock::now() < due.load()) return;
+  due = Clock::now() + kInterval;
+  errands.Add([] { malloc_trim(0); });
 }
 
 }  // namespace
@@ -52,6 +64,23 @@ std::shared_ptr<const Timeline> Catalog::OpenTimeline(const Session& session) {
 std::shared_ptr<const Timeline> Catalog::TimelineOf(const Session& session) {
   return timelines_.Get(session.name, session.Version(),
                         [&] { return MakeTimeline(session, &errands_); });
+}
+
+void Catalog::ForgetTimelineOf(const Session& session) {
+  timelines_.ForgetIf(session.name, [](const Timeline&) { return true; });
+}
+
+void Catalog::ForgetWhatIsNotIn(const Listing& listing) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_forgetting_.load()) return;
+  next_forgetting_ = now + std::chrono::seconds(1);
+  std::set<std::string> versions;
+  for (const Session& session : listing.sessions) versions.insert(session.Version());
+  diff_sides_.KeepOnly(versions);
+  reports_.KeepOnly(versions);
+  timelines_.KeepOnly(versions);
+  tables_.KeepOnly(versions);
+  ReturnFreeMemoryNowAndThen(errands_);
 }
 
 }  // namespace fleetprof

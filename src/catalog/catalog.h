@@ -1,6 +1,8 @@
 // A log directory as a running viewer sees it: always current, and never read twice for nothing.
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <memory>
 
 #include "catalog/errands.h"
@@ -39,6 +41,13 @@ class Catalog {
   // The timeline that OpenTimeline last gave, or a new one if that is no longer held.
   std::shared_ptr<const Timeline> TimelineOf(const Session& session);
 
+  // For a timeline that could no longer read one of its files, such as a copy in the cache.
+  void ForgetTimelineOf(const Session& session);
+
+  // Frees the results, and so the open files, of sessions that were deleted or have changed. It may
+  // be called for every request: it looks at most once a second.
+  void ForgetWhatIsNotIn(const Listing& listing);
+
  private:
   const Location root_;
 
@@ -48,6 +57,7 @@ class Catalog {
   ResultCache<Report> reports_;
   ResultCache<Timeline> timelines_;
   TableCache tables_;
+  std::atomic<std::chrono::steady_clock::time_point> next_forgetting_{};
 };
 
 }  // namespace fleetprof

@@ -1,5 +1,6 @@
 #include "catalog/errands.h"
 
+#include <algorithm>
 #include <new>
 #include <utility>
 
@@ -7,6 +8,8 @@ namespace fleetprof {
 namespace {
 
 constexpr auto kQuietTime = std::chrono::seconds(1);
+// An errand holds on to its data, so a viewer that is never quiet must not put them off for ever.
+constexpr auto kLongestWait = std::chrono::seconds(5);
 constexpr auto kTimeToFinish = std::chrono::seconds(3);
 
 }  // namespace
@@ -22,8 +25,10 @@ Errands::~Errands() {
 
 void Errands::Add(std::function<void()> errand) {
   const std::lock_guard lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  if (waiting_.empty()) first_added_ = now;
+  start_at_ = std::min(now + kQuietTime, first_added_ + kLongestWait);
   waiting_.push_back(std::move(errand));
-  last_added_ = Clock::now();
   if (!thread_.joinable()) thread_ = std::thread(&Errands::Run, this);
   changed_.notify_all();
 }
@@ -33,8 +38,8 @@ void Errands::Run() {
   while (!stopping_ || (!waiting_.empty() && Clock::now() < give_up_at_)) {
     if (waiting_.empty()) {
       changed_.wait(lock);
-    } else if (!stopping_ && Clock::now() < last_added_ + kQuietTime) {
-      changed_.wait_until(lock, last_added_ + kQuietTime);
+    } else if (!stopping_ && Clock::now() < start_at_) {
+      changed_.wait_until(lock, Clock::time_point(start_at_));
     } else {
       std::function<void()> errand = std::move(waiting_.front());
       waiting_.pop_front();

@@ -26,7 +26,8 @@ class Errands {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::function<void()>> waiting_;
-  Clock::time_point last_added_;
+  Clock::time_point first_added_;  // Since none was waiting.
+  Clock::time_point start_at_;
   bool stopping_ = false;
   Clock::time_point give_up_at_;
   std::thread thread_;

@@ -105,6 +105,7 @@ bool LiveListing::IsSlow(Time now) const {
 const std::shared_ptr<const Listing>& LiveListing::Arranged() {
   if (arranged_) return arranged_;
   Listing listing = Arrange(root_, files_.All());
+  merger_.ForgetWhatIsNotIn(listing);
   if (merging_ == Merging::kOn) listing = merger_.Merge(root_, std::move(listing));
   return arranged_ = std::make_shared<const Listing>(std::move(listing));
 }

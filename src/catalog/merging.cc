@@ -215,6 +215,18 @@ Listing FolderMerger::Merge(const Location& root, Listing folders) const {
   return folders;
 }
 
+void FolderMerger::ForgetWhatIsNotIn(const Listing& folders) {
+  size_t listed = 0;
+  for (const Session& folder : folders.sessions) listed += folder.files.size();
+  const std::lock_guard lock(mutex_);
+  if (known_.size() <= 2 * listed) return;
+  std::map<Location, Known> kept;
+  for (const Session& folder : folders.sessions) {
+    for (const HostFile& host : folder.files) kept.insert(known_.extract(host.file.location));
+  }
+  known_ = std::move(kept);
+}
+
 std::optional<FolderMerger::Known> FolderMerger::Find(const FileInfo& file) const {
   const std::lock_guard lock(mutex_);
   const auto known = known_.find(file.location);

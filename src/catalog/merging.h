@@ -23,6 +23,9 @@ class FolderMerger {
   // is not known stays on its own. Siblings of `root` that did not merge with it are left out.
   Listing Merge(const Location& root, Listing folders) const;
 
+  // Forgets the windows of deleted files once they outnumber those in `folders`, a whole listing.
+  void ForgetWhatIsNotIn(const Listing& folders);
+
  private:
   struct Known {
     std::string version;

@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 namespace fleetprof {
@@ -53,6 +54,13 @@ class ResultCache {
     if (entry != entries_.end() && entry->finished && is_unwanted(*entry->result.get())) {
       entries_.erase(entry);
     }
+  }
+
+  // Drops the finished results of all other versions.
+  void KeepOnly(const std::set<std::string>& versions) {
+    const std::lock_guard lock(mutex_);
+    entries_.remove_if(
+        [&](const Entry& entry) { return entry.finished && !versions.contains(entry.version); });
   }
 
  private:

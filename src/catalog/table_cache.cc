@@ -75,7 +75,7 @@ absl::StatusOr<TableCache::TablePointer> TableCache::Get(const Session& session,
   const auto fill = [&]() -> Outcome {
     FP_ASSIGN_OR_RETURN(FilledTables filled, FillTables(session, {&definition, 1}, selection));
     return KeptTable{std::move(filled.tables.front()), std::move(filled.problems), ++fillings_,
-                     filled.hosts_read};
+                     filled.hosts_read, session.Version()};
   };
   return Unwrap(tables_.Get(KeyOf(session, definition.name, selection), session.Version(), fill));
 }
@@ -93,14 +93,16 @@ TableCache::Outcome TableCache::FillList(const Session& session, const Selection
   KeptTable list{{.table = ListOfTables(definitions, filled)},
                  filled.problems,
                  ++fillings_,
-                 filled.hosts_read};
+                 filled.hosts_read,
+                 session.Version()};
   // Alone, a table might read fewer hosts, escape another's failure, or give its own as an error.
   if (!selection.hosts.empty() || CountErrors(filled.problems) > 0) return list;
   for (size_t i = 0; i < definitions.size(); ++i) {
     FilledTable& each = filled.tables[i];
     if (each.table.rows.empty() && each.why_empty != definitions[i].why_empty) continue;
     tables_.Get(KeyOf(session, definitions[i].name, selection), session.Version(), [&] {
-      return KeptTable{std::move(each), filled.problems, ++fillings_, filled.hosts_read};
+      return KeptTable{std::move(each), filled.problems, ++fillings_, filled.hosts_read,
+                       session.Version()};
     });
   }
   return list;
@@ -112,7 +114,13 @@ absl::StatusOr<std::shared_ptr<const RowOrder>> TableCache::OrderOf(
   const std::string key =
       fmt::format("{} {} {} {}:{}{}", table.serial, unfold ? static_cast<int>(*unfold) : -1,
                   fmt::join(toggled, ","), sort.size(), sort, filter);
-  return Unwrap(orders_.Get(key, "", [&] { return Arrange(table.table, arrangement); }));
+  return Unwrap(
+      orders_.Get(key, table.session_version, [&] { return Arrange(table.table, arrangement); }));
+}
+
+void TableCache::KeepOnly(const std::set<std::string>& versions) {
+  tables_.KeepOnly(versions);
+  orders_.KeepOnly(versions);
 }
 
 }  // namespace fleetprof

@@ -14,6 +14,7 @@ struct KeptTable : FilledTable {
   std::vector<Problem> problems;
   uint64_t serial = 0;  // Differs for each filling.
   size_t hosts_read = 0;
+  std::string session_version;
 };
 
 // Thread-safe. Callers that want one table at once share its filling.
@@ -37,6 +38,9 @@ class TableCache {
   // Kept, so that the next page of a large table needs no sorting.
   absl::StatusOr<std::shared_ptr<const RowOrder>> OrderOf(const KeptTable& table,
                                                           const Arrangement& arrangement);
+
+  // Drops what was made from any other version of a session.
+  void KeepOnly(const std::set<std::string>& versions);
 
  private:
   using Outcome = absl::StatusOr<KeptTable>;

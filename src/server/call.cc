@@ -14,6 +14,7 @@ Call::Call(Catalog& catalog, const Request& request)
 absl::StatusOr<Snapshot> Call::List() {
   Snapshot snapshot = FreshListing().Get();
   FP_RETURN_IF_ERROR(CheckUsable(snapshot));
+  catalog_.ForgetWhatIsNotIn(*snapshot.listing);
   return snapshot;
 }
 
@@ -21,14 +22,33 @@ absl::StatusOr<const Session*> Call::FindSession(const std::string& parameter) {
   FP_ASSIGN_OR_RETURN(const std::string name, query_.Text(parameter));
   const Snapshot snapshot = FreshListing().GetWith(name);
   FP_RETURN_IF_ERROR(CheckUsable(snapshot));
-  return held_.emplace_back(snapshot.listing)->Find(name);
+  catalog_.ForgetWhatIsNotIn(*snapshot.listing);
+  FP_ASSIGN_OR_RETURN(const Session* session, held_.emplace_back(snapshot.listing)->Find(name));
+  return found_.emplace_back(session);
 }
 
 absl::StatusOr<const Session*> Call::FindSessionAtVersion() {
   FP_ASSIGN_OR_RETURN(const std::string version, query_.Text("version"));
   FP_ASSIGN_OR_RETURN(const Session* session, FindSession());
-  if (session->Version() != version) return absl::AbortedError("the session's files have changed");
-  return session;
+  if (session->Version() == version) return session;
+  found_.pop_back();
+  return absl::AbortedError("the session's files have changed");
+}
+
+bool Call::Recover(const absl::Status& failure) {
+  if (found_.empty() || !(absl::IsDataLoss(failure) || absl::IsAborted(failure))) return false;
+  catalog_.listing().Refresh();
+  bool may_fare_better = absl::IsAborted(failure);
+  for (const Session* session : std::exchange(found_, {})) {
+    const Snapshot snapshot = catalog_.listing().GetWith(session->name);
+    const absl::StatusOr<const Session*> now = snapshot.listing->Find(session->name);
+    if (!now.ok() || (*now)->Version() != session->Version()) {
+      may_fare_better = true;
+    } else if (absl::IsAborted(failure)) {
+      catalog_.ForgetTimelineOf(*session);
+    }
+  }
+  return may_fare_better;
 }
 
 LiveListing& Call::FreshListing() {

@@ -35,6 +35,10 @@ class Call {
   // The same, but ABORTED if its files are no longer those of the query's `version`.
   absl::StatusOr<const Session*> FindSessionAtVersion();
 
+  // Readies another try after a handler failed to read a session, and returns whether one may fare
+  // better: the listing was out of date, or a file that the session's timeline holds was cut.
+  bool Recover(const absl::Status& failure);
+
  private:
   LiveListing& FreshListing();
   absl::Status CheckUsable(const Snapshot& snapshot) const;
@@ -44,6 +48,7 @@ class Call {
   const Query query_;
   bool refreshed_ = false;
   std::vector<std::shared_ptr<const Listing>> held_;
+  std::vector<const Session*> found_;
 };
 
 }  // namespace fleetprof

@@ -21,10 +21,16 @@ std::string_view MethodOf(const Request& request) {
 Response Run(const Route& route, Catalog& catalog, const Request& request) {
   const auto call = std::make_shared<Call>(catalog, request);
   absl::StatusOr<Response> response = route.handler(*call);
+  constexpr int kMostTries = 3;
+  for (int tries = 1; tries < kMostTries && call->Recover(response.status()); ++tries) {
+    response = route.handler(*call);
+  }
   if (!response.ok()) return ErrorResponse(response.status());
   if (response->stream) {
     response->stream = [call, stream = std::move(response->stream)](const BodyWriter& write) {
-      return stream(write);
+      const absl::Status status = stream(write);
+      // It is too late for another try, but not to say that one may help.
+      return call->Recover(status) ? absl::AbortedError(status.message()) : status;
     };
   }
   return *std::move(response);
