@@ -4,7 +4,7 @@
 JOBS ?= $(shell nproc)
 
 .NOTPARALLEL:
-.PHONY: all package release-check demo test unit tsan web-unit e2e bench lint format clean
+.PHONY: all package release-check demo test unit tsan web-unit e2e bench soak lint format clean
 
 all: ## Build build/fleetprof, and its alias build/xprofiler
 	@scripts/install-packages build
@@ -56,6 +56,11 @@ bench: all ## Measure speed and memory beside XProf, xprof-rs and curl
 	@scripts/install-emulators
 	@cmake --build --preset release -j $(JOBS) --target bench_programs
 	@scripts/loopback-only build/venv/test/bin/python -m tools.bench $(BENCH_FLAGS)
+
+soak: all ## Have 32 clients browse for ten minutes while sessions come, change and go
+	@scripts/install-packages python
+	@scripts/install-emulators
+	@scripts/loopback-only python3 -m tools.soak $(SOAK_FLAGS)
 
 lint format: ## Check all code, or rewrite what a formatter can
 	@scripts/install-packages build python test lint

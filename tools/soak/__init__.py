@@ -1,0 +1,1 @@
+"""Many clients browse a viewer while its sessions come, change and go."""
