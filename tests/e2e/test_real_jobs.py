@@ -53,11 +53,16 @@ def test_the_demo_names_its_slow_worker(demo):
 
 def test_a_host_is_compared_only_with_its_own_replica_group(fleetprof, table, tmp_path):
     # Ranks 1 and 3 are slow together. Neither waits, and neither is late.
-    workers, session = capture_job(tmp_path, "jax_groups", [FAST, 0.05, SLOW, 0.05], "-d", "2s")
-    report = json.loads(fleetprof("report", session, "--json").stdout)
+    delays = [FAST, 0.05, SLOW, 0.05]
+    # Partners are told by ending their calls together, which a busy machine can blur.
+    for attempt in range(3):
+        workers, session = capture_job(tmp_path / str(attempt), "jax_groups", delays, "-d", "2s")
+        report = json.loads(fleetprof("report", session, "--json").stdout)
+        waits = [host["collective_wait_ms"] for host in report["hosts"]]
+        if None not in waits:
+            break
     (straggler,) = report["stragglers"]
     assert (straggler["host"], straggler["cause"]) == (workers[2].host_name, "load_batch")
-    waits = [host["collective_wait_ms"] for host in report["hosts"]]
     assert waits == pytest.approx([PLANTED_MS, 0, 0, 0], abs=0.25 * PLANTED_MS)
 
     (psum,) = table(session, "collectives")

@@ -85,9 +85,12 @@ class WaitCounter {
     return by_host;
   }
 
-  // Just before its end, since a step's last collective may end with the step.
+  // That of the last arrival. The end may be recorded after the next step has begun.
   std::optional<size_t> StepOf(const Group& group, size_t meeting) const {
-    return StepAt(host_, clock_, group.EndOf(meeting) - 1000);
+    const Member& first = group.members.front();
+    const double blocked = static_cast<double>(first.calls->blocked[meeting].begin) + first.shift;
+    const double all_there = std::max(group.meetings[meeting].last_started, blocked);
+    return StepAt(host_, clock_, std::min(all_there, group.EndOf(meeting) - 1000));
   }
 
   bool AllRecord(Interval step) const {

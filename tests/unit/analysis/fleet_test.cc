@@ -32,6 +32,7 @@ struct Job {
   std::map<int, int> numbers_ahead;
   std::function<bool(int host, int step)> records = [](int, int) { return true; };
   bool marks_steps = true;
+  Extra recorded_late_ms = [](int, int) { return 0; };  // The all-reduce's end.
 
   Summary Run() const {
     std::mt19937 random(seed);
@@ -57,7 +58,8 @@ struct Job {
         spaces[h].Thread("ops").AddOp("dot.1", loaded[h], arrived[h] - loaded[h]);
         spaces[h]
             .Thread("gloo" + std::to_string(step % 2))
-            .AddOp("all-reduce.2", arrived[h], end - arrived[h]);
+            .AddOp("all-reduce.2", arrived[h],
+                   end - arrived[h] + std::llround(recorded_late_ms(h, step) * kMs));
       }
       start = end;
     }
@@ -82,6 +84,14 @@ void ExpectOnly(const Summary& summary, const std::string& host, double lost_ms,
   EXPECT_EQ(summary.stragglers[0].host, host);
   EXPECT_NEAR(summary.stragglers[0].lost_ms, lost_ms, tolerance);
   EXPECT_EQ(summary.stragglers[0].cause.value_or(Cause()).suspect.name, cause);
+}
+
+TEST(Fleet, ACollectiveThatEndsAfterItsStepStillCountsThere) {
+  const auto in_odd_steps = [](int, int step) { return 0.3 * (step % 2); };
+  const Summary summary = Job{.input_ms = On(1, 20), .recorded_late_ms = in_odd_steps}.Run();
+  ASSERT_EQ(summary.stragglers.size(), 1);
+  EXPECT_EQ(summary.stragglers[0].late_share, 1);
+  EXPECT_NEAR(summary.stragglers[0].lost_ms, 20, 0.01);
 }
 
 TEST(Fleet, NamesTheHostWithSlowInput) {
