@@ -35,7 +35,7 @@ std::string_view NameOf(State state) {
   return kNames[static_cast<int>(state)];
 }
 
-std::string Summary(const CollectPlan& plan, const CollectOutcome& outcome) {
+std::string ClosingLine(const CollectPlan& plan, const CollectOutcome& outcome) {
   if (outcome.files.empty() && outcome.problems.empty()) {
     return fmt::format(
         "Nothing to ship: no trace (*.xplane.pb, *.xplane.riegeli) or event file was found under "
@@ -117,7 +117,7 @@ class Terminal final : public CollectObserver {
       progress_.Clear();
       fmt::print("{}\n", AsJson(plan_, outcome));
     } else {
-      PrintResult(Summary(plan_, outcome));
+      PrintResult(ClosingLine(plan_, outcome));
     }
     for (const std::string& command : outcome.commands_to_finish) {
       OnNotice("Not everything was shipped. To finish, run: " + command);

@@ -31,7 +31,7 @@ struct ConnectFlags {
   InstanceFlags common;
 };
 
-FlagParser Mode(bool* is_proxy) {
+FlagParser ModeParser(bool* is_proxy) {
   return [is_proxy](const std::string& text) {
     *is_proxy = text == "proxy";
     if (*is_proxy || text == "ssh") return absl::OkStatus();
@@ -131,7 +131,7 @@ Command ConnectCommand() {
                  {"-z,--zone", "ZONE", "Where it is. Without one, on this machine", &options->zone},
                  {"-m,--mode", "ssh|proxy",
                   "ssh (default) prints the tunnel's URL; proxy the shareable",
-                  Mode(&options->show_shareable_url)},
+                  ModeParser(&options->show_shareable_url)},
                  {"-p,--port", "N", "The port on this machine (default 6006)",
                   IntegerIn(1, UINT16_MAX, &options->port)},
                  {"--host-port", "N", "The viewer's own port (default 6006 on a VM)",

@@ -49,6 +49,15 @@ void Append(const Cell& cell, decltype(AppendCsv)* quote, std::string_view absen
             std::string& out) {
   constexpr int kDigits = 13;
   constexpr double kFirstRounded = 1e13;
+  const auto append_real = [&](double value) {
+    if (!std::isfinite(value)) {
+      out += absent;
+    } else if (std::abs(value) < kFirstRounded && value == static_cast<int64_t>(value)) {
+      AppendNumber(out, static_cast<int64_t>(value));
+    } else {
+      AppendNumber(out, value, std::chars_format::general, kDigits);
+    }
+  };
   std::visit(
       [&]<typename T>(const T& value) {
         if constexpr (std::is_same_v<T, std::monostate>) {
@@ -59,12 +68,8 @@ void Append(const Cell& cell, decltype(AppendCsv)* quote, std::string_view absen
           out += value ? "true" : "false";
         } else if constexpr (!std::is_same_v<T, double>) {
           AppendNumber(out, value);
-        } else if (!std::isfinite(value)) {
-          out += absent;
-        } else if (std::abs(value) < kFirstRounded && value == static_cast<int64_t>(value)) {
-          AppendNumber(out, static_cast<int64_t>(value));
         } else {
-          AppendNumber(out, value, std::chars_format::general, kDigits);
+          append_real(value);
         }
       },
       cell.value());

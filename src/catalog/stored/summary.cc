@@ -14,7 +14,7 @@ FP_STORED_FIELDS(Steps, list, name, numbered, inferred, marked_on_host);
 
 template <>
 struct Form<HostSteps> {
-  static_assert(sizeof(HostSteps) == sizeof(Steps) + sizeof(HostSteps::by_plane));
+  static_assert(sizeof(HostSteps) == sizeof(Steps) + sizeof(decltype(HostSteps::by_plane)));
   static void Put(Encoder& out, const HostSteps& steps) {
     out.Put(static_cast<const Steps&>(steps), steps.by_plane);
   }
