@@ -81,7 +81,9 @@ absl::Status HostError(HostFailure failure, const std::string& message) {
 }
 
 absl::Status AsHostError(HostFailure failure, absl::Status status) {
-  status.SetPayload(kPayloadKey, absl::Cord(std::string(NameOf(failure))));
+  // From a view: Clang and GCC, which built Abseil, name the constructor from a string differently.
+  const std::string_view name = NameOf(failure);
+  status.SetPayload(kPayloadKey, absl::Cord(absl::string_view(name.data(), name.size())));
   return status;
 }
 
