@@ -52,7 +52,8 @@ std::vector<Interval> StepWindowsOn(size_t plane, const HostSteps& steps) {
   std::vector<Interval> windows;
   for (size_t i = 0; i < steps.list.size(); ++i) {
     const Picos begin = steps.On(plane).list[i].window.begin;
-    windows.push_back({begin, begin + steps.list[i].window.length()});
+    const Picos room = std::max<Picos>(2 * kMaxPicos - begin, 0);
+    windows.push_back({begin, begin + std::min(steps.list[i].window.length(), room)});
   }
   return windows;
 }

@@ -54,11 +54,12 @@ absl::StatusOr<std::vector<Address>> ParseLine(std::string_view line, int defaul
 
 absl::StatusOr<std::vector<Address>> ParseHostsFile(std::string_view name, std::string_view bytes,
                                                     int default_port) {
-  const std::vector<std::string> lines = absl::StrSplit(Normalize(bytes), '\n');
   std::vector<Address> addresses;
-  for (size_t i = 0; i < lines.size(); ++i) {
-    const auto found = ParseLine(lines[i], default_port);
-    if (!found.ok()) return WithContext(fmt::format("{}:{}", name, i + 1), found.status());
+  size_t number = 0;
+  for (const absl::string_view line : absl::StrSplit(Normalize(bytes), '\n')) {
+    ++number;
+    const auto found = ParseLine({line.data(), line.size()}, default_port);
+    if (!found.ok()) return WithContext(fmt::format("{}:{}", name, number), found.status());
     addresses.insert(addresses.end(), found->begin(), found->end());
   }
   if (addresses.empty()) {

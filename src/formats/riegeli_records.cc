@@ -9,6 +9,7 @@
 #include <optional>
 #include <protozero/varint.hpp>
 
+#include "base/expansion.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "store/riegeli_framing.h"
@@ -108,7 +109,7 @@ absl::StatusOr<Records> Unpack(const ByteSource& file, const Chunk& chunk) {
 class RecordReader {
  public:
   RecordReader(const ByteSource& file, const RecordVisitor& visit)
-      : file_(file), visit_(visit), allowance_(UnpackLimit(file)) {}
+      : file_(file), visit_(visit), allowance_(ExpansionLimit(file.size())) {}
 
   // Reads from the chunk at `offset` until `wanted` chunks with records have been met, or the file
   // ends. Returns where it stopped.
@@ -170,7 +171,7 @@ class RecordReader {
     if (chunk.decoded_size > allowance_) {
       return absl::ResourceExhaustedError(
           fmt::format("too large: it claims to unpack to over {}, the limit for a file of {}",
-                      FormatBytes(UnpackLimit(file_)), FormatBytes(file_.size())));
+                      FormatBytes(ExpansionLimit(file_.size())), FormatBytes(file_.size())));
     }
     allowance_ -= chunk.decoded_size;
     constexpr uint64_t kBatchBytes = 32 << 20;

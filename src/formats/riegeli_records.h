@@ -12,12 +12,10 @@ namespace fleetprof::riegeli {
 
 using RecordVisitor = std::function<absl::Status(std::string_view record)>;
 
-// The most that a file's records may unpack to, so that a small file cannot fill memory or disk.
-inline uint64_t UnpackLimit(const ByteSource& file) { return (16 << 20) + 256 * file.size(); }
-
 // Visits the whole records in order, holding only a few chunks at a time. Damaged chunks and a
 // cut-off end are skipped, and each kind of loss gives a warning. With no whole record it is an
-// error: OUT_OF_RANGE if the file is cut off, else DATA_LOSS.
+// error: OUT_OF_RANGE if the file is cut off, else DATA_LOSS. RESOURCE_EXHAUSTED, before they are
+// unpacked, for records that pass the file's ExpansionLimit.
 absl::StatusOr<std::vector<std::string>> VisitRecords(const ByteSource& file,
                                                       const RecordVisitor& visit);
 

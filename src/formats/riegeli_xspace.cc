@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/expansion.h"
 #include "base/text.h"
 #include "formats/riegeli_records.h"
 #include "formats/xspace_merger.h"
@@ -12,7 +13,7 @@ namespace {
 
 absl::Status WriteMerged(const FileReader& file, int fd) {
   // Merging adds a little to each line, which a made-up file could multiply.
-  const uint64_t limit = 2 * riegeli::UnpackLimit(file);
+  const uint64_t limit = 2 * ExpansionLimit(file.size());
   uint64_t size = 0;
   const std::unique_ptr<Merger> merger = MakeMerger([&](std::string_view bytes) {
     if (size + bytes.size() > limit) {

@@ -5,8 +5,10 @@
 #include <charconv>
 #include <memory>
 
+#include "base/expansion.h"
 #include "base/text.h"
 #include "formats/xspace_arguments.h"
+#include "formats/xspace_limits.h"
 
 namespace fleetprof::xspace {
 namespace {
@@ -29,10 +31,15 @@ uint64_t ProgramIdOf(const Metadata& program, const StatNames& names) {
 class StatPicker {
  public:
   StatPicker(const StatNames& stat_names, std::span<const std::string_view> wanted)
-      : stat_names_(stat_names), slots_(stat_names.size()), picked_(wanted.size()) {
+      : stat_names_(stat_names),
+        slots_(stat_names.size()),
+        is_wanted_(stat_names.size()),
+        picked_(wanted.size()) {
     for (const auto& [id, name] : stat_names) {
       const auto found = std::ranges::find(wanted, name);
-      if (found != wanted.end()) slots_[id] = 1 + (found - wanted.begin());
+      if (found == wanted.end()) continue;
+      slots_[id] = 1 + (found - wanted.begin());
+      is_wanted_[id] = 1;
     }
   }
 
@@ -41,7 +48,9 @@ class StatPicker {
   }
 
   std::span<const ArgumentView> Nothing() {
-    for (; filled_ != 0; filled_ &= filled_ - 1) picked_[std::countr_zero(filled_)] = {};
+    for (; filled_ != 0; filled_ &= filled_ - 1) {
+      for (size_t i = std::countr_zero(filled_); i < picked_.size(); i += 64) picked_[i] = {};
+    }
     return picked_;
   }
 
@@ -60,16 +69,19 @@ class StatPicker {
 
   std::span<const ArgumentView> FromMetadata(std::string_view entry) {
     Nothing();
-    ParseMetadataEntry(entry, slots_, metadata_);
-    for (const Stat& stat : metadata_.stats) Place(slots_.Get(stat.id)) = stat.View(stat_names_);
+    ParseMetadataEntry(entry, is_wanted_, metadata_);
+    for (const Stat& stat : metadata_.stats) Pick(stat);
     return picked_;
   }
+
+  // Of all the texts that it has picked, which visitors may copy.
+  uint64_t text_bytes() const { return text_bytes_; }
 
  private:
   [[gnu::always_inline]] void Offer(std::string_view stat, const char* readable_end) {
     std::string_view rest = stat;
     if (wire::TakeKey(rest, kStatMetadataId)) {
-      const uint8_t slot = slots_.Get(wire::TakeSmallVarint(rest));
+      const uint32_t slot = slots_.Get(wire::TakeSmallVarint(rest));
       if (slot == 0) return;
       // Built in place: copying a variant that was just written in parts stalls the processor.
       if (wire::TakeKey(rest, kStatUint64)) {
@@ -85,36 +97,46 @@ class StatPicker {
     OfferAny(stat);
   }
 
-  [[gnu::noinline]] void OfferAny(std::string_view bytes) {
-    const Stat stat = ParseStat(bytes);
-    if (const uint8_t slot = slots_.Get(stat.id)) Place(slot) = stat.View(stat_names_);
+  [[gnu::noinline]] void OfferAny(std::string_view bytes) { Pick(ParseStat(bytes)); }
+
+  void Pick(const Stat& stat) {
+    const uint32_t slot = slots_.Get(stat.id);
+    if (slot != 0) text_bytes_ += (Place(slot) = stat.View(stat_names_)).Text().size();
   }
 
-  ArgumentView& Place(uint8_t slot) {
-    if (slot == 0) return unwanted_;
-    filled_ |= uint64_t{1} << (slot - 1);
+  ArgumentView& Place(uint32_t slot) {
+    filled_ |= uint64_t{1} << (slot - 1) % 64;
     return picked_[slot - 1];
   }
 
   const StatNames& stat_names_;
-  IdMap<uint8_t> slots_;  // 1 plus an index into `picked_`. No caller asks for more than 64 names.
+  IdMap<uint32_t> slots_;  // 1 plus an index into `picked_`.
+  IdMap<uint8_t> is_wanted_;
   std::vector<ArgumentView> picked_;
-  uint64_t filled_ = 0;  // A bit for each of them that has a value.
-  ArgumentView unwanted_;
+  uint64_t filled_ = 0;  // A bit for each of them that has a value; every 64th shares one.
+  uint64_t text_bytes_ = 0;
   Metadata metadata_;
 };
 
 class XSpaceDetails final : public Details {
  public:
   XSpaceDetails(std::shared_ptr<const FileReader> file, std::vector<PlaneSource> planes)
-      : file_(std::move(file)), planes_(std::move(planes)) {}
+      : file_(std::move(file)), planes_(std::move(planes)) {
+    for (const PlaneSource& plane : planes_) track_count_ += plane.tracks.size();
+  }
 
   absl::StatusOr<std::vector<Argument>> Arguments(size_t plane, size_t track,
                                                   uint32_t stored_index) const override {
     const std::unique_ptr<ArgumentReader> reader = NewArgumentReader();
     FP_ASSIGN_OR_RETURN(const auto entries, reader->Read(plane, track, stored_index));
     std::vector<Argument> arguments;
-    for (const auto& [name, value] : entries) arguments.push_back(Argument::CopyOf(name, value));
+    const uint64_t limit = ExpansionLimit(file_->size());
+    uint64_t copied = 0;
+    for (const auto& [name, value] : entries) {
+      copied += name.size() + value.Text().size();
+      if (copied > limit) return TooRepetitive(limit);
+      arguments.push_back(Argument::CopyOf(name, value));
+    }
     return arguments;
   }
 
@@ -127,6 +149,7 @@ class XSpaceDetails final : public Details {
     StatPicker picker(planes_[plane].stat_names, names);
     const TrackSource& source = planes_[plane].tracks[track];
     const bool must_read = picker.WantsAnyOf(source.stat_ids);
+    const uint64_t limit = TextLimitOf(source);
     size_t index = 0;
     std::string bytes;  // Not the thread's scratch, because the visitor may read too.
     for (const Chunk& chunk : source.chunks) {
@@ -138,6 +161,7 @@ class XSpaceDetails final : public Details {
         protozero::pbf_reader line = Reader(bytes);
         while (index < end && line.next(kLineEvent >> 3, kLengthDelimited)) {
           visit(index++, picker.FromEvent(TakeBytes(line), bytes.data() + bytes.size()));
+          if (picker.text_bytes() > limit) return TooRepetitive(limit);
         }
       } catch (const protozero::exception&) {
         return DamagedAt(chunk.extent.begin);
@@ -153,6 +177,7 @@ class XSpaceDetails final : public Details {
     StatPicker picker(source.stat_names, names);
     // Entries lie side by side, mostly in the order asked for, so one read serves many.
     constexpr uint64_t kReadAhead = 256 << 10;
+    const uint64_t limit = ExpansionLimit(file_->size());
     Extent held{};
     std::string bytes;
     for (size_t i = 0; i < stored_ids.size(); ++i) {
@@ -173,6 +198,7 @@ class XSpaceDetails final : public Details {
       } catch (const protozero::exception&) {
         return DamagedAt(entry.begin);
       }
+      if (picker.text_bytes() > limit) return TooRepetitive(limit);
     }
     return absl::OkStatus();
   }
@@ -204,6 +230,13 @@ class XSpaceDetails final : public Details {
   }
 
  private:
+  // What its own bytes allow, and an equal share of what the file's do: the texts lie outside it.
+  uint64_t TextLimitOf(const TrackSource& track) const {
+    uint64_t size = 0;
+    for (const Chunk& chunk : track.chunks) size += chunk.extent.size();
+    return ExpansionLimit(size) - ExpansionLimit(0) + ExpansionLimit(file_->size()) / track_count_;
+  }
+
   absl::Status Read(Extent extent, std::string& bytes) const {
     bytes.resize(extent.size());
     FP_RETURN_IF_ERROR(file_->ReadAt(extent.begin, bytes));
@@ -212,6 +245,7 @@ class XSpaceDetails final : public Details {
 
   std::shared_ptr<const FileReader> file_;
   std::vector<PlaneSource> planes_;
+  size_t track_count_ = 0;
 };
 
 }  // namespace

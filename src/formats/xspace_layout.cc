@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "base/expansion.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "formats/xspace_limits.h"
 
 namespace fleetprof::xspace {
 namespace {
@@ -16,11 +18,12 @@ absl::Status InnerStatus(const FieldCursor& cursor) {
   return absl::IsOutOfRange(status) ? absl::DataLossError(status.message()) : status;
 }
 
-absl::Status ScanSpace(const FileReader& file, Layout& layout) {
+absl::Status ScanSpace(const FileReader& file, Planes planes, Layout& layout) {
   const uint64_t size = file.info().size;
   FieldCursor cursor(file, {0, size}, 4096);
   while (cursor.Next()) {
     if (cursor.key() == kSpacePlane) {
+      if (planes == Planes::kWhole && layout.planes.size() == kMostPlanes) return TooManyPlanes();
       layout.planes.push_back({.extent = cursor.payload()});
     } else if (cursor.key() == kSpaceError) {
       layout.errors.push_back(ToValidUtf8(cursor.ReadPayload()));
@@ -42,12 +45,25 @@ absl::Status ScanSpace(const FileReader& file, Layout& layout) {
   return InnerStatus(cursor);
 }
 
+// Each gets its own copy of the texts that it refers to.
+absl::Status AddOwnStats(const std::vector<std::string>& stats, PlaneLayout& plane) {
+  const uint64_t limit = ExpansionLimit(plane.extent.size());
+  uint64_t copied = 0;
+  for (const std::string& stat : stats) {
+    const Argument& added = plane.stats.emplace_back(ParseStat(stat).ToArgument(plane.stat_names));
+    copied += added.name.size() + added.View().Text().size();
+    if (copied > limit) return TooRepetitive(limit);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ScanPlane(const FileReader& file, PlaneLayout& plane) {
   FieldCursor cursor(file, plane.extent);
   std::vector<std::string> stats;  // Parsed last, since their names may follow them.
   try {
     while (cursor.Next()) {
       if (cursor.key() == kPlaneName) {
+        FP_RETURN_IF_ERROR(CheckNameLength(NameKind::kPlane, cursor.payload().size()));
         plane.name = ToValidUtf8(cursor.ReadPayload());
       } else if (cursor.key() == kPlaneLine) {
         plane.lines.push_back({.extent = cursor.payload()});
@@ -55,14 +71,13 @@ absl::Status ScanPlane(const FileReader& file, PlaneLayout& plane) {
         plane.event_metadata.push_back(cursor.payload());
       } else if (cursor.key() == kPlaneStatMetadata) {
         const Metadata entry = ParseMetadataEntry(cursor.ReadPayload());
+        FP_RETURN_IF_ERROR(CheckNameLength(NameKind::kStat, entry.name.size()));
         plane.stat_names[entry.id] = ToValidUtf8(entry.name);
       } else if (cursor.key() == kPlaneStat) {
         stats.emplace_back(cursor.ReadPayload());
       }
     }
-    for (const std::string& stat : stats) {
-      plane.stats.push_back(ParseStat(stat).ToArgument(plane.stat_names));
-    }
+    FP_RETURN_IF_ERROR(AddOwnStats(stats, plane));
   } catch (const protozero::exception&) {
     return DamagedAt(cursor.payload().begin);
   }
@@ -95,14 +110,15 @@ Segment ScanSegment(const FileReader& file, LineLayout* line, Extent range, uint
       segment.id = static_cast<int64_t>(cursor.varint());
     } else if (cursor.key() == kLineTimestampNs) {
       segment.timestamp_ns = static_cast<int64_t>(cursor.varint());
-    } else if (cursor.key() == kLineName) {
-      segment.name = ToValidUtf8(cursor.ReadPayload());
-    } else if (cursor.key() == kLineDisplayName) {
-      segment.display_name = ToValidUtf8(cursor.ReadPayload());
+    } else if (cursor.key() == kLineName || cursor.key() == kLineDisplayName) {
+      segment.status = CheckNameLength(NameKind::kLine, cursor.payload().size());
+      if (!segment.status.ok()) break;
+      (cursor.key() == kLineName ? segment.name.emplace() : segment.display_name) =
+          ToValidUtf8(cursor.ReadPayload());
     }
   }
   segment.chunk.extent = {start, cursor.position()};
-  segment.status = InnerStatus(cursor);
+  segment.status.Update(InnerStatus(cursor));
   return segment;
 }
 
@@ -175,17 +191,6 @@ absl::Status ScanLines(const FileReader& file, Layout& layout, size_t chunk_size
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<Layout> ScanLayout(const FileReader& file, size_t chunk_size) {
-  Layout layout;
-  FP_RETURN_IF_ERROR(ScanSpace(file, layout));
-  FP_RETURN_IF_ERROR(ParallelForUntilError(
-      layout.planes.size(), [&](size_t i) { return ScanPlane(file, layout.planes[i]); }));
-  FP_RETURN_IF_ERROR(ScanLines(file, layout, chunk_size));
-  return layout;
-}
-
 void JoinPlaneParts(Layout& layout) {
   absl::flat_hash_map<std::string, size_t> index_of;
   for (PlaneLayout& part : std::exchange(layout.planes, {})) {
@@ -197,6 +202,18 @@ void JoinPlaneParts(Layout& layout) {
     std::ranges::move(part.stats, std::back_inserter(plane.stats));
     plane.stat_names.merge(part.stat_names);
   }
+}
+
+}  // namespace
+
+absl::StatusOr<Layout> ScanLayout(const FileReader& file, Planes planes, size_t chunk_size) {
+  Layout layout;
+  FP_RETURN_IF_ERROR(ScanSpace(file, planes, layout));
+  FP_RETURN_IF_ERROR(ParallelForUntilError(
+      layout.planes.size(), [&](size_t i) { return ScanPlane(file, layout.planes[i]); }));
+  FP_RETURN_IF_ERROR(ScanLines(file, layout, chunk_size));
+  if (planes == Planes::kInParts) JoinPlaneParts(layout);
+  return layout;
 }
 
 }  // namespace fleetprof::xspace

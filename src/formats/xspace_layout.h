@@ -42,11 +42,11 @@ struct Layout {
   std::vector<std::string> notes;  // What a Merger had to say about its input.
 };
 
+// A Merger writes each plane in many parts, which the layout joins.
+enum class Planes { kWhole, kInParts };
+
 // Scans in parallel, also within a long line, aiming at chunks of `chunk_size` bytes.
 // OUT_OF_RANGE if the file is cut off; DATA_LOSS if it is damaged or no XSpace.
-absl::StatusOr<Layout> ScanLayout(const FileReader& file, size_t chunk_size);
-
-// Makes one plane of the parts that a Merger wrote for it.
-void JoinPlaneParts(Layout& layout);
+absl::StatusOr<Layout> ScanLayout(const FileReader& file, Planes planes, size_t chunk_size);
 
 }  // namespace fleetprof::xspace

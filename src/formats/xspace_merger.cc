@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "formats/xspace_limits.h"
 #include "formats/xspace_parts.h"
 #include "store/digests.h"
 
@@ -232,6 +233,7 @@ class SpaceMerger final : public Merger {
     ++records_;
     try {
       const std::vector<std::string_view> planes = FieldsOf(record, kSpacePlane);
+      if (planes.size() > kMostPlanes) return TooManyPlanes();
       const int64_t shift_ns = ShiftOf(planes);
       for (const std::string_view plane : planes) {
         const std::string_view name = FieldOf(plane, kPlaneName);
@@ -239,6 +241,7 @@ class SpaceMerger final : public Merger {
         part.reserve(plane.size() + plane.size() / 8);
         AppendBytes(part, kPlaneName, name);
         planes_[std::string(name)].Add(plane, shift_ns, part);
+        if (planes_.size() > kMostPlanes) return TooManyPlanes();
         FP_RETURN_IF_ERROR(Write(kSpacePlane, part));
       }
       return WriteNewTexts(record);

@@ -12,7 +12,7 @@
 namespace fleetprof::xspace {
 
 // Planes are matched by name, lines by id, and metadata by content. The output is an XSpace in
-// which a plane comes in many parts of one name that agree on all ids: see JoinPlaneParts. Only
+// which a plane comes in many parts of one name that agree on all ids: see Planes::kInParts. Only
 // names are kept from one record to the next.
 class Merger {
  public:

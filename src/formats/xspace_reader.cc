@@ -6,12 +6,14 @@
 #include <map>
 #include <numeric>
 
+#include "base/expansion.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "formats/diagnosis.h"
 #include "formats/riegeli_xspace.h"
 #include "formats/xspace_details.h"
 #include "formats/xspace_events.h"
+#include "formats/xspace_limits.h"
 #include "formats/xspace_parts.h"
 #include "store/riegeli_framing.h"
 
@@ -209,6 +211,18 @@ class TraceBuilder {
   uint64_t clamped_times_ = 0;
 };
 
+// Types share their text, but analyses and tables copy it for each of them.
+absl::Status CheckTextOfTypes(const Trace& trace, uint64_t limit) {
+  uint64_t bytes = 0;
+  for (const Plane& plane : trace.planes) {
+    for (const EventType& type : plane.types) {
+      bytes += std::max(type.name.size(), type.long_name.size()) + type.hlo_op.size() +
+               type.hlo_module.size() + type.hlo_category.size();
+    }
+  }
+  return bytes <= limit ? absl::OkStatus() : TooRepetitive(limit);
+}
+
 absl::StatusOr<Trace> Decode(const std::shared_ptr<const FileReader>& file, Layout layout) {
   const auto is_real = [](const PlaneLayout& p) { return !p.name.empty() || !p.lines.empty(); };
   if (std::ranges::none_of(layout.planes, is_real) && layout.errors.empty() &&
@@ -217,6 +231,7 @@ absl::StatusOr<Trace> Decode(const std::shared_ptr<const FileReader>& file, Layo
   }
   FP_ASSIGN_OR_RETURN(Trace trace, TraceBuilder(file, std::move(layout)).Build());
   FP_RETURN_IF_ERROR(file->CheckUnchanged());
+  FP_RETURN_IF_ERROR(CheckTextOfTypes(trace, ExpansionLimit(file->size())));
   return trace;
 }
 
@@ -225,8 +240,8 @@ absl::StatusOr<Trace> DecodeAnyForm(std::shared_ptr<const FileReader> file, size
   if (is_riegeli) {
     FP_ASSIGN_OR_RETURN(file, OpenMerged(*file));
   }
-  FP_ASSIGN_OR_RETURN(Layout layout, ScanLayout(*file, chunk_size));
-  if (is_riegeli) JoinPlaneParts(layout);
+  FP_ASSIGN_OR_RETURN(
+      Layout layout, ScanLayout(*file, is_riegeli ? Planes::kInParts : Planes::kWhole, chunk_size));
   return Decode(file, std::move(layout));
 }
 

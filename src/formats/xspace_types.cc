@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
+#include "formats/xspace_limits.h"
 
 namespace fleetprof::xspace {
 namespace {
@@ -65,6 +66,8 @@ absl::Status TypeTable::ReadMetadata(const FileReader& file) {
       const Extent entry = entries[next];
       try {
         ParseMetadataEntry(bytes.substr(entry.begin - batch.begin, entry.size()), roles_, metadata);
+        FP_RETURN_IF_ERROR(CheckNameLength(
+            NameKind::kEvent, std::max(metadata.name.size(), metadata.display_name.size())));
         plane_.types.push_back(TypeFromMetadata(metadata));
         entries_[metadata.id] = plane_.types.size();
       } catch (const protozero::exception&) {
@@ -114,13 +117,14 @@ EventType TypeTable::TypeFromMetadata(const Metadata& metadata) {
   for (const Stat& stat : metadata.stats) {
     switch (RoleOf(stat.id)) {
       case Role::kHloOp:
-        type.hlo_op = Copy(stat.View(stat_names()).Text());
+        // Nearly every type has an op of its own, which is not worth looking up.
+        type.hlo_op = stat.value_field == kStatText ? Copy(stat.bytes) : TextOf(stat);
         break;
       case Role::kHloModule:
-        type.hlo_module = kept_[Keep(stat.View(stat_names()).Text())];
+        type.hlo_module = TextOf(stat);
         break;
       case Role::kHloCategory:
-        type.hlo_category = kept_[Keep(stat.View(stat_names()).Text())];
+        type.hlo_category = TextOf(stat);
         break;
       case Role::kProgramId:
         type.program_id = stat.View(stat_names()).Integer();
@@ -137,7 +141,19 @@ EventType TypeTable::TypeFromMetadata(const Metadata& metadata) {
 
 std::string_view TypeTable::TextOf(const TypeKey& key, Role role, uint64_t value) {
   const bool is_inline = (key.inline_text & TypeKey::Bit(role)) != 0;
-  return kept_[is_inline ? value : Keep(NameOf(stat_names(), value))];
+  return is_inline ? kept_[value] : ReferredText(value);
+}
+
+std::string_view TypeTable::TextOf(const Stat& stat) {
+  if (stat.value_field == kStatReference) return ReferredText(stat.bits);
+  return kept_[Keep(stat.View(stat_names()).Text())];
+}
+
+// A reference costs the same however long its text is.
+std::string_view TypeTable::ReferredText(uint64_t id) {
+  const auto [known, is_new] = referred_texts_.try_emplace(id);
+  if (is_new) known->second = Copy(NameOf(stat_names(), id));
+  return known->second;
 }
 
 // The plane's strings are blocks that never outgrow their room, so views into them stay valid.

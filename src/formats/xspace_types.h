@@ -107,6 +107,8 @@ class TypeTable {
   uint32_t Refine(const TypeKey& key);
   EventType TypeFromMetadata(const Metadata& metadata);
   std::string_view TextOf(const TypeKey& key, Role role, uint64_t value);
+  std::string_view TextOf(const Stat& stat);
+  std::string_view ReferredText(uint64_t id);
   std::string_view Copy(std::string_view text);
   size_t Keep(std::string_view text);
 
@@ -124,6 +126,7 @@ class TypeTable {
   std::deque<Refined> shortcut_targets_;
   std::vector<std::string_view> kept_;
   absl::flat_hash_map<std::string_view, size_t> index_of_kept_;
+  absl::flat_hash_map<uint64_t, std::string_view> referred_texts_;
 };
 
 }  // namespace fleetprof::xspace

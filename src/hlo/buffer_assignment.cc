@@ -65,6 +65,8 @@ class AssignmentReader {
                   .shape_index = proto.Child(3).List(3),
                   .memory_space = proto.Int(4),
                   .bytes = Size(proto.Int(2))};
+    sound_ = sound_ && buffer.shape_index.size() <= Shape::kMaxNesting;
+    if (!sound_) return;
     if (buffer.instruction != nullptr) {
       buffer.shape = PartOf(buffer.instruction->shape, buffer.shape_index);
     }

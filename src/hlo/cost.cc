@@ -48,8 +48,8 @@ Cost Sum(const Cost& a, const Cost& b) {
   return sum;
 }
 
-Cost MatrixCost(const Module& module, const Instruction& instruction) {
-  const std::optional<double> flops = MatrixFlops(module, instruction);
+Cost MatrixCost(const Module& module, const Instruction& instruction, int64_t& steps_left) {
+  const std::optional<double> flops = MatrixFlops(module, instruction, steps_left);
   if (!flops || !std::isfinite(*flops)) return {.multiplies_matrices = true};
   const int bits = std::max(OperandShape(module, instruction, 0).ElementBits(),
                             OperandShape(module, instruction, 1).ElementBits());
@@ -101,7 +101,7 @@ Cost CostModel::Arithmetic(const Instruction& instruction) {
   const auto operand = [&](size_t i) { return Elements(OperandShape(module_, instruction, i)); };
   if (IsIn(kOnlyMoving, opcode)) return Plain(0);
   if (IsElementwise(opcode)) return Plain(elements);
-  if (IsMatrixOp(instruction)) return MatrixCost(module_, instruction);
+  if (IsMatrixOp(instruction)) return MatrixCost(module_, instruction, steps_left_);
   if (opcode == "fusion" || opcode == "call") return Applying(instruction, 1);
   if (opcode == "map") return Applying(instruction, elements);
   if (opcode == "reduce") return Applying(instruction, std::max(operand(0) - elements, 0.0));

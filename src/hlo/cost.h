@@ -36,6 +36,8 @@ class CostModel {
 
   const Module& module_;
   std::map<uint32_t, Cost> computations_;
+  // A few bytes can describe a window of millions of taps. This many take under a second.
+  int64_t steps_left_ = 1 << 26;
 };
 
 }  // namespace fleetprof::hlo

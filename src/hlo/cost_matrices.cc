@@ -45,7 +45,8 @@ std::optional<double> DotFlops(const Shape& left, const Ints& contracted, const 
 
 // Along one axis, the pairs of an output and a tap of the kernel that meet an input, and not
 // padding or a hole between dilated inputs.
-std::optional<double> Meetings(const WindowDimension& window, int64_t inputs, int64_t outputs) {
+std::optional<double> Meetings(const WindowDimension& window, int64_t inputs, int64_t outputs,
+                               int64_t& steps_left) {
   constexpr int64_t kLargest = int64_t{1} << 30;  // So that nothing below overflows.
   constexpr int64_t kMostSteps = 1 << 24;
   const int64_t stride = window.stride;
@@ -59,7 +60,9 @@ std::optional<double> Meetings(const WindowDimension& window, int64_t inputs, in
   // Output o and tap t meet at o * stride + t * spacing - padding, which must be a multiple of
   // `hole`. For one tap, the outputs that do so recur with this period.
   const int64_t period = hole / std::gcd(hole, stride);
-  if (std::max<int64_t>(window.size, 0) * period > kMostSteps) return std::nullopt;
+  const int64_t steps = std::max<int64_t>(window.size, 0) * period;
+  if (steps > std::min(kMostSteps, steps_left)) return std::nullopt;
+  steps_left -= steps;
   double meetings = 0;
   for (int64_t tap = 0; tap < window.size; ++tap) {
     const int64_t offset = tap * spacing - window.padding_low;
@@ -76,7 +79,7 @@ std::optional<double> Meetings(const WindowDimension& window, int64_t inputs, in
 }
 
 std::optional<double> ConvolutionFlops(const Attributes& attributes, const Shape& input,
-                                       const Shape& output) {
+                                       const Shape& output, int64_t& steps_left) {
   const std::optional<ConvolutionDimensions> axes = attributes.convolution_dimensions();
   const std::vector<WindowDimension> window = attributes.window();
   if (!axes || axes->input_spatial.size() != window.size() ||
@@ -93,7 +96,7 @@ std::optional<double> ConvolutionFlops(const Attributes& attributes, const Shape
     const std::optional<int64_t> inputs = Length(input, axes->input_spatial[axis]);
     const std::optional<int64_t> outputs = Length(output, axes->output_spatial[axis]);
     const std::optional<double> meetings =
-        inputs && outputs ? Meetings(window[axis], *inputs, *outputs) : std::nullopt;
+        inputs && outputs ? Meetings(window[axis], *inputs, *outputs, steps_left) : std::nullopt;
     if (!meetings) return std::nullopt;
     flops *= *meetings;
   }
@@ -111,11 +114,15 @@ bool IsMatrixOp(const Instruction& instruction) {
   return IsGemmCall(target) || IsConvolutionCall(target) || target.starts_with("__cudnn$fmha");
 }
 
-std::optional<double> MatrixFlops(const Module& module, const Instruction& instruction) {
+std::optional<double> MatrixFlops(const Module& module, const Instruction& instruction,
+                                  int64_t& steps_left) {
   const Attributes& attributes = instruction.attributes;
   const Shape& first = OperandShape(module, instruction, 0);
   const Shape& result = FirstArray(*instruction.shape);
-  if (instruction.opcode == "convolution") return ConvolutionFlops(attributes, first, result);
+  const auto convolve = [&](const Shape& input, const Shape& output) {
+    return ConvolutionFlops(attributes, input, output, steps_left);
+  };
+  if (instruction.opcode == "convolution") return convolve(first, result);
   if (instruction.opcode != "custom-call") {
     const std::optional<double> flops =
         DotFlops(first, attributes.dot_dimensions().lhs_contracting, result);
@@ -133,11 +140,11 @@ std::optional<double> MatrixFlops(const Module& module, const Instruction& instr
   }
   if (!IsConvolutionCall(target)) return std::nullopt;
   // A gradient does the multiplications of its forward pass, which its attributes describe.
-  if (target == "__cudnn$convBackwardInput") return ConvolutionFlops(attributes, result, first);
+  if (target == "__cudnn$convBackwardInput") return convolve(result, first);
   if (target == "__cudnn$convBackwardFilter") {
-    return ConvolutionFlops(attributes, first, OperandShape(module, instruction, 1));
+    return convolve(first, OperandShape(module, instruction, 1));
   }
-  return ConvolutionFlops(attributes, first, result);
+  return convolve(first, result);
 }
 
 }  // namespace fleetprof::hlo

@@ -16,8 +16,10 @@ const Shape& FirstArray(const Shape& shape);
 // A dot, a convolution, or a call of a library that does one.
 bool IsMatrixOp(const Instruction& instruction);
 
-// Nothing if its attributes do not fit its shapes.
-std::optional<double> MatrixFlops(const Module& module, const Instruction& instruction);
+// Nothing if its attributes do not fit its shapes, or counting a convolution's taps would take
+// more than `steps_left`, which it lowers.
+std::optional<double> MatrixFlops(const Module& module, const Instruction& instruction,
+                                  int64_t& steps_left);
 
 double BytesAccessed(const Module& module, const Instruction& instruction);
 

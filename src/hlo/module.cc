@@ -26,8 +26,13 @@ const Instruction* Module::Find(std::string_view instruction_name) const {
 
 std::vector<SourceLocation> Module::CallStack(const Instruction& instruction) const {
   std::vector<SourceLocation> stack;
-  for (uint32_t at = instruction.stack_frame; at != 0; at = storage_->frames[at].parent) {
-    stack.push_back(storage_->frames[at].location);
+  // Instructions share their frames, so each of many can claim all that the file holds.
+  constexpr size_t kMostBytes = 128 << 10;
+  size_t bytes = 0;
+  for (uint32_t at = instruction.stack_frame; at != 0 && bytes < kMostBytes;
+       at = storage_->frames[at].parent) {
+    const SourceLocation& call = stack.emplace_back(storage_->frames[at].location);
+    bytes += std::max<size_t>(call.file.size() + call.function.size(), 32);
   }
   if (stack.empty() && !instruction.source->file.empty()) stack.push_back(*instruction.source);
   return stack;

@@ -67,7 +67,8 @@ class Module {
   static constexpr int kMaxCallDepth = 256;
 
   // From a serialised HloProto, to which it keeps no reference. Large literals are left out.
-  // DATA_LOSS if it is malformed, has no computation, or its references dangle or form a cycle.
+  // DATA_LOSS if it is malformed, has no computation, passes a limit, or its references dangle or
+  // form a cycle.
   static absl::StatusOr<std::shared_ptr<const Module>> Parse(std::string_view hlo_proto);
   // The name alone, at no cost.
   static std::string NameOf(std::string_view hlo_proto);
@@ -88,7 +89,7 @@ class Module {
     return instructions().subspan(computation.begin, computation.end - computation.begin);
   }
 
-  // The innermost call first.
+  // The innermost call first. It ends after 128 KiB of names, which is about a thousand calls.
   std::vector<SourceLocation> CallStack(const Instruction& instruction) const;
 
   // The BufferAssignmentProto, which is empty if the file has none.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/expansion.h"
 #include "base/text.h"
 #include "hlo/module_storage.h"
 #include "hlo/schema.h"
@@ -14,6 +15,10 @@ constexpr size_t kLargestLiteral = 512;
 
 absl::Status Inconsistent(std::string_view subject, std::string_view fault) {
   return absl::DataLossError(fmt::format("its HLO is damaged: '{}' {}", subject, fault));
+}
+
+absl::Status PastLimit(std::string_view subject, std::string_view fault) {
+  return absl::DataLossError(fmt::format("its HLO passes a limit: '{}' {}", subject, fault));
 }
 
 // Ids of the stack frame index count from 1.
@@ -101,6 +106,7 @@ class Module::Parser {
     const Message module = proto.Child(proto_field::kModule);
     const auto skip = [](const Field&) {};
     if (!proto.ForEach(skip) || !module.ForEach(skip)) return Damaged();
+    referred_limit_ = ExpansionLimit(proto.bytes().size());
     module_.name_ = Text(module.Text(module_field::kName));
     module_.buffer_assignment_ = Message(Copy(proto.Text(proto_field::kBufferAssignment)));
     for (const Message payload : module.Children(kPayload)) {
@@ -177,7 +183,9 @@ class Module::Parser {
     FP_RETURN_IF_ERROR(whole ? status : Damaged());
     computation.end = module_.instructions_.size();
     if (computation.end == computation.begin) return Inconsistent(computation.name, "is empty");
-    if (depths_.back() > kMaxCallDepth) return Inconsistent(computation.name, "nests too deep");
+    if (depths_.back() > kMaxCallDepth) {
+      return PastLimit(computation.name, fmt::format("nests calls over {} deep", kMaxCallDepth));
+    }
     const auto root = instruction_by_id_.find(LocalId(root_id));
     computation.root = root == instruction_by_id_.end() ? computation.end - 1 : root->second;
     computation.schedule = ScheduleOf(computation, id);
@@ -218,7 +226,11 @@ class Module::Parser {
                    .computation = static_cast<uint32_t>(module_.computations_.size()),
                    .backend_config = BackendConfig(),
                    .attributes = Attributes(Message(Copy(fields_.others)))};
-    if (op.shape == nullptr) return Inconsistent(op.name, "has no valid shape");
+    if (op.shape == nullptr) {
+      return Inconsistent(
+          op.name, fmt::format("has no valid shape, of at most {} nested tuples and {} dimensions",
+                               Shape::kMaxNesting, Shape::kMaxRank));
+    }
     if (!Resolve(fields_.operands, instruction_by_id_, op.operands) ||
         !Resolve(fields_.control_predecessors, instruction_by_id_, op.control_predecessors) ||
         !Resolve(fields_.called, computation_by_id_, op.called)) {
@@ -229,10 +241,26 @@ class Module::Parser {
       if (op.opcode == "fusion") module_.computations_[callee].is_fusion = true;
     }
     ReadMetadata(Message(fields_.metadata), op);
+    referred_bytes_ += ReferredBytes(op);
+    if (referred_bytes_ > referred_limit_) {
+      return PastLimit(op.name,
+                       fmt::format("refers to long names so often that they add up to over {}",
+                                   FormatBytes(referred_limit_)));
+    }
     instruction_by_id_[LocalId(op.id)] = module_.instructions_.size();
     storage_.instruction_by_name.try_emplace(op.name, module_.instructions_.size());
     module_.instructions_.push_back(op);
     return absl::OkStatus();
+  }
+
+  // The names that its text repeats, each for a byte or two of the proto.
+  uint64_t ReferredBytes(const Instruction& op) const {
+    uint64_t bytes = op.source->file.size();
+    for (const Indexes others : {op.operands, op.control_predecessors}) {
+      for (const uint32_t other : others) bytes += module_.instructions_[other].name.size();
+    }
+    for (const uint32_t callee : op.called) bytes += module_.computations_[callee].name.size();
+    return bytes;
   }
 
   const Shape* ShapeOf(std::string_view proto) {
@@ -297,6 +325,8 @@ class Module::Parser {
   std::vector<int> depths_;                                    // Of each computation's calls.
   InstructionFields fields_;
   std::vector<uint32_t> resolved_;
+  uint64_t referred_bytes_ = 0;
+  uint64_t referred_limit_ = 0;
 };
 
 absl::StatusOr<std::shared_ptr<const Module>> Module::Parse(std::string_view hlo_proto) {

@@ -11,7 +11,7 @@
 namespace fleetprof::hlo {
 namespace {
 
-constexpr int64_t kMaxDevices = 1 << 20;
+constexpr int64_t kMaxDevices = 1 << 18;
 constexpr size_t kMaxAxes = 64;
 
 // 0 if it is no sensible number of devices.
@@ -33,6 +33,7 @@ struct Axis {
 Ints Positions(const std::vector<Axis>& axes) {
   Ints positions = {0};
   for (const Axis& axis : axes) {
+    if (axis.size == 1) continue;
     Ints finer;
     for (const int64_t base : positions) {
       for (int64_t i = 0; i < axis.size; ++i) finer.push_back(base + i * axis.stride);

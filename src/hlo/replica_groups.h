@@ -17,7 +17,7 @@ using ReplicaGroups = std::vector<Ints>;
 //   {{0,2},{1,3}}
 //   [2,2]<=[2,2]T(1,0)
 //   mesh['a'=2,'b'=2], device_ids=([2,2]T(1,0)) {'a'}
-// Nothing if it is malformed, or stands for millions of devices.
+// Nothing if it is malformed, or stands for more than 262,144 devices.
 std::optional<ReplicaGroups> ParseReplicaGroups(std::string_view text);
 
 // The groups of an HloInstructionProto as XLA prints them, in the form in which they are stored.

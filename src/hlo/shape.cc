@@ -9,7 +9,6 @@
 namespace fleetprof::hlo {
 namespace {
 
-constexpr int kMaxNesting = 64;
 // The dimension of a tile that is merged into the next.
 constexpr int64_t kCombined = INT64_MIN;
 
@@ -90,7 +89,7 @@ Layout ReadLayout(Message proto) {
 }
 
 bool Read(Message proto, int depth, Shape& shape) {
-  bool sound = depth < kMaxNesting;
+  bool sound = depth <= Shape::kMaxNesting;
   const bool whole = proto.ForEach([&](const Field& field) {
     const auto type = static_cast<uint64_t>(field.varint.value_or(0));
     if (field.number == 2) shape.type = kTypes[type < std::size(kTypes) ? type : 0].name;
@@ -101,7 +100,7 @@ bool Read(Message proto, int depth, Shape& shape) {
     if (field.number == 5) shape.layout = ReadLayout(Message(field.bytes));
     if (field.number == 6) sound = sound && field.AppendTo(shape.is_dynamic);
   });
-  return whole && sound;
+  return whole && sound && shape.dimensions.size() <= Shape::kMaxRank;
 }
 
 // From after the opening brace.
@@ -134,7 +133,7 @@ bool ParseArray(Scanner& text, Shape& shape) {
   while (!text.Take("]")) {
     shape.is_dynamic.push_back(text.Take("<="));
     const std::optional<int64_t> size = text.Take("?") ? -1 : text.Int();
-    if (!size) return false;
+    if (!size || shape.dimensions.size() == Shape::kMaxRank) return false;
     shape.dimensions.push_back(*size);
     text.Comma();
   }
@@ -145,7 +144,8 @@ bool Parse(Scanner& text, int depth, Shape& shape) {
   if (!text.Take("(")) return ParseArray(text, shape);
   shape.type = "tuple";
   while (!text.Take(")")) {
-    if (depth >= kMaxNesting || !Parse(text, depth + 1, shape.tuple.emplace_back())) return false;
+    if (depth >= Shape::kMaxNesting || !Parse(text, depth + 1, shape.tuple.emplace_back()))
+      return false;
     text.Comma();
   }
   return true;

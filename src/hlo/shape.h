@@ -21,6 +21,8 @@ struct Layout {
 // Counts and sizes stop at kMaxSize, so that no shape makes them overflow.
 struct Shape {
   static constexpr uint64_t kMaxSize = uint64_t{1} << 62;
+  static constexpr int kMaxNesting = 64;  // Tuples around an array.
+  static constexpr size_t kMaxRank = 256;
 
   std::string_view type = "invalid";  // "f32", "tuple", "token". The text is static.
   Ints dimensions;                    // Negative for one with no bound, which counts as 0.
@@ -40,7 +42,7 @@ struct Shape {
   std::string ToStringWithoutLayout() const;
 };
 
-// From a ShapeProto. Nothing if it is damaged or nested absurdly deep.
+// From a ShapeProto. Nothing if it is damaged or passes kMaxNesting or kMaxRank.
 std::optional<Shape> ReadShape(Message proto);
 
 // Takes a shape from the front of HLO text. Nothing, with `text` as it was, if none is there.

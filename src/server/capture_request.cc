@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "capture/session_folder.h"
+#include "store/json_depth.h"
 
 namespace fleetprof {
 namespace {
@@ -118,6 +119,7 @@ absl::StatusOr<Targets> TakePods(const std::optional<routes::OwnCluster>& cluste
 absl::StatusOr<CaptureRequest> ParseCaptureRequest(
     std::string_view body, const CapturePolicy& policy, const NameResolver& resolve,
     const std::optional<routes::OwnCluster>& cluster) {
+  FP_RETURN_IF_ERROR(CheckJsonDepth("the body", body));
   const json fields = json::parse(body, nullptr, /*allow_exceptions=*/false);
   if (!fields.is_object()) return absl::InvalidArgumentError("the body must be a JSON object");
   CaptureRequest request;

@@ -13,6 +13,7 @@
 #include "catalog/json.h"
 #include "fleet/hosting/files.h"
 #include "server/capture_job.h"
+#include "store/json_depth.h"
 #include "store/store.h"
 
 namespace fleetprof {
@@ -73,6 +74,7 @@ absl::StatusOr<Json> ReadState(const Location& root, const std::string& id) {
     text = hosting::ReadWholeFile(file);
   }
   FP_RETURN_IF_ERROR(text.status());
+  FP_RETURN_IF_ERROR(CheckJsonDepth(file, *text));
   Json stored = Json::parse(*text, nullptr, /*allow_exceptions=*/false);
   if (!stored.is_object() || stored["format"] != kFormat || !stored["capture"].is_object() ||
       !stored["written_unix_ms"].is_number()) {

@@ -9,7 +9,9 @@
 #include <atomic>
 #include <mutex>
 
+#include "base/expansion.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "store/digests.h"
 #include "store/disk_cache.h"
 #include "store/local_store.h"
@@ -32,7 +34,7 @@ class Downloader {
     const bool is_small = object_.size <= kRangeSize;
     FP_ASSIGN_OR_RETURN(const ReadResult first, Read(is_small ? std::nullopt : RangeAt(0)));
     if (!is_small && !first.whole) {
-      const size_t ranges = (object_.size + kRangeSize - 1) / kRangeSize;
+      const size_t ranges = (object_.size - 1) / kRangeSize + 1;
       FP_RETURN_IF_ERROR(ReadOtherRanges(ranges));
     }
     if (first.transcoded) return absl::OkStatus();
@@ -49,14 +51,16 @@ class Downloader {
   absl::Status ReadOtherRanges(size_t ranges) {
     std::mutex mutex;
     absl::Status status;
-    std::atomic<bool> failed = false;
-    ConcurrentFor(ranges - 1, kRangesAtOnce, [&](size_t i) {
-      if (failed) return;
-      const absl::Status read = Read(RangeAt(i + 1)).status();
-      if (read.ok()) return;
-      failed = true;
-      const std::lock_guard lock(mutex);
-      status.Update(read);
+    // The size is only the bucket's claim, so a failure must not cost time by the range.
+    std::atomic<size_t> next = 1;
+    ConcurrentFor(std::min(ranges - 1, kRangesAtOnce), kRangesAtOnce, [&](size_t) {
+      for (size_t i = next++; i < ranges; i = next++) {
+        const absl::Status read = Read(RangeAt(i)).status();
+        if (read.ok()) continue;
+        next = ranges;
+        const std::lock_guard lock(mutex);
+        status.Update(read);
+      }
     });
     return status;
   }
@@ -68,6 +72,8 @@ class Downloader {
     absl::StatusOr<ReadResult> result = [&] {
       const std::lock_guard slot(*connections);
       return api_.Read(object_, range, [&](uint64_t offset, std::string_view bytes) {
+        // A server that unpacks on the way sends more than is stored.
+        if (offset > limit_ || bytes.size() > limit_ - offset) return TooLarge();
         end = offset + bytes.size();
         // A retry starts again from the first byte.
         if (!range) crc_on_arrival_ = Crc32c(bytes, offset == 0 ? 0 : crc_on_arrival_.value_or(0));
@@ -124,6 +130,7 @@ class Downloader {
             "damaged: {} is marked as gzip, but does not unpack", object_.location.text()));
       }
       const std::string_view block(out.data(), out.size() - stream.avail_out);
+      if (produced + block.size() > limit_) return TooLarge();
       FP_RETURN_IF_ERROR(WriteAt(packed.size() + produced, block));
       produced += block.size();
     }
@@ -136,6 +143,12 @@ class Downloader {
                                                              : CopyError(object_.location);
   }
 
+  absl::Status TooLarge() const {
+    return absl::ResourceExhaustedError(
+        fmt::format("too large: {} unpacks to over {}, the limit for an object of {}",
+                    object_.location.text(), FormatBytes(limit_), FormatBytes(object_.size)));
+  }
+
   absl::Status Corrupt(std::string_view how) const {
     return absl::DataLossError(
         fmt::format("{} keeps arriving corrupted: {}", object_.location.text(), how));
@@ -144,6 +157,7 @@ class Downloader {
   BucketApi& api_;
   const FileInfo& object_;
   const int fd_;
+  const uint64_t limit_ = ExpansionLimit(object_.size);
   std::optional<uint32_t> crc_on_arrival_;  // Of an object that came in one piece.
 };
 

@@ -78,7 +78,7 @@ struct Transfer {
     if (request.sink && (response.status == 200 || response.status == 206)) {
       return request.sink(std::exchange(offset, offset + bytes.size()), bytes);
     }
-    if (response.body.size() > kLargestHeldBody) {
+    if (response.body.size() + bytes.size() > kLargestHeldBody) {
       return absl::ResourceExhaustedError("the server's reply is larger than 64 MiB");
     }
     response.body += bytes;

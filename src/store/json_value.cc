@@ -1,4 +1,5 @@
 #include "store/json_value.h"
+#include "store/json_depth.h"
 
 #include <absl/strings/numbers.h>
 #include <absl/time/time.h>
@@ -10,6 +11,7 @@ namespace fleetprof {
 using nlohmann::json;
 
 JsonValue JsonValue::Parse(std::string_view text) {
+  if (!CheckJsonDepth("it", text).ok()) return {};
   auto document = std::make_shared<json>(json::parse(text, nullptr, /*allow_exceptions=*/false));
   JsonValue parsed;
   if (!document->is_discarded()) parsed.value_ = std::move(document);

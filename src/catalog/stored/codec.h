@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <map>
@@ -54,7 +55,9 @@ class Encoder {
 // may check at the end. No list is longer than the bytes that are left.
 class Decoder {
  public:
-  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+  // With a `largest_double`, none may be larger than that or not a number.
+  explicit Decoder(std::string_view bytes, std::optional<double> largest_double = {})
+      : rest_(bytes), largest_double_(largest_double) {}
 
   template <typename... T>
   void Get(T&... values) {
@@ -102,6 +105,7 @@ class Decoder {
     if constexpr (std::is_same_v<T, double>) {
       value = 0;
       Take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+      if (largest_double_) Require(std::abs(value) <= *largest_double_);
     } else if constexpr (std::is_same_v<T, bool>) {
       value = Varint() != 0;
     } else if constexpr (std::is_signed_v<T>) {
@@ -117,6 +121,7 @@ class Decoder {
   }
 
   std::string_view rest_;
+  std::optional<double> largest_double_;
   bool ok_ = true;
 };
 

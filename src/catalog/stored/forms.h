@@ -17,9 +17,8 @@ struct Form<Interval> {
   static void Get(Decoder& in, Interval& span) {
     Picos length = 0;
     in.Get(span.begin, length);
-    const bool is_sound = span.begin >= -kMaxPicos && span.begin <= 2 * kMaxPicos &&
-                          length >= -kMaxPicos && length <= 3 * kMaxPicos &&
-                          length <= 2 * kMaxPicos - span.begin;
+    const bool is_sound = span.begin >= -kMaxPicos && span.begin <= 2 * kMaxPicos && length >= 0 &&
+                          length <= 3 * kMaxPicos && length <= 2 * kMaxPicos - span.begin;
     span = in.Require(is_sound) ? Interval{span.begin, span.begin + length} : Interval{};
   }
 };

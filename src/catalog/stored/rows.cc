@@ -165,7 +165,12 @@ void DecodeCounter(Decoder& in, std::vector<CounterRow>& counters) {
   std::vector<Picos> times;
   std::vector<double> values;
   in.Get(name, plane, counts_bytes, times, values);
-  if (!in.Require(!times.empty() && times.size() == values.size())) return;
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  if (!in.Require(!times.empty() && times.size() == values.size() &&
+                  std::ranges::is_sorted(times) && times.front() >= -kMaxPicos &&
+                  times.back() <= kMaxPicos && std::ranges::all_of(values, is_finite))) {
+    return;
+  }
   counters.push_back({std::move(name), std::move(plane), counts_bytes,
                       CounterIndex(std::move(times), std::move(values))});
 }

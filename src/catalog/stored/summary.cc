@@ -48,19 +48,46 @@ auto AllButName(Summary& summary) {
                   breakdown, self_times, collectives, compilations, requests);
 }
 
+bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }
+
+bool AreInOrder(const Steps& steps) {
+  const auto clash = [](const Step& a, const Step& b) {
+    return a.number >= b.number || a.window.end > b.window.begin;
+  };
+  const auto has_lengths = [](const Step& step) {
+    return IsLength(step.marker_length) && IsLength(step.device_length.value_or(0));
+  };
+  return std::ranges::adjacent_find(steps.list, clash) == steps.list.end() &&
+         std::ranges::all_of(steps.list, has_lengths);
+}
+
+bool AreSound(const HostSteps& steps) {
+  return AreInOrder(steps) && std::ranges::all_of(steps.by_plane, [&](const auto& plane_and_own) {
+           const Steps& own = plane_and_own.second;
+           return own.list.size() == steps.list.size() && AreInOrder(own);
+         });
+}
+
+bool AreSound(const Calls& calls) {
+  const auto is_time = [](Picos time) { return time >= -kMaxPicos && time <= kMaxPicos; };
+  return !calls.blocked.empty() && std::ranges::is_sorted(calls.blocked, {}, &Interval::end) &&
+         (calls.started.empty() || calls.started.size() == calls.blocked.size()) &&
+         std::ranges::all_of(calls.started, is_time);
+}
+
 bool FitsTogether(const HostSummary& host) {
   const size_t units = host.unit_names.size();
   const auto is_sound = [&](const auto& unit_and_calls) {
     const auto& [unit, calls] = unit_and_calls;
-    return unit >= 0 && static_cast<size_t>(unit) < units && !calls.blocked.empty() &&
-           (calls.started.empty() || calls.started.size() == calls.blocked.size());
+    return unit >= 0 && static_cast<size_t>(unit) < units && AreSound(calls);
   };
   for (const auto& [id, collective] : host.collectives) {
     if (collective.by_unit.empty() || !std::ranges::all_of(collective.by_unit, is_sound)) {
       return false;
     }
   }
-  return host.breakdown.has_value() == (units > 0) &&
+  return AreSound(host.steps) && host.origin_unix_ns.value_or(1) > 0 &&
+         host.breakdown.has_value() == (units > 0) &&
          (!host.breakdown || host.breakdown->steps.size() == host.steps.list.size()) &&
          (host.self_times.units.empty() || host.self_times.units.size() == units);
 }
@@ -73,8 +100,11 @@ std::string EncodeSummary(const HostSummary& summary) {
 
 std::optional<HostSummary> DecodeSummary(std::string_view bytes) {
   HostSummary summary;
-  const auto decode = [&](auto&... fields) { return Decode(bytes, fields...); };
-  if (!std::apply(decode, AllButName(summary)) || !FitsTogether(summary)) return std::nullopt;
+  // Far above any time or size, and small enough to sum and square.
+  constexpr double kLargestFigure = 1e30;
+  Decoder in(bytes, kLargestFigure);
+  std::apply([&](auto&... fields) { in.Get(fields...); }, AllButName(summary));
+  if (!in.Finished() || !FitsTogether(summary)) return std::nullopt;
   return summary;
 }
 

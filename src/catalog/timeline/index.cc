@@ -103,7 +103,9 @@ std::span<const std::unique_ptr<const TimelineTrack>> TimelineIndex::TracksOf(si
 }
 
 TimelineEvent TimelineIndex::EventOf(size_t host, EventRef event) const {
-  const TimelineTrack& track = *tracks_[hosts_[host]->ids.at({event.plane, event.track})];
+  const auto id = hosts_[host]->ids.find({event.plane, event.track});
+  if (id == hosts_[host]->ids.end()) TracksOf(host).front()->FailAsUnlikeProfile();
+  const TimelineTrack& track = *tracks_[id->second];
   track.CheckAgainstProfile();
   return {&track, event.event};
 }

@@ -81,6 +81,7 @@ class TimelineTrack : public TrackIdentity {
   std::optional<EventRef> RefOf(uint32_t event) const;
   // Throws unless the host's profile has the event that RefOf gives, which it reads for that.
   void CheckAgainstProfile() const;
+  [[noreturn]] void FailAsUnlikeProfile() const;
   absl::StatusOr<std::vector<Argument>> ArgumentsOf(uint32_t event) const;
 
   // "START_DURATION" in the file's own picoseconds, which no clock alignment changes. Of several
@@ -101,7 +102,6 @@ class TimelineTrack : public TrackIdentity {
   bool DrawsFromOutline(TimeRange range, uint32_t width) const;
   // Null if the row is not stored, or that part has failed.
   const stored::RowOutline* StoredOutline() const;
-  [[noreturn]] void FailAsUnlikeProfile() const;
 
   const RowSet& set_;
   const size_t row_;

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "capture/failure.h"
+#include "store/json_depth.h"
 
 namespace fleetprof::fleet::routes {
 namespace {
@@ -97,6 +98,7 @@ absl::StatusOr<std::vector<LabelTerm>> ParseLabelSelector(std::string_view selec
 
 absl::StatusOr<std::vector<Resource>> ParseMachines(std::string_view text, MachineKind kind,
                                                     const std::vector<LabelTerm>& selector) {
+  FP_RETURN_IF_ERROR(CheckJsonDepth("gcloud's answer", text));
   try {
     json machines = json::parse(text);
     if (!machines.is_array()) machines = json::array({machines});

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <fstream>
 #include <iterator>
-#include <nlohmann/json.hpp>
 
 #include "base/environment.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "store/http_client.h"
+#include "store/json_value.h"
 
 namespace fleetprof::fleet::routes {
 namespace {
@@ -23,11 +23,9 @@ std::string FirstLineOf(const std::string& path) {
 }
 
 absl::Status Refusal(const HttpResponse& response, const std::string& kube_namespace) {
-  const auto status = nlohmann::json::parse(response.body, nullptr, /*allow_exceptions=*/false);
-  const bool worded = status.contains("message") && status["message"].is_string();
   const std::string said =
       "the cluster's API server said: " +
-      (worded ? status["message"].get<std::string>() : fmt::format("HTTP {}", response.status));
+      JsonValue::Parse(response.body)["message"].Text(fmt::format("HTTP {}", response.status));
   if (response.status == 400) return absl::InvalidArgumentError(said);
   if (response.status != 403) return absl::UnavailableError(said);
   return absl::PermissionDeniedError(fmt::format(

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "capture/failure.h"
+#include "store/json_depth.h"
 
 namespace fleetprof::fleet::routes {
 namespace {
@@ -51,6 +52,7 @@ absl::StatusOr<std::vector<Pod>> Get(const Kubectl& kubectl, Words which) {
 }  // namespace
 
 absl::StatusOr<PodPage> ParsePods(std::string_view text) {
+  FP_RETURN_IF_ERROR(CheckJsonDepth("the list of pods", text));
   try {
     const json reply = json::parse(text, IsNeeded);
     if (!reply.contains("items")) return PodPage{.pods = {PodOf(reply)}};

@@ -72,6 +72,9 @@ absl::StatusOr<std::string> DerivedReply(const Timeline& timeline, const Query& 
       return absl::NotFoundError(fmt::format("there is no host {}", hosts.back()));
     }
   }
+  if (hosts.size() > timeline.hosts.size()) {
+    return absl::InvalidArgumentError("hosts: it lists more than the session has");
+  }
   std::vector<Json> replies(hosts.size());
   ParallelFor(hosts.size(), [&](size_t i) {
     const DerivedTracks& derived = timeline.index->DerivedOf(hosts[i]);

@@ -24,7 +24,7 @@ constexpr double kCounterLevels = 99;
 std::string Shortened(std::string_view name) {
   if (name.size() <= kLongestLabel) return std::string(name);
   size_t end = kLongestLabel;
-  while ((name[end] & 0xc0) == 0x80) --end;
+  while (end > 0 && (name[end] & 0xc0) == 0x80) --end;
   return std::string(name.substr(0, end)) + "…";
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "store/gcs/external_account.h"
+#include "store/json_depth.h"
 
 namespace fleetprof::gcs {
 namespace {
@@ -110,6 +111,7 @@ absl::StatusOr<Token> TokenFrom(const JsonValue& file, std::string_view scope, i
 
 absl::StatusOr<Token> TokenFromFile(const std::string& path) {
   FP_ASSIGN_OR_RETURN(const std::string content, ReadSecretFile(path));
+  FP_RETURN_IF_ERROR(CheckJsonDepth("it", content));
   const JsonValue file = JsonValue::Parse(content);
   if (!file.IsObject()) return absl::InvalidArgumentError("it is not a JSON object");
   return TokenFrom(file, kStorageScope, 0);

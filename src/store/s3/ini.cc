@@ -56,6 +56,12 @@ absl::StatusOr<std::vector<IniSection>> ParseIni(std::string_view bytes) {
       return absl::InvalidArgumentError(
           fmt::format("line {} is neither a [heading] nor a `name = value` under one", number));
     }
+    // Each nested setting repeats the name above it.
+    constexpr size_t kLongestName = 256;
+    if (Trim(line.substr(0, separator)).size() > kLongestName) {
+      return absl::InvalidArgumentError(
+          fmt::format("line {} has a name of over {} bytes", number, kLongestName));
+    }
     std::string key = ToLower(Trim(line.substr(0, separator)));
     const std::string_view value = Trim(line.substr(separator + 1));
     const size_t indent = indented.find_first_not_of(" \t");

@@ -40,6 +40,20 @@ TEST(Counters, APeriodicSampleGivesARowForEachOfItsNumbers) {
                           "GPU:1,0,power,1.5", "GPU:1,2,power,2.5"));
 }
 
+TEST(Counters, ASampleMayHaveAnyNumberOfValues) {
+  Stats all;
+  for (int64_t i = 0; i < 300; ++i) all.emplace_back(std::to_string(1000 + i), i);
+  Hosts hosts;
+  hosts["a"]
+      .Plane("/device:GPU:0")
+      .Line("_counters_")
+      .Add("pm", 0, 0, all)
+      .Add("pm", kMs, 0, {all[0], all[299]});
+  const std::vector<std::string> lines = Lines(Fill(hosts, "counters"), {"counter", "value"});
+  EXPECT_EQ(lines.size(), 302);
+  EXPECT_EQ(std::ranges::count(lines, "pm: 1299,299"), 2);
+}
+
 TEST(Utilization, AUnitWhoseCountersWereNotReadIsLeftOut) {
   const std::string block = "VF_CHIP_TC_TCS_TC_MISC_TCS_STATS_TCS_STATS_COUNTERS_UNPRIVILEGED_";
   Hosts hosts;

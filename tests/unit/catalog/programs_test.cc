@@ -2,12 +2,14 @@
 #include <gmock/gmock.h>
 
 #include <array>
-#include <protozero/pbf_writer.hpp>
 
 #include "analysis/programs/library.h"
+#include "hlo/buffer_assignment.h"
 #include "hlo/collectives.h"
+#include "hlo/cost.h"
 #include "hlo/instruction_text.h"
 #include "support/fill_table.h"
+#include "support/hlo_builder.h"
 #include "support/read_trace.h"
 
 namespace fleetprof::test {
@@ -17,55 +19,6 @@ using hlo::Ints;
 using hlo::ReplicaGroups;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-std::string Int(uint32_t field, int64_t value) {
-  std::string bytes;
-  protozero::pbf_writer(bytes).add_int64(field, value);
-  return bytes;
-}
-
-std::string Sub(uint32_t field, const std::string& payload) {
-  std::string bytes;
-  protozero::pbf_writer(bytes).add_bytes(field, payload);
-  return bytes;
-}
-
-std::string Floats(int64_t count) { return Int(2, 11) + Int(3, count); }
-std::string Tuple(const std::string& a, const std::string& b) {
-  return Int(2, 13) + Sub(4, a) + Sub(4, b);
-}
-
-std::string Op(int64_t id, const std::string& name, const std::string& opcode,
-               const Ints& operands = {}, const std::string& more = "",
-               const std::string& shape = Floats(8)) {
-  std::string op = Sub(1, name) + Sub(2, opcode) + Sub(3, shape) + Int(35, id) + more;
-  for (const int64_t operand : operands) op += Int(36, operand);
-  return Sub(2, op);
-}
-
-std::string Computation(int64_t id, const std::string& ops) {
-  return Sub(3, Sub(1, "c" + std::to_string(id)) + Int(5, id) + ops);
-}
-
-std::string Program(const std::string& computations, const std::string& buffers = "") {
-  return Sub(1, Sub(1, "jit_step") + computations) + Sub(3, buffers);
-}
-
-std::string LogicalBuffer(int64_t id, int64_t bytes, int64_t op, const std::string& index = "") {
-  return Sub(1, Int(1, id) + Int(2, bytes) + Sub(3, Int(4, op) + index));
-}
-
-std::string Allocation(int64_t bytes, const Ints& buffers, const std::string& flags = "") {
-  std::string allocation = Int(2, bytes) + flags;
-  for (const int64_t buffer : buffers) allocation += Sub(9, Int(1, buffer));
-  return Sub(3, allocation);
-}
-
-std::string Allocate(int64_t buffer) { return Sub(1, Int(2, buffer)); }
-std::string Free(int64_t buffer) { return Sub(1, Int(1, 1) + Int(2, buffer)); }
-std::string Share(int64_t buffer, int64_t with) {
-  return Sub(1, Int(1, 2) + Int(2, buffer) + Int(5, with));
-}
 
 // x feeds a fusion, a tuple's element, and then two more ops.
 std::string Graph() {
@@ -183,6 +136,31 @@ TEST(HloModule, CyclesAndDeepNestingAreRefused) {
         Computation(1, Op(1, "a", "parameter", {}, "", shape)), std::string()}) {
     EXPECT_TRUE(absl::IsDataLoss(hlo::Module::Parse(Program(computations)).status()));
   }
+}
+
+TEST(HloModule, AFewBytesClaimLittleMemoryOrTime) {
+  EXPECT_EQ(hlo::ParseReplicaGroups("[1,262144]<=[262144]").value().at(0).size(), 262'144);
+  EXPECT_FALSE(hlo::ParseReplicaGroups("[1,262145]<=[262145]"));
+
+  std::string frames = Sub(1, std::string(1024, 'f')) + Sub(3, Int(1, 1));
+  for (int parent = 0; parent < 1000; ++parent) frames += Sub(4, Int(1, 1) + Int(2, parent));
+  const auto deep = hlo::Module::Parse(
+                        Program(Computation(1, Op(1, "p", "parameter", {}, Sub(7, Int(15, 1000)))) +
+                                    Sub(17, frames),
+                                LogicalBuffer(1, 8, 1, Sub(3, std::string(65, '\0')))))
+                        .value();
+  EXPECT_EQ(deep->CallStack(deep->instructions()[0]).size(), 128);
+  EXPECT_TRUE(absl::IsDataLoss(hlo::ReadBufferAssignment(*deep).status()));
+
+  // Each of its 16 taps may take a search of a million steps.
+  const std::string window =
+      Sub(15, Sub(1, Int(1, 16) + Int(2, 1) + Int(6, 1 << 20))) + Sub(16, Int(11, 0) + Int(12, 0));
+  const auto wide =
+      hlo::Module::Parse(
+          Program(Computation(1, Op(1, "p", "parameter") + Op(2, "c", "convolution", {1}, window))))
+          .value();
+  hlo::CostModel costs(*wide);
+  for (int i = 0; i < 5; ++i) EXPECT_EQ(costs.Of(wide->instructions()[1]).flops.has_value(), i < 4);
 }
 
 TEST(ProgramTables, DamageAnywhereIsSurvived) {

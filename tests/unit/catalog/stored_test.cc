@@ -116,6 +116,40 @@ TEST(StoredSummary, IsRefusedOrSafeToUseWhateverItsBytes) {
   }
 }
 
+TEST(StoredSummary, IsRefusedIfAnalysesCouldNotRelyOnIt) {
+  const HostSummary sound = SummaryOf("a", Training());
+  const auto calls = [](HostSummary& host) -> Calls& {
+    return host.collectives.begin()->second.by_unit[0];
+  };
+  const std::function<void(HostSummary&)> faults[] = {
+      [](HostSummary& host) { host.steps.by_plane[0] = {}; },
+      [](HostSummary& host) { host.steps.list[1].number = INT64_MAX; },
+      [](HostSummary& host) { host.steps.list[1].window.begin = 0; },
+      [](HostSummary& host) { host.steps.list[1].marker_length = INT64_MIN; },
+      [](HostSummary& host) { host.origin_unix_ns = INT64_MIN; },
+      [](HostSummary& host) { host.breakdown->steps[0].compute = NAN; },
+      [&](HostSummary& host) { calls(host).blocked[0].begin = 9 * kMs; },
+      [&](HostSummary& host) { std::ranges::reverse(calls(host).blocked); },
+      [&](HostSummary& host) { calls(host).started.assign(6, INT64_MAX); }};
+  for (const auto& fault : faults) {
+    HostSummary odd = sound;
+    fault(odd);
+    EXPECT_FALSE(DecodeSummary(EncodeSummary(odd))) << &fault - faults;
+  }
+}
+
+TEST(StoredRows, ACountersReadingsAreNumbersInOrder) {
+  const auto opens = [](std::vector<Picos> times, double value) {
+    RowSet made;
+    made.counters.push_back({"c", {}, false, CounterIndex(std::move(times), {1, value})});
+    return OpenRows(Opened(Written(std::bind_front(EncodeRows, std::cref(made))))) != nullptr;
+  };
+  EXPECT_TRUE(opens({1, 2}, 3));
+  EXPECT_FALSE(opens({2, 1}, 3));
+  EXPECT_FALSE(opens({1, INT64_MAX}, 3));
+  EXPECT_FALSE(opens({1, 2}, NAN));
+}
+
 TEST(StoredRows, ComeBackAsTheyWere) {
   const RowSet made = TrainingRows();
   const auto read = OpenRows(Opened(Written(std::bind_front(EncodeRows, std::cref(made)))));

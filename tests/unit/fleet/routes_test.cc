@@ -35,6 +35,13 @@ absl::StatusOr<std::vector<Host>> Choose(const std::vector<Pod>& pods, const Hos
   return FindPods({.named = all, .matching = all, .place = "here"}, choice, Ignore);
 }
 
+TEST(Listings, AreRefusedIfTheyNestTooDeepToCopy) {
+  const std::string deep = std::string(100'000, '[') + std::string(100'000, ']');
+  EXPECT_THAT(ParsePods(R"({"status":)" + deep + "}"), FailsWith(Code::kInvalidArgument, "nests"));
+  EXPECT_THAT(ParseMachines(R"({"labels":)" + deep + "}", MachineKind::kVm, {}),
+              FailsWith(Code::kInvalidArgument, "nests"));
+}
+
 TEST(Sample, IsEvenlySpacedFromTheFirst) {
   const auto sample = [](int all, size_t count) {
     std::vector<int> items(all);

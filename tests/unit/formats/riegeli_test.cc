@@ -1,11 +1,10 @@
 #include <cstdlib>
-#include <protozero/buffer_string.hpp>
-#include <protozero/varint.hpp>
 
 #include "formats/capture_window.h"
 #include "formats/riegeli_records.h"
 #include "store/riegeli_framing.h"
 #include "support/read_trace.h"
+#include "support/riegeli_writer.h"
 #include "support/status_matchers.h"
 #include "support/xspace_builder.h"
 
@@ -15,45 +14,9 @@ namespace {
 using namespace std::literals;
 using test::kMs;
 using test::kSomeUnixNs;
+using test::RiegeliWriter;
 using testing::ElementsAre;
 using testing::StartsWith;
-
-std::string WithChecksum(std::initializer_list<uint64_t> words) {
-  const std::string_view rest(reinterpret_cast<const char*>(words.begin()), 8 * words.size());
-  const uint64_t hash = riegeli::Hash(rest);
-  return std::string(reinterpret_cast<const char*>(&hash), 8).append(rest);
-}
-
-// Writes what Riegeli's own code, which the end-to-end tests use, cannot be made to.
-struct Writer {
-  Writer() { Chunk('s', ""); }
-
-  Writer& Chunk(char type, const std::string& data, uint64_t records = 0, uint64_t decoded = 0) {
-    const size_t begin = bytes.size();
-    std::vector<size_t> blocks;
-    for (const char c :
-         WithChecksum({data.size(), riegeli::Hash(data), records << 8 | type, decoded}) + data) {
-      if (bytes.size() % riegeli::kBlockSize == 0) {
-        blocks.push_back(bytes.size());
-        bytes.append(24, '\0');
-      }
-      bytes += c;
-    }
-    for (const size_t at : blocks)
-      bytes.replace(at, 24, WithChecksum({at - begin, bytes.size() - at}));
-    return *this;
-  }
-
-  Writer& Record(const std::string& record) {
-    std::string size;
-    protozero::add_varint_to_buffer(&size, record.size());
-    return Chunk('r', "\0"s + static_cast<char>(size.size()) + size + record, 1, record.size());
-  }
-
-  Writer& PadTo(size_t offset) { return Chunk('p', std::string(offset - bytes.size() - 40, '\0')); }
-
-  std::string bytes;
-};
 
 struct Read {
   explicit Read(std::string_view bytes) {
@@ -78,7 +41,7 @@ class RiegeliTest : public testing::Test {
 
 TEST_F(RiegeliTest, ABlockHeaderMayFallAnywhereInAChunk) {
   for (size_t before = 0; before < 50; ++before) {
-    const Read read(Writer()
+    const Read read(RiegeliWriter()
                         .Chunk('m', "metadata", 0, 8)
                         .PadTo(riegeli::kBlockSize - before)
                         .Record("one")
@@ -91,8 +54,8 @@ TEST_F(RiegeliTest, ABlockHeaderMayFallAnywhereInAChunk) {
 }
 
 TEST_F(RiegeliTest, NoCutOrChangedByteGoesUnnoticed) {
-  const std::string first = Writer().Record("one").bytes;
-  const std::string whole = Writer().Record("one").Record("two").bytes;
+  const std::string first = RiegeliWriter().Record("one").bytes;
+  const std::string whole = RiegeliWriter().Record("one").Record("two").bytes;
   for (size_t at = first.size() + 1; at < whole.size(); ++at) {
     const Read cut(whole.substr(0, at));
     EXPECT_THAT(cut.records, ElementsAre("one"));
@@ -107,18 +70,19 @@ TEST_F(RiegeliTest, NoCutOrChangedByteGoesUnnoticed) {
 }
 
 TEST_F(RiegeliTest, ReadingResumesAtTheNextBlockAfterADamagedHeader) {
-  std::string bytes = Writer().Record("lost").PadTo(riegeli::kBlockSize).Record("kept").bytes;
+  std::string bytes =
+      RiegeliWriter().Record("lost").PadTo(riegeli::kBlockSize).Record("kept").bytes;
   bytes[70] ^= 1;
   EXPECT_THAT(Read(bytes).records, ElementsAre("kept"));
 }
 
 TEST_F(RiegeliTest, SizesThatLieAllocateNothing) {
-  EXPECT_THAT(Read(Writer().Chunk('r', "b", 1, uint64_t{1} << 40).bytes).warnings,
+  EXPECT_THAT(Read(RiegeliWriter().Chunk('r', "b", 1, uint64_t{1} << 40).bytes).warnings,
               test::FailsWith(absl::StatusCode::kResourceExhausted, "too large"));
   const std::string huge = "\xff\xff\xff\xff\xff\x7f";
   for (const std::string& data : {""s, "b"s, "b" + huge, "z\x06" + huge + huge, "s\x01\x01\x01?"s,
                                   "b\x02\x01?\x01?"s, "\0\x01\x09x"s, "?\x01\x01\x01"s}) {
-    EXPECT_THAT(Read(Writer().Chunk('r', data, 1, 1).bytes).warnings,
+    EXPECT_THAT(Read(RiegeliWriter().Chunk('r', data, 1, 1).bytes).warnings,
                 test::FailsWith(absl::StatusCode::kDataLoss, "does not unpack"));
   }
 }
@@ -138,7 +102,7 @@ std::string TwoRecords() {
   second.Plane("Task Environment")
       .stats.emplace_back("profile_stop_time", kSomeUnixNs + 20'000'000);
   second.warnings = {"odd"};
-  return Writer().Record(first.Bytes()).Record(second.Bytes()).bytes;
+  return RiegeliWriter().Record(first.Bytes()).Record(second.Bytes()).bytes;
 }
 
 TEST_F(RiegeliTest, RecordsKeepTheirOwnNamesProgramsAndStartTimes) {
