@@ -4,7 +4,7 @@
 JOBS ?= $(shell nproc)
 
 .NOTPARALLEL:
-.PHONY: all package release-check demo test unit tsan web-unit e2e bench soak lint format clean
+.PHONY: all package release-check demo test unit tsan fuzz web-unit e2e bench soak lint format clean
 
 all: ## Build build/fleetprof, and its alias build/xprofiler
 	@scripts/install-packages build
@@ -37,6 +37,12 @@ unit tsan:
 	@test -f build/$(PRESET)/build.ninja || cmake --preset $(PRESET) --log-level=WARNING >/dev/null
 	@cmake --build --preset $(PRESET) -j $(JOBS)
 	@scripts/loopback-only ctest --preset $(PRESET) -j $(JOBS)
+
+fuzz: ## Fuzz each group of parsers for FUZZ_SECONDS (600), or only those named in FUZZERS
+	@scripts/install-packages build test
+	@test -f build/fuzz/build.ninja || cmake --preset fuzz --log-level=WARNING >/dev/null
+	@cmake --build --preset fuzz -j $(JOBS)
+	@scripts/loopback-only scripts/fuzz $(or $(FUZZ_SECONDS),600) $(JOBS) $(FUZZERS)
 
 web-unit: ## Run the web app's unit tests
 	@scripts/install-packages build
