@@ -2,16 +2,12 @@
 
 import functools
 import itertools
-import os
 import random
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from frameworks import run_python
 from xspace_writer import MS, US, Space, Unsigned, message
-
-from tools.jobs import WORKER_ENVIRONMENT
-from tools.paths import venv_python
 
 START_UNIX_NS = 1_798_192_800 * 10**9
 PROGRAM = "jit_train_step"
@@ -252,14 +248,8 @@ NCCL = "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>
 @functools.cache
 def hlo_proto(text):
     """An HloProto, with no buffer assignment, as XLA itself parses the text."""
-    done = subprocess.run(
-        [venv_python("jax"), "-c", TEXT_TO_PROTO],
-        input=text.encode(),
-        capture_output=True,
-        env=os.environ | WORKER_ENVIRONMENT,
-    )
-    assert done.returncode == 0, done.stderr.decode()
-    return message((1, done.stdout))
+    module = run_python("jax", "-c", TEXT_TO_PROTO, input=text.encode(), text=False)
+    return message((1, module))
 
 
 def nccl_training(folder, groups=None, **planted):

@@ -3,7 +3,7 @@
 import itertools
 
 from built_jobs import H100_PLANE, START_UNIX_NS, TPU_PLANE
-from xspace_writer import MS, US, Space, message
+from xspace_writer import MS, US, Space, fields, message
 
 BATCHES = 6
 
@@ -79,33 +79,13 @@ def gpu_server(folder):
     return space.write(folder / "server.xplane.pb").parent
 
 
-def _fields(data):
-    """Yields the (number, value) pairs of a message that has only varints and bytes."""
-    position = 0
-
-    def varint():
-        nonlocal position
-        value = 0
-        for shift in itertools.count(0, 7):
-            value |= (data[position] & 0x7F) << shift
-            position += 1
-            if data[position - 1] < 0x80:
-                return value
-
-    while position < len(data):
-        key, value = varint(), varint()
-        if key & 7 == 2:
-            value, position = data[position : position + value], position + value
-        yield key >> 3, value
-
-
 def with_requests(profile, name, folder):
     """A copy of the file in which the events of that name are requests."""
 
     def rename(data, path):
         if not path:
             return b"BatchingSessionRun" if data == name.encode() else data
-        return message(*((n, rename(v, path[1:]) if n == path[0] else v) for n, v in _fields(data)))
+        return message(*((n, rename(v, path[1:]) if n == path[0] else v) for n, v in fields(data)))
 
     # Planes, their event metadata, its entries' values, and their names.
     (folder / profile.name).write_bytes(rename(profile.read_bytes(), [1, 4, 2, 2]))

@@ -5,6 +5,9 @@ import os
 import subprocess
 from contextlib import contextmanager
 
+from background import ended, in_background, wait_for_line
+from xspace_writer import fields
+
 from tools.paths import FLEETPROF, ROOT, venv_python
 
 
@@ -23,14 +26,9 @@ def statuses(output):
 @contextmanager
 def open_window(*arguments):
     """Starts `fleetprof capture --json`, and yields its process once the window is open."""
-    command = [FLEETPROF, "capture", "--json", *map(str, arguments)]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
-        try:
-            wait_for_line(process, "Capturing")
-            yield process
-        finally:
-            process.kill()
+    with in_background("capture", "--json", *arguments) as process:
+        wait_for_line(process, "Capturing")
+        yield process
 
 
 @contextmanager
@@ -43,15 +41,9 @@ def uploading_profiler(*script):
         yield f"127.0.0.1:{int(server.stdout.readline())}"
 
 
-def wait_for_line(process, start):
-    assert any(line.startswith(start) for line in process.stderr), f"it never said {start!r}"
-
-
 def finish(process, status):
     """Waits for a capture in the background, and returns what became of each host."""
-    output, errors = process.communicate(timeout=120)
-    assert process.returncode == status, output + errors
-    return statuses(output)
+    return statuses(ended(process, status)[0])
 
 
 def run_suggested_command(message):
@@ -73,32 +65,9 @@ def event_names_in_xprof(xprof, profile):
 
 def task_environment(profile):
     """The stats in which the profiler records its own window and options, by name."""
-    planes = [protobuf_fields(plane) for plane in protobuf_fields(profile.read_bytes())[1]]
-    (plane,) = [plane for plane in planes if plane[2] == [b"Task Environment"]]
-    names = {
-        entry[1][0]: protobuf_fields(entry[2][0])[2][0] for entry in map(protobuf_fields, plane[5])
-    }
-    stats = [list(protobuf_fields(stat).values()) for stat in plane[6]]
-    return {names[key].decode(): value for (key,), (value,) in stats}
-
-
-def protobuf_fields(message):
-    """The varint and length-delimited fields of a protobuf message: {number: [values]}."""
-    fields, position = {}, 0
-    while position < len(message):
-        tag, position = _varint(message, position)
-        value, position = _varint(message, position)
-        if tag & 7 == 2:
-            value, position = message[position : position + value], position + value
-        fields.setdefault(tag >> 3, []).append(value)
-    return fields
-
-
-def _varint(message, position):
-    value = shift = 0
-    while True:
-        byte = message[position]
-        value |= (byte & 0x7F) << shift
-        position, shift = position + 1, shift + 7
-        if byte < 0x80:
-            return value, position
+    planes = [fields(plane) for number, plane in fields(profile.read_bytes()) if number == 1]
+    (plane,) = [plane for plane in planes if (2, b"Task Environment") in plane]
+    entries = [dict(fields(entry)) for number, entry in plane if number == 5]
+    names = {entry[1]: dict(fields(entry[2]))[2].decode() for entry in entries}
+    stats = [fields(stat) for number, stat in plane if number == 6]
+    return {names[key]: value for (_, key), (_, value) in stats}

@@ -18,7 +18,7 @@ from samples import SHARED, make_sample
 from viewers import running_viewer
 
 from tools.emulators import FAKE_GCS, MINIO, running_fake_gcs, running_minio
-from tools.jobs import free_ports
+from tools.jobs import free_ports, running_job
 from tools.paths import FLEETPROF, ROOT, venv_python
 from tools.relay import Relay
 
@@ -186,6 +186,14 @@ def sample(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def report_of(fleetprof):
+    """Returns the summary."""
+    return lambda *arguments, **options: json.loads(
+        fleetprof("report", *arguments, "--json", **options).stdout
+    )
+
+
+@pytest.fixture(scope="session")
 def table(fleetprof):
     """Returns the rows of a table."""
     return lambda path, name, *flags: json.loads(
@@ -197,6 +205,13 @@ def table(fleetprof):
 def query(fleetprof):
     """Returns the rows of a SQL query."""
     return lambda path, sql: json.loads(fleetprof("query", path, sql, "--json").stdout)
+
+
+@pytest.fixture(scope="module")
+def jax():
+    """The two workers of a running job."""
+    with running_job("jax_train", [0.02, 0.02]) as workers:
+        yield workers
 
 
 @pytest.fixture(scope="session")

@@ -3,12 +3,11 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
-import time
 from contextlib import contextmanager
 
 import pytest
+from waiting import wait_until_listening
 
 from tools.jobs import free_ports
 from tools.paths import ROOT
@@ -56,14 +55,7 @@ def running_nginx(viewer_url, folder):
     )
     with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
         try:
-            while not _listens(port):
-                assert nginx.poll() is None, "nginx did not start"
-                time.sleep(0.05)
+            assert wait_until_listening(nginx, port), "nginx did not start"
             yield port
         finally:
             nginx.terminate()
-
-
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from array_record.python.array_record_module import ArrayRecordWriter
-from xspace_writer import message
+from xspace_writer import fields, message
 
 AS_XPROF_WRITES = "group_size:1,brotli:6"
 BLOCK = 1 << 16
@@ -25,29 +25,6 @@ def riegeli(records, options=AS_XPROF_WRITES):
         written += kind >> 8
         end += 40 + size + 24 * ((40 + size + (end - 25) % BLOCK) // (BLOCK - 24))
     return content[:end]
-
-
-def _take_varint(data, at):
-    value = shift = 0
-    while True:
-        value |= (data[at] & 0x7F) << shift
-        at, shift = at + 1, shift + 7
-        if data[at - 1] < 0x80:
-            return value, at
-
-
-def fields(data):
-    """The inverse of `message`."""
-    at = 0
-    while at < len(data):
-        key, at = _take_varint(data, at)
-        if key & 7 == 1:
-            value, at = struct.unpack_from("<d", data, at)[0], at + 8
-        else:
-            value, at = _take_varint(data, at)
-        if key & 7 == 2:
-            value, at = data[at : at + value], at + value
-        yield key >> 3, value
 
 
 def _edit(data, edits):

@@ -1,39 +1,32 @@
 """What buckets add to the contract: cost, the cache, gzip, and being out of reach."""
 
-import json
 import os
-import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
+from answers import cache_folder, empty_cache
 from api_client import get
 from built_traces import tiny_profile
+from capturing import files_under
+from waiting import wait_until
 
 
-def cached_files():
-    return [path for path in Path(os.environ["XDG_CACHE_HOME"]).rglob("*") if path.is_file()]
-
-
-def test_a_real_capture_reads_the_same_from_a_bucket(fleetprof, bucket, demo):
+def test_a_real_capture_reads_the_same_from_a_bucket(report_of, bucket, demo):
     for file in demo.log_directory.rglob("*.xplane.pb"):
         bucket.put(str(file.relative_to(demo.log_directory)), file.read_bytes())
     scheme, rest = bucket.url.split(":")
-    remote, local = (
-        json.loads(fleetprof("report", path, "--json").stdout)
-        for path in (f"{scheme.upper()}:{rest}/", demo.log_directory)
-    )
+    remote, local = (report_of(path) for path in (f"{scheme.upper()}:{rest}/", demo.log_directory))
     assert remote.pop("location").startswith(bucket.url)
     del local["location"]
     assert remote == local
 
 
 @pytest.mark.parametrize("random_bytes", [0, 9_000_000])
-def test_an_object_stored_as_gzip_is_unpacked(fleetprof, bucket, random_bytes):
+def test_an_object_stored_as_gzip_is_unpacked(report_of, bucket, random_bytes):
     name = os.urandom(random_bytes).hex().encode()
     bucket.put_gzipped("s/h.xplane.pb", tiny_profile(7, name=name))
-    assert json.loads(fleetprof("report", bucket.url, "--json").stdout)["events"] == 7
+    assert report_of(bucket.url)["events"] == 7
 
 
 def test_an_unchanged_object_is_downloaded_once_by_all_processes(fleetprof, bucket, relay):
@@ -53,8 +46,8 @@ def test_the_cache_keeps_to_its_cap_and_may_be_deleted(fleetprof, bucket, monkey
     for index in range(6):
         bucket.put(f"s/h{index}.xplane.pb", tiny_profile(1, padding=1_000_000))
     first = fleetprof("report", bucket.url).stdout
-    assert 2_000_000 < sum(file.stat().st_size for file in cached_files()) <= 2_500_000
-    shutil.rmtree(os.environ["XDG_CACHE_HOME"])
+    assert 2_000_000 < sum(file.stat().st_size for file in files_under(cache_folder())) <= 2_500_000
+    empty_cache()
     assert fleetprof("report", bucket.url).stdout == first
 
 
@@ -78,9 +71,8 @@ def test_a_viewer_that_loses_its_bucket_serves_what_it_has(serve, bucket, relay)
     assert get(url, "report", session="s")["events"] == 5
 
     relay.cut = True
-    deadline = time.monotonic() + 60
-    while not (status := get(url, "status"))["error"] and time.monotonic() < deadline:
-        time.sleep(0.2)
+    wait_until(lambda: get(url, "status")["error"])
+    status = get(url, "status")
     assert "unreachable" in status["error"]
     assert status["age_seconds"] > 3
     assert get(url, "report", session="s")["events"] == 5

@@ -18,28 +18,22 @@ from capturing import (
 from tools.jobs import running_job
 
 
-@pytest.fixture(scope="module")
-def workers():
-    with running_job("jax_train", [0.02, 0.02]) as started:
-        yield started
-
-
-def test_real_workers_are_stored_and_nothing_else(fleetprof, workers, bucket):
-    capture = ["capture", "-l", f"{bucket.url}/run", "-n", *addresses(workers), "--session-id=s"]
+def test_real_workers_are_stored_and_nothing_else(fleetprof, report_of, jax, bucket):
+    capture = ["capture", "-l", f"{bucket.url}/run", "-n", *addresses(jax), "--session-id=s"]
     done = fleetprof(*capture, "-d1s")
     assert done.stdout.endswith(f"Stored 2 hosts in {bucket.url}/run/plugins/profile/s\n")
-    assert bucket.keys() == [f"run/plugins/profile/s/{w.host_name}.xplane.pb" for w in workers]
-    assert json.loads(fleetprof("report", bucket.url, "--json").stdout)["events"] > 0
+    assert bucket.keys() == [f"run/plugins/profile/s/{w.host_name}.xplane.pb" for w in jax]
+    assert report_of(bucket.url)["events"] > 0
     assert "already holds a capture" in fleetprof(*capture, status=1).stderr
 
 
 def test_the_command_in_the_message_finishes_a_failed_upload(
-    fleetprof, workers, bucket, relay, monkeypatch, tmp_path
+    fleetprof, jax, bucket, relay, monkeypatch, tmp_path
 ):
     state = tmp_path / "ada's $state"
     monkeypatch.setenv("XDG_STATE_HOME", str(state))
     monkeypatch.setenv("FLEETPROF_RETRY_SECONDS", "0")
-    flags = ["-l", f"{bucket.url}/my run", "-n", *addresses(workers), "--session-id=s", "-d0"]
+    flags = ["-l", f"{bucket.url}/my run", "-n", *addresses(jax), "--session-id=s", "-d0"]
     with open_window(*flags) as capture:
         relay.cut = True
         time.sleep(1)
@@ -50,15 +44,15 @@ def test_the_command_in_the_message_finishes_a_failed_upload(
 
     relay.cut = False
     run_suggested_command(json.loads(output)["hosts"][0]["message"])
-    assert hosts_by_session(fleetprof, bucket.url) == {"my run/s": [w.host_name for w in workers]}
+    assert hosts_by_session(fleetprof, bucket.url) == {"my run/s": [w.host_name for w in jax]}
 
 
-def test_a_server_that_uploads_its_own_trace_is_verified(fleetprof, gcs):
+def test_a_server_that_uploads_its_own_trace_is_verified(fleetprof, report_of, gcs):
     with uploading_profiler("idle", "upload") as server:
         done = fleetprof("capture", "-l", gcs.url, "-n", server, "--session-id=s")
     assert "remain" not in done.stderr
     assert gcs.keys() == ["plugins/profile/s/127.0.0.1.xplane.pb"]
-    assert json.loads(fleetprof("report", gcs.url, "--json").stdout)["events"] == 3
+    assert report_of(gcs.url)["events"] == 3
 
 
 @pytest.mark.parametrize(

@@ -5,23 +5,15 @@ import os
 import resource
 import signal
 import socket
-import subprocess
 import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from capturing import (
-    addresses,
-    files_under,
-    finish,
-    open_window,
-    statuses,
-    task_environment,
-    wait_for_line,
-)
+from background import in_background, wait_for_line
+from capturing import addresses, files_under, finish, open_window, statuses, task_environment
+from waiting import wait_until
 
 from tools.jobs import free_ports, running_job
-from tools.paths import FLEETPROF
 
 
 @pytest.fixture(scope="module")
@@ -110,11 +102,9 @@ def test_a_host_that_is_frozen_from_the_start_is_left_out(fleetprof, servers, tm
 
 
 def test_a_signal_before_the_window_stores_nothing(servers, tmp_path):
-    command = [FLEETPROF, "capture", "-l", tmp_path, "-n", servers[0].address, "--delay=1h"]
-    pipe = subprocess.PIPE
-    with subprocess.Popen([*command, "--json"], stdout=pipe, stderr=pipe, text=True) as capture:
-        while not files_under(tmp_path) and capture.poll() is None:
-            time.sleep(0.05)
+    flags = ["-l", tmp_path, "-n", servers[0].address, "--delay=1h", "--json"]
+    with in_background("capture", *flags) as capture:
+        wait_until(lambda: files_under(tmp_path) or capture.poll() is not None)
         capture.send_signal(signal.SIGINT)
         assert finish(capture, status=1) == ["cancelled"]
     assert files_under(tmp_path) == []

@@ -13,10 +13,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
+from background import ended, in_background, wait_for_line
 from built_traces import tiny_profile
-from capturing import files_under, hosts_by_session, run_suggested_command, wait_for_line
+from capturing import files_under, hosts_by_session, run_suggested_command
 from places import Folder
 from riegeli_files import riegeli
+from waiting import wait_until
 
 from tools.paths import FLEETPROF
 
@@ -31,29 +33,15 @@ def source(tmp_path):
 
 @contextmanager
 def collecting(source, destination, *flags):
-    command = [FLEETPROF, "collect", source, "-l", destination, *flags]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as process:
-        try:
-            if "--follow" in flags:
-                wait_for_line(process, "Shipping from")
-            yield process
-        finally:
-            process.kill()
+    with in_background("collect", source, "-l", destination, *flags) as process:
+        if "--follow" in flags:
+            wait_for_line(process, "Shipping from")
+        yield process
 
 
 def stop(process, status=0, signal_number=signal.SIGTERM):
     process.send_signal(signal_number)
-    output, errors = process.communicate(timeout=60)
-    assert process.returncode == status, output + errors
-    return output, errors
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    return ended(process, status)
 
 
 def contents(place):

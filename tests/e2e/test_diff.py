@@ -2,15 +2,12 @@
 
 import json
 import os
-import subprocess
 
 import pytest
 from built_jobs import nccl_training, tpu_training
 from built_servers import gpu_server
 from built_traces import write_fleet, write_steps, write_trace
-
-from tools.jobs import WORKER_ENVIRONMENT
-from tools.paths import venv_python
+from frameworks import run_python
 
 RENUMBERED = {"fusion.2": "fusion.4", "fusion.4": "fusion.131"}
 
@@ -45,7 +42,7 @@ def test_equal_jobs_pass_whatever_their_length(diff, baseline, tmp_path, seed):
 
 
 def test_a_slow_op_fails_and_is_named_though_another_took_its_name(
-    diff, fleetprof, baseline, tmp_path
+    diff, fleetprof, report_of, baseline, tmp_path
 ):
     tpu_training(tmp_path, seed=1, steps=12, hosts=3, slow_ops={"fusion.4": 2}, renamed=RENUMBERED)
     result = diff(baseline, tmp_path, "--fail-over", "5%", status=4)
@@ -57,7 +54,7 @@ def test_a_slow_op_fails_and_is_named_though_another_took_its_name(
         "A ran on 4 devices and B on 6; a step may do different work in each."
     ]
 
-    report = json.loads(fleetprof("report", tmp_path, "--json").stdout)
+    report = report_of(tmp_path)
     assert result["time"]["b_ms"] == pytest.approx(report["steps"]["period_ms"])
     text = fleetprof("diff", baseline, tmp_path).stdout
     assert "The op fusion.131 (fusion.4 in A) goes from" in text
@@ -191,9 +188,7 @@ for folder, width in zip(sys.argv[1:], (64, 1024)):
 def test_real_jax_after_a_change_of_code(diff, fleetprof, tmp_path):
     a, b, script = tmp_path / "a", tmp_path / "b", tmp_path / "train.py"
     script.write_text(TWO_VERSIONS)
-    subprocess.run(
-        [venv_python("jax"), script, a, b], env=os.environ | WORKER_ENVIRONMENT, check=True
-    )
+    run_python("jax", script, a, b)
     result = diff(a, b)
     op = max(result["ops"], key=lambda row: row["change_ms"])
     assert "/second/" in op["framework_op"]

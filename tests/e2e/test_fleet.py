@@ -1,6 +1,5 @@
 """Faults planted in simulated TPU and GPU jobs are recovered, and healthy jobs raise no alarm."""
 
-import json
 import random
 
 import pytest
@@ -8,11 +7,6 @@ from built_jobs import FIRST_STEP, MATRIX_BYTES, nccl_training, tpu_training
 
 approx = pytest.approx
 both = pytest.mark.parametrize("build", [tpu_training, nccl_training])
-
-
-@pytest.fixture
-def report(fleetprof):
-    return lambda path: json.loads(fleetprof("report", path, "--json").stdout)
 
 
 def late(slow_host, ms):
@@ -29,7 +23,7 @@ def input_of(build):
 
 @both
 @pytest.mark.parametrize("seed", range(4))
-def test_wrong_clocks_staggered_captures_and_a_late_host_at_once(report, tmp_path, build, seed):
+def test_wrong_clocks_staggered_captures_and_a_late_host_at_once(report_of, tmp_path, build, seed):
     chance = random.Random(seed)
     ahead = {host: chance.uniform(-3000, 3000) for host in range(4)}
     first = [chance.randrange(6) for _ in range(4)]
@@ -39,7 +33,7 @@ def test_wrong_clocks_staggered_captures_and_a_late_host_at_once(report, tmp_pat
         "late_input_ms": late(slow_host, delay),
         "records": lambda host, step: first[host] <= step < first[host] + 14,
     }
-    found = report(build(tmp_path, hosts=4, steps=20, seed=seed, **planted))
+    found = report_of(build(tmp_path, hosts=4, steps=20, seed=seed, **planted))
 
     for host, row in enumerate(found["hosts"]):
         assert row["clock_offset_ms"] == approx(ahead[host] - ahead[0], abs=0.001)
@@ -52,14 +46,14 @@ def test_wrong_clocks_staggered_captures_and_a_late_host_at_once(report, tmp_pat
 
 @both
 @pytest.mark.parametrize(("hosts", "device"), [(1, 2), (3, 5)])
-def test_a_slow_device_is_named_with_its_op(report, table, tmp_path, build, hosts, device):
+def test_a_slow_device_is_named_with_its_op(report_of, table, tmp_path, build, hosts, device):
     build(tmp_path, hosts=hosts, devices_per_host=4, slowdown={device: 1.3})
     name, op = (
         (f"TPU:{device % 4}", "fusion.2")
         if build is tpu_training
         else (f"GPU:{device % 4}", "dot.1")
     )
-    assert culprits(report(tmp_path)) == [(f"worker{device // 4}", [name], op)]
+    assert culprits(report_of(tmp_path)) == [(f"worker{device // 4}", [name], op)]
     worst, *others = table(tmp_path, "stragglers")
     assert (worst["device"], worst["straggler"], worst["last_share"]) == (name, True, 1)
     assert worst["lost_ms"] == approx(0.3 * 3, rel=0.1)
@@ -68,19 +62,19 @@ def test_a_slow_device_is_named_with_its_op(report, table, tmp_path, build, host
 
 
 @both
-def test_a_missing_host_is_noticed_and_no_one_else_is_blamed(report, tmp_path, build):
+def test_a_missing_host_is_noticed_and_no_one_else_is_blamed(report_of, tmp_path, build):
     build(tmp_path, hosts=4, late_input_ms=late(2, 4))
     (tmp_path / "worker2.xplane.pb").unlink()
-    found = report(tmp_path)
+    found = report_of(tmp_path)
     assert (found["missing_devices"], found["stragglers"]) == (2, [])
     assert "lacks 2 of the job's 8 devices" in found["finding"]
 
 
 @both
-def test_a_late_host_is_still_found_when_another_is_missing(report, tmp_path, build):
+def test_a_late_host_is_still_found_when_another_is_missing(report_of, tmp_path, build):
     build(tmp_path, hosts=4, late_input_ms=late(2, 4))
     (tmp_path / "worker0.xplane.pb").unlink()
-    assert culprits(report(tmp_path)) == [("worker2", [], input_of(build))]
+    assert culprits(report_of(tmp_path)) == [("worker2", [], input_of(build))]
 
 
 @both
@@ -96,24 +90,24 @@ def test_a_host_that_never_overlaps_the_first_is_placed_through_another(table, t
 
 @both
 @pytest.mark.parametrize("seed", range(3))
-def test_a_healthy_job_raises_no_alarm(report, tmp_path, build, seed):
-    found = report(build(tmp_path, hosts=3, steps=20, noise=0.1, seed=seed))
+def test_a_healthy_job_raises_no_alarm(report_of, tmp_path, build, seed):
+    found = report_of(build(tmp_path, hosts=3, steps=20, noise=0.1, seed=seed))
     assert found["stragglers"] == []
     assert "stragglers" not in {each["table"] for each in found["findings"]}
 
 
 @both
-def test_lateness_that_moves_around_is_told_from_a_straggler(report, tmp_path, build):
+def test_lateness_that_moves_around_is_told_from_a_straggler(report_of, tmp_path, build):
     build(tmp_path, hosts=4, steps=16, late_input_ms=lambda host, step: 6 * (step % 4 == host))
-    found = report(tmp_path)
+    found = report_of(tmp_path)
     assert found["stragglers"] == []
     assert found["findings"][0]["kind"] == "moving_lateness"
     assert found["findings"][0]["cost_ms"] == approx(6, abs=0.1)
 
 
-def test_a_host_that_is_late_for_a_while_is_named_as_that(report, tmp_path):
+def test_a_host_that_is_late_for_a_while_is_named_as_that(report_of, tmp_path):
     tpu_training(tmp_path, hosts=3, steps=20, late_input_ms=lambda h, s: 2 * (h == 1 and s >= 12))
-    found = report(tmp_path)
+    found = report_of(tmp_path)
     (finding,) = [each for each in found["findings"] if each["table"] == "stragglers"]
     assert (found["stragglers"], finding["kind"]) == ([], "occasional_straggler")
     assert finding["text"].startswith("worker1 is late in 40% of the steps")
@@ -125,19 +119,19 @@ def test_a_host_that_is_late_for_a_while_is_named_as_that(report, tmp_path):
     [(1, [[0, 2], [1, 3]], 1), (2, [[0, 1, 4, 5], [2, 3, 6, 7]], 1), (1, [[0, 3], [1, 2]], 0)],
 )
 def test_waits_stay_within_a_replica_group(
-    report, tmp_path, devices_per_host, groups, waiting_host
+    report_of, tmp_path, devices_per_host, groups, waiting_host
 ):
     planted = {"devices_per_host": devices_per_host, "late_input_ms": late(3, 3)}
-    found = report(nccl_training(tmp_path, groups, hosts=4, steps=20, **planted))
+    found = report_of(nccl_training(tmp_path, groups, hosts=4, steps=20, **planted))
     assert culprits(found) == [("worker3", [], "MemcpyH2D")]
     waits = [host["collective_wait_ms"] for host in found["hosts"]]
     assert waits == approx([3 * (host == waiting_host) for host in range(4)], abs=0.1)
 
 
-def test_groups_that_cut_across_hosts_are_told_apart(report, tmp_path):
+def test_groups_that_cut_across_hosts_are_told_apart(report_of, tmp_path):
     groups = [[0, 2, 4], [1, 3, 5]]
     planted = {"slowdown": {3: 1.5}, "clock_ahead_ms": {1: 40, 2: -900}}
-    found = report(nccl_training(tmp_path, groups, hosts=3, steps=20, **planted))
+    found = report_of(nccl_training(tmp_path, groups, hosts=3, steps=20, **planted))
     assert culprits(found) == [("worker1", ["GPU:1"], "dot.1")]
     assert [host["clock_offset_ms"] for host in found["hosts"]] == approx([0, 40, -900], abs=0.001)
 

@@ -3,12 +3,12 @@
 import json
 import os
 import re
-import subprocess
 
 import pytest
+from frameworks import run_python
 from instances import served_root
 
-from tools.jobs import WORKER_ENVIRONMENT, free_ports, running_job
+from tools.jobs import free_ports, running_job
 from tools.paths import FLEETPROF, ROOT, venv_python
 
 PAGE = (ROOT / "docs/frameworks.md").read_text()
@@ -28,14 +28,9 @@ def code_under(heading):
     return re.search(rf"## {heading}\n.*?```python\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
-def run_python(python, code, folder):
+def run_code(framework, code, folder):
     path = f"{FLEETPROF.parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | WORKER_ENVIRONMENT | {"PATH": path}
-    done = subprocess.run(
-        [python, "-c", code], cwd=folder, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return run_python(framework, "-c", code, variables={"PATH": path}, cwd=folder)
 
 
 @pytest.mark.parametrize("framework", MODELS)
@@ -46,7 +41,7 @@ def test_the_markers_give_steps_in_a_trace_that_the_job_wrote(framework, query, 
     start, stop = re.search(rf"\| {framework} \| `(.*)` \| `(.*)` \|", PAGE).groups()
     loop = code_under(framework).replace("9012", str(*free_ports(1)))
     model = f"steps, load_batch, train_step = 6, lambda: {load}, lambda batch: {train}"
-    run_python(venv_python(venv), "\n".join([imports, model, start, loop, stop]), tmp_path)
+    run_code(venv, "\n".join([imports, model, start, loop, stop]), tmp_path)
 
     logs = tmp_path / "logs"
     assert [row["step"] for row in table(logs, "steps")] == list(range(6))
@@ -59,7 +54,7 @@ def test_a_script_captures_reports_and_leaves_a_viewer(fleetprof, tmp_path):
         with running_job("jax_train", [0.01]) as (worker,):
             script = code_under("From a script or a notebook")
             script = script.replace("localhost:9012", worker.address) + "print(json.dumps(rows))"
-            period_ms, url, rows = run_python(venv_python("jax"), script, tmp_path).splitlines()
+            period_ms, url, rows = run_code("jax", script, tmp_path).splitlines()
         assert float(period_ms) >= 10
         assert json.loads(rows)[0]["host"] == "127.0.0.1"
         assert served_root(url) == str(logs)

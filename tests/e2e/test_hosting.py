@@ -6,18 +6,18 @@ import json
 import re
 import select
 import socket
-import subprocess
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from api_client import Timeline, get, post, send, watch_capture
+from background import in_background
 from built_traces import tiny_profile, write_steps
 
 from tools.bench.serving import crowded
 from tools.jobs import running_job
-from tools.paths import FLEETPROF, ROOT
+from tools.paths import ROOT
 from tools.relay import Relay
 
 TOKEN = "correct+horse/battery="
@@ -47,13 +47,8 @@ def was_contacted(listener, seconds=0):
 
 @contextmanager
 def viewer_process(*arguments):
-    command = [FLEETPROF, "serve", "--port", "0", *arguments]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
-        try:
-            yield process, process.stdout.readline().strip()
-        finally:
-            process.kill()
+    with in_background("serve", "--port", "0", *arguments) as process:
+        yield process, process.stdout.readline().strip()
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 from api_client import Timeline, get
 
 
-def test_replies_equal_the_commands_output(fleetprof, demo):
+def test_replies_equal_the_commands_output(fleetprof, report_of, demo):
     sessions = get(demo.url, "sessions")
     assert sessions == json.loads(fleetprof("sessions", demo.log_directory, "--json").stdout)
     report = get(demo.url, "report", session=sessions[0]["name"])
-    assert report == json.loads(fleetprof("report", demo.log_directory, "--json").stdout)
+    assert report == report_of(demo.log_directory)
 
 
 def test_new_replaced_and_deleted_files_show_without_a_restart(serve, demo, tmp_path):

@@ -8,7 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from instances import AWKWARD, HEADER, is_running, pid_in, records, served_root, start, wait_until
+from background import in_background
+from instances import AWKWARD, HEADER, is_running, pid_in, records, served_root
+from waiting import wait_until
 
 from tools.paths import BUILD, FLEETPROF
 
@@ -104,7 +106,7 @@ def test_delete_asks_about_each(fleetprof, create, listed, tmp_path):
     chosen = ["delete", "-n", "a", "-l", tmp_path / "b"]
     assert "Nothing was deleted" in fleetprof(*chosen, input="y\n", status=1).stderr
     assert "kill" in fleetprof(*chosen, "--dry-run").stdout
-    with start(*chosen) as asking:
+    with in_background(*chosen) as asking:
         assert asking.stderr.read(len("Delete a?")) == "Delete a?"
         asking.terminate()
         assert asking.wait(120) == -signal.SIGTERM
@@ -183,7 +185,7 @@ def test_a_viewer_that_hangs_is_ended(monkeypatch, interrupted):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("STORAGE_EMULATOR_HOST", f"http://127.0.0.1:{silent.getsockname()[1]}")
         timeout = "1h" if interrupted else "200ms"
-        with start("create", "-l", "gs://bucket", "--timeout", timeout) as command:
+        with in_background("create", "-l", "gs://bucket", "--timeout", timeout) as command:
             if interrupted:
                 wait_until(lambda: records("instances"))
                 pid = pid_in(*records("instances"))

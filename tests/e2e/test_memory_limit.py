@@ -1,6 +1,5 @@
 """A limit on memory changes no answer. Under one of 1 MB, all that can go to disk does."""
 
-import json
 import shutil
 
 import pytest
@@ -55,7 +54,7 @@ def test_with_no_disk_to_spill_to_it_goes_on_and_says_so(fleetprof, sample, monk
     assert done.stderr.count("no room on disk") == 1
 
 
-def test_events_and_arguments_past_4_gib_are_read(fleetprof, query, tmp_path):
+def test_events_and_arguments_past_4_gib_are_read(report_of, query, tmp_path):
     hole = 5 << 30
     line = message((2, "late"), (4, message((1, 1), (2, 5), (3, 7), (4, message((1, 1), (4, 42))))))
     names = [(kind, message((1, 1), (2, message((1, 1), (2, "n"))))) for kind in (4, 5)]
@@ -65,7 +64,7 @@ def test_events_and_arguments_past_4_gib_are_read(fleetprof, query, tmp_path):
         file.write(b"\n" + varint(len(head) + hole + len(tail)) + head)
         file.seek(hole, 1)
         file.write(tail + tiny_profile(3))
-    assert json.loads(fleetprof("report", tmp_path, "--json").stdout)["events"] == 4
+    assert report_of(tmp_path)["events"] == 4
     assert query(tmp_path, "SELECT value FROM arguments") == [{"value": 42}]
 
 

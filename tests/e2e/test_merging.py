@@ -47,7 +47,7 @@ def sessions(fleetprof):
     return hosts_by_name
 
 
-def test_real_workers_that_stop_seconds_apart(fleetprof, sessions, tmp_path):
+def test_real_workers_that_stop_seconds_apart(report_of, sessions, tmp_path):
     command = [venv_python("jax"), "-c", WORKER, tmp_path]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     environment = os.environ | WORKER_ENVIRONMENT
@@ -66,10 +66,10 @@ def test_real_workers_that_stop_seconds_apart(fleetprof, sessions, tmp_path):
     for rank, file in enumerate(files):
         file.rename(file.with_name(f"worker{rank}.xplane.pb"))
     assert sessions(tmp_path) == {files[0].parent.name: ["worker0", "worker1"]}
-    assert len(json.loads(fleetprof("report", tmp_path, "--json").stdout)["hosts"]) == 2
+    assert len(report_of(tmp_path)["hosts"]) == 2
 
 
-def test_a_merged_session_is_one_from_every_side(fleetprof, sessions, place):
+def test_a_merged_session_is_one_from_every_side(fleetprof, report_of, sessions, place):
     place.put(f"{RUN}/s1/a.xplane.pb", profile(0, 10))
     place.put(f"{RUN}/s2/b.xplane.riegeli", riegeli([profile(2, 5), profile(5, 12)]))
     place.put(f"{RUN}/s3/a.xplane.pb", profile(60, 70))
@@ -85,7 +85,7 @@ def test_a_merged_session_is_one_from_every_side(fleetprof, sessions, place):
     assert [folder["location"] for folder in listed["merged_from"]] == [first, second]
 
     def hosts(*arguments):
-        found = json.loads(fleetprof("report", *arguments, "--json").stdout)
+        found = report_of(*arguments)
         return [host["name"] for host in found["hosts"]]
 
     for name in ("run/s1", "run/s2", "s2"):

@@ -2,31 +2,15 @@
 
 import json
 import math
-import os
 import re
-import subprocess
 
 import pytest
 from built_ops import gpu_program
-
-from tools.jobs import WORKER_ENVIRONMENT
-from tools.paths import venv_python
+from frameworks import run_python
 
 
 def by(rows, column):
     return {row[column]: row for row in rows}
-
-
-def run_python(framework, program, *arguments):
-    done = subprocess.run(
-        [venv_python(framework), "-c", program, *arguments],
-        capture_output=True,
-        text=True,
-        env=os.environ | WORKER_ENVIRONMENT,
-        timeout=200,
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_a_library_matrix_product_has_its_flops(table, sample):
@@ -206,7 +190,7 @@ print(json.dumps({"jit_" + f.__name__: compiled[f].cost_analysis() for f in shap
 
 
 def test_cpu_costs_are_those_that_jax_reports(fleetprof, table, tmp_path):
-    costs = json.loads(run_python("jax", JAX_PROGRAMS, tmp_path))
+    costs = json.loads(run_python("jax", "-c", JAX_PROGRAMS, tmp_path))
     rows = table(tmp_path, "op_profile")
     programs = by((row for row in rows if row["kind"] == "program"), "program")
     assert programs.keys() == costs.keys()
@@ -236,7 +220,7 @@ with tf.profiler.experimental.Profile(sys.argv[1], options):
 
 
 def test_eager_ops_are_told_from_those_in_functions(table, tmp_path):
-    run_python("tensorflow", TENSORFLOW_PROGRAM, tmp_path)
+    run_python("tensorflow", "-c", TENSORFLOW_PROGRAM, tmp_path)
     ops = by(table(tmp_path, "framework_ops"), "type")
     assert (ops["MatMul"]["count"], ops["MatMul"]["eager_share"]) == (3, 1)
     assert (ops["Tanh"]["count"], ops["Tanh"]["eager_share"]) == (3, 0)
@@ -253,9 +237,9 @@ def test_the_thread_count_changes_nothing(table, sample, monkeypatch, name):
 
 
 @pytest.mark.parametrize("name", ["tpu-inference", "built-nccl", "fresh-jax"])
-def test_the_summarys_top_ops_are_those_of_the_table(fleetprof, table, sample, name):
+def test_the_summarys_top_ops_are_those_of_the_table(report_of, table, sample, name):
     """In the real TPU profile, some spans are 100 ms longer than the device's own clock says."""
-    top = json.loads(fleetprof("report", sample(name), "--json").stdout)["top_ops"][:5]
+    top = report_of(sample(name))["top_ops"][:5]
     rows = table(sample(name), "hlo_ops")[:5]
     assert {op["name"]: op["total_self_ms"] for op in top} == pytest.approx(
         {row["op"]: row["self_us"] / 1000 for row in rows}, rel=0.001

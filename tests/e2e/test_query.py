@@ -25,8 +25,8 @@ def logs(tmp_path):
 
 
 @pytest.mark.parametrize("name", [*SHARED, *BUILT, "fresh-jax"])
-def test_events_are_those_of_the_report(fleetprof, query, sample, name):
-    report = json.loads(fleetprof("report", sample(name), "--json").stdout)
+def test_events_are_those_of_the_report(report_of, query, sample, name):
+    report = report_of(sample(name))
     rows = query(sample(name), "SELECT host, count(*) AS n FROM events GROUP BY host")
     assert {row["host"]: row["n"] for row in rows} == {
         host["name"]: host["events"] for host in report["hosts"]

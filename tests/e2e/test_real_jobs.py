@@ -1,7 +1,5 @@
 """Planted delays in real jobs are recovered, with their host and cause."""
 
-import json
-
 import pytest
 from capturing import event_names_in_xprof
 from samples import capture_job
@@ -18,9 +16,9 @@ PLANTED_MS = 1000 * (SLOW - FAST)
         ("tensorflow_train", [SLOW, FAST], "CollectiveReduceV2"),
     ],
 )
-def test_planted_delay_is_recovered(fleetprof, xprof, tmp_path, program, input_seconds, collective):
+def test_planted_delay_is_recovered(report_of, xprof, tmp_path, program, input_seconds, collective):
     workers, session = capture_job(tmp_path, program, input_seconds, "-d", "3s")
-    report = json.loads(fleetprof("report", session, "--json").stdout)
+    report = report_of(session)
     slow_host = workers[input_seconds.index(SLOW)].host_name
 
     assert report["problems"] == []
@@ -51,13 +49,13 @@ def test_the_demo_names_its_slow_worker(demo):
     assert len(list(demo.log_directory.glob("plugins/profile/session_*/*.xplane.pb"))) == 3
 
 
-def test_a_host_is_compared_only_with_its_own_replica_group(fleetprof, table, tmp_path):
+def test_a_host_is_compared_only_with_its_own_replica_group(report_of, table, tmp_path):
     # Ranks 1 and 3 are slow together. Neither waits, and neither is late.
     delays = [FAST, 0.05, SLOW, 0.05]
     # Partners are told by ending their calls together, which a busy machine can blur.
     for attempt in range(3):
         workers, session = capture_job(tmp_path / str(attempt), "jax_groups", delays, "-d", "2s")
-        report = json.loads(fleetprof("report", session, "--json").stdout)
+        report = report_of(session)
         waits = [host["collective_wait_ms"] for host in report["hosts"]]
         if None not in waits:
             break
@@ -70,28 +68,28 @@ def test_a_host_is_compared_only_with_its_own_replica_group(fleetprof, table, tm
     assert psum["bytes"] == 256 * 256 * 4
 
 
-def test_a_parameter_servers_traffic_is_device_to_device_time(fleetprof, table, tmp_path):
+def test_a_parameter_servers_traffic_is_device_to_device_time(report_of, table, tmp_path):
     workers, session = capture_job(tmp_path, "tensorflow_parameter_server", [0, FAST], "-d", "2s")
     worker = ("--hosts", workers[1].host_name)
     transfers = table(session, "transfers", *worker)
     assert {row["part"] for row in transfers} == {"device_to_device"}
     assert {row["name"].partition(":")[2] for row in transfers} == {"_Send", "_Recv"}
 
-    report = json.loads(fleetprof("report", session, "--json").stdout)
+    report = report_of(session)
     assert (report["requests"], report["steps"]["name"]) == (None, "train")
     # Only the drawing of a random batch runs beside them.
     step_ms = sum(row["mean_us"] for row in transfers) / 1000
     assert report["breakdown"]["device_to_device_ms"] == pytest.approx(step_ms, rel=0.25)
 
 
-def test_compilation_is_reported_as_compilation(fleetprof, table, tmp_path):
+def test_compilation_is_reported_as_compilation(report_of, table, tmp_path):
     _, session = capture_job(tmp_path, "jax_recompiling", [FAST], "-d", "3s")
     steps = table(session, "steps")
     compiling = [step["step"] for step in steps if step["compile_ms"] > 0]
     assert compiling == [step["step"] for step in steps if step["step"] % 10 == 0] != []
     in_steps = [row for row in table(session, "compilations") if row["step"] in compiling]
     assert {row["function"] for row in in_steps} == {"train_step"}
-    report = json.loads(fleetprof("report", session, "--json").stdout)
+    report = report_of(session)
     assert "compilation" in [finding["kind"] for finding in report["findings"]]
 
 

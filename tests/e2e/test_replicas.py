@@ -6,8 +6,6 @@ import socket
 import pytest
 from api_client import get, post, watch_capture
 
-from tools.jobs import running_job
-
 
 @pytest.fixture
 def viewers(bucket, serve, monkeypatch, tmp_path):
@@ -18,15 +16,9 @@ def viewers(bucket, serve, monkeypatch, tmp_path):
     return urls
 
 
-@pytest.fixture(scope="module")
-def worker():
-    with running_job("jax_train", [0.02, 0.02]) as workers:
-        yield workers[0]
-
-
-def test_another_viewer_follows_and_stops_a_capture(viewers, worker):
+def test_another_viewer_follows_and_stops_a_capture(viewers, jax):
     first, second = viewers
-    started = post(first, "capture", {"hosts": worker.address, "duration_ms": 60_000})
+    started = post(first, "capture", {"hosts": jax[0].address, "duration_ms": 60_000})
     seen = get(second, "capture", id=started["id"])
     seen = watch_capture(second, seen, until=lambda now: (now["share"] or 0) > 0.01)
     assert [host["status"] for host in seen["hosts"]] == ["capturing"]

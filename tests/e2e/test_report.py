@@ -31,8 +31,8 @@ def first_file(session):
 
 
 @pytest.mark.parametrize("name", REAL_PROFILES)
-def test_real_profiles_have_their_exact_event_counts(fleetprof, shared_profiles, name):
-    report = json.loads(fleetprof("report", shared_profiles / name, "--json").stdout)
+def test_real_profiles_have_their_exact_event_counts(fleetprof, report_of, shared_profiles, name):
+    report = report_of(shared_profiles / name)
     (host,) = report["hosts"]
     assert (report["events"], host["devices"]) == REAL_PROFILES[name]
     assert report["problems"] == report["stragglers"] == []
@@ -40,15 +40,15 @@ def test_real_profiles_have_their_exact_event_counts(fleetprof, shared_profiles,
     assert fleetprof("report", shared_profiles / name).stdout.startswith(report["finding"] + "\n")
 
 
-def test_the_tpu_profile_has_its_twelve_all_reduces(fleetprof, shared_profiles):
-    report = json.loads(fleetprof("report", shared_profiles / "tpu-inference", "--json").stdout)
+def test_the_tpu_profile_has_its_twelve_all_reduces(report_of, shared_profiles):
+    report = report_of(shared_profiles / "tpu-inference")
     collectives = [op for op in report["top_ops"] if op["kind"] == "collective"]
     assert [(op["name"], op["count"]) for op in collectives] == [("all-reduce", 12)]
     assert (report["steps"]["count"], report["steps"]["inferred"]) == (100, True)
 
 
-def test_a_steps_parts_add_up_on_gpus_that_run_it_at_different_times(fleetprof, shared_profiles):
-    report = json.loads(fleetprof("report", shared_profiles / "nvidia-tf-bert", "--json").stdout)
+def test_a_steps_parts_add_up_on_gpus_that_run_it_at_different_times(report_of, shared_profiles):
+    report = report_of(shared_profiles / "nvidia-tf-bert")
     parts = [ms for key, ms in report["breakdown"].items() if key.endswith("_ms")]
     assert sum(parts) == pytest.approx(report["steps"]["mean_ms"])
 

@@ -10,10 +10,6 @@ from riegeli_files import riegeli, split
 from xspace_writer import message
 
 
-def report(fleetprof, path, status=0):
-    return json.loads(fleetprof("report", path, "--json", status=status).stdout)
-
-
 def bulky_records():
     """Of 1, 2, 4 and 8 events, each longer than a block however it is compressed."""
     noise = random.Random(0)
@@ -22,10 +18,10 @@ def bulky_records():
 
 @pytest.mark.parametrize("compression", ["brotli:6", "zstd", "snappy", "uncompressed"])
 @pytest.mark.parametrize("records_a_chunk", [1, 3])
-def test_each_compression_is_read(fleetprof, tmp_path, compression, records_a_chunk):
+def test_each_compression_is_read(report_of, tmp_path, compression, records_a_chunk):
     options = f"group_size:{records_a_chunk},{compression}"
     (tmp_path / "any name").write_bytes(riegeli(bulky_records(), options))
-    found = report(fleetprof, tmp_path / "any name")
+    found = report_of(tmp_path / "any name")
     assert (found["events"], found["problems"]) == (15, [])
 
 
@@ -42,7 +38,7 @@ def test_every_table_is_that_of_the_plain_file(fleetprof, table, sample, tmp_pat
         assert table(file, table_name) == table(plain, table_name), table_name
 
 
-def test_it_is_a_profile_to_every_command(fleetprof, serve, place, tmp_path):
+def test_it_is_a_profile_to_every_command(fleetprof, report_of, serve, place, tmp_path):
     source = tmp_path / "plugins" / "profile" / "s"
     source.mkdir(parents=True)
     (source / "a.XPlane.Riegeli").write_bytes(riegeli(bulky_records()))
@@ -53,16 +49,18 @@ def test_it_is_a_profile_to_every_command(fleetprof, serve, place, tmp_path):
 
     (session,) = json.loads(fleetprof("sessions", place.url, "--json").stdout)
     assert session["hosts"] == ["a", "b"]
-    assert report(fleetprof, place.url)["events"] == 115
+    assert report_of(place.url)["events"] == 115
     assert "2 profiles of 2 hosts" in fleetprof("doctor", place.url).stdout
     assert get(serve(place.url), "timeline/tracks", session="s")["problems"] == []
 
 
-def test_collect_sets_a_cut_off_file_aside_and_it_can_still_be_read(fleetprof, folder, tmp_path):
+def test_collect_sets_a_cut_off_file_aside_and_it_can_still_be_read(
+    fleetprof, report_of, folder, tmp_path
+):
     (tmp_path / "a.xplane.riegeli").write_bytes(riegeli(bulky_records())[:-1])
     fleetprof("collect", tmp_path, "-l", folder.url, status=3)
     assert folder.keys() == ["a.xplane.riegeli.incomplete"]
-    assert report(fleetprof, folder.path / folder.keys()[0])["events"] == 7
+    assert report_of(folder.path / folder.keys()[0])["events"] == 7
 
 
 @pytest.mark.parametrize(
@@ -77,10 +75,10 @@ def test_collect_sets_a_cut_off_file_aside_and_it_can_still_be_read(fleetprof, f
         ),
     ],
 )
-def test_whole_records_survive_with_a_warning(fleetprof, tmp_path, spoil, events, cause):
+def test_whole_records_survive_with_a_warning(report_of, tmp_path, spoil, events, cause):
     (tmp_path / "h.xplane.riegeli").write_bytes(spoil(riegeli(bulky_records())))
     for _ in ("unpacked", "from the cache"):
-        found = report(fleetprof, tmp_path)
+        found = report_of(tmp_path)
         (problem,) = found["problems"]
         assert (found["events"], problem["severity"]) == (events, "warning")
         assert problem["message"].startswith(cause)
@@ -96,8 +94,8 @@ def test_whole_records_survive_with_a_warning(fleetprof, tmp_path, spoil, events
         (lambda: riegeli([message((15, bytes(40 << 20)))], "group_size:1,zstd"), "too large"),
     ],
 )
-def test_a_file_with_nothing_to_give_says_why(fleetprof, tmp_path, make, cause):
+def test_a_file_with_nothing_to_give_says_why(report_of, tmp_path, make, cause):
     (tmp_path / "bad.xplane.riegeli").write_bytes(make())
     (tmp_path / "good.xplane.pb").write_bytes(tiny_profile(1))
-    (problem,) = report(fleetprof, tmp_path, status=3)["problems"]
+    (problem,) = report_of(tmp_path, status=3)["problems"]
     assert problem["message"].startswith(cause)

@@ -3,12 +3,11 @@
 import json
 import os
 import re
-import subprocess
 from pathlib import Path
 
 from capturing import hosts_by_session
+from frameworks import run_python
 
-from tools.jobs import WORKER_ENVIRONMENT
 from tools.paths import FLEETPROF, ROOT, venv_python
 
 DRIVER = """
@@ -38,7 +37,7 @@ with SparkContext("local-cluster[2,1,512]", conf=SparkConf().setAll(settings.ite
 """
 
 
-def test_traces_on_a_workers_disk_are_not_deleted_with_the_job(fleetprof, gcs, tmp_path):
+def test_traces_on_a_workers_disk_are_not_deleted_with_the_job(fleetprof, report_of, gcs, tmp_path):
     recipe = re.search(r"```python\n(.*?)```", (ROOT / "docs/collect.md").read_text(), re.DOTALL)[1]
     (tmp_path / "job.py").write_text(recipe + DRIVER)
     python = venv_python("spark")
@@ -57,16 +56,8 @@ def test_traces_on_a_workers_disk_are_not_deleted_with_the_job(fleetprof, gcs, t
         "SPARK_LOCAL_HOSTNAME": "localhost",
         "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     }
-    job = subprocess.run(
-        [python, "job.py", f"{gcs.url}/spark"],
-        cwd=tmp_path,
-        env=os.environ | WORKER_ENVIRONMENT | environment,
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
-    assert job.returncode == 0, job.stderr[-5000:]
-    result = json.loads(job.stdout.splitlines()[-1])
+    output = run_python("spark", "job.py", f"{gcs.url}/spark", variables=environment, cwd=tmp_path)
+    result = json.loads(output.splitlines()[-1])
 
     assert len({task["executor"] for task in result["tasks"]}) == 2
     assert not any(Path(task["folder"]).exists() for task in result["tasks"])
@@ -74,6 +65,6 @@ def test_traces_on_a_workers_disk_are_not_deleted_with_the_job(fleetprof, gcs, t
     ((session, hosts),) = hosts_by_session(fleetprof, gcs.url).items()
     assert session == f"spark/{result['application']}"
     assert hosts == [hosts[0], f"{hosts[0]}_2"]
-    report = json.loads(fleetprof("report", gcs.url, "--json").stdout)
+    report = report_of(gcs.url)
     assert [host["events"] > 0 for host in report["hosts"]] == [True, True]
     assert report["steps"]["count"] == 5

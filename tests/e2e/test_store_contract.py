@@ -1,6 +1,5 @@
 """What holds for every place: a folder, real fake-gcs-server and real MinIO."""
 
-import json
 import time
 
 import pytest
@@ -11,10 +10,6 @@ from capturing import hosts_by_session
 SESSION = "run1/plugins/profile/s1"
 
 
-def events(fleetprof, url):
-    return json.loads(fleetprof("report", url, "--json").stdout)["events"]
-
-
 def within_10_seconds(question, answer):
     deadline = time.monotonic() + 10
     while question() != answer and time.monotonic() < deadline:
@@ -22,7 +17,7 @@ def within_10_seconds(question, answer):
     assert question() == answer
 
 
-def test_no_profile_data_is_never_said_while_the_files_are_there(fleetprof, place):
+def test_no_profile_data_is_never_said_while_the_files_are_there(fleetprof, report_of, place):
     """With or without event files and folder placeholders, and at any depth."""
     profiles = [f"{SESSION}/h.xplane.pb", "a/b/c/d/plugins/profile/s2/H.XPLANE.PB", "x/h.xplane.pb"]
     others = ["a/", "a/b/", "a/b/c/d/events.out.tfevents.1.h.profile-empty", "ckpt/0/shard"]
@@ -38,7 +33,7 @@ def test_no_profile_data_is_never_said_while_the_files_are_there(fleetprof, plac
     }
     for path in ("run1", "run1/", "run1/plugins/profile", SESSION, profiles[0]):
         assert hosts_by_session(fleetprof, f"{place.url}/{path}") == {"s1": ["h"]}
-    assert events(fleetprof, f"{place.url}/a") == 3
+    assert report_of(f"{place.url}/a")["events"] == 3
 
 
 def test_a_folder_is_not_a_prefix_of_its_neighbour(fleetprof, place):
@@ -48,15 +43,15 @@ def test_a_folder_is_not_a_prefix_of_its_neighbour(fleetprof, place):
 
 
 @pytest.mark.parametrize("name", ["a b+c", "50%25?x=#y&", "größe [1] {a,b}*", "it's <b>"])
-def test_names_stay_as_they_are(fleetprof, place, name):
+def test_names_stay_as_they_are(fleetprof, report_of, place, name):
     place.put(f"{name}/{name}.xplane.pb", tiny_profile(2))
     assert hosts_by_session(fleetprof, f"{place.url}/{name}") == {name: [name]}
-    assert events(fleetprof, place.url) == 2
+    assert report_of(place.url)["events"] == 2
 
 
-def test_a_file_named_directly_may_have_any_name(fleetprof, place):
+def test_a_file_named_directly_may_have_any_name(report_of, place):
     place.put("downloads/trace.bin", tiny_profile(4))
-    assert events(fleetprof, f"{place.url}/downloads/trace.bin") == 4
+    assert report_of(f"{place.url}/downloads/trace.bin")["events"] == 4
 
 
 def test_a_listing_goes_on_past_its_first_page(fleetprof, place):
@@ -65,9 +60,9 @@ def test_a_listing_goes_on_past_its_first_page(fleetprof, place):
     assert hosts_by_session(fleetprof, place.url) == {"s": [f"h{index}" for index in range(1005)]}
 
 
-def test_a_large_file_arrives_whole(fleetprof, place):
+def test_a_large_file_arrives_whole(report_of, place):
     place.put("s/h.xplane.pb", tiny_profile(5000, padding=20_000_000))
-    assert events(fleetprof, place.url) == 5000
+    assert report_of(place.url)["events"] == 5000
 
 
 def test_a_bad_file_is_named_beside_the_good_ones(fleetprof, place):
@@ -83,7 +78,7 @@ def test_truly_empty_is_not_an_error(fleetprof, place):
     assert "no profiles" in fleetprof("sessions", place.url).stderr
 
 
-def test_what_is_written_reads_back_and_replaces_nothing(fleetprof, place, tmp_path):
+def test_what_is_written_reads_back_and_replaces_nothing(fleetprof, report_of, place, tmp_path):
     contents = [tiny_profile(1), tiny_profile(2, padding=40_000_000)]
     for index, content in enumerate(contents):
         file = tmp_path / str(index) / SESSION / "h.xplane.pb"
@@ -91,10 +86,10 @@ def test_what_is_written_reads_back_and_replaces_nothing(fleetprof, place, tmp_p
         file.write_bytes(content)
         fleetprof("collect", tmp_path / str(index), "-l", place.url)
     assert sorted(map(place.get, place.keys()), key=len) == contents
-    assert events(fleetprof, place.url) == 3
+    assert report_of(place.url)["events"] == 3
 
 
-def test_an_overwritten_object_is_never_served_from_an_old_copy(fleetprof, serve, place):
+def test_an_overwritten_object_is_never_served_from_an_old_copy(report_of, serve, place):
     """The writer is this process. Each version has one size, and they come within a second."""
     key = f"{SESSION}/h.xplane.pb"
     url = serve(place.url)
@@ -111,7 +106,7 @@ def test_an_overwritten_object_is_never_served_from_an_old_copy(fleetprof, serve
     for count in (101, 102):
         content = tiny_profile(count)
         place.put(key, tiny_profile(count, padding=3000 - len(content)))
-        assert events(fleetprof, place.url) == count
+        assert report_of(place.url)["events"] == count
         within_10_seconds(lambda: get(url, "report", session="run1/s1")["events"], count)
 
 

@@ -16,14 +16,6 @@ def timeline_of(serve, sample):
     return lambda name: Timeline(serve(sample(name)))
 
 
-@pytest.fixture
-def table_of(fleetprof, sample):
-    def rows(name, table):
-        return json.loads(fleetprof("report", sample(name), "--table", table, "--json").stdout)
-
-    return rows
-
-
 def stored(timeline):
     return [track for track in timeline.tracks if not track.get("derived")]
 
@@ -60,8 +52,8 @@ def pick_every_event(timeline):
     return places
 
 
-def test_every_event_of_a_real_profile_can_be_zoomed_to_and_picked(timeline_of, fleetprof, sample):
-    report = json.loads(fleetprof("report", sample("amd-jax-gemm"), "--json").stdout)
+def test_every_event_of_a_real_profile_can_be_zoomed_to_and_picked(timeline_of, report_of, sample):
+    report = report_of(sample("amd-jax-gemm"))
     assert len(pick_every_event(timeline_of("amd-jax-gemm"))) == report["events"]
 
 
@@ -105,10 +97,10 @@ def test_a_narrow_picture_and_the_totals_count_every_event(timeline_of):
     assert sum(row["count"] for row in timeline.totals(stored(timeline))) == 26_723
 
 
-def test_totals_and_searches_agree_with_the_op_table(timeline_of, table_of):
+def test_totals_and_searches_agree_with_the_op_table(timeline_of, table, sample):
     timeline = timeline_of("tpu-inference")
     counts, self_us = Counter(), Counter()
-    for row in table_of("tpu-inference", "hlo_ops"):
+    for row in table(sample("tpu-inference"), "hlo_ops"):
         if row["count"]:
             counts[row["op"]] += row["count"]
             self_us[row["op"]] += row["self_us"]
@@ -208,10 +200,10 @@ def test_rows_are_derived_unless_the_file_stores_them(timeline_of, name, derived
     assert len({t.get("derived") for t in kinds if t["holds"] == "steps"}) <= 1
 
 
-def test_the_steps_row_has_the_steps_of_the_table(timeline_of, table_of):
+def test_the_steps_row_has_the_steps_of_the_table(timeline_of, table, sample):
     timeline = timeline_of("fresh-jax")
     host = timeline.layout["hosts"][1]
-    steps = [row for row in table_of("fresh-jax", "steps") if row["host"] == host["name"]]
+    steps = [row for row in table(sample("fresh-jax"), "steps") if row["host"] == host["name"]]
     assert host["tracks"][0]["events"] == len(steps)
     step = steps[len(steps) // 2]
     span = timeline.find(f'"Step {step["step"]}"', host=1)

@@ -1,15 +1,14 @@
 """C++ programs that use the tracer library, captured by fleetprof and by XProf."""
 
-import json
-import os
 import subprocess
 
 import pytest
 from api_client import Timeline
 from capturing import event_names_in_xprof, task_environment
+from frameworks import run_python
 
-from tools.jobs import WORKER_ENVIRONMENT, running_job
-from tools.paths import BUILD, FLEETPROF, ROOT, venv_python
+from tools.jobs import running_job
+from tools.paths import BUILD, FLEETPROF, ROOT
 from tools.tracer_hosts import host_name, running_failing_fleet, running_hosts
 
 STEP_MS = 50
@@ -37,8 +36,8 @@ def late_hosts(report):
     return [(each["host"], each["cause"]) for each in report["stragglers"]]
 
 
-def test_the_report_has_its_steps_and_names_the_late_host(fleetprof, hosts, logs, table):
-    report = json.loads(fleetprof("report", logs, "--json").stdout)
+def test_the_report_has_its_steps_and_names_the_late_host(report_of, hosts, logs, table):
+    report = report_of(logs)
     assert report["problems"] == []
     assert report["steps"]["count"] >= 3
     assert not report["steps"]["inferred"]
@@ -53,8 +52,7 @@ def test_the_timeline_draws_its_counters(logs, serve):
 
 
 def test_xprof_captures_it_and_shows_its_events_and_steps(hosts, query, xprof, tmp_path):
-    command = [venv_python("xprof"), "-c", XPROF_CAPTURE, hosts[0], tmp_path]
-    subprocess.run(command, env=os.environ | WORKER_ENVIRONMENT, check=True, timeout=300)
+    run_python("xprof", "-c", XPROF_CAPTURE, hosts[0], tmp_path)
     (profile,) = tmp_path.glob("plugins/profile/*/*.xplane.pb")
     steps = query(profile, "SELECT arg(id, 'step_num') AS n FROM events WHERE kind = 'step'")
     assert steps
@@ -111,7 +109,7 @@ def test_an_outside_project_builds_against_the_installed_libraries(query, tmp_pa
     assert {"name": "load_batch", "shard": 3} in events
 
 
-def test_a_thousand_hosts_of_which_fifty_fail_and_one_is_late(fleetprof, tmp_path):
+def test_a_thousand_hosts_of_which_fifty_fail_and_one_is_late(report_of, tmp_path):
     command = [FLEETPROF, "capture", "-l", tmp_path, "--connect-timeout=2m", "--timeout=15s"]
     with running_failing_fleet(1000) as fleet:
         status, outcome = fleet.capture([*command, "-d", "0"], interrupt_after_seconds=3)
@@ -119,7 +117,7 @@ def test_a_thousand_hosts_of_which_fifty_fail_and_one_is_late(fleetprof, tmp_pat
     statuses = {host["address"]: host["status"] for host in outcome["hosts"]}
     assert statuses == fleet.expected_statuses()
 
-    report = json.loads(fleetprof("report", tmp_path, "--json").stdout)
+    report = report_of(tmp_path)
     assert {host["name"] for host in report["hosts"]} == set(
         map(host_name, fleet.healthy.addresses)
     )

@@ -13,7 +13,7 @@ from urllib.request import Request
 
 import grpc
 from built_traces import tiny_profile
-from capturing import protobuf_fields
+from xspace_writer import fields
 
 from tools.emulators import DIRECT
 
@@ -38,8 +38,8 @@ def upload(url, content):
 
 def profile(request, context):
     step = script.pop(0)
-    fields = protobuf_fields(request)
-    root, session, host = (fields[number][0].decode() for number in (5, 6, 7))
+    asked = dict(fields(request))
+    root, session, host = (asked[number].decode() for number in (5, 6, 7))
     if step == "denied":
         context.abort(grpc.StatusCode.PERMISSION_DENIED, DENIAL)
     if step != "elsewhere":

@@ -2,13 +2,12 @@
 
 import getpass
 import os
-import socket
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from instances import wait_until
+from waiting import wait_until_listening
 
 from tools.jobs import free_ports
 from tools.paths import BUILD
@@ -65,13 +64,7 @@ def running_sshd(folder):
     command += ["-h", folder / "host_key", *(f"-o{option}" for option in options)]
     with subprocess.Popen(command, start_new_session=True) as server:
         try:
-            wait_until(lambda: is_listening(sshd.port) or server.poll() is not None)
-            assert server.poll() is None, sshd.log.read_text()
+            assert wait_until_listening(server, sshd.port), sshd.log.read_text()
             yield sshd
         finally:
             server.kill()
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -30,12 +30,6 @@ NOWHERE = "127.0.0.99"
 
 
 @pytest.fixture(scope="module")
-def jax():
-    with running_job("jax_train", [0.02, 0.02]) as workers:
-        yield workers
-
-
-@pytest.fixture(scope="module")
 def tensorflow():
     with running_job("tensorflow_alone", [0.02, 0.02]) as workers:
         yield workers
@@ -57,13 +51,13 @@ def logins(calls):
     return [call for call in calls.of("gcloud") if "ssh" in call]
 
 
-def test_one_login_reaches_all_workers_of_a_tpu(capture, cloud, calls, jax, fleetprof, tmp_path):
+def test_one_login_reaches_all_workers_of_a_tpu(capture, cloud, calls, jax, report_of, tmp_path):
     cloud.add_tpu("slice", ["127.0.0.2", "127.0.0.3"], project="other")
     with serving_at({"127.0.0.1": jax[0], "127.0.0.3": jax[1]}) as port:
         flags = ["-n", "slice", "-f", "jax", "-p", port, "-v", "--project", "other"]
         done = capture(*flags, "--route", "tunnel")
     session = saved_session(done.stdout, tmp_path / "logs")
-    report = json.loads(fleetprof("report", session, "--json").stdout)
+    report = report_of(session)
     assert [host["name"] for host in report["hosts"]] == ["slice-w-0", "slice-w-1"]
     assert all(host["events"] > 0 for host in report["hosts"])
     assert len(logins(calls)) == 1
@@ -91,7 +85,7 @@ def test_hosts_that_answer_are_dialled_and_the_others_are_named(capture, cloud, 
 
 
 def test_tensorflow_is_fetched_from_its_disk_into_a_bucket(
-    capture, cloud, calls, jax, tensorflow, gcs, fleetprof, tmp_path
+    capture, cloud, calls, jax, tensorflow, gcs, report_of, tmp_path
 ):
     """Neither VM can be dialled, from here or from the other, so each gets its own tunnel."""
     cloud.add_vm("tf", ip="127.0.0.2", internal_ip=NOWHERE)
@@ -105,7 +99,7 @@ def test_tensorflow_is_fetched_from_its_disk_into_a_bucket(
         flags = ["--non-tpu-vm", "-n", f"tf:{first}", f"jx:{second}", "-f", "tensorflow"]
         done = capture(*flags, "--host-directory", disk, logs=gcs.url)
     session = saved_session(done.stdout, gcs.url)
-    report = json.loads(fleetprof("report", session, "--json").stdout)
+    report = report_of(session)
     assert {host["name"] for host in report["hosts"] if host["events"] > 0} == {"jx", "tf"}
     assert len(logins(calls)) == 2
     assert list(disk.iterdir()) == []

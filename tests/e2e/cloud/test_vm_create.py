@@ -8,8 +8,10 @@ import signal
 import threading
 
 import pytest
+from background import in_background
 from google_api import OTHER_ZONE, PROJECT, ZONE, error, metadata_of
-from instances import AWKWARD, start, wait_until
+from instances import AWKWARD
+from waiting import wait_until
 
 from tools.paths import ROOT
 
@@ -154,7 +156,7 @@ def test_ctrl_c_leaves_no_vm(cloud, calls, gcs, method, path):
         signalled.wait(240)
 
     cloud.script(method, path, hold)
-    with start("create", "-l", gcs.url, "-z", ZONE, "-n", "vm") as command:
+    with in_background("create", "-l", gcs.url, "-z", ZONE, "-n", "vm") as command:
         wait_until(lambda: reached.is_set() or command.poll() is not None)
         os.killpg(command.pid, signal.SIGINT)
         signalled.set()

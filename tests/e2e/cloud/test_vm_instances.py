@@ -8,9 +8,10 @@ import threading
 from urllib.parse import urlsplit
 
 import pytest
+from background import in_background
 from google_api import OTHER_ZONE, ZONE
-from instances import records, served_root, start, wait_until
-from real_sshd import is_listening
+from instances import records, served_root
+from waiting import is_listening, wait_until
 
 from tools.jobs import free_ports
 
@@ -101,7 +102,7 @@ def test_delete_removes_what_it_showed_and_its_tunnel(fleetprof, connect, cloud,
     add(cloud, "vm", zone=OTHER_ZONE)
     add(cloud, "kept")
     add(cloud, "deeper", "gs://b/logs/run")
-    with start("delete", "-z", ZONE, "-l", "gs://b/logs") as command:
+    with in_background("delete", "-z", ZONE, "-l", "gs://b/logs") as command:
         assert command.stdout.readline() == "Found 2 instances to delete:\n"
         add(cloud, "latecomer")
         command.communicate("n\ny\n", timeout=600)
@@ -150,7 +151,10 @@ def test_ctrl_c_ends_a_tunnel_that_is_being_checked(connect, calls):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.settimeout(240)
         ports = ["-p", port, "--host-port", silent.getsockname()[1]]
-        with start("connect", "-z", ZONE, "-n", "vm", *ports) as command, silent.accept()[0]:
+        with (
+            in_background("connect", "-z", ZONE, "-n", "vm", *ports) as command,
+            silent.accept()[0],
+        ):
             os.killpg(command.pid, signal.SIGINT)
             _, errors = command.communicate(timeout=240)
     assert (command.returncode, "interrupted" in errors) == (1, True)
@@ -182,7 +186,7 @@ def test_ctrl_c_ends_a_call_that_hangs(cloud, calls, words, method, message):
         over.wait(480)
 
     cloud.script(method, "/instances", hang)
-    with start(*words, "-z", ZONE) as command:
+    with in_background(*words, "-z", ZONE) as command:
         wait_until(lambda: reached.is_set() or command.poll() is not None)
         os.killpg(command.pid, signal.SIGINT)
         output, errors = command.communicate(timeout=240)

@@ -1,15 +1,11 @@
-import os
-import subprocess
 from collections import Counter
 from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
+from frameworks import run_python
 from samples import ALL, SHARED_GPU
 from xspace_writer import MS, Space, fields, message
-
-from tools.jobs import WORKER_ENVIRONMENT
-from tools.paths import venv_python
 
 WITH_EVENTS = ["tpu-inference", *SHARED_GPU]
 # TensorFlow's CPU allocator records events only for large tensors, and only with oneDNN.
@@ -35,9 +31,7 @@ XPROF_BUCKETS = 1000
 @pytest.fixture(scope="module")
 def tensorflow_on_cpu(tmp_path_factory):
     logs = tmp_path_factory.mktemp("memory")
-    environment = os.environ | WORKER_ENVIRONMENT | {"TF_ENABLE_ONEDNN_OPTS": "1"}
-    command = [venv_python("tensorflow"), "-c", LARGE_TENSORS, logs]
-    subprocess.run(command, env=environment, check=True, timeout=300)
+    run_python("tensorflow", "-c", LARGE_TENSORS, logs, variables={"TF_ENABLE_ONEDNN_OPTS": "1"})
     return logs
 
 

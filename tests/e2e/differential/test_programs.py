@@ -1,21 +1,17 @@
 """The tables about compiled programs, against XProf's graph_viewer and memory_viewer."""
 
 import json
-import os
 import re
-import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from built_jobs import hlo_proto
 from comparison import assert_agree
+from frameworks import run_python
 from oracle import rows_of
 from samples import ALL, SHARED
 from xspace_writer import Space
-
-from tools.jobs import WORKER_ENVIRONMENT
-from tools.paths import venv_python
 
 HERE = Path(__file__).parent
 WITHOUT_HLO = ["nvidia-tf-bert", "built-tpu-training", *(n for n in ALL if "tensorflow" in n)]
@@ -36,8 +32,7 @@ PSUM = "jit__psum(9646411105960254074)"
 def varied(tmp_path_factory):
     """The profile, and JAX's own figures for its programs' memory."""
     logs = tmp_path_factory.mktemp("varied")
-    command = [venv_python("jax"), HERE / "varied_programs.py", logs]
-    output = subprocess.check_output(command, env=os.environ | WORKER_ENVIRONMENT)
+    output = run_python("jax", HERE / "varied_programs.py", logs)
     return next(logs.rglob("*.xplane.pb")), json.loads(output)
 
 

@@ -17,6 +17,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from tools.paths import FLEETPROF
 from tools.relay import REQUEST_LINE
 
@@ -109,9 +111,12 @@ def run_stepped(arguments, on_call, like_nfs=False):
     call_names()
     command = [str(word) for word in (FLEETPROF, *arguments)]
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(
-            command, stdout=out, stderr=errors, preexec_fn=prepare, process_group=0
-        )
+        try:
+            process = subprocess.Popen(
+                command, stdout=out, stderr=errors, preexec_fn=prepare, process_group=0
+            )
+        except subprocess.SubprocessError:
+            pytest.skip("stepping through a process needs ptrace and seccomp")
         process.returncode = _follow(process.pid, on_call)
         out.seek(0)
         errors.seek(0)

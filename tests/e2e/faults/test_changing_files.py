@@ -3,18 +3,16 @@
 import itertools
 import json
 import os
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from answers import empty_cache
 from api_client import Timeline, get, send
+from background import in_background
 from built_traces import tiny_profile
 from stepping import run_stepped
+from waiting import wait_until
 from xspace_writer import MS, Space
-
-from tools.paths import FLEETPROF
 
 
 def profile(name):
@@ -122,28 +120,22 @@ def test_a_session_deleted_since_the_last_listing_is_not_the_servers_fault(serve
 
 def test_a_viewer_lets_go_of_deleted_files(tmp_path):
     """Their space on the disk comes back only then."""
-    command = [FLEETPROF, "serve", tmp_path, "--port=0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
-        try:
-            url = viewer.stdout.readline().strip()
+    with in_background("serve", tmp_path, "--port=0") as viewer:
+        url = viewer.stdout.readline().strip()
+        counts = itertools.count(1)
 
-            def held():
-                links = map(os.path.realpath, Path(f"/proc/{viewer.pid}/fd").iterdir())
-                return [link for link in links if "first.xplane.pb" in link]
+        def held():
+            links = map(os.path.realpath, Path(f"/proc/{viewer.pid}/fd").iterdir())
+            return [link for link in links if "first.xplane.pb" in link]
 
-            (tmp_path / "first.xplane.pb").write_bytes(OLD)
+        def is_free_though_never_idle():
+            (tmp_path / "next.draft").write_bytes(tiny_profile(next(counts)))
+            (tmp_path / "next.draft").replace(tmp_path / "next.xplane.pb")
             Timeline(url)
-            assert held()
-            (tmp_path / "first.xplane.pb").unlink()
-            deadline = time.monotonic() + 60
-            # New sessions keep coming, so the viewer is never idle.
-            for count in itertools.count(1):
-                (tmp_path / "next.draft").write_bytes(tiny_profile(count))
-                (tmp_path / "next.draft").replace(tmp_path / "next.xplane.pb")
-                Timeline(url)
-                if not held():
-                    break
-                assert time.monotonic() < deadline
-                time.sleep(0.2)
-        finally:
-            viewer.kill()
+            return not held()
+
+        (tmp_path / "first.xplane.pb").write_bytes(OLD)
+        Timeline(url)
+        assert held()
+        (tmp_path / "first.xplane.pb").unlink()
+        wait_until(is_free_though_never_idle)

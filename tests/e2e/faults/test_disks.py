@@ -25,10 +25,6 @@ def mend(disk):
     disk.make_room()
 
 
-def events(fleetprof, path):
-    return json.loads(fleetprof("report", path, "--json").stdout)["events"]
-
-
 @pytest.mark.parametrize("how", CAUSES)
 def test_every_writer_names_the_cause_and_works_afterwards(fleetprof, disk, host, tmp_path, how):
     small = disk("2m")
@@ -104,13 +100,15 @@ def test_a_cache_that_cannot_be_written_changes_no_answer(
     assert (reports(fleetprof, gcs.url), browse(gcs.url)) == expected
 
 
-def test_a_cache_that_has_filled_its_disk_makes_room(fleetprof, disk, bucket, relay, monkeypatch):
+def test_a_cache_that_has_filled_its_disk_makes_room(
+    fleetprof, report_of, disk, bucket, relay, monkeypatch
+):
     small = disk("3m")
     for name in ("XDG_CACHE_HOME", "TMPDIR"):
         monkeypatch.setenv(name, str(small.path))
     for count in (1, 2, 3):
         bucket.put(f"s{count}/h.xplane.pb", tiny_profile(count, padding=2_000_000))
-        assert events(fleetprof, f"{bucket.url}/s{count}") == count
+        assert report_of(f"{bucket.url}/s{count}")["events"] == count
     relay.requests.clear()
     fleetprof("query", f"{bucket.url}/s3", "SELECT count(*) FROM events")
     assert relay.downloads() == []

@@ -7,9 +7,10 @@ import uuid
 from contextlib import suppress
 
 from kubernetes.containers import write_program
-from kubernetes.control_plane import ADMIN_TOKEN, PROGRAMS, ApiError, wait_until
+from kubernetes.control_plane import ADMIN_TOKEN, PROGRAMS, ApiError
 from kubernetes.kubelet import NODE, PLACED_BY_HAND
 from kubernetes.pods import running_status
+from waiting import wait_until
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 GROUPS = {

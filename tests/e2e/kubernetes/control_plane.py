@@ -3,10 +3,11 @@
 import json
 import ssl
 import subprocess
-import time
 import urllib.error
 import urllib.request
 from contextlib import ExitStack, contextmanager, suppress
+
+from waiting import wait_until
 
 from tools.jobs import free_ports
 from tools.paths import BUILD
@@ -17,15 +18,6 @@ CONTROLLERS = (
     "deployment,replicaset,job,serviceaccount,garbagecollector,namespace,resourcequota,"
     "root-ca-cert-publisher,ttl-after-finished"
 )
-
-
-def wait_until(condition, what, seconds=180):
-    """Returns the first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.1)
-    return value
 
 
 class ApiError(Exception):
@@ -141,7 +133,7 @@ def running_control_plane(folder):
                 api.open("GET", "/readyz").close()
                 return api
 
-        api = wait_until(ready, "the API server is ready", 300)
+        api = wait_until(ready, "the API server is ready")
         (folder / "admin.json").write_text(json.dumps(api.kubeconfig(ADMIN_TOKEN, "default")))
         start(
             "kube-controller-manager",
@@ -153,5 +145,5 @@ def running_control_plane(folder):
             f"--controllers={CONTROLLERS}",
         )
         default_account = "/api/v1/namespaces/default/serviceaccounts/default"
-        wait_until(lambda: api.find(default_account), "the controllers run", 300)
+        wait_until(lambda: api.find(default_account), "the controllers run")
         yield api

@@ -2,33 +2,12 @@
 
 import json
 import signal
-import subprocess
-from contextlib import contextmanager
 
-from kubernetes.control_plane import wait_until
-
-from tools.paths import FLEETPROF
+from background import ended, in_background
+from waiting import wait_until
 
 IMAGE = "example.test/fleetprof"
 AWKWARD = """it's a "run", $(HOME) $$ $HOME `id` é"""
-
-
-@contextmanager
-def in_background(*arguments):
-    pipe = subprocess.PIPE
-    command = [FLEETPROF, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def ended(process, status):
-    """Its standard output and standard error."""
-    output, errors = process.communicate(timeout=300)
-    assert process.returncode == status, output + errors
-    return output, errors
 
 
 def interrupt_when(condition, *arguments):

@@ -24,12 +24,6 @@ TRAIN = {"app": "train"}
 
 
 @pytest.fixture(scope="module")
-def jax():
-    with running_job("jax_train", [0.02, 0.02]) as workers:
-        yield workers
-
-
-@pytest.fixture(scope="module")
 def tensorflow():
     with running_job("tensorflow_alone", [0.02]) as workers:
         yield workers[0]
@@ -59,7 +53,7 @@ def set_phase(cluster, pod, phase):
 
 
 def test_a_selector_finds_jax_and_tensorflow_behind_port_forwards(
-    capture, cluster, jax, tensorflow, port, fleetprof, tmp_path
+    capture, cluster, jax, tensorflow, port, report_of, tmp_path
 ):
     namespace = cluster.add_namespace()
     for name, worker in {"jax-0": jax[0], "jax-1": jax[1], "tf": tensorflow}.items():
@@ -71,7 +65,7 @@ def test_a_selector_finds_jax_and_tensorflow_behind_port_forwards(
     done = capture(*flags, "-p", port, "--host-directory", disk, "--container", "main")
 
     session = saved_session(done.stdout, tmp_path / "logs")
-    hosts = json.loads(fleetprof("report", session, "--json").stdout)["hosts"]
+    hosts = report_of(session)["hosts"]
     assert [host["name"] for host in hosts if host["events"] > 0] == ["jax-0", "jax-1", "tf"]
     assert list(disk.iterdir()) == []
     calls = [line.split()[2:5] for line in done.stderr.splitlines() if line.startswith("+ kubectl")]
@@ -160,7 +154,9 @@ def test_a_pod_with_no_kubectl_asks_the_api_server(
     assert "cannot connect to 127.0.0.1" in capture("--selector", "app=train", status=1).stderr
 
 
-def test_pytorch_xla_is_captured_with_its_steps(capture, cluster, port, fleetprof, tmp_path):
+def test_pytorch_xla_is_captured_with_its_steps(
+    capture, cluster, port, fleetprof, report_of, tmp_path
+):
     if not venv_python("torch").exists():
         pytest.skip("PyTorch/XLA is not installed: `make test` does that where there is micromamba")
     with running_job("torch_alone", [0.02]) as (worker,):
@@ -168,7 +164,7 @@ def test_pytorch_xla_is_captured_with_its_steps(capture, cluster, port, fleetpro
         fleetprof(
             "capture", "-l", tmp_path, "-o", "gke", "-n", f"torch:{port}", "-f", "pytorch", *PATIENT
         )
-    report = json.loads(fleetprof("report", tmp_path, "--json").stdout)
+    report = report_of(tmp_path)
     assert [host["name"] for host in report["hosts"]] == ["torch"]
     assert report["problems"] == []
     assert report["steps"]["count"] > 0

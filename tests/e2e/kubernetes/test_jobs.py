@@ -5,14 +5,15 @@ import signal
 import threading
 
 import pytest
+from background import ended, in_background, wait_for_line
 from built_traces import write_fleet
-from capturing import open_window, statuses, wait_for_line
+from capturing import open_window, statuses
 from kubernetes.cluster import rule
-from kubernetes.control_plane import wait_until
-from kubernetes.hosted import AWKWARD, IMAGE, ended, in_background, interrupt_when, manifests_in
+from kubernetes.hosted import AWKWARD, IMAGE, interrupt_when, manifests_in
 from routing import PATIENT, let_steps_run
+from waiting import wait_until
 
-from tools.jobs import free_ports, running_job
+from tools.jobs import free_ports
 
 TRAIN = {"app": "train"}
 SESSION = f"{AWKWARD}/plugins/profile/first"
@@ -21,13 +22,6 @@ SESSION = f"{AWKWARD}/plugins/profile/first"
 @pytest.fixture
 def index(cluster, logs):
     return ["index", logs, "--gke", "--namespace", cluster.namespace]
-
-
-@pytest.fixture(scope="module")
-def jax():
-    """They listen at every pod's address."""
-    with running_job("jax_train", [0.02, 0.02]) as workers:
-        yield workers
 
 
 @pytest.fixture
@@ -135,7 +129,7 @@ def test_flags_that_cannot_work_are_usage_errors(fleetprof, command, words):
     assert words in fleetprof(*command.split(), status=2).stderr
 
 
-def test_a_capture_in_the_cluster(fleetprof, capture, cluster, node, jax, logs):
+def test_a_capture_in_the_cluster(fleetprof, report_of, capture, cluster, node, jax, logs):
     cluster.add_pod("worker-0", labels=TRAIN)
     port = jax[0].profiler_port
     flags = ["--selector", "app in (train)", "-p", port, "-n", "absent", "--session-id", "$(HOME)"]
@@ -145,7 +139,7 @@ def test_a_capture_in_the_cluster(fleetprof, capture, cluster, node, jax, logs):
     assert statuses(done.stdout)[1] == "stored"
     assert "with the service account default" in done.stderr
     assert "Capturing" in done.stderr
-    assert json.loads(fleetprof("report", outcome["location"], "--json").stdout)["events"] > 0
+    assert report_of(outcome["location"])["events"] > 0
     cluster.wait_until_empty()
     assert not cluster.objects("rolebindings")
 

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 from kubernetes.cluster import rule
-from kubernetes.control_plane import wait_until
+from waiting import wait_until
 
 from tools.emulators import DIRECT
 
@@ -41,5 +41,5 @@ def test_a_pod_runs_as_its_manifest_says(cluster, containers):
         "containers": [common | second],
     }
     cluster.api("POST", cluster.path("pods"), {"metadata": {"name": "pod"}, "spec": spec})
-    wait_until(lambda: cluster.objects("pods")[0]["status"]["phase"] == "Succeeded", "it ends", 60)
+    wait_until(lambda: cluster.objects("pods")[0]["status"]["phase"] == "Succeeded", "it ends")
     assert cluster.kubectl("logs", "pod", "--container=second").stdout == "1234\na $(A)\n"

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 from api_client import get, post, send
-from capturing import wait_for_line
+from background import ended, in_background, wait_for_line
 from kubernetes.cluster import rule
-from kubernetes.hosted import IMAGE, ended, in_background, interrupt_when, manifests_in
+from kubernetes.hosted import IMAGE, interrupt_when, manifests_in
 from places import GcsBucket
 from viewer.hosted.google_services import HOSTNAME
 

@@ -5,11 +5,12 @@ import signal
 
 import pytest
 from api_client import get
+from background import ended, in_background
 from kubernetes.cluster import rule
-from kubernetes.control_plane import wait_until
-from kubernetes.hosted import add_xprofilers_instance, ended, in_background, interrupt_when
+from kubernetes.hosted import add_xprofilers_instance, interrupt_when
 from kubernetes.pods import running_status
 from routing import assert_nothing_outlives
+from waiting import wait_until
 
 from tools.jobs import free_ports
 

@@ -6,14 +6,6 @@ import pytest
 from built_traces import tiny_profile
 from capturing import addresses, hosts_by_session
 
-from tools.jobs import running_job
-
-
-@pytest.fixture(scope="module")
-def workers():
-    with running_job("jax_train", [0.02, 0.02]) as started:
-        yield started
-
 
 @pytest.fixture
 def allow_only(s3, temporary_key, set_environment):
@@ -25,12 +17,12 @@ def allow_only(s3, temporary_key, set_environment):
 
 
 @pytest.mark.parametrize("more", [[], ["s3:ListBucket"]])
-def test_capture_needs_no_permission_to_delete(fleetprof, s3, workers, allow_only, more):
+def test_capture_needs_no_permission_to_delete(fleetprof, s3, jax, allow_only, more):
     allow_only("s3:PutObject", *more)
     capture = ["capture", "-l", s3.url, "--session-id=s", "-d1s", "-n"]
     fleetprof(*capture, "127.0.0.1:9", status=1)
-    fleetprof(*capture, *addresses(workers))
-    traces = [f"plugins/profile/s/{worker.host_name}.xplane.pb" for worker in workers]
+    fleetprof(*capture, *addresses(jax))
+    traces = [f"plugins/profile/s/{worker.host_name}.xplane.pb" for worker in jax]
     assert [key for key in s3.keys() if not key.endswith(".partial")] == traces  # noqa: SIM118
 
 
@@ -65,7 +57,7 @@ def test_denied_differs_from_having_no_credentials(
         assert "no credentials" in complaint
 
 
-def test_one_upload_does_not_hold_up_another_host(fleetprof, s3, proxy, workers):
+def test_one_upload_does_not_hold_up_another_host(fleetprof, s3, proxy, jax):
     both_under_way = threading.Barrier(2, timeout=60)
 
     def wait_for_the_other(request):
@@ -73,6 +65,6 @@ def test_one_upload_does_not_hold_up_another_host(fleetprof, s3, proxy, workers)
         return request.forward()
 
     proxy.on("PUT", wait_for_the_other, 2, lambda request: request.target.endswith(".xplane.pb"))
-    fleetprof("capture", "-l", s3.url, "-n", *addresses(workers), "-d1s")
+    fleetprof("capture", "-l", s3.url, "-n", *addresses(jax), "-d1s")
     assert not both_under_way.broken
     assert len([put for put in proxy.seen("PUT") if put.target.endswith(".xplane.pb")]) == 2

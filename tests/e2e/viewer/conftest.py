@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import pytest
@@ -43,11 +42,3 @@ def open_viewer(browser, serve):
     for viewer in viewers:
         viewer.page.context.close()
     assert [fault for viewer in viewers for fault in viewer.faults] == []
-
-
-@pytest.fixture(scope="session")
-def report_of(fleetprof):
-    def report(path, status=0):
-        return json.loads(fleetprof("report", path, "--json", status=status).stdout)
-
-    return report

@@ -2,22 +2,15 @@
 
 import re
 
-import pytest
 from built_traces import write_steps
 from kubernetes.cluster import rule
 from nginx import running_nginx
 from playwright.sync_api import expect
 from routing import enter_pod, serving_at
 
-from tools.jobs import free_ports, running_job
+from tools.jobs import free_ports
 
 TOKEN = "correct-horse-battery"
-
-
-@pytest.fixture(scope="module")
-def workers():
-    with running_job("jax_train", [0.02, 0.02]) as started:
-        yield started
 
 
 def start_capture(viewer, addresses, seconds):
@@ -29,13 +22,13 @@ def start_capture(viewer, addresses, seconds):
 
 
 def test_a_capture_makes_the_log_directory_and_opens_its_session(
-    open_viewer, serve, workers, report_of, tmp_path
+    open_viewer, serve, jax, report_of, tmp_path
 ):
     viewer = open_viewer(serve(tmp_path / "new"))
     page = viewer.page
     expect(page.get_by_role("main")).to_contain_text("does not exist yet")
     page.get_by_role("link", name="Capture a running job").click()
-    page.get_by_label("Addresses").fill(", ".join(worker.address for worker in workers))
+    page.get_by_label("Addresses").fill(", ".join(worker.address for worker in jax))
     page.get_by_label("Duration").fill("600")
     page.get_by_label("Delay").fill("1")
     page.get_by_label("Session name").fill("from the form")
@@ -49,18 +42,18 @@ def test_a_capture_makes_the_log_directory_and_opens_its_session(
     page.get_by_role("button", name="Stop").click()
     expect(page).to_have_title("Overview · from the form · fleetprof")
     report = report_of(tmp_path / "new")
-    assert [host["name"] for host in report["hosts"]] == [each.host_name for each in workers]
+    assert [host["name"] for host in report["hosts"]] == [each.host_name for each in jax]
     assert report["steps"]["count"] > 0
-    expect(page.get_by_role("main")).to_contain_text(workers[0].host_name)
+    expect(page.get_by_role("main")).to_contain_text(jax[0].host_name)
 
     page.go_back()
     expect(page.get_by_role("heading", name="Stored 2 hosts")).to_be_visible()
     expect(page).to_have_title("Capture · fleetprof")
 
 
-def test_a_failed_host_stays_on_screen_with_its_remedy(open_viewer, serve, workers, tmp_path):
+def test_a_failed_host_stays_on_screen_with_its_remedy(open_viewer, serve, jax, tmp_path):
     viewer = open_viewer(serve(tmp_path))
-    start_capture(viewer, [workers[0].address, f"127.0.0.1:{free_ports(1)[0]}"], 0.3)
+    start_capture(viewer, [jax[0].address, f"127.0.0.1:{free_ports(1)[0]}"], 0.3)
     progress = viewer.page.get_by_role("region", name="Progress")
     expect(progress).to_contain_text("Stored 1 of 2 hosts")
     expect(viewer.rows("Hosts")).to_contain_text(["refused", "stored"])
@@ -69,10 +62,10 @@ def test_a_failed_host_stays_on_screen_with_its_remedy(open_viewer, serve, worke
     expect(viewer.page).to_have_title(re.compile("^Overview"))
 
 
-def test_a_refusal_is_shown_beside_the_form(open_viewer, serve, workers, tmp_path):
+def test_a_refusal_is_shown_beside_the_form(open_viewer, serve, jax, tmp_path):
     viewer = open_viewer(serve(tmp_path, "--proxy-auth"))
     viewer.tolerate("403")
-    start_capture(viewer, [workers[0].address], 1)
+    start_capture(viewer, [jax[0].address], 1)
     expect(viewer.page.get_by_role("alert")).to_contain_text("may capture (private)")
 
 
@@ -82,7 +75,7 @@ def test_hidden_capture_leaves_no_page(open_viewer, serve, tmp_path):
     expect(viewer.page.get_by_role("link", name="Capture")).to_have_count(0)
 
 
-def test_behind_nginx_under_a_prefix(open_viewer, serve, workers, tmp_path):
+def test_behind_nginx_under_a_prefix(open_viewer, serve, jax, tmp_path):
     flags = ["--public-host", "prof.localhost", "--allow-capture", "loopback", "--token", TOKEN]
     with running_nginx(serve(tmp_path / "logs", *flags), tmp_path) as port:
         home = f"http://prof.localhost:{port}/profiles/"
@@ -94,8 +87,8 @@ def test_behind_nginx_under_a_prefix(open_viewer, serve, workers, tmp_path):
 
         requests = []
         page.on("request", lambda request: requests.append(request.url))
-        start_capture(viewer, [worker.address for worker in workers], 0.5)
-        expect(page.get_by_role("main")).to_contain_text(workers[0].host_name)
+        start_capture(viewer, [worker.address for worker in jax], 0.5)
+        expect(page.get_by_role("main")).to_contain_text(jax[0].host_name)
         viewer.open_timeline()
         assert [url for url in requests if not url.startswith(home)] == []
         page.close()
@@ -123,7 +116,7 @@ def test_signing_in_keeps_the_link_where_the_proxy_adds_no_slash(open_viewer, se
 
 
 def test_a_viewer_in_a_cluster_captures_pods_by_label(
-    open_viewer, serve, workers, cluster, report_of, monkeypatch, tmp_path
+    open_viewer, serve, jax, cluster, report_of, monkeypatch, tmp_path
 ):
     ips = [cluster.add_pod(f"train-{i}", labels={"app": "train"}) for i in range(2)]
     enter_pod(cluster, monkeypatch, rule("list", "pods"))
@@ -142,7 +135,7 @@ def test_a_viewer_in_a_cluster_captures_pods_by_label(
         page.get_by_role("button", name="Start capture").click()
         return page
 
-    with serving_at(dict(zip(ips, workers, strict=True))) as port:
+    with serving_at(dict(zip(ips, jax, strict=True))) as port:
         refusal = start("--allow-capture", "private").get_by_role("alert")
         expect(refusal).to_contain_text(f"{ips[0]} is not among the addresses")
         expect(start()).to_have_title(re.compile("^Overview"))

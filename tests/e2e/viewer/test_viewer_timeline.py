@@ -1,7 +1,6 @@
 """Searching, selecting, pinning and linking in the timeline."""
 
 import gzip
-import json
 from urllib.parse import urlencode
 
 import pytest
@@ -24,20 +23,13 @@ def open_timeline(open_viewer, serve):
     return open_at
 
 
-@pytest.fixture
-def table_of(fleetprof):
-    return lambda path, name: json.loads(
-        fleetprof("report", path, "--table", name, "--json").stdout
-    )
-
-
 def title_of(viewer):
     return viewer.details.get_by_role("heading", level=2)
 
 
-def test_a_search_counts_marks_and_visits_its_matches(open_timeline, sample, table_of):
+def test_a_search_counts_marks_and_visits_its_matches(open_timeline, sample, table):
     path, name = sample("tpu-inference"), "broadcast_add_fusion.2"
-    count = sum(row["count"] for row in table_of(path, "hlo_ops") if row["op"] == name)
+    count = sum(row["count"] for row in table(path, "hlo_ops") if row["op"] == name)
     viewer = open_timeline(path)
     page, matches = viewer.page, viewer.page.get_by_role("status", name="Matches")
     assert max(width for _, _, width in viewer.runs("copy")) > 4
@@ -101,13 +93,13 @@ def test_keys_step_through_events_and_follow_a_launch(open_timeline, sample):
     expect(viewer.detail("Plane")).to_have_text("/host:CPU")
 
 
-def test_an_area_has_the_totals_of_the_kernel_table(open_timeline, open_viewer, sample, table_of):
+def test_an_area_has_the_totals_of_the_kernel_table(open_timeline, open_viewer, sample, table):
     path = sample("amd-jax-gemm")
     viewer = open_timeline(path, filter="stream")
     box = viewer.canvas.bounding_box()
     viewer.drag((box["x"] + 1, box["y"] + 10), (box["x"] + box["width"] + 5, box["y"] + 10))
 
-    kernel = max(table_of(path, "kernels"), key=lambda row: row["total_us"])
+    kernel = max(table(path, "kernels"), key=lambda row: row["total_us"])
     totals = viewer.page.get_by_role("region", name="Area totals")
     first = totals.locator("tbody tr").first
     expect(first).to_contain_text(kernel["name"][:40])

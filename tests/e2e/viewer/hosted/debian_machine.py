@@ -7,7 +7,7 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from instances import wait_until
+from waiting import wait_until
 
 from tools.paths import BUILD
 

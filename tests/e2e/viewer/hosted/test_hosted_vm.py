@@ -10,8 +10,8 @@ import pytest
 from api_client import get, post, send, watch_capture
 from debian_machine import ELSEWHERE, Machine
 from google_services import HOSTNAME, SECRET
-from instances import wait_until
 from playwright.sync_api import expect
+from waiting import wait_until
 
 from tools.jobs import running_job
 
