@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import type { Session } from "../src/api/types";
 import { parseRoute, sessionHref } from "../src/app/route";
+import { findSession } from "../src/sessions/find";
 import { timelineLink } from "../src/timeline/link";
 import { parseView, type View, viewHref } from "../src/timeline/view";
 
@@ -15,6 +17,16 @@ test("a link that names no view of a session leads to the list", () => {
   for (const hash of ["", "#", "#/", "#/overview", "#/unknown?session=s", "#%"]) {
     assert.equal(parseRoute(hash).view, "sessions");
   }
+});
+
+test("a link finds a merged session by the name of any of its folders", () => {
+  const folders = ["run/a", "run/b"].map((name) => ({ name, location: `/logs/${name}` }));
+  const alone = { name: "run/c", merged_from: [] } as Session;
+  const merged = { name: "run/a", merged_from: folders } as Session;
+  assert.deepEqual(
+    ["run/a", "run/b", "run/c", "run/d", null].map((name) => findSession([alone, merged], name)),
+    [merged, merged, alone, undefined, undefined],
+  );
 });
 
 const EMPTY = parseView(new URLSearchParams());

@@ -1,8 +1,8 @@
 import { useEffect } from "preact/hooks";
-import type { Session } from "../api/types";
 import { type Catalog, useCatalog } from "../api/useCatalog";
 import { LoadProgressContext, useLoadProgress } from "../api/useLoadProgress";
 import { CapturePage } from "../capture/CapturePage";
+import { findSession } from "../sessions/find";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { Loading } from "../ui/Loading";
 import { Header } from "./Header";
@@ -14,7 +14,8 @@ import { Staleness } from "./Staleness";
 export function App() {
   const { route, visit } = useRoute();
   const catalog = useCatalog();
-  const load = useLoadProgress((name) => findSession(catalog, name)?.name ?? name);
+  const sessions = catalog?.listing?.sessions ?? [];
+  const load = useLoadProgress((name) => findSession(sessions, name)?.name ?? name);
 
   useEffect(() => {
     document.title = titleOf(route);
@@ -33,12 +34,6 @@ export function App() {
   );
 }
 
-function findSession(catalog: Catalog | null, wanted: string): Session | undefined {
-  return catalog?.listing?.sessions.find((session) =>
-    [session, ...session.merged_from].some(({ name }) => name === wanted),
-  );
-}
-
 function Page({ route, catalog }: { route: Route; catalog: Catalog }) {
   const { about, listing, recoveries } = catalog;
   if (route.view === "capture" && about?.capture) {
@@ -46,11 +41,12 @@ function Page({ route, catalog }: { route: Route; catalog: Catalog }) {
   }
   const SessionPage = "session" in route && SESSION_PAGES[route.view];
   if (!SessionPage) return <SessionsPage catalog={catalog} />;
+  const sessions = listing?.sessions ?? [];
   return (
     <SessionPage
       session={route.session}
-      revision={`${findSession(catalog, route.session)?.version}/${recoveries}`}
-      sessions={listing?.sessions ?? []}
+      revision={`${findSession(sessions, route.session)?.version}/${recoveries}`}
+      sessions={sessions}
       params={route.params}
     />
   );

@@ -3,6 +3,7 @@ import type { Session } from "../api/types";
 import { useResource } from "../api/useResource";
 import type { SessionPageProps } from "../app/page";
 import { sessionHref } from "../app/route";
+import { findSession } from "../sessions/find";
 import { keepUnitsWithNumbers } from "../ui/format";
 import { Loading } from "../ui/Loading";
 import { Notes } from "../ui/Notes";
@@ -19,7 +20,7 @@ function compareHref(a: string | null, b: string): string {
 
 export function ComparePage({ session, sessions, params, revision }: SessionPageProps) {
   const baseline = params.get("baseline");
-  const baselineVersion = sessions.find(({ name }) => name === baseline)?.version;
+  const baselineVersion = findSession(sessions, baseline)?.version;
   return (
     <main class="page">
       <div class="compare-choice">
@@ -82,7 +83,8 @@ function Choice({ label, sessions, value, hrefOf }: ChoiceProps) {
 }
 
 function Invitation({ session, sessions }: Pick<SessionPageProps, "session" | "sessions">) {
-  const index = sessions.findIndex(({ name }) => name === session);
+  const listed = findSession(sessions, session);
+  const index = listed ? sessions.indexOf(listed) : -1;
   const neighbour = sessions[index + 1] ?? sessions[index - 1];
   return (
     <section class="empty">

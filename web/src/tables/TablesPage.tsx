@@ -3,6 +3,7 @@ import { getDefinitions, type TableDefinition } from "../api/tables";
 import { useResource } from "../api/useResource";
 import { useParams } from "../app/history";
 import type { SessionPageProps } from "../app/page";
+import { findSession } from "../sessions/find";
 import { Loading } from "../ui/Loading";
 import { Failure } from "./Failure";
 import { parseSelection } from "./link";
@@ -30,7 +31,7 @@ export function TablesPage({ session, revision, sessions }: SessionPageProps) {
 
   const name = params.get("name") ?? known[0].name;
   const table = known.find((each) => each.name === name);
-  const listed = sessions.find((each) => each.name === session);
+  const listed = findSession(sessions, session);
   const selection = parseSelection(params);
   const view: View | undefined = table && {
     session,
