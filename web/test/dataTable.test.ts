@@ -4,7 +4,7 @@ import type { Column, Row, Unit } from "../src/api/tableData";
 import { equalsFilter, filterRows, sortRows } from "../src/ui/table/arrange";
 import { formatCell } from "../src/ui/table/cells";
 import { toCsv, toJson } from "../src/ui/table/download";
-import { parseTableState, tableStateParams } from "../src/ui/table/state";
+import { parseTableState, tableStateChanges, tableStateParams } from "../src/ui/table/state";
 import { fitWidths } from "../src/ui/table/widths";
 
 const column = (name: string, unit: Unit): Column => ({ name, unit, meaning: "", detail: false });
@@ -55,6 +55,15 @@ test("the state survives a URL", () => {
     parseTableState(new URLSearchParams(tableStateParams(state, "p_")), "p_"),
     state,
   );
+});
+
+test("a new state clears what is left of the old one", () => {
+  assert.deepEqual(tableStateChanges({ filter: "x", row: 0 }, "p_"), {
+    p_filter: "x",
+    p_sort: null,
+    p_columns: null,
+    p_row: "0",
+  });
 });
 
 test("the widest text gives way first", () => {

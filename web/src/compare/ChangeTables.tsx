@@ -2,11 +2,10 @@ import type { Diff, DiffTable } from "../api/diff";
 import type { Column, Row } from "../api/tableData";
 import { useParams } from "../app/history";
 import { timelineLink } from "../timeline/link";
-import { DataTable, parseTableState, type TableState, tableStateParams } from "../ui/DataTable";
+import { DataTable } from "../ui/DataTable";
 import { numberIn, textIn } from "../ui/table/cells";
+import { parseTableState, tableStateChanges } from "../ui/table/state";
 import { signedMs, verdictClass } from "./verdict";
-
-const STATE_PARAMS = ["filter", "sort", "columns", "row"];
 
 export function ChangeTables({ diff }: { diff: Diff }) {
   const [params, update] = useParams();
@@ -16,11 +15,6 @@ export function ChangeTables({ diff }: { diff: Diff }) {
     ["ops", "Ops", perStep ? "self time a step, on one device" : "self time a request"],
     ["spans", "Host spans", perStep ? "self time a step, on one host" : "self time a request"],
   ];
-  const store = (prefix: string, state: TableState) =>
-    update({
-      ...Object.fromEntries(STATE_PARAMS.map((name) => [prefix + name, null])),
-      ...Object.fromEntries(tableStateParams(state, prefix)),
-    });
   return (
     <>
       {tables.map(
@@ -33,7 +27,7 @@ export function ChangeTables({ diff }: { diff: Diff }) {
               rows={diff[name]}
               mostRows={12}
               state={parseTableState(params, `${name}_`)}
-              onState={(state) => store(`${name}_`, state)}
+              onState={(state) => update(tableStateChanges(state, `${name}_`))}
               linkOf={(row, column) => eventsOf(diff, row, column)}
               renderCell={renderCell}
             >

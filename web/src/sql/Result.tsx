@@ -1,10 +1,11 @@
 import type { QueryResult } from "../api/query";
 import type { Row } from "../api/tableData";
 import { rangeAround, timelineLink } from "../timeline/link";
-import { DataTable, type TableState } from "../ui/DataTable";
+import { DataTable } from "../ui/DataTable";
 import { countOf } from "../ui/format";
 import { Problems } from "../ui/Problems";
 import { numberIn, textIn } from "../ui/table/cells";
+import type { TableState } from "../ui/table/state";
 
 interface Props {
   session: string;

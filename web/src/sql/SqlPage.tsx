@@ -3,15 +3,13 @@ import { getSchema } from "../api/query";
 import { useResource } from "../api/useResource";
 import { useParams } from "../app/history";
 import type { SessionPageProps } from "../app/page";
-import { parseTableState, type TableState, tableStateParams } from "../ui/DataTable";
 import { countOf, formatMs } from "../ui/format";
+import { parseTableState, tableStateChanges } from "../ui/table/state";
 import { EXAMPLES, FIRST_QUERY } from "./examples";
 import { Result } from "./Result";
 import { SchemaList } from "./SchemaList";
 import { useQuery } from "./useQuery";
 import "../styles/sql.css";
-
-const NO_TABLE_STATE = { sort: null, filter: null, columns: null, row: null };
 
 export function SqlPage({ session, revision }: SessionPageProps) {
   const [params, update] = useParams();
@@ -26,7 +24,7 @@ export function SqlPage({ session, revision }: SessionPageProps) {
     if (text.trim() === "") return;
     setDraft(text);
     if (text === sql) setAttempt(attempt + 1);
-    else update({ ...NO_TABLE_STATE, sql: text }, "push");
+    else update({ ...tableStateChanges({}), sql: text }, "push");
   };
   const insert = (name: string) => {
     const area = editor.current;
@@ -35,8 +33,6 @@ export function SqlPage({ session, revision }: SessionPageProps) {
     area.focus();
     setDraft(area.value);
   };
-  const keepTableState = (state: TableState) =>
-    update({ ...NO_TABLE_STATE, ...Object.fromEntries(tableStateParams(state)) });
 
   return (
     <main class="sql">
@@ -85,7 +81,7 @@ export function SqlPage({ session, revision }: SessionPageProps) {
             session={session}
             result={run.result}
             state={parseTableState(params)}
-            onState={keepTableState}
+            onState={(state) => update(tableStateChanges(state))}
           />
         )}
       </div>

@@ -5,7 +5,7 @@ import { timelineLink } from "../timeline/link";
 import { Loading } from "../ui/Loading";
 import { Problems } from "../ui/Problems";
 import { saveUrl } from "../ui/table/download";
-import { formatSort, parseTableState, type TableState, tableStateParams } from "../ui/table/state";
+import { formatSort, parseTableState, type TableState, tableStateChanges } from "../ui/table/state";
 import { TableFrame } from "../ui/table/TableFrame";
 import { Failure, sentence } from "./Failure";
 import { type Lead, leadsOf } from "./leads";
@@ -81,9 +81,7 @@ export function TableView({ view, onShown }: { view: View; onShown(): void }) {
   const leads = (row: Row) =>
     leadsByRow.get(row) ?? leadsByRow.set(row, leadsOf(view, row)).get(row) ?? [];
   const onState = (next: TableState) => {
-    const cleared = tableStateParams(state).map(([name]) => [name, null]);
-    if (next.filter !== state.filter) cleared.push(["toggle", null]);
-    view.update(Object.fromEntries([...cleared, ...tableStateParams(next)]));
+    view.update({ ...tableStateChanges(next), ...(next.filter !== state.filter && { toggle: null }) });
   };
   const Picture = PICTURES[view.table.name];
   return (

@@ -1,23 +1,18 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { Row } from "../api/tableData";
 import { filterRows, sortRows } from "./table/arrange";
 import { type Format, saveText, toCsv, toJson } from "./table/download";
-import { PLAIN_TABLE, type TableState } from "./table/state";
+import type { TableState } from "./table/state";
 import { type FrameProps, TableFrame } from "./table/TableFrame";
-
-export { PLAIN_TABLE, parseTableState, type TableState, tableStateParams } from "./table/state";
 
 interface Props extends FrameProps {
   rows: Row[];
-  /** Give both to keep the state in the URL, with `parseTableState` and `tableStateParams`. */
-  state?: TableState;
-  onState?(state: TableState): void;
+  state: TableState;
+  onState(state: TableState): void;
 }
 
 /** Sorts, filters and downloads rows that the page holds. Keep `columns` and `rows` memoised. */
-export function DataTable({ rows, state: given, onState, ...frame }: Props) {
-  const [own, setOwn] = useState(PLAIN_TABLE);
-  const state = given ?? own;
+export function DataTable({ rows, state, onState, ...frame }: Props) {
   const { label, columns } = frame;
   const sorted = useMemo(
     () => sortRows(rows, state.sort),
@@ -35,7 +30,7 @@ export function DataTable({ rows, state: given, onState, ...frame }: Props) {
       source={{ count: passed.length, at: (index) => passed[index], sample: rows }}
       total={rows.length}
       state={state}
-      onState={onState ?? setOwn}
+      onState={onState}
       onDownload={download}
     />
   );

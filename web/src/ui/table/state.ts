@@ -13,8 +13,6 @@ export interface TableState {
   row: number | null;
 }
 
-export const PLAIN_TABLE: TableState = { sort: null, filter: "", details: false, row: null };
-
 export function formatSort({ column, descending }: Sort): string {
   return descending ? `-${column}` : column;
 }
@@ -39,4 +37,11 @@ export function tableStateParams(state: Partial<TableState>, prefix = ""): strin
   if (details) params.push([`${prefix}columns`, "all"]);
   if (row !== null) params.push([`${prefix}row`, String(row)]);
   return params;
+}
+
+/** The changes to a URL's parameters that leave it with this state, whatever state it had. */
+export function tableStateChanges(state: Partial<TableState>, prefix = "") {
+  const cleared = ["filter", "sort", "columns", "row"].map((name) => [prefix + name, null]);
+  const changes = [...cleared, ...tableStateParams(state, prefix)];
+  return Object.fromEntries(changes) as Record<string, string | null>;
 }
