@@ -68,19 +68,9 @@ export function get<T>(route: string, query: Query, signal: AbortSignal): Promis
 }
 
 /** Sends `body` as JSON. */
-export function post<T>(
-  route: string,
-  query: Query,
-  body: unknown,
-  signal: AbortSignal | null = null,
-): Promise<T> {
+export function post<T>(route: string, query: Query, body: unknown): Promise<T> {
   const headers = { "Content-Type": "application/json" };
-  return request(route, query, {
-    method: "POST",
-    headers,
-    body: JSON.stringify(body),
-    signal,
-  });
+  return request(route, query, { method: "POST", headers, body: JSON.stringify(body) });
 }
 
 export function getAbout(signal: AbortSignal): Promise<About> {

@@ -26,7 +26,7 @@ interface Props extends Size {
   onZoom(block: Block | null): void;
   /** Labels, placed left of the canvas. */
   children: ComponentChildren;
-  axis?: ComponentChildren;
+  axis: ComponentChildren;
 }
 
 const LEAST_DRAG = 5;

@@ -1,11 +1,10 @@
-import { useRef } from "preact/hooks";
 import { getHeat, getStepSeries, type Heat } from "../api/overview";
 import type { Report } from "../api/types";
 import { type Resource, useResource } from "../api/useResource";
 import { type UpdateParams, useParams } from "../app/history";
-import { useSurface } from "../timeline/useSurface";
 import { formatMs } from "../ui/format";
 import { Legend } from "../ui/Swatch";
+import { useWidth } from "../ui/useWidth";
 import { HeatMap, MOST_ROWS } from "./HeatMap";
 import { MEASURE_NAMES } from "./heat";
 import { StepChart } from "./StepChart";
@@ -19,8 +18,8 @@ const WIDEST_COLUMN = 160;
 /** Step time over time, and under it the same steps on each host. */
 export function StepPictures({ report, revision }: { report: Report; revision: string }) {
   const [params, update] = useParams();
-  const frame = useRef<HTMLDivElement>(null);
-  const room = useSurface(frame).width - LABELS_WIDTH;
+  const frame = useWidth();
+  const room = frame.width - LABELS_WIDTH;
   const query = { session: report.session, steps: params.get("steps"), bars: MOST_COLUMNS };
   const series = useResource(
     (signal) => getStepSeries(query, signal),
@@ -31,7 +30,7 @@ export function StepPictures({ report, revision }: { report: Report; revision: s
   const zoomed = params.has("steps") || params.has("places");
 
   return (
-    <div ref={frame} class="pictures" style={{ "--labels-width": `${LABELS_WIDTH}px` }}>
+    <div ref={frame.ref} class="pictures" style={{ "--labels-width": `${LABELS_WIDTH}px` }}>
       <section aria-label="Step time">
         <header class="section-head">
           <h2>Step time</h2>

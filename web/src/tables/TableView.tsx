@@ -81,7 +81,10 @@ export function TableView({ view, onShown }: { view: View; onShown(): void }) {
   const leads = (row: Row) =>
     leadsByRow.get(row) ?? leadsByRow.set(row, leadsOf(view, row)).get(row) ?? [];
   const onState = (next: TableState) => {
-    view.update({ ...tableStateChanges(next), ...(next.filter !== state.filter && { toggle: null }) });
+    view.update({
+      ...tableStateChanges(next),
+      ...(next.filter !== state.filter && { toggle: null }),
+    });
   };
   const Picture = PICTURES[view.table.name];
   return (

@@ -10,7 +10,7 @@ const DEEPEST = 16;
 const ROOM_FOR_INDENTS = 90;
 
 /** How the URL says that a tree is shown. "flat" is as any other table. */
-export const LAYOUTS = {
+const LAYOUTS = {
   first: "Tree",
   all: "Unfold all",
   none: "Fold all",

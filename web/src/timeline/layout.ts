@@ -39,7 +39,7 @@ export interface Folding {
   host: string | null;
 }
 
-export const PIN_PREFIX = "pinned:";
+const PIN_PREFIX = "pinned:";
 
 /** Each root comes with the name of its host. */
 export function layOut(roots: [OutlineNode, string][], folding: Folding, pinned = false): Block[] {

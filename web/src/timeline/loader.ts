@@ -21,7 +21,7 @@ export interface Wanted {
 
 export type FetchSlices = (specs: string[], wanted: Wanted, signal: AbortSignal) => Promise<Slices>;
 
-export function batchesOf(rows: Row[], width: number): string[][] {
+function batchesOf(rows: Row[], width: number): string[][] {
   const batches: { specs: string[]; lanes: number; characters: number }[] = [];
   for (const { spec, lanes } of rows) {
     const last = batches.at(-1);

@@ -1,5 +1,4 @@
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Query } from "../../api/client";
 import { getTablePage } from "../../api/tables";
 import { type Resource, useResource } from "../../api/useResource";
@@ -20,20 +19,6 @@ export function useRows(view: View, choice: Query) {
     (signal) => getTablePage(query, signal),
     JSON.stringify([query, view.revision]),
   );
-}
-
-export function useWidth() {
-  const ref = useRef<HTMLDivElement>(null);
-  const [width, setWidth] = useState(0);
-  useLayoutEffect(() => {
-    const element = ref.current;
-    if (!element) return undefined;
-    const observer = new ResizeObserver(() => setWidth(element.clientWidth));
-    observer.observe(element);
-    setWidth(element.clientWidth);
-    return () => observer.disconnect();
-  }, []);
-  return { ref, width };
 }
 
 interface Props {

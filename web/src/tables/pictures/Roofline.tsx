@@ -2,9 +2,10 @@ import { useState } from "preact/hooks";
 import type { Row } from "../../api/tableData";
 import { formatCount } from "../../ui/format";
 import { formatCell, numberIn } from "../../ui/table/cells";
+import { useWidth } from "../../ui/useWidth";
 import { leadsOf } from "../leads";
 import { Axes, MARGIN } from "./Axes";
-import { Key, Picture, type PictureProps, Tip, useRows, useWidth } from "./Picture";
+import { Key, Picture, type PictureProps, Tip, useRows } from "./Picture";
 import { logScale } from "./scale";
 
 const HEIGHT = 380;

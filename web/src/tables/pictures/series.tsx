@@ -6,11 +6,12 @@ import { timelineLink } from "../../timeline/link";
 import { formatCount } from "../../ui/format";
 import { equalsFilter } from "../../ui/table/arrange";
 import { formatCell, numberIn, textIn } from "../../ui/table/cells";
+import { useWidth } from "../../ui/useWidth";
 import { type Lead, leadsOf, momentHref } from "../leads";
 import { tableHref } from "../link";
 import { useSettled } from "../usePage";
 import { queryOf } from "../view";
-import { Key, Picture, type PictureProps, useWidth } from "./Picture";
+import { Key, Picture, type PictureProps } from "./Picture";
 import { PLOT_HEIGHT, paintOf, SeriesPlot, type SeriesShape } from "./SeriesPlot";
 
 const TIME = { column: "start_ms", title: "Time since the session began", isTime: true };

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-export const ROW_HEIGHT = 24;
+const ROW_HEIGHT = 24;
 // Browsers cap an element's height. Beyond this a pixel of scrolling stands for more.
 const LONGEST_SCROLL = 8_000_000;
 const AROUND_TABLE = 230;
