@@ -1,1 +1,1 @@
-"""The demo, the benchmark, and the real training jobs that they and the tests profile."""
+"""The demo, the benchmark, the soak, the packaging, and what they share with the tests."""

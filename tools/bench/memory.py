@@ -2,19 +2,13 @@
 
 import json
 import os
-import re
-import shutil
-import subprocess
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlencode, urlsplit
-from urllib.request import ProxyHandler, build_opener
 
 from tools.bench.large_session import write_session
 from tools.bench.measure import Check, measure
+from tools.bench.visitor import empty_cache, visiting
 from tools.paths import FLEETPROF
 
 LIMIT = ["--memory-limit", "2G"]
@@ -24,67 +18,6 @@ FILE_BYTES = 5 << 30
 EVENTS = 15_000_000
 # With this an event takes about 60 bytes, as in a real JAX trace.
 DETAILS = "regs:32 static_shared:0 grid:128,1,1 block:256,1,1"
-HOSTS_ON_SCREEN = 3
-
-
-class Viewer:
-    def __init__(self, port: int, pid: int) -> None:
-        self._port, self._pid = port, pid
-        self._identity: dict[str, str] = {}
-        self._identity["session"] = self.get("sessions")[0]["name"]
-
-    def get(self, route: str, **parameters: object) -> Any:
-        query = urlencode(self._identity | parameters)
-        url = f"http://127.0.0.1:{self._port}/api/{route}?{query}"
-        with build_opener(ProxyHandler({})).open(url) as reply:
-            return json.load(reply)
-
-    def first_picture(self) -> Any:
-        layout = self.get("timeline/tracks")
-        self._identity["version"] = layout["version"]
-        return layout, self.picture(layout, layout["hosts"][:HOSTS_ON_SCREEN], 0, 1)
-
-    def picture(self, layout: Any, hosts: list[Any], start: float, end: float) -> Any:
-        """A row for each track, between two shares of the session's time."""
-        rows = [f"{t['id']}:0-{t['lanes'] - 1}" for host in hosts for t in host["tracks"]]
-        span = {"start": start * layout["duration_ns"], "end": end * layout["duration_ns"]}
-        return self.get("timeline/slices", rows=",".join(rows), width=1700, **span)
-
-    def browse(self) -> list[Any]:
-        """Sees every host whole, zooms in on every fifth, and looks into the last."""
-        layout, picture = self.first_picture()
-        hosts = layout["hosts"]
-        seen = [self.get("report"), layout, picture]
-        seen += [self.picture(layout, [host], 0, 1) for host in hosts]
-        seen += [self.picture(layout, [host], 0.5, 0.501) for host in hosts[::5]]
-        seen.append(self.get("timeline/search", search="AllReduce"))
-        stream = max(hosts[-1]["tracks"], key=lambda track: track["events"])["id"]
-        whole = {"start": 0, "end": layout["duration_ns"]}
-        event = self.get("timeline/pick", rows=f"{stream}:0", **whole)["event"]
-        for route in ("event", "related"):
-            seen.append(self.get(f"timeline/{route}", track=stream, at=event["at"]))
-        seen.append(self.get("timeline/totals", tracks=stream, **whole))
-        return [*seen, self.get("timeline/derived", hosts=len(hosts) - 1)]
-
-    def peak_mb(self) -> float:
-        status = Path(f"/proc/{self._pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
-
-
-@contextmanager
-def viewing(path: Path, cache: dict[str, str], *flags: str) -> Iterator[Viewer]:
-    command: list[str | Path] = [FLEETPROF, "serve", path, "--port", "0", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | cache) as process:
-        try:
-            assert process.stdout
-            yield Viewer(urlsplit(process.stdout.readline().strip()).port or 0, process.pid)
-        finally:
-            process.terminate()
-
-
-def empty_cache(scratch: Path) -> dict[str, str]:
-    shutil.rmtree(scratch / "cache", ignore_errors=True)
-    return {"XDG_CACHE_HOME": str(scratch / "cache")}
 
 
 def folder_of_links(folder: Path, file: Path, count: int) -> Path:
@@ -100,9 +33,9 @@ def reopening(scratch: Path, host: Path) -> list[Check]:
 
     def picture(cache: dict[str, str]) -> float:
         started = time.perf_counter()
-        with viewing(host, cache) as viewer:
-            viewer.get("report")
-            viewer.first_picture()
+        with visiting(host, cache) as visitor:
+            visitor.get("report")
+            visitor.first_picture()
             return time.perf_counter() - started
 
     checks = []
@@ -140,9 +73,9 @@ def browsing(scratch: Path, session: Path) -> Check:
     seen = []
     for flags in ([], LIMIT):
         started = time.perf_counter()
-        with viewing(session, empty_cache(scratch), *flags) as viewer:
-            seen.append(viewer.browse())
-            peak, seconds = viewer.peak_mb(), time.perf_counter() - started
+        with visiting(session, empty_cache(scratch), *flags) as visitor:
+            seen.append(visitor.browse())
+            peak, seconds = visitor.viewer_peak_mb(), time.perf_counter() - started
         print(f"  Browsing {' '.join(flags) or 'with no flag'}: {seconds:.0f} s, {peak:,.0f} MB")
     return within_limit("Browsing it", peak, seen[0] == seen[1])
 

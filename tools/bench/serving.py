@@ -1,19 +1,18 @@
 """Whether idle connections and a slow query delay the viewer's other requests."""
 
-import http.client
 import json
 import socket
 import statistics
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from tools.bench.measure import Check
 from tools.bench.traces import capture_training
-from tools.paths import FLEETPROF
+from tools.viewer import fetch, running_viewer
 
 IDLE_CONNECTIONS = 500
 ROUNDS = 5
@@ -52,17 +51,6 @@ def one_core_busy() -> Iterator[None]:
             spinner.kill()
 
 
-def fetch(port: int, path: str) -> bytes:
-    """On a new connection, so that accepting it counts too."""
-    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request("GET", path)
-        reply = connection.getresponse()
-        body = reply.read()
-    if reply.status != 200:
-        raise RuntimeError(f"{path} gave {reply.status}: {body!r}")
-    return body
-
-
 def milliseconds_each(port: int, path: str) -> Iterator[float]:
     for _ in range(REQUESTS_A_ROUND):
         started = time.perf_counter()
@@ -92,18 +80,6 @@ def compare(port: int) -> list[Check]:
     return [Check(name, f"{ratio:.2f} times", f"at most {TARGET} times", ratio <= TARGET)]
 
 
-@contextmanager
-def serving(path: Path) -> Iterator[int]:
-    """Yields the port of a viewer."""
-    command: list[str | Path] = [FLEETPROF, "serve", path, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
-        try:
-            assert viewer.stdout
-            yield urlsplit(viewer.stdout.readline().strip()).port or 0
-        finally:
-            viewer.terminate()
-
-
 def run(scratch: Path) -> list[Check]:
-    with serving(capture_training(scratch)) as port:
-        return compare(port)
+    with running_viewer(capture_training(scratch)) as viewer:
+        return compare(viewer.port)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tools.bench.large_session import write_session
 from tools.bench.measure import Check
-from tools.bench.memory import empty_cache, viewing
+from tools.bench.visitor import empty_cache, visiting
 
 EVENTS = [5_000_000, 50_000_000]
 # The default limit on a machine with 4 GiB, such as an e2-medium.
@@ -18,10 +18,11 @@ def run(scratch: Path) -> list[Check]:
     for events in EVENTS:
         write_session(logs, events)
         stored = sum(file.stat().st_size for file in logs.iterdir()) / 1e6
-        with viewing(logs, empty_cache(scratch), f"--memory-limit={LIMIT_BYTES >> 30}Gi") as viewer:
-            viewer.browse()
-            viewer.get("tables")
-            peak = viewer.peak_mb()
+        limit = f"--memory-limit={LIMIT_BYTES >> 30}Gi"
+        with visiting(logs, empty_cache(scratch), limit) as visitor:
+            visitor.browse()
+            visitor.get("tables")
+            peak = visitor.viewer_peak_mb()
         print(f"About {events:,} events in {stored:,.0f} MB: {peak:,.0f} MB of memory at most")
     most = LIMIT_BYTES / 1e6
     return [Check("A viewer on 4 GiB", f"{peak:,.0f} MB", f"at most {most:,.0f} MB", peak <= most)]

@@ -13,7 +13,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from tools.bench.large_session import write_session
 from tools.bench.measure import Check
-from tools.bench.serving import fetch, serving
+from tools.viewer import fetch, running_viewer
 
 EVENTS = 50_000_000
 LAYOUTS = ["threads", "lanes", "hosts"]
@@ -96,7 +96,8 @@ def measure_questions(port: int, identity: Request, tracks: int, duration: float
 
 def run(scratch: Path, events: int = EVENTS) -> list[Check]:
     write_session(scratch, events)
-    with serving(scratch) as port:
+    with running_viewer(scratch) as viewer:
+        port = viewer.port
         session = json.loads(fetch(port, "/api/sessions"))[0]["name"]
         load_ms, _ = timed(port, "tracks", {"session": session})
         layout = json.loads(fetch(port, f"/api/timeline/tracks?{urlencode({'session': session})}"))

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from tools.bench.serving import fetch
 from tools.jobs import WORKER_ENVIRONMENT, free_ports
 from tools.paths import FLEETPROF, venv_python
+from tools.viewer import fetch, peak_resident_mb
 
 Question = Literal["summary", "op table", "timeline"]
 QUESTIONS: list[Question] = ["summary", "op table", "timeline"]
@@ -108,12 +108,11 @@ class Server:
     stopped_for: ViewerFailedError | None = None
 
     def peak_mb(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        return peak_resident_mb(self.process.pid)
 
     def enforce_limits(self) -> None:
         """An address-space limit would stop allocators that reserve far more than they use."""
-        with suppress(OSError, IndexError):
+        with suppress(OSError, KeyError):
             while self.peak_mb() <= MEMORY_CAP_MB and time.monotonic() < self.deadline:
                 time.sleep(0.2)
             self.stopped_for = ViewerFailedError(f"needs over {MEMORY_CAP_MB // 1000} GB")

@@ -8,22 +8,19 @@ import argparse
 import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from tools.emulators import FAKE_GCS, running_fake_gcs
-from tools.paths import FLEETPROF
 from tools.soak.client import Client, Tally
 from tools.soak.logs import Bucket, ChangingLogs, Folder, Place
+from tools.viewer import resident_mb, running_viewer, status_of
 
 SECONDS_BETWEEN_CHANGES = 0.5
 SHORTEST_RUN_TO_SHOW_GROWTH = 120
@@ -38,29 +35,11 @@ class Outcome:
 
 
 def usage_of(pid: int) -> dict[str, float]:
-    process = Path(f"/proc/{pid}")
-    status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
     return {
-        "memory (MB)": int(status["VmRSS"].split()[0]) * 1024 / 1e6,
-        "descriptors": len(list((process / "fd").iterdir())),
-        "threads": int(status["Threads"]),
+        "memory (MB)": resident_mb(pid),
+        "descriptors": len(list(Path(f"/proc/{pid}/fd").iterdir())),
+        "threads": status_of(pid, "Threads"),
     }
-
-
-@contextmanager
-def running_viewer(path: str, environment: dict[str, str]) -> Iterator[tuple[int, str]]:
-    """Yields its process id and its URL."""
-    command = [str(FLEETPROF), "serve", path, "--port=0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as viewer:
-        try:
-            assert viewer.stdout
-            if not (url := viewer.stdout.readline().strip()):
-                raise RuntimeError(f"no viewer started on {path}")
-            yield viewer.pid, url
-            if viewer.poll() is not None:
-                raise RuntimeError(f"the viewer on {path} ended with {viewer.returncode}")
-        finally:
-            viewer.kill()
 
 
 def judge_answers(tallies: list[Tally]) -> Outcome:
@@ -95,9 +74,9 @@ def soak(place: Place, environment: dict[str, str], options: argparse.Namespace)
     logs = ChangingLogs(place, random.Random(options.seed))
     stop = threading.Event()
     samples = []
-    with running_viewer(place.url, environment) as (pid, url):
+    with running_viewer(place.url, environment=environment) as viewer:
         seeds = range(options.seed * options.clients, (options.seed + 1) * options.clients)
-        clients = [Client(url, logs.history, options.freshness, seed, stop) for seed in seeds]
+        clients = [Client(viewer.port, logs.history, options.freshness, s, stop) for s in seeds]
         with ThreadPoolExecutor(len(clients)) as pool:
             try:
                 for client in clients:
@@ -106,7 +85,7 @@ def soak(place: Place, environment: dict[str, str], options: argparse.Namespace)
                 while time.monotonic() < end:
                     time.sleep(SECONDS_BETWEEN_CHANGES)
                     logs.change()
-                    samples.append(usage_of(pid))
+                    samples.append(usage_of(viewer.pid))
             finally:
                 stop.set()
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from tools.soak.history import History
 from tools.soak.logs import HOSTS, steps_of
@@ -39,10 +39,10 @@ def serial_in(name: str) -> int:
 
 class Client:
     def __init__(
-        self, url: str, history: History, freshness: float, seed: int, stop: threading.Event
+        self, port: int, history: History, freshness: float, seed: int, stop: threading.Event
     ) -> None:
         self.tally = Tally()
-        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
+        self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
         self._history = history
         self._freshness = freshness
         self._chance = random.Random(seed)
