@@ -1,6 +1,7 @@
 """Runs the benchmarks, and fails if one misses its target."""
 
 import argparse
+import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -51,8 +52,12 @@ def main() -> int:
     for name in options.only:
         print(f"\n== {name}", flush=True)
         # Under build/, since a temporary folder may be in memory and so never cold.
-        with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as scratch:
-            checks += benchmarks[name](Path(scratch))
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as folder:
+            # Nothing goes to the user's own cache, where it would push real entries out.
+            os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
+            scratch = Path(folder, "scratch")
+            scratch.mkdir()
+            checks += benchmarks[name](scratch)
 
     print()
     for check in checks:

@@ -16,4 +16,5 @@ def run(scratch: Path) -> list[Check]:
     ours, curls = (median_seconds(runs) for runs in zip(*rounds, strict=True))
     print(f"fleetprof --version: {ours * 1000:.1f} ms; curl --version: {curls * 1000:.1f} ms")
     ratio = ours / curls
-    return [Check("Start-up beside curl", f"{ratio:.2f} times", f"{TARGET} times", ratio <= TARGET)]
+    target = f"at most {TARGET} times"
+    return [Check("Start-up beside curl", f"{ratio:.2f} times", target, ratio <= TARGET)]
