@@ -53,12 +53,6 @@ class XProf:
         return self._copies[path]
 
 
-def rows_of(xprof_table):
-    names = [column["id"] for column in xprof_table["cols"]]
-    cells = ([cell and cell.get("v") for cell in row["c"]] for row in xprof_table.get("rows", []))
-    return [dict(zip(names, values, strict=False)) for values in cells]
-
-
 def _serve(port):
     from xprof.convert import _pywrap_profiler_plugin as plugin
     from xprof.convert import raw_to_tool_data

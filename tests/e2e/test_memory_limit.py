@@ -7,9 +7,10 @@ from answers import browse, cache_folder, empty_cache, reports
 from built_traces import tiny_profile
 from xspace_writer import message
 
-from tools.bench.large_session import varint, write_session
+from tools.bench.large_session import write_session
 from tools.bench.measure import measure
 from tools.paths import FLEETPROF
+from tools.wire import varint
 
 TINY = ("--memory-limit", "1M")
 SQL = "SELECT name, count(*), max(self_us), max(arg(id, 'flops')) FROM events GROUP BY 1"

@@ -3,28 +3,15 @@
 import io
 import struct
 
+from tools.wire import field
+
 US = 10**6
 MS = 10**9
 
 
-def _varint(value):
-    value &= (1 << 64) - 1
-    low, rest = value & 0x7F, value >> 7
-    return bytes([low | 0x80]) + _varint(rest) if rest else bytes([low])
-
-
 def message(*fields):
     """A protobuf message from (number, value) pairs."""
-    parts = []
-    for number, value in fields:
-        if isinstance(value, int):
-            parts += [_varint(number << 3), _varint(value)]
-        elif isinstance(value, float):
-            parts += [_varint(number << 3 | 1), struct.pack("<d", value)]
-        else:
-            payload = value.encode() if isinstance(value, str) else value
-            parts += [_varint(number << 3 | 2), _varint(len(payload)), payload]
-    return b"".join(parts)
+    return b"".join(field(number, value) for number, value in fields)
 
 
 def fields(data):

@@ -4,6 +4,8 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
+from tools.wire import field
+
 HOSTS = 4
 STEPS = 1000
 WORKERS = 12
@@ -18,17 +20,6 @@ STATS = ["step_num", "_r", "hlo_op", "hlo_module", "details"]
 
 Event = tuple[int, int, int]
 """The id of its name, and its start within the step and its duration in picoseconds."""
-
-
-def varint(value: int) -> bytes:
-    return bytes([value & 0x7F | 0x80]) + varint(value >> 7) if value >> 7 else bytes([value])
-
-
-def field(number: int, value: int | str | bytes) -> bytes:
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    payload = value.encode() if isinstance(value, str) else value
-    return varint(number << 3 | 2) + varint(len(payload)) + payload
 
 
 def repeated(events: list[Event], details: str = "") -> bytes:

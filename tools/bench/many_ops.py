@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from tools.bench.large_session import field, varint
+from tools.wire import field, varint
 
 DEVICES = 4
 MODULES = 4

@@ -9,9 +9,9 @@ from typing import Protocol
 from urllib.parse import quote
 from urllib.request import Request
 
-from tools.bench.large_session import field
 from tools.emulators import DIRECT
 from tools.soak.history import History
+from tools.wire import field
 
 HOSTS = ("alpha", "beta")
 FEWEST_SESSIONS, MOST_SESSIONS = 10, 14

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 from comparison import assert_agree
-from oracle import rows_of
 from samples import ALL
 from xspace_writer import MS, Space, Unsigned
 
+from tools.bench.answers import rows_of
 from tools.paths import venv_python
 
 CHIPS = {"v6e": "TPU v6 Lite", "v7x": "TPU v7x"}

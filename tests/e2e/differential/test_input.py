@@ -1,8 +1,9 @@
 import pytest
 from comparison import assert_agree
-from oracle import rows_of
 from samples import ALL
 from xspace_writer import MS, Space
+
+from tools.bench.answers import rows_of
 
 
 def xprof_rows(xprof, profile):

@@ -1,7 +1,8 @@
 import pytest
 from comparison import assert_agree
-from oracle import rows_of
 from samples import ALL, SHARED_GPU
+
+from tools.bench.answers import rows_of
 
 ON_GPU = [*SHARED_GPU, "built-nccl"]
 

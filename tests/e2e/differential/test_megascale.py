@@ -3,9 +3,10 @@ import json
 import pytest
 from built_jobs import hlo_proto
 from comparison import assert_agree
-from oracle import rows_of
 from samples import ALL
 from xspace_writer import MS, US, Space, Unsigned, message
+
+from tools.bench.answers import rows_of
 
 TYPES = ["ALL_REDUCE", "ALL_GATHER", "ALL_TO_ALL", "REDUCE_SCATTER", "ONE_TO_ONE"]
 SLICES = 4

@@ -6,8 +6,9 @@ import re
 import pytest
 from built_ops import tpu_with_sparse_core
 from comparison import assert_agree, sums
-from oracle import rows_of
 from samples import SHARED_GPU
+
+from tools.bench.answers import rows_of
 
 GIB = 2**30 / 10**9
 TPU = ["tpu-inference", "built-tpu-training", "sparse-core"]

@@ -9,9 +9,10 @@ import pytest
 from built_jobs import hlo_proto
 from comparison import assert_agree
 from frameworks import run_python
-from oracle import rows_of
 from samples import ALL, SHARED
 from xspace_writer import Space
+
+from tools.bench.answers import rows_of
 
 HERE = Path(__file__).parent
 WITHOUT_HLO = ["nvidia-tf-bert", "built-tpu-training", *(n for n in ALL if "tensorflow" in n)]

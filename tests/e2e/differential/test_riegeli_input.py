@@ -1,7 +1,8 @@
 import pytest
 from comparison import assert_agree
-from oracle import rows_of
 from riegeli_files import riegeli, split
+
+from tools.bench.answers import rows_of
 
 
 def chunked(sample, name, folder, **how):

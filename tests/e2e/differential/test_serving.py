@@ -3,8 +3,9 @@ import statistics
 import pytest
 from built_servers import BATCHES, gpu_server, tpu_server, with_requests
 from comparison import TIME_TOLERANCE
-from oracle import rows_of
 from samples import ALL
+
+from tools.bench.answers import rows_of
 
 SERVING = ["fresh-tensorflow-serving", "fresh-jax-serving"]
 PARTS = {

@@ -2,8 +2,9 @@
 
 import pytest
 from built_jobs import nccl_training, tpu_training
-from oracle import rows_of
 from samples import ALL
+
+from tools.bench.answers import rows_of
 
 SERVERS = ["fresh-tensorflow-serving", "fresh-jax-serving"]
 

@@ -1,0 +1,18 @@
+"""Writes protobuf's wire format."""
+
+import struct
+
+
+def varint(value: int) -> bytes:
+    """A negative value takes 64 bits."""
+    value &= (1 << 64) - 1
+    return bytes([value & 0x7F | 0x80]) + varint(value >> 7) if value >> 7 else bytes([value])
+
+
+def field(number: int, value: int | float | str | bytes) -> bytes:
+    if isinstance(value, int):
+        return varint(number << 3) + varint(value)
+    if isinstance(value, float):
+        return varint(number << 3 | 1) + struct.pack("<d", value)
+    payload = value.encode() if isinstance(value, str) else value
+    return varint(number << 3 | 2) + varint(len(payload)) + payload
