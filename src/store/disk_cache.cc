@@ -16,6 +16,7 @@
 #include "base/environment.h"
 #include "base/user_folders.h"
 #include "store/digests.h"
+#include "store/forwarding_reader.h"
 #include "store/local_store.h"
 #include "store/sealed_file.h"
 
@@ -163,23 +164,6 @@ std::vector<Entry> Survey(const Location& folder) {
   return entries;
 }
 
-class CopyReader final : public FileReader {
- public:
-  CopyReader(FileInfo original, std::unique_ptr<FileReader> copy)
-      : info_(std::move(original)), copy_(std::move(copy)) {
-    info_.size = copy_->size();
-  }
-
-  const FileInfo& info() const override { return info_; }
-  absl::Status ReadAt(uint64_t offset, std::span<char> out) const override {
-    return copy_->ReadAt(offset, out);
-  }
-
- private:
-  FileInfo info_;
-  std::unique_ptr<FileReader> copy_;
-};
-
 }  // namespace
 
 std::string IdentityOf(std::string_view what, const FileInfo& source) {
@@ -207,7 +191,8 @@ absl::Status CopyError(const Location& original) {
 }
 
 std::unique_ptr<FileReader> AsCopyOf(FileInfo original, std::unique_ptr<FileReader> entry) {
-  return std::make_unique<CopyReader>(std::move(original), std::move(entry));
+  original.size = entry->size();
+  return std::make_unique<ForwardingReader>(std::move(original), std::move(entry));
 }
 
 DiskCache& DiskCache::Default() {

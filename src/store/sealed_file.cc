@@ -7,28 +7,12 @@
 
 #include "base/parallel.h"
 #include "store/digests.h"
+#include "store/forwarding_reader.h"
 
 namespace fleetprof {
 namespace {
 
 constexpr size_t kSealSize = 8;
-
-class SealedContent final : public FileReader {
- public:
-  explicit SealedContent(std::unique_ptr<FileReader> file)
-      : info_(file->info()), file_(std::move(file)) {
-    info_.size -= kSealSize;
-  }
-
-  const FileInfo& info() const override { return info_; }
-  absl::Status ReadAt(uint64_t offset, std::span<char> out) const override {
-    return file_->ReadAt(offset, out);
-  }
-
- private:
-  FileInfo info_;
-  std::unique_ptr<FileReader> file_;
-};
 
 }  // namespace
 
@@ -54,7 +38,9 @@ absl::StatusOr<std::string> SealFor(const ByteSource& content, std::string_view 
 }
 
 std::unique_ptr<FileReader> WithoutSeal(std::unique_ptr<FileReader> file) {
-  return std::make_unique<SealedContent>(std::move(file));
+  FileInfo content = file->info();
+  content.size -= kSealSize;
+  return std::make_unique<ForwardingReader>(std::move(content), std::move(file));
 }
 
 std::unique_ptr<FileReader> OpenSealed(std::unique_ptr<FileReader> file, std::string_view name) {

@@ -100,5 +100,14 @@ TEST_F(DiskCacheTest, WorksWithoutAFolderThatItMayWrite) {
   EXPECT_EQ(Get("a", "content"), "content");
 }
 
+TEST_F(DiskCacheTest, AnEntrysSealCannotBeReadAsContent) {
+  const auto fill = [&](int fd) { return WriteCopy(fd, 0, "content", folder); };
+  const auto entry = DiskCache(folder, kTwoEntries).Get("a", fill).value();
+  std::string bytes(2, '\0');
+  EXPECT_OK(entry->ReadAt(5, bytes));
+  EXPECT_EQ(bytes, "nt");
+  EXPECT_THAT(entry->ReadAt(6, bytes), test::FailsWith(absl::StatusCode::kAborted, "past the end"));
+}
+
 }  // namespace
 }  // namespace fleetprof
