@@ -89,6 +89,11 @@ bool EndsWithIgnoringCase(std::string_view text, std::string_view suffix) {
          EqualIgnoringCase(text.substr(text.size() - suffix.size()), suffix);
 }
 
+bool ContainsIgnoringCase(std::string_view text, std::string_view part) {
+  const auto lower = [](char c) { return Lower(c); };  // Unlike a pointer, it is always inlined.
+  return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();
+}
+
 std::string_view Trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n\f\v";
   const size_t first = text.find_first_not_of(kSpace);

@@ -37,8 +37,7 @@ double ParseOrNan(std::string_view text) {
 
 bool HoldsWord(const Cell& cell, const std::string& word) {
   const auto* text = std::get_if<std::string>(&cell.value());
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c; };
-  return text != nullptr && !std::ranges::search(*text, word, {}, lower).empty();
+  return text != nullptr && ContainsIgnoringCase(*text, word);
 }
 
 }  // namespace
@@ -48,7 +47,7 @@ RowFilter::RowFilter(const Table& table, std::string_view text) {
     const size_t sign = term.find_first_of("=<>");
     const absl::StatusOr<size_t> column = FindColumn(table, term.substr(0, sign));
     if (sign == std::string::npos || !column.ok()) {
-      words_.push_back(ToLower(term));
+      words_.push_back(term);
     } else if (const std::string operand = term.substr(sign + 1); !operand.empty()) {
       conditions_.push_back({*column, term[sign], operand, ParseOrNan(operand)});
     }

@@ -25,7 +25,7 @@ class RowFilter {
     bool Holds(const Cell& cell) const;
   };
 
-  std::vector<std::string> words_;  // In lower case.
+  std::vector<std::string> words_;
   std::vector<Condition> conditions_;
 };
 

@@ -26,15 +26,11 @@ absl::Status CredentialsError(const Location& about, const absl::Status& cause) 
   return UnreachableError(about, "cannot get a token: " + MessageOf(cause));
 }
 
-bool Mentions(std::string_view text, std::string_view lower_case_words) {
-  return ToLower(text).find(lower_case_words) != std::string::npos;
-}
-
 std::string_view RemedyForDenial(Action action, std::string_view words) {
-  if (Mentions(words, "serviceusage")) {
+  if (ContainsIgnoringCase(words, "serviceusage")) {
     return "It needs roles/serviceusage.serviceUsageConsumer on the project that is billed";
   }
-  if (Mentions(words, "scope")) {
+  if (ContainsIgnoringCase(words, "scope")) {
     return "The machine's access scopes must include storage-rw or cloud-platform";
   }
   return action == Action::kList || action == Action::kRead
@@ -136,7 +132,8 @@ absl::Status Client::Refusal(const Location& about, Action action, const Reply& 
   }
   // The wording has varied, and a download's refusal is not JSON.
   if (status == 400 && !paying_project_ &&
-      (Mentions(reply.http.body, "requester pays") || Mentions(reply.http.body, "user project"))) {
+      (ContainsIgnoringCase(reply.http.body, "requester pays") ||
+       ContainsIgnoringCase(reply.http.body, "user project"))) {
     return AccessDeniedError(about, action, token.identity,
                              "the bucket bills its requesters. Set FLEETPROF_REQUESTER_PAYS to the "
                              "project that is to pay");

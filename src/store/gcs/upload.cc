@@ -168,7 +168,7 @@ class Uploader {
   absl::Status Conclude(const Reply& reply, const std::string& secret = {}) {
     if (reply.http.ok()) return CheckStored(JsonValue::Parse(reply.http.body));
     if (reply.http.status == 412 && if_exists_ == IfExists::kFail) return ExplainConflict();
-    if (reply.http.status == 400 && ToLower(reply.http.body).find("crc32c") != std::string::npos) {
+    if (reply.http.status == 400 && ContainsIgnoringCase(reply.http.body, "crc32c")) {
       return StartOver(CorruptedError());
     }
     return client_.Refusal(object_, Action::kWrite, reply, secret);

@@ -42,5 +42,11 @@ TEST(Text, FormatsQuantities) {
   EXPECT_EQ(CountOf(1000, "host"), "1,000 hosts");
 }
 
+TEST(Text, FindsAPartInAnyCase) {
+  EXPECT_TRUE(ContainsIgnoringCase("Requester Pays", "ter pAYS"));
+  EXPECT_TRUE(ContainsIgnoringCase("", ""));
+  EXPECT_FALSE(ContainsIgnoringCase("pay", "pays"));
+}
+
 }  // namespace
 }  // namespace fleetprof
