@@ -1,9 +1,9 @@
 #include "table/row_filter.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "table/arrange.h"
 
@@ -29,12 +29,6 @@ std::vector<std::string> TermsOf(std::string_view text) {
   return terms;
 }
 
-double ParseOrNan(std::string_view text) {
-  double number = 0;
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && rest == text.end() ? number : NAN;
-}
-
 bool HoldsWord(const Cell& cell, const std::string& word) {
   const auto* text = std::get_if<std::string>(&cell.value());
   return text != nullptr && ContainsIgnoringCase(*text, word);
@@ -49,7 +43,8 @@ RowFilter::RowFilter(const Table& table, std::string_view text) {
     if (sign == std::string::npos || !column.ok()) {
       words_.push_back(term);
     } else if (const std::string operand = term.substr(sign + 1); !operand.empty()) {
-      conditions_.push_back({*column, term[sign], operand, ParseOrNan(operand)});
+      const double bound = NumberIn<double>(operand).value_or(NAN);
+      conditions_.push_back({*column, term[sign], operand, bound});
     }
   }
 }

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 
+#include "base/number.h"
 #include "base/text.h"
 
 namespace fleetprof {
@@ -17,13 +17,6 @@ struct Overloaded : Cases... {
 template <typename... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
 
-template <typename T>
-std::optional<T> ParseWhole(std::string_view text) {
-  T number{};
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && rest == text.end() ? std::optional(number) : std::nullopt;
-}
-
 }  // namespace
 
 std::optional<int64_t> ArgumentView::Integer() const {
@@ -34,7 +27,7 @@ std::optional<int64_t> ArgumentView::Integer() const {
     const bool is_whole = std::abs(*number) < 0x1p62 && *number == std::floor(*number);
     return is_whole ? std::optional(static_cast<int64_t>(*number)) : std::nullopt;
   }
-  return ParseWhole<int64_t>(Text());
+  return NumberIn<int64_t>(Text());
 }
 
 std::optional<double> ArgumentView::Number() const {
@@ -42,7 +35,7 @@ std::optional<double> ArgumentView::Number() const {
   if (const auto* number = std::get_if<double>(&value_)) return *number;
   if (const auto* number = std::get_if<int64_t>(&value_)) return static_cast<double>(*number);
   if (const auto* number = std::get_if<uint64_t>(&value_)) return static_cast<double>(*number);
-  return ParseWhole<double>(Text());
+  return NumberIn<double>(Text());
 }
 
 std::string_view ArgumentView::Text() const {

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "store/digests.h"
 #include "store/s3/client.h"
@@ -27,11 +27,12 @@ std::string VersionOf(std::string_view etag) {
 absl::StatusOr<FileInfo> InfoOf(Location object, std::string_view size, std::string_view modified,
                                 std::string_view etag) {
   FileInfo info{.location = std::move(object), .version = VersionOf(etag)};
-  const auto [end, error] = std::from_chars(size.begin(), size.end(), info.size);
+  const std::optional<uint64_t> bytes = NumberIn<uint64_t>(size);
   const std::optional<absl::Time> time = ParseTimestamp(modified);
-  if (error != std::errc() || end != size.end() || !time || info.version.empty()) {
+  if (!bytes || !time || info.version.empty()) {
     return MalformedReplyError(info.location, "the object's size, time or ETag");
   }
+  info.size = *bytes;
   info.modified_unix_ns = absl::ToUnixNanos(*time);
   return info;
 }
