@@ -18,7 +18,8 @@ constexpr auto kLengthDelimited = protozero::pbf_wire_type::length_delimited;
 // The entry's stat if it has one, else the number in "name(id)", else its metadata id.
 uint64_t ProgramIdOf(const Metadata& program, const StatNames& names) {
   for (const Stat& stat : program.stats) {
-    if (NameOf(names, stat.id) == "program_id") return stat.bits;
+    if (NameOf(names, stat.id) != "program_id") continue;
+    if (const auto number = stat.View(names).Integer()) return static_cast<uint64_t>(*number);
   }
   uint64_t id = program.id;
   if (const size_t open = program.name.rfind('('); open != std::string_view::npos) {

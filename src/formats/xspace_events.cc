@@ -17,6 +17,12 @@ struct Event {
   uint64_t occurrences = 0;  // Not 0 if the event is aggregated.
 };
 
+// Whether a stat in this role means nothing without a whole number.
+bool HoldsNumber(Role role) {
+  return role == Role::kProgramId || role == Role::kDeviceOrdinal || role == Role::kCorrelationId ||
+         role == Role::kDeviceDuration || role == Role::kRequest;
+}
+
 // Whatever does not come in the usual order goes through protozero.
 class ChunkDecoder {
  public:
@@ -127,6 +133,11 @@ class ChunkDecoder {
     const Role role = types_.RoleOf(stat.id);
     if (role == Role::kNone) return;
     if (role == Role::kStepNumber) step_number_ = stat.View(types_.stat_names()).Integer();
+    if (HoldsNumber(role)) {
+      const std::optional<int64_t> number = stat.View(types_.stat_names()).Integer();
+      if (number) TakeNumber(role, static_cast<uint64_t>(*number), key);
+      return;
+    }
     const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
     if (!is_text || stat.value_field == kStatReference) return TakeNumber(role, stat.bits, key);
     const auto [entry, is_new] = text_ids_.try_emplace(stat.bytes);

@@ -27,6 +27,7 @@ std::optional<int64_t> ArgumentView::Integer() const {
     const bool is_whole = std::abs(*number) < 0x1p62 && *number == std::floor(*number);
     return is_whole ? std::optional(static_cast<int64_t>(*number)) : std::nullopt;
   }
+  if (const auto number = NumberIn<uint64_t>(Text())) return static_cast<int64_t>(*number);
   return NumberIn<int64_t>(Text());
 }
 

@@ -143,5 +143,26 @@ TEST(XSpaceReader, DetailsOfARewrittenFileAreRefusedNotWrong) {
   EXPECT_THAT(trace.details->Arguments(0, 0, 0), FailsWith(absl::StatusCode::kAborted, "changed"));
 }
 
+TEST(XSpaceReader, AnIdIsTheSameNumberHoweverItIsWritten) {
+  XSpaceBuilder space;
+  space.Thread("main")
+      .Add("a", 0, kUs, {{"program_id", InlineText{"18446744073709551615"}}})
+      .Add("b", kUs, kUs, {{"device_ordinal", "41"}, {"correlation_id", 12.0}})
+      .Add("c", 2 * kUs, kUs, {{"program_id", "none"}, {"device_duration_ps", 5000.0}});
+  space.Plane("/host:metadata").metadata["jit_step"].stats = {{"program_id", InlineText{"77"}},
+                                                              {"Hlo Proto", RawBytes{"x"}}};
+  const Trace trace = ReadTrace(space.Bytes()).value();
+  const Plane& plane = trace.planes[0];
+  const Track& track = plane.tracks[0];
+  EXPECT_EQ(plane.types[track.type[0]].program_id, UINT64_MAX);
+  EXPECT_EQ(plane.types[track.type[1]].device_ordinal, 41);
+  EXPECT_EQ(track.correlation_id[1], 12);
+  EXPECT_EQ(plane.types[track.type[2]].program_id, std::nullopt);
+  EXPECT_EQ(track.TrueDuration(2), 5000);
+  std::vector<uint64_t> programs;
+  EXPECT_OK(trace.details->VisitPrograms([&](uint64_t id, auto) { programs.push_back(id); }));
+  EXPECT_THAT(programs, ElementsAre(77));
+}
+
 }  // namespace
 }  // namespace fleetprof
