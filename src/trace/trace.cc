@@ -104,7 +104,9 @@ size_t Trace::MemoryBytes() const {
   size_t bytes = EventCount() * (2 * sizeof(Picos) + sizeof(uint32_t));
   for (const Plane& plane : planes) {
     bytes += plane.types.size() * sizeof(EventType);
-    for (const Track& track : plane.tracks) bytes += track.correlation_id.size() * sizeof(uint32_t);
+    for (const Track& track : plane.tracks) {
+      bytes += (track.correlation_id.size() + track.stored_index.size()) * sizeof(uint32_t);
+    }
     for (const std::string& text : *plane.text) bytes += text.capacity();
   }
   return bytes;

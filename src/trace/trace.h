@@ -121,8 +121,9 @@ struct Trace {
   std::vector<std::string> warnings;
   std::shared_ptr<const Details> details;
 
-  // Visits each event of the track, by its index in the columns but in the file's order, with its
-  // own arguments. It reads the track from the file again, unless the plane has none of the names.
+  // Visits each event of the track, by its index in the columns, with its own arguments. It reads
+  // the track from the file again and goes in the file's order, unless the plane has none of the
+  // names: then it reads nothing and goes in the order of the columns.
   absl::Status VisitEvents(size_t plane, size_t track, std::span<const std::string_view> names,
                            const Details::Visitor& visit) const;
   // As VisitEvents, for the track's `aggregated` list.

@@ -164,5 +164,14 @@ TEST(XSpaceReader, AnIdIsTheSameNumberHoweverItIsWritten) {
   EXPECT_THAT(programs, ElementsAre(77));
 }
 
+TEST(XSpaceReader, ATrackThatHadToBeSortedTakesFourMoreBytesAnEvent) {
+  const auto bytes_of = [](int64_t step) {
+    XSpaceBuilder space;
+    for (int64_t i = 0; i < 10; ++i) space.Thread("main").Add("x", 100 + i * step, 1);
+    return ReadTrace(space.Bytes()).value().MemoryBytes();
+  };
+  EXPECT_EQ(bytes_of(-1), bytes_of(1) + 40);
+}
+
 }  // namespace
 }  // namespace fleetprof
