@@ -1,5 +1,6 @@
 #include "base/url.h"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <cctype>
@@ -44,6 +45,13 @@ std::string DecodeParameter(std::string_view encoded) {
     }
   }
   return text;
+}
+
+bool NamesLoopback(std::string_view host) {
+  if (!host.ends_with(']')) host = host.substr(0, host.rfind(':'));
+  if (host == "localhost" || host == "[::1]") return true;
+  in_addr ip{};
+  return host.starts_with("127.") && inet_pton(AF_INET, std::string(host).c_str(), &ip) == 1;
 }
 
 }  // namespace fleetprof

@@ -1,4 +1,4 @@
-// The escaping of URLs and forms.
+// The escaping of URLs and forms, and their hosts.
 #pragma once
 
 #include <string>
@@ -16,5 +16,8 @@ std::string EncodeParameters(const std::vector<std::pair<std::string, std::strin
 
 // Undoes %XX, and takes "+" for a space. A malformed escape stays as it is.
 std::string DecodeParameter(std::string_view encoded);
+
+// Whether a URL's host, with or without its port, is "localhost", "[::1]" or in 127.0.0.0/8.
+bool NamesLoopback(std::string_view host);
 
 }  // namespace fleetprof

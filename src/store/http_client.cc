@@ -125,11 +125,6 @@ std::string HostOf(std::string_view url) {
   return std::string(url.substr(url.rfind('@') + 1));
 }
 
-bool IsLoopback(std::string_view host) {
-  return host.starts_with("127.") || host.starts_with("[::1]") ||
-         host.substr(0, host.find(':')) == "localhost";
-}
-
 void Configure(CURL* curl, const HttpRequest& request, curl_slist* headers, Transfer& transfer) {
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -146,7 +141,7 @@ void Configure(CURL* curl, const HttpRequest& request, curl_slist* headers, Tran
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, TakeBody);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
-  if (request.bypass_proxy || IsLoopback(HostOf(request.url))) {
+  if (request.bypass_proxy || NamesLoopback(HostOf(request.url))) {
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
   }
   if (const auto file = CertificateFile()) curl_easy_setopt(curl, CURLOPT_CAINFO, file->c_str());

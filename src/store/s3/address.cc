@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "store/http_client.h"
+#include "base/url.h"
 
 namespace fleetprof::s3 {
 namespace {

@@ -1,11 +1,11 @@
 #include "store/s3/local_credentials.h"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include "base/environment.h"
 #include "base/subprocess.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "store/json_value.h"
 #include "store/s3/address.h"
 #include "store/s3/replies.h"
@@ -49,13 +49,10 @@ absl::StatusOr<std::string> Ask(HttpRequest request, std::string_view server) {
 bool IsSafeForCredentials(std::string_view url) {
   const absl::StatusOr<Address> address = Address::Parse(url.substr(0, url.find('?')));
   if (!address.ok()) return false;
-  if (address->scheme == "https") return true;
+  if (address->scheme == "https" || NamesLoopback(address->host)) return true;
   std::string host = address->host;
   if (!host.ends_with(']')) host = host.substr(0, host.rfind(':'));
-  in_addr ip{};
-  if (inet_pton(AF_INET, host.c_str(), &ip) == 1 && host.starts_with("127.")) return true;
-  return host == "localhost" || host == "[::1]" || host == "169.254.170.2" ||
-         host == "169.254.170.23" || host == "[fd00:ec2::23]";
+  return host == "169.254.170.2" || host == "169.254.170.23" || host == "[fd00:ec2::23]";
 }
 
 // Nitro instances say so in their firmware, and Xen instances in their hypervisor's id.
