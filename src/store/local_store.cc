@@ -206,6 +206,7 @@ absl::Status LocalStore::Write(const Location& file, const ByteSource& content,
 }
 
 absl::Status LocalStore::Move(const Location& from, const Location& to) {
+  if (LeadsOutside(to.Parent())) return OutsideError(to.Parent());
   FP_ASSIGN_OR_RETURN(const auto source, Open(from));
   if (MoveDurably(from, to).ok()) return absl::OkStatus();
   // Renaming fails into a new folder, across mounts, and out of another user's folder. In the last

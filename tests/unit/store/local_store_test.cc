@@ -5,6 +5,7 @@
 #include <array>
 #include <filesystem>
 
+#include "store/confinement.h"
 #include "support/status_matchers.h"
 #include "support/temp_dir.h"
 
@@ -113,6 +114,17 @@ TEST_F(LocalStoreTest, AFileCutWhileOpenIsAnErrorNotACrash) {
   std::array<char, 4> bytes{};
   EXPECT_THAT(reader->ReadAt(4, bytes), FailsWith(StatusCode::kAborted, "changed"));
   EXPECT_THAT(reader->CheckUnchanged(), FailsWith(StatusCode::kAborted, "changed"));
+}
+
+TEST_F(LocalStoreTest, MoveFollowsNoLinkOutOfAConfinedFolder) {
+  const test::TempDir outside;
+  const Location file = dir.Write("a.pb", "");
+  fs::create_symlink(outside.location().text(), Path("link"));
+  ConfineLinksTo({dir.location()});
+  const absl::Status moved = store.Move(file, dir.location().Child("link/a.pb"));
+  ConfineLinksTo({});
+  EXPECT_THAT(moved, FailsWith(StatusCode::kPermissionDenied, "leads out"));
+  EXPECT_TRUE(fs::is_empty(outside.location().text()));
 }
 
 }  // namespace
