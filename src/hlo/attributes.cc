@@ -13,7 +13,6 @@ int64_t Attributes::tuple_index() const { return fields_.Int(kTupleIndex); }
 std::string_view Attributes::fusion_kind() const { return fields_.Text(kFusionKind); }
 std::string_view Attributes::custom_call_target() const { return fields_.Text(kCustomCallTarget); }
 Ints Attributes::dimensions() const { return fields_.List(kDimensions); }
-Ints Attributes::dynamic_slice_sizes() const { return fields_.List(kSliceSizes); }
 Ints Attributes::fft_length() const { return fields_.List(kFftLength); }
 bool Attributes::is_host_transfer() const { return fields_.Int(kIsHostTransfer) != 0; }
 bool Attributes::use_global_device_ids() const { return fields_.Int(kUseGlobalDeviceIds) != 0; }

@@ -44,7 +44,6 @@ class Attributes {
   std::string_view fusion_kind() const;  // "kLoop"
   std::string_view custom_call_target() const;
   Ints dimensions() const;
-  Ints dynamic_slice_sizes() const;
   Ints fft_length() const;
 
   DotDimensions dot_dimensions() const;  // Of a ragged dot too.

@@ -57,8 +57,6 @@ struct Computation {
   uint32_t end = 0;
   uint32_t root = 0;
   Indexes schedule;  // The order in which they run, or else as they are stored.
-  Indexes callers;   // Instructions.
-  bool is_fusion = false;
 };
 
 class Module {

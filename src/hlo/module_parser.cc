@@ -122,8 +122,7 @@ class Module::Parser {
     if (module_.computations_.empty()) return absl::DataLossError("its HLO has no computation");
     const auto entry = computation_by_id_.find(module.Int(kEntryId));
     module_.entry_ = entry == computation_by_id_.end() ? depths_.size() - 1 : entry->second;
-    Invert(&Instruction::operands, module_.instructions_, &Instruction::users);
-    Invert(&Instruction::called, module_.computations_, &Computation::callers);
+    FindUsers();
     return absl::OkStatus();
   }
 
@@ -238,7 +237,6 @@ class Module::Parser {
     }
     for (const uint32_t callee : op.called) {
       depths_.back() = std::max(depths_.back(), depths_[callee] + 1);
-      if (op.opcode == "fusion") module_.computations_[callee].is_fusion = true;
     }
     ReadMetadata(Message(fields_.metadata), op);
     referred_bytes_ += ReferredBytes(op);
@@ -293,13 +291,10 @@ class Module::Parser {
                                  : &storage_.locations.emplace_back(own);
   }
 
-  // Gives each target the instructions that refer to it.
-  template <typename Target>
-  void Invert(Indexes Instruction::* references, std::vector<Target>& targets,
-              Indexes Target::* referrers) {
+  void FindUsers() {
     std::vector<std::pair<uint32_t, uint32_t>> edges;
     for (uint32_t i = 0; i < module_.instructions_.size(); ++i) {
-      for (const uint32_t target : module_.instructions_[i].*references)
+      for (const uint32_t target : module_.instructions_[i].operands)
         edges.emplace_back(target, i);
     }
     std::ranges::sort(edges);
@@ -309,7 +304,7 @@ class Module::Parser {
       resolved_.clear();
       for (; edge != edges.end() && edge->first == target; ++edge)
         resolved_.push_back(edge->second);
-      targets[target].*referrers = storage_.Copy<uint32_t>(resolved_);
+      module_.instructions_[target].users = storage_.Copy<uint32_t>(resolved_);
     }
   }
 
