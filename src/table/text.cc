@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/time.h"
+#include "table/arrange.h"
 #include "table/table.h"
 #include "table/width.h"
 
@@ -76,16 +77,11 @@ std::string CellText(const Cell& cell, Unit unit) {
 
 bool IsText(Unit unit) { return unit == Unit::kText || unit == Unit::kLongText; }
 
-// Rows with a `parent` and a `depth` form a tree, which shows in the first column of long text.
+// A tree shows in the first column of long text.
 void IndentIfTree(const Table& table, size_t column, std::vector<std::string>& cells) {
-  const auto index_of = [&](const auto& value, auto member) -> size_t {
-    return std::ranges::find(table.columns, value, member) - table.columns.begin();
-  };
-  const size_t depth = index_of("depth", &TableColumn::name);
-  if (std::max(depth, index_of("parent", &TableColumn::name)) == table.columns.size() ||
-      column != index_of(Unit::kLongText, &TableColumn::unit)) {
-    return;
-  }
+  const auto first_long = std::ranges::find(table.columns, Unit::kLongText, &TableColumn::unit);
+  if (!IsTree(table.columns) || first_long != table.columns.begin() + column) return;
+  const size_t depth = *FindColumn(table, "depth");
   constexpr uint64_t kDeepest = 32;
   for (size_t r = 0; r < table.rows.size(); ++r) {
     const auto* level = std::get_if<uint64_t>(&table.rows[r][depth].value());

@@ -35,5 +35,14 @@ TEST(TableJson, IsAListOfRowObjects) {
   EXPECT_EQ(ToJson(Table()), "[]\n");
 }
 
+TEST(TableText, IndentsATreeInItsFirstLongText) {
+  const Table tree{.columns = {{"parent", Unit::kNumber, "", TableColumn::kDetail},
+                               {"depth", Unit::kNumber, "", TableColumn::kDetail},
+                               {"op", Unit::kLongText},
+                               {"at", Unit::kLongText}},
+                   .rows = {{Cell(), uint64_t{0}, "a", "x"}, {Cell(), uint64_t{1}, "b", "y"}}};
+  EXPECT_EQ(ToText(tree), "op   at\na    x\n  b  y\n");
+}
+
 }  // namespace
 }  // namespace fleetprof
