@@ -5,10 +5,12 @@
 #include <curl/curl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdarg>
 #include <deque>
 #include <mutex>
 
+#include "base/number.h"
 #include "harness/fuzzer.h"
 #include "store/bucket_store.h"
 #include "store/digests.h"
@@ -28,6 +30,9 @@ namespace {
 constexpr uint32_t kAction = 1, kIsS3 = 2, kReply = 3, kFile = 4;
 // Of a reply. Its body is repeated about that often and packed, unless that is 0.
 constexpr uint32_t kStatus = 1, kHeader = 2, kBody = 3, kGzipRepeats = 4, kCurlError = 5;
+// Also of a reply: it is only for that part of an upload to S3. Parts go at once, so they would
+// otherwise take their replies in no set order.
+constexpr uint32_t kPartNumber = 6;
 
 std::string Gzipped(std::string_view body, uint64_t repeats) {
   constexpr size_t kPastTheLimit = 2 << 20;
@@ -47,14 +52,25 @@ struct Callback {
 
 thread_local Callback on_header;
 thread_local Callback on_body;
+thread_local int64_t part_number = 0;  // Of the request that is being made, if it sends a part.
 std::mutex replies_mutex;
 std::deque<Message> replies;
 
+int64_t PartNumberIn(std::string_view url) {
+  constexpr std::string_view kName = "?partNumber=";
+  const size_t at = url.find(kName);
+  if (at == url.npos) return 0;
+  url.remove_prefix(at + kName.size());
+  return NumberIn<int64_t>(url.substr(0, url.find('&'))).value_or(0);
+}
+
 CURLcode GiveNextReply() {
   const std::lock_guard lock(replies_mutex);
-  if (replies.empty()) return CURLE_COULDNT_CONNECT;
-  const Message reply = replies.front();
-  replies.pop_front();
+  const auto next = std::ranges::find_if(
+      replies, [](Message each) { return each.Int(kPartNumber) == part_number; });
+  if (next == replies.end()) return CURLE_COULDNT_CONNECT;
+  const Message reply = *next;
+  replies.erase(next);
   bool taken = on_header.Give(fmt::format("HTTP/1.1 {} Text\r\n", reply.Int(kStatus) & 1023));
   for (const Message line : reply.Children(kHeader)) {
     taken = taken && on_header.Give(fmt::format("{}\r\n", line.bytes()));
@@ -102,11 +118,10 @@ bool Write(Message input) {
 
 constexpr size_t kPastOneRequest = (8 << 20) + 1;
 
-// Only to GCS: S3's parts go at once, and would take their replies in no set order.
-bool WriteInChunks(Message) {
+bool WriteInChunks(Message input) {
   static const std::string content(kPastOneRequest, '\0');
   const std::string_view view = content;
-  return BucketStore(MakeGcsApi()).Create(*Location::Parse("gs://b/k"), {&view, 1}).ok();
+  return StoreOf(input).Create(ObjectOf(input), {&view, 1}).ok();
 }
 
 bool Remove(Message input) { return StoreOf(input).Remove(ObjectOf(input)).ok(); }
@@ -189,6 +204,19 @@ std::vector<std::string> GcsSeeds() {
       Do(Remove) + busy + Reply(204, "")};
 }
 
+// Its first completion meets another write, and its second start finds no whole-object checksums.
+std::string MultipartSeed() {
+  std::string until_completion = Reply(
+      200, "<InitiateMultipartUploadResult><UploadId>u</UploadId></InitiateMultipartUploadResult>");
+  for (const int64_t part : {1, 2}) {
+    until_completion +=
+        Sub(kReply, Int(kStatus, 200) + Sub(kHeader, "ETag: e") + Int(kPartNumber, part));
+  }
+  return Do(WriteInChunks, true) + Reply(404, "") + until_completion +
+         Reply(200, "<Error><Code>ConditionalRequestConflict</Code></Error>") + Reply(204, "") +
+         Reply(501, "") + until_completion + Reply(200, "<CompleteMultipartUploadResult/>");
+}
+
 std::vector<std::string> S3Seeds() {
   const std::string etag = R"(ETag: "8d777f385d3dfec8815d20f7496026dc")";
   const std::string stat =
@@ -207,6 +235,7 @@ std::vector<std::string> S3Seeds() {
           Do(Read, true) + stat + Reply(200, "data", {etag}),
           Do(ReadInPlace, true) + stat + Reply(206, "data", {etag, "Content-Range: bytes 0-3/4"}),
           Do(Write, true) + Reply(400, "<Error><Code>BadDigest</Code></Error>") + Reply(200, ""),
+          MultipartSeed(),
           Do(Remove, true) + Reply(404, "<Error><Code>NoSuchKey</Code></Error>")};
 }
 
@@ -277,6 +306,9 @@ CURLcode SetCurlOption(CURL*, int option, ...) {
   if (option == CURLOPT_HEADERDATA) on_header.context = va_arg(value, void*);
   if (option == CURLOPT_WRITEFUNCTION) on_body.function = va_arg(value, curl_write_callback);
   if (option == CURLOPT_WRITEDATA) on_body.context = va_arg(value, void*);
+  if (option == CURLOPT_URL) {
+    fleetprof::test::part_number = fleetprof::test::PartNumberIn(va_arg(value, const char*));
+  }
   va_end(value);
   return CURLE_OK;
 }
