@@ -1,14 +1,18 @@
 // What people type, what browsers send, what gcloud and kubectl print, and the small wire formats.
 
+#include <filesystem>
+
 #include "analysis/hardware/profile_options.h"
 #include "analysis/ops/names.h"
 #include "base/text.h"
+#include "base/this_machine.h"
 #include "base/time.h"
 #include "base/url.h"
 #include "capture/address.h"
 #include "capture/advanced_option.h"
 #include "capture/collect/framing.h"
 #include "capture/hosts_file.h"
+#include "capture/reservation.h"
 #include "capture/session_folder.h"
 #include "capture/wire.h"
 #include "catalog/timeline/index.h"
@@ -181,6 +185,27 @@ bool TryProfileResponse(std::string_view bytes) {
   return HasWholeFraming(MemorySource(cut.parts)).value() && whole.ok();
 }
 
+// The name and the text, up to the process id, of a reservation that this process makes.
+std::pair<std::string, std::string> OwnReservation() {
+  const Location folder = Scratch().location().Child("held");
+  Require(HoldFolder(folder).ok());
+  const std::string name = std::filesystem::directory_iterator(folder.text())->path().filename();
+  const std::string text = ReadFile(folder.Child(name));
+  return {name, text.substr(0, text.rfind(' ') + 1)};
+}
+
+// A leading "@" stands for that text, which differs from machine to machine.
+bool TryReservation(std::string_view text) {
+  static const auto own = OwnReservation();
+  std::string content(text);
+  if (content.starts_with('@')) content.replace(0, 1, own.second);
+  const Location file = Scratch().Write("sessions/a/" + own.first, content);
+  ReleaseAbandonedFolders(file.Parent().Parent());
+  const bool released = !std::filesystem::exists(file.text());
+  Require(!released || content.starts_with(own.second));
+  return released || BootId().empty();
+}
+
 struct Parser {
   bool (*attempt)(std::string_view);
   std::vector<std::string> seeds;
@@ -221,6 +246,7 @@ const std::vector<Parser>& Parsers() {
        {R"({"items":[{"kind":"Pod","metadata":{"name":"a","labels":{"app":"xprofiler"}},"status":)"
         R"({"phase":"Running","podIP":"i","conditions":[{"type":"Ready","status":"True"}],)"
         R"("containerStatuses":[{"name":"fleetprof","state":{"terminated":{"exitCode":1}}}]}}]})"}},
+      {TryReservation, {"@9999999\n"}},
       {TryVmReport, {"ready https://host"}},
       {TryProfileResponse,
        {Int(proto::ProfileResponse::kEmptyTraceFieldNumber, 1) +
