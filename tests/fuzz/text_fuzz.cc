@@ -30,6 +30,7 @@
 #include "server/capture_request.h"
 #include "server/http_reply.h"
 #include "server/ip_range.h"
+#include "server/shared_captures.h"
 #include "server/table_query.h"
 #include "server/timeline/replies.h"
 #include "store/s3/address.h"
@@ -206,6 +207,13 @@ bool TryReservation(std::string_view text) {
   return released || BootId().empty();
 }
 
+bool TrySharedCapture(std::string_view json) {
+  Scratch().Write("logs/.fleetprof/captures/0a/state.json", json);
+  const auto state = ReadSharedCapture(Scratch().location().Child("logs"), "0a");
+  Require(!state.ok() || JsonValue::Parse(*state).IsObject());
+  return state.ok();
+}
+
 struct Parser {
   bool (*attempt)(std::string_view);
   std::vector<std::string> seeds;
@@ -247,6 +255,8 @@ const std::vector<Parser>& Parsers() {
         R"({"phase":"Running","podIP":"i","conditions":[{"type":"Ready","status":"True"}],)"
         R"("containerStatuses":[{"name":"fleetprof","state":{"terminated":{"exitCode":1}}}]}}]})"}},
       {TryReservation, {"@9999999\n"}},
+      {TrySharedCapture,
+       {R"({"format":1,"written_unix_ms":1,"capture":{"done":false,"hosts":[{"done":true},{}]}})"}},
       {TryVmReport, {"ready https://host"}},
       {TryProfileResponse,
        {Int(proto::ProfileResponse::kEmptyTraceFieldNumber, 1) +
