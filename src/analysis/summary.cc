@@ -171,8 +171,4 @@ Summary SummariseSession(const Fleet& fleet) {
   return summary;
 }
 
-Summary SummariseSession(std::span<const HostSummary> hosts) {
-  return SummariseSession(Fleet(hosts, AlignClocks(hosts)));
-}
-
 }  // namespace fleetprof

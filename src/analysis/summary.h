@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -87,6 +86,5 @@ struct Summary {
 
 // Only the whole steps that all hosts recorded are counted.
 Summary SummariseSession(const Fleet& fleet);
-Summary SummariseSession(std::span<const HostSummary> hosts);
 
 }  // namespace fleetprof

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "analysis/headline.h"
+#include "analysis/session_of.h"
 #include "support/summarise.h"
 #include "support/xspace_builder.h"
 
@@ -70,7 +71,7 @@ struct Job {
       spaces[h].SetStartTime(kSomeUnixNs + std::llround(ahead_ms * 1e6));
       summaries.push_back(SummaryOf("w" + std::to_string(h), spaces[h]));
     }
-    return SummariseSession(summaries);
+    return SessionOf(summaries);
   }
 };
 

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/headline.h"
+#include "analysis/session_of.h"
 #include "support/summarise.h"
 #include "support/xspace_builder.h"
 
@@ -13,10 +14,6 @@ using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pointwise;
-
-Summary SummaryOf(const XSpaceBuilder& space) {
-  return SummariseSession(std::vector{SummaryOf("host", space)});
-}
 
 // Compute, collectives, input, copies, idle.
 void ExpectBreakdown(const Summary& summary, const std::vector<double>& expected) {
@@ -47,7 +44,7 @@ TEST(Host, AStepsPartsAddUpToItsPeriod) {
     space.Thread("a").AddOp("dot.1", t, 4 * kMs).Add("end: dot.1", t + 3 * kMs, kMs);
     space.Thread("b").AddOp("all-reduce.2", t + 3 * kMs, 6 * kMs);
   }
-  const Summary summary = SummaryOf(space);
+  const Summary summary = SessionOf(space);
   EXPECT_EQ(summary.step_count, 4);
   EXPECT_EQ(summary.step_ms, 10);
   EXPECT_EQ(summary.period_ms, 12);
@@ -63,7 +60,7 @@ TEST(Host, ALoopDoesNotHideItsCollectiveAndTheHloNamesBoth) {
   space.SetOpcodes({{"layers.1", "while"}, {"sync.2", "all-reduce"}});
   space.Thread("python").Add("train", 0, 10 * kMs, StepNumber(1));
   space.Thread("a").AddOp("layers.1", 0, 10 * kMs).AddOp("sync.2", kMs, 7 * kMs);
-  const Summary summary = SummaryOf(space);
+  const Summary summary = SessionOf(space);
   ExpectBreakdown(summary, {3, 7, 0, 0, 0});
   EXPECT_THAT(OpsOf(summary), ElementsAre("1 jit_step/sync.2 7", "1 jit_step/layers.1 3"));
   EXPECT_EQ(summary.period_ms, std::nullopt);
@@ -81,7 +78,7 @@ TEST(Host, AnOpThatHandsItsWorkToAPoolLastsUntilItsEndMark) {
         .AddOp("tanh.2", t + 7 * kMs, 2 * kMs)
         .Add("end: dot.1", t + 9 * kMs, kUs);
   }
-  const Summary summary = SummaryOf(space);
+  const Summary summary = SessionOf(space);
   ExpectBreakdown(summary, {9, 0, 0, 0, 1});
   EXPECT_THAT(OpsOf(summary), ElementsAre("2 jit_step/dot.1 14", "2 jit_step/tanh.2 4"));
 }
@@ -97,7 +94,7 @@ TEST(Host, AnOpIsDoneWhenTheThreadThatMarksItTurnsToThoseThatWaitedForIt) {
       .Add("end: add.3", 9 * kMs, 0)
       .Add("end: tanh.1", 9 * kMs + kUs, 0)
       .Add("ThreadpoolListener::StopRegion", 9 * kMs + 2 * kUs, 0);
-  ExpectBreakdown(SummaryOf(space), {3, 6, 0, 0, 1});
+  ExpectBreakdown(SessionOf(space), {3, 6, 0, 0, 1});
 }
 
 TEST(Host, TensorFlowsInputWaitIsNotHiddenByThePipelinesOwnOps) {
@@ -107,7 +104,7 @@ TEST(Host, TensorFlowsInputWaitIsNotHiddenByThePipelinesOwnOps) {
   space.Thread("data").Add("decode:DecodeJpeg", 0, 5 * kMs);
   space.Thread("compute").Add("dense/MatMul:MatMul", 5 * kMs, 2 * kMs);
   space.Thread("collective_ops").Add("CollectiveReduceV2:CollectiveReduceV2", 7 * kMs, 3 * kMs);
-  ExpectBreakdown(SummaryOf(space), {2, 3, 5, 0, 0});
+  ExpectBreakdown(SessionOf(space), {2, 3, 5, 0, 0});
 }
 
 TEST(Host, GpusAreAveragedAndLaunchesAreNotOps) {
@@ -119,7 +116,7 @@ TEST(Host, GpusAreAveragedAndLaunchesAreNotOps) {
   space.Plane("/device:GPU:1").Line("Stream #8").Add("ncclKernel_AllReduce", 0, 4 * kMs);
   space.Plane("/device:GPU:1").Line("Stream #9").Add("MemcpyD2H", 3 * kMs, 3 * kMs);
   space.Plane("/device:GPU:2");
-  const Summary summary = SummaryOf(space);
+  const Summary summary = SessionOf(space);
   EXPECT_EQ(summary.hosts[0].devices, 3);
   ExpectBreakdown(summary, {3, 2, 0, 1, 4});
   EXPECT_THAT(OpsOf(summary),
@@ -136,7 +133,7 @@ TEST(Host, ATpusOwnStepsGoBeforeTheHostsLaunches) {
     tpu.Line("XLA Ops").Add("%x = f32[] all-reduce()", step * 20 * kMs, 5 * kMs);
     tpu.Line("Async XLA Ops").Add("%x = f32[] all-reduce()", step * 20 * kMs, 19 * kMs);
   }
-  const Summary summary = SummaryOf(space);
+  const Summary summary = SessionOf(space);
   EXPECT_EQ(summary.step_ms, 20);
   ExpectBreakdown(summary, {0, 5, 0, 0, 15});
 }
@@ -150,7 +147,7 @@ TEST(Host, StepsAreInferredFromARepeatedProgramCutAtBothEnds) {
     ops.AddOp("first.1", t, kMs).AddOp("body.2", t + kMs, kMs).AddOp("body.2", t + 2 * kMs, kMs);
     if (run < 4) ops.AddOp("last.3", t + 5 * kMs, kMs);
   }
-  const Summary summary = SummaryOf(space);
+  const Summary summary = SessionOf(space);
   EXPECT_TRUE(summary.steps_inferred);
   EXPECT_EQ(summary.step_count, 4);
   EXPECT_EQ(summary.step_ms, 6);
@@ -161,7 +158,7 @@ TEST(Host, StepsAreInferredFromARepeatedProgramCutAtBothEnds) {
 TEST(Host, WhatWasNotMeasuredIsAbsentWithItsReason) {
   XSpaceBuilder space;
   space.Thread("python").Add("compile", 0, kMs);
-  const Summary summary = SummaryOf(space);
+  const Summary summary = SessionOf(space);
   EXPECT_EQ(summary.step_ms, std::nullopt);
   EXPECT_EQ(summary.hosts[0].collective_ms, std::nullopt);
   EXPECT_FALSE(summary.breakdown.has_value());

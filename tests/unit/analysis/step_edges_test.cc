@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/headline.h"
+#include "analysis/session_of.h"
 #include "support/summarise.h"
 
 namespace fleetprof {
@@ -10,10 +11,6 @@ namespace {
 using namespace test;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-Summary SessionOf(const XSpaceBuilder& space) {
-  return SummariseSession(std::vector{SummaryOf("host", space)});
-}
 
 // Steps of 10 ms with five ops each, of which the capture holds those from `first_op` to `last_op`.
 XSpaceBuilder TpuCapture(int first_op, int last_op) {
