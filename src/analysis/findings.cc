@@ -62,8 +62,9 @@ class Advisor {
   }
 
  private:
-  void Offer(double least_share, Finding finding) {
-    finding.share = finding.cost_ms / whole_ms_;
+  // `step_ms` is for a finding about devices that may keep a pace of their own.
+  void Offer(double least_share, Finding finding, std::optional<double> step_ms = std::nullopt) {
+    finding.share = finding.cost_ms / step_ms.value_or(whole_ms_);
     if (finding.share >= least_share) findings_.push_back(std::move(finding));
   }
 
@@ -103,12 +104,10 @@ class Advisor {
   void AdviseOnLateness() {
     const size_t named = std::min(summary_.stragglers.size(), kMostStragglers);
     for (const Straggler& late : std::span(summary_.stragglers).first(named)) {
-      // Its sentence names the step's length, so its share is of that.
-      const double step_ms = summary_.StepLength().value_or(whole_ms_);
       const std::string text = fmt::format("{}. That happens in {:.0f}% of the steps.",
-                                           AboutStraggler(late, step_ms), 100 * late.late_share);
-      findings_.push_back({"straggler", text, late.lost_ms, late.lost_ms / step_ms, "stragglers",
-                           late.host, late.example});
+                                           AboutStraggler(late), 100 * late.late_share);
+      findings_.push_back({"straggler", text, late.lost_ms, late.lost_ms / late.step_ms,
+                           "stragglers", late.host, late.example});
     }
     const std::optional<MovingLateness>& moving = summary_.moving_lateness;
     if (moving && moving->culprit) return AdviseOnCulprit(*moving);
@@ -119,7 +118,8 @@ class Advisor {
            fmt::format("The others wait {} for whichever {} is last, and {} take turns at that: "
                        "look for uneven batches, garbage collection or shared cores.",
                        Cost(moving->lost_ms), party, CountOf(moving->late_parties, party)),
-           moving->lost_ms, 0, "stragglers", "", moving->example});
+           moving->lost_ms, 0, "stragglers", "", moving->example},
+          moving->step_ms);
   }
 
   void AdviseOnCulprit(const MovingLateness& lateness) {
@@ -130,7 +130,8 @@ class Advisor {
           {"occasional_straggler",
            fmt::format("{} is late in {:.0f}% of the steps, which costs {}.", who, 100 * late_share,
                        Cost(lateness.lost_ms)),
-           lateness.lost_ms, 0, "stragglers", host.name, lateness.example});
+           lateness.lost_ms, 0, "stragglers", host.name, lateness.example},
+          lateness.step_ms);
   }
 
   void AdviseOnCompilation() {
@@ -279,7 +280,7 @@ std::vector<Finding> RankFindings(const Summary& summary, const Fleet& fleet) {
   return Advisor(summary, fleet).Advise();
 }
 
-std::string AboutStraggler(const Straggler& straggler, double step_ms) {
+std::string AboutStraggler(const Straggler& straggler) {
   const std::vector<std::string>& devices = straggler.devices;
   const std::string who = devices.empty()
                               ? straggler.host
@@ -287,7 +288,8 @@ std::string AboutStraggler(const Straggler& straggler, double step_ms) {
   const std::string text =
       fmt::format("{} {} the job up by {} a step ({:.0f}% of {})", who,
                   devices.size() > 1 ? "hold" : "holds", FormatMilliseconds(straggler.lost_ms),
-                  100 * straggler.lost_ms / step_ms, FormatMilliseconds(step_ms));
+                  100 * straggler.lost_ms / straggler.step_ms,
+                  FormatMilliseconds(straggler.step_ms));
   if (!straggler.cause) return text + ", in code that no span covers";
   return fmt::format("{}: {} takes {} longer there", text, straggler.cause->suspect.name,
                      FormatMilliseconds(straggler.cause->ExcessMs()));

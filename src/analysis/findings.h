@@ -10,6 +10,6 @@ std::vector<Finding> RankFindings(const Summary& summary, const Fleet& fleet);
 
 // "worker1 holds the job up by 5.10 ms a step (38% of 13.5 ms): load_batch takes 5.02 ms longer
 // there", with no full stop.
-std::string AboutStraggler(const Straggler& straggler, double step_ms);
+std::string AboutStraggler(const Straggler& straggler);
 
 }  // namespace fleetprof

@@ -22,7 +22,7 @@ std::string AboutRequests(const Latency& latency) {
 }
 
 std::string AboutStragglers(const Summary& summary) {
-  std::string text = AboutStraggler(summary.stragglers.front(), *summary.StepLength());
+  std::string text = AboutStraggler(summary.stragglers.front());
   if (const size_t others = summary.stragglers.size() - 1; others > 0) {
     text += fmt::format(", and {} {} late too", CountOf(others, "other host"),
                         others == 1 ? "is" : "are");

@@ -140,6 +140,14 @@ void AddLateness(const Fleet& fleet, Summary& summary) {
   Lateness lateness = JudgeLateness(fleet.hosts, fleet.crowds);
   summary.stragglers = std::move(lateness.stragglers);
   summary.moving_lateness = lateness.moving;
+
+  // Hosts that all wait for each other keep one pace, and the report gives it as one figure.
+  const bool has_one_pace =
+      fleet.crowds.size() == 1 && fleet.crowds[0].ByHost().size() == fleet.hosts.size();
+  const std::optional<double> step_ms = summary.StepLength();
+  if (!has_one_pace || !step_ms) return;
+  for (Straggler& late : summary.stragglers) late.step_ms = *step_ms;
+  if (summary.moving_lateness) summary.moving_lateness->step_ms = *step_ms;
 }
 
 }  // namespace

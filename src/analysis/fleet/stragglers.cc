@@ -39,6 +39,7 @@ class Judge {
       lengths.push_back(ToMs(step.moment.end - step.moment.begin));
     }
     step_ms_ = Median(lengths);
+    mean_step_ms_ = Mean(lengths);
     // Among all devices at once, a late host's would vouch for each other.
     for (const Party& host : by_host_) MarkLate(EachAlone(host));
     MarkLate(by_host_);
@@ -142,6 +143,7 @@ class Judge {
 
     Straggler straggler{.host = host.name,
                         .lost_ms = lost_ms,
+                        .step_ms = mean_step_ms_,
                         .late_share = LateShare(lateness),
                         .differences = CompareWithPeers(host, peers_),
                         .example = MomentOf(example)};
@@ -189,10 +191,12 @@ class Judge {
     }
     // A party waits in all steps but those in which it is the last.
     const double most = ExposedMs(HostOf(0)) * lateness.size() / (lateness.size() - 1);
-    return MovingLateness{
-        std::min(Mean(lost), most), static_cast<size_t>(std::ranges::count(is_ever_last, true)),
-        crowd_.SpansHosts(), MomentOf(std::ranges::max_element(lost) - lost.begin()),
-        FindCulprit(parties, lateness, lost)};
+    return MovingLateness{std::min(Mean(lost), most),
+                          mean_step_ms_,
+                          static_cast<size_t>(std::ranges::count(is_ever_last, true)),
+                          crowd_.SpansHosts(),
+                          MomentOf(std::ranges::max_element(lost) - lost.begin()),
+                          FindCulprit(parties, lateness, lost)};
   }
 
   std::optional<MovingLateness::Culprit> FindCulprit(const std::vector<Party>& parties,
@@ -219,7 +223,8 @@ class Judge {
   const std::span<const HostSummary> hosts_;
   const Crowd& crowd_;
   const std::vector<Party> by_host_;
-  double step_ms_;
+  double step_ms_;  // The median, which lateness is judged against.
+  double mean_step_ms_;
   std::vector<Series> lateness_;  // By device; empty for one that is on time.
   Party everyone_;
   Party punctual_;

@@ -19,6 +19,7 @@ struct Straggler {
   std::vector<std::string> devices;  // Empty if the host is late as a whole.
   // What a step would gain if it were on time, and any other stragglers with it.
   double lost_ms;
+  double step_ms;     // What `lost_ms` is a part of: a step of those that wait for it.
   double late_share;  // Of the shared steps.
   std::optional<Cause> cause;
   std::vector<Cause> differences;
@@ -38,6 +39,7 @@ struct Punctuality {
 // Waiting that no straggler explains, since the late one differs from step to step.
 struct MovingLateness {
   double lost_ms;
+  double step_ms;       // As a straggler's.
   size_t late_parties;  // The hosts, or the devices of one, that are ever the last.
   bool among_hosts;
   Moment example;

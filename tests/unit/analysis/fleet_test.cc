@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <random>
 
 #include "analysis/headline.h"
@@ -34,8 +35,11 @@ struct Job {
   std::function<bool(int host, int step)> records = [](int, int) { return true; };
   bool marks_steps = true;
   Extra recorded_late_ms = [](int, int) { return 0; };  // The all-reduce's end.
+  std::string collective = "all-reduce.2";
 
-  Summary Run() const {
+  Summary Run() const { return SessionOf(Hosts("w")); }
+
+  std::vector<HostSummary> Hosts(const std::string& prefix) const {
     std::mt19937 random(seed);
     std::uniform_real_distribution<double> noise(0, noise_ms);
     std::vector<XSpaceBuilder> spaces(hosts);
@@ -59,7 +63,7 @@ struct Job {
         spaces[h].Thread("ops").AddOp("dot.1", loaded[h], arrived[h] - loaded[h]);
         spaces[h]
             .Thread("gloo" + std::to_string(step % 2))
-            .AddOp("all-reduce.2", arrived[h],
+            .AddOp(collective, arrived[h],
                    end - arrived[h] + std::llround(recorded_late_ms(h, step) * kMs));
       }
       start = end;
@@ -69,9 +73,9 @@ struct Job {
     for (int h = 0; h < hosts; ++h) {
       const double ahead_ms = clock_ahead_ms.contains(h) ? clock_ahead_ms.at(h) : 0;
       spaces[h].SetStartTime(kSomeUnixNs + std::llround(ahead_ms * 1e6));
-      summaries.push_back(SummaryOf("w" + std::to_string(h), spaces[h]));
+      summaries.push_back(SummaryOf(prefix + std::to_string(h), spaces[h]));
     }
-    return SessionOf(summaries);
+    return summaries;
   }
 };
 
@@ -104,6 +108,30 @@ TEST(Fleet, NamesTheHostWithSlowInput) {
   EXPECT_EQ(Headline(summary, 0),
             "w1 holds the job up by 4.00 ms a step (33% of 12.0 ms): load_batch takes 4.00 ms "
             "longer there.");
+}
+
+// With six more hosts, which take 8 ms a step and share no collective with the job's.
+Summary BesideAFasterGroup(const Job& job) {
+  std::vector<HostSummary> hosts = job.Hosts("w");
+  std::ranges::move(Job{.hosts = 6, .collective = "all-reduce.3"}.Hosts("fast"),
+                    std::back_inserter(hosts));
+  return SessionOf(hosts);
+}
+
+TEST(Fleet, AStragglersShareIsOfItsOwnGroupsStep) {
+  const Summary summary = BesideAFasterGroup({.hosts = 2, .input_ms = On(1, 40)});
+  EXPECT_NEAR(summary.period_ms.value(), 18, 1e-6);
+  ExpectOnly(summary, "w1", 40, "load_batch");
+  EXPECT_THAT(Headline(summary, 0), HasSubstr("by 40.0 ms a step (83% of 48.0 ms)"));
+  EXPECT_EQ(summary.findings.at(0).kind, "straggler");
+  EXPECT_NEAR(summary.findings.at(0).share, 40.0 / 48, 1e-6);
+}
+
+TEST(Fleet, MovingLatenessIsAShareOfItsOwnGroupsStep) {
+  const Summary summary =
+      BesideAFasterGroup({.input_ms = [](int h, int step) { return step % 3 == h ? 40 : 0; }});
+  EXPECT_EQ(summary.findings.at(0).kind, "moving_lateness");
+  EXPECT_NEAR(summary.findings.at(0).share, 40.0 / 48, 1e-6);
 }
 
 TEST(Fleet, NamesASlowOpOrAnySpanOrAdmitsToNone) {
