@@ -3,6 +3,7 @@
 
 #include "analysis/headline.h"
 #include "analysis/session_of.h"
+#include "analysis/unspanned_work.h"
 #include "support/summarise.h"
 
 namespace fleetprof {
@@ -55,6 +56,22 @@ TEST(StepEdges, ADeviceThatLagsByMoreThanAMarkerKeepsItsSteps) {
   for (int64_t step = 0; step < 4; ++step) {
     EXPECT_EQ(steps.list[step].marker_length, 12 * kMs);
     EXPECT_EQ(steps.On(1).list[step].window.begin - steps.list[step].window.begin, 30 * kMs);
+  }
+}
+
+TEST(StepEdges, ALongStepThatADeviceBeginsLateEndsWhereTimeDoes) {
+  XSpaceBuilder space;
+  space.Plane("/device:GPU:0").Line("Stream #7").Add("gemm", 0, kMs);
+  const Trace trace = ReadTrace(space.Bytes()).value();
+  const Labels labels(trace);
+  constexpr Picos kEndOfTime = 2 * kMaxPicos;
+  HostSteps steps;
+  steps.list.push_back({.window = {0, kEndOfTime}});
+  steps.by_plane[0].list = steps.list;
+  for (const Picos begin : {kMaxPicos, kEndOfTime}) {
+    steps.by_plane[0].list[0].window.begin = begin;
+    const std::vector<HostBreakdown> units = BreakDownUnits(trace, labels, steps, {});
+    EXPECT_EQ(units.at(0).steps.at(0).Total(), ToMs(kEndOfTime - begin));
   }
 }
 
