@@ -4,13 +4,10 @@
 #include <map>
 
 #include "base/text.h"
-#include "hlo/collectives.h"
 #include "hlo/instruction_text.h"
 
 namespace fleetprof {
 namespace {
-
-using Half = CollectiveOp::Half;
 
 GroupLayout LayoutOf(const std::optional<hlo::ReplicaGroups>& groups) {
   if (!groups || groups->empty()) return {};
@@ -30,9 +27,9 @@ CollectiveOp FromNames(const Plane& plane, const EventType& type) {
   }
   // A GPU's kernel lasts for the whole transfer, whichever op launched it.
   if (plane.kind == Plane::Kind::kGpu) return op;
-  if (op.name.find("-start") != std::string::npos) op.half = Half::kStart;
+  if (op.name.find("-start") != std::string::npos) op.phase = CollectiveOp::Phase::kStart;
   if (const size_t done = op.name.find("-done"); done != std::string::npos) {
-    op.half = Half::kDone;
+    op.phase = CollectiveOp::Phase::kDone;
     op.name.replace(done, 5, "-start");
   }
   return op;
@@ -41,7 +38,7 @@ CollectiveOp FromNames(const Plane& plane, const EventType& type) {
 void AddFromText(std::string_view hlo_text, CollectiveOp& op) {
   const std::optional<hlo::InstructionText> text = hlo::ParseInstructionText(hlo_text);
   if (!text) return;
-  if (op.half != Half::kDone) {
+  if (op.phase != CollectiveOp::Phase::kDone) {
     op.bytes = std::max(text->OperandBytes(), hlo::DeliveredBytes(text->opcode, text->shape));
     op.groups = LayoutOf(text->replica_groups());
   } else if (!text->operands.empty() &&
@@ -56,8 +53,7 @@ void AddFromHlo(const hlo::Collective& found, bool is_kernel, CollectiveOp& op) 
   op.groups = LayoutOf(found.attributes.replica_groups());
   if (is_kernel) return;
   op.name = found.start_name;
-  if (found.phase == hlo::Collective::Phase::kStart) op.half = Half::kStart;
-  if (found.phase == hlo::Collective::Phase::kDone) op.half = Half::kDone;
+  if (found.phase != CollectiveOp::Phase::kWhole) op.phase = found.phase;
 }
 
 }  // namespace

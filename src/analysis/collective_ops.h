@@ -5,14 +5,15 @@
 
 #include "analysis/collectives.h"
 #include "analysis/tracks.h"
+#include "hlo/collectives.h"
 
 namespace fleetprof {
 
 struct CollectiveOp {
-  enum class Half { kWhole, kStart, kDone };
+  using Phase = hlo::Collective::Phase;
 
   std::string name;  // Of the half that starts it.
-  Half half = Half::kWhole;
+  Phase phase = Phase::kWhole;
   std::string kind;
   std::optional<uint64_t> bytes;
   GroupLayout groups;

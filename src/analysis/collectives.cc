@@ -8,8 +8,6 @@
 namespace fleetprof {
 namespace {
 
-using Half = CollectiveOp::Half;
-
 // The events of one collective, as they are come across.
 struct Gathered {
   struct OfUnit {
@@ -18,7 +16,7 @@ struct Gathered {
   };
 
   void Add(const CollectiveOp& op, int32_t unit, Interval span) {
-    if (op.half == Half::kStart) {
+    if (op.phase == CollectiveOp::Phase::kStart) {
       by_unit[unit].starts.push_back(span.begin);
     } else {
       by_unit[unit].blocked.push_back(span);
@@ -27,7 +25,7 @@ struct Gathered {
       bytes += static_cast<double>(*op.bytes);
       ++sized_events;
     }
-    is_pair = is_pair || op.half != Half::kWhole;
+    is_pair = is_pair || op.phase != CollectiveOp::Phase::kWhole;
     if (kind.empty()) kind = op.kind;
     groups = std::max(groups, op.groups);
   }
