@@ -117,6 +117,16 @@ Activity ActivityOfTensorFlowOp(std::string_view type) {
   return Activity::kCompute;
 }
 
+bool IsInBackwardPass(std::string_view op) {
+  for (size_t slash = op.find('/'); slash != std::string_view::npos; slash = op.find('/')) {
+    for (const std::string_view scope : {"transpose(", "gradients", "gradient_tape"}) {
+      if (op.starts_with(scope)) return true;
+    }
+    op.remove_prefix(slash + 1);
+  }
+  return false;
+}
+
 Activity ActivityOfRuntimeSpan(std::string_view name) {
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
   if (IsAnyOf(name, {"_Send", "_Recv"}) || has("RecvTensor")) return Activity::kTransfer;

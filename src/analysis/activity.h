@@ -36,6 +36,9 @@ Activity ActivityOfGpuEvent(std::string_view name);
 std::optional<std::string_view> TensorFlowOpType(std::string_view name);
 Activity ActivityOfTensorFlowOp(std::string_view type);
 
+// Whether a framework's op, such as "gradients/dense/MatMul", lies in the backward pass's scope.
+bool IsInBackwardPass(std::string_view op);
+
 // For a span of the runtime itself: compilation, a transfer, or neither.
 Activity ActivityOfRuntimeSpan(std::string_view name);
 

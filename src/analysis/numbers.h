@@ -8,6 +8,7 @@
 namespace fleetprof {
 
 constexpr double ToMs(double picoseconds) { return picoseconds / 1e9; }
+constexpr double ToUs(double picoseconds) { return picoseconds / 1e6; }
 constexpr double ToNs(double picoseconds) { return picoseconds / 1e3; }
 
 // These need at least one value.

@@ -97,6 +97,11 @@ class OpSums {
 
 }  // namespace
 
+std::string_view NameOf(Suspect::Place place) {
+  constexpr std::string_view kNames[] = {"step thread", "op", "python", "other thread"};
+  return kNames[static_cast<size_t>(place)];
+}
+
 SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostSteps& steps,
                            std::span<const Overrun> overruns) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);

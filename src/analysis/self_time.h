@@ -36,6 +36,9 @@ struct Suspect {
   auto operator<=>(const Suspect&) const = default;
 };
 
+// "step thread", "op", "python" or "other thread", as in tables.
+std::string_view NameOf(Suspect::Place place);
+
 // How much longer a unit's own work takes, in milliseconds a step, than on the host's other units.
 struct UnitExcess {
   double total_ms = 0;

@@ -6,12 +6,10 @@
 #include <cmath>
 
 #include "base/time.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
-
-constexpr Unit kMs = Unit::kMilliseconds;
-constexpr auto kDetail = TableColumn::kDetail;
 
 // A part, op or span is named if it accounts for this share of the change.
 constexpr double kLeastShareOfChange = 0.2;
@@ -188,14 +186,12 @@ Table TableOf(std::span<const OpChange> changes) {
 }
 
 Table TableOf(std::span<const SpanChange> changes) {
-  constexpr std::string_view kPlaces[] = {"step thread", "op", "python", "other thread"};
   Table table{
       .columns = AroundChange(
           {{"span", Unit::kLongText, "An annotation, a runtime's span or a function"}},
           {{"place", Unit::kText, "step thread, python (a function there) or other thread"}})};
   for (const auto& [span, change] : changes) {
-    table.rows.push_back(
-        AroundChange({span->name}, change, {kPlaces[static_cast<size_t>(span->place)]}));
+    table.rows.push_back(AroundChange({span->name}, change, {NameOf(span->place)}));
   }
   return table;
 }

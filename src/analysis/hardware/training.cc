@@ -1,29 +1,16 @@
 #include "analysis/hardware/training.h"
 
-#include <algorithm>
-
+#include "analysis/activity.h"
 #include "analysis/programs/library.h"
 #include "analysis/tables/definition.h"
 
 namespace fleetprof {
 namespace {
 
-// JAX and TensorFlow put the backward pass in a scope of its own.
-bool IsBackward(std::string_view op_name) {
-  constexpr std::string_view kScopes[] = {"transpose(", "gradients", "gradient_tape"};
-  for (size_t end = op_name.find('/'); end != op_name.npos; end = op_name.find('/')) {
-    if (std::ranges::any_of(kScopes, [&](auto scope) { return op_name.starts_with(scope); })) {
-      return true;
-    }
-    op_name.remove_prefix(end + 1);
-  }
-  return false;
-}
-
 class Evidence {
  public:
   void See(std::string_view op_name) {
-    if (!op_name.empty() && !IsSettled()) training_ = IsBackward(op_name);
+    if (!op_name.empty() && !IsSettled()) training_ = IsInBackwardPass(op_name);
   }
   bool IsSettled() const { return training_.value_or(false); }
   std::optional<bool> training() const { return training_; }

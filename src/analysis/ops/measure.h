@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/numbers.h"
 #include "analysis/ops/plane_ops.h"
 #include "analysis/tables/definition.h"
 
@@ -57,8 +58,6 @@ struct SessionOps {
   // What shares of the devices' time are shares of. Streams that overlap make it pass their span.
   double DeviceTime() const { return whole.self + device_idle; }
 };
-
-constexpr double ToUs(double picoseconds) { return picoseconds / 1e6; }
 
 // No value for an op outside any program.
 Cell ProgramIdCell(const OpKey& key);

@@ -21,7 +21,7 @@ struct Op {
 };
 
 struct DeviceUse {
-  std::string name;
+  std::string name;  // As a plane's: "/device:TPU:0".
   DeviceModel model;
   double span = 0;  // From its first event to its last, within the steps that were asked for.
   double busy = 0;  // The part of it in which some op ran.

@@ -16,14 +16,7 @@ bool IsTrainingOp(std::string_view op) {
        {"Apply", "ResourceApply", "SparseApply", "ResourceSparseApply"}) {
     if (type.starts_with(update)) return true;
   }
-  for (size_t slash = op.find('/'); slash != std::string_view::npos; slash = op.find('/')) {
-    if (op.starts_with("gradients") || op.starts_with("gradient_tape") ||
-        op.starts_with("transpose(")) {
-      return true;
-    }
-    op.remove_prefix(slash + 1);
-  }
-  return false;
+  return IsInBackwardPass(op);
 }
 
 bool HostTrains(const Plane& host) {

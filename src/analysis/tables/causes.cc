@@ -7,11 +7,6 @@
 namespace fleetprof {
 namespace {
 
-std::string_view NameOf(Suspect::Place place) {
-  constexpr std::string_view kNames[] = {"step thread", "op", "python", "other thread"};
-  return kNames[static_cast<size_t>(place)];
-}
-
 absl::StatusOr<Answer> ReduceCauses(const SessionView& session) {
   const Fleet fleet(session.hosts, session.clocks, session.steps);
   const Lateness lateness = JudgeLateness(fleet.hosts, fleet.crowds);

@@ -102,7 +102,7 @@ absl::StatusOr<Answer> ReduceTransfers(const SessionView&,
     const auto& [activity, name] = key;
     const char* part = activity == Activity::kInput ? "input" : "copies";
     rows.push_back({activity == Activity::kTransfer ? "device_to_device" : part, totals.count,
-                    ToMs(totals.time), totals.time / 1e6 / totals.count,
+                    ToMs(totals.time), ToUs(totals.time) / totals.count,
                     totals.sized_time > 0 ? totals.bytes : Cell(),
                     Ratio(totals.bytes, ToNs(totals.sized_time)), name});
   }

@@ -30,6 +30,15 @@ TEST(Activity, ParsesTensorFlowOpNames) {
   }
 }
 
+TEST(Activity, TellsTheBackwardPassByItsScope) {
+  for (const char* op : {"jit(f)/transpose(jvp(g))/mul", "gradient_tape/a/MatMul:MatMul"}) {
+    EXPECT_TRUE(IsInBackwardPass(op)) << op;
+  }
+  for (const char* op : {"jit(f)/transpose", "clip_gradients/Mul", "dense/gradients"}) {
+    EXPECT_FALSE(IsInBackwardPass(op)) << op;
+  }
+}
+
 TEST(Activity, TellsUsersInputSpansFromTheRuntimesOwn) {
   for (const char* name : {"load_batch", "DataLoader", "next batch", "input", "data_loading"}) {
     EXPECT_TRUE(SoundsLikeInput(name)) << name;
