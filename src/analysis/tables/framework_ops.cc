@@ -2,6 +2,7 @@
 
 #include "analysis/ops/groups.h"
 #include "analysis/ops/rates.h"
+#include "analysis/tables/op_columns.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
@@ -43,30 +44,19 @@ std::vector<Cell> CellsOf(std::string_view place, const FrameworkRow& row, doubl
                           double whole) {
   const OpTotals& totals = row.totals;
   const Rates rates(totals);
-  const auto count = static_cast<double>(totals.count);
   const bool on_gpu = totals.kernels > 0;
-  return {place,
-          TextOrNone(row.type),
-          row.is_idle ? Cell() : Cell(totals.count),
-          ToUs(totals.self),
-          Ratio(totals.self, whole),
-          Ratio(so_far, whole),
-          Ratio(ToUs(totals.self), count),
-          ToUs(totals.total),
-          Ratio(ToUs(totals.total), count),
-          totals.work.flops,
-          totals.work.bytes,
-          totals.work.bytes || totals.work.flops ? Cell(totals.work.estimated) : Cell(),
-          rates.gflop_per_s,
-          rates.normalized_gflop_per_s,
-          rates.gb_per_s,
-          rates.intensity,
-          rates.bound_by,
-          on_gpu ? Cell(row.multiplies_matrices || totals.on_tensor_cores > 0) : Cell(),
-          on_gpu ? Ratio(totals.on_tensor_cores, totals.total) : Cell(),
-          row.is_idle ? Cell() : Ratio(totals.eager, totals.total),
-          TextOrNone(row.source),
-          row.name};
+  constexpr size_t kColumns = 22;  // It only spares the row from growing.
+  std::vector<Cell> cells;
+  cells.reserve(kColumns);
+  Extend(cells, {place, TextOrNone(row.type), row.is_idle ? Cell() : Cell(totals.count)});
+  AddTimeCells(totals, Ratio(totals.self, whole), Ratio(so_far, whole), cells);
+  AddWorkCells(totals.work, rates, cells);
+  Extend(cells, {rates.intensity, rates.bound_by,
+                 on_gpu ? Cell(row.multiplies_matrices || totals.on_tensor_cores > 0) : Cell(),
+                 on_gpu ? Ratio(totals.on_tensor_cores, totals.total) : Cell(),
+                 row.is_idle ? Cell() : Ratio(totals.eager, totals.total), TextOrNone(row.source),
+                 row.name});
+  return cells;
 }
 
 void AddRows(std::string_view place, std::span<const SessionOps::Entry> ops, double idle,
@@ -101,38 +91,27 @@ absl::StatusOr<Answer> ReduceFrameworkOps(const SessionView&, HostOpsParts hosts
 }  // namespace
 
 TableDefinition FrameworkOpsTable() {
-  constexpr Unit kUs = Unit::kMicroseconds;
-  return {
-      .name = "framework_ops",
-      .question = "Which of the framework's ops cost most?",
-      .why_empty = "no op was recorded, on a device or on the host",
-      .columns =
-          {{"place", Unit::kText, "`device` or `host`; shares add up to 1 within each"},
-           {"type", Unit::kText, "Such as `MatMul` or `dot_general`; `IDLE` for time with no op"},
-           {"count", Unit::kCount, "Calls, on all devices or threads"},
-           {"self_us", kUs, "Their time, less that of the ops inside them"},
-           {"share", Unit::kShare, "Of the place's self time, idle time included"},
-           {"cumulative_share", Unit::kShare, "Of this row and the place's above it", kDetail},
-           {"mean_self_us", kUs, "Of one call", kDetail},
-           {"total_us", kUs, "Their time, with that of the ops inside them", kDetail},
-           {"mean_us", kUs, "Of one call", kDetail},
-           {"flops", Unit::kLargeCount, "Of all calls", kDetail},
-           {"bytes", Unit::kBytes, "Read and written by all calls", kDetail},
-           {"estimated", Unit::kFlag, "Whether those two are counted from the HLO", kDetail},
-           {"gflop_per_s", Unit::kDecimal, "`flops` over `total_us`"},
-           {"normalized_gflop_per_s", Unit::kDecimal, "Scaled to the cost of 16-bit FLOPs",
-            kDetail},
-           {"gb_per_s", Unit::kDecimal, "`bytes` over `total_us`"},
-           {"flops_per_byte", Unit::kDecimal, "Operational intensity, in normalized FLOPs",
-            kDetail},
-           {"bound_by", Unit::kText, "The peak that it comes nearest: `compute`, `HBM` and so on"},
-           {"tensor_core_eligible", Unit::kFlag, "On a GPU, whether it multiplies matrices",
-            kDetail},
-           {"tensor_core_share", Unit::kShare, "Of its time, in kernels that use them", kDetail},
-           {"eager_share", Unit::kShare, "Of its time, in TensorFlow's eager mode", kDetail},
-           {"source", Unit::kLongText, "The line of its longest op that has one", kDetail},
-           {"name", Unit::kLongText, "With its scopes; the op's own if no framework op is known"}},
-      .recipe = {MeasureOps, ReduceFrameworkOps}};
+  std::vector<TableColumn> columns = {
+      {"place", Unit::kText, "`device` or `host`; shares add up to 1 within each"},
+      {"type", Unit::kText, "Such as `MatMul` or `dot_general`; `IDLE` for time with no op"},
+      {"count", Unit::kCount, "Calls, on all devices or threads"}};
+  AddTimeColumns("call", "Of the place's self time, idle time included",
+                 "Of this row and the place's above it", columns);
+  AddWorkColumns("call", columns);
+  Extend(
+      columns,
+      {IntensityColumn(),
+       BoundByColumn(),
+       {"tensor_core_eligible", Unit::kFlag, "On a GPU, whether it multiplies matrices", kDetail},
+       {"tensor_core_share", Unit::kShare, "Of its time, in kernels that use them", kDetail},
+       {"eager_share", Unit::kShare, "Of its time, in TensorFlow's eager mode", kDetail},
+       {"source", Unit::kLongText, "The line of its longest op that has one", kDetail},
+       {"name", Unit::kLongText, "With its scopes; the op's own if no framework op is known"}});
+  return {.name = "framework_ops",
+          .question = "Which of the framework's ops cost most?",
+          .why_empty = "no op was recorded, on a device or on the host",
+          .columns = std::move(columns),
+          .recipe = {MeasureOps, ReduceFrameworkOps}};
 }
 
 }  // namespace fleetprof

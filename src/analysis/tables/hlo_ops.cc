@@ -3,6 +3,7 @@
 #include "analysis/ops/describer.h"
 #include "analysis/ops/measure.h"
 #include "analysis/ops/rates.h"
+#include "analysis/tables/op_columns.h"
 #include "base/parallel_blocks.h"
 #include "table/shorthands.h"
 
@@ -24,42 +25,23 @@ std::vector<Cell> RowOf(const SessionOps::Entry& op, const Cell& share, const Ce
   const OpFacts& facts = *op.facts;
   const OpTotals& totals = op.totals;
   const Rates rates(totals);
-  const auto count = static_cast<double>(totals.count);
   const bool is_sparse = facts.key.place == OpKey::Place::kSparseCore;
   const std::string expression = ExpressionOf(facts);
-  return {TextOrNone(facts.key.program),
-          ProgramIdCell(facts.key),
-          facts.key.name,
-          TextOrNone(facts.category),
-          totals.count,
-          totals.kernels > 0 ? Cell(totals.kernels) : Cell(),
-          ToUs(totals.self),
-          share,
-          cumulative,
-          Ratio(ToUs(totals.self), count),
-          ToUs(totals.total),
-          Ratio(ToUs(totals.total), count),
-          totals.dma_stall ? Ratio(*totals.dma_stall, totals.total) : Cell(),
-          totals.work.flops,
-          totals.work.bytes,
-          totals.work.bytes || totals.work.flops ? Cell(totals.work.estimated) : Cell(),
-          rates.gflop_per_s,
-          rates.normalized_gflop_per_s,
-          rates.gb_per_s,
-          rates.gb_per_s_on[kHbm],
-          rates.gb_per_s_on[kCmemRead],
-          rates.gb_per_s_on[kCmemWrite],
-          rates.intensity,
-          rates.bound_by,
-          totals.joules,
-          IsRematerialised(facts),
-          IsOutsideCompilation(facts, expression),
-          is_sparse,
-          is_sparse ? TextOrNone(facts.key.owner) : Cell(),
-          TextOrNone(facts.framework_op),
-          TextOrNone(facts.source),
-          TextOrNone(StackOf(facts)),
-          TextOrNone(expression)};
+  constexpr size_t kColumns = 33;  // It only spares the row from growing.
+  std::vector<Cell> row;
+  row.reserve(kColumns);
+  Extend(row, {TextOrNone(facts.key.program), ProgramIdCell(facts.key), facts.key.name,
+               TextOrNone(facts.category), totals.count,
+               totals.kernels > 0 ? Cell(totals.kernels) : Cell()});
+  AddTimeCells(totals, share, cumulative, row);
+  row.push_back(totals.dma_stall ? Ratio(*totals.dma_stall, totals.total) : Cell());
+  AddWorkCells(totals.work, rates, row);
+  Extend(row, {rates.gb_per_s_on[kHbm], rates.gb_per_s_on[kCmemRead], rates.gb_per_s_on[kCmemWrite],
+               rates.intensity, rates.bound_by, totals.joules, IsRematerialised(facts),
+               IsOutsideCompilation(facts, expression), is_sparse,
+               is_sparse ? TextOrNone(facts.key.owner) : Cell(), TextOrNone(facts.framework_op),
+               TextOrNone(facts.source), TextOrNone(StackOf(facts)), TextOrNone(expression)});
+  return row;
 }
 
 absl::StatusOr<Answer> ReduceHloOps(const SessionView&, HostOpsParts hosts) {
@@ -97,49 +79,38 @@ absl::StatusOr<Answer> ReduceHloOps(const SessionView&, HostOpsParts hosts) {
 }  // namespace
 
 TableDefinition HloOpsTable() {
-  constexpr Unit kUs = Unit::kMicroseconds;
-  return {
-      .name = "hlo_ops",
-      .question = "Which compiled ops cost most?",
-      .why_empty = "no op ran on an accelerator or in a compiled program",
-      .columns =
-          {{"program", Unit::kText, "The compiled program that it belongs to"},
-           {"program_id", Unit::kText, "It tells programs of one name apart", kDetail},
-           {"op", Unit::kLongText, "The HLO instruction, or a GPU kernel that belongs to none"},
-           {"category", Unit::kText, "XLA's; else `kernel`, `collective kernel` or `memory copy`"},
-           {"count", Unit::kCount, "Executions, on all devices"},
-           {"kernels", Unit::kCount, "The GPU kernels and copies that they launched", kDetail},
-           {"self_us", kUs, "Their time, less that of the ops inside them"},
-           {"share", Unit::kShare, "Of all ops' self time plus the devices' idle time"},
-           {"cumulative_share", Unit::kShare, "Of this row and those above it", kDetail},
-           {"mean_self_us", kUs, "Of one execution", kDetail},
-           {"total_us", kUs, "Their time, with that of the ops inside them", kDetail},
-           {"mean_us", kUs, "Of one execution", kDetail},
-           {"dma_stall_share", Unit::kShare, "Of `total_us`, where a TPU recorded it", kDetail},
-           {"flops", Unit::kLargeCount, "Of all executions", kDetail},
-           {"bytes", Unit::kBytes, "Read and written by all executions", kDetail},
-           {"estimated", Unit::kFlag, "Whether those two are counted from the HLO", kDetail},
-           {"gflop_per_s", Unit::kDecimal, "`flops` over `total_us`"},
-           {"normalized_gflop_per_s", Unit::kDecimal, "Scaled to the cost of 16-bit FLOPs",
-            kDetail},
-           {"gb_per_s", Unit::kDecimal, "`bytes` over `total_us`"},
-           {"hbm_gb_per_s", Unit::kDecimal, "The part to and from main memory", kDetail},
-           {"cmem_read_gb_per_s", Unit::kDecimal, "The part from a TPU's common memory", kDetail},
-           {"cmem_write_gb_per_s", Unit::kDecimal, "The part to it", kDetail},
-           {"flops_per_byte", Unit::kDecimal, "Operational intensity, in normalized FLOPs",
-            kDetail},
-           {"bound_by", Unit::kText, "The peak that it comes nearest: `compute`, `HBM` and so on"},
-           {"joules", Unit::kDecimal, "Energy, where the profiler recorded it", kDetail},
-           {"rematerialized", Unit::kFlag, "Whether it computes again to save memory", kDetail},
-           {"outside_compilation", Unit::kFlag, "Whether it waits for an op on the host", kDetail},
-           {"sparse_core", Unit::kFlag, "Whether it ran on one; then it has no share", kDetail},
-           {"parent_op", Unit::kText, "The op that started it there, whose row it follows",
-            kDetail},
-           {"framework_op", Unit::kLongText, "What it was compiled from or launched by", kDetail},
-           {"source", Unit::kLongText, "The line that it comes from, as file:line"},
-           {"stack", Unit::kLongText, "The calls that lead there, the outermost first", kDetail},
-           {"expression", Unit::kLongText, "Its HLO text", kDetail}},
-      .recipe = {MeasureOps, ReduceHloOps}};
+  std::vector<TableColumn> columns = {
+      {"program", Unit::kText, "The compiled program that it belongs to"},
+      {"program_id", Unit::kText, "It tells programs of one name apart", kDetail},
+      {"op", Unit::kLongText, "The HLO instruction, or a GPU kernel that belongs to none"},
+      {"category", Unit::kText, "XLA's; else `kernel`, `collective kernel` or `memory copy`"},
+      {"count", Unit::kCount, "Executions, on all devices"},
+      {"kernels", Unit::kCount, "The GPU kernels and copies that they launched", kDetail}};
+  AddTimeColumns("execution", "Of all ops' self time plus the devices' idle time",
+                 "Of this row and those above it", columns);
+  columns.push_back(
+      {"dma_stall_share", Unit::kShare, "Of `total_us`, where a TPU recorded it", kDetail});
+  AddWorkColumns("execution", columns);
+  Extend(columns,
+         {{"hbm_gb_per_s", Unit::kDecimal, "The part to and from main memory", kDetail},
+          {"cmem_read_gb_per_s", Unit::kDecimal, "The part from a TPU's common memory", kDetail},
+          {"cmem_write_gb_per_s", Unit::kDecimal, "The part to it", kDetail},
+          IntensityColumn(),
+          BoundByColumn(),
+          {"joules", Unit::kDecimal, "Energy, where the profiler recorded it", kDetail},
+          {"rematerialized", Unit::kFlag, "Whether it computes again to save memory", kDetail},
+          {"outside_compilation", Unit::kFlag, "Whether it waits for an op on the host", kDetail},
+          {"sparse_core", Unit::kFlag, "Whether it ran on one; then it has no share", kDetail},
+          {"parent_op", Unit::kText, "The op that started it there, whose row it follows", kDetail},
+          {"framework_op", Unit::kLongText, "What it was compiled from or launched by", kDetail},
+          {"source", Unit::kLongText, "The line that it comes from, as file:line"},
+          {"stack", Unit::kLongText, "The calls that lead there, the outermost first", kDetail},
+          {"expression", Unit::kLongText, "Its HLO text", kDetail}});
+  return {.name = "hlo_ops",
+          .question = "Which compiled ops cost most?",
+          .why_empty = kNoDeviceOps,
+          .columns = std::move(columns),
+          .recipe = {MeasureOps, ReduceHloOps}};
 }
 
 }  // namespace fleetprof

@@ -6,6 +6,7 @@
 #include "analysis/ops/describer.h"
 #include "analysis/ops/groups.h"
 #include "analysis/ops/rates.h"
+#include "analysis/tables/op_columns.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
@@ -76,7 +77,7 @@ class Tree {
                      work.normalized_flops,
                      work.bytes,
                      work.bytes_on[kHbm],
-                     work.bytes || work.flops ? Cell(work.estimated) : Cell(),
+                     EstimatedCell(work),
                      rates.gflop_per_s,
                      rates.gb_per_s,
                      rates.flops_utilization,
@@ -172,7 +173,7 @@ TableDefinition OpProfileTable() {
   return {
       .name = "op_profile",
       .question = "How well does each program, category and op use the hardware?",
-      .why_empty = "no op ran on an accelerator or in a compiled program",
+      .why_empty = kNoDeviceOps,
       .columns =
           {{"id", Unit::kNumber, "The row's number, from 0; its subtree follows it", kDetail},
            {"parent", Unit::kNumber, "The `id` of the row that it is part of", kDetail},

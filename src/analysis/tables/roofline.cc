@@ -1,5 +1,6 @@
 #include "analysis/ops/measure.h"
 #include "analysis/ops/rates.h"
+#include "analysis/tables/op_columns.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
@@ -24,7 +25,7 @@ std::vector<Cell> RowOf(std::string_view scope, const OpFacts* op, const OpTotal
       Ratio(ToUs(totals.total), static_cast<double>(session.device_count)),
       ToUs(totals.self),
       Ratio(totals.self, session.DeviceTime()),
-      totals.work.bytes || totals.work.flops ? Cell(totals.work.estimated) : Cell(),
+      EstimatedCell(totals.work),
       rates.gflop_per_s,
       rates.normalized_gflop_per_s,
       attainable,
@@ -106,7 +107,7 @@ std::vector<TableColumn> Columns() {
       {"flops_utilization", Unit::kShare, "The normalized rate over its peak", kDetail},
       {"memory_utilization", Unit::kShare, "The same for the busiest path to memory", kDetail},
       {"efficiency", Unit::kShare, "The larger of those two; it is not capped at 1"},
-      {"bound_by", Unit::kText, "The peak that it comes nearest: `compute`, `HBM` and so on"}};
+      BoundByColumn()};
   constexpr std::pair<const char*, const char*> kPaths[kMemoryPaths] = {
       {"hbm", "To and from main memory"},
       {"cmem_read", "From a TPU's common memory"},
@@ -129,7 +130,7 @@ std::vector<TableColumn> Columns() {
 TableDefinition RooflineTable() {
   return {.name = "roofline",
           .question = "Is the work bound by compute or by memory, and how near is it to the limit?",
-          .why_empty = "no op ran on an accelerator or in a compiled program",
+          .why_empty = kNoDeviceOps,
           .columns = Columns(),
           .recipe = {MeasureOps, ReduceRoofline}};
 }
