@@ -1,7 +1,6 @@
 #include "analysis/derived/epochs.h"
 
 #include <map>
-#include <tuple>
 
 #include "analysis/numbers.h"
 

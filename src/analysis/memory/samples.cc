@@ -165,7 +165,6 @@ absl::Status ReadPlane(const Trace& trace, uint32_t plane_index, Builders& build
           MemorySample sample = SampleOf(fields);
           sample.time = track.start[event];
           sample.plane = plane_index;
-          sample.track = t;
           sample.is_allocation = action_of(event) == Action::kAllocate;
           NameAllocator(plane, fields, name);
           builders[name].Add(sample, fields);

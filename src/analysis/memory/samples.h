@@ -25,7 +25,6 @@ struct BlockPurpose {
 struct MemorySample {
   Picos time = 0;
   uint32_t plane = 0;
-  uint32_t track = 0;
   bool is_allocation = false;
 
   // The block. A release takes what it lacks from its allocation, and always its purpose.

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "analysis/ops/describer.h"
@@ -149,13 +148,11 @@ class CpuMeter {
 
 }  // namespace
 
-absl::Status AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& programs,
-                       PlaneOps& out) {
+void AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& programs, PlaneOps& out) {
   CpuMeter meter(host, plane);
-  if (!meter.HasOps()) return absl::OkStatus();
+  if (!meter.HasOps()) return;
   meter.AddThreads(FindOverruns(host.trace, host.labels));
   meter.MoveInto(programs, out);
-  return absl::OkStatus();
 }
 
 }  // namespace fleetprof

@@ -120,7 +120,7 @@ absl::StatusOr<HostOps> MeasureOps(const HostTrace& host) {
       FP_ASSIGN_OR_RETURN(measured[p], MeasureGpu(host, p, eager, programs));
     }
     if (planes[p].kind != Plane::Kind::kHost) return absl::OkStatus();
-    FP_RETURN_IF_ERROR(AddCpuOps(host, p, programs, measured[p]));
+    AddCpuOps(host, p, programs, measured[p]);
     return AddFrameworkOps(host, p, eager, measured[p]);
   };
   FP_RETURN_IF_ERROR(ParallelForUntilError(planes.size(), measure));

@@ -130,8 +130,7 @@ absl::StatusOr<PlaneOps> MeasureGpu(const HostTrace& host, size_t plane, const E
                                     const HostPrograms& programs);
 
 // XLA's ops, on a host that has no accelerator at work.
-absl::Status AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& programs,
-                       PlaneOps& out);
+void AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& programs, PlaneOps& out);
 
 // The ops that TensorFlow and input pipelines run on the host's threads.
 absl::Status AddFrameworkOps(const HostTrace& host, size_t plane, const EagerCalls& eager,

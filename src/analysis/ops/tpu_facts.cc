@@ -1,6 +1,5 @@
 #include "analysis/ops/tpu_facts.h"
 
-#include <cmath>
 #include <protozero/pbf_reader.hpp>
 
 #include "analysis/ops/names.h"

@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "analysis/ops/op.h"
 #include "base/status.h"

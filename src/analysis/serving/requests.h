@@ -1,6 +1,8 @@
 // A host's requests and batches, with where their time went.
 #pragma once
 
+#include <array>
+
 #include "analysis/serving/work.h"
 #include "analysis/tables/definition.h"
 

@@ -1,7 +1,6 @@
 // What was done for each request and batch, wherever it ran.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "analysis/programs/choice.h"
 #include "analysis/programs/memory.h"
 
