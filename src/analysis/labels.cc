@@ -92,6 +92,11 @@ bool IsOpLine(const Plane& plane, const Track& track) {
   return plane.kind == Plane::Kind::kGpu && track.name.starts_with("Stream");
 }
 
+std::string_view DeviceName(std::string_view plane_name) {
+  if (plane_name.starts_with("/device:")) plane_name.remove_prefix(plane_name.find(':') + 1);
+  return plane_name;
+}
+
 std::string_view OpName(const EventType& type) {
   if (type.hlo_op.empty()) return TensorFlowOpType(type.long_name) ? type.long_name : type.name;
   const size_t nesting = type.hlo_op.rfind("::");

@@ -69,6 +69,10 @@ class Labels {
 // Whether the track holds a device's ops themselves, and not something derived from them.
 bool IsOpLine(const Plane& plane, const Track& track);
 
+// "TPU:0" for the plane "/device:TPU:0".
+std::string_view DeviceName(std::string_view plane_name);
+inline std::string_view DeviceName(const Plane& plane) { return DeviceName(plane.name); }
+
 // An op's name in tables: the HLO instruction where there is one.
 std::string_view OpName(const EventType& type);
 

@@ -136,9 +136,4 @@ absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const HostTrace& host) {
   return all;
 }
 
-std::string_view DeviceName(const Plane& plane) {
-  const std::string_view name = plane.name;
-  return name.starts_with("/device:") ? name.substr(name.find(':') + 1) : name;
-}
-
 }  // namespace fleetprof

@@ -35,7 +35,4 @@ absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const Trace& trace);
 // Only the readings in the steps that were asked for, and the series that have any.
 absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const HostTrace& host);
 
-// "TPU:0" for the plane "/device:TPU:0".
-std::string_view DeviceName(const Plane& plane);
-
 }  // namespace fleetprof

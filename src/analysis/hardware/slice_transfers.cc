@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "analysis/hardware/counters.h"
+#include "analysis/labels.h"
 #include "analysis/programs/library.h"
 #include "analysis/tables/definition.h"
 #include "base/text.h"

@@ -13,10 +13,8 @@ std::vector<Cell> RowOf(std::string_view host, const DeviceUse& device) {
   const DeviceModel& model = device.model;
   const Peaks& peaks = model.peaks;
   const Rates rates({.total = device.span, .work = device.work, .peaks = peaks});
-  std::string_view name = device.name;
-  if (name.starts_with("/device:")) name.remove_prefix(name.find(':') + 1);
   return {host,
-          name,
+          DeviceName(device.name),
           model.name,
           model.cores,
           model.clock_ghz,

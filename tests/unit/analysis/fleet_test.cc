@@ -7,7 +7,7 @@
 #include <random>
 
 #include "analysis/headline.h"
-#include "analysis/session_of.h"
+#include "session_of.h"
 #include "support/summarise.h"
 #include "support/xspace_builder.h"
 

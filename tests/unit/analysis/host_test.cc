@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/headline.h"
-#include "analysis/session_of.h"
+#include "session_of.h"
 #include "support/summarise.h"
 #include "support/xspace_builder.h"
 

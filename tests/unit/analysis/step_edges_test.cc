@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "analysis/headline.h"
-#include "analysis/session_of.h"
 #include "analysis/unspanned_work.h"
+#include "session_of.h"
 #include "support/summarise.h"
 
 namespace fleetprof {
