@@ -20,6 +20,11 @@ constexpr std::string_view kSecurityHeaders =
     "Referrer-Policy: same-origin\r\n"
     "X-Content-Type-Options: nosniff\r\n";
 
+// A second layer saves nothing, and a client that saves a .gz file as it comes would keep both.
+bool ShouldCompress(const Request& request, const Response& response) {
+  return AcceptsGzip(request) && response.content_type != "application/gzip";
+}
+
 std::string HeadOf(Response& response, bool keep_alive) {
   namespace http = boost::beast::http;
   response.headers.try_emplace("Cache-Control", "no-store");
@@ -64,7 +69,7 @@ class StreamedReply {
   }
 
   std::string Begin() {
-    if (AcceptsGzip(request_)) {
+    if (ShouldCompress(request_, response_)) {
       gzip_.emplace(Gzip::Effort::kFastest);
       response_.headers["Content-Encoding"] = "gzip";
     }
@@ -92,7 +97,7 @@ class StreamedReply {
 }  // namespace
 
 LastBytes Frame(const Request& request, Response response, Framing framing) {
-  if (response.body.size() >= kWorthCompressing && AcceptsGzip(request) &&
+  if (response.body.size() >= kWorthCompressing && ShouldCompress(request, response) &&
       response.headers.try_emplace("Content-Encoding", "gzip").second) {
     response.body = Gzip(Gzip::Effort::kFastest).Compress(response.body, true);
   }

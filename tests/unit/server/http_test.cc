@@ -2,7 +2,6 @@
 
 #include "server/access.h"
 #include "server/http_reply.h"
-#include "store/gzip.h"
 
 namespace fleetprof {
 namespace {
@@ -70,6 +69,24 @@ TEST(Reply, GzipIsForThoseWhoAccept) {
   };
   EXPECT_TRUE(accepts("br, GZIP") && accepts("gzip;q=0.5"));
   EXPECT_FALSE(accepts("") || accepts("identity") || accepts("gzip; q=0.0"));
+}
+
+TEST(Reply, WhatIsGzipAlreadyIsNotCompressedAgain) {
+  const auto is_compressed = [](const char* type, size_t size) {
+    const auto answer = [&] {
+      return StreamedDownload(
+          type, "a", [&](const BodyWriter& write) { return write(std::string(size, '~')); });
+    };
+    std::string sent;
+    const LastBytes last =
+        Reply({.method = "GET", .headers = {{"accept-encoding", "gzip"}}}, answer, {.chunks = true},
+              [&](const std::string& bytes) { return !(sent += bytes).empty(); });
+    return (sent + last.head).find("Content-Encoding: gzip") != std::string::npos;
+  };
+  for (const size_t size : {size_t{10'000}, kSeveralChunks}) {
+    EXPECT_TRUE(is_compressed("text/plain", size)) << size;
+    EXPECT_FALSE(is_compressed("application/gzip", size)) << size;
+  }
 }
 
 TEST(Access, LoopbackAnswersOnlyToItsOwnNames) {
