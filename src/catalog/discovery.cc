@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "base/text.h"
@@ -53,6 +54,13 @@ void NameAndSortHosts(std::vector<HostFile>& files) {
   Disambiguate(files, &HostFile::host, [](const auto& host) { return host.file.location.Name(); });
   Disambiguate(files, &HostFile::host, [](const auto& host) { return host.file.location.text(); });
   std::ranges::sort(files, NaturalLess, &HostFile::host);
+}
+
+// The entry that the problem is about, if that is named like a profile.
+std::optional<Location> ProfileNamedIn(const Problem& problem) {
+  absl::StatusOr<Location> place = Location::Parse(problem.file);
+  if (!place.ok() || !IsProfileName(problem.file)) return std::nullopt;
+  return *std::move(place);
 }
 
 }  // namespace
@@ -110,6 +118,15 @@ absl::StatusOr<const Session*> Listing::Find(std::string_view name) const {
   return absl::InvalidArgumentError(
       fmt::format("{} sessions are called '{}': give a full name, such as '{}'", by_folder.size(),
                   name, by_folder.front()->name));
+}
+
+std::vector<Problem> Listing::ProblemsBeyond(const Session& session) const {
+  std::vector<Problem> beyond;
+  for (const Problem& problem : problems) {
+    const std::optional<Location> profile = ProfileNamedIn(problem);
+    if (!profile || !session.HasFolder(profile->Parent())) beyond.push_back(problem);
+  }
+  return beyond;
 }
 
 absl::Status SearchProfiles(const Location& root, const Store::PageVisitor& on_page) {
@@ -185,10 +202,10 @@ Listing Arrange(const Location& searched, ListPage found) {
   }
   Listing listing;
   for (Problem& problem : found.problems) {
-    const absl::StatusOr<Location> place = Location::Parse(problem.file);
-    const auto session = place.ok() ? by_folder.find(place->Parent()) : by_folder.end();
-    if (session != by_folder.end() && IsProfileName(problem.file)) {
-      session->second.problems.push_back({std::string(place->Name()), problem.message});
+    const std::optional<Location> profile = ProfileNamedIn(problem);
+    if (profile && by_folder.contains(profile->Parent())) {
+      by_folder.at(profile->Parent())
+          .problems.push_back({std::string(profile->Name()), problem.message});
     }
     listing.problems.push_back(std::move(problem));
   }

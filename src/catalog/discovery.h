@@ -55,6 +55,9 @@ struct Listing {
   // The session called `name`, or merged from one that was; failing that, the only one with a
   // folder of that name.
   absl::StatusOr<const Session*> Find(std::string_view name) const;
+
+  // The problems that are not also `session`'s own, which reading it reports.
+  std::vector<Problem> ProblemsBeyond(const Session& session) const;
 };
 
 // Finds the profiles under `root`, which is a file of any name, a session's folder, or any folder

@@ -20,10 +20,7 @@ absl::StatusOr<Session> ChooseSession(const Location& root, const std::string& n
                                : listing.Find(name.empty() ? listing.sessions.front().name : name);
   // What could not be searched may hold the session that was meant.
   if (chosen.ok()) {
-    std::erase_if(listing.problems, [&](const Problem& problem) {
-      const absl::StatusOr<Location> place = Location::Parse(problem.file);
-      return place.ok() && (*chosen)->HasFolder(place->Parent());
-    });
+    listing.problems = listing.ProblemsBeyond(**chosen);
     for (Problem& problem : listing.problems) problem.severity = Problem::Severity::kWarning;
   }
   PrintProblems(listing.problems);

@@ -19,7 +19,7 @@ struct SessionChoice {
 };
 
 // Finds the session and returns what `use` makes of it. If there is none, it says why on standard
-// error and returns the status for that.
+// error and returns the status for that. The session's own `problems` are for `use` to report.
 Exit WithSession(const SessionChoice& choice, const std::function<Exit(const Session&)>& use);
 
 // Failed if no file could be read, and partial if some could not.

@@ -59,6 +59,18 @@ TEST_F(DiscoveryTest, TheNewestComesFirstAndAnyCanBeChosenByName) {
   EXPECT_THAT(listing.Find("t"), test::FailsWith(absl::StatusCode::kNotFound, "'t'"));
 }
 
+TEST(ListedProblems, EachIsASessionsOwnOrBeyondIt) {
+  const Location root = Location::Parse("/logs").value();
+  const Problem own{"/logs/b.xplane.pb", "is a link to a file that does not exist"};
+  const Problem subfolder{"/logs/newer", "cannot be read"};
+  const Problem elsewhere{"/logs/other/c.xplane.pb", "cannot be read"};
+  const Listing listing = Arrange(root, {.files = {FileInfo{.location = root.Child("a.xplane.pb")}},
+                                         .problems = {own, subfolder, elsewhere}});
+  const Session& session = listing.sessions.at(0);
+  EXPECT_THAT(session.problems, ElementsAre(Problem{"b.xplane.pb", own.message}));
+  EXPECT_THAT(listing.ProblemsBeyond(session), ElementsAre(subfolder, elsewhere));
+}
+
 TEST_F(DiscoveryTest, CombiningKeepsHostsOfOneNameApart) {
   dir.Write("a/h.xplane.pb", "");
   dir.Write("b/h.xplane.pb", "");
