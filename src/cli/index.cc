@@ -56,7 +56,7 @@ IndexOutcome IndexWithProgress(const std::vector<HostFile>& files, bool force) {
   });
 }
 
-// `unsearched` are places that may hold more profiles.
+// `unsearched` are places that may hold more profiles, and profiles that cannot be opened.
 Exit Index(std::span<const Session> sessions, const std::vector<Problem>& unsearched,
            const IndexFlags& options) {
   const Shard shard = options.shard;
@@ -79,8 +79,9 @@ Exit RunIndex(const IndexFlags& options) {
   const absl::Status usable = options.job.Check(options.path, options.shard.count > 1);
   if (!usable.ok()) return Fail(usable, Exit::kUsage);
   if (!options.session.empty()) {
-    return WithSession({{options.path}, options.session},
-                       [&](const Session& session) { return Index({&session, 1}, {}, options); });
+    return WithSession({{options.path}, options.session}, [&](const Session& session) {
+      return Index({&session, 1}, session.problems, options);
+    });
   }
   const absl::StatusOr<Location> root = Location::Parse(options.path);
   if (!root.ok()) return Fail(root.status(), Exit::kUsage);
