@@ -15,6 +15,7 @@
 #include "cli/capture_output.h"
 #include "cli/capture_route_flags.h"
 #include "cli/commands.h"
+#include "cli/flag_values.h"
 
 namespace fleetprof::cli {
 namespace {

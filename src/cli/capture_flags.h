@@ -1,7 +1,6 @@
 // The flags that capture shares with collect and doctor.
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <vector>
 
@@ -10,10 +9,7 @@
 
 namespace fleetprof::cli {
 
-FlagParser Duration(std::chrono::milliseconds* out);
-FlagParser PositiveDuration(std::chrono::milliseconds* out);
 FlagParser SessionName(std::string* out);
-FlagParser OneOf(std::vector<std::string> choices, std::string* out);
 
 // The flags store their values in this object.
 class HostFlags {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "cli/capture_flags.h"
+#include "cli/flag_values.h"
 
 namespace fleetprof::cli {
 namespace {

@@ -55,9 +55,6 @@ struct Command {
   std::function<Exit()> run;
 };
 
-// Stores a whole number between `low` and `high`, both included, in `*out`.
-FlagParser IntegerIn(int low, int high, int* out);
-
 // Prints the status's message on standard error and returns `exit`.
 Exit Fail(const absl::Status& status, Exit exit = Exit::kFailed);
 

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "cli/capture_flags.h"
 #include "cli/completion_scripts.h"
+#include "cli/flag_values.h"
 
 namespace fleetprof::cli {
 

@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "base/text.h"
-#include "cli/capture_flags.h"
 #include "cli/commands.h"
+#include "cli/flag_values.h"
 #include "cli/instance_console.h"
 #include "cli/instance_output.h"
 #include "fleet/local/tunnels.h"

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "base/text.h"
-#include "cli/capture_flags.h"
 #include "cli/commands.h"
+#include "cli/flag_values.h"
 #include "cli/instance_console.h"
 #include "cli/instance_output.h"
 

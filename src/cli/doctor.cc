@@ -8,6 +8,7 @@
 #include "cli/capture_flags.h"
 #include "cli/commands.h"
 #include "cli/doctor_checks.h"
+#include "cli/flag_values.h"
 
 namespace fleetprof::cli {
 namespace {

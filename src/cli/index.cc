@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "catalog/indexing.h"
 #include "cli/commands.h"
+#include "cli/flag_values.h"
 #include "cli/index_job.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"

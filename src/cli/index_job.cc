@@ -8,6 +8,7 @@
 
 #include "base/interrupts.h"
 #include "base/text.h"
+#include "cli/flag_values.h"
 
 namespace fleetprof::cli {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "cli/capture_flags.h"
+#include "cli/flag_values.h"
 
 namespace fleetprof::cli {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "cli/capture_flags.h"
+#include "cli/flag_values.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -25,13 +25,6 @@ FlagParser Checked(absl::Status (*check)(std::string_view), std::string* out) {
 }
 
 }  // namespace
-
-Flag Recorded(Flag flag, std::string* typed) {
-  flag.target = [typed, parse = std::get<FlagParser>(flag.target)](const std::string& text) {
-    return parse(*typed = text);
-  };
-  return flag;
-}
 
 std::vector<Flag> JobFlags::Flags(const std::string& usual_account) {
   kubernetes::Workload& workload = plan_.workload;

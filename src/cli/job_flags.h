@@ -11,9 +11,6 @@
 
 namespace fleetprof::cli {
 
-// `flag`, which has a FlagParser, and also leaves its value in `*typed`.
-Flag Recorded(Flag flag, std::string* typed);
-
 // The flags store their values in this object.
 class JobFlags {
  public:

@@ -11,6 +11,7 @@
 #include "catalog/load.h"
 #include "catalog/tables.h"
 #include "cli/commands.h"
+#include "cli/flag_values.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/report_text.h"

@@ -1,0 +1,53 @@
+#include "cli/flag_values.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "base/time.h"
+
+namespace fleetprof::cli {
+
+FlagParser IntegerIn(int low, int high, int* out) {
+  return [=](const std::string& text) {
+    const char* end = text.data() + text.size();
+    const auto [rest, error] = std::from_chars(text.data(), end, *out);
+    if (error == std::errc() && rest == end && *out >= low && *out <= high) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        fmt::format("'{}' is not a whole number from {} to {}", text, low, high));
+  };
+}
+
+FlagParser Duration(std::chrono::milliseconds* out) {
+  return [out](const std::string& text) {
+    FP_ASSIGN_OR_RETURN(*out, ParseDuration(text));
+    return absl::OkStatus();
+  };
+}
+
+FlagParser PositiveDuration(std::chrono::milliseconds* out) {
+  return [out](const std::string& text) {
+    FP_RETURN_IF_ERROR(Duration(out)(text));
+    return out->count() > 0 ? absl::OkStatus() : absl::InvalidArgumentError("it must be above 0");
+  };
+}
+
+FlagParser OneOf(std::vector<std::string> choices, std::string* out) {
+  return [choices = std::move(choices), out](const std::string& text) {
+    *out = text;
+    if (std::ranges::count(choices, text) > 0) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        fmt::format("'{}' is not one of {}", text, fmt::join(choices, ", ")));
+  };
+}
+
+Flag Recorded(Flag flag, std::string* typed) {
+  flag.target = [typed, parse = std::get<FlagParser>(flag.target)](const std::string& text) {
+    return parse(*typed = text);
+  };
+  return flag;
+}
+
+}  // namespace fleetprof::cli

@@ -1,0 +1,24 @@
+// The kinds of value that flags of any command take. Each parser stores its value in `*out`.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace fleetprof::cli {
+
+// A whole number between `low` and `high`, both included.
+FlagParser IntegerIn(int low, int high, int* out);
+
+// As ParseDuration reads it.
+FlagParser Duration(std::chrono::milliseconds* out);
+FlagParser PositiveDuration(std::chrono::milliseconds* out);
+
+FlagParser OneOf(std::vector<std::string> choices, std::string* out);
+
+// `flag`, which has a FlagParser, and also leaves its value in `*typed`.
+Flag Recorded(Flag flag, std::string* typed);
+
+}  // namespace fleetprof::cli
