@@ -37,7 +37,7 @@ Json FindingJson(const Finding& finding) {
           {"cost_ms", MillisecondsJson(finding.cost_ms)},
           {"share", finding.share},
           {"table", finding.table},
-          {"host", finding.host.empty() ? Json() : Json(finding.host)},
+          {"host", TextJson(finding.host)},
           {"example", MomentJson(finding.example)}};
 }
 
@@ -79,7 +79,7 @@ Json StragglerJson(const Straggler& straggler) {
 
 Json OpJson(const TopOp& op) {
   return {{"name", op.id.name},
-          {"program", op.id.program.empty() ? Json() : Json(op.id.program)},
+          {"program", TextJson(op.id.program)},
           {"kind", NameOf(op.time.activity)},
           {"count", op.time.count},
           {"total_self_ms", MillisecondsJson(op.time.self_ms)},
@@ -123,6 +123,8 @@ Json MillisecondsJson(std::optional<double> milliseconds) {
   // Adding 0 turns -0 into 0.
   return milliseconds ? Json(std::round(*milliseconds * 1e9) / 1e9 + 0.0) : Json();
 }
+
+Json TextJson(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
 std::string Dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);

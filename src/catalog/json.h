@@ -4,6 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "catalog/discovery.h"
@@ -17,6 +18,9 @@ Json ToJson(const std::vector<Problem>& problems);
 
 // To the picosecond; null for no value.
 Json MillisecondsJson(std::optional<double> milliseconds);
+
+// Null for empty text.
+Json TextJson(std::string_view text);
 
 // Bytes that are not UTF-8 are replaced. `indent` is -1 for one line.
 std::string Dump(const Json& json, int indent = -1);

@@ -8,11 +8,10 @@
 #include "base/text.h"
 #include "capture/failure.h"
 #include "capture/host_json.h"
+#include "catalog/json.h"
 
 namespace fleetprof::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string_view ServerCallOf(std::string_view framework) {
   if (framework == "jax") return "jax.profiler.start_server(PORT)";
@@ -72,7 +71,7 @@ std::string CaptureAsJson(const CaptureOutcome& outcome) {
     json["location"] = ToValidUtf8(outcome.session.text());
   }
   for (const HostOutcome& host : outcome.hosts) json["hosts"].push_back(HostAsJson(host));
-  return json.dump(2) + "\n";
+  return Dump(json, 2) + "\n";
 }
 
 }  // namespace fleetprof::cli

@@ -11,13 +11,13 @@
 #include "base/text.h"
 #include "capture/collect/wrapped_job.h"
 #include "capture/rescue.h"
+#include "catalog/json.h"
 #include "cli/capture_flags.h"
 #include "cli/commands.h"
 
 namespace fleetprof::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Mode = CollectPlan::Mode;
 using State = CollectedFile::State;
 
@@ -71,7 +71,7 @@ std::string AsJson(const CollectPlan& plan, const CollectOutcome& outcome) {
          {"status", NameOf(file.state)},
          {"file", file.stored ? Json(ToValidUtf8(file.stored->text())) : Json()},
          {"bytes", file.stored ? Json(file.bytes) : Json()},
-         {"message", file.message.empty() ? Json() : Json(ToValidUtf8(file.message))}});
+         {"message", TextJson(ToValidUtf8(file.message))}});
   }
   for (const Problem& problem : outcome.problems) {
     json["problems"].push_back(
@@ -80,7 +80,7 @@ std::string AsJson(const CollectPlan& plan, const CollectOutcome& outcome) {
   for (const std::string& command : outcome.commands_to_finish) {
     json["commands_to_finish"].push_back(ToValidUtf8(command));
   }
-  return json.dump(2);
+  return Dump(json, 2);
 }
 
 // Beside a job, every line goes to standard error and says whose it is.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "catalog/json.h"
 #include "cli/capture_flags.h"
 #include "cli/commands.h"
 #include "cli/doctor_checks.h"
@@ -13,7 +14,6 @@
 namespace fleetprof::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Verdict = Check::Verdict;
 
 struct DoctorFlags {
@@ -64,9 +64,9 @@ std::string AsJson(const Location& path, const std::vector<Check>& checks,
         {{"name", check.name},
          {"status", NameOf(check.verdict)},
          {"message", ToValidUtf8(check.message)},
-         {"remedy", check.remedy.empty() ? Json() : Json(ToValidUtf8(check.remedy))}});
+         {"remedy", TextJson(ToValidUtf8(check.remedy))}});
   }
-  if (!survey) return json.dump(2);
+  if (!survey) return Dump(json, 2);
   json["found"] = {{"sessions", survey->sessions.size()},
                    {"profiles", survey->profiles},
                    {"hosts", survey->hosts.size()},
@@ -78,7 +78,7 @@ std::string AsJson(const Location& path, const std::vector<Check>& checks,
     for (const std::string& example : files.examples) examples.push_back(ToValidUtf8(example));
     json["skipped"].push_back({{"reason", reason}, {"count", files.count}, {"examples", examples}});
   }
-  return json.dump(2);
+  return Dump(json, 2);
 }
 
 Exit RunDoctor(const DoctorFlags& flags) {

@@ -69,7 +69,7 @@ absl::Status WriteTable(const Chosen& chosen, const BodyWriter& write) {
   std::string head = Dump({{"version", chosen.version},
                            {"total", kept.table.rows.size()},
                            {"matching", chosen.order->rows.size()},
-                           {"why_empty", kept.why_empty.empty() ? Json() : Json(kept.why_empty)},
+                           {"why_empty", TextJson(kept.why_empty)},
                            {"notes", kept.notes},
                            {"problems", ToJson(kept.problems)},
                            {"branches", BranchesJson(chosen)}});

@@ -8,8 +8,6 @@
 namespace fleetprof {
 namespace {
 
-Json TextOrNull(std::string_view text) { return text.empty() ? Json() : Json(text); }
-
 Json PlaceJson(std::optional<TimelineEvent> place) {
   if (!place) return nullptr;
   const auto [track, event] = *place;
@@ -153,11 +151,11 @@ absl::StatusOr<std::string> RelatedReply(const Timeline& timeline, const Query& 
   FP_ASSIGN_OR_RETURN(const OpOrigin origin, OriginOf(index, at));
   FP_ASSIGN_OR_RETURN(const Flows flows, FlowsOf(index, at));
   return Dump(
-      {{"program", TextOrNull(origin.program)},
+      {{"program", TextJson(origin.program)},
        {"program_id", origin.program_id ? Json(std::to_string(*origin.program_id)) : Json()},
-       {"op", TextOrNull(origin.op)},
-       {"framework_op", TextOrNull(origin.framework_op)},
-       {"source", TextOrNull(origin.source)},
+       {"op", TextJson(origin.op)},
+       {"framework_op", TextJson(origin.framework_op)},
+       {"source", TextJson(origin.source)},
        {"causes", PlacesJson(flows.causes)},
        {"effects", PlacesJson(flows.effects)},
        {"collective", ArrivalsJson(ArrivalsAt(index, at))}});
