@@ -19,8 +19,7 @@ struct DiffSide;
 // Thread-safe. It does nothing until asked.
 class Catalog {
  public:
-  // Results that are not the latest stay in memory as far as `memory_budget` bytes
-  // allow.
+  // Results that are not the latest stay in memory as far as `memory_budget` bytes allow.
   Catalog(Location root, size_t memory_budget, Merging merging);
 
   const Location& root() const { return root_; }

@@ -1,5 +1,6 @@
 #include "catalog/host_reader.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 

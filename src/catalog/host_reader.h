@@ -1,7 +1,6 @@
 // Decodes one host's file, within the memory that all such readings share.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 

@@ -95,14 +95,14 @@ class ResultPrinter {
   bool is_first_ = true;
 };
 
-Exit Ask(const Session& session, const std::string& sql, const QueryFlags& options) {
+Exit Ask(const Session& session, const QueryFlags& options) {
   Catalog catalog(session.location, /*memory_budget=*/0, Merging::kOff);
   QuerySource source = SourceFor(catalog, session);
   source.timeline = [&] { return std::make_shared<const Timeline>(MakeBareTimeline(session)); };
   ResultPrinter printer(options);
   const QueryLimits limits{.cancelled = [] { return ferror_unlocked(stdout) != 0; }};
   const absl::StatusOr<QueryOutcome> outcome =
-      RunQuery(source, sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
+      RunQuery(source, options.sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
   // Output that cannot be written is reported on the way out.
   if (absl::IsCancelled(outcome.status())) return Exit::kFailed;
   if (absl::IsInvalidArgument(outcome.status())) return Fail(outcome.status(), Exit::kUsage);
@@ -128,8 +128,7 @@ Exit AnswerQuery(QueryFlags& options) {
   options.choice.paths = {options.path};
   // Each host's file stays open, to read arguments from.
   RaiseOpenFileLimit();
-  return WithSession(options.choice,
-                     [&](const Session& session) { return Ask(session, options.sql, options); });
+  return WithSession(options.choice, [&](const Session& session) { return Ask(session, options); });
 }
 
 }  // namespace

@@ -8,7 +8,6 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "catalog/json.h"
-#include "catalog/load.h"
 #include "catalog/tables.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"

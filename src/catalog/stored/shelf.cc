@@ -22,6 +22,11 @@ std::string IndexKey(Kind kind, const FileInfo& source) {
   return Encode(NameOf(kind), source.location.Name(), source.version, source.size);
 }
 
+// Holds the index of the profiles in `folder`, for this build.
+Location IndexFolderOf(const Location& folder) {
+  return folder.Child(fmt::format(".fleetprof-index/v{}-{}", kFormatVersion, BuildId()));
+}
+
 // A hash has a bounded length, and never looks like a profile's name.
 Location IndexFileOf(Kind kind, const FileInfo& source) {
   const std::string hash = ToHex(Sha256(source.location.Name())).substr(0, 32);
@@ -67,10 +72,6 @@ bool HasSettled(const FileInfo& source) {
   constexpr int64_t kSecond = 1'000'000'000;
   return source.location.InBucket() || source.modified_unix_ns % kSecond != 0 ||
          std::abs(std::time(nullptr) - source.modified_unix_ns / kSecond) > 2;
-}
-
-Location IndexFolderOf(const Location& folder) {
-  return folder.Child(fmt::format(".fleetprof-index/v{}-{}", kFormatVersion, BuildId()));
 }
 
 std::shared_ptr<const File> Shelf::Find(Kind kind, const HostFile& host) {

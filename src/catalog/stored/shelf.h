@@ -24,9 +24,6 @@ std::string CacheKey(Kind kind, const FileInfo& source);
 // False for a file so new that its file system's coarse clock could hide another write.
 bool HasSettled(const FileInfo& source);
 
-// The folder that holds the index of the profiles in `folder`, for this build.
-Location IndexFolderOf(const Location& folder);
-
 // Finds the files of some hosts. It lists a bucket's index once, when first needed. Thread-safe.
 class Shelf {
  public:

@@ -15,7 +15,7 @@ std::string EncodeSummary(const HostSummary& summary);
 // Nothing unless its lists fit together as the analyses expect.
 std::optional<HostSummary> DecodeSummary(std::string_view bytes);
 
-// One that the index gives is copied to the cache.
+// One that a bucket's index gives is copied to the cache.
 std::optional<HostSummary> FindSummary(Shelf& shelf, const HostFile& host);
 void KeepSummary(const FileInfo& source, const HostSummary& summary);
 
