@@ -1,6 +1,5 @@
-#include <protozero/pbf_writer.hpp>
-
 #include "support/fill_table.h"
+#include "support/proto_fields.h"
 #include "support/status_matchers.h"
 
 namespace fleetprof {
@@ -11,35 +10,23 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Ints = std::vector<int64_t>;
 
-std::string Number(uint32_t field, int64_t value) {
-  std::string bytes;
-  protozero::pbf_writer(bytes).add_int64(field, value);
-  return bytes;
-}
-
-std::string Text(uint32_t field, const std::string& value) {
-  std::string bytes;
-  protozero::pbf_writer(bytes).add_string(field, value);
-  return bytes;
-}
-
 std::string List(uint32_t field, const Ints& values) {
   std::string bytes;
-  for (const int64_t value : values) bytes += Number(field, value);
+  for (const int64_t value : values) bytes += Int(field, value);
   return bytes;
 }
 
 // An HloInstructionProto of type f32, named "OPCODE.ID", as a field of its computation.
 std::string Instruction(int64_t id, const std::string& opcode, const Ints& dimensions,
                         const Ints& operands = {}, const std::string& attributes = "") {
-  return Text(2, Text(1, opcode + "." + std::to_string(id)) + Text(2, opcode) +
-                     Text(3, Number(2, 11) + List(3, dimensions)) + Number(35, id) +
+  return Sub(2, Sub(1, opcode + "." + std::to_string(id)) + Sub(2, opcode) +
+                     Sub(3, Int(2, 11) + List(3, dimensions)) + Int(35, id) +
                      List(36, operands) + attributes);
 }
 
 std::string RootedComputation(int64_t id, int64_t root, const std::string& instructions) {
-  return Text(3,
-              Text(1, "c" + std::to_string(id)) + instructions + Number(5, id) + Number(6, root));
+  return Sub(3,
+              Sub(1, "c" + std::to_string(id)) + instructions + Int(5, id) + Int(6, root));
 }
 
 Stats OfProgram(const std::string& op) {
@@ -49,7 +36,7 @@ Stats OfProgram(const std::string& op) {
 // A CPU runs each of `ops` once.
 Hosts Running(const std::string& computations, int64_t entry, const std::vector<std::string>& ops) {
   XSpaceBuilder space;
-  const std::string proto = Text(1, Text(1, "f") + computations + Number(6, entry));
+  const std::string proto = Sub(1, Sub(1, "f") + computations + Int(6, entry));
   space.Plane("/host:metadata").metadata["f(1)"].stats = {{"Hlo Proto", RawBytes{proto}}};
   int64_t start = 0;
   for (const std::string& op : ops) space.Thread("xla").Add(op, start += kUs, kUs, OfProgram(op));
@@ -59,9 +46,9 @@ Hosts Running(const std::string& computations, int64_t entry, const std::vector<
 // Along one axis, with the layout "b0f_0io->b0f".
 std::string Convolving(int64_t size, int64_t stride, int64_t padding, int64_t base_dilation,
                        int64_t spatial_axis = 1) {
-  return Text(15, Text(1, Number(1, size) + Number(2, stride) + Number(3, padding) + Number(5, 1) +
-                              Number(6, base_dilation))) +
-         Text(16, Number(8, 2) + Number(11, spatial_axis) + Number(10, 2) + Number(12, 1));
+  return Sub(15, Sub(1, Int(1, size) + Int(2, stride) + Int(3, padding) + Int(5, 1) +
+                              Int(6, base_dilation))) +
+         Sub(16, Int(8, 2) + Int(11, spatial_axis) + Int(10, 2) + Int(12, 1));
 }
 
 TEST(OpCosts, AreAbsentWhereTheHloMakesNoSense) {
@@ -73,7 +60,7 @@ TEST(OpCosts, AreAbsentWhereTheHloMakesNoSense) {
       convolution(3, Convolving(3, 0, 1, 1)) + convolution(4, Convolving(INT64_MAX, 1, 1, 1)) +
       convolution(5, Convolving(3, 1, INT64_MIN, 1)) + convolution(6, Convolving(3, 1, 1, 1, 99)) +
       convolution(7, Convolving(1 << 29, 1, 1, 1 << 29)) +
-      Instruction(8, "dot", {4}, {1}, Text(30, Number(1, -1))) + Instruction(9, "scatter", {4});
+      Instruction(8, "dot", {4}, {1}, Sub(30, Int(1, -1))) + Instruction(9, "scatter", {4});
   const Hosts hosts = Running(RootedComputation(1, 9, body), 1,
                               {"convolution.2", "convolution.3", "convolution.4", "convolution.5",
                                "convolution.6", "convolution.7", "dot.8", "scatter.9", "z"});
@@ -89,7 +76,7 @@ TEST(OpCosts, SharedFusionsAreCountedAndListedInLinearTime) {
   constexpr int64_t kLevels = 40;
   std::string computations = RootedComputation(1, 1, Instruction(1, "negate", {1}));
   for (int64_t level = 2; level <= kLevels + 1; ++level) {
-    const std::string calls = Number(38, level - 1);
+    const std::string calls = Int(38, level - 1);
     computations += RootedComputation(level, 2 * level,
                                       Instruction(2 * level, "fusion", {1}, {}, calls) +
                                           Instruction(2 * level + 1, "fusion", {1}, {}, calls));
