@@ -105,19 +105,19 @@ class Server final : public ProfilerServer {
                                                    request.host_name()));
     }
     const proto::ProfileOptions& wanted = request.opts();
-    // At level 0 the window is kept, on a recorder that nothing uses.
-    const auto idle = wanted.version() > 0 && wanted.host_tracer_level() == 0
-                          ? std::make_shared<Recorder>()
-                          : nullptr;
+    const Annotations annotations = wanted.version() > 0 && wanted.host_tracer_level() == 0
+                                        ? Annotations::kIgnored
+                                        : Annotations::kRecorded;
     const SessionOptions session{
         .start_timestamp_ns = wanted.start_timestamp_ns(),
         .duration_ms = wanted.duration_ms() > 0 ? wanted.duration_ms() : request.duration_ms(),
         .memory_limit = options_.memory_limit,
-        .recorder = idle ? idle.get() : options_.recorder};
-    const auto answer = [call, file, idle, extra = options_.extra_planes](const auto& make_trace) {
+        .recorder = options_.recorder};
+    const auto answer = [call, file, extra = options_.extra_planes](const auto& make_trace) {
       if (!call->over()) call->Answer(Deliver(make_trace(), extra, file));
     };
-    FP_ASSIGN_OR_RETURN(const std::shared_ptr<Window> window, StartTimedWindow(session, answer));
+    FP_ASSIGN_OR_RETURN(const std::shared_ptr<Window> window,
+                        StartTimedWindow(session, annotations, answer));
     running_ = window;
     running_id_ = request.session_id();
     if (std::erase(terminated_early_, running_id_) > 0) window->Close();

@@ -69,10 +69,11 @@ absl::StatusOr<std::unique_ptr<ProfilerSession>> ProfilerSession::Start(SessionO
   }
   const auto outcome = std::make_shared<std::promise<Outcome>>();
   std::shared_future<Outcome> future = outcome->get_future();
+  const auto keep = [outcome, file](const auto& make_trace) {
+    outcome->set_value(Keep(make_trace(), file));
+  };
   FP_ASSIGN_OR_RETURN(std::shared_ptr<Window> window,
-                      StartTimedWindow(options, [outcome, file](const auto& make_trace) {
-                        outcome->set_value(Keep(make_trace(), file));
-                      }));
+                      StartTimedWindow(options, Annotations::kRecorded, keep));
   return std::make_unique<Session>(std::move(window), std::move(future));
 }
 

@@ -25,10 +25,10 @@ struct Timing {
   Scheduler::TaskId timer;         // To open it, and then to close it.
 };
 
-void Open(Timing& timing, uint64_t duration_ms) {
+void Open(Timing& timing, uint64_t duration_ms, Annotations annotations) {
   const std::lock_guard lock(timing.mutex);
   if (timing.window == nullptr) return;
-  timing.window->Open();
+  timing.window->Open(annotations);
   if (duration_ms == 0) return;
   timing.timer = Scheduler::Timers().At(
       Clock::now() + std::chrono::milliseconds(std::min(duration_ms, kLongestMs)),
@@ -44,7 +44,7 @@ FinishedTrace TraceOf(Window& window) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Window>> StartTimedWindow(
-    const SessionOptions& options,
+    const SessionOptions& options, Annotations annotations,
     std::function<void(const std::function<FinishedTrace()>&)> done) {
   const auto timing = std::make_shared<Timing>();
   const auto on_closed = [timing, done = std::move(done)] {
@@ -60,7 +60,9 @@ absl::StatusOr<std::shared_ptr<Window>> StartTimedWindow(
   if (window == nullptr) return absl::FailedPreconditionError("Another profiling session active.");
   timing->window = window;
 
-  const auto open = [timing, duration_ms = options.duration_ms] { Open(*timing, duration_ms); };
+  const auto open = [timing, duration_ms = options.duration_ms, annotations] {
+    Open(*timing, duration_ms, annotations);
+  };
   if (const Clock::time_point start = StartTimeOf(options); start > Clock::now()) {
     const std::lock_guard lock(timing->mutex);
     timing->timer = Scheduler::Timers().At(start, open);

@@ -20,7 +20,8 @@ struct FinishedTrace {
 // Uses the times, the limit and the recorder of `options`. Closing the result ends it early. `done`
 // is called once, on the worker thread, with a function that makes the trace.
 absl::StatusOr<std::shared_ptr<Window>> StartTimedWindow(
-    const SessionOptions& options, std::function<void(const std::function<FinishedTrace()>&)> done);
+    const SessionOptions& options, Annotations annotations,
+    std::function<void(const std::function<FinishedTrace()>&)> done);
 
 // When a window with these options would open.
 std::chrono::system_clock::time_point StartTimeOf(const SessionOptions& options);

@@ -38,7 +38,7 @@ std::shared_ptr<Window> Window::Find(uint64_t id) {
   return found == open.by_id.end() ? nullptr : found->second;
 }
 
-void Window::Open() {
+void Window::Open(Annotations annotations) {
   const std::lock_guard lock(mutex_);
   if (closed_) return;
   OpenWindows& open = OpenWindows::Get();
@@ -46,7 +46,7 @@ void Window::Open() {
   id_ = ++open.last_id;
   open.by_id[id_] = shared_from_this();
   ReadClocks();
-  recorder_.window_ = id_;
+  if (annotations == Annotations::kRecorded) recorder_.window_ = id_;
 }
 
 // A thread that is put aside between two readings would shift the whole trace against other hosts'.

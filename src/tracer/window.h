@@ -21,6 +21,9 @@ struct Recording {
   std::vector<ThreadRecords> threads;  // By ThreadLog::number.
 };
 
+// A window that ignores them still keeps its times, and its recorder from other windows.
+enum class Annotations { kRecorded, kIgnored };
+
 // It is reserved, then open, then closed. Thread-safe.
 class Window : public std::enable_shared_from_this<Window> {
  public:
@@ -29,7 +32,7 @@ class Window : public std::enable_shared_from_this<Window> {
   static std::shared_ptr<Window> Reserve(Recorder& recorder, uint64_t memory_limit,
                                          std::function<void()> on_closed);
 
-  // Zero if the recorder has no open window. No two windows of a process have one id.
+  // Zero if no open window records for it. No two windows of a process have one id.
   static uint64_t OpenId(const Recorder& recorder) {
     return recorder.window_.load(std::memory_order_relaxed);
   }
@@ -37,7 +40,7 @@ class Window : public std::enable_shared_from_this<Window> {
   static std::shared_ptr<Window> Find(uint64_t id);
 
   // Does nothing once it is closed.
-  void Open();
+  void Open(Annotations annotations);
   // The recorder is not touched after this has returned.
   void Close() { Close(false); }
   // Once, after it has closed.

@@ -62,6 +62,17 @@ TEST(TracerServer, RecordsUntilItIsTerminatedAndRefusesASecondCapture) {
   EXPECT_FALSE(reply->empty_trace);
 }
 
+TEST(TracerServer, RefusesASecondCaptureEvenIfItWouldRecordNothing) {
+  const TracedHost host;
+  const ProfileRequest muted{.options = {.host_tracer_level = 0}, .duration = 1ms};
+  RemoteProfilerSession capture = host.Capture();
+  host.AwaitRecording();
+  ASSERT_EQ(FailureOf(host.Capture(muted).WaitForCompletion().status()), HostFailure::kBusy);
+  capture.Stop();
+  EXPECT_OK(capture.WaitForCompletion());
+  EXPECT_TRUE(host.Capture(muted).WaitForCompletion().value().empty_trace);
+}
+
 TEST(TracerServer, WaitsForTheStartTimeUnlessItIsTerminated) {
   const TracedHost host;
   const Clock::time_point start = Clock::now() + 100ms;
