@@ -64,8 +64,9 @@ absl::Status Shipment::ShipIfReady(Phase phase, Outage& outage) {
   if (!grows && !quiet && phase != Phase::kLastCall) return absl::OkStatus();
   if (following && (!whole || content->size() == 0)) return absl::OkStatus();
 
-  const bool unchanged = grows && receipt_ && receipt_->size == content->size();
-  if (!unchanged) {
+  const bool up_to_date =
+      grows && receipt_ && receipt_->size == content->size() && result_.state != State::kFailed;
+  if (!up_to_date) {
     FP_RETURN_IF_ERROR(outage.UnlessKnown([&] {
       FP_ASSIGN_OR_RETURN(const Receipt receipt,
                           Deliver(*content, {.target = whole ? target_ : AsIncomplete(target_),
