@@ -2,11 +2,29 @@
 
 #include <filesystem>
 
+#include "capture/collect/framing.h"
 #include "capture/collect/shipment.h"
 #include "support/temp_dir.h"
 
 namespace fleetprof {
 namespace {
+
+bool IsFramedWhole(std::string_view bytes) {
+  return HasWholeFraming(MemorySource({&bytes, 1})).value();
+}
+
+TEST(Framing, IsWholeOnlyAtTheEndOfAField) {
+  // A varint of two bytes, 8 bytes, 4 bytes, and 128 bytes behind a length of two.
+  const std::string fields = "\x08\x80\x01\x11........\x1d....\x22\x80\x01" + std::string(128, '.');
+  std::vector<size_t> whole;
+  for (size_t size = 0; size <= fields.size(); ++size) {
+    if (IsFramedWhole(fields.substr(0, size))) whole.push_back(size);
+  }
+  EXPECT_THAT(whole, testing::ElementsAre(3, 12, 17, 148));
+  EXPECT_FALSE(IsFramedWhole("\x02\x01."));                           // Field 0.
+  EXPECT_FALSE(IsFramedWhole("\x0b"));                                // A group.
+  EXPECT_FALSE(IsFramedWhole("\x08" + std::string(10, '\x80') + "."));  // A varint of 11 bytes.
+}
 
 TEST(Shipment, AFailureToReadAShippedEventFileIsForgottenOnceItPasses) {
   const test::TempDir job;
