@@ -59,6 +59,7 @@ class CaptureTest : public testing::Test, public CaptureObserver {
   CapturePlan plan{.log_directory = logs.location(),
                    .session_name = "run",
                    .duration = 1ms,
+                   .connect_timeout = kNever,
                    .rescue_directory = rescue.location()};
   std::function<int()> interrupts = [] { return 0; };
   int hosts_done = 0;

@@ -177,4 +177,8 @@ DeadPort::DeadPort(Mode mode) : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEX
   address_ = "127.0.0.1:" + std::to_string(ntohs(address.sin_port));
 }
 
+size_t ThreadsOfThisProcess() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
+
 }  // namespace fleetprof::test

@@ -60,4 +60,6 @@ class DeadPort {
   std::string address_;
 };
 
+size_t ThreadsOfThisProcess();
+
 }  // namespace fleetprof::test

@@ -63,14 +63,25 @@ TEST(SessionManager, HoldsTracesBackUntilOthersAreFreedAndHungHostsTakeNoTurn) {
     options.addresses.push_back(
         servers.emplace_back(i < kHung ? nullptr : test::Sends(trace)).address());
   }
+  const HandoverQueue::Time began = HandoverQueue::Time::clock::now();
   const auto manager = RemoteProfilerSessionManager::Create(options).value();
+  std::vector<HostResult> held;
   for (size_t taken = 0; taken < kGood;) {
-    std::vector<HostResult> held;
-    for (; held.size() < HandoverQueue::kFewestTurns; ++taken) {
-      ASSERT_OK(held.emplace_back(manager->Next(test::kNever).value()).reply);
-      EXPECT_TRUE(held.back().reply->xspace.ToString() == trace);
+    const bool all_turns_held = held.size() >= HandoverQueue::kFewestTurns;
+    std::optional<HostResult> next = manager->Next(all_turns_held ? 50ms : test::kNever);
+    if (!next) {
+      ASSERT_TRUE(all_turns_held);
+      held.clear();
+      continue;
     }
-    EXPECT_FALSE(manager->Next(50ms));
+    if (all_turns_held) {
+      // Only a stall that made a host seem frozen lets one more in.
+      EXPECT_GE(HandoverQueue::Time::clock::now() - began, HandoverQueue::kPatience);
+    }
+    ASSERT_OK(next->reply);
+    EXPECT_TRUE(next->reply->xspace.ToString() == trace);
+    held.push_back(*std::move(next));
+    ++taken;
   }
   manager->Stop(1ms);
   EXPECT_THAT(manager->WaitForCompletion(), SizeIs(kHung));

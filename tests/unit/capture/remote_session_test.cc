@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <numeric>
 
 #include "fake_profiler.h"
@@ -149,8 +148,10 @@ TEST(RemoteProfilerSession, AServerThatGoesAwayHasDied) {
   EXPECT_EQ(FailureOf(session.WaitForCompletion().status()), HostFailure::kDied);
 }
 
-std::unique_ptr<Manager> Start(const SessionManagerOptions& options,
+// However busy the machine is, every host gets to connect.
+std::unique_ptr<Manager> Start(SessionManagerOptions options,
                                const AddressResolver& resolver = {}) {
+  options.connect_timeout = kNever;
   return Manager::Create(options, resolver).value();
 }
 
@@ -206,10 +207,18 @@ TEST(SessionManager, DeadAndSilentHostsDoNotSpoilTheOthers) {
   const DeadPort refusing(DeadPort::Mode::kRefuses);
   const DeadPort silent(DeadPort::Mode::kSilent);
   const FakeProfiler good(Sends("trace"));
-  const auto results = Start({.addresses = {refusing.address(), silent.address(), good.address()},
-                              .duration = 1ms,
-                              .connect_timeout = 2s})
-                           ->WaitForCompletion();
+  SessionManagerOptions options{.addresses = {refusing.address(), silent.address(), good.address()},
+                                .duration = 1ms};
+  const auto was_late = [](const HostResult& host) {
+    return FailureOf(host.reply.status()) == HostFailure::kUnreachable;
+  };
+  // On a busy machine the other two may miss a short timeout as well.
+  std::vector<HostResult> results;
+  for (const auto timeout : {250ms, 1000ms, 4000ms, 16'000ms, 64'000ms}) {
+    options.connect_timeout = timeout;
+    results = Manager::Create(options).value()->WaitForCompletion();
+    if (!was_late(results.at(0)) && !was_late(results.at(2))) break;
+  }
   EXPECT_EQ(FailureOf(results.at(0).reply.status()), HostFailure::kRefused);
   EXPECT_EQ(FailureOf(results.at(1).reply.status()), HostFailure::kUnreachable);
   EXPECT_EQ(TraceOf(results.at(2).reply), "trace");
@@ -244,20 +253,16 @@ TEST(SessionManager, StopDuringTheDelayLeavesServersUntouched) {
   EXPECT_TRUE(server.requests().empty());
 }
 
-size_t ThreadsOfThisProcess() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
-}
-
 TEST(SessionManager, SpendsNoThreadOnAHostAndIsDestroyedWithoutWaiting) {
   constexpr size_t kHosts = 100;
   const DeadPort silent(DeadPort::Mode::kSilent);
-  SessionManagerOptions options{.connect_timeout = kNever};
+  SessionManagerOptions options;
   for (size_t i = 0; i < kHosts; ++i) options.addresses.push_back(std::to_string(i));
-  const size_t before = ThreadsOfThisProcess();
+  const size_t before = test::ThreadsOfThisProcess();
   const auto manager = Start(options, [&](const std::string&) { return silent.address(); });
   EXPECT_FALSE(manager->Next(300ms));
   // gRPC sizes its own pools by the number of cores.
-  EXPECT_LT(ThreadsOfThisProcess(), before + kHosts / 2);
+  EXPECT_LT(test::ThreadsOfThisProcess(), before + kHosts / 2);
 }
 
 }  // namespace

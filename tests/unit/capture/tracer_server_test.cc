@@ -1,7 +1,6 @@
 // The library's server and its client, against each other.
 #include <gmock/gmock.h>
 
-#include <filesystem>
 #include <future>
 #include <thread>
 
@@ -136,10 +135,7 @@ TEST(TracerServer, DoesNotShareItsPort) {
 
 TEST(TracerServer, ManyShareTheirThreadsAndEachHasItsOwnTrace) {
   constexpr size_t kHosts = 100;
-  const auto threads = [] {
-    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
-  };
-  const auto before = threads();
+  const size_t before = test::ThreadsOfThisProcess();
   std::vector<TracedHost> hosts(kHosts);
   SessionManagerOptions options{.duration = 0ms, .connect_timeout = kNever, .reply_memory = 1};
   for (const TracedHost& host : hosts) options.addresses.push_back(host.Address());
@@ -148,7 +144,7 @@ TEST(TracerServer, ManyShareTheirThreadsAndEachHasItsOwnTrace) {
     hosts[i].AwaitRecording();
     for (size_t event = 0; event < i; ++event) tracer::Counter("queue", 1, hosts[i].recorder);
   }
-  EXPECT_LT(threads() - before, kHosts / 2);
+  EXPECT_LT(test::ThreadsOfThisProcess(), before + kHosts / 2);
   manager->Stop(kNever);
   const std::vector<HostResult> results = manager->WaitForCompletion();
   for (size_t i = 0; i < kHosts; ++i) EXPECT_EQ(TraceIn(results.at(i).reply).EventCount(), i);
