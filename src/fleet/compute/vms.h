@@ -32,8 +32,6 @@ class Vms {
   // One that Ctrl-C does not stop, for what must not be left half done.
   Vms Uninterruptible() const;
 
-  const Gcloud& gcloud() const { return gcloud_; }
-
   // The user's extras for that command, if it is the one that they typed. Those that choose an
   // account or a configuration are left out: they go to every call.
   Words ExtrasFor(ProviderContext::Command command) const;

@@ -41,9 +41,8 @@ std::string_view BundleArchitecture();
 // verifies it and unpacks it. Its only inputs are those of FetchEnvironment, and
 // STORAGE_EMULATOR_HOST and GCE_METADATA_HOST if they are set. It needs no root, and writes only
 // under its folder. On failure its output is one line with the cause and the remedy, and it exits
-// with kFetchDenied if the bucket may not be read.
+// with status 77 if the bucket may not be read.
 std::string_view FetchScript();
-inline constexpr int kFetchDenied = 77;
 
 // Afterwards the program is at ProgramIn(folder).
 NamedValues FetchEnvironment(const StagedBundle& bundle, std::string_view folder);

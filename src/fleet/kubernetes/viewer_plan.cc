@@ -1,7 +1,5 @@
 #include "fleet/kubernetes/viewer_plan.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <functional>

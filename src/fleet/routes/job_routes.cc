@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/open_file_limit.h"
 #include "base/text.h"
 #include "capture/failure.h"
 #include "capture/probe_hosts.h"

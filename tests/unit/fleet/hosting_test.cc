@@ -38,7 +38,6 @@ TEST(StartupScriptTest, AgreesWithTheClient) {
   const std::string script(embedded::kStartupScript);
   EXPECT_THAT(script, HasSubstr("port=" + std::to_string(kVmViewerPort)));
   EXPECT_THAT(script, HasSubstr(std::string(kReportNamespace) + "/" + std::string(kReportKey)));
-  EXPECT_THAT(std::string(FetchScript()), HasSubstr("denied=" + std::to_string(kFetchDenied)));
 }
 
 TEST(ArchiveTest, RefusesANameThatTarWouldCut) {
