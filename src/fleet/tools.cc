@@ -37,6 +37,15 @@ constexpr std::array<Symptom, 16> kSymptoms = {{
 
 }  // namespace
 
+void ToolOptions::TraceCommand(const Subprocess& call) const {
+  if (trace) trace("+ " + CommandText(call.arguments));
+}
+
+void ToolOptions::TraceOutput(std::string_view printed) const {
+  if (!trace) return;
+  for (const std::string_view line : Split(printed, "\r\n")) trace(std::string(line));
+}
+
 std::string CommandText(const Words& arguments) {
   Words quoted;
   std::ranges::transform(arguments, std::back_inserter(quoted), ShellQuote);
@@ -73,13 +82,11 @@ absl::Status Tool::Explained(const absl::Status& failure_to_run, const Subproces
 }
 
 absl::StatusOr<SubprocessResult> Tool::Try(const Subprocess& call) const {
-  if (options_.trace) options_.trace("+ " + CommandText(call.arguments));
+  options_.TraceCommand(call);
   absl::StatusOr<SubprocessResult> result = RunSubprocess(call);
   if (!result.ok()) return Explained(result.status(), call);
-  if (options_.trace) {
-    const std::string printed = result->out + result->err;
-    for (const std::string_view line : Split(printed, "\r\n")) options_.trace(std::string(line));
-  }
+  options_.TraceOutput(result->out);
+  options_.TraceOutput(result->err);
   return result;
 }
 
@@ -90,7 +97,7 @@ absl::StatusOr<std::string> Tool::Run(const Subprocess& call) const {
 }
 
 absl::StatusOr<std::unique_ptr<ChildProcess>> Tool::Start(const Subprocess& call) const {
-  if (options_.trace) options_.trace("+ " + CommandText(call.arguments));
+  options_.TraceCommand(call);
   absl::StatusOr<std::unique_ptr<ChildProcess>> child = ChildProcess::Start(call);
   if (!child.ok()) return Explained(child.status(), call);
   return child;

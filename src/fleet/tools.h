@@ -5,6 +5,7 @@
 #include <chrono>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/status.h"
@@ -27,6 +28,10 @@ struct ToolOptions {
   std::function<void(const std::string& text)> trace;
   // If set, is polled, and ends the call with CANCELLED. Clean-up needs a copy without it.
   std::function<bool()> cancelled;
+
+  // These two do nothing unless `trace` is set.
+  void TraceCommand(const Subprocess& call) const;
+  void TraceOutput(std::string_view printed) const;
 };
 
 // The command as a person would type it.

@@ -114,7 +114,7 @@ absl::StatusOr<Record> Records::Start(Record record, const Subprocess& command) 
   }
 
   fs::remove(PathOf(record, ".log"), error);
-  if (context_.tools.trace) context_.tools.trace("+ " + CommandText(command.arguments));
+  context_.tools.TraceCommand(command);
   FP_ASSIGN_OR_RETURN(const pid_t pid, StartDetached(command, PathOf(record, ".log")));
   const absl::Status recorded = [&]() -> absl::Status {
     FP_ASSIGN_OR_RETURN(record.process, ProcessIdentity::Of(pid));
@@ -160,10 +160,7 @@ absl::StatusOr<Record> Records::Launch(Record record, const Subprocess& command,
   }
   FP_ASSIGN_OR_RETURN(Record started, Start(std::move(record), command));
   const absl::Status status = Await(started, command, timeout, is_up);
-  if (context_.tools.trace) {
-    const std::string log = ReadSmallFile(PathOf(started, ".log"));
-    for (const std::string_view line : Split(log, "\r\n")) context_.tools.trace(std::string(line));
-  }
+  context_.tools.TraceOutput(ReadSmallFile(PathOf(started, ".log")));
   if (status.ok()) return started;
   const absl::Status removed = Remove(started);
   if (!removed.ok()) context_.progress->PrintLine(MessageOf(removed));

@@ -76,10 +76,8 @@ absl::Status TunnelProcess::Explain(const absl::Status& failure, Clock::time_poi
 
 std::string TunnelProcess::TakeComplaint() {
   SubprocessResult& result = child_->result();
-  if (const auto& trace = tool_->options().trace) {
-    const std::string printed = result.out + result.err;
-    for (const std::string_view line : Split(printed, "\r\n")) trace(std::string(line));
-  }
+  tool_->options().TraceOutput(result.out);
+  tool_->options().TraceOutput(result.err);
   const SubprocessResult cause{.exit_status = result.exit_status, .err = CauseIn(result.err)};
   result.out.clear();
   result.err.clear();
