@@ -52,6 +52,8 @@ std::string CommandText(const Words& arguments) {
   return fmt::format("{}", fmt::join(quoted, " "));
 }
 
+std::string_view FlagName(std::string_view word) { return word.substr(0, word.find('=')); }
+
 absl::Status ToolError(const Subprocess& call, const SubprocessResult& result) {
   // gcloud's progress and advice come before its error.
   std::string_view text = result.err;

@@ -37,6 +37,9 @@ struct ToolOptions {
 // The command as a person would type it.
 std::string CommandText(const Words& arguments);
 
+// "--name" of "--name=value".
+std::string_view FlagName(std::string_view word);
+
 // Thread-safe.
 class Tool {
  public:

@@ -6,12 +6,12 @@
 #include <initializer_list>
 #include <map>
 
+#include "fleet/hosting/vm.h"
+
 namespace fleetprof::fleet::compute {
 namespace {
 
 using Dictionary = std::map<std::string, std::string>;
-
-constexpr std::string_view kScriptKey = "startup-script";
 
 // gcloud separates entries by commas, or by the text between a leading pair of carets.
 absl::StatusOr<Dictionary> ParseDictionary(const std::string& flag) {
@@ -74,17 +74,15 @@ Words Defaults(const VmDescription& vm, const Words& extras) {
 
 }  // namespace
 
-std::string_view FlagName(std::string_view word) { return word.substr(0, word.find('=')); }
-
 absl::StatusOr<CreateFlags> CreateFlagsFor(const VmDescription& vm, const Words& extras) {
   CreateFlags result{.flags = Defaults(vm, extras)};
   std::map<std::string, Dictionary, std::less<>> merged = {
       {"--labels", {vm.labels.begin(), vm.labels.end()}},
       {"--metadata", {vm.metadata.begin(), vm.metadata.end()}},
-      {"--metadata-from-file", {{std::string(kScriptKey), "/dev/stdin"}}}};
+      {"--metadata-from-file", {{hosting::kStartupScriptKey, "/dev/stdin"}}}};
   Dictionary& metadata = merged["--metadata"];
-  result.input = metadata[std::string(kScriptKey)];
-  metadata.erase(std::string(kScriptKey));
+  result.input = metadata[hosting::kStartupScriptKey];
+  metadata.erase(hosting::kStartupScriptKey);
 
   for (const std::string& extra : extras) {
     const auto dictionary = merged.find(FlagName(extra));

@@ -2,15 +2,11 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "fleet/hosting/bundle.h"
 #include "fleet/tools.h"
 
 namespace fleetprof::fleet::compute {
-
-// "--name" of "--name=value".
-std::string_view FlagName(std::string_view word);
 
 struct VmDescription {
   std::string machine_type;

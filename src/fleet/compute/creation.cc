@@ -11,6 +11,7 @@
 #include "base/time.h"
 #include "fleet/compute/create_arguments.h"
 #include "fleet/compute/vms.h"
+#include "fleet/zone.h"
 #include "store/store.h"
 
 namespace fleetprof::fleet::compute {

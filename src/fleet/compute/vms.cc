@@ -1,18 +1,17 @@
 #include "fleet/compute/vms.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/text.h"
-#include "fleet/compute/create_arguments.h"
+#include "fleet/zone.h"
 #include "store/json_value.h"
 
 namespace fleetprof::fleet::compute {
 namespace {
-
-constexpr std::string_view kDirectoryKey = "xprofiler_log_directory";
 
 constexpr std::array<std::string_view, 5> kFlagsForEveryCall = {
     "--access-token-file", "--account", "--billing-project", "--configuration",
@@ -24,15 +23,11 @@ bool IsForEveryCall(const std::string& extra) {
 
 std::string DirectoryOf(const JsonValue& vm) {
   for (const JsonValue& item : vm["metadata"]["items"].Items()) {
-    if (item["key"].Text() == kDirectoryKey) return item["value"].Text();
+    if (item["key"].Text() == hosting::kLogDirectoryKey) return item["value"].Text();
   }
   // Old releases kept it in a label, which can hold no slash.
-  std::string path = vm["labels"][std::string(kDirectoryKey)].Text();
-  constexpr std::string_view kSlash = "--slash--";
-  for (size_t at = 0; (at = path.find(kSlash, at)) != std::string::npos;) {
-    path.replace(at, kSlash.size(), "/");
-  }
-  return path.empty() ? "" : "gs://" + path;
+  const std::string path = vm["labels"][hosting::kLogDirectoryKey].Text();
+  return path.empty() ? "" : "gs://" + absl::StrReplaceAll(path, {{"--slash--", "/"}});
 }
 
 std::string StatusOf(const std::string& vm_status, const Instance& instance) {
@@ -44,8 +39,6 @@ std::string StatusOf(const std::string& vm_status, const Instance& instance) {
 }
 
 }  // namespace
-
-std::string RegionOf(const std::string& zone) { return zone.substr(0, zone.rfind('-')); }
 
 std::string ProxyUrl(std::string_view backend, const std::string& zone) {
   return fmt::format("https://{}-dot-{}.notebooks.googleusercontent.com", backend, RegionOf(zone));

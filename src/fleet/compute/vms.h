@@ -18,7 +18,6 @@ inline constexpr std::string_view kFormatLabel = "fleetprof_format";
 // Tells the VM that one `create` made from an older one of the same name.
 inline constexpr std::string_view kCreationLabel = "fleetprof_creation";
 
-std::string RegionOf(const std::string& zone);
 std::string ProxyUrl(std::string_view backend, const std::string& zone);
 
 // The instances in the JSON of `instances list`. Ours that are up have the status "unknown", until

@@ -6,9 +6,9 @@
 namespace fleetprof::hosting {
 
 NamedValues VmMetadata(const StagedBundle& bundle, const Location& log_directory) {
-  return {{"startup-script", std::string(embedded::kStartupScript)},
+  return {{kStartupScriptKey, std::string(embedded::kStartupScript)},
           {"enable-guest-attributes", "TRUE"},
-          {"xprofiler_log_directory", log_directory.text()},
+          {kLogDirectoryKey, log_directory.text()},
           {"fleetprof-bundle", bundle.object.text()},
           {"fleetprof-bundle-sha256", bundle.sha256},
           {"fleetprof-fetch-script", std::string(FetchScript())}};

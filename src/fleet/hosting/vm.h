@@ -12,6 +12,10 @@ namespace fleetprof::hosting {
 // The viewer listens here on the VM's loopback, and asks for no token.
 inline constexpr uint16_t kVmViewerPort = 6006;
 
+// Keys of a VM's metadata. `xprofiler` keeps its log directory under the same one.
+inline constexpr const char* kStartupScriptKey = "startup-script";
+inline constexpr const char* kLogDirectoryKey = "xprofiler_log_directory";
+
 // Every metadata entry that the VM needs: `startup-script`, `enable-guest-attributes`,
 // `xprofiler_log_directory` and those that name the bundle. Values may hold any character, line
 // breaks and commas included. The VM needs the cloud-platform scope and a Debian 12 image.

@@ -30,7 +30,7 @@ class KubernetesProvider final : public Provider {
   absl::StatusOr<std::vector<Instance>> List(const ListRequest&) override {
     if (context_.command != ProviderContext::Command::kCreate) {
       for (const std::string& extra : context_.extras) {
-        cluster_.Note(extra.substr(0, extra.find('=')) + " has no effect with --gke.");
+        cluster_.Note(fmt::format("{} has no effect with --gke.", FlagName(extra)));
       }
     }
     FP_ASSIGN_OR_RETURN(records_, Find());

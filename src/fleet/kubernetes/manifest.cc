@@ -1,5 +1,7 @@
 #include "fleet/kubernetes/manifest.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <utility>
 
 #include "fleet/kubernetes/pod_state.h"
@@ -79,11 +81,7 @@ std::string ManifestText(std::initializer_list<Manifest> objects) {
 }
 
 Words Verbatim(Words words) {
-  for (std::string& word : words) {
-    for (size_t at = word.find('$'); at != std::string::npos; at = word.find('$', at + 2)) {
-      word.insert(at, 1, '$');
-    }
-  }
+  for (std::string& word : words) word = absl::StrReplaceAll(word, {{"$", "$$"}});
   return words;
 }
 

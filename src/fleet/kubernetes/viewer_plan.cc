@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "fleet/zone.h"
 
 namespace fleetprof::fleet::kubernetes {
 namespace {
@@ -59,7 +60,7 @@ std::map<std::string, Setter> SettersOf(ViewerPlan& plan) {
 absl::Status ApplyExtras(const Words& extras, ViewerPlan& plan, Words& unused) {
   const std::map<std::string, Setter> setters = SettersOf(plan);
   for (const std::string& extra : extras) {
-    const size_t equals = std::min(extra.find('='), extra.size());
+    const size_t equals = FlagName(extra).size();
     std::string name = extra.substr(0, equals);
     std::ranges::replace(name, '_', '-');
     const auto setter = setters.find(name);
@@ -81,7 +82,7 @@ absl::StatusOr<ViewerPlan> PlanViewer(const CreateRequest& request, const Provid
                   .kube_namespace = Cluster::Chosen(context).kube_namespace(),
                   .workload = {.directory = request.log_directory, .image = request.image},
                   .zone = request.zone,
-                  .region = request.zone.substr(0, request.zone.rfind('-'))};
+                  .region = RegionOf(request.zone)};
   FP_RETURN_IF_ERROR(WithContext("--zone", CheckLabelValue(plan.zone)));
   FP_RETURN_IF_ERROR(WithContext("--namespace", CheckName(plan.kube_namespace)));
   FP_RETURN_IF_ERROR(ApplyExtras(context.extras, plan, unused));

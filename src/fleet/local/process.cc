@@ -17,7 +17,7 @@
 #include "base/text.h"
 #include "base/this_machine.h"
 #include "base/unique_fd.h"
-#include "fleet/local/small_file.h"
+#include "fleet/small_file.h"
 
 namespace fleetprof::fleet {
 namespace {
@@ -44,7 +44,6 @@ std::optional<ProcessState> StateOf(pid_t pid) {
   return ProcessState{.ended = ended, .session = field(6), .start = field(22)};
 }
 
-std::string FirstLineOf(const std::string& path) { return std::string(Trim(ReadSmallFile(path))); }
 std::string HostName() { return FirstLineOf("/proc/sys/kernel/hostname"); }
 
 std::vector<ProcessIdentity> MembersOf(const ProcessIdentity& leader) {

@@ -16,7 +16,7 @@
 #include "base/time.h"
 #include "base/url.h"
 #include "base/user_folders.h"
-#include "fleet/local/small_file.h"
+#include "fleet/small_file.h"
 #include "store/json_value.h"
 #include "store/store.h"
 

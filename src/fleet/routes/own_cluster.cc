@@ -3,24 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <iterator>
 
 #include "base/environment.h"
-#include "base/text.h"
 #include "base/url.h"
+#include "fleet/small_file.h"
 #include "store/http_client.h"
 #include "store/json_value.h"
 
 namespace fleetprof::fleet::routes {
 namespace {
-
-std::string FirstLineOf(const std::string& path) {
-  std::string line;
-  std::ifstream file(path);
-  std::getline(file, line);
-  return std::string(Trim(line));
-}
 
 absl::Status Refusal(const HttpResponse& response, const std::string& kube_namespace) {
   const std::string said =

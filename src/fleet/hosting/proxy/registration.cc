@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "fleet/hosting/files.h"
 #include "fleet/hosting/proxy/identity.h"
+#include "fleet/zone.h"
 #include "store/gcs/oauth.h"
 #include "store/json_value.h"
 
@@ -16,7 +17,7 @@ constexpr int kFileFormat = 1;
 
 absl::StatusOr<std::string> ProxyOfThisRegion() {
   FP_ASSIGN_OR_RETURN(const std::string zone, ZoneOfThisVm());
-  const std::string region = zone.substr(0, zone.rfind('-'));
+  const std::string region = fleet::RegionOf(zone);
   const absl::StatusOr<std::string> list = ReadWholeFile(kListOfProxies);
   if (!list.ok()) return WithContext("cannot read Google's list of proxies", list.status());
   const std::vector<JsonValue> urls =
