@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+
 #include "base/text.h"
 #include "store/profile_names.h"
 
@@ -9,22 +12,22 @@ namespace fleetprof {
 namespace {
 
 struct KnownSuffix {
-  std::string_view suffix;
+  size_t size;
   FileKind kind;
 };
 
-constexpr KnownSuffix kKnownSuffixes[] = {
-    {".xplane.pb", FileKind::kTrace},
-    {".xplane.riegeli", FileKind::kTrace},
-    {".trace.json.gz", FileKind::kCompanion},
-    {".profile-empty", FileKind::kEvents},
-};
-
-const KnownSuffix* SuffixOf(std::string_view name) {
-  for (const KnownSuffix& known : kKnownSuffixes) {
-    if (EndsWithIgnoringCase(name, known.suffix)) return &known;
+std::optional<KnownSuffix> SuffixOf(std::string_view name) {
+  static const auto* const kinds = new std::map<FileKind, Suffixes>{
+      {FileKind::kTrace, ProfileSuffixes()},
+      {FileKind::kCompanion, Suffixes{".trace.json.gz"}},
+      {FileKind::kEvents, Suffixes{".profile-empty"}},
+  };
+  for (const auto& [kind, suffixes] : *kinds) {
+    for (const std::string_view suffix : suffixes) {
+      if (EndsWithIgnoringCase(name, suffix)) return KnownSuffix{suffix.size(), kind};
+    }
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 // This is TensorBoard's own rule.
@@ -34,7 +37,7 @@ bool IsEventFile(std::string_view name) { return name.find("tfevents") != name.n
 
 std::optional<FileKind> KindOf(const Location& file) {
   const std::string_view name = file.Name();
-  if (const KnownSuffix* known = SuffixOf(name)) return known->kind;
+  if (const std::optional<KnownSuffix> known = SuffixOf(name)) return known->kind;
   // Such as the checksums that Hadoop keeps beside every file, and rsync's unfinished copies.
   if (name.starts_with('.')) return std::nullopt;
   if (IsEventFile(name)) return FileKind::kEvents;
@@ -46,8 +49,8 @@ std::optional<FileKind> KindOf(const Location& file) {
 std::string NumberedName(std::string_view name, int number) {
   if (number == 1) return std::string(name);
   size_t stem = name.size();
-  if (const KnownSuffix* known = SuffixOf(name)) {
-    stem -= known->suffix.size();
+  if (const std::optional<KnownSuffix> known = SuffixOf(name)) {
+    stem -= known->size;
   } else if (!IsEventFile(name)) {
     stem = std::min(stem, name.rfind('.'));
   }
