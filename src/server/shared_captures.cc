@@ -55,7 +55,7 @@ void RemoveOldStates(const Location& root) {
 void EndAsLost(Json& state) {
   state.update({{"done", true}, {"progress", nullptr}, {"share", nullptr}});
   for (Json& host : state["hosts"]) {
-    if (host["done"] == true) continue;
+    if (!host.is_object() || host["done"] == true) continue;
     host.update({{"done", true},
                  {"status", "lost"},
                  {"message", "the viewer that ran this capture has gone"},
