@@ -12,8 +12,7 @@ namespace {
 
 // How the GPU tracers say that they ran out of room.
 bool TellsOfLoss(const std::string& warning) {
-  const std::string text = ToLower(warning);
-  return text.find("dropped") != std::string::npos || text.find("too many") != std::string::npos;
+  return ContainsIgnoringCase(warning, "dropped") || ContainsIgnoringCase(warning, "too many");
 }
 
 // A TPU says so in its plane instead.

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <functional>
 #include <map>
 #include <optional>
@@ -14,6 +13,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/number.h"
 
 namespace fleetprof {
 namespace {
@@ -55,10 +55,8 @@ std::optional<std::string> CanonicalNameOrIpv4(std::string_view text) {
 }
 
 std::optional<int> ParsePort(std::string_view text) {
-  int port = 0;
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), port);
-  const bool valid = error == std::errc() && rest == text.end() && port >= 1 && port <= 65535;
-  return valid ? std::optional(port) : std::nullopt;
+  const std::optional<uint16_t> port = NumberIn<uint16_t>(text);
+  return port > 0 ? std::optional<int>(port) : std::nullopt;
 }
 
 }  // namespace

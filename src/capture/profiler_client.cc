@@ -22,7 +22,7 @@ constexpr const char* kTerminateMethod = "/tensorflow.ProfilerService/Terminate"
 constexpr const char* kConnectSessionId = "fleetprof-connect";
 
 bool Mentions(const absl::Status& status, std::string_view words) {
-  return ToLower(MessageOf(status)).find(words) != std::string::npos;
+  return ContainsIgnoringCase(MessageOf(status), words);
 }
 
 // gRPC nests its causes as "a: b: c", and the last is the one in the system's words.
@@ -53,7 +53,7 @@ absl::Status ExplainUnavailable(const absl::Status& status) {
 // TensorFlow words a file error as "<path>; <the system's words>" or "<path> is not a directory".
 bool IsFileError(const absl::Status& status) {
   const auto is_mentioned = [&](int error) {
-    return Mentions(status, "; " + ToLower(std::generic_category().message(error)));
+    return Mentions(status, "; " + std::generic_category().message(error));
   };
   return Mentions(status, "is not a directory") ||
          std::ranges::any_of(std::array{EACCES, EPERM, EROFS, ENOSPC, EDQUOT, ENOENT},

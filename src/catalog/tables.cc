@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <mutex>
 #include <set>
@@ -13,6 +12,7 @@
 #include "base/text.h"
 #include "catalog/load.h"
 #include "catalog/stored/tables.h"
+#include "base/number.h"
 
 namespace fleetprof {
 namespace {
@@ -107,8 +107,8 @@ class TableFiller {
 // Leaves `bound` as it is for empty text.
 bool ParseBound(std::string_view text, int64_t& bound) {
   text = Trim(text);
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), bound);
-  return text.empty() || (error == std::errc() && rest == text.end() && bound >= 0);
+  if (!text.empty()) bound = NumberIn<int64_t>(text).value_or(-1);
+  return text.empty() || bound >= 0;
 }
 
 }  // namespace

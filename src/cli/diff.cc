@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 #include <memory>
 
@@ -14,6 +13,7 @@
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
+#include "base/number.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -29,12 +29,8 @@ struct DiffFlags {
 
 absl::StatusOr<double> ParsePercent(std::string_view text) {
   const std::string_view number = Trim(text.substr(0, text.size() - text.ends_with('%')));
-  const char* const end = number.data() + number.size();
-  double percent = 0;
-  const auto [stop, error] = std::from_chars(number.data(), end, percent);
-  if (error == std::errc() && stop == end && std::isfinite(percent) && percent >= 0) {
-    return percent / 100;
-  }
+  const double percent = NumberIn<double>(number).value_or(NAN);
+  if (std::isfinite(percent) && percent >= 0) return percent / 100;
   return absl::InvalidArgumentError(fmt::format("'{}' is not a percentage, such as 5%", text));
 }
 

@@ -3,18 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "base/time.h"
+#include "base/number.h"
 
 namespace fleetprof::cli {
 
 FlagParser IntegerIn(int low, int high, int* out) {
   return [=](const std::string& text) {
-    const char* end = text.data() + text.size();
-    const auto [rest, error] = std::from_chars(text.data(), end, *out);
-    if (error == std::errc() && rest == end && *out >= low && *out <= high) return absl::OkStatus();
+    if (const auto number = NumberIn<int>(text); number && *number >= low && *number <= high) {
+      *out = *number;
+      return absl::OkStatus();
+    }
     return absl::InvalidArgumentError(
         fmt::format("'{}' is not a whole number from {} to {}", text, low, high));
   };

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/hardware/counters.h"
+#include "analysis/labels.h"
 #include "query/tables.h"
 
 namespace fleetprof::sql {

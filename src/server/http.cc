@@ -3,21 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "base/url.h"
+#include "base/number.h"
 
 namespace fleetprof {
 namespace {
-
-template <typename T>
-bool ParseWhole(std::string_view text, T& value) {
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && rest == text.end();
-}
 
 int HttpStatusOf(const absl::Status& status) {
   if (absl::IsInvalidArgument(status)) return 400;
@@ -102,8 +96,8 @@ absl::StatusOr<std::string> Query::Text(const std::string& name) const {
 absl::StatusOr<double> Query::Number(const std::string& name) const {
   FP_ASSIGN_OR_RETURN(const std::string text, Text(name));
   constexpr double kLargest = 1e19;
-  double number = 0;
-  if (ParseWhole(text, number) && std::abs(number) <= kLargest) return number;
+  const double number = NumberIn<double>(text).value_or(NAN);
+  if (std::abs(number) <= kLargest) return number;
   return absl::InvalidArgumentError(fmt::format("{}: '{}' is not a number in range", name, text));
 }
 
@@ -113,8 +107,7 @@ absl::StatusOr<uint32_t> Query::Index(const std::string& name) const {
 }
 
 absl::StatusOr<uint32_t> ParseIndex(std::string_view text, std::string_view parameter) {
-  uint32_t index = 0;
-  if (ParseWhole(text, index)) return index;
+  if (const auto index = NumberIn<uint32_t>(text)) return *index;
   return absl::InvalidArgumentError(fmt::format("{}: '{}' is not a whole number", parameter, text));
 }
 

@@ -1,13 +1,11 @@
 #include "tracer/timed_window.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <mutex>
 
 #include "tracer/scheduler.h"
 #include "tracer/xspace_writer.h"
+#include "base/this_machine.h"
 
 namespace fleetprof::tracer {
 namespace {
@@ -75,11 +73,6 @@ absl::StatusOr<std::shared_ptr<Window>> StartTimedWindow(
 Clock::time_point StartTimeOf(const SessionOptions& options) {
   const std::chrono::nanoseconds wanted(std::min(options.start_timestamp_ns, kLatestStartNs));
   return std::max(Clock::time_point(wanted), Clock::now());
-}
-
-std::string MachineName() {
-  std::array<char, 256> name{};
-  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
 }
 
 }  // namespace fleetprof::tracer

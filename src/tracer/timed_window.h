@@ -26,6 +26,4 @@ absl::StatusOr<std::shared_ptr<Window>> StartTimedWindow(
 // When a window with these options would open.
 std::chrono::system_clock::time_point StartTimeOf(const SessionOptions& options);
 
-std::string MachineName();
-
 }  // namespace fleetprof::tracer

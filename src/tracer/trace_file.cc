@@ -10,6 +10,7 @@
 
 #include "base/unique_fd.h"
 #include "tracer/timed_window.h"
+#include "base/this_machine.h"
 
 namespace fleetprof::tracer {
 namespace {

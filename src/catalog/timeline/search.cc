@@ -64,7 +64,7 @@ class Matches::Pattern {
   }
 
   bool Fits(std::string_view name) const {
-    return whole_ ? name == text_ : ToLower(name).find(text_) != std::string::npos;
+    return whole_ ? name == text_ : ContainsIgnoringCase(name, text_);
   }
 
   bool whole_;

@@ -1,13 +1,13 @@
 #include "fleet/kubernetes/viewer_plan.h"
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 #include <map>
 
 #include "base/random.h"
 #include "base/text.h"
 #include "fleet/zone.h"
+#include "base/number.h"
 
 namespace fleetprof::fleet::kubernetes {
 namespace {
@@ -22,8 +22,8 @@ absl::Status AnyText(std::string_view) { return absl::OkStatus(); }
 
 absl::Status SetPort(uint16_t& port, const std::string& value) {
   constexpr uint16_t kFirstUnprivileged = 1024;
-  const auto [rest, error] = std::from_chars(value.data(), value.data() + value.size(), port);
-  if (error == std::errc() && *rest == '\0' && port >= kFirstUnprivileged) return absl::OkStatus();
+  port = NumberIn<uint16_t>(value).value_or(0);
+  if (port >= kFirstUnprivileged) return absl::OkStatus();
   return absl::InvalidArgumentError("the viewer is not root, so give a port from 1024 to 65535");
 }
 

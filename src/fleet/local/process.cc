@@ -44,8 +44,6 @@ std::optional<ProcessState> StateOf(pid_t pid) {
   return ProcessState{.ended = ended, .session = field(6), .start = field(22)};
 }
 
-std::string HostName() { return FirstLineOf("/proc/sys/kernel/hostname"); }
-
 std::vector<ProcessIdentity> MembersOf(const ProcessIdentity& leader) {
   std::vector<ProcessIdentity> members;
   std::error_code error;
@@ -77,7 +75,7 @@ void Signal(const ProcessIdentity& process, int signal_number) {
 absl::StatusOr<ProcessIdentity> ProcessIdentity::Of(pid_t pid) {
   const std::optional<ProcessState> state = StateOf(pid);
   if (!state) return absl::NotFoundError(fmt::format("/proc does not show process {}", pid));
-  return ProcessIdentity{pid, state->start, BootId(), HostName()};
+  return ProcessIdentity{pid, state->start, BootId(), MachineName()};
 }
 
 bool ProcessIdentity::IsRunning() const {
@@ -85,7 +83,7 @@ bool ProcessIdentity::IsRunning() const {
   return state && !state->ended && state->start == start && boot == BootId();
 }
 
-bool ProcessIdentity::IsElsewhere() const { return boot != BootId() && host != HostName(); }
+bool ProcessIdentity::IsElsewhere() const { return boot != BootId() && host != MachineName(); }
 
 absl::Status StopSession(const ProcessIdentity& leader) {
   const std::vector<ProcessIdentity> members = MembersOf(leader);

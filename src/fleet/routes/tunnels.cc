@@ -65,7 +65,7 @@ absl::Status TunnelProcess::Explain(const absl::Status& failure, Clock::time_poi
   bool ended = Drain();
   while (!ended && said.empty() && Clock::now() < deadline) ended = Drain();
   if (!ended && said.empty()) return failure;
-  const bool refused = ToLower(said).find("connection refused") != std::string::npos;
+  const bool refused = ContainsIgnoringCase(said, "connection refused");
   const std::string complaint = TakeComplaint();
   absl::Status cause =
       refused ? HostError(HostFailure::kRefused, "nothing listens on that port")
