@@ -34,6 +34,7 @@
 #include "server/table_query.h"
 #include "server/timeline/replies.h"
 #include "store/s3/address.h"
+#include "base/size.h"
 
 namespace fleetprof::test {
 namespace {
@@ -74,6 +75,12 @@ bool TryDuration(std::string_view text) {
   const auto duration = ParseDuration(text);
   Require(!duration.ok() || duration->count() >= 0);
   return duration.ok();
+}
+
+bool TrySize(std::string_view text) {
+  const auto size = ParseSize(text);
+  Require(!size.ok() || *size >= 1'000'000);
+  return size.ok();
 }
 
 bool TryEscapes(std::string_view text) {
@@ -227,6 +234,7 @@ const std::vector<Parser>& Parsers() {
       {TryLocation, {"GS://bucket/a//b/", "s3://b", "file:///a/./b", "~/logs/"}},
       {TryEndpoint, {"https://minio.example:9000/base/", "http://[::1]:9"}},
       {TryDuration, {"2000", " 1.5 MIN"}},
+      {TrySize, {"2G", "1.5 GiB"}},
       {TryEscapes,
        {"worker10 a%2Fb+é\xff\x1b", "jit(f)/transpose(jvp(a))/add_1:", "Iterator::Map"}},
       {TryIpRange, {"10.0.0.0/8", "fc00::/7", "::ffff:1.2.3.4/120"}},

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/spill_file.h"
 #include "support/temp_dir.h"
+#include "base/size.h"
 
 namespace fleetprof {
 namespace {
@@ -32,6 +33,12 @@ TEST(ContainerMemory, IsAtTheTopInsideAContainerOfEitherVersion) {
   EXPECT_EQ(ContainerMemory(root.location().text()), 2000);
   root.Write("proc/self/cgroup", "5:cpu:/docker/id\n4:blkio,memory:/docker/id\n");
   EXPECT_EQ(ContainerMemory(root.location().text()), 1000);
+}
+
+TEST(ParseSize, TellsPowersOfTenFromPowersOfTwo) {
+  EXPECT_EQ(ParseSize("2G").value(), 2'000'000'000);
+  EXPECT_EQ(ParseSize("1.5 GiB").value(), 3 << 29);
+  EXPECT_EQ(ParseSize("5000000").value(), 5'000'000);
 }
 
 TEST(SpillFile, BlocksKeepTheirBytesWhileOthersComeAndGo) {
