@@ -27,7 +27,7 @@ std::string Abridged(std::string_view text) {
 
 // Three significant digits, or all that a large number has before its point.
 std::string Decimal(double number) {
-  if (std::abs(number) < 99.5 || std::abs(number) > 1e18) return fmt::format("{:.3g}", number);
+  if (std::abs(number) < 99.95 || std::abs(number) > 1e18) return fmt::format("{:.3g}", number);
   return (number < 0 ? "-" : "") + FormatCount(std::llround(std::abs(number)));
 }
 

@@ -23,6 +23,7 @@ test("cells read as in a terminal", () => {
   assert.equal(formatCell(999_600, "large_count"), "1 M");
   assert.equal(formatCell(-2048, "bytes"), "-2.0 kB");
   assert.equal(formatCell(12345.6, "decimal"), "12,346");
+  assert.equal(formatCell(99.7, "decimal"), "99.7");
   assert.equal(formatCell(12345, "number"), "12345");
   assert.equal(formatCell(null, "count"), "–");
 });

@@ -17,6 +17,11 @@ TEST(TableText, AlignsColumnsAndTellsAbsentFromZero) {
             "b         0 ms\n");
 }
 
+TEST(TableText, KeepsThreeDigitsUpToAHundred) {
+  const Table table{.columns = {{"rate", Unit::kDecimal}}, .rows = {{99.7}, {99.96}}};
+  EXPECT_EQ(ToText(table), "rate\n99.7\n 100\n");
+}
+
 Table Awkward() {
   return {.columns = {{"name", Unit::kText}, {"n", Unit::kNumber}, {"ok", Unit::kFlag}},
           .rows = {{"=1+1", int64_t{-2}, true}, {"a,\"b\"\xff", 0.1 + 0.2, Cell()}}};

@@ -58,7 +58,7 @@ function threeDigits(value: number): string {
 }
 
 function decimal(value: number): string {
-  return Math.abs(value) < 99.5 ? threeDigits(value) : formatCount(Math.round(value));
+  return Math.abs(value) < 99.95 ? threeDigits(value) : formatCount(Math.round(value));
 }
 
 function rounded(count: number): string {
