@@ -42,6 +42,7 @@ void NoteLosses(const Trace& trace, HostSummary& summary) {
 }  // namespace
 
 HostSummary Outline(std::string name, const Trace& trace, const Labels& labels) {
+  absl::Status unlinked;
   HostSummary summary{
       .name = std::move(name),
       .events = trace.EventCount(),
@@ -50,7 +51,10 @@ HostSummary Outline(std::string name, const Trace& trace, const Labels& labels) 
       .origin_unix_ns = trace.origin_unix_ns,
       .extent = {trace.begin, trace.end},
       .warnings = trace.warnings,
-      .steps = FindSteps(trace, labels)};
+      .steps = FindSteps(trace, labels, unlinked)};
+  if (!unlinked.ok()) {
+    summary.warnings.push_back("steps are not tied to their launches: " + MessageOf(unlinked));
+  }
   NoteLosses(trace, summary);
   if (!labels.warning().empty()) summary.warnings.push_back(labels.warning());
   if (summary.events == 0) {

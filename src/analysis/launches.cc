@@ -89,9 +89,10 @@ std::pair<std::vector<EventRef>, std::vector<size_t>> MarkersOf(const Steps& ste
 
 // A TPU's program is enqueued from another thread, whenever its inputs are ready, so only the
 // links between events tell who asked for it.
-Launches TpuLaunches(const Steps& steps, const Trace& trace) {
+Launches TpuLaunches(const Steps& steps, const Trace& trace, absl::Status& unlinked) {
   Launches launches(steps.list.size() + 1);
   const absl::StatusOr<Links> links = Links::Build(trace);
+  unlinked = links.status();
   if (!links.ok()) return launches;
   const auto [markers, marked_steps] = MarkersOf(steps, trace);
   Owners owners(*links, markers);
@@ -139,12 +140,12 @@ std::optional<int64_t> LagOfLaunches(const Launches& launches, const Steps& step
 
 }  // namespace
 
-HostSteps FollowLaunches(Steps marked, const Trace& trace, const Labels& labels) {
+HostSteps FollowLaunches(Steps marked, const Trace& trace, const Labels& labels, absl::Status& unlinked) {
   HostSteps steps{marked};
   if (labels.unit_count() == 0 || !labels.PlaneOfUnit(0).IsAccelerator()) return steps;
   const Launches launches = labels.PlaneOfUnit(0).kind == Plane::Kind::kGpu
                                 ? GpuLaunches(marked, trace, labels)
-                                : TpuLaunches(marked, trace);
+                                : TpuLaunches(marked, trace, unlinked);
   const auto works = [](const Launched& launched) { return launched.work.has_value(); };
   if (std::none_of(launches.begin() + 1, launches.end(), works)) return steps;
 
@@ -170,9 +171,9 @@ HostSteps FollowLaunches(Steps marked, const Trace& trace, const Labels& labels)
   return steps;
 }
 
-void NumberAfterLaunches(const Steps& marked, const Trace& trace, HostSteps& steps) {
+void NumberAfterLaunches(const Steps& marked, const Trace& trace, HostSteps& steps, absl::Status& unlinked) {
   if (!marked.numbered) return;
-  const std::optional<int64_t> lag = LagOfLaunches(TpuLaunches(marked, trace), steps);
+  const std::optional<int64_t> lag = LagOfLaunches(TpuLaunches(marked, trace, unlinked), steps);
   const Interval launched = marked.Span();
   constexpr int64_t kLargestNumber = INT64_MAX / 2;
   if (!lag || marked.list.back().number > kLargestNumber ||

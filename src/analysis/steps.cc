@@ -183,13 +183,13 @@ std::optional<size_t> Steps::At(Picos time) const {
   return found - list.begin();
 }
 
-HostSteps FindSteps(const Trace& trace, const Labels& labels) {
+HostSteps FindSteps(const Trace& trace, const Labels& labels, absl::Status& unlinked) {
   Steps marked = StepsOfHost(trace);
   HostSteps steps = StepsOfDevices(trace, Plane::Kind::kTpu);
   if (!steps.list.empty()) {
-    NumberAfterLaunches(marked, trace, steps);
+    NumberAfterLaunches(marked, trace, steps, unlinked);
   } else if (!marked.list.empty()) {
-    steps = FollowLaunches(std::move(marked), trace, labels);
+    steps = FollowLaunches(std::move(marked), trace, labels, unlinked);
   } else {
     steps = StepsOfDevices(trace, Plane::Kind::kGpu);
   }

@@ -69,7 +69,8 @@ struct HostSteps : Steps {
 };
 
 // Takes the first of these that exists: a TPU's Steps line, markers on the host, a GPU's stored
-// Steps line, the runs of the program that takes the most time.
-HostSteps FindSteps(const Trace& trace, const Labels& labels);
+// Steps line, the runs of the program that takes the most time. If the links from a TPU's work to
+// its launches cannot be read, the steps do without them and `unlinked` says why.
+HostSteps FindSteps(const Trace& trace, const Labels& labels, absl::Status& unlinked);
 
 }  // namespace fleetprof

@@ -98,7 +98,7 @@ TEST(StepEdges, AGpuStepLiesWhereItsKernelsRan) {
   EXPECT_EQ(summary.step_ms, 10);
 }
 
-TEST(StepEdges, ATpusStepsTakeTheNumbersOfTheirLaunches) {
+XSpaceBuilder LaunchedTpuCapture() {
   XSpaceBuilder space = TpuCapture(0, 19);
   for (int64_t step = 0; step < 4; ++step) {
     const Stats consumes = {{"_ct", int64_t{12}}, {"_c", step}};
@@ -110,10 +110,24 @@ TEST(StepEdges, ATpusStepsTakeTheNumbersOfTheirLaunches) {
         .Add("train", step * kMs, kMs, {{"step_num", 500 + step}})
         .Add("Execute", step * kMs, kUs, {{"_pt", int64_t{12}}, {"_p", step}});
   }
+  return space;
+}
+
+TEST(StepEdges, ATpusStepsTakeTheNumbersOfTheirLaunches) {
   std::vector<int64_t> numbers;
-  const HostSummary host = SummaryOf("host", space);
+  const HostSummary host = SummaryOf("host", LaunchedTpuCapture());
   for (const Step& step : host.steps.list) numbers.push_back(step.number);
   EXPECT_THAT(numbers, ElementsAre(500, 501, 502, 503));
+}
+
+TEST(StepEdges, LaunchesThatCannotBeReadAreOwnedUpTo) {
+  const TempDir dir;
+  const Location file = dir.Write("host.xplane.pb", LaunchedTpuCapture().Bytes());
+  const Trace trace = ReadXSpace(StoreFor(file).Open(file).value(), 4096).value();
+  dir.Write("host.xplane.pb", "");
+  const HostSummary host = Summarise("host", trace, Labels(trace));
+  EXPECT_FALSE(host.steps.numbered);
+  EXPECT_THAT(host.warnings, testing::Contains(HasSubstr("steps are not tied to their launches")));
 }
 
 TEST(StepEdges, DroppedEventsMakeTotalsPartialAndAreNotCalledIdleTime) {
