@@ -137,11 +137,14 @@ class Advisor {
   void AdviseOnCompilation() {
     Finding finding{.kind = "compilation", .table = "compilations"};
     const Compilation* longest = nullptr;
+    double step_ms = whole_ms_;
     for (size_t h = 0; h < fleet_.hosts.size(); ++h) {
       const HostRow& row = summary_.hosts[h];
       // On any host, since the others then wait for it.
-      if (per_step_ && row.breakdown && row.breakdown->per_step) {
-        finding.cost_ms = std::max(finding.cost_ms, row.breakdown->times.compile);
+      if (per_step_ && row.breakdown && row.breakdown->per_step &&
+          row.breakdown->times.compile > finding.cost_ms) {
+        finding.cost_ms = row.breakdown->times.compile;
+        step_ms = std::max(whole_ms_, row.breakdown->times.Total());
       }
       for (const Compilation& each : fleet_.hosts[h].compilations) {
         if (longest != nullptr && each.span.length() <= longest->span.length()) continue;
@@ -156,7 +159,7 @@ class Advisor {
         "Compilation takes {}{}: capture after the warm-up, or keep shapes from changing.",
         Cost(finding.cost_ms),
         longest->function.empty() ? "" : ", longest for " + longest->function);
-    Offer(kLeastCompile, std::move(finding));
+    Offer(kLeastCompile, std::move(finding), step_ms);
   }
 
   void AdviseOnInput() {

@@ -130,6 +130,21 @@ TEST(StepEdges, LaunchesThatCannotBeReadAreOwnedUpTo) {
   EXPECT_THAT(host.warnings, testing::Contains(HasSubstr("steps are not tied to their launches")));
 }
 
+TEST(StepEdges, CompilationIsAShareOfItsOwnHostsStep) {
+  XSpaceBuilder slow, quick;
+  for (int64_t step = 0; step < 4; ++step) {
+    for (auto [space, length] : {std::pair(&slow, 100 * kMs), {&quick, 10 * kMs}}) {
+      space->Thread("python").Add("train", step * length, length, {{"step_num", step}});
+      space->Thread("python").Add("dot", step * length, kMs, {{"hlo_op", "dot"}});
+    }
+    slow.Thread("python").Add("backend_compile", (100 * step + 10) * kMs, 80 * kMs);
+  }
+  const std::vector<HostSummary> hosts = {SummaryOf("slow", slow), SummaryOf("quick", quick)};
+  const Finding finding = SessionOf(hosts).findings.at(0);
+  EXPECT_EQ(finding.kind, "compilation");
+  EXPECT_DOUBLE_EQ(finding.share, 0.8);
+}
+
 TEST(StepEdges, DroppedEventsMakeTotalsPartialAndAreNotCalledIdleTime) {
   XSpaceBuilder tpu = TpuCapture(0, 24);
   EXPECT_FALSE(SessionOf(tpu).partial);
