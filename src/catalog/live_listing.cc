@@ -104,7 +104,9 @@ bool LiveListing::IsSlow(Time now) const {
 
 const std::shared_ptr<const Listing>& LiveListing::Arranged() {
   if (arranged_) return arranged_;
-  Listing listing = Arrange(root_, files_.All());
+  ListPage found = files_.All();
+  std::ranges::copy(failed_runs_, std::back_inserter(found.problems));
+  Listing listing = Arrange(root_, std::move(found));
   merger_.ForgetWhatIsNotIn(listing);
   if (merging_ == Merging::kOn) listing = merger_.Merge(root_, std::move(listing));
   return arranged_ = std::make_shared<const Listing>(std::move(listing));
@@ -163,6 +165,7 @@ void LiveListing::SearchRoot(Time began) {
   error_ = status;
   if (!status.ok()) return;
   files_.CompleteSearch(began);
+  failed_runs_.clear();
   arranged_ = nullptr;
   complete_as_of_ = began;
   search_took_ = Now() - began - paused;
@@ -173,6 +176,8 @@ void LiveListing::SearchRoot(Time began) {
 
 void LiveListing::SearchRuns(Time began) {
   const std::vector<Location> runs = RunsToWatch();
+  if (runs.empty()) return;
+  std::vector<absl::Status> outcomes(runs.size());
   ConcurrentFor(runs.size(), runs.size(), [&](size_t i) {
     std::vector<FileInfo> found;
     const absl::Status status = search_(runs[i], [&](ListPage page) {
@@ -180,14 +185,28 @@ void LiveListing::SearchRuns(Time began) {
       const std::lock_guard lock(mutex_);
       return !stopping_;
     });
-    const std::lock_guard lock(mutex_);
     // A run that was deleted is an answer too.
-    error_ = absl::IsNotFound(status) ? absl::OkStatus() : status;
-    if (!error_.ok()) return;
+    if (!absl::IsNotFound(status)) outcomes[i] = status;
+    if (!outcomes[i].ok()) return;
+    const std::lock_guard lock(mutex_);
     files_.SetFolder(runs[i], std::move(found), began);
     arranged_ = nullptr;
   });
+  NoteFailures(runs, outcomes);
   ReadWindows(runs);
+}
+
+// If all failed, so has the place as a whole. Otherwise one run must not hide the others.
+void LiveListing::NoteFailures(const std::vector<Location>& runs,
+                               const std::vector<absl::Status>& outcomes) {
+  const std::lock_guard lock(mutex_);
+  const bool any_answered = std::ranges::any_of(outcomes, &absl::Status::ok);
+  error_ = any_answered ? absl::OkStatus() : outcomes.front();
+  failed_runs_.clear();
+  for (size_t i = 0; any_answered && i < runs.size(); ++i) {
+    if (!outcomes[i].ok()) failed_runs_.push_back({runs[i].text(), MessageOf(outcomes[i])});
+  }
+  arranged_ = nullptr;
 }
 
 std::vector<Location> LiveListing::RunsToWatch() {

@@ -80,6 +80,7 @@ class LiveListing {
   void Serve(Job& job, void (LiveListing::*search)(Time));
   void SearchRoot(Time began);
   void SearchRuns(Time began);
+  void NoteFailures(const std::vector<Location>& runs, const std::vector<absl::Status>& outcomes);
   std::vector<Location> RunsToWatch();
 
   const Location root_;
@@ -98,6 +99,7 @@ class LiveListing {
   std::optional<Time> complete_as_of_;
   Duration search_took_{};
   absl::Status error_;
+  std::vector<Problem> failed_runs_;  // While others could be searched.
   std::map<Location, Time> opened_runs_;
   Job root_job_;
   Job runs_job_;

@@ -34,6 +34,7 @@ struct Bucket {
     {
       const std::lock_guard lock(mutex);
       FP_RETURN_IF_ERROR(status);
+      if (folder == denied) return absl::PermissionDeniedError("denied");
       for (const FileInfo& file : files) {
         if (file.location.IsWithin(folder)) page.files.push_back(file);
       }
@@ -60,6 +61,7 @@ struct Bucket {
   std::mutex mutex;
   std::vector<FileInfo> files;
   absl::Status status;
+  std::optional<Location> denied;
   std::atomic<bool> endless = false;
   std::atomic<int> requests = 0;
 };
@@ -121,6 +123,19 @@ TEST(LiveListing, DuringASlowSearchOpenAndRecentRunsStayCurrent) {
   EXPECT_TRUE(
       Eventually([&] { return testing::Value(Names(*listing.Get().listing), is_current); }));
   EXPECT_TRUE(listing.Get().slow);
+}
+
+TEST(LiveListing, AWatchedRunThatCannotBeSearchedIsAProblemOfItsOwn) {
+  Bucket bucket;
+  bucket.Set({Profile("a", "s"), Profile("b", "s"), Profile("c", "s")});
+  bucket.denied = Root().Child("b/plugins/profile");
+  bucket.endless = true;
+  LiveListing listing = bucket.Watch({.sharing = 0s, .patience = 20ms});
+  ASSERT_TRUE(Eventually([&] { return !listing.Get().listing->problems.empty(); }));
+  const Snapshot snapshot = listing.Get();
+  EXPECT_OK(snapshot.error);
+  EXPECT_THAT(snapshot.listing->problems, ElementsAre(Problem{bucket.denied->text(), "denied"}));
+  EXPECT_THAT(Names(*snapshot.listing), UnorderedElementsAre("a/s", "b/s", "c/s"));
 }
 
 TEST(LiveListing, ASearchPausesWhenNoOneIsWatching) {
