@@ -224,6 +224,11 @@ def test_one_bad_file_leaves_the_others_indexed(fleetprof, job):
     assert "empty" in fleetprof("report", job, status=3).stderr
 
 
+def test_indexing_one_session_names_a_profile_that_cannot_be_opened(fleetprof, job):
+    (job / "link.xplane.pb").symlink_to("nowhere")
+    assert "link.xplane.pb" in fleetprof("index", job, "--session", job.name, status=3).stderr
+
+
 def test_a_folder_that_cannot_take_an_index_is_named(fleetprof, job):
     (job / ".fleetprof-index").write_text("in the way")
     assert f"cannot create {job}/.fleetprof-index" in fleetprof("index", job, status=1).stderr

@@ -57,6 +57,14 @@ TEST_F(TimelineTest, AScopeLastsUntilAnOpOutsideItOrALongGap) {
                                                      "a 30-40", "net 500-510", "a 500-510"));
 }
 
+TEST_F(TimelineTest, AnEventOnATrackThatIsNotThereIsAnError) {
+  XSpaceBuilder space;
+  space.Thread("main").Add("work", 0, kUs);
+  const TimelineIndex& index = Load({{"a", space}});
+  EXPECT_EQ(index.EventOf(0, {0, 0, 0}).track->name, "main");
+  EXPECT_THROW(index.EventOf(0, {0, 7, 0}), ReadFailure);
+}
+
 TEST_F(TimelineTest, RunsOfAProgramStayApartAndAnOpsKernelsJoin) {
   XSpaceBuilder space;
   int64_t time = 0;
