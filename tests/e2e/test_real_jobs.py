@@ -4,7 +4,9 @@ import pytest
 from capturing import event_names_in_xprof
 from samples import capture_job
 
-FAST, SLOW = 0.002, 0.082
+# A transfer over gloo can take 40 ms, which a pipelined job hides behind the slow input, and the
+# workers share few cores. The delay is long enough that neither blurs it.
+FAST, SLOW = 0.002, 0.252
 PLANTED_MS = 1000 * (SLOW - FAST)
 
 
@@ -17,7 +19,7 @@ PLANTED_MS = 1000 * (SLOW - FAST)
     ],
 )
 def test_planted_delay_is_recovered(report_of, xprof, tmp_path, program, input_seconds, collective):
-    workers, session = capture_job(tmp_path, program, input_seconds, "-d", "3s")
+    workers, session = capture_job(tmp_path, program, input_seconds, "-d", "4s")
     report = report_of(session)
     slow_host = workers[input_seconds.index(SLOW)].host_name
 
@@ -26,7 +28,6 @@ def test_planted_delay_is_recovered(report_of, xprof, tmp_path, program, input_s
     assert not report["steps"]["inferred"]
     (straggler,) = report["stragglers"]
     assert (straggler["host"], straggler["cause"]) == (slow_host, "load_batch")
-    # The workers share few cores, so the fast ones lose some of their lead to each other.
     assert straggler["lost_ms"] == pytest.approx(PLANTED_MS, rel=0.35)
     assert report["finding"].startswith(slow_host)
     assert report["top_ops"][0]["name"].startswith(collective)
@@ -51,10 +52,10 @@ def test_the_demo_names_its_slow_worker(demo):
 
 def test_a_host_is_compared_only_with_its_own_replica_group(report_of, table, tmp_path):
     # Ranks 1 and 3 are slow together. Neither waits, and neither is late.
-    delays = [FAST, 0.05, SLOW, 0.05]
+    delays = [FAST, 0.15, SLOW, 0.15]
     # Partners are told by ending their calls together, which a busy machine can blur.
     for attempt in range(3):
-        workers, session = capture_job(tmp_path / str(attempt), "jax_groups", delays, "-d", "2s")
+        workers, session = capture_job(tmp_path / str(attempt), "jax_groups", delays, "-d", "4s")
         report = report_of(session)
         waits = [host["collective_wait_ms"] for host in report["hosts"]]
         if None not in waits:
