@@ -288,11 +288,10 @@ std::string AboutStraggler(const Straggler& straggler) {
   const std::string who = devices.empty()
                               ? straggler.host
                               : fmt::format("{} of {}", fmt::join(devices, ", "), straggler.host);
-  const std::string text =
-      fmt::format("{} {} the job up by {} a step ({:.0f}% of {})", who,
-                  devices.size() > 1 ? "hold" : "holds", FormatMilliseconds(straggler.lost_ms),
-                  100 * straggler.lost_ms / straggler.step_ms,
-                  FormatMilliseconds(straggler.step_ms));
+  const std::string text = fmt::format(
+      "{} {} the job up by {} a step ({:.0f}% of {})", who, devices.size() > 1 ? "hold" : "holds",
+      FormatMilliseconds(straggler.lost_ms), 100 * straggler.lost_ms / straggler.step_ms,
+      FormatMilliseconds(straggler.step_ms));
   if (!straggler.cause) return text + ", in code that no span covers";
   return fmt::format("{}: {} takes {} longer there", text, straggler.cause->suspect.name,
                      FormatMilliseconds(straggler.cause->ExcessMs()));

@@ -140,7 +140,8 @@ std::optional<int64_t> LagOfLaunches(const Launches& launches, const Steps& step
 
 }  // namespace
 
-HostSteps FollowLaunches(Steps marked, const Trace& trace, const Labels& labels, absl::Status& unlinked) {
+HostSteps FollowLaunches(Steps marked, const Trace& trace, const Labels& labels,
+                         absl::Status& unlinked) {
   HostSteps steps{marked};
   if (labels.unit_count() == 0 || !labels.PlaneOfUnit(0).IsAccelerator()) return steps;
   const Launches launches = labels.PlaneOfUnit(0).kind == Plane::Kind::kGpu
@@ -171,7 +172,8 @@ HostSteps FollowLaunches(Steps marked, const Trace& trace, const Labels& labels,
   return steps;
 }
 
-void NumberAfterLaunches(const Steps& marked, const Trace& trace, HostSteps& steps, absl::Status& unlinked) {
+void NumberAfterLaunches(const Steps& marked, const Trace& trace, HostSteps& steps,
+                         absl::Status& unlinked) {
   if (!marked.numbered) return;
   const std::optional<int64_t> lag = LagOfLaunches(TpuLaunches(marked, trace, unlinked), steps);
   const Interval launched = marked.Span();

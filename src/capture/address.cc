@@ -12,8 +12,8 @@
 #include <set>
 #include <utility>
 
-#include "base/text.h"
 #include "base/number.h"
+#include "base/text.h"
 
 namespace fleetprof {
 namespace {

@@ -9,10 +9,10 @@
 
 #include "analysis/ops/measure.h"
 #include "analysis/programs/library.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "catalog/load.h"
 #include "catalog/stored/tables.h"
-#include "base/number.h"
 
 namespace fleetprof {
 namespace {

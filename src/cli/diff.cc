@@ -5,6 +5,7 @@
 #include <cmath>
 #include <memory>
 
+#include "base/number.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "catalog/load.h"
@@ -13,7 +14,6 @@
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
-#include "base/number.h"
 
 namespace fleetprof::cli {
 namespace {

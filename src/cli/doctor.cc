@@ -60,11 +60,10 @@ std::string AsJson(const Location& path, const std::vector<Check>& checks,
                {"found", nullptr},
                {"skipped", nullptr}};
   for (const Check& check : checks) {
-    json["checks"].push_back(
-        {{"name", check.name},
-         {"status", NameOf(check.verdict)},
-         {"message", ToValidUtf8(check.message)},
-         {"remedy", TextJson(ToValidUtf8(check.remedy))}});
+    json["checks"].push_back({{"name", check.name},
+                              {"status", NameOf(check.verdict)},
+                              {"message", ToValidUtf8(check.message)},
+                              {"remedy", TextJson(ToValidUtf8(check.remedy))}});
   }
   if (!survey) return Dump(json, 2);
   json["found"] = {{"sessions", survey->sessions.size()},

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/time.h"
 #include "base/number.h"
+#include "base/time.h"
 
 namespace fleetprof::cli {
 

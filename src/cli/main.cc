@@ -3,10 +3,10 @@
 #include <exception>
 #include <new>
 
+#include "base/memory_limit.h"
 #include "cli/commands.h"
 #include "cli/completions.h"
 #include "cli/parser.h"
-#include "base/memory_limit.h"
 
 // The other forms of new and delete call these. A sanitizer brings its own.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/memory_limit.h"
-#include "base/text.h"
 #include "base/size.h"
+#include "base/text.h"
 
 namespace fleetprof::cli {
 namespace {

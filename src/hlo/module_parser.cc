@@ -294,8 +294,7 @@ class Module::Parser {
   void FindUsers() {
     std::vector<std::pair<uint32_t, uint32_t>> edges;
     for (uint32_t i = 0; i < module_.instructions_.size(); ++i) {
-      for (const uint32_t target : module_.instructions_[i].operands)
-        edges.emplace_back(target, i);
+      for (const uint32_t target : module_.instructions_[i].operands) edges.emplace_back(target, i);
     }
     std::ranges::sort(edges);
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());

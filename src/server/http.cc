@@ -6,9 +6,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "base/number.h"
 
 namespace fleetprof {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/this_machine.h"
 #include "tracer/scheduler.h"
 #include "tracer/xspace_writer.h"
-#include "base/this_machine.h"
 
 namespace fleetprof::tracer {
 namespace {

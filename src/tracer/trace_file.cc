@@ -8,9 +8,9 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/this_machine.h"
 #include "base/unique_fd.h"
 #include "tracer/timed_window.h"
-#include "base/this_machine.h"
 
 namespace fleetprof::tracer {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "analysis/hardware/profile_options.h"
 #include "analysis/ops/names.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "base/this_machine.h"
 #include "base/time.h"
@@ -34,7 +35,6 @@
 #include "server/table_query.h"
 #include "server/timeline/replies.h"
 #include "store/s3/address.h"
-#include "base/size.h"
 
 namespace fleetprof::test {
 namespace {

@@ -4,10 +4,10 @@
 #include <functional>
 #include <map>
 
+#include "base/number.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "fleet/zone.h"
-#include "base/number.h"
 
 namespace fleetprof::fleet::kubernetes {
 namespace {

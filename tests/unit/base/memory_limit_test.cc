@@ -6,9 +6,9 @@
 #include <random>
 
 #include "base/parallel.h"
+#include "base/size.h"
 #include "base/spill_file.h"
 #include "support/temp_dir.h"
-#include "base/size.h"
 
 namespace fleetprof {
 namespace {

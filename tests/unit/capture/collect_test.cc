@@ -21,8 +21,8 @@ TEST(Framing, IsWholeOnlyAtTheEndOfAField) {
     if (IsFramedWhole(fields.substr(0, size))) whole.push_back(size);
   }
   EXPECT_THAT(whole, testing::ElementsAre(3, 12, 17, 148));
-  EXPECT_FALSE(IsFramedWhole("\x02\x01."));                           // Field 0.
-  EXPECT_FALSE(IsFramedWhole("\x0b"));                                // A group.
+  EXPECT_FALSE(IsFramedWhole("\x02\x01."));                             // Field 0.
+  EXPECT_FALSE(IsFramedWhole("\x0b"));                                  // A group.
   EXPECT_FALSE(IsFramedWhole("\x08" + std::string(10, '\x80') + "."));  // A varint of 11 bytes.
 }
 

@@ -20,13 +20,12 @@ std::string List(uint32_t field, const Ints& values) {
 std::string Instruction(int64_t id, const std::string& opcode, const Ints& dimensions,
                         const Ints& operands = {}, const std::string& attributes = "") {
   return Sub(2, Sub(1, opcode + "." + std::to_string(id)) + Sub(2, opcode) +
-                     Sub(3, Int(2, 11) + List(3, dimensions)) + Int(35, id) +
-                     List(36, operands) + attributes);
+                    Sub(3, Int(2, 11) + List(3, dimensions)) + Int(35, id) + List(36, operands) +
+                    attributes);
 }
 
 std::string RootedComputation(int64_t id, int64_t root, const std::string& instructions) {
-  return Sub(3,
-              Sub(1, "c" + std::to_string(id)) + instructions + Int(5, id) + Int(6, root));
+  return Sub(3, Sub(1, "c" + std::to_string(id)) + instructions + Int(5, id) + Int(6, root));
 }
 
 Stats OfProgram(const std::string& op) {
@@ -47,7 +46,7 @@ Hosts Running(const std::string& computations, int64_t entry, const std::vector<
 std::string Convolving(int64_t size, int64_t stride, int64_t padding, int64_t base_dilation,
                        int64_t spatial_axis = 1) {
   return Sub(15, Sub(1, Int(1, size) + Int(2, stride) + Int(3, padding) + Int(5, 1) +
-                              Int(6, base_dilation))) +
+                            Int(6, base_dilation))) +
          Sub(16, Int(8, 2) + Int(11, spatial_axis) + Int(10, 2) + Int(12, 1));
 }
 
