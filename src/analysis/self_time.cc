@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <tuple>
 
@@ -24,16 +25,13 @@ class OpSums {
            const TypeTime& time, double ms_a_step) {
     const auto [entry, is_new] =
         places_.try_emplace(std::tuple(name, program, label.activity), ops_.size());
-    if (is_new) {
-      ops_.push_back({name, program, {.activity = label.activity}});
-      by_unit_.resize(by_unit_.size() + units_);
-    }
+    if (is_new) ops_.push_back({name, program, {.activity = label.activity}});
     Op& op = ops_[entry->second];
     op.time.count += time.count;
     op.time.self_ms += ToMs(time.self);
     if (time.self_in_steps <= 0 || label.activity == Activity::kCollective) return;
-    op.is_suspect = true;
-    by_unit_[entry->second * units_ + label.unit] += ms_a_step;
+    shares_.push_back({label.unit, ms_a_step, op.last_share});
+    op.last_share = shares_.size() - 1;
   }
 
   void WriteTo(SelfTimes& times) const {
@@ -59,11 +57,21 @@ class OpSums {
   }
 
  private:
+  static constexpr size_t kNoShare = SIZE_MAX;
+
+  // What an op takes on one track. They are chained, since a table of all ops by all units may be
+  // huge and nearly empty.
+  struct Share {
+    int32_t unit;
+    double ms_a_step;
+    size_t previous;
+  };
+
   struct Op {
     std::string_view name;
     std::string_view program;
     OpTime time;
-    bool is_suspect = false;
+    size_t last_share = kNoShare;  // Only suspects have any.
   };
 
   // A suspect has no program, so it stands for all ops of one name.
@@ -71,11 +79,11 @@ class OpSums {
     const std::string name(ops_[namesakes[0]].name);
     std::vector<double> sums(units_);
     for (const size_t op : namesakes) {
-      if (!ops_[op].is_suspect) continue;
+      if (ops_[op].last_share == kNoShare) continue;
       double& mean = times.suspects[{Suspect::Place::kOp, name, ops_[op].time.activity}];
-      for (size_t unit = 0; unit < units_; ++unit) {
-        sums[unit] += by_unit_[op * units_ + unit];
-        mean += by_unit_[op * units_ + unit] / units_;
+      for (size_t i = ops_[op].last_share; i != kNoShare; i = shares_[i].previous) {
+        sums[shares_[i].unit] += shares_[i].ms_a_step;
+        mean += shares_[i].ms_a_step / units_;
       }
     }
     std::vector<double> sorted = sums;
@@ -92,7 +100,7 @@ class OpSums {
   const size_t units_;
   absl::flat_hash_map<std::tuple<std::string_view, std::string_view, Activity>, size_t> places_;
   std::vector<Op> ops_;
-  std::vector<double> by_unit_;  // Milliseconds a step, for each op and then each unit.
+  std::deque<Share> shares_;
 };
 
 }  // namespace

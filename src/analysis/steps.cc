@@ -198,4 +198,12 @@ HostSteps FindSteps(const Trace& trace, const Labels& labels, absl::Status& unli
   return steps;
 }
 
+size_t MostSteps(const Trace& trace, const Labels& labels) {
+  size_t most = StepsOfHost(trace).list.size();
+  for (const Plane& plane : trace.planes) {
+    most = std::max(most, StepsOfDevice(trace, plane).list.size());
+  }
+  return most > 0 ? most : InferSteps(trace, labels).list.size();
+}
+
 }  // namespace fleetprof

@@ -73,4 +73,7 @@ struct HostSteps : Steps {
 // its launches cannot be read, the steps do without them and `unlinked` says why.
 HostSteps FindSteps(const Trace& trace, const Labels& labels, absl::Status& unlinked);
 
+// FindSteps finds no more than this. Unlike it, this keeps no list for each plane.
+size_t MostSteps(const Trace& trace, const Labels& labels);
+
 }  // namespace fleetprof

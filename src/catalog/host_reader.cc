@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "analysis/growth.h"
 #include "base/memory_limit.h"
 #include "base/parallel.h"
 #include "catalog/stored/summary.h"
@@ -81,7 +82,7 @@ absl::Status HostReader::Read() {
   AllTurns().Take(file_->size());
   FP_ASSIGN_OR_RETURN(Trace read, ReadXSpace(file_));
   trace_ = std::make_shared<const LabelledTrace>(std::move(read));
-  return absl::OkStatus();
+  return CheckGrowth(trace_->trace, trace_->labels);
 }
 
 HostSummary HostReader::Summarise() const {

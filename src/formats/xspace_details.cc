@@ -8,7 +8,6 @@
 #include "base/expansion.h"
 #include "base/text.h"
 #include "formats/xspace_arguments.h"
-#include "formats/xspace_limits.h"
 
 namespace fleetprof::xspace {
 namespace {

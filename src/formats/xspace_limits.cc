@@ -27,11 +27,4 @@ absl::Status CheckNameLength(NameKind kind, uint64_t length) {
                   CountOf(length, "byte"), FormatCount(limit.bytes)));
 }
 
-absl::Status TooRepetitive(uint64_t limit) {
-  return absl::ResourceExhaustedError(
-      fmt::format("too large: it refers to long texts so often that they add up to over {}, the "
-                  "limit for its size",
-                  FormatBytes(limit)));
-}
-
 }  // namespace fleetprof::xspace

@@ -15,7 +15,4 @@ absl::Status TooManyPlanes();
 enum class NameKind { kPlane, kLine, kEvent, kStat };
 absl::Status CheckNameLength(NameKind kind, uint64_t length);
 
-// For references that repeat a text to more than `limit` bytes in all.
-absl::Status TooRepetitive(uint64_t limit);
-
 }  // namespace fleetprof::xspace

@@ -13,7 +13,6 @@
 #include "formats/riegeli_xspace.h"
 #include "formats/xspace_details.h"
 #include "formats/xspace_events.h"
-#include "formats/xspace_limits.h"
 #include "formats/xspace_parts.h"
 #include "store/riegeli_framing.h"
 
@@ -189,6 +188,7 @@ class TraceBuilder {
     }
 
     trace_.machine = layout_.machine;
+    trace_.source_bytes = file_->size();
     for (size_t i = 0; i < sources_.size(); ++i) {
       PlaneLayout& layout = layout_.planes[i];
       trace_.planes[i].arguments = std::move(layout.stats);

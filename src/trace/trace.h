@@ -120,6 +120,7 @@ struct Trace {
   // What the profiler recorded about itself, and what was odd in the file. Errors come first.
   std::vector<std::string> warnings;
   std::shared_ptr<const Details> details;
+  uint64_t source_bytes = 0;  // Of its file, unpacked.
 
   // Visits each event of the track, by its index in the columns, with its own arguments. It reads
   // the track from the file again and goes in the file's order, unless the plane has none of the

@@ -58,7 +58,8 @@ OpIdentity IdentityOf(const OpFacts& facts) {
 // By type; empty for those that are not `wanted`.
 absl::StatusOr<std::vector<OpFacts>> DescribeOps(const Trace& trace, size_t index,
                                                  const std::vector<bool>& wanted,
-                                                 const HostPrograms& programs) {
+                                                 const HostPrograms& programs,
+                                                 TextAllowance& allowance) {
   const Plane& plane = trace.planes[index];
   std::vector<OpFacts> facts(plane.types.size());
   if (plane.kind == Plane::Kind::kTpu) {
@@ -70,7 +71,7 @@ absl::StatusOr<std::vector<OpFacts>> DescribeOps(const Trace& trace, size_t inde
         trace, index, types, [&](size_t i, OpFacts read) { facts[types[i]] = std::move(read); }));
     return facts;
   }
-  OpDescriber describer(programs);
+  OpDescriber describer(programs, allowance);
   for (size_t i = 0; i < facts.size(); ++i) {
     if (!wanted[i]) continue;
     const EventType& type = plane.types[i];
@@ -83,6 +84,7 @@ absl::StatusOr<std::vector<OpFacts>> DescribeOps(const Trace& trace, size_t inde
       facts[i] = describer.OfCpuOp(type);
     }
   }
+  FP_RETURN_IF_ERROR(allowance.status());
   return facts;
 }
 
@@ -92,6 +94,7 @@ class CostMeter {
       : host_(host),
         batches_(batches),
         programs_(programs),
+        allowance_(host.trace.source_bytes),
         tracks_(LabelledTracks(host.trace, host.labels)),
         overruns_(FindOverruns(host.trace, host.labels)) {}
 
@@ -104,7 +107,8 @@ class CostMeter {
     for (const std::vector<TypeTime>& times : measured) {
       for (const TypeTime& time : times) is_op[time.type] = is_op[time.type] || time.IsOp();
     }
-    FP_ASSIGN_OR_RETURN(const auto facts, DescribeOps(host_.trace, index, is_op, programs_));
+    FP_ASSIGN_OR_RETURN(const auto facts,
+                        DescribeOps(host_.trace, index, is_op, programs_, allowance_));
     for (size_t t = 0; t < tracks.size(); ++t) {
       for (const TypeTime& time : measured[t]) {
         if (!time.IsOp()) {
@@ -155,6 +159,7 @@ class CostMeter {
   const HostTrace& host_;
   const Batches& batches_;
   const HostPrograms& programs_;
+  TextAllowance allowance_;
   const std::vector<LabelledTrack> tracks_;
   const std::vector<Overrun> overruns_;
   std::map<OpIdentity, Sums> ops_;

@@ -34,8 +34,8 @@ bool RecordsOrigins(const Trace& trace, size_t plane) {
 
 class OpOrigins::Reader {
  public:
-  Reader(const Trace& trace, size_t plane, const HostPrograms& programs, OfPlane& result)
-      : trace_(trace), index_(plane), describer_(programs), result_(result) {}
+  Reader(const Trace& trace, size_t plane, OpDescriber& describer, OfPlane& result)
+      : trace_(trace), index_(plane), describer_(describer), result_(result) {}
 
   absl::Status Read() {
     result_.by_track_and_event.resize(plane().tracks.size());
@@ -124,7 +124,7 @@ class OpOrigins::Reader {
 
   const Trace& trace_;
   const size_t index_;
-  OpDescriber describer_;
+  OpDescriber& describer_;
   OfPlane& result_;
   std::vector<bool> in_hlo_;  // By type.
   absl::flat_hash_map<std::pair<uint32_t, std::string>, uint32_t> annotated_;
@@ -144,9 +144,12 @@ absl::StatusOr<OpOrigins> OpOrigins::Read(const Trace& trace, const Labels& labe
   OpOrigins origins;
   origins.trace_ = &trace;
   origins.planes_.resize(trace.planes.size());
+  TextAllowance allowance(trace.source_bytes);
   FP_RETURN_IF_ERROR(ParallelForUntilError(planes.size(), [&](size_t i) {
-    return Reader(trace, planes[i], programs, origins.planes_[planes[i]]).Read();
+    OpDescriber describer(programs, allowance);
+    return Reader(trace, planes[i], describer, origins.planes_[planes[i]]).Read();
   }));
+  FP_RETURN_IF_ERROR(allowance.status());
   return origins;
 }
 

@@ -34,11 +34,15 @@ bool Stores(const Plane& plane, RowKind kind) {
   });
 }
 
+// By origin, the numbers that a row has given its names. An origin runs on one unit only, so the
+// rows of one kind in a plane share this.
+using NamesByOrigin = std::vector<std::optional<std::vector<uint32_t>>>;
+
 // One row of one unit.
 class RowBuilder {
  public:
-  RowBuilder(RowKind kind, std::span<const OpOrigin> origins)
-      : kind_(kind), origins_(origins), names_(origins.size()) {}
+  RowBuilder(RowKind kind, std::span<const OpOrigin> origins, NamesByOrigin& names)
+      : kind_(kind), origins_(origins), names_(names) {}
 
   void Add(Interval op, uint32_t origin, const Label& label, Epochs::Epoch epoch) {
     std::optional<std::vector<uint32_t>>& names = names_[origin];
@@ -87,19 +91,19 @@ class RowBuilder {
 
   RowKind kind_;
   std::span<const OpOrigin> origins_;
-  std::vector<std::optional<std::vector<uint32_t>>> names_;  // By origin.
+  NamesByOrigin& names_;
   SpanJoiner joiner_;
 };
 
-std::vector<RowBuilder> BuildersFor(const Plane& plane, std::span<const OpOrigin> origins) {
-  std::vector<RowBuilder> builders;
+std::map<RowKind, NamesByOrigin> RowsToDerive(const Plane& plane, size_t origins) {
+  std::map<RowKind, NamesByOrigin> rows;
   for (const RowKind kind : {RowKind::kModules, RowKind::kOps, RowKind::kFrameworkOps,
                              RowKind::kScopes, RowKind::kSource}) {
     const bool only_gpus = kind == RowKind::kModules || kind == RowKind::kOps;
     if (Stores(plane, kind) || (only_gpus && plane.kind != Plane::Kind::kGpu)) continue;
-    builders.emplace_back(kind, origins);
+    rows[kind].resize(origins);
   }
-  return builders;
+  return rows;
 }
 
 std::vector<DerivedRow> DerivePlane(const Trace& trace, const Labels& labels, uint32_t index,
@@ -110,13 +114,17 @@ std::vector<DerivedRow> DerivePlane(const Trace& trace, const Labels& labels, ui
     if (labels.RunsOps(index, t)) tracks.push_back({&plane, &plane.tracks[t], labels.Of(index, t)});
   }
   Epochs epochs(trace, index, tracks, steps, origins);
+  std::map<RowKind, NamesByOrigin> kinds = RowsToDerive(plane, origins.In(index).size());
   std::map<int32_t, std::vector<RowBuilder>> by_unit;
   const auto works = [](const Label& label) { return label.is_op && !label.yields; };
   ForEachInOrder(tracks, works, [&](const LabelledTrack& labelled, uint32_t event) {
     const Track& track = *labelled.track;
     const Label& label = labelled.labels[track.type[event]];
     const auto [builders, is_new] = by_unit.try_emplace(label.unit);
-    if (is_new) builders->second = BuildersFor(plane, origins.In(index));
+    if (is_new) {
+      for (auto& [kind, names] : kinds)
+        builders->second.emplace_back(kind, origins.In(index), names);
+    }
     const auto track_index = static_cast<uint32_t>(&track - plane.tracks.data());
     const uint32_t origin = origins.IndexOf({index, track_index, event});
     const Epochs::Epoch epoch = epochs.Next(track.start[event], origin);

@@ -39,8 +39,6 @@ class CpuMeter {
       const Label& label = host.labels.Of(plane, 0)[i];
       if (!type.hlo_op.empty() && label.is_op) device_of_type_[i] = &devices_[type.device_ordinal];
     }
-    size_t index = 0;
-    for (auto& [ordinal, device] : devices_) device.index = index++;
   }
 
   bool HasOps() const { return !devices_.empty(); }
@@ -61,8 +59,7 @@ class CpuMeter {
     }
   }
 
-  void MoveInto(const HostPrograms& programs, PlaneOps& out) {
-    OpDescriber describer(programs);
+  void MoveInto(OpDescriber& describer, PlaneOps& out) {
     for (auto& [ordinal, device] : devices_) {
       if (device.time.busy.empty()) continue;
       const size_t first = out.ops.size();
@@ -80,7 +77,6 @@ class CpuMeter {
 
  private:
   struct Device {
-    size_t index = 0;
     BusyDevice time;
     std::vector<uint32_t> types;  // Of the ops that count, in order of their first events.
   };
@@ -88,14 +84,15 @@ class CpuMeter {
   // What a stretch of one thread ran.
   struct Part {
     std::vector<uint32_t> types;
-    std::vector<OpTimes> times;  // Beside `types`.
-    std::vector<BusyDevice> devices;
+    std::vector<OpTimes> times;             // Beside `types`.
+    std::map<Device*, BusyDevice> devices;  // Only those that it ran ops of.
   };
 
   Part Measure(size_t index, TrackStretch stretch) const {
     const Track& track = plane_.tracks[index];
     const Interval window = host_.WindowOf(plane_index_);
-    Part part{.devices = std::vector<BusyDevice>(devices_.size())};
+    Part part;
+    auto device = part.devices.end();
     std::vector<size_t> op_of_type(times_.size(), kNoOp);
     Nesting nesting(part.times);
     for (size_t i = stretch.begin; i < stretch.end; ++i) {
@@ -108,7 +105,10 @@ class CpuMeter {
         part.times.emplace_back();
       }
       nesting.Enter(counts ? op_of_type[type] : kNoOp, {track.start[i], track.end(i)});
-      part.devices[device_of_type_[type]->index].Add({track.start[i], track.end(i)}, window);
+      if (device == part.devices.end() || device->first != device_of_type_[type]) {
+        device = part.devices.try_emplace(device_of_type_[type]).first;
+      }
+      device->second.Add({track.start[i], track.end(i)}, window);
     }
     return part;
   }
@@ -121,10 +121,9 @@ class CpuMeter {
       total += part.times[i].totals.total;
       self += part.times[i].totals.self;
     }
-    for (auto& [ordinal, device] : devices_) {
-      const BusyDevice& own = part.devices[device.index];
-      device.time.extent.Add(own.extent);
-      device.time.busy.insert(device.time.busy.end(), own.busy.begin(), own.busy.end());
+    for (const auto& [device, own] : part.devices) {
+      device->time.extent.Add(own.extent);
+      device->time.busy.insert(device->time.busy.end(), own.busy.begin(), own.busy.end());
     }
   }
 
@@ -148,11 +147,11 @@ class CpuMeter {
 
 }  // namespace
 
-void AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& programs, PlaneOps& out) {
+void AddCpuOps(const HostTrace& host, size_t plane, OpDescriber& describer, PlaneOps& out) {
   CpuMeter meter(host, plane);
   if (!meter.HasOps()) return;
   meter.AddThreads(FindOverruns(host.trace, host.labels));
-  meter.MoveInto(programs, out);
+  meter.MoveInto(describer, out);
 }
 
 }  // namespace fleetprof

@@ -67,9 +67,22 @@ OpFacts FactsOfKernel(const EventType& type, std::string_view annotation) {
 
 }  // namespace
 
-OpFacts OpDescriber::OfCpuOp(const EventType& type) { return OfHloOp(type, OpName(type)); }
+OpFacts OpDescriber::OfCpuOp(const EventType& type) {
+  return allowance_.IsOverdrawn() ? OpFacts() : Paid(OfHloOp(type, OpName(type)));
+}
 
 OpFacts OpDescriber::OfGpuEvent(const EventType& type, std::string_view annotation) {
+  return allowance_.IsOverdrawn() ? OpFacts() : Paid(OfKernelOrCopy(type, annotation));
+}
+
+OpFacts OpDescriber::Paid(OpFacts facts) {
+  allowance_.Spend(facts.key.name.size() + facts.key.program.size() + facts.category.size() +
+                   facts.framework_op.size() + facts.framework_type.size() + facts.source.size() +
+                   facts.duplicate_of.size());
+  return facts;
+}
+
+OpFacts OpDescriber::OfKernelOrCopy(const EventType& type, std::string_view annotation) {
   if (type.hlo_op.empty()) return FactsOfKernel(type, annotation);
   const std::string_view name = OpName(type);
   // A command buffer replays the kernels of many ops under its one name.

@@ -7,14 +7,18 @@
 
 #include "analysis/ops/op.h"
 #include "analysis/programs/library.h"
+#include "base/expansion.h"
 #include "hlo/cost.h"
 
 namespace fleetprof {
 
-// One thread may use it at a time. The programs must outlive it.
+// One thread may use it at a time. Its arguments must outlive it. Many events may copy one text, so
+// facts are paid for from `allowance`. Once that is overdrawn they are empty, and the caller must
+// fail with its status.
 class OpDescriber {
  public:
-  explicit OpDescriber(const HostPrograms& programs) : programs_(programs) {}
+  OpDescriber(const HostPrograms& programs, TextAllowance& allowance)
+      : programs_(programs), allowance_(allowance) {}
 
   OpFacts OfCpuOp(const EventType& type);
   // `annotation` is the framework op that the event names, or empty. An event that belongs to no
@@ -22,9 +26,12 @@ class OpDescriber {
   OpFacts OfGpuEvent(const EventType& type, std::string_view annotation);
 
  private:
+  OpFacts Paid(OpFacts facts);
+  OpFacts OfKernelOrCopy(const EventType& type, std::string_view annotation);
   OpFacts OfHloOp(const EventType& type, std::string_view name);
 
   const HostPrograms& programs_;
+  TextAllowance& allowance_;
   std::map<const hlo::Module*, hlo::CostModel> costs_;
 };
 

@@ -28,13 +28,12 @@ using ComputationId = std::pair<std::optional<uint64_t>, uint32_t>;
 
 class GpuMeter {
  public:
-  GpuMeter(const HostTrace& host, size_t plane, const EagerCalls& eager,
-           const HostPrograms& programs)
+  GpuMeter(const HostTrace& host, size_t plane, const EagerCalls& eager, OpDescriber& describer)
       : host_(host),
         plane_index_(plane),
         plane_(host.trace.planes[plane]),
         eager_(eager),
-        describer_(programs),
+        describer_(describer),
         types_(plane_.types.size()) {
     for (size_t i = 0; i < types_.size(); ++i) {
       types_[i].uses_tensor_cores = UsesTensorCores(plane_.types[i].long_name);
@@ -163,7 +162,7 @@ class GpuMeter {
   const size_t plane_index_;
   const Plane& plane_;
   const EagerCalls& eager_;
-  OpDescriber describer_;
+  OpDescriber& describer_;
   std::vector<TypeState> types_;
   std::map<OpKey, size_t> op_of_key_;
   PlaneOps out_;
@@ -175,8 +174,8 @@ class GpuMeter {
 }  // namespace
 
 absl::StatusOr<PlaneOps> MeasureGpu(const HostTrace& host, size_t plane_index,
-                                    const EagerCalls& eager, const HostPrograms& programs) {
-  GpuMeter meter(host, plane_index, eager, programs);
+                                    const EagerCalls& eager, OpDescriber& describer) {
+  GpuMeter meter(host, plane_index, eager, describer);
   const Plane& plane = host.trace.planes[plane_index];
   for (size_t track = 0; track < plane.tracks.size(); ++track) {
     if (IsOpLine(plane, plane.tracks[track])) FP_RETURN_IF_ERROR(meter.AddStream(track));

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "analysis/ops/describer.h"
 #include "analysis/ops/eager.h"
 #include "analysis/programs/library.h"
 #include "base/parallel.h"
@@ -115,15 +116,18 @@ absl::StatusOr<HostOps> MeasureOps(const HostTrace& host) {
 
   std::vector<PlaneOps> measured(planes.size());
   FP_RETURN_IF_ERROR(MeasureTpus(host, measured));
+  TextAllowance allowance(host.trace.source_bytes);
   const auto measure = [&](size_t p) -> absl::Status {
+    OpDescriber describer(programs, allowance);
     if (planes[p].kind == Plane::Kind::kGpu) {
-      FP_ASSIGN_OR_RETURN(measured[p], MeasureGpu(host, p, eager, programs));
+      FP_ASSIGN_OR_RETURN(measured[p], MeasureGpu(host, p, eager, describer));
     }
     if (planes[p].kind != Plane::Kind::kHost) return absl::OkStatus();
-    AddCpuOps(host, p, programs, measured[p]);
+    AddCpuOps(host, p, describer, measured[p]);
     return AddFrameworkOps(host, p, eager, measured[p]);
   };
   FP_RETURN_IF_ERROR(ParallelForUntilError(planes.size(), measure));
+  FP_RETURN_IF_ERROR(allowance.status());
 
   HostOps ops = Merge(std::move(measured));
   for (const Plane& plane : planes) {

@@ -13,7 +13,7 @@ namespace fleetprof {
 
 struct HostTrace;
 class EagerCalls;
-struct HostPrograms;
+class OpDescriber;
 
 struct Op {
   OpFacts facts;
@@ -127,10 +127,10 @@ class Hull {
 absl::Status MeasureTpus(const HostTrace& host, std::vector<PlaneOps>& planes);
 
 absl::StatusOr<PlaneOps> MeasureGpu(const HostTrace& host, size_t plane, const EagerCalls& eager,
-                                    const HostPrograms& programs);
+                                    OpDescriber& describer);
 
 // XLA's ops, on a host that has no accelerator at work.
-void AddCpuOps(const HostTrace& host, size_t plane, const HostPrograms& programs, PlaneOps& out);
+void AddCpuOps(const HostTrace& host, size_t plane, OpDescriber& describer, PlaneOps& out);
 
 // The ops that TensorFlow and input pipelines run on the host's threads.
 absl::Status AddFrameworkOps(const HostTrace& host, size_t plane, const EagerCalls& eager,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/serving/roots.h"
+#include "base/expansion.h"
 
 namespace fleetprof {
 namespace {
@@ -145,6 +146,7 @@ absl::StatusOr<Serving> MapServing(const HostTrace& host) {
   const bool has_device =
       host.labels.unit_count() > 0 && host.labels.PlaneOfUnit(0).IsAccelerator();
   const std::vector<std::vector<size_t>> batches_of = BatchesOfRequests(roots, links, owners);
+  TextAllowance allowance(trace.source_bytes);
   for (size_t r = 0; r < roots.requests.size(); ++r) {
     Work& work = works[r];
     for (const size_t b : batches_of[r]) Absorb(batch_works[b], work);
@@ -160,6 +162,8 @@ absl::StatusOr<Serving> MapServing(const HostTrace& host) {
       request.batch = batches_of[r].front();
       request.delay = serving.batches[*request.batch].span.begin - span.begin;
     }
+    allowance.Spend(request.model.size() * (1 + batches_of[r].size()));
+    FP_RETURN_IF_ERROR(allowance.status());
     for (const size_t b : batches_of[r]) Join(request, serving.batches[b]);
     serving.requests.push_back(std::move(request));
   }

@@ -50,7 +50,7 @@ void Add(const Kernel& kernel, const Launches& launches, Kernels& kernels) {
 }
 
 absl::Status AddStream(const HostTrace& host, size_t plane_index, size_t track_index,
-                       OpDescriber& describer, Kernels& kernels) {
+                       OpDescriber& describer, TextAllowance& allowance, Kernels& kernels) {
   const Plane& plane = host.trace.planes[plane_index];
   const Track& track = plane.tracks[track_index];
   constexpr std::string_view kWanted[] = {kAnnotations[0], kAnnotations[1], kAnnotations[2],
@@ -76,6 +76,8 @@ absl::Status AddStream(const HostTrace& host, size_t plane_index, size_t track_i
       }));
   for (const auto& [type, annotation, launch, times] : seen) {
     const OpFacts op = describer.OfGpuEvent(plane.types[type], annotation);
+    allowance.Spend(plane.types[type].long_name.size());
+    FP_RETURN_IF_ERROR(allowance.status());
     Add({std::string(plane.types[type].long_name), op.key, ToValidUtf8(launch)}, {op, times},
         kernels);
   }
@@ -87,11 +89,12 @@ absl::StatusOr<Kernels> MapKernels(const HostTrace& host) {
   const std::vector<Plane>& planes = host.trace.planes;
   if (std::ranges::count(planes, Plane::Kind::kGpu, &Plane::kind) == 0) return kernels;
   FP_ASSIGN_OR_RETURN(const HostPrograms programs, host.programs->LoadThoseThatRan(host.trace));
-  OpDescriber describer(programs);
+  TextAllowance allowance(host.trace.source_bytes);
+  OpDescriber describer(programs, allowance);
   for (size_t p = 0; p < planes.size(); ++p) {
     for (size_t t = 0; planes[p].kind == Plane::Kind::kGpu && t < planes[p].tracks.size(); ++t) {
       if (!IsOpLine(planes[p], planes[p].tracks[t])) continue;
-      FP_RETURN_IF_ERROR(AddStream(host, p, t, describer, kernels));
+      FP_RETURN_IF_ERROR(AddStream(host, p, t, describer, allowance, kernels));
     }
   }
   return kernels;
