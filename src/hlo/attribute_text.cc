@@ -18,7 +18,7 @@ std::string_view ShardingType(int64_t type) {
 std::string TiledShardingText(Message sharding) {
   std::string text = fmt::format("devices=[{}]", fmt::join(sharding.List(3), ","));
   text += sharding.Has(9) ? "<=" + IotaText(sharding.List(9), sharding.List(10))
-                          : fmt::to_string(fmt::join(sharding.List(4), ","));
+                          : fmt::format("{}", fmt::join(sharding.List(4), ","));
   if (sharding.Int(6) != 0) text += " last_tile_dim_replicate";
   std::vector<std::string_view> last;
   for (const int64_t type : sharding.List(8)) last.push_back(ShardingType(type));
@@ -43,7 +43,7 @@ std::string Labels(int64_t first, char first_label, int64_t second, char second_
   put(first, {first_label});
   put(second, {second_label});
   for (size_t i = 0; i < spatial.size(); ++i) put(spatial[i], std::to_string(i));
-  return fmt::to_string(fmt::join(labels, ""));
+  return fmt::format("{}", fmt::join(labels, ""));
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ std::string WindowText(const std::vector<WindowDimension>& window) {
   add("lhs_dilate", "1", [](const auto& each) { return each.base_dilation; });
   add("rhs_dilate", "1", [](const auto& each) { return each.window_dilation; });
   add("rhs_reversal", "0", [](const auto& each) { return int{each.reversed}; });
-  return fmt::to_string(fmt::join(parts, " "));
+  return fmt::format("{}", fmt::join(parts, " "));
 }
 
 std::string DimensionLabels(const ConvolutionDimensions& numbers) {

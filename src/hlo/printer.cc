@@ -109,7 +109,7 @@ class Printer {
       Add("dimensions", Braced(op_.attributes.dimensions()));
     }
     if (Is({"iota"}))
-      Add("iota_dimension", fmt::to_string(fmt::join(fields_.List(kDimensions), ",")));
+      Add("iota_dimension", fmt::format("{}", fmt::join(fields_.List(kDimensions), ",")));
     if (Is({"get-tuple-element"})) Add("index", op_.attributes.tuple_index());
     if (Is({"dynamic-slice"})) Add("dynamic_slice_sizes", Braced(fields_.List(kSliceSizes)));
     if (Is({"slice"})) Add("slice", SliceText());
@@ -135,7 +135,7 @@ class Printer {
       const std::string interior = inside ? fmt::format("_{}", side.Int(3)) : "";
       texts.push_back(fmt::format("{}_{}{}", side.Int(1), side.Int(2), interior));
     }
-    return fmt::to_string(fmt::join(texts, "x"));
+    return fmt::format("{}", fmt::join(texts, "x"));
   }
 
   void AddProducts() {
@@ -286,7 +286,7 @@ class Printer {
       Add(Is({"conditional"}) ? "branch_computations" : "called_computations", Braced(names, ", "));
     } else if (!names.empty() && !Is({"async-update", "async-done"})) {
       Add(Is({"fusion", "async-start"}) ? "calls" : "to_apply",
-          fmt::to_string(fmt::join(names, ", ")));
+          fmt::format("{}", fmt::join(names, ", ")));
     }
   }
 

@@ -162,7 +162,7 @@ std::string DeviceIdsText(Message mesh) {
   if (const Message iota = mesh.Child(3); iota.List(1).size() > 1) {
     return IotaText(iota.List(1), iota.List(2));
   }
-  return fmt::to_string(fmt::join(mesh.List(2), ","));
+  return fmt::format("{}", fmt::join(mesh.List(2), ","));
 }
 
 std::string MeshGroupsText(Message list) {

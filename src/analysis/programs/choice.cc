@@ -24,7 +24,7 @@ std::string Listed(const Entries& entries) {
   if (entries.size() > kShown) {
     names.push_back(fmt::format("and {} more in the table programs", entries.size() - kShown));
   }
-  return fmt::to_string(fmt::join(names, ", "));
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 template <typename Predicate>

@@ -20,7 +20,7 @@ Cell TextOf(const hlo::Buffer& buffer, std::string_view hlo::Instruction::* text
 }
 
 Cell ElementOf(const hlo::Buffer& buffer) {
-  return TextOrNone(fmt::to_string(fmt::join(buffer.shape_index, ",")));
+  return TextOrNone(fmt::format("{}", fmt::join(buffer.shape_index, ",")));
 }
 
 Cell ShapeOf(const hlo::Buffer& buffer) {

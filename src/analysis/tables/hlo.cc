@@ -17,7 +17,7 @@ constexpr int kDefaultDepth = 3;
 Cell NamesOf(const hlo::Module& module, hlo::Indexes ops) {
   std::vector<std::string_view> names;
   for (const uint32_t op : ops) names.push_back(module.instructions()[op].name);
-  return TextOrNone(fmt::to_string(fmt::join(names, ", ")));
+  return TextOrNone(fmt::format("{}", fmt::join(names, ", ")));
 }
 
 // Its count and its self time.
@@ -31,7 +31,7 @@ Cell CallStackOf(const hlo::Module& module, const hlo::Instruction& op) {
   for (const hlo::SourceLocation& call : module.CallStack(op)) {
     calls.emplace_back(Trim(fmt::format("{} {}", call.ToString(), call.function)));
   }
-  return TextOrNone(fmt::to_string(fmt::join(calls, "\n")));
+  return TextOrNone(fmt::format("{}", fmt::join(calls, "\n")));
 }
 
 std::vector<Cell> TextRow(const ChosenProgram& chosen, const hlo::Instruction& op) {

@@ -224,6 +224,13 @@ TEST(ProgramTables, TheProgramIsChosenByNameOpOrTime) {
   EXPECT_TRUE(absl::IsNotFound(fill({"1", "nothing"}).status()));
 }
 
+// An empty name may point nowhere, which fmt::to_string of a join would hand to memcpy.
+TEST(ProgramTables, AnOperandMayHaveNoName) {
+  const Hosts hosts = HostWith(Program(Computation(
+      1, Op(1, "", "parameter") + Op(2, "x", "parameter") + Op(3, "sum", "add", {2, 1}))));
+  EXPECT_EQ(Lines(Fill(hosts, "hlo"), {"op", "operands"}).back(), "sum,\"x, \"");
+}
+
 TEST(ProgramTables, NeighboursLookThroughTupleElements) {
   const std::vector<std::string> columns = {"distance", "direction", "op", "count", "operands"};
   EXPECT_THAT(Lines(Fill(TwoHosts(), "neighbours"), columns),
