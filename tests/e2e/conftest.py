@@ -2,6 +2,7 @@ import functools
 import json
 import os
 import re
+import signal
 import subprocess
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
@@ -21,6 +22,14 @@ from tools.emulators import FAKE_GCS, MINIO, running_fake_gcs, running_minio
 from tools.jobs import free_ports, running_job
 from tools.paths import FLEETPROF, ROOT, venv_python
 from tools.relay import Relay
+
+
+def pytest_configure():
+    """`nohup` and a script's `&` ignore signals that tests send, and children inherit that.
+    They do not inherit a handler, so an idle one shields pytest alone."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.hookimpl(wrapper=True)
