@@ -1,4 +1,4 @@
-# Writes OUTPUT, the source that defines what src/fleet/hosting/embedded.h declares.
+# Writes OUTPUT, the source that defines what src/deploy/hosting/embedded.h declares.
 # Usage: cmake -DOUTPUT=FILE -P cmake/EmbedHosting.cmake
 cmake_minimum_required(VERSION 3.25)
 get_filename_component(root ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
@@ -28,10 +28,10 @@ add_notice(Preact ${root}/web/node_modules/preact/LICENSE)
 string(APPEND notices "\n======== Viz.js\n\n"
        "Its notice, which names Graphviz and Expat, is in the viewer's graphviz.js.\n")
 
-file(READ ${root}/src/fleet/hosting/fetch.sh fetch)
-file(READ ${root}/src/fleet/hosting/launcher.sh launcher)
-file(READ ${root}/src/fleet/hosting/startup.sh startup)
-file(WRITE ${OUTPUT} "#include \"fleet/hosting/embedded.h\"
+file(READ ${root}/src/deploy/hosting/fetch.sh fetch)
+file(READ ${root}/src/deploy/hosting/launcher.sh launcher)
+file(READ ${root}/src/deploy/hosting/startup.sh startup)
+file(WRITE ${OUTPUT} "#include \"deploy/hosting/embedded.h\"
 namespace fleetprof::hosting::embedded {
 using namespace std::literals;
 const std::string_view kFetchScript = R\"embedded(${fetch})embedded\"sv;

@@ -20,7 +20,7 @@
 #include "capture/task_pool.h"
 #include "fleetprof/remote_profiler_session_manager.h"
 #include "store/leftovers.h"
-#include "store/store.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

@@ -12,7 +12,7 @@
 
 #include "base/this_machine.h"
 #include "store/leftovers.h"
-#include "store/store.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

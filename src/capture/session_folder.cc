@@ -10,7 +10,7 @@
 #include "capture/reservation.h"
 #include "capture/write_probe.h"
 #include "store/profile_names.h"
-#include "store/store.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

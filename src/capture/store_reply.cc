@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "capture/client/failure.h"
 #include "capture/rescue.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "store/store.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 

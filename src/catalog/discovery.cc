@@ -15,6 +15,7 @@
 #include "catalog/host_names.h"
 #include "catalog/merging.h"
 #include "store/profile_names.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

@@ -1,6 +1,7 @@
 #include "catalog/file_facts.h"
 
 #include "store/disk_cache.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

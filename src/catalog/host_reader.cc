@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "catalog/stored/summary.h"
 #include "formats/xspace_reader.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

@@ -21,8 +21,6 @@
 namespace fleetprof::cli {
 namespace {
 
-namespace routes = fleet::routes;
-
 struct CaptureFlags {
   CapturePlan plan;
   std::string log_directory;
@@ -56,11 +54,11 @@ absl::StatusOr<CapturePlan> PlanOf(const CaptureFlags& flags) {
   return plan;
 }
 
-absl::StatusOr<fleet::kubernetes::JobPlan> JobFor(const CaptureFlags& flags,
-                                                  const CapturePlan& plan,
-                                                  const routes::HostChoice& choice) {
+absl::StatusOr<deploy::kubernetes::JobPlan> JobFor(const CaptureFlags& flags,
+                                                   const CapturePlan& plan,
+                                                   const routes::HostChoice& choice) {
   FP_RETURN_IF_ERROR(flags.route.CheckForJob());
-  fleet::Words passed;
+  Words passed;
   for (const std::string& option : flags.options) passed.push_back("--option=" + option);
   if (!flags.framework.empty()) passed.push_back("--framework=" + flags.framework);
   if (flags.json) passed.emplace_back("--json");

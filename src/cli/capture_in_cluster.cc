@@ -8,15 +8,14 @@
 
 namespace fleetprof::cli {
 
-namespace kubernetes = fleet::kubernetes;
-namespace routes = fleet::routes;
+namespace kubernetes = deploy::kubernetes;
 
 absl::StatusOr<kubernetes::JobPlan> PlanCaptureJob(const JobFlags& job,
                                                    const Location& log_directory,
                                                    const CapturePlan& plan,
                                                    const routes::HostChoice& choice,
-                                                   const fleet::Words& flags) {
-  fleet::Words words = {"capture", "--orchestrator=gke", "--route=direct"};
+                                                   const Words& flags) {
+  Words words = {"capture", "--orchestrator=gke", "--route=direct"};
   const auto add = [&](std::string_view name, const auto& value) {
     words.push_back(fmt::format("--{}={}", name, value));
   };
@@ -44,14 +43,14 @@ absl::StatusOr<kubernetes::JobPlan> PlanCaptureJob(const JobFlags& job,
 }
 
 absl::StatusOr<Exit> RunCaptureJob(kubernetes::JobPlan plan, const JobFlags& job,
-                                   std::span<const routes::Host> hosts,
-                                   const fleet::ToolOptions& tools, TerminalObserver& observer) {
+                                   std::span<const routes::Host> hosts, const ToolOptions& tools,
+                                   TerminalObserver& observer) {
   const auto host =
       std::ranges::find_if(hosts, [](const routes::Host& each) { return each.problem.ok(); });
   if (host == hosts.end()) {
     return WithContext(hosts.front().address.host, hosts.front().problem);
   }
-  const fleet::ProviderContext context{.tools = tools, .progress = &observer.progress()};
+  const deploy::ProviderContext context{.tools = tools, .progress = &observer.progress()};
   FP_ASSIGN_OR_RETURN(
       const std::vector<JsonValue> pods,
       kubernetes::Cluster(context, tools.kube_namespace).Get({"pod", host->resource}));

@@ -10,8 +10,8 @@
 namespace fleetprof::cli {
 namespace {
 
-using fleet::routes::HostKind;
-using fleet::routes::Way;
+using routes::HostKind;
+using routes::Way;
 
 void NoteUnused(GivenFlags flags, std::string_view why, Progress& progress) {
   for (const auto& [name, given] : flags) {
@@ -105,9 +105,9 @@ absl::Status RouteFlags::Check(const std::vector<Address>& hosts) const {
   return absl::OkStatus();
 }
 
-fleet::routes::RouteRequest RouteFlags::Request(const CapturePlan& plan, int port,
-                                                Progress& progress) const {
-  fleet::routes::RouteRequest request{
+routes::RouteRequest RouteFlags::Request(const CapturePlan& plan, int port,
+                                         Progress& progress) const {
+  routes::RouteRequest request{
       .kind = non_tpu_vm_ ? HostKind::kVm : HostKind::kTpu,
       .choice = {.names = plan.hosts, .selector = selector_, .port = port, .sample = sample_},
       .zone = zone_,
@@ -119,7 +119,7 @@ fleet::routes::RouteRequest RouteFlags::Request(const CapturePlan& plan, int por
   if (tunnel_timeout_.count() > 0) request.limits.open = tunnel_timeout_;
   if (InKubernetes()) {
     request.kind = HostKind::kPod;
-    const fleet::ToolOptions& tools = request.tools;
+    const ToolOptions& tools = request.tools;
     NoteUnused({{"-z", !zone_.empty()},
                 {"--project", !tools.project.empty()},
                 {"--non-tpu-vm", non_tpu_vm_},

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "capture/capture.h"
+#include "capture/routes/job_routes.h"
 #include "cli/command.h"
 #include "cli/job_flags.h"
 #include "cli/tool_flags.h"
-#include "fleet/routes/job_routes.h"
 
 namespace fleetprof::cli {
 
@@ -25,7 +25,7 @@ class RouteFlags {
   absl::Status Check(const std::vector<Address>& hosts) const;
 
   // Says on `progress` which of xprofiler's flags have no effect; its scripts pass them anyway.
-  fleet::routes::RouteRequest Request(const CapturePlan& plan, int port, Progress& progress) const;
+  routes::RouteRequest Request(const CapturePlan& plan, int port, Progress& progress) const;
 
   // INVALID_ARGUMENT for a flag that a Job in the cluster could not honour.
   absl::Status CheckForJob() const;

@@ -9,13 +9,14 @@
 #include "cli/flag_values.h"
 #include "cli/instance_console.h"
 #include "cli/instance_output.h"
-#include "fleet/local/tunnels.h"
+#include "deploy/local/tunnels.h"
+#include "deploy/platforms/make_provider.h"
 
 namespace fleetprof::cli {
 namespace {
 
-using fleet::Instance;
-using fleet::Platform;
+using deploy::Instance;
+using deploy::Platform;
 
 constexpr uint16_t kUsualTunnelPort = 6006;
 
@@ -43,7 +44,7 @@ std::optional<uint16_t> IfGiven(int port) {
   return port == 0 ? std::nullopt : std::optional<uint16_t>(port);
 }
 
-absl::StatusOr<fleet::ListRequest> RequestOf(const ConnectFlags& options) {
+absl::StatusOr<deploy::ListRequest> RequestOf(const ConnectFlags& options) {
   if (options.name.empty() && options.log_directory.empty()) {
     return absl::InvalidArgumentError("say which viewer, with -l DIR or -n NAME");
   }
@@ -51,15 +52,15 @@ absl::StatusOr<fleet::ListRequest> RequestOf(const ConnectFlags& options) {
   if (!options.log_directory.empty()) {
     FP_ASSIGN_OR_RETURN(by_directory, InstanceChoice::Of({}, {options.log_directory}));
   }
-  fleet::ListRequest request = RequestFor({}, options.zone);
+  deploy::ListRequest request = RequestFor({}, options.zone);
   request.wanted = [by_directory, name = options.name](const Instance& each) {
     return by_directory(each) && (name.empty() || each.name == name);
   };
   return request;
 }
 
-absl::StatusOr<Instance> Choose(fleet::Provider& provider, Platform platform,
-                                const fleet::ListRequest& request, const ConnectFlags& options,
+absl::StatusOr<Instance> Choose(deploy::Provider& provider, Platform platform,
+                                const deploy::ListRequest& request, const ConnectFlags& options,
                                 InstanceConsole& console) {
   FP_ASSIGN_OR_RETURN(const std::vector<Instance> found, FindInstances(provider, request));
   if (found.empty()) {
@@ -75,8 +76,8 @@ absl::StatusOr<Instance> Choose(fleet::Provider& provider, Platform platform,
   return chosen;
 }
 
-absl::StatusOr<Exit> Disconnect(const fleet::Tunnels& tunnels, Platform platform,
-                                const fleet::ListRequest& request, const ConnectFlags& options,
+absl::StatusOr<Exit> Disconnect(const deploy::Tunnels& tunnels, Platform platform,
+                                const deploy::ListRequest& request, const ConnectFlags& options,
                                 InstanceConsole& console) {
   FP_ASSIGN_OR_RETURN(const std::vector<Instance> closed,
                       tunnels.Close(platform, request, IfGiven(options.port)));
@@ -90,20 +91,20 @@ absl::StatusOr<Exit> Disconnect(const fleet::Tunnels& tunnels, Platform platform
 }
 
 absl::StatusOr<Exit> RunConnect(const ConnectFlags& options, InstanceConsole& console) {
-  FP_ASSIGN_OR_RETURN(const fleet::ListRequest request, RequestOf(options));
+  FP_ASSIGN_OR_RETURN(const deploy::ListRequest request, RequestOf(options));
   FP_ASSIGN_OR_RETURN(const Platform platform, console.PlatformFor(options.zone));
   const bool is_local = platform == Platform::kLocal;
   if (is_local && (options.port != 0 || options.host_port != 0 || options.disconnect)) {
     return absl::InvalidArgumentError(
         "a viewer on this machine needs no tunnel. For one in the cloud, give -z ZONE or --gke");
   }
-  const fleet::Tunnels tunnels(console.context(), console.ScopeFlags());
+  const deploy::Tunnels tunnels(console.context(), console.ScopeFlags());
   if (options.disconnect) return Disconnect(tunnels, platform, request, options, console);
 
-  const auto provider = fleet::MakeProvider(platform, console.context());
+  const auto provider = deploy::MakeProvider(platform, console.context());
   FP_ASSIGN_OR_RETURN(Instance instance, Choose(*provider, platform, request, options, console));
   const uint16_t port = IfGiven(options.port).value_or(kUsualTunnelPort);
-  FP_ASSIGN_OR_RETURN(const fleet::TunnelCommand command,
+  FP_ASSIGN_OR_RETURN(const deploy::TunnelCommand command,
                       provider->Forward(instance, {port, IfGiven(options.host_port)}));
   if (!is_local) {
     FP_ASSIGN_OR_RETURN(std::string url, tunnels.Open(instance, port, command, options.timeout));

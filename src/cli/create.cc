@@ -8,23 +8,24 @@
 #include "cli/flag_values.h"
 #include "cli/instance_console.h"
 #include "cli/instance_output.h"
+#include "deploy/platforms/make_provider.h"
 
 namespace fleetprof::cli {
 namespace {
 
-using fleet::Instance;
-using fleet::Platform;
+using deploy::Instance;
+using deploy::Platform;
 
 struct CreateFlags {
   std::string log_directory;
-  fleet::CreateRequest request{.timeout = std::chrono::minutes(5)};
+  deploy::CreateRequest request{.timeout = std::chrono::minutes(5)};
   bool skip_if_exists = false;
   InstanceFlags common;
 };
 
-absl::StatusOr<fleet::CreateRequest> RequestOf(const CreateFlags& options, Platform platform,
-                                               InstanceConsole& console) {
-  fleet::CreateRequest request = options.request;
+absl::StatusOr<deploy::CreateRequest> RequestOf(const CreateFlags& options, Platform platform,
+                                                InstanceConsole& console) {
+  deploy::CreateRequest request = options.request;
   FP_ASSIGN_OR_RETURN(request.log_directory, Location::Parse(options.log_directory));
   if (platform == Platform::kLocal && !(request.machine_type.empty() && request.image.empty())) {
     return absl::InvalidArgumentError(
@@ -38,8 +39,8 @@ absl::StatusOr<fleet::CreateRequest> RequestOf(const CreateFlags& options, Platf
 }
 
 // Those that run come first.
-absl::StatusOr<std::vector<Instance>> Existing(fleet::Provider& provider, Platform platform,
-                                               const fleet::CreateRequest& request) {
+absl::StatusOr<std::vector<Instance>> Existing(deploy::Provider& provider, Platform platform,
+                                               const deploy::CreateRequest& request) {
   const InstanceChoice same{.log_directories = {request.log_directory.text()}};
   const std::string zone = platform == Platform::kCompute ? request.zone : "";
   FP_ASSIGN_OR_RETURN(std::vector<Instance> found, FindInstances(provider, RequestFor(same, zone)));
@@ -60,7 +61,7 @@ std::string Announcement(const Instance& made, const InstanceConsole& console) {
                   ToPrintable(made.log_directory), PlaceName(made.platform, made.zone));
   if (!made.url.empty()) text += made.url + "\n";
   if (made.platform != Platform::kLocal) {
-    const fleet::ToolOptions& tools = console.context().tools;
+    const ToolOptions& tools = console.context().tools;
     const bool by_ssh = made.platform == Platform::kCompute;
     text += fmt::format("To reach it through a tunnel: fleetprof connect{}{}{}\n", place,
                         by_ssh && tools.tunnel_through_iap ? " --tunnel-through-iap" : "",
@@ -71,8 +72,8 @@ std::string Announcement(const Instance& made, const InstanceConsole& console) {
 
 absl::StatusOr<Exit> RunCreate(const CreateFlags& options, InstanceConsole& console) {
   FP_ASSIGN_OR_RETURN(const Platform platform, console.PlatformFor(options.request.zone));
-  FP_ASSIGN_OR_RETURN(const fleet::CreateRequest request, RequestOf(options, platform, console));
-  const auto provider = fleet::MakeProvider(platform, console.context());
+  FP_ASSIGN_OR_RETURN(const deploy::CreateRequest request, RequestOf(options, platform, console));
+  const auto provider = deploy::MakeProvider(platform, console.context());
   FP_RETURN_IF_ERROR(provider->Check(request));
 
   FP_ASSIGN_OR_RETURN(const std::vector<Instance> existing, Existing(*provider, platform, request));
@@ -103,7 +104,7 @@ absl::StatusOr<Exit> RunCreate(const CreateFlags& options, InstanceConsole& cons
 
 Command CreateCommand() {
   const auto options = std::make_shared<CreateFlags>();
-  fleet::CreateRequest& request = options->request;
+  deploy::CreateRequest& request = options->request;
   return options->common.Complete(
       {.name = "create",
        .summary = "Start a viewer that stays up: here, on a VM, or in a cluster",

@@ -7,13 +7,14 @@
 #include "cli/commands.h"
 #include "cli/instance_console.h"
 #include "cli/instance_output.h"
-#include "fleet/local/tunnels.h"
+#include "deploy/local/tunnels.h"
+#include "deploy/platforms/make_provider.h"
 
 namespace fleetprof::cli {
 namespace {
 
-using fleet::Instance;
-using fleet::Platform;
+using deploy::Instance;
+using deploy::Platform;
 
 struct DeleteFlags {
   std::string zone;
@@ -62,7 +63,7 @@ absl::StatusOr<Exit> RunDelete(const DeleteFlags& options, InstanceConsole& cons
   FP_ASSIGN_OR_RETURN(const InstanceChoice choice,
                       InstanceChoice::Of(options.names, options.log_directories));
   FP_ASSIGN_OR_RETURN(const Platform platform, console.PlatformFor(options.zone));
-  const auto provider = fleet::MakeProvider(platform, console.context());
+  const auto provider = deploy::MakeProvider(platform, console.context());
   FP_ASSIGN_OR_RETURN(const std::vector<Instance> found,
                       FindInstances(*provider, RequestFor(choice, options.zone)));
   const std::vector<std::string> unmatched = Unmatched(choice, found);
@@ -70,7 +71,7 @@ absl::StatusOr<Exit> RunDelete(const DeleteFlags& options, InstanceConsole& cons
 
   FP_ASSIGN_OR_RETURN(std::vector<Instance> chosen, Confirmed(found, options, console));
   if (!chosen.empty()) FP_RETURN_IF_ERROR(provider->Delete(chosen));
-  const fleet::Tunnels tunnels(console.context(), console.ScopeFlags());
+  const deploy::Tunnels tunnels(console.context(), console.ScopeFlags());
   std::string text;
   for (Instance& each : chosen) {
     const auto closed = tunnels.Close(platform, RequestFor({.names = {each.name}}, each.zone), {});

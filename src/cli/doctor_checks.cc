@@ -10,6 +10,7 @@
 #include "capture/client/failure.h"
 #include "capture/probe_hosts.h"
 #include "capture/write_probe.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof::cli {
 namespace {

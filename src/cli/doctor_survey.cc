@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/host_names.h"
 #include "store/profile_names.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof::cli {
 namespace {

@@ -10,10 +10,10 @@
 #include "base/typed_input.h"
 #include "cli/commands.h"
 #include "cli/hosting_flags.h"
-#include "fleet/hosting/files.h"
-#include "fleet/hosting/pod.h"
-#include "fleet/hosting/proxy/agent.h"
-#include "fleet/hosting/vm.h"
+#include "deploy/hosting/files.h"
+#include "deploy/hosting/pod.h"
+#include "deploy/hosting/proxy/agent.h"
+#include "deploy/hosting/vm.h"
 #include "store/json_value.h"
 
 namespace fleetprof::cli {

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "base/typed_input.h"
-#include "fleet/hosting/pod.h"
+#include "deploy/hosting/pod.h"
 
 namespace fleetprof::cli {
 namespace {

@@ -26,8 +26,8 @@ struct IndexFlags {
   IndexJob job;
 };
 
-fleet::Words FlagsForShards(const IndexFlags& options) {
-  fleet::Words flags;
+Words FlagsForShards(const IndexFlags& options) {
+  Words flags;
   if (!options.session.empty()) flags.push_back("--session=" + options.session);
   if (options.force) flags.emplace_back("--force");
   if (!options.memory_limit.empty()) flags.push_back("--memory-limit=" + options.memory_limit);

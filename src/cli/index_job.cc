@@ -13,7 +13,7 @@
 namespace fleetprof::cli {
 namespace {
 
-namespace kubernetes = fleet::kubernetes;
+namespace kubernetes = deploy::kubernetes;
 
 constexpr int kUsualParallelism = 8;
 constexpr int kMostParallelism = 10'000;  // Kubernetes' bound, for a Job that retries each index.
@@ -51,7 +51,7 @@ absl::Status IndexJob::Check(const std::string& path, bool is_shard) const {
   return job_.Refuse("so add --gke");
 }
 
-Exit IndexJob::Run(const std::string& path, const fleet::Words& flags, size_t files) const {
+Exit IndexJob::Run(const std::string& path, const Words& flags, size_t files) const {
   absl::StatusOr<kubernetes::JobPlan> plan = Plan(path);
   if (!plan.ok()) return Fail(plan.status(), Exit::kUsage);
   std::ranges::copy(flags, std::back_inserter(plan->arguments));
@@ -64,13 +64,13 @@ Exit IndexJob::Run(const std::string& path, const fleet::Words& flags, size_t fi
         fmt::format("{} will do, for {}.", CountOf(plan->shards, "pod"), CountOf(files, "host")));
   }
   const InterruptCounter interrupts(1);
-  fleet::ProviderContext context{.tools = tools_.Options(progress),
-                                 .progress = &progress,
-                                 .dry_run = dry_run_,
-                                 .show_plan = [&](const std::string& text) {
-                                   progress.Clear();
-                                   fmt::print("{}\n", Trim(text));
-                                 }};
+  deploy::ProviderContext context{.tools = tools_.Options(progress),
+                                  .progress = &progress,
+                                  .dry_run = dry_run_,
+                                  .show_plan = [&](const std::string& text) {
+                                    progress.Clear();
+                                    fmt::print("{}\n", Trim(text));
+                                  }};
   context.tools.cancelled = [&] { return interrupts.count() > 0; };
   const auto statuses = RunJob(*std::move(plan), kubernetes::Cluster::Chosen(context),
                                JobOnTerminal(progress, [&] { return interrupts.count(); }));

@@ -22,10 +22,10 @@ class IndexJob {
   absl::Status Check(const std::string& path, bool is_shard) const;
 
   // Each pod runs `index PATH FLAGS` on its share of `files` files.
-  Exit Run(const std::string& path, const fleet::Words& flags, size_t files) const;
+  Exit Run(const std::string& path, const Words& flags, size_t files) const;
 
  private:
-  absl::StatusOr<fleet::kubernetes::JobPlan> Plan(const std::string& path) const;
+  absl::StatusOr<deploy::kubernetes::JobPlan> Plan(const std::string& path) const;
 
   bool gke_ = false;
   bool dry_run_ = false;

@@ -15,8 +15,8 @@
 
 namespace fleetprof::cli {
 
-using fleet::Instance;
-using fleet::Platform;
+using deploy::Instance;
+using deploy::Platform;
 
 Command InstanceFlags::Complete(Command command, std::vector<std::string> xprofiler_flags) {
   command.flags.insert(command.flags.end(),
@@ -73,9 +73,9 @@ bool InstanceConsole::IsOutOfTime() const {
 }
 
 absl::StatusOr<Platform> InstanceConsole::PlatformFor(const std::string& zone) {
-  const fleet::ToolOptions& tools = context_.tools;
+  const ToolOptions& tools = context_.tools;
   if (!flags_.gke) FP_RETURN_IF_ERROR(flags_.tools.RefuseKubectlFlags("so add --gke"));
-  if (!flags_.gke && (zone.empty() || zone == fleet::kLocalZone)) {
+  if (!flags_.gke && (zone.empty() || zone == deploy::kLocalZone)) {
     FP_RETURN_IF_ERROR(flags_.tools.RefuseGcloudFlags("so give the VM's zone with -z"));
     return Platform::kLocal;
   }
@@ -98,7 +98,7 @@ std::string InstanceConsole::ScopeFlags() const {
   const auto flag = [](std::string_view name, const std::string& value) {
     return value.empty() ? "" : fmt::format(" {} {}", name, ShellQuote(value));
   };
-  const fleet::ToolOptions& tools = context_.tools;
+  const ToolOptions& tools = context_.tools;
   if (!flags_.gke) return flag("--project", tools.project);
   return flag("--context", tools.context) + flag("--namespace", tools.kube_namespace);
 }
@@ -146,16 +146,16 @@ Exit InstanceConsole::Finish(const absl::StatusOr<Exit>& outcome) {
               absl::IsInvalidArgument(outcome.status()) ? Exit::kUsage : Exit::kFailed);
 }
 
-absl::StatusOr<std::vector<Instance>> FindInstances(fleet::Provider& provider,
-                                                    const fleet::ListRequest& request) {
+absl::StatusOr<std::vector<Instance>> FindInstances(deploy::Provider& provider,
+                                                    const deploy::ListRequest& request) {
   FP_ASSIGN_OR_RETURN(std::vector<Instance> found, provider.List(request));
   std::erase_if(found, [&](const Instance& each) { return !request.Takes(each); });
   std::ranges::sort(found, {}, [](const Instance& each) { return std::tie(each.zone, each.name); });
   return found;
 }
 
-fleet::ListRequest RequestFor(const InstanceChoice& choice, const std::string& zone) {
-  fleet::ListRequest request{.wanted = choice};
+deploy::ListRequest RequestFor(const InstanceChoice& choice, const std::string& zone) {
+  deploy::ListRequest request{.wanted = choice};
   if (!zone.empty()) request.zones = {zone};
   return request;
 }

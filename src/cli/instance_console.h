@@ -11,7 +11,7 @@
 #include "base/interrupts.h"
 #include "cli/command.h"
 #include "cli/tool_flags.h"
-#include "fleet/provider.h"
+#include "deploy/provider.h"
 
 namespace fleetprof::cli {
 
@@ -35,7 +35,7 @@ struct InstanceFlags {
 struct InstanceChoice {
   static absl::StatusOr<InstanceChoice> Of(std::vector<std::string> names,
                                            const std::vector<std::string>& typed_directories);
-  bool operator()(const fleet::Instance& instance) const;
+  bool operator()(const deploy::Instance& instance) const;
 
   std::vector<std::string> names;
   std::vector<std::string> log_directories;
@@ -44,13 +44,13 @@ struct InstanceChoice {
 // While it lives, the first Ctrl-C cancels what providers do instead of ending the process.
 class InstanceConsole {
  public:
-  using Verb = fleet::ProviderContext::Command;
+  using Verb = deploy::ProviderContext::Command;
   InstanceConsole(const InstanceFlags& flags, Verb verb);
 
-  const fleet::ProviderContext& context() const { return context_; }
+  const deploy::ProviderContext& context() const { return context_; }
 
   // Where `zone` and --gke point. Fails for, or warns of, flags that mean nothing there.
-  absl::StatusOr<fleet::Platform> PlatformFor(const std::string& zone);
+  absl::StatusOr<deploy::Platform> PlatformFor(const std::string& zone);
 
   // The flags that lead another command to the same project or cluster, each after a space.
   std::string ScopeFlags() const;
@@ -77,21 +77,21 @@ class InstanceConsole {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Progress progress_;
   std::optional<InterruptCounter> interrupts_;
-  fleet::ProviderContext context_;
+  deploy::ProviderContext context_;
 };
 
 // The wanted instances in any of `request`'s zones, in order of zone and name.
-absl::StatusOr<std::vector<fleet::Instance>> FindInstances(fleet::Provider& provider,
-                                                           const fleet::ListRequest& request);
+absl::StatusOr<std::vector<deploy::Instance>> FindInstances(deploy::Provider& provider,
+                                                            const deploy::ListRequest& request);
 
 // The request for what `choice` wants in one zone, or in all if `zone` is empty.
-fleet::ListRequest RequestFor(const InstanceChoice& choice, const std::string& zone);
+deploy::ListRequest RequestFor(const InstanceChoice& choice, const std::string& zone);
 
 // "on this machine", "in us-central1-a" or "in the cluster".
-std::string PlaceName(fleet::Platform platform, const std::string& zone);
+std::string PlaceName(deploy::Platform platform, const std::string& zone);
 
 // Says that a listing worked, and had none of these names or directories.
-absl::Status NoInstance(const std::vector<std::string>& sought, fleet::Platform platform,
+absl::Status NoInstance(const std::vector<std::string>& sought, deploy::Platform platform,
                         const std::string& zone);
 
 }  // namespace fleetprof::cli

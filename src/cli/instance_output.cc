@@ -23,9 +23,9 @@ std::string TextOrNull(const std::string& text) {
 
 }  // namespace
 
-std::string InstanceTable(std::span<const fleet::Instance> instances) {
+std::string InstanceTable(std::span<const deploy::Instance> instances) {
   std::vector<Row> rows = {{"Log_Directory", "URL", "Name", "Zone"}, {}};
-  for (const fleet::Instance& each : instances) {
+  for (const deploy::Instance& each : instances) {
     const std::string url = each.running() ? each.url : "(" + each.status + ")";
     rows.push_back({CellOf(each.log_directory), CellOf(url), CellOf(each.name), CellOf(each.zone)});
   }
@@ -41,14 +41,14 @@ std::string InstanceTable(std::span<const fleet::Instance> instances) {
   return text;
 }
 
-std::string InstanceJson(const fleet::Instance& instance) {
+std::string InstanceJson(const deploy::Instance& instance) {
   return fmt::format(R"({{"log_directory": {}, "url": {}, "name": {}, "zone": {}, "status": {}}})",
                      TextOrNull(instance.log_directory), TextOrNull(instance.url),
                      TextOrNull(instance.name), TextOrNull(instance.zone),
                      TextOrNull(instance.status));
 }
 
-std::string InstancesJson(std::span<const fleet::Instance> instances) {
+std::string InstancesJson(std::span<const deploy::Instance> instances) {
   std::vector<std::string> objects;
   std::ranges::transform(instances, std::back_inserter(objects), InstanceJson);
   return objects.empty() ? "[]" : fmt::format("[\n  {}\n]", fmt::join(objects, ",\n  "));

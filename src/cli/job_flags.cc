@@ -12,7 +12,7 @@
 namespace fleetprof::cli {
 namespace {
 
-namespace kubernetes = fleet::kubernetes;
+namespace kubernetes = deploy::kubernetes;
 
 constexpr const char* kAccountFlag = "--service-account-name";
 
@@ -54,7 +54,7 @@ absl::Status JobFlags::Refuse(std::string_view remedy) const {
 bool JobFlags::names_account() const { return !typed_.at(kAccountFlag).empty(); }
 
 absl::StatusOr<kubernetes::JobPlan> JobFlags::Plan(const Location& directory,
-                                                   fleet::Words arguments) const {
+                                                   Words arguments) const {
   if (!plan_.workload.image.empty() && !typed_.at("--base-image").empty()) {
     return absl::InvalidArgumentError("give --image or --base-image, not both");
   }

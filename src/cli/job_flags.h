@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "fleet/kubernetes/job.h"
+#include "deploy/kubernetes/job.h"
 
 namespace fleetprof::cli {
 
@@ -23,18 +23,18 @@ class JobFlags {
   bool names_account() const;
 
   // A Job that runs `fleetprof ARGUMENTS` on `directory`. INVALID_ARGUMENT if none can.
-  absl::StatusOr<fleet::kubernetes::JobPlan> Plan(const Location& directory,
-                                                  fleet::Words arguments) const;
+  absl::StatusOr<deploy::kubernetes::JobPlan> Plan(const Location& directory,
+                                                   Words arguments) const;
 
  private:
-  fleet::kubernetes::JobPlan plan_;
+  deploy::kubernetes::JobPlan plan_;
   std::map<std::string, std::string> typed_;  // By flag. Empty unless it was given.
 };
 
 // Prints the pods' results on standard output. `progress` must outlive it.
-fleet::kubernetes::JobConsole JobOnTerminal(Progress& progress, std::function<int()> interrupts);
+deploy::kubernetes::JobConsole JobOnTerminal(Progress& progress, std::function<int()> interrupts);
 
 // The status that all of a Job's pods agree on, and otherwise kPartial. One with none has failed.
-Exit ExitOfJob(const fleet::kubernetes::JobStatuses& statuses);
+Exit ExitOfJob(const deploy::kubernetes::JobStatuses& statuses);
 
 }  // namespace fleetprof::cli

@@ -5,12 +5,13 @@
 #include "cli/commands.h"
 #include "cli/instance_console.h"
 #include "cli/instance_output.h"
+#include "deploy/platforms/make_provider.h"
 
 namespace fleetprof::cli {
 namespace {
 
-using fleet::Instance;
-using fleet::Platform;
+using deploy::Instance;
+using deploy::Platform;
 
 struct ListFlags {
   std::vector<std::string> zones;
@@ -20,10 +21,10 @@ struct ListFlags {
   InstanceFlags common;
 };
 
-absl::StatusOr<fleet::ListRequest> RequestOf(const ListFlags& options) {
+absl::StatusOr<deploy::ListRequest> RequestOf(const ListFlags& options) {
   FP_ASSIGN_OR_RETURN(const InstanceChoice choice,
                       InstanceChoice::Of(options.names, options.log_directories));
-  fleet::ListRequest request{.filters = options.filters, .wanted = choice};
+  deploy::ListRequest request{.filters = options.filters, .wanted = choice};
   for (const std::string& list : options.zones) {
     for (const std::string_view zone : Split(list, ",")) request.zones.emplace_back(zone);
   }
@@ -31,9 +32,9 @@ absl::StatusOr<fleet::ListRequest> RequestOf(const ListFlags& options) {
 }
 
 absl::StatusOr<Exit> RunList(const ListFlags& options, InstanceConsole& console) {
-  FP_ASSIGN_OR_RETURN(fleet::ListRequest request, RequestOf(options));
+  FP_ASSIGN_OR_RETURN(deploy::ListRequest request, RequestOf(options));
   const bool everywhere = request.zones.empty() && !options.common.gke;
-  const bool names_local = !options.common.gke && std::erase(request.zones, fleet::kLocalZone) > 0;
+  const bool names_local = !options.common.gke && std::erase(request.zones, deploy::kLocalZone) > 0;
   const bool only_local = names_local && request.zones.empty();
   FP_ASSIGN_OR_RETURN(const Platform platform, console.PlatformFor(only_local ? "" : "any"));
   if (platform != Platform::kCompute && !request.filters.empty()) {
@@ -47,14 +48,14 @@ absl::StatusOr<Exit> RunList(const ListFlags& options, InstanceConsole& console)
   const bool with_local = !only_local && (names_local || (everywhere && !for_gcloud));
   std::vector<Instance> instances;
   if (with_local) {
-    fleet::ProviderContext context = console.context();
+    deploy::ProviderContext context = console.context();
     context.extras.clear();
-    FP_ASSIGN_OR_RETURN(instances, FindInstances(*fleet::MakeProvider(Platform::kLocal, context),
+    FP_ASSIGN_OR_RETURN(instances, FindInstances(*deploy::MakeProvider(Platform::kLocal, context),
                                                  {.wanted = request.wanted}));
   }
 
   const absl::StatusOr<std::vector<Instance>> others =
-      FindInstances(*fleet::MakeProvider(platform, console.context()), request);
+      FindInstances(*deploy::MakeProvider(platform, console.context()), request);
   const bool lacks_gcloud = everywhere && with_local && absl::IsUnimplemented(others.status());
   if (others.ok()) {
     std::ranges::copy(*others, std::back_inserter(instances));

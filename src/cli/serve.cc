@@ -13,10 +13,11 @@
 #include "cli/hosting_flags.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
-#include "server/http_server.h"
+#include "server/http/http_server.h"
 #include "server/site.h"
 #include "store/confinement.h"
 #include "store/profile_names.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof::cli {
 namespace {

@@ -54,8 +54,8 @@ absl::Status ToolFlags::RefuseKubectlFlags(std::string_view remedy) const {
       fmt::format("is for kubectl, {}", remedy));
 }
 
-fleet::ToolOptions ToolFlags::Options(Progress& progress) const {
-  fleet::ToolOptions options = options_;
+ToolOptions ToolFlags::Options(Progress& progress) const {
+  ToolOptions options = options_;
   if (verbose_) options.trace = [&progress](const std::string& text) { progress.PrintLine(text); };
   return options;
 }

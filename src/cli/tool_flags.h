@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/progress.h"
+#include "capture/cloud/tools.h"
 #include "cli/command.h"
-#include "fleet/tools.h"
 
 namespace fleetprof::cli {
 
@@ -34,10 +34,10 @@ class ToolFlags {
   absl::Status RefuseKubectlFlags(std::string_view remedy) const;
 
   // With --verbose, the calls are printed on `progress`, which must outlive them.
-  fleet::ToolOptions Options(Progress& progress) const;
+  ToolOptions Options(Progress& progress) const;
 
  private:
-  fleet::ToolOptions options_;
+  ToolOptions options_;
   bool verbose_ = false;
 };
 

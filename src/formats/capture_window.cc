@@ -7,6 +7,7 @@
 #include "formats/riegeli_records.h"
 #include "formats/xspace_parts.h"
 #include "store/riegeli_framing.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace xspace {

@@ -14,7 +14,7 @@ add_custom_command(
   COMMENT "Bundling the web app"
   USES_TERMINAL VERBATIM)
 
-fleetprof_layer(server fleetprof_query fleetprof_fleet)
+fleetprof_layer(server fleetprof_query fleetprof_deploy)
 
 # The assembler includes the files themselves, which a compiler cache would not notice.
 target_sources(fleetprof_server PRIVATE web_assets.S)

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "server/http/static_files.h"
 #include "server/ip_range.h"
-#include "server/static_files.h"
 #include "store/digests.h"
 
 namespace fleetprof {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "catalog/catalog.h"
-#include "server/http.h"
+#include "server/http/http.h"
 
 namespace fleetprof {
 

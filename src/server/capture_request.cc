@@ -15,7 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using nlohmann::json;
-namespace routes = fleet::routes;
 
 // A page can be closed with its capture still running, so every capture ends by itself.
 constexpr std::chrono::milliseconds kLongest = 1h;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "capture/capture.h"
-#include "fleet/routes/own_cluster.h"
+#include "capture/routes/own_cluster.h"
 #include "server/capture_policy.h"
 
 namespace fleetprof {
@@ -21,6 +21,6 @@ struct CaptureRequest {
 // any host; a name that does not resolve, or a pod that is not running, fails only its host, later.
 absl::StatusOr<CaptureRequest> ParseCaptureRequest(
     std::string_view body, const CapturePolicy& policy, const NameResolver& resolve,
-    const std::optional<fleet::routes::OwnCluster>& cluster = std::nullopt);
+    const std::optional<routes::OwnCluster>& cluster = std::nullopt);
 
 }  // namespace fleetprof

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "fleet/routes/own_cluster.h"
+#include "capture/routes/own_cluster.h"
 #include "server/capture_policy.h"
 #include "server/routes.h"
 
@@ -21,7 +21,7 @@ class CaptureRoutes {
   explicit CaptureRoutes(CapturePolicy policy) : policy_(std::move(policy)) {}
 
   const CapturePolicy& policy() const { return policy_; }
-  const std::optional<fleet::routes::OwnCluster>& cluster() const { return cluster_; }
+  const std::optional<routes::OwnCluster>& cluster() const { return cluster_; }
 
   // They refer to this object.
   Routes routes();
@@ -37,7 +37,7 @@ class CaptureRoutes {
   std::shared_ptr<CaptureJob> Find(const std::string& id);  // Null unless it ran here.
 
   const CapturePolicy policy_;
-  const std::optional<fleet::routes::OwnCluster> cluster_ = fleet::routes::OwnCluster::Find();
+  const std::optional<routes::OwnCluster> cluster_ = routes::OwnCluster::Find();
   std::mutex mutex_;
   bool closed_ = false;
   std::vector<std::shared_ptr<CaptureJob>> jobs_;  // Oldest first.

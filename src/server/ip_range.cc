@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "server/http.h"
+#include "server/http/http.h"
 
 namespace fleetprof {
 namespace {

@@ -12,10 +12,10 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "catalog/json.h"
-#include "fleet/hosting/files.h"
+#include "deploy/hosting/files.h"
 #include "server/capture_job.h"
 #include "store/json_depth.h"
-#include "store/store.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

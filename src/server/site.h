@@ -5,9 +5,9 @@
 
 #include "server/access.h"
 #include "server/capture_routes.h"
-#include "server/http_server.h"
+#include "server/http/http_server.h"
+#include "server/http/static_files.h"
 #include "server/routes.h"
-#include "server/static_files.h"
 
 namespace fleetprof {
 

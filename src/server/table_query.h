@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/tables.h"
-#include "server/http.h"
+#include "server/http/http.h"
 #include "table/arrange.h"
 #include "table/series.h"
 

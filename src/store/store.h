@@ -155,7 +155,4 @@ class Store {
   virtual absl::StatusOr<std::string> Identity() = 0;
 };
 
-// The store that serves `location`. It lives as long as the process.
-Store& StoreFor(const Location& location);
-
 }  // namespace fleetprof

@@ -8,7 +8,7 @@ def test_an_include_against_the_flow_of_data_is_found(tmp_path):
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     sources = {
         "src/trace/a.cc": '#include "base/text.h"\n#include "store/store.h"\n#include <fmt/core.h>',
-        "src/cli/b.cc": '#include "server/http.h"',
+        "src/cli/b.cc": '#include "server/http/http.h"',
         "include/fleetprof/c.h": '#include "base/status.h"',
     }
     for name, text in sources.items():

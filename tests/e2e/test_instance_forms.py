@@ -180,7 +180,7 @@ def test_disconnect_needs_no_cloud(xprofiler, flag):
     assert (done.calls, done.stderr) == ([], "No such tunnel is open.\n")
 
 
-# tests/unit/fleet/create_arguments_test.cc has how each extra is merged.
+# tests/unit/deploy/create_arguments_test.cc has how each extra is merged.
 @pytest.mark.parametrize(
     ("flags", "start"),
     [

@@ -39,7 +39,7 @@ target_link_libraries(riegeli_fuzz PRIVATE ${BROTLI_ENCODER})
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES "fuzzer-no-link")
   get_directory_property(own_targets BUILDSYSTEM_TARGETS)
   list(REMOVE_ITEM own_targets fuzzers)
-  foreach(target IN ITEMS fleetprof_query fleetprof_capture fleetprof_fleet fleetprof_server
+  foreach(target IN ITEMS fleetprof_query fleetprof_capture fleetprof_deploy fleetprof_server
                           test_support ${own_targets})
     target_compile_options(${target} PRIVATE -O0)
   endforeach()

@@ -11,7 +11,7 @@
 #include "catalog/stored/tables.h"
 #include "catalog/timeline.h"
 #include "catalog/timeline/index.h"
-#include "fleet/local/records.h"
+#include "deploy/local/records.h"
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
@@ -143,7 +143,7 @@ bool TryCacheEntries(const Job& job, Message input) {
 
 bool TryInstanceRecord(const Job&, Message input) {
   Scratch().Write("state/fleetprof/instances/a.json", input.Text(kText));
-  const std::vector<fleet::Record> records = fleet::Records("instances", {}).All().value();
+  const std::vector<deploy::Record> records = deploy::Records("instances", {}).All().value();
   Require(records.size() == 1);
   return records[0].readable;
 }

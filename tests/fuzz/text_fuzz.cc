@@ -15,21 +15,21 @@
 #include "capture/collect/framing.h"
 #include "capture/hosts_file.h"
 #include "capture/reservation.h"
+#include "capture/routes/machines.h"
+#include "capture/routes/pods.h"
 #include "capture/session_folder.h"
 #include "catalog/timeline/index.h"
-#include "fleet/compute/vms.h"
-#include "fleet/hosting/vm.h"
-#include "fleet/kubernetes/pod_state.h"
-#include "fleet/kubernetes/records.h"
-#include "fleet/routes/machines.h"
-#include "fleet/routes/pods.h"
+#include "deploy/compute/vms.h"
+#include "deploy/hosting/vm.h"
+#include "deploy/kubernetes/pod_state.h"
+#include "deploy/kubernetes/records.h"
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
 #include "proto/profiler_service.pb.h"
 #include "server/access.h"
 #include "server/capture_request.h"
-#include "server/http_reply.h"
+#include "server/http/http_reply.h"
 #include "server/ip_range.h"
 #include "server/shared_captures.h"
 #include "server/table_query.h"
@@ -163,21 +163,21 @@ bool TryTimelineQuery(std::string_view text) {
 }
 
 bool TryMachines(std::string_view text) {
-  using namespace fleet::routes;
+  using namespace routes;
   const size_t end = text.find('\n');
   const auto selector = ParseLabelSelector(text.substr(0, end));
   if (!selector.ok()) return false;
   const std::string_view json = text.substr(end + 1);
-  fleet::compute::ParseVms(std::string(json)).IgnoreError();
+  deploy::compute::ParseVms(std::string(json)).IgnoreError();
   const bool are_tpus = ParseMachines(json, MachineKind::kTpu, *selector).ok();
   return ParseMachines(json, MachineKind::kVm, *selector).ok() && are_tpus;
 }
 
 bool TryClusterObjects(std::string_view json) {
   const std::vector<JsonValue> objects = JsonValue::Parse(json)["items"].Items();
-  fleet::kubernetes::ReadRecords(objects);
-  for (const JsonValue& object : objects) fleet::kubernetes::ReadPodState(object);
-  return fleet::routes::ParsePods(json).ok();
+  deploy::kubernetes::ReadRecords(objects);
+  for (const JsonValue& object : objects) deploy::kubernetes::ReadPodState(object);
+  return routes::ParsePods(json).ok();
 }
 
 bool TryVmReport(std::string_view text) { return !hosting::ParseVmReport(text).url.empty(); }

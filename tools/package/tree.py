@@ -13,7 +13,7 @@ from tools.paths import ROOT
 PROGRAM = "bin/fleetprof"
 LIBRARIES = "lib/fleetprof"  # The program's RPATH: src/cli/CMakeLists.txt.
 LICENSE = "share/doc/fleetprof/LICENSE"
-NOTICES = "share/doc/fleetprof/NOTICES.txt"  # Read by src/fleet/hosting/bundle.cc.
+NOTICES = "share/doc/fleetprof/NOTICES.txt"  # Read by src/deploy/hosting/bundle.cc.
 COMPLETIONS = {
     "bash": "share/bash-completion/completions/fleetprof",
     "zsh": "share/zsh/site-functions/_fleetprof",

@@ -6,6 +6,7 @@
 
 #include "capture/collect/file_kinds.h"
 #include "store/digests.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "base/this_machine.h"
 #include "store/local_store.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "capture/collect/file_kinds.h"
 #include "store/profile_names.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

@@ -13,6 +13,7 @@
 #include "capture/collect/file_kinds.h"
 #include "capture/write_probe.h"
 #include "store/profile_names.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {

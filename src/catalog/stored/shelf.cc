@@ -8,6 +8,7 @@
 
 #include "store/digests.h"
 #include "store/disk_cache.h"
+#include "store/schemes/store_for.h"
 
 namespace fleetprof::stored {
 namespace {

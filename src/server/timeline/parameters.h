@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "catalog/timeline/picture.h"
-#include "server/http.h"
+#include "server/http/http.h"
 
 namespace fleetprof {
 

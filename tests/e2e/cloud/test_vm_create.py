@@ -59,8 +59,8 @@ def test_a_vm_is_made_waited_for_and_listed(fleetprof, cloud, calls, gcs):
 
     metadata = metadata_of(vm)
     assert (metadata["xprofiler_log_directory"], metadata["a"]) == (directory, "1,2")
-    assert metadata["startup-script"] == (ROOT / "src/fleet/hosting/startup.sh").read_text()
-    assert metadata["fleetprof-fetch-script"] == (ROOT / "src/fleet/hosting/fetch.sh").read_text()
+    assert metadata["startup-script"] == (ROOT / "src/deploy/hosting/startup.sh").read_text()
+    assert metadata["fleetprof-fetch-script"] == (ROOT / "src/deploy/hosting/fetch.sh").read_text()
     bundle = gcs.get(metadata["fleetprof-bundle"].removeprefix(f"{gcs.url}/"))
     assert hashlib.sha256(bundle).hexdigest() == metadata["fleetprof-bundle-sha256"]
 

@@ -13,6 +13,7 @@
 #include "catalog/timeline/index.h"
 #include "harness/fuzzer.h"
 #include "server/timeline/replies.h"
+#include "store/schemes/store_for.h"
 #include "table/arrange.h"
 
 namespace fleetprof::test {

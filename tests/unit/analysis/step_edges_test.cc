@@ -4,6 +4,7 @@
 #include "analysis/headline.h"
 #include "analysis/unspanned_work.h"
 #include "session_of.h"
+#include "store/schemes/store_for.h"
 #include "support/summarise.h"
 
 namespace fleetprof {

@@ -10,7 +10,7 @@
 #include "capture/client/trace_facts.h"
 #include "capture/session_folder.h"
 #include "fake_profiler.h"
-#include "store/store.h"
+#include "store/schemes/store_for.h"
 #include "support/status_matchers.h"
 #include "support/temp_dir.h"
 

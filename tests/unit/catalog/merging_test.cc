@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "store/schemes/store_for.h"
 #include "support/found_sessions.h"
 #include "support/status_matchers.h"
 #include "support/temp_dir.h"

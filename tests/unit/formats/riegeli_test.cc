@@ -3,6 +3,7 @@
 #include "formats/capture_window.h"
 #include "formats/riegeli_records.h"
 #include "store/riegeli_framing.h"
+#include "store/schemes/store_for.h"
 #include "support/read_trace.h"
 #include "support/riegeli_writer.h"
 #include "support/status_matchers.h"

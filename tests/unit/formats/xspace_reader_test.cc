@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <random>
 
+#include "store/schemes/store_for.h"
 #include "support/read_trace.h"
 #include "support/status_matchers.h"
 #include "support/xspace_builder.h"

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "formats/xspace_reader.h"
+#include "store/schemes/store_for.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
 

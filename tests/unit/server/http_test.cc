@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "server/access.h"
-#include "server/http_reply.h"
+#include "server/http/http_reply.h"
 
 namespace fleetprof {
 namespace {

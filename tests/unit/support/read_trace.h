@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/xspace_reader.h"
+#include "store/schemes/store_for.h"
 #include "support/temp_dir.h"
 
 namespace fleetprof::test {
