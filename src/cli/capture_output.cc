@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "capture/client/failure.h"
 #include "capture/host_json.h"
-#include "catalog/json.h"
+#include "session/json.h"
 
 namespace fleetprof::cli {
 namespace {

@@ -11,9 +11,9 @@
 #include "base/text.h"
 #include "capture/collect/wrapped_job.h"
 #include "capture/rescue.h"
-#include "catalog/json.h"
 #include "cli/capture_flags.h"
 #include "cli/commands.h"
+#include "session/json.h"
 
 namespace fleetprof::cli {
 namespace {

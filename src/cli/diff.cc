@@ -1,4 +1,4 @@
-#include "catalog/diff.h"
+#include "session/diff.h"
 
 #include <fmt/core.h>
 
@@ -10,12 +10,12 @@
 #include "base/progress.h"
 #include "base/standard_error.h"
 #include "base/text.h"
-#include "catalog/load.h"
 #include "cli/commands.h"
 #include "cli/diff_text.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
+#include "session/load.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -37,7 +37,7 @@ absl::StatusOr<double> ParsePercent(std::string_view text) {
   return absl::InvalidArgumentError(fmt::format("'{}' is not a percentage, such as 5%", text));
 }
 
-DiffSide Read(std::string_view name, const Session& session) {
+DiffSide Read(std::string_view name, const ListedSession& session) {
   DiffSide side = [&] {
     Progress progress;
     return ReadDiffSide(session, [&](size_t done) {
@@ -78,7 +78,7 @@ Exit Gate(const Comparison& comparison, double share) {
   return Exit::kDone;
 }
 
-Exit PrintDiff(const Session& first, const Session& second, const DiffFlags& options) {
+Exit PrintDiff(const ListedSession& first, const ListedSession& second, const DiffFlags& options) {
   const DiffSide a = Read("A", first);
   const DiffSide b = Read("B", second);
   const absl::StatusOr<Comparison> comparison = CompareSessions(a, b);
@@ -104,8 +104,8 @@ Exit RunDiff(DiffFlags& options) {
                 Exit::kUsage);
   }
   options.a.no_merge = options.b.no_merge = options.no_merge;
-  return WithSession(options.a, [&](const Session& a) {
-    return WithSession(options.b, [&](const Session& b) { return PrintDiff(a, b, options); });
+  return WithSession(options.a, [&](const ListedSession& a) {
+    return WithSession(options.b, [&](const ListedSession& b) { return PrintDiff(a, b, options); });
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "catalog/diff.h"
+#include "session/diff.h"
 
 namespace fleetprof::cli {
 

@@ -5,11 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "catalog/json.h"
 #include "cli/capture_flags.h"
 #include "cli/commands.h"
 #include "cli/doctor_checks.h"
 #include "cli/flag_values.h"
+#include "session/json.h"
 
 namespace fleetprof::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "catalog/host_names.h"
+#include "session/discovery/host_names.h"
 #include "store/profile_names.h"
 #include "store/schemes/store_for.h"
 

@@ -1,4 +1,4 @@
-#include "catalog/export.h"
+#include "session/export.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -48,7 +48,7 @@ FlagParser Moment(double* ns) {
   };
 }
 
-absl::StatusOr<ExportOutcome> Export(const Session& session, const ExportFlags& options,
+absl::StatusOr<ExportOutcome> Export(const ListedSession& session, const ExportFlags& options,
                                      const ByteSink& sink) {
   Progress progress;
   return ExportSession(session, options.choice, sink,
@@ -63,7 +63,7 @@ absl::Status WriteOut(std::string_view bytes) {
 }
 
 // The file is put in place by renaming, which would replace a device or a link as well.
-absl::Status CheckReplaceable(const Location& file, const Session& session) {
+absl::Status CheckReplaceable(const Location& file, const ListedSession& session) {
   const auto refuse = [&](std::string_view why) {
     return absl::InvalidArgumentError(fmt::format("-o {}: {}", file.text(), why));
   };
@@ -80,7 +80,8 @@ absl::Status CheckReplaceable(const Location& file, const Session& session) {
   return refuse("it is not a plain file; name one, or leave out -o and redirect the output");
 }
 
-absl::StatusOr<ExportOutcome> ExportToFile(const Session& session, const ExportFlags& options) {
+absl::StatusOr<ExportOutcome> ExportToFile(const ListedSession& session,
+                                           const ExportFlags& options) {
   FP_ASSIGN_OR_RETURN(const Location location, ParseFileToWrite(options.output));
   FP_RETURN_IF_ERROR(CheckReplaceable(location, session));
   std::optional<Gzip> gzip;
@@ -106,7 +107,7 @@ absl::StatusOr<ExportOutcome> ExportToFile(const Session& session, const ExportF
   return outcome;
 }
 
-Exit Convert(const Session& session, const ExportFlags& options) {
+Exit Convert(const ListedSession& session, const ExportFlags& options) {
   const bool to_file = !options.output.empty() && options.output != "-";
   const absl::StatusOr<ExportOutcome> outcome =
       to_file ? ExportToFile(session, options) : Export(session, options, WriteOut);
@@ -130,7 +131,7 @@ Exit RunExport(const ExportFlags& options) {
                 Exit::kUsage);
   }
   return WithSession(options.session,
-                     [&](const Session& session) { return Convert(session, options); });
+                     [&](const ListedSession& session) { return Convert(session, options); });
 }
 
 }  // namespace

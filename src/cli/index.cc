@@ -6,13 +6,13 @@
 
 #include "base/progress.h"
 #include "base/text.h"
-#include "catalog/indexing.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
 #include "cli/index_job.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
+#include "session/indexing.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -58,7 +58,7 @@ IndexOutcome IndexWithProgress(const std::vector<HostFile>& files, bool force) {
 }
 
 // `unsearched` are places that may hold more profiles, and profiles that cannot be opened.
-Exit Index(std::span<const Session> sessions, const std::vector<Problem>& unsearched,
+Exit Index(std::span<const ListedSession> sessions, const std::vector<Problem>& unsearched,
            const IndexFlags& options) {
   const Shard shard = options.shard;
   const std::vector<HostFile> files = FilesOfShard(sessions, shard);
@@ -80,7 +80,7 @@ Exit RunIndex(const IndexFlags& options) {
   const absl::Status usable = options.job.Check(options.path, options.shard.count > 1);
   if (!usable.ok()) return Fail(usable, Exit::kUsage);
   if (!options.session.empty()) {
-    return WithSession({{options.path}, options.session}, [&](const Session& session) {
+    return WithSession({{options.path}, options.session}, [&](const ListedSession& session) {
       return Index({&session, 1}, session.problems, options);
     });
   }

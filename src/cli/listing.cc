@@ -15,7 +15,7 @@ Flag NoMergeFlag(bool* no_merge) {
           no_merge};
 }
 
-std::string MergeNote(const Session& session) {
+std::string MergeNote(const ListedSession& session) {
   const Location run = session.location.Parent();
   const bool are_siblings = std::ranges::all_of(
       session.merged_from, [&](const MergedFolder& each) { return each.location.Parent() == run; });

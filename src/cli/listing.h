@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "catalog/discovery.h"
 #include "cli/command.h"
+#include "session/discovery/discovery.h"
 
 namespace fleetprof::cli {
 
@@ -21,7 +21,7 @@ Flag NoMergeFlag(bool* no_merge);
 inline Merging MergingFor(bool no_merge) { return no_merge ? Merging::kOff : Merging::kOn; }
 
 // Says which folders a merged session is made of.
-std::string MergeNote(const Session& session);
+std::string MergeNote(const ListedSession& session);
 
 // The first few names, and how many more there are.
 std::string SomeOf(std::span<const std::string_view> names);

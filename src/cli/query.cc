@@ -10,11 +10,11 @@
 #include "base/standard_error.h"
 #include "base/text.h"
 #include "base/typed_input.h"
-#include "catalog/catalog.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
+#include "session/catalog.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -97,7 +97,7 @@ class ResultPrinter {
   bool is_first_ = true;
 };
 
-Exit Ask(const Session& session, const QueryFlags& options) {
+Exit Ask(const ListedSession& session, const QueryFlags& options) {
   Catalog catalog(session.location, /*memory_budget=*/0, Merging::kOff);
   QuerySource source = SourceFor(catalog, session);
   source.timeline = [&] { return std::make_shared<const Timeline>(MakeBareTimeline(session)); };
@@ -133,7 +133,8 @@ Exit AnswerQuery(QueryFlags& options) {
   }
   // Each host's file stays open, to read arguments from.
   RaiseOpenFileLimit();
-  return WithSession(options.choice, [&](const Session& session) { return Ask(session, options); });
+  return WithSession(options.choice,
+                     [&](const ListedSession& session) { return Ask(session, options); });
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "catalog/report.h"
+#include "session/report.h"
 
 #include <fmt/core.h>
 
@@ -8,14 +8,14 @@
 #include "base/progress.h"
 #include "base/standard_error.h"
 #include "base/text.h"
-#include "catalog/json.h"
-#include "catalog/tables.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/report_text.h"
 #include "cli/session_choice.h"
+#include "session/json.h"
+#include "session/tables.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -29,14 +29,14 @@ struct ReportFlags {
   Selection selection;
 };
 
-Report ReportWithProgress(const Session& session) {
+Report ReportWithProgress(const ListedSession& session) {
   Progress progress;
   return MakeReport(session, [&](size_t done) {
     progress.Update(fmt::format("Read {} of {}", done, CountOf(session.files.size(), "file")));
   });
 }
 
-Exit PrintSummary(const Session& session, const ReportFlags& options) {
+Exit PrintSummary(const ListedSession& session, const ReportFlags& options) {
   const Report report = ReportWithProgress(session);
   PrintProblems(report.problems);
   fmt::print("{}", options.json ? ReportJson(report, 2) + "\n" : ReportText(report));
@@ -44,7 +44,7 @@ Exit PrintSummary(const Session& session, const ReportFlags& options) {
 }
 
 // With no name, the list of tables.
-Exit PrintTable(const Session& session, const ReportFlags& options) {
+Exit PrintTable(const ListedSession& session, const ReportFlags& options) {
   const bool lists = options.table->empty();
   const std::vector definitions = lists ? AllTables() : std::vector{*FindTable(*options.table)};
   absl::StatusOr<FilledTables> filled = FillTables(session, definitions, options.selection);
@@ -90,7 +90,7 @@ absl::Status CheckFlags(const ReportFlags& options) {
 
 Exit RunReport(const ReportFlags& options) {
   if (const absl::Status flags = CheckFlags(options); !flags.ok()) return Fail(flags, Exit::kUsage);
-  return WithSession(options.choice, [&](const Session& session) {
+  return WithSession(options.choice, [&](const ListedSession& session) {
     return (options.table ? PrintTable : PrintSummary)(session, options);
   });
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "catalog/report.h"
+#include "session/report.h"
 
 namespace fleetprof::cli {
 

@@ -7,17 +7,17 @@
 #include "base/standard_error.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "catalog/dating.h"
-#include "catalog/load.h"
-#include "catalog/tables.h"
 #include "cli/listing.h"
+#include "session/discovery/dating.h"
+#include "session/load.h"
+#include "session/tables.h"
 
 namespace fleetprof::cli {
 namespace {
 
 // An older session must never stand in for the newest.
-absl::StatusOr<const Session*> Newest(const Listing& listing, const SessionChoice& choice) {
-  const Session& readable = listing.sessions.front();
+absl::StatusOr<const ListedSession*> Newest(const Listing& listing, const SessionChoice& choice) {
+  const ListedSession& readable = listing.sessions.front();
   if (listing.unreadable.empty() || IsNewer(readable, listing.unreadable.front())) return &readable;
   return absl::FailedPreconditionError(
       fmt::format("{} may be the newest session, and has no profile that can be read. To use an "
@@ -26,7 +26,7 @@ absl::StatusOr<const Session*> Newest(const Listing& listing, const SessionChoic
 }
 
 std::string ChoiceNote(const Listing& listing, const Location& root, const SessionChoice& choice) {
-  const Session& chosen = listing.sessions.front();
+  const ListedSession& chosen = listing.sessions.front();
   std::string basis = "by its name, as it records no time";
   if (chosen.window) basis = "captured " + FormatUtc(chosen.window->start_unix_ns);
   if (!chosen.captured_unix_ns && chosen.recency > 0) basis = "as far as can be told";
@@ -34,7 +34,7 @@ std::string ChoiceNote(const Listing& listing, const Location& root, const Sessi
       fmt::format("Chose {}, the newest of {} under {} ({}). {} names another.", chosen.name,
                   CountOf(listing.sessions.size(), "session"), root.text(), basis, choice.flag);
   std::vector<std::string_view> simultaneous;
-  for (const Session& other : std::span(listing.sessions).subspan(1)) {
+  for (const ListedSession& other : std::span(listing.sessions).subspan(1)) {
     const bool overlaps = chosen.window && other.window && other.window->has_stop() &&
                           MayOverlap(*chosen.window, *other.window);
     if (overlaps) simultaneous.push_back(other.name);
@@ -46,12 +46,12 @@ std::string ChoiceNote(const Listing& listing, const Location& root, const Sessi
       note, SomeOf(simultaneous));
 }
 
-absl::StatusOr<Session> ChooseSession(const Location& root, const SessionChoice& choice) {
+absl::StatusOr<ListedSession> ChooseSession(const Location& root, const SessionChoice& choice) {
   const bool is_named = !choice.name.empty();
   FP_ASSIGN_OR_RETURN(Listing listing,
                       FindSessionsWithProgress(root, MergingFor(choice.no_merge),
                                                is_named ? Dating::kNone : Dating::kIfSeveral));
-  absl::StatusOr<const Session*> chosen = absl::NotFoundError(NothingFound(root));
+  absl::StatusOr<const ListedSession*> chosen = absl::NotFoundError(NothingFound(root));
   if (!listing.sessions.empty()) {
     chosen = is_named ? listing.Find(choice.name) : Newest(listing, choice);
   }
@@ -73,14 +73,16 @@ absl::StatusOr<Session> ChooseSession(const Location& root, const SessionChoice&
 
 }  // namespace
 
-Exit WithSession(const SessionChoice& choice, const std::function<Exit(const Session&)>& use) {
-  std::vector<Session> sessions;
+Exit WithSession(const SessionChoice& choice,
+                 const std::function<Exit(const ListedSession&)>& use) {
+  std::vector<ListedSession> sessions;
   for (const std::string& path : choice.paths) {
     const absl::StatusOr<Location> root = Location::Parse(path);
     if (!root.ok()) return Fail(root.status(), Exit::kUsage);
-    absl::StatusOr<Session> session = ChooseSession(*root, choice);
+    absl::StatusOr<ListedSession> session = ChooseSession(*root, choice);
     if (!session.ok()) return Fail(session.status());
-    const bool is_new = std::ranges::count(sessions, session->location, &Session::location) == 0;
+    const bool is_new =
+        std::ranges::count(sessions, session->location, &ListedSession::location) == 0;
     if (is_new && !session->merged_from.empty()) PrintToStderr("{}\n", MergeNote(*session));
     sessions.push_back(*std::move(session));
   }

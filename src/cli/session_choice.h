@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "analysis/steps.h"
-#include "catalog/discovery.h"
 #include "cli/command.h"
+#include "session/discovery/discovery.h"
 
 namespace fleetprof::cli {
 
@@ -22,7 +22,7 @@ struct SessionChoice {
 // Finds the session and returns what `use` makes of it. Standard error says which it chose of
 // several. If there is none, or the newest cannot be read, it says why and returns the status for
 // that. The session's own `problems` are for `use` to report.
-Exit WithSession(const SessionChoice& choice, const std::function<Exit(const Session&)>& use);
+Exit WithSession(const SessionChoice& choice, const std::function<Exit(const ListedSession&)>& use);
 
 // Failed if no file could be read, and partial if some could not.
 Exit ExitFor(size_t hosts_read, const std::vector<Problem>& problems);

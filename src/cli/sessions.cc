@@ -5,10 +5,10 @@
 #include "base/standard_error.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "catalog/json.h"
-#include "catalog/load.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
+#include "session/json.h"
+#include "session/load.h"
 #include "table/table.h"
 
 namespace fleetprof::cli {
@@ -20,7 +20,7 @@ struct SessionsFlags {
   bool no_merge = false;
 };
 
-std::string SomeHosts(const Session& session) {
+std::string SomeHosts(const ListedSession& session) {
   constexpr size_t kShown = 3;
   std::string names;
   for (size_t i = 0; i < std::min(session.files.size(), kShown); ++i) {
@@ -29,18 +29,18 @@ std::string SomeHosts(const Session& session) {
   return session.files.size() > kShown ? names + ", ..." : names;
 }
 
-std::string CaptureTimeText(const Session& session) {
+std::string CaptureTimeText(const ListedSession& session) {
   if (session.captured_unix_ns) return FormatUtc(*session.captured_unix_ns);
   return FormatUtc(session.ModifiedUnixNs()) + " (modified)";
 }
 
-Table SessionsTable(const std::vector<Session>& sessions) {
+Table SessionsTable(const std::vector<ListedSession>& sessions) {
   Table table{.columns = {{"Session", Unit::kText},
                           {"Captured", Unit::kText},
                           {"Size", Unit::kBytes},
                           {"Hosts", Unit::kCount},
                           {"", Unit::kText}}};
-  for (const Session& session : sessions) {
+  for (const ListedSession& session : sessions) {
     table.rows.push_back({session.name, CaptureTimeText(session), session.Bytes(),
                           session.files.size(), SomeHosts(session)});
   }
@@ -60,7 +60,7 @@ Exit RunSessions(const SessionsFlags& options) {
     fmt::print("{}\n", SessionsJson(listing->sessions, 2));
   } else if (!listing->sessions.empty()) {
     fmt::print("{}", ToText(SessionsTable(listing->sessions)));
-    for (const Session& session : listing->sessions) {
+    for (const ListedSession& session : listing->sessions) {
       if (!session.merged_from.empty()) fmt::print("{}\n", MergeNote(session));
     }
   }

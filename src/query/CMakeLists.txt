@@ -1,2 +1,2 @@
 find_package(SQLite3 REQUIRED)
-fleetprof_layer(query fleetprof_catalog SQLite::SQLite3)
+fleetprof_layer(query fleetprof_session SQLite::SQLite3)

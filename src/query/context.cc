@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/time.h"
+#include "session/load.h"
 
 namespace fleetprof::sql {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/program_runs.h"
-#include "catalog/timeline.h"
+#include "timeline/timeline.h"
 
 namespace fleetprof::sql {
 

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "catalog/catalog.h"
 #include "query/connection.h"
+#include "session/catalog.h"
 
 namespace fleetprof {
 namespace {
@@ -78,7 +78,7 @@ Table BatchOf(const std::vector<std::string>& names, Rows rows) {
 
 }  // namespace
 
-QuerySource SourceFor(Catalog& catalog, const Session& session) {
+QuerySource SourceFor(Catalog& catalog, const ListedSession& session) {
   return {.timeline = [&] { return catalog.OpenTimeline(session); },
           .table =
               [&](const TableDefinition& definition, const Selection& selection) {

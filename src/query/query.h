@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "catalog/table_cache.h"
+#include "session/table_cache.h"
 
 namespace fleetprof {
 
@@ -23,7 +23,7 @@ struct QuerySource {
 };
 
 // Both must outlive it.
-QuerySource SourceFor(Catalog& catalog, const Session& session);
+QuerySource SourceFor(Catalog& catalog, const ListedSession& session);
 
 struct QueryLimits {
   // Not counting the first reading of the events and of each table.

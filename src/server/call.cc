@@ -18,18 +18,19 @@ absl::StatusOr<Snapshot> Call::List() {
   return snapshot;
 }
 
-absl::StatusOr<const Session*> Call::FindSession(const std::string& parameter) {
+absl::StatusOr<const ListedSession*> Call::FindSession(const std::string& parameter) {
   FP_ASSIGN_OR_RETURN(const std::string name, query_.Text(parameter));
   const Snapshot snapshot = FreshListing().GetWith(name);
   FP_RETURN_IF_ERROR(CheckUsable(snapshot));
   catalog_.ForgetWhatIsNotIn(*snapshot.listing);
-  FP_ASSIGN_OR_RETURN(const Session* session, held_.emplace_back(snapshot.listing)->Find(name));
+  FP_ASSIGN_OR_RETURN(const ListedSession* session,
+                      held_.emplace_back(snapshot.listing)->Find(name));
   return found_.emplace_back(session);
 }
 
-absl::StatusOr<const Session*> Call::FindSessionAtVersion() {
+absl::StatusOr<const ListedSession*> Call::FindSessionAtVersion() {
   FP_ASSIGN_OR_RETURN(const std::string version, query_.Text("version"));
-  FP_ASSIGN_OR_RETURN(const Session* session, FindSession());
+  FP_ASSIGN_OR_RETURN(const ListedSession* session, FindSession());
   if (session->Version() == version) return session;
   found_.pop_back();
   return absl::AbortedError("the session's files have changed");
@@ -39,9 +40,9 @@ bool Call::Recover(const absl::Status& failure) {
   if (found_.empty() || !(absl::IsDataLoss(failure) || absl::IsAborted(failure))) return false;
   catalog_.listing().Refresh();
   bool may_fare_better = absl::IsAborted(failure);
-  for (const Session* session : std::exchange(found_, {})) {
+  for (const ListedSession* session : std::exchange(found_, {})) {
     const Snapshot snapshot = catalog_.listing().GetWith(session->name);
-    const absl::StatusOr<const Session*> now = snapshot.listing->Find(session->name);
+    const absl::StatusOr<const ListedSession*> now = snapshot.listing->Find(session->name);
     if (!now.ok() || (*now)->Version() != session->Version()) {
       may_fare_better = true;
     } else if (absl::IsAborted(failure)) {

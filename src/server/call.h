@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "catalog/catalog.h"
 #include "server/http/http.h"
+#include "session/catalog.h"
 
 namespace fleetprof {
 
@@ -30,10 +30,10 @@ class Call {
 
   // The session that the query names in `parameter`. It lives until the reply has been sent,
   // streamed or not, as does this call.
-  absl::StatusOr<const Session*> FindSession(const std::string& parameter = "session");
+  absl::StatusOr<const ListedSession*> FindSession(const std::string& parameter = "session");
 
   // The same, but ABORTED if its files are no longer those of the query's `version`.
-  absl::StatusOr<const Session*> FindSessionAtVersion();
+  absl::StatusOr<const ListedSession*> FindSessionAtVersion();
 
   // Readies another try after a handler failed to read a session, and returns whether one may fare
   // better: the listing was out of date, or a file that the session's timeline holds was cut.
@@ -48,7 +48,7 @@ class Call {
   const Query query_;
   bool refreshed_ = false;
   std::vector<std::shared_ptr<const Listing>> held_;
-  std::vector<const Session*> found_;
+  std::vector<const ListedSession*> found_;
 };
 
 }  // namespace fleetprof

@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "capture/host_json.h"
-#include "catalog/json.h"
+#include "session/json.h"
 
 namespace fleetprof {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 std::string SessionNameIn(LiveListing& listing, const Location& folder) {
   listing.Refresh();
   const Snapshot snapshot = listing.Get();
-  for (const Session& session : snapshot.listing->sessions) {
+  for (const ListedSession& session : snapshot.listing->sessions) {
     if (session.HasFolder(folder)) return session.name;
   }
   // A slow search has yet to find it. A folder's name also names its session.

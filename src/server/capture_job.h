@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "capture/capture.h"
-#include "catalog/live_listing.h"
+#include "session/discovery/live_listing.h"
 
 namespace fleetprof {
 

@@ -10,10 +10,10 @@
 #include "base/standard_error.h"
 #include "base/text.h"
 #include "capture/rescue.h"
-#include "catalog/json.h"
 #include "server/capture_job.h"
 #include "server/capture_request.h"
 #include "server/shared_captures.h"
+#include "session/json.h"
 
 namespace fleetprof {
 namespace {

@@ -1,12 +1,12 @@
-#include "catalog/diff.h"
 #include "server/routes.h"
+#include "session/diff.h"
 
 namespace fleetprof {
 namespace {
 
 absl::StatusOr<Response> GetDiff(Call& call) {
-  FP_ASSIGN_OR_RETURN(const Session* first, call.FindSession("a"));
-  FP_ASSIGN_OR_RETURN(const Session* second, call.FindSession("b"));
+  FP_ASSIGN_OR_RETURN(const ListedSession* first, call.FindSession("a"));
+  FP_ASSIGN_OR_RETURN(const ListedSession* second, call.FindSession("b"));
   const std::shared_ptr<const DiffSide> a = call.catalog().DiffSideOf(*first);
   const std::shared_ptr<const DiffSide> b = call.catalog().DiffSideOf(*second);
   const absl::StatusOr<Comparison> comparison = CompareSessions(*a, *b);

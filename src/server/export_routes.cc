@@ -1,6 +1,6 @@
-#include "catalog/export.h"
-#include "catalog/tables.h"
 #include "server/routes.h"
+#include "session/export.h"
+#include "session/tables.h"
 #include "store/gzip.h"
 
 namespace fleetprof {
@@ -22,7 +22,7 @@ absl::StatusOr<ExportChoice> ChoiceOf(const Query& query) {
 
 absl::StatusOr<Response> GetExport(Call& call) {
   FP_ASSIGN_OR_RETURN(const ExportChoice choice, ChoiceOf(call.query()));
-  FP_ASSIGN_OR_RETURN(const Session* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
   const auto stream = [choice, session](const BodyWriter& write) {
     Gzip gzip(Gzip::Effort::kFastest);
     const auto sink = [&](std::string_view text) { return write(gzip.Compress(text, false)); };

@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/overview/pictures.h"
-#include "catalog/json.h"
-#include "catalog/tables.h"
 #include "server/routes.h"
+#include "session/json.h"
+#include "session/tables.h"
 
 namespace fleetprof {
 namespace {
@@ -64,7 +64,7 @@ Json BarJson(StepBin bin) {
 absl::StatusOr<Response> GetSteps(Call& call) {
   FP_ASSIGN_OR_RETURN(const StepRange range, RangeIn(call.query(), "steps"));
   FP_ASSIGN_OR_RETURN(const size_t most, SizeIn(call.query(), "bars", kMostBars));
-  FP_ASSIGN_OR_RETURN(const Session* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
   const std::shared_ptr<const Report> report = call.catalog().LastReportOf(*session);
   Json reply = {{"measures", Json::array()}, {"bars", Json::array()}};
   for (const Measure measure : Measure::All()) {
@@ -112,7 +112,7 @@ absl::StatusOr<Response> GetHeat(Call& call) {
   FP_ASSIGN_OR_RETURN(const StepRange range, RangeIn(call.query(), "steps"));
   FP_ASSIGN_OR_RETURN(const size_t most, SizeIn(call.query(), "columns", kMostColumns));
   FP_ASSIGN_OR_RETURN(const HeatRequest request, HeatRequestIn(call.query()));
-  FP_ASSIGN_OR_RETURN(const Session* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
   const std::shared_ptr<const Report> report = call.catalog().LastReportOf(*session);
   const std::vector<StepBin> bins = BinSteps(report->grid, range, most);
   const HeatMap map = MakeHeatMap(report->grid, bins, request);
@@ -131,7 +131,7 @@ absl::StatusOr<Response> GetHeat(Call& call) {
 absl::StatusOr<Response> GetMoment(Call& call) {
   FP_ASSIGN_OR_RETURN(const std::string host, call.query().Text("host"));
   FP_ASSIGN_OR_RETURN(const StepRange range, RangeIn(call.query(), "step"));
-  FP_ASSIGN_OR_RETURN(const Session* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
   const std::shared_ptr<const Report> report = call.catalog().LastReportOf(*session);
   const std::vector<HostRow>& hosts = report->summary.hosts;
   const size_t h = std::ranges::find(hosts, host, &HostRow::name) - hosts.begin();

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <nlohmann/json.hpp>
 
-#include "catalog/json.h"
 #include "query/query.h"
 #include "server/routes.h"
+#include "session/json.h"
 #include "table/export.h"
 
 namespace fleetprof {
@@ -52,7 +52,7 @@ absl::StatusOr<size_t> RowLimitOf(const Query& query) {
 absl::StatusOr<Response> Answer(Call& call, std::chrono::milliseconds time_limit) {
   FP_ASSIGN_OR_RETURN(const std::string sql, call.query().Text("sql"));
   FP_ASSIGN_OR_RETURN(const size_t rows, RowLimitOf(call.query()));
-  FP_ASSIGN_OR_RETURN(const Session* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
   const QueryLimits limits{time_limit, rows, kMostBytes, kLongestValue,
                            [&] { return call.Abandoned(); }};
   Table result;

@@ -1,11 +1,11 @@
-#include "catalog/json.h"
 #include "server/routes.h"
+#include "session/json.h"
 
 namespace fleetprof {
 namespace {
 
 absl::StatusOr<Response> GetReport(Call& call) {
-  FP_ASSIGN_OR_RETURN(const Session* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
   return JsonResponse(ReportJson(*call.catalog().ReportOf(*session)));
 }
 

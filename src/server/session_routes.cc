@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "catalog/json.h"
-#include "catalog/load_meter.h"
 #include "server/routes.h"
+#include "session/json.h"
+#include "session/load_meter.h"
 
 namespace fleetprof {
 namespace {

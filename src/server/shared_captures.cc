@@ -11,9 +11,9 @@
 #include "base/standard_error.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "catalog/json.h"
 #include "deploy/hosting/files.h"
 #include "server/capture_job.h"
+#include "session/json.h"
 #include "store/json_depth.h"
 #include "store/schemes/store_for.h"
 

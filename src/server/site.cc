@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "catalog/json.h"
+#include "session/json.h"
 
 namespace fleetprof {
 namespace {

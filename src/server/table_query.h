@@ -1,8 +1,8 @@
 // The parameters that the table routes share. Errors are INVALID_ARGUMENT.
 #pragma once
 
-#include "catalog/tables.h"
 #include "server/http/http.h"
+#include "session/tables.h"
 #include "table/arrange.h"
 #include "table/series.h"
 

@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/tables/topics.h"
-#include "catalog/json.h"
 #include "server/routes.h"
 #include "server/table_query.h"
+#include "session/json.h"
 #include "table/export.h"
 
 namespace fleetprof {
@@ -32,7 +32,7 @@ absl::StatusOr<size_t> AtMost(const Query& query, const std::string& name, size_
 absl::StatusOr<Chosen> ChooseRows(Call& call) {
   const Query& query = call.query();
   const bool continues = query.Has("version");
-  FP_ASSIGN_OR_RETURN(const Session* session,
+  FP_ASSIGN_OR_RETURN(const ListedSession* session,
                       continues ? call.FindSessionAtVersion() : call.FindSession());
   FP_ASSIGN_OR_RETURN(const std::string name, query.Text("name"));
   FP_ASSIGN_OR_RETURN(const TableDefinition definition, FindTable(name));
@@ -120,7 +120,7 @@ absl::StatusOr<Response> GetSeries(Call& call) {
 }
 
 absl::StatusOr<Response> GetTables(Call& call) {
-  FP_ASSIGN_OR_RETURN(const Session* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
   FP_ASSIGN_OR_RETURN(const Selection selection, SelectionOf(call.query()));
   FP_ASSIGN_OR_RETURN(const auto list, call.catalog().tables().OpenList(*session, selection));
   return JsonResponse(ToJson(list->table));

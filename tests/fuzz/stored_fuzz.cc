@@ -3,19 +3,19 @@
 #include <filesystem>
 #include <fstream>
 
-#include "catalog/json.h"
-#include "catalog/report.h"
-#include "catalog/stored/rows.h"
-#include "catalog/stored/shelf.h"
-#include "catalog/stored/summary.h"
-#include "catalog/stored/tables.h"
-#include "catalog/timeline.h"
-#include "catalog/timeline/index.h"
 #include "deploy/local/records.h"
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
+#include "session/json.h"
+#include "session/load_timeline.h"
+#include "session/report.h"
+#include "session/stored/derived_files.h"
+#include "session/stored/rows.h"
+#include "session/stored/summary.h"
+#include "session/stored_tables.h"
 #include "store/disk_cache.h"
+#include "timeline/index.h"
 
 namespace fleetprof::test {
 namespace {
@@ -64,7 +64,7 @@ struct Job {
     for (size_t host : {0, 1}) stored::KeepSummary(file(host), timeline.summaries[host]);
   }
 
-  const Session session;
+  const ListedSession session;
   const Timeline timeline;
   const std::string report;
   const std::string tables_key;

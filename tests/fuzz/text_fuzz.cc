@@ -18,7 +18,6 @@
 #include "capture/routes/machines.h"
 #include "capture/routes/pods.h"
 #include "capture/session_folder.h"
-#include "catalog/timeline/index.h"
 #include "deploy/compute/vms.h"
 #include "deploy/hosting/vm.h"
 #include "deploy/kubernetes/pod_state.h"
@@ -35,6 +34,7 @@
 #include "server/table_query.h"
 #include "server/timeline/replies.h"
 #include "store/s3/address.h"
+#include "timeline/index.h"
 
 namespace fleetprof::test {
 namespace {
@@ -131,8 +131,8 @@ bool TryCaptureRequest(std::string_view body) {
   return ParseCaptureRequest(body, CapturePolicy::Parse({"loopback"}).value(), resolve).ok();
 }
 
-const Session& SoundSession() {
-  static const Session session = WriteSession({{GpuProfile(0), GpuProfile(3)}});
+const ListedSession& SoundSession() {
+  static const ListedSession session = WriteSession({{GpuProfile(0), GpuProfile(3)}});
   return session;
 }
 

@@ -1,11 +1,11 @@
 // XSpace files, from their bytes to every view of a session.
-#include "catalog/stored/summary.h"
 #include "formats/capture_window.h"
 #include "formats/xspace_reader.h"
 #include "harness/fuzzer.h"
 #include "harness/memory_file.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
+#include "session/stored/summary.h"
 
 namespace fleetprof::test {
 namespace {
@@ -53,7 +53,7 @@ bool Try(Message input) {
   std::vector<std::string> profiles;
   for (const Message profile : input.Children(kProfile)) profiles.emplace_back(profile.bytes());
   if (profiles.empty() || profiles.size() > kMostHosts) return false;
-  const Session session = WriteSession(profiles);
+  const ListedSession session = WriteSession(profiles);
   return use == kSomeSteps ? ViewSelectedTables(session, AllTables(), {.steps = StepRange{1, 2}})
                            : kViews[use - kFirstView](session);
 }

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
-#include "catalog/json.h"
-#include "catalog/timeline/relations.h"
 #include "server/timeline/parameters.h"
 #include "server/timeline/replies.h"
+#include "session/json.h"
+#include "timeline/relations.h"
 
 namespace fleetprof {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/json.h"
-#include "catalog/timeline/picture.h"
 #include "server/timeline/replies.h"
+#include "session/json.h"
+#include "timeline/picture.h"
 
 namespace fleetprof {
 namespace {

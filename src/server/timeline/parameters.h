@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "catalog/timeline/picture.h"
 #include "server/http/http.h"
+#include "timeline/picture.h"
 
 namespace fleetprof {
 

@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/parallel.h"
-#include "catalog/json.h"
-#include "catalog/timeline/totals.h"
 #include "server/timeline/parameters.h"
 #include "server/timeline/replies.h"
+#include "session/json.h"
 #include "table/export.h"
+#include "timeline/totals.h"
 
 namespace fleetprof {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "catalog/timeline.h"
 #include "server/http/http.h"
+#include "timeline/timeline.h"
 
 namespace fleetprof {
 

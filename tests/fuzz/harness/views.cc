@@ -5,16 +5,16 @@
 #include <filesystem>
 
 #include "analysis/overview/pictures.h"
-#include "catalog/diff.h"
-#include "catalog/export.h"
-#include "catalog/json.h"
-#include "catalog/load.h"
-#include "catalog/timeline.h"
-#include "catalog/timeline/index.h"
 #include "harness/fuzzer.h"
 #include "server/timeline/replies.h"
+#include "session/diff.h"
+#include "session/export.h"
+#include "session/json.h"
+#include "session/load.h"
+#include "session/load_timeline.h"
 #include "store/schemes/store_for.h"
 #include "table/arrange.h"
+#include "timeline/index.h"
 
 namespace fleetprof::test {
 namespace {
@@ -62,8 +62,8 @@ void ViewFirstHost(const Timeline& timeline) {
 
 }  // namespace
 
-Session WriteSession(std::span<const std::string> profiles, std::string_view name) {
-  Session session{.name = std::string(name), .location = Scratch().location().Child(name)};
+ListedSession WriteSession(std::span<const std::string> profiles, std::string_view name) {
+  ListedSession session{.name = std::string(name), .location = Scratch().location().Child(name)};
   for (const std::string& profile : profiles) {
     const std::string host = fmt::format("h{}", session.files.size());
     const Location file = Scratch().Write(fmt::format("{}/{}.xplane.pb", name, host), profile);
@@ -99,7 +99,7 @@ bool ViewArguments(const Trace& trace) {
   return status.ok();
 }
 
-bool ViewSelectedTables(const Session& session, std::span<const TableDefinition> definitions,
+bool ViewSelectedTables(const ListedSession& session, std::span<const TableDefinition> definitions,
                         const Selection& selection) {
   const absl::StatusOr<FilledTables> filled = FillTables(session, definitions, selection);
   if (!filled.ok()) return false;
@@ -114,7 +114,7 @@ bool ViewSelectedTables(const Session& session, std::span<const TableDefinition>
   return CountErrors(filled->problems) == 0;
 }
 
-bool ViewReport(const Session& session) {
+bool ViewReport(const ListedSession& session) {
   const Report report = MakeReport(session, {}, WithGrid::kYes);
   Require(!ReportJson(report).empty());
   const std::vector<StepBin> bins = BinSteps(report.grid, {}, 4);
@@ -123,9 +123,11 @@ bool ViewReport(const Session& session) {
   return CountErrors(report.problems) == 0;
 }
 
-bool ViewTables(const Session& session) { return ViewSelectedTables(session, AllTables(), {}); }
+bool ViewTables(const ListedSession& session) {
+  return ViewSelectedTables(session, AllTables(), {});
+}
 
-bool ViewTimeline(const Session& session) {
+bool ViewTimeline(const ListedSession& session) {
   const Timeline timeline = MakeTimeline(session);
   try {
     TracksReply(timeline, "");
@@ -136,8 +138,8 @@ bool ViewTimeline(const Session& session) {
   return CountErrors(timeline.problems) == 0;
 }
 
-bool ViewDiff(const Session& session) {
-  Session last_host = session;
+bool ViewDiff(const ListedSession& session) {
+  ListedSession last_host = session;
   last_host.files = {session.files.back()};
   const DiffSide a = ReadDiffSide(session);
   const DiffSide b = ReadDiffSide(last_host);
@@ -146,7 +148,7 @@ bool ViewDiff(const Session& session) {
   return comparison.ok();
 }
 
-bool ViewExport(const Session& session) {
+bool ViewExport(const ListedSession& session) {
   const ByteSink nowhere = [](std::string_view) { return absl::OkStatus(); };
   return ExportSession(session, {}, nowhere, [](const std::string&) {}).ok();
 }

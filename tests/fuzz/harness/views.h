@@ -7,24 +7,25 @@
 #include <string>
 #include <string_view>
 
-#include "catalog/discovery.h"
-#include "catalog/tables.h"
+#include "session/discovery/discovery.h"
+#include "session/tables.h"
 #include "trace/trace.h"
 
 namespace fleetprof::test {
 
 // A host for each of `profiles`. The next call with that `name` replaces its files.
-Session WriteSession(std::span<const std::string> profiles, std::string_view name = "session");
+ListedSession WriteSession(std::span<const std::string> profiles,
+                           std::string_view name = "session");
 
 // Each is true if it met no error.
 bool ViewArguments(const Trace& trace);
-bool ViewSelectedTables(const Session& session, std::span<const TableDefinition> definitions,
+bool ViewSelectedTables(const ListedSession& session, std::span<const TableDefinition> definitions,
                         const Selection& selection);
-bool ViewReport(const Session& session);
-bool ViewTables(const Session& session);
-bool ViewTimeline(const Session& session);
-bool ViewDiff(const Session& session);
-bool ViewExport(const Session& session);
+bool ViewReport(const ListedSession& session);
+bool ViewTables(const ListedSession& session);
+bool ViewTimeline(const ListedSession& session);
+bool ViewDiff(const ListedSession& session);
+bool ViewExport(const ListedSession& session);
 
 inline constexpr std::array kViews = {ViewReport, ViewTables, ViewTimeline, ViewDiff, ViewExport};
 

@@ -6,8 +6,8 @@
 #include <random>
 
 #include "base/text.h"
-#include "catalog/catalog.h"
 #include "formats/xspace_reader.h"
+#include "session/catalog.h"
 #include "store/schemes/store_for.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
@@ -58,7 +58,7 @@ class QueryTest : public ::testing::Test {
   }
 
   TempDir dir_;
-  Session session_;
+  ListedSession session_;
   Catalog catalog_{dir_.location(), 0, Merging::kOff};
   QuerySource source_ = SourceFor(catalog_, session_);
   Table result_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "catalog/tables.h"
+#include "session/tables.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
 

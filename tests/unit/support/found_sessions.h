@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "catalog/discovery.h"
+#include "session/discovery/discovery.h"
 
 namespace fleetprof::test {
 
@@ -11,7 +11,7 @@ namespace fleetprof::test {
 inline std::vector<std::string> SessionsUnder(const Location& root) {
   const Listing listing = FindSessions(root).value();
   std::vector<std::string> lines;
-  for (const Session& session : listing.sessions) {
+  for (const ListedSession& session : listing.sessions) {
     lines.push_back(session.name + ":");
     for (const HostFile& file : session.files) lines.back() += " " + file.host;
   }

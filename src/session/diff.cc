@@ -1,0 +1,117 @@
+#include "session/diff.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "analysis/compare/wording.h"
+#include "analysis/programs/library.h"
+#include "base/text.h"
+#include "session/json.h"
+#include "session/load.h"
+#include "table/export.h"
+
+namespace fleetprof {
+namespace {
+
+// The times in order, as means of neighbours where there are too many to draw.
+Json SeriesJson(const std::vector<double>& lengths) {
+  constexpr size_t kMostPoints = 200;
+  const std::vector<size_t> edges = BatchEdges(lengths.size(), kMostPoints);
+  Json series = Json::array();
+  for (size_t i = 0; i + 1 < edges.size(); ++i) {
+    const double sum =
+        std::accumulate(lengths.begin() + edges[i], lengths.begin() + edges[i + 1], 0.0);
+    series.push_back(MillisecondsJson(sum / static_cast<double>(edges[i + 1] - edges[i])));
+  }
+  return series;
+}
+
+Json SideJson(const DiffSide& read, bool with_series) {
+  Json json = {{"session", read.session},
+               {"location", ToValidUtf8(read.location.text())},
+               {"hosts", read.side.summary.hosts.size()},
+               {"devices", read.side.units},
+               {"count", read.side.lengths.size()},
+               {"problems", ToJson(read.problems)}};
+  if (with_series) json["series_ms"] = SeriesJson(read.side.lengths);
+  return json;
+}
+
+}  // namespace
+
+DiffSide ReadDiffSide(const ListedSession& session, std::function<void(size_t done)> on_progress) {
+  ProgramLibrary programs;
+  OpIdentities identities;
+  std::mutex mutex;
+  std::map<std::string, HostCosts> by_host;
+  const auto visit = [&](const Trace& trace, const Labels& labels,
+                         const HostSummary& summary) -> absl::Status {
+    FP_ASSIGN_OR_RETURN(
+        HostCosts costs,
+        MeasureCosts({trace, labels, summary, Focus(), std::nullopt, &programs}, identities));
+    const std::lock_guard lock(mutex);
+    by_host[summary.name] = std::move(costs);
+    return absl::OkStatus();
+  };
+  LoadedHosts loaded = LoadHosts(session, {.visit = visit, .on_progress = std::move(on_progress)});
+  std::vector<HostCosts> costs;
+  costs.reserve(loaded.summaries.size());
+  for (const HostSummary& host : loaded.summaries) costs.push_back(std::move(by_host[host.name]));
+  const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
+  return {session.name, session.location, MakeSide(Fleet(loaded.summaries, clocks), costs),
+          std::move(loaded.problems)};
+}
+
+absl::StatusOr<Comparison> CompareSessions(const DiffSide& a, const DiffSide& b) {
+  FP_ASSIGN_OR_RETURN(Comparison comparison, Compare(a.side, b.side));
+  if (a.location == b.location && a.session == b.session) {
+    comparison.notes.emplace_back("A and B are the same session.");
+  }
+  for (const auto& [name, side] : {std::pair("A", &a), std::pair("B", &b)}) {
+    if (const size_t unread = CountErrors(side->problems); unread > 0) {
+      comparison.notes.push_back(
+          fmt::format("{} of {} could not be read.", CountOf(unread, "file"), name));
+    }
+  }
+  return comparison;
+}
+
+std::optional<bool> IsRegression(const Comparison& comparison, double share) {
+  const Change& time = comparison.time;
+  if (!time.margin) return std::nullopt;
+  // Differences below a profile's resolution come from rounding.
+  if (time.Difference() <= share * time.a + kLeastMarginMs) return false;
+  return time.IsBeyondNoise() ? std::optional(true) : std::nullopt;
+}
+
+std::string DiffJson(const DiffSide& a, const DiffSide& b, const Comparison& comparison,
+                     const DiffJsonOptions& options) {
+  const NamedChange mean[] = {{"mean", comparison.time}};
+  Json json = {{"a", SideJson(a, options.for_viewer)},
+               {"b", SideJson(b, options.for_viewer)},
+               {"per", comparison.Unit()},
+               {"finding", HeadlineOf(comparison)},
+               {"reasons", ReasonsOf(comparison)},
+               {"notes", comparison.notes},
+               {"time", Json::parse(ToJson(TableOf(mean))).front()}};
+  if (options.fail_over) {
+    const std::optional<bool> regression = IsRegression(comparison, *options.fail_over);
+    json["regression"] = regression ? Json(*regression) : Json();
+  }
+  const auto add = [&](const char* name, const Table& table) {
+    json[name] = Json::parse(ToJson(table));
+    if (options.for_viewer) json["columns"][name] = Json::parse(ColumnsToJson(table.columns));
+  };
+  add("percentiles", TableOf(comparison.percentiles));
+  add("parts", TableOf(comparison.parts));
+  add("ops", TableOf(comparison.ops));
+  add("spans", TableOf(comparison.spans));
+  add("stragglers", TableOf(comparison.stragglers));
+  return Dump(json, options.indent);
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,55 @@
+// Finds sessions: searches for profiles, and makes a listing of what was found.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "session/discovery/file_facts.h"
+#include "session/discovery/listing.h"
+
+namespace fleetprof {
+
+// In a bucket this object lies beside profiles that have an index. The search for profiles finds
+// it too, so a session with no index costs no request to learn that.
+inline constexpr std::string_view kIndexMark = ".fleetprof.xplane.index";
+
+enum class Merging { kOn, kOff };
+
+// Putting sessions in order takes a small read for each, which a caller that names one can spare.
+enum class Dating { kAll, kIfSeveral, kNone };
+
+// Finds the profiles under `root`, and the files that look like one. `root` is a file of any name,
+// a session's folder, or any folder above. Finding nothing is not an error; being unable to look
+// is.
+absl::Status SearchProfiles(const Location& root, const Store::PageVisitor& on_page);
+
+// Whether `root` is a session's folder whose siblings may hold more of its hosts.
+bool MayMergeWithSiblings(const Location& root);
+
+// As SearchProfiles; and where that holds, the profiles of the siblings.
+absl::Status SearchWithSiblings(const Location& root, const Store::PageVisitor& on_page);
+
+// What a search found, by folder.
+struct FoundFolders {
+  Location root;
+  // One that has no files holds a capture that cannot be read, and has problems that say why.
+  std::vector<ListedSession> folders;
+  std::vector<Problem> problems;
+};
+
+FoundFolders Arrange(const Location& root, ListPage found);
+
+// Reads what MakeListing needs and `facts` lacks, for as long as `wanted` says so.
+void LearnFacts(const FoundFolders& found, Merging merging, Dating dating, FileFacts& facts,
+                const std::function<bool()>& wanted = {});
+
+// Drops copies, merges and sorts, by what `facts` knows: it reads nothing. Siblings of the root
+// that did not merge with it are left out.
+Listing MakeListing(FoundFolders found, Merging merging, FileFacts& facts);
+
+// All of the above.
+absl::StatusOr<Listing> FindSessions(const Location& root, Merging merging = Merging::kOn,
+                                     Dating dating = Dating::kAll,
+                                     const std::function<void(size_t files)>& on_progress = {});
+
+}  // namespace fleetprof

@@ -1,0 +1,52 @@
+// What a listing must look inside files for: when each was captured, and which are copies.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "session/discovery/listing.h"
+
+namespace fleetprof {
+
+// Remembers each answer for those versions of the files. Thread-safe.
+class FileFacts {
+ public:
+  // Whether a question that has no remembered answer may read files.
+  enum class Reading { kAllowed, kForbidden };
+
+  // As ReadCaptureWindow. A folder's files were captured together, so the first with a window
+  // speaks for all. UNKNOWN if that is not known without reading.
+  absl::StatusOr<std::optional<CaptureWindow>> WindowOf(const ListedSession& folder,
+                                                        Reading reading);
+  absl::StatusOr<std::optional<CaptureWindow>> WindowOf(const FileInfo& file, Reading reading);
+
+  // False where that cannot be told.
+  bool HaveEqualBytes(const FileInfo& a, const FileInfo& b, Reading reading);
+
+  // Grows whenever something is learned.
+  size_t reads() const;
+
+  // Forgets deleted files once they outnumber those in `folders`, which is a whole listing.
+  void ForgetWhatIsNotIn(std::span<const ListedSession> folders);
+
+ private:
+  template <typename Answer>
+  struct Known {
+    std::string version;
+    absl::StatusOr<Answer> answer;
+    std::chrono::steady_clock::time_point read_at;
+  };
+
+  template <typename Key, typename Answer, typename Read>
+  absl::StatusOr<Answer> Recall(std::map<Key, Known<Answer>>& known, const Key& key,
+                                const std::string& version, Reading reading, const Read& read);
+
+  mutable std::mutex mutex_;
+  std::map<Location, Known<std::optional<CaptureWindow>>> windows_;
+  std::map<std::pair<Location, Location>, Known<bool>> equalities_;
+  size_t reads_ = 0;
+};
+
+}  // namespace fleetprof

@@ -1,0 +1,104 @@
+#include "session/discovery/listing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "session/discovery/host_names.h"
+#include "store/profile_names.h"
+
+namespace fleetprof {
+
+std::string HostFile::Label() const {
+  if (host == file.location.text()) return host;
+  return fmt::format("{}{}", host.substr(0, host.rfind('/') + 1), file.location.Name());
+}
+
+bool ListedSession::HasFolder(const Location& folder) const {
+  return folder == location || std::ranges::count(merged_from, folder, &MergedFolder::location) > 0;
+}
+
+uint64_t ListedSession::Bytes() const {
+  uint64_t bytes = 0;
+  for (const HostFile& host : files) bytes += host.file.size;
+  return bytes;
+}
+
+int64_t ListedSession::ModifiedUnixNs() const {
+  int64_t latest = 0;
+  for (const HostFile& host : files) latest = std::max(latest, host.file.modified_unix_ns);
+  return latest;
+}
+
+std::string ListedSession::Version() const {
+  std::string identity;
+  for (const HostFile& host : files) {
+    identity += fmt::format("{}\n{}\n", host.file.location.text(), host.file.version);
+  }
+  for (const Problem& problem : problems) identity += problem.file;
+  return fmt::format("{:016x}", std::hash<std::string>()(identity));
+}
+
+absl::StatusOr<const ListedSession*> Listing::Find(std::string_view name) const {
+  while (name.size() > 1 && name.ends_with('/')) name.remove_suffix(1);
+  const auto is_called_so = [&](const MergedFolder& each) { return each.location.Name() == name; };
+  std::vector<const ListedSession*> by_folder;
+  for (const ListedSession& session : sessions) {
+    const std::vector<MergedFolder>& members = session.merged_from;
+    if (session.name == name || std::ranges::count(members, name, &MergedFolder::name) > 0) {
+      return &session;
+    }
+    if (session.location.Name() == name || std::ranges::any_of(members, is_called_so)) {
+      by_folder.push_back(&session);
+    }
+  }
+  if (by_folder.empty()) return absl::NotFoundError(fmt::format("no session is called '{}'", name));
+  if (gone_folders.contains(name)) {
+    return absl::NotFoundError(
+        fmt::format("a session called '{}' was deleted or moved. Another has a folder of that "
+                    "name: to open it, give its full name, '{}'",
+                    name, by_folder.front()->name));
+  }
+  if (by_folder.size() == 1) return by_folder.front();
+  return absl::InvalidArgumentError(
+      fmt::format("{} sessions are called '{}': give a full name, such as '{}'", by_folder.size(),
+                  name, by_folder.front()->name));
+}
+
+std::vector<Problem> Listing::ProblemsBeyond(const ListedSession& session) const {
+  std::vector<Problem> beyond;
+  for (const Problem& problem : problems) {
+    const absl::StatusOr<Location> place = Location::Parse(problem.file);
+    const bool is_own = place.ok() &&
+                        (IsProfileName(problem.file) || UnreadFormOf(place->Name())) &&
+                        session.HasFolder(place->Parent());
+    if (!is_own) beyond.push_back(problem);
+  }
+  return beyond;
+}
+
+ListedSession Combine(std::span<const ListedSession> sessions) {
+  ListedSession combined{.location = sessions.front().location};
+  std::vector<std::string_view> names;
+  std::set<std::string_view> named;
+  std::set<Location> seen;
+  for (const ListedSession& session : sessions) {
+    if (named.insert(session.name).second) names.push_back(session.name);
+    for (const HostFile& host : session.files) {
+      if (seen.insert(host.file.location).second) combined.files.push_back(host);
+    }
+    for (const Problem& problem : session.problems) {
+      if (seen.insert(session.location.Child(problem.file)).second) {
+        combined.problems.push_back(problem);
+      }
+    }
+    for (const MergedFolder& folder : session.merged_from) {
+      if (seen.insert(folder.location).second) combined.merged_from.push_back(folder);
+    }
+  }
+  combined.name = fmt::format("{}", fmt::join(names, " + "));
+  NameAndSortHosts(combined.files);
+  return combined;
+}
+
+}  // namespace fleetprof

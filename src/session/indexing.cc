@@ -1,0 +1,87 @@
+#include "session/indexing.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "base/parallel.h"
+#include "session/host_reader.h"
+#include "session/stored/rows.h"
+#include "session/stored/summary.h"
+#include "store/digests.h"
+
+namespace fleetprof {
+namespace {
+
+using stored::Kind;
+
+bool IsCurrent(stored::DerivedFiles& derived_files, const HostFile& host) {
+  const auto is_there = [&](Kind kind) { return derived_files.FindInIndex(kind, host) != nullptr; };
+  return is_there(Kind::kSummary) && is_there(Kind::kTracks) && is_there(Kind::kDerived);
+}
+
+absl::Status IndexHost(stored::DerivedFiles& derived_files, const HostFile& host) {
+  HostReader reader(host);
+  FP_RETURN_IF_ERROR(reader.Read());
+  const auto add = [&](Kind kind, const stored::Content& content) {
+    return reader.IsLasting()
+               ? derived_files.AddToIndex(kind, host.file, content)
+               : absl::AbortedError("it is still being written; index it again in a moment");
+  };
+  const auto add_rows = [&](Kind kind, const RowSet& rows) {
+    return add(kind,
+               [&](const stored::AddPart& add_part) { return stored::EncodeRows(rows, add_part); });
+  };
+  const auto& [trace, labels] = *reader.trace();
+  const HostSummary summary = Summarise(host.host, trace, labels);
+  FP_RETURN_IF_ERROR(
+      add(Kind::kSummary, [&](const stored::AddPart&) { return stored::EncodeSummary(summary); }));
+  RowSet tracks = TracksOf(reader.trace());
+  AddStepsRow(trace, summary.steps, tracks);
+  FP_RETURN_IF_ERROR(add_rows(Kind::kTracks, std::exchange(tracks, {})));
+  ProgramLibrary programs;
+  return add_rows(Kind::kDerived, DerivedRowsOf(*reader.trace(), summary.steps,
+                                                OpOrigins::Read(trace, labels, programs)));
+}
+
+}  // namespace
+
+std::vector<HostFile> FilesOfShard(std::span<const ListedSession> sessions, Shard shard) {
+  std::map<Location, const HostFile*> in_order;
+  for (const ListedSession& session : sessions) {
+    for (const HostFile& host : session.files) in_order[host.file.location] = &host;
+  }
+  std::map<Location, uint64_t> turns;
+  std::vector<HostFile> files;
+  for (const auto& [location, host] : in_order) {
+    // Folders begin at different shards, or the first would get every session of one host.
+    const Location folder = location.Parent();
+    uint64_t& turn = turns.try_emplace(folder, Crc32c(folder.text())).first->second;
+    if (turn++ % shard.count == shard.index) files.push_back(*host);
+  }
+  return files;
+}
+
+IndexOutcome WriteIndex(std::span<const HostFile> files, Rewrite rewrite,
+                        const std::function<void(size_t done)>& on_progress) {
+  stored::DerivedFiles derived_files;
+  std::mutex mutex;
+  IndexOutcome outcome;
+  size_t done = 0;
+  // Twice the cores, so that some download while others are decoded.
+  ConcurrentFor(files.size(), 2 * ThreadCount(), [&](size_t i) {
+    const bool is_current = rewrite == Rewrite::kWhatIsStale && IsCurrent(derived_files, files[i]);
+    const absl::Status status = is_current ? absl::OkStatus() : IndexHost(derived_files, files[i]);
+    const std::lock_guard lock(mutex);
+    if (status.ok()) {
+      ++(is_current ? outcome.current : outcome.written);
+    } else {
+      outcome.problems.push_back({files[i].file.location.text(), MessageOf(status)});
+    }
+    on_progress(++done);
+  });
+  std::ranges::sort(outcome.problems, {}, &Problem::file);
+  return outcome;
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,172 @@
+#include "session/json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "analysis/numbers.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace fleetprof {
+namespace {
+
+template <typename Item, typename Convert>
+Json ArrayOf(const std::vector<Item>& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json BreakdownJson(const std::optional<MeanBreakdown>& breakdown) {
+  if (!breakdown) return nullptr;
+  Json json = {{"per", breakdown->per_step ? "step" : "capture"}};
+  for (const BreakdownPart& part : kBreakdownParts) {
+    json[std::string(part.key) + "_ms"] = MillisecondsJson(breakdown->times.*part.time);
+  }
+  return json;
+}
+
+Json MomentJson(const std::optional<Moment>& moment) {
+  if (!moment) return nullptr;
+  return {{"start_ns", std::floor(ToNs(moment->begin))}, {"end_ns", std::ceil(ToNs(moment->end))}};
+}
+
+Json FindingJson(const Finding& finding) {
+  return {{"kind", finding.kind},
+          {"text", finding.text},
+          {"cost_ms", MillisecondsJson(finding.cost_ms)},
+          {"share", finding.share},
+          {"table", finding.table},
+          {"host", TextJson(finding.host)},
+          {"example", MomentJson(finding.example)}};
+}
+
+Json RequestsJson(const std::optional<Latency>& latency) {
+  if (!latency) return nullptr;
+  return {{"count", latency->count},
+          {"per_second", latency->per_second},
+          {"mean_ms", MillisecondsJson(latency->mean_ms)},
+          {"p50_ms", MillisecondsJson(latency->p50_ms)},
+          {"p90_ms", MillisecondsJson(latency->p90_ms)},
+          {"p99_ms", MillisecondsJson(latency->p99_ms)}};
+}
+
+Json HostJson(const HostRow& host) {
+  return {
+      {"name", host.name},
+      {"events", host.events},
+      {"devices", host.devices},
+      {"clock_offset_ms", MillisecondsJson(host.clock.OffsetMs())},
+      {"clock_uncertainty_ms", MillisecondsJson(host.clock.UncertaintyMs())},
+      {"start_unix_ns", host.start_unix_ns ? Json(std::to_string(*host.start_unix_ns)) : Json()},
+      {"steps", host.steps},
+      {"step_ms", MillisecondsJson(host.step_ms)},
+      {"collective_ms", MillisecondsJson(host.collective_ms)},
+      {"collective_wait_ms", MillisecondsJson(host.collective_wait_ms)},
+      {"breakdown", BreakdownJson(host.breakdown)}};
+}
+
+Json StragglerJson(const Straggler& straggler) {
+  const std::optional<Cause>& cause = straggler.cause;
+  return {{"host", straggler.host},
+          {"devices", straggler.devices},
+          {"lost_ms", MillisecondsJson(straggler.lost_ms)},
+          {"late_share", straggler.late_share},
+          {"cause", cause ? Json(cause->suspect.name) : Json()},
+          {"cause_excess_ms", cause ? MillisecondsJson(cause->ExcessMs()) : Json()},
+          {"example", MomentJson(straggler.example)}};
+}
+
+Json OpJson(const TopOp& op) {
+  return {{"name", op.id.name},
+          {"program", TextJson(op.id.program)},
+          {"kind", NameOf(op.time.activity)},
+          {"count", op.time.count},
+          {"total_self_ms", MillisecondsJson(op.time.self_ms)},
+          {"share", op.share}};
+}
+
+// Those that show without reading a file.
+std::vector<Problem> ListedProblems(const ListedSession& session) {
+  std::vector<Problem> problems = session.problems;
+  for (const HostFile& host : session.files) {
+    if (host.file.size == 0) problems.push_back({host.Label(), "empty"});
+  }
+  return problems;
+}
+
+Json FolderJson(const MergedFolder& folder) {
+  return {{"name", folder.name}, {"location", ToValidUtf8(folder.location.text())}};
+}
+
+Json SessionJson(const ListedSession& session) {
+  const std::optional<int64_t> captured = session.captured_unix_ns;
+  return {{"name", session.name},
+          {"location", ToValidUtf8(session.location.text())},
+          {"hosts", ArrayOf(session.files, [](const HostFile& file) { return file.host; })},
+          {"bytes", session.Bytes()},
+          {"captured", captured ? Json(FormatUtc(*captured)) : Json()},
+          {"modified", FormatUtc(session.ModifiedUnixNs())},
+          {"version", session.Version()},
+          {"problems", ToJson(ListedProblems(session))},
+          {"merged_from", ArrayOf(session.merged_from, FolderJson)}};
+}
+
+}  // namespace
+
+Json ToJson(const std::vector<Problem>& problems) {
+  return ArrayOf(problems, [](const Problem& problem) -> Json {
+    return {{"file", ToValidUtf8(problem.file)},
+            {"severity", problem.severity == Problem::Severity::kError ? "error" : "warning"},
+            {"message", ToValidUtf8(problem.message)}};
+  });
+}
+
+Json MillisecondsJson(std::optional<double> milliseconds) {
+  // Adding 0 turns -0 into 0.
+  return milliseconds ? Json(std::round(*milliseconds * 1e9) / 1e9 + 0.0) : Json();
+}
+
+Json TextJson(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+std::string Dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string SessionsJson(const std::vector<ListedSession>& sessions, int indent) {
+  return Dump(ArrayOf(sessions, SessionJson), indent);
+}
+
+std::string ReportJson(const Report& report, int indent) {
+  const Summary& summary = report.summary;
+  const auto gap_json = [](const NotMeasured& gap) -> Json {
+    return {{"figure", gap.figure}, {"reason", gap.reason}};
+  };
+  return Dump({{"session", report.session},
+               {"location", ToValidUtf8(report.location.text())},
+               {"merged_from", ArrayOf(report.merged_from, FolderJson)},
+               {"finding", report.finding},
+               {"findings", ArrayOf(summary.findings, FindingJson)},
+               {"requests", RequestsJson(summary.requests)},
+               {"events", summary.events},
+               {"partial", summary.partial},
+               {"missing_devices", summary.attendance.missing()},
+               {"total_compile_ms", MillisecondsJson(summary.compile_ms)},
+               {"duration_ms", MillisecondsJson(summary.duration_ms)},
+               {"steps",
+                {{"count", summary.step_count},
+                 {"cut", summary.cut_steps},
+                 {"mean_ms", MillisecondsJson(summary.step_ms)},
+                 {"period_ms", MillisecondsJson(summary.period_ms)},
+                 {"inferred", summary.steps_inferred},
+                 {"name", summary.step_count == 0 ? Json() : Json(summary.step_name)}}},
+               {"breakdown", BreakdownJson(summary.breakdown)},
+               {"hosts", ArrayOf(summary.hosts, HostJson)},
+               {"stragglers", ArrayOf(summary.stragglers, StragglerJson)},
+               {"top_ops", ArrayOf(summary.top_ops, OpJson)},
+               {"not_measured", ArrayOf(summary.not_measured, gap_json)},
+               {"problems", ToJson(report.problems)}},
+              indent);
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,131 @@
+#include "session/load_timeline.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "base/memory_limit.h"
+#include "base/parallel.h"
+#include "session/load.h"
+#include "session/stored/rows.h"
+#include "session/stored/summary.h"
+#include "timeline/index.h"
+
+namespace fleetprof {
+namespace {
+
+using stored::Kind;
+
+struct Loaded {
+  std::shared_ptr<const RowSet> tracks;
+  std::shared_ptr<const LabelledTrace> trace;
+  bool is_lasting = true;
+};
+
+void KeepRowsLater(BackgroundQueue* background, Kind kind, const HostFile& host,
+                   std::shared_ptr<const RowSet> rows) {
+  if (background == nullptr) return;
+  background->Add([kind, source = host.file, rows = std::move(rows)] {
+    stored::KeepRows(kind, source, *rows);
+  });
+}
+
+HostSource SourceOf(const HostFile& host, bool is_lasting,
+                    const std::shared_ptr<stored::DerivedFiles>& derived_files,
+                    BackgroundQueue* background) {
+  const auto read_profile = [host]() -> absl::StatusOr<std::shared_ptr<const LabelledTrace>> {
+    HostReader reader(host);
+    absl::Status status = reader.Read();
+    if (status.ok() && !reader.IsAsListed()) status = absl::AbortedError("it has changed");
+    if (!status.ok()) return WithContext(host.Label(), status);
+    return reader.trace();
+  };
+  const auto find = [=] {
+    return is_lasting ? stored::OpenRows(derived_files->Find(Kind::kDerived, host)) : nullptr;
+  };
+  const auto keep = [=](std::shared_ptr<const RowSet> rows) {
+    if (is_lasting) KeepRowsLater(background, Kind::kDerived, host, std::move(rows));
+  };
+  return {host.file.location.text(), host.beside_index, read_profile, find, keep};
+}
+
+Timeline Assemble(const ListedSession& session, LoadedHosts hosts, std::vector<Loaded> by_file,
+                  const std::shared_ptr<stored::DerivedFiles>& derived_files,
+                  BackgroundQueue* background) {
+  Timeline timeline{.problems = std::move(hosts.problems), .summaries = std::move(hosts.summaries)};
+  timeline.clocks = AlignClocks(timeline.summaries);
+  for (size_t i = 0; i < timeline.clocks.size(); ++i) {
+    const HostSummary& summary = timeline.summaries[i];
+    const HostClock& clock = timeline.clocks[i];
+    const Loaded& loaded = by_file[hosts.files[i]];
+    timeline.hosts.emplace_back(new TimelineHost{
+        summary.name, clock, summary,
+        SourceOf(session.files[hosts.files[i]], loaded.is_lasting, derived_files, background),
+        loaded.tracks});
+    if (loaded.trace != nullptr) timeline.hosts.back()->profile.Get([&] { return loaded.trace; });
+    if (summary.events == 0) continue;
+    // An instant at the very end needs room too.
+    const double end_ns = std::floor(ToNs(summary.extent.end + clock.shift)) + 1;
+    timeline.duration_ns = std::max(timeline.duration_ns, end_ns);
+  }
+  return timeline;
+}
+
+// `summary` is the stored one, if there is one.
+absl::StatusOr<Loaded> Decode(HostReader& reader, std::optional<HostSummary>& summary) {
+  FP_RETURN_IF_ERROR(reader.Read());
+  RowSet tracks;
+  ParallelFor(2, [&](size_t task) {
+    if (task == 1) tracks = TracksOf(reader.trace());
+    if (task == 0 && !(summary && reader.IsAsListed())) summary = reader.Summarise();
+  });
+  AddStepsRow(reader.trace()->trace, summary.value().steps, tracks);
+  return Loaded{std::make_shared<const RowSet>(std::move(tracks)), reader.trace(),
+                reader.IsLasting()};
+}
+
+}  // namespace
+
+Timeline MakeTimeline(const ListedSession& session, BackgroundQueue* background) {
+  auto derived_files = std::make_shared<stored::DerivedFiles>();
+  std::vector<Loaded> by_file(session.files.size());
+  std::atomic<uint64_t> held = 0;
+  const auto load = [&](size_t file, HostReader& reader) -> absl::StatusOr<HostSummary> {
+    const HostFile& host = reader.host();
+    Loaded& loaded = by_file[file];
+    std::optional<HostSummary> summary = stored::FindSummary(*derived_files, host);
+    if (summary) loaded.tracks = stored::OpenRows(derived_files->Find(Kind::kTracks, host));
+    if (summary && loaded.tracks != nullptr) return *std::move(summary);
+
+    FP_ASSIGN_OR_RETURN(loaded, Decode(reader, summary));
+    const bool fits =
+        held.fetch_add(summary.value().events * Timeline::kBytesPerEvent) < MemoryLimit() / 5;
+    if (loaded.is_lasting && fits) KeepRowsLater(background, Kind::kTracks, host, loaded.tracks);
+    if (loaded.is_lasting && !fits) {
+      stored::KeepRows(Kind::kTracks, host.file, *loaded.tracks);
+      if (auto kept = stored::OpenRows(derived_files->Find(Kind::kTracks, host)))
+        loaded = {std::move(kept)};
+    }
+    return std::move(summary).value();
+  };
+  LoadedHosts hosts = LoadEachHost(session, load);
+  Timeline timeline =
+      Assemble(session, std::move(hosts), std::move(by_file), derived_files, background);
+  timeline.index = std::make_shared<const TimelineIndex>(timeline);
+  return timeline;
+}
+
+Timeline MakeBareTimeline(const ListedSession& session) {
+  stored::DerivedFiles derived_files;
+  std::vector<Loaded> by_file(session.files.size());
+  const auto load = [&](size_t file, HostReader& reader) -> absl::StatusOr<HostSummary> {
+    std::optional<HostSummary> summary = stored::FindSummary(derived_files, reader.host());
+    FP_RETURN_IF_ERROR(reader.Read());
+    by_file[file].trace = reader.trace();
+    return summary && reader.IsAsListed() ? *std::move(summary) : reader.Summarise();
+  };
+  LoadedHosts hosts = LoadEachHost(session, load);
+  return Assemble(session, std::move(hosts), std::move(by_file), nullptr, nullptr);
+}
+
+}  // namespace fleetprof

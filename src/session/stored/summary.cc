@@ -1,0 +1,129 @@
+#include "session/stored/summary.h"
+
+#include <algorithm>
+
+#include "session/stored/forms.h"
+
+namespace fleetprof::stored {
+
+template <>
+struct Form<Suspect::Place> : EnumForm<Suspect::Place::kOtherThread> {};
+
+FP_STORED_FIELDS(Step, window, marker_length, number, has_successor, cut, device_length);
+FP_STORED_FIELDS(Steps, list, name, numbered, inferred, marked_on_host);
+
+template <>
+struct Form<HostSteps> {
+  static_assert(sizeof(HostSteps) == sizeof(Steps) + sizeof(decltype(HostSteps::by_plane)));
+  static void Put(Encoder& out, const HostSteps& steps) {
+    out.Put(static_cast<const Steps&>(steps), steps.by_plane);
+  }
+  static void Get(Decoder& in, HostSteps& steps) {
+    in.Get(static_cast<Steps&>(steps), steps.by_plane);
+  }
+};
+
+FP_STORED_FIELDS(Breakdown, compute, collectives, input, device_to_device, copies, compile, idle,
+                 inside_collectives);
+FP_STORED_FIELDS(HostBreakdown, steps, capture, runs_behind_launches);
+FP_STORED_FIELDS(OpId, program, name);
+FP_STORED_FIELDS(OpTime, activity, count, self_ms);
+FP_STORED_FIELDS(Suspect, place, name, activity);
+FP_STORED_FIELDS(UnitExcess, total_ms, op, op_ms, others_op_ms);
+FP_STORED_FIELDS(SelfTimes, ops, suspects, units);
+FP_STORED_FIELDS(CollectiveId, program, op, group_key);
+FP_STORED_FIELDS(GroupLayout, count, size, fingerprint);
+FP_STORED_FIELDS(Calls, blocked, started);
+FP_STORED_FIELDS(Collective, kind, bytes, groups, program_id, is_pair, by_unit);
+FP_STORED_FIELDS(Compilation, span, stage, function);
+FP_STORED_FIELDS(RequestSpans, list);
+
+namespace {
+
+template <typename Summary>
+auto AllButName(Summary& summary) {
+  auto& [name, events, devices, unit_names, origin_unix_ns, extent, warnings, partial, steps,
+         breakdown, self_times, collectives, compilations, requests] = summary;
+  return std::tie(events, devices, unit_names, origin_unix_ns, extent, warnings, partial, steps,
+                  breakdown, self_times, collectives, compilations, requests);
+}
+
+bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }
+
+bool AreInOrder(const Steps& steps) {
+  const auto clash = [](const Step& a, const Step& b) {
+    return a.number >= b.number || a.window.end > b.window.begin;
+  };
+  const auto has_lengths = [](const Step& step) {
+    return IsLength(step.marker_length) && IsLength(step.device_length.value_or(0));
+  };
+  return std::ranges::adjacent_find(steps.list, clash) == steps.list.end() &&
+         std::ranges::all_of(steps.list, has_lengths);
+}
+
+bool AreSound(const HostSteps& steps) {
+  return AreInOrder(steps) && std::ranges::all_of(steps.by_plane, [&](const auto& plane_and_own) {
+           const Steps& own = plane_and_own.second;
+           return own.list.size() == steps.list.size() && AreInOrder(own);
+         });
+}
+
+bool AreSound(const Calls& calls) {
+  const auto is_time = [](Picos time) { return time >= -kMaxPicos && time <= kMaxPicos; };
+  return !calls.blocked.empty() && std::ranges::is_sorted(calls.blocked, {}, &Interval::end) &&
+         (calls.started.empty() || calls.started.size() == calls.blocked.size()) &&
+         std::ranges::all_of(calls.started, is_time);
+}
+
+bool FitsTogether(const HostSummary& host) {
+  const size_t units = host.unit_names.size();
+  const auto is_sound = [&](const auto& unit_and_calls) {
+    const auto& [unit, calls] = unit_and_calls;
+    return unit >= 0 && static_cast<size_t>(unit) < units && AreSound(calls);
+  };
+  for (const auto& [id, collective] : host.collectives) {
+    if (collective.by_unit.empty() || !std::ranges::all_of(collective.by_unit, is_sound)) {
+      return false;
+    }
+  }
+  return AreSound(host.steps) && host.origin_unix_ns.value_or(1) > 0 &&
+         host.breakdown.has_value() == (units > 0) &&
+         (!host.breakdown || host.breakdown->steps.size() == host.steps.list.size()) &&
+         (host.self_times.units.empty() || host.self_times.units.size() == units);
+}
+
+}  // namespace
+
+std::string EncodeSummary(const HostSummary& summary) {
+  return std::apply([](const auto&... fields) { return Encode(fields...); }, AllButName(summary));
+}
+
+std::optional<HostSummary> DecodeSummary(std::string_view bytes) {
+  HostSummary summary;
+  // Far above any time or size, and small enough to sum and square.
+  constexpr double kLargestFigure = 1e30;
+  Decoder in(bytes, kLargestFigure);
+  std::apply([&](auto&... fields) { in.Get(fields...); }, AllButName(summary));
+  if (!in.Finished() || !FitsTogether(summary)) return std::nullopt;
+  return summary;
+}
+
+std::optional<HostSummary> FindSummary(DerivedFiles& derived_files, const HostFile& host) {
+  const auto decode = [](const std::shared_ptr<const File>& file) {
+    return file != nullptr ? DecodeSummary(file->head()) : std::nullopt;
+  };
+  std::optional<HostSummary> summary = decode(FindInCache(CacheKey(Kind::kSummary, host.file)));
+  if (!summary) {
+    summary = decode(derived_files.FindInIndex(Kind::kSummary, host));
+    if (summary && host.file.location.InBucket()) KeepSummary(host.file, *summary);
+  }
+  if (summary) summary->name = host.host;
+  return summary;
+}
+
+void KeepSummary(const FileInfo& source, const HostSummary& summary) {
+  KeepInCache(CacheKey(Kind::kSummary, source),
+              [&](const AddPart&) { return EncodeSummary(summary); });
+}
+
+}  // namespace fleetprof::stored

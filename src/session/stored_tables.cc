@@ -1,0 +1,89 @@
+#include "session/stored_tables.h"
+
+#include <algorithm>
+
+#include "session/stored/derived_files.h"
+
+namespace fleetprof::stored {
+
+template <>
+struct Form<Cell> {
+  static void Put(Encoder& out, const Cell& cell) {
+    out.Put(cell.value().index());
+    const auto put = [&]<typename T>(const T& value) {
+      if constexpr (!std::is_same_v<T, std::monostate>) out.Put(value);
+    };
+    std::visit(put, cell.value());
+  }
+
+  static void Get(Decoder& in, Cell& cell) {
+    size_t index = 0;
+    in.Get(index);
+    in.Require(index < std::variant_size_v<Cell::Value>);
+    GetAlternative<1>(in, index, cell);
+  }
+
+  template <size_t kIndex>
+  static void GetAlternative(Decoder& in, size_t index, Cell& cell) {
+    if constexpr (kIndex < std::variant_size_v<Cell::Value>) {
+      if (index != kIndex) return GetAlternative<kIndex + 1>(in, index, cell);
+      std::variant_alternative_t<kIndex, Cell::Value> value{};
+      in.Get(value);
+      cell = std::move(value);
+    }
+  }
+};
+
+// Its columns come from its definition.
+template <>
+struct Form<Table> {
+  static void Put(Encoder& out, const Table& table) { out.Put(table.rows); }
+  static void Get(Decoder& in, Table& table) { in.Get(table.rows); }
+};
+
+template <>
+struct Form<Problem::Severity> : EnumForm<Problem::Severity::kWarning> {};
+
+FP_STORED_FIELDS(Problem, file, message, severity);
+FP_STORED_FIELDS(FilledTable, table, why_empty, notes);
+FP_STORED_FIELDS(FilledTables, tables, hosts_read, problems);
+FP_STORED_FIELDS(StepRange, first, last);
+FP_STORED_FIELDS(Focus, program, op, depth);
+FP_STORED_FIELDS(Selection, hosts, steps, focus);
+
+std::string TablesKey(const ListedSession& session, std::span<const TableDefinition> definitions,
+                      const Selection& selection) {
+  Encoder key;
+  key.Put(selection, session.problems, definitions.size());
+  for (const TableDefinition& definition : definitions) key.Put(definition.name);
+  for (const HostFile& host : session.files)
+    key.Put(host.host, CacheKey(Kind::kSummary, host.file));
+  return "tables\n" + std::move(key).Finish();
+}
+
+std::optional<FilledTables> FindTables(const std::string& key,
+                                       std::span<const TableDefinition> definitions) {
+  const std::shared_ptr<const File> file = FindInCache(key);
+  FilledTables filled;
+  if (!file || !Decode(file->head(), filled) || filled.tables.size() != definitions.size()) {
+    return std::nullopt;
+  }
+  for (size_t i = 0; i < definitions.size(); ++i) {
+    Table& table = filled.tables[i].table;
+    table.columns = definitions[i].columns;
+    const auto fits = [&](const auto& row) { return row.size() == table.columns.size(); };
+    if (!std::ranges::all_of(table.rows, fits)) return std::nullopt;
+  }
+  return filled;
+}
+
+void KeepTables(const std::string& key, const FilledTables& filled) {
+  constexpr size_t kMostCells = 20'000'000;
+  size_t cells = 0;
+  for (const FilledTable& each : filled.tables) {
+    cells += each.table.rows.size() * each.table.columns.size();
+  }
+  if (cells <= kMostCells) KeepInCache(key, [&](const AddPart&) { return Encode(filled); });
+}
+
+}  // namespace fleetprof::stored

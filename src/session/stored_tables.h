@@ -1,0 +1,21 @@
+// Finished tables in the disk cache, under the versions of all their session's files.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "session/tables.h"
+
+namespace fleetprof::stored {
+
+std::string TablesKey(const ListedSession& session, std::span<const TableDefinition> definitions,
+                      const Selection& selection);
+
+std::optional<FilledTables> FindTables(const std::string& key,
+                                       std::span<const TableDefinition> definitions);
+
+// Tables so large that writing them would hold up the answer are not kept.
+void KeepTables(const std::string& key, const FilledTables& filled);
+
+}  // namespace fleetprof::stored

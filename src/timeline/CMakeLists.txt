@@ -1,0 +1,1 @@
+fleetprof_layer(timeline fleetprof_analysis)

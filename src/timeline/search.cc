@@ -1,0 +1,218 @@
+#include "timeline/search.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "base/parallel.h"
+#include "base/text.h"
+
+namespace fleetprof {
+
+LaneMatches::LaneMatches(const Track& track, std::span<const uint32_t> events,
+                         std::span<const char> by_type)
+    : bits_(events.size() / 64 + 1), before_(bits_.size() + 1) {
+  for (size_t word = 0; word < bits_.size(); ++word) {
+    uint64_t bits = 0;
+    for (size_t i = word * 64; i < std::min(word * 64 + 64, events.size()); ++i) {
+      bits |= static_cast<uint64_t>(by_type[track.type[events[i]]] != 0) << i % 64;
+    }
+    bits_[word] = bits;
+    before_[word + 1] = before_[word] + std::popcount(bits);
+  }
+}
+
+uint32_t LaneMatches::CountBefore(size_t position) const {
+  const uint64_t earlier = (uint64_t{1} << position % 64) - 1;
+  return before_[position / 64] + std::popcount(bits_[position / 64] & earlier);
+}
+
+size_t LaneMatches::PositionOf(uint32_t number) const {
+  const size_t word = std::ranges::upper_bound(before_, number) - before_.begin() - 1;
+  uint64_t bits = bits_[word];
+  for (uint32_t skipped = before_[word]; skipped < number; ++skipped) bits &= bits - 1;
+  return word * 64 + std::countr_zero(bits);
+}
+
+class Matches::Pattern {
+ public:
+  explicit Pattern(std::string_view text)
+      : whole_(text.size() >= 2 && text.starts_with('"') && text.ends_with('"')),
+        text_(whole_ ? std::string(text.substr(1, text.size() - 2)) : ToLower(text)) {}
+
+  // A TPU op's long name is its whole instruction, which names other ops too.
+  bool Fits(const EventType& type, bool is_derived) const {
+    if (Fits(type.name) || Fits(OpName(type))) return true;
+    if (whole_) return Fits(type.long_name) || Fits(FrameworkName(type));
+    return is_derived && Fits(type.long_name);
+  }
+
+  // It may also be true of an origin whose rows then have no match.
+  bool MayFit(const OpOrigin& origin) const {
+    if (!whole_)
+      return Fits(origin.program) || Fits(origin.op) || Fits(origin.framework_op) ||
+             Fits(origin.source);
+    return Fits(origin.program) || Fits(origin.op) || origin.source.ends_with(text_) ||
+           origin.framework_op.find(text_) != std::string::npos;
+  }
+
+ private:
+  // "dense/MatMul" for "dense/MatMul:MatMul", as the tables call it.
+  static std::string_view FrameworkName(const EventType& type) {
+    return TensorFlowOpType(type.long_name) ? type.long_name.substr(0, type.long_name.find(':'))
+                                            : type.name;
+  }
+
+  bool Fits(std::string_view name) const {
+    return whole_ ? name == text_ : ContainsIgnoringCase(name, text_);
+  }
+
+  bool whole_;
+  std::string text_;
+};
+
+Matches::Cursor Matches::Cursor::Before(TimelineEvent at) {
+  return {at.track->StartNs(at.event), at.track->id, at.event};
+}
+
+Matches::Cursor Matches::Cursor::After(TimelineEvent at) {
+  return {at.track->StartNs(at.event), at.track->id, at.event + 1};
+}
+
+Matches::Matches(const TimelineIndex& index, std::string_view text) {
+  const Pattern pattern(text);
+  std::vector<const TimelineTrack*> tracks;
+  for (const auto& track : index.tracks()) tracks.push_back(track.get());
+  Add(tracks, pattern);
+  if (count_ > 0) return;
+
+  std::vector<const DerivedTracks*> by_host(index.host_count());
+  ParallelFor(by_host.size(), [&](size_t host) {
+    if (index.HasStoredDerived(host)) {
+      by_host[host] = &index.DerivedOf(host);
+      return;
+    }
+    const absl::StatusOr<OpOrigins>& origins = index.OriginsOf(host);
+    const auto may_fit = [&](const OpOrigin& origin) { return pattern.MayFit(origin); };
+    const auto plane_may_fit = [&](const auto& track) {
+      if (!track->runs_ops()) return false;
+      track->CheckAgainstProfile();
+      return std::ranges::any_of(origins->In(track->plane->index), may_fit);
+    };
+    if (origins.ok() && std::ranges::any_of(index.TracksOf(host), plane_may_fit)) {
+      by_host[host] = &index.DerivedOf(host);
+    }
+  });
+  tracks.clear();
+  for (const DerivedTracks* derived : by_host) {
+    if (derived == nullptr) continue;
+    for (const auto& track : derived->tracks) tracks.push_back(track.get());
+  }
+  std::ranges::sort(tracks, {}, &TimelineTrack::id);
+  Add(tracks, pattern);
+}
+
+void Matches::Add(std::vector<const TimelineTrack*> tracks, const Pattern& pattern) {
+  // Stored tracks are read only if they have a name that fits.
+  ParallelFor(tracks.size(), [&](size_t i) {
+    const TimelineTrack& track = *tracks[i];
+    const auto fits = [&](const EventType& type, const Label&) {
+      return pattern.Fits(type, track.is_derived());
+    };
+    if (!track.MayHold(fits) || track.types().empty()) tracks[i] = nullptr;
+  });
+  std::erase(tracks, nullptr);
+
+  // The tracks of a plane share its types.
+  std::map<const EventType*, std::vector<char>> fitting;
+  std::vector<const TimelineTrack*> firsts;
+  for (const TimelineTrack* track : tracks) {
+    if (fitting.try_emplace(track->types().data()).second) firsts.push_back(track);
+  }
+  ParallelFor(firsts.size(), [&](size_t i) {
+    std::vector<char>& fits = fitting.at(firsts[i]->types().data());
+    for (const EventType& type : firsts[i]->types()) {
+      fits.push_back(pattern.Fits(type, firsts[i]->is_derived()) ? 1 : 0);
+    }
+    if (std::ranges::count(fits, 1) == 0) fits.clear();
+  });
+
+  std::vector<std::vector<Lane>> by_track(tracks.size());
+  ParallelFor(tracks.size(), [&](size_t i) {
+    const TimelineTrack& track = *tracks[i];
+    const std::vector<char>& fits = fitting.at(track.types().data());
+    for (size_t lane = 0; !fits.empty() && lane < track.index().lane_count(); ++lane) {
+      LaneMatches matches(track.events(), track.index().EventsOf(lane), fits);
+      if (matches.count() > 0) by_track[i].push_back({&track, lane, std::move(matches)});
+    }
+  });
+  for (std::vector<Lane>& lanes : by_track) std::ranges::move(lanes, std::back_inserter(lanes_));
+  for (const Lane& lane : lanes_) count_ += lane.matches.count();
+}
+
+uint32_t Matches::Lane::CountBefore(Cursor cursor) const {
+  const std::span<const uint32_t> events = track->index().EventsOf(lane);
+  const auto cursor_of = [&](uint32_t event) { return Cursor::Before({track, event}); };
+  return matches.CountBefore(std::ranges::lower_bound(events, cursor, {}, cursor_of) -
+                             events.begin());
+}
+
+TimelineEvent Matches::Lane::At(uint32_t number) const {
+  return {track, track->index().EventsOf(lane)[matches.PositionOf(number)]};
+}
+
+uint64_t Matches::CountBefore(Cursor cursor) const {
+  uint64_t count = 0;
+  for (const Lane& lane : lanes_) count += lane.CountBefore(cursor);
+  return count;
+}
+
+const LaneMatches* Matches::In(const TimelineTrack& track, size_t lane) const {
+  const auto key_of = [](const Lane& each) { return std::pair(each.track->id, each.lane); };
+  const auto found = std::ranges::lower_bound(lanes_, std::pair(track.id, lane), {}, key_of);
+  return found != lanes_.end() && found->track == &track && found->lane == lane ? &found->matches
+                                                                                : nullptr;
+}
+
+std::optional<TimelineEvent> Matches::Next(Cursor cursor, std::optional<size_t> host) const {
+  std::optional<TimelineEvent> best;
+  std::tuple<bool, bool, Cursor> best_rank;
+  for (const Lane& lane : lanes_) {
+    const uint32_t before = lane.CountBefore(cursor);
+    const bool wraps = before == lane.matches.count();
+    const TimelineEvent event = lane.At(wraps ? 0 : before);
+    const std::tuple rank(host != lane.track->host_index, wraps, Cursor::Before(event));
+    if (best && best_rank < rank) continue;
+    best = event;
+    best_rank = rank;
+  }
+  return best;
+}
+
+std::optional<TimelineEvent> Matches::Previous(Cursor cursor) const {
+  std::optional<TimelineEvent> best;
+  std::pair<bool, Cursor> best_rank;
+  for (const Lane& lane : lanes_) {
+    const uint32_t before = lane.CountBefore(cursor);
+    const TimelineEvent event = lane.At((before == 0 ? lane.matches.count() : before) - 1);
+    const std::pair rank(before > 0, Cursor::Before(event));
+    if (best && rank < best_rank) continue;
+    best = event;
+    best_rank = rank;
+  }
+  return best;
+}
+
+std::vector<uint64_t> Matches::Histogram(double duration_ns, uint32_t bins) const {
+  std::vector<uint64_t> counts(bins);
+  for (const auto& [track, lane, matches] : lanes_) {
+    // From a nanosecond early, lest rounding lose the session's first event.
+    for (const Slice& slice :
+         track->index().Draw(lane, track->ToTraceTime(-1), track->ToTraceTime(duration_ns), bins)) {
+      counts[slice.x] += matches.CountIn(slice);
+    }
+  }
+  return counts;
+}
+
+}  // namespace fleetprof
