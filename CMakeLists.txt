@@ -14,7 +14,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # In the order that data flows; docs/architecture.md says what each may include.
-foreach(layer IN ITEMS base proto store table trace hlo formats analysis timeline session query
+foreach(layer IN ITEMS base proto store table model import analysis present timeline session query
                        capture deploy server cli tracer)
   add_subdirectory(src/${layer})
 endforeach()

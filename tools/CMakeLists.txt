@@ -10,7 +10,7 @@ add_custom_target(bench_programs)
 add_dependencies(bench_programs tracer_costs)
 foreach(name IN ITEMS bare_decode repeat_profile)
   add_executable(${name} EXCLUDE_FROM_ALL bench/${name}.cc)
-  target_link_libraries(${name} PRIVATE fleetprof_formats)
+  target_link_libraries(${name} PRIVATE fleetprof_import)
   add_dependencies(bench_programs ${name})
 endforeach()
 

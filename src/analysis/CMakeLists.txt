@@ -1,1 +1,1 @@
-fleetprof_layer(analysis fleetprof_trace fleetprof_hlo fleetprof_table)
+fleetprof_layer(analysis fleetprof_import)

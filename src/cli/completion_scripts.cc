@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/tables/definition.h"
+#include "present/tables/definition.h"
 #include "base/text.h"
 
 namespace fleetprof::cli {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/compare/wording.h"
+#include "present/diff_wording.h"
 #include "base/text.h"
 #include "table/shorthands.h"
 
@@ -124,7 +124,7 @@ std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& com
   std::vector<Line> spans;
   spans.reserve(comparison.spans.size());
   for (const auto& [span, change] : comparison.spans) {
-    const bool is_aside = span->place == Suspect::Place::kOtherThread;
+    const bool is_aside = span->place == Contributor::Place::kOtherThread;
     spans.emplace_back(span->name + (is_aside ? " (other threads)" : ""), change);
   }
   const bool per_device = comparison.basis == Side::Basis::kSteps;

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "session/discovery/host_names.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof::cli {

@@ -18,7 +18,7 @@
 #include "cli/session_choice.h"
 #include "store/gzip.h"
 #include "store/pending_file.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 
 namespace fleetprof::cli {
 namespace {

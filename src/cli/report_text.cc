@@ -95,7 +95,7 @@ Table StragglersTable(const std::vector<Straggler>& stragglers) {
   for (const Straggler& late : stragglers) {
     table.rows.push_back({fmt::format("{} {}", late.host, fmt::join(late.devices, " ")),
                           late.lost_ms, late.late_share,
-                          late.cause ? Cell(late.cause->suspect.name) : Cell(),
+                          late.cause ? Cell(late.cause->contributor.name) : Cell(),
                           late.cause ? Cell(late.cause->ExcessMs()) : Cell()});
   }
   return table;

@@ -16,7 +16,7 @@
 #include "server/http/http_server.h"
 #include "server/site.h"
 #include "store/confinement.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof::cli {

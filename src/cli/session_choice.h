@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/steps.h"
+#include "model/steps.h"
 #include "cli/command.h"
 #include "session/discovery/discovery.h"
 

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/program_runs.h"
+#include "import/xla/program_runs.h"
 #include "timeline/timeline.h"
 
 namespace fleetprof::sql {

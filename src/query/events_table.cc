@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/labels.h"
+#include "model/labels.h"
 #include "query/tables.h"
 
 namespace fleetprof::sql {

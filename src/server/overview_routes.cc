@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "analysis/overview/pictures.h"
+#include "present/pictures.h"
 #include "server/routes.h"
 #include "session/json.h"
 #include "session/tables.h"

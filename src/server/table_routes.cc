@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "analysis/tables/topics.h"
+#include "present/topics.h"
 #include "server/routes.h"
 #include "server/table_query.h"
 #include "session/json.h"

@@ -1,8 +1,8 @@
-fleetprof_layer(session fleetprof_timeline fleetprof_formats nlohmann_json::nlohmann_json)
+fleetprof_layer(session fleetprof_timeline fleetprof_present nlohmann_json::nlohmann_json)
 
 # Stored results are valid only for the code that made them.
 set(deciding "")
-foreach(layer IN ITEMS base table trace hlo formats analysis timeline session)
+foreach(layer IN ITEMS base table model import analysis present timeline session)
   set(folder ${PROJECT_SOURCE_DIR}/src/${layer})
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cc ${folder}/*.h)
   list(APPEND deciding ${files})

@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "analysis/compare/wording.h"
-#include "analysis/programs/library.h"
+#include "present/diff_wording.h"
+#include "import/xla/program_library.h"
 #include "base/text.h"
 #include "session/json.h"
 #include "session/load.h"
@@ -45,7 +45,7 @@ Json SideJson(const DiffSide& read, bool with_series) {
 
 DiffSide ReadDiffSide(const ListedSession& session, std::function<void(size_t done)> on_progress) {
   ProgramLibrary programs;
-  OpIdentities identities;
+  OpSignatures identities;
   std::mutex mutex;
   std::map<std::string, HostCosts> by_host;
   const auto visit = [&](const Trace& trace, const Labels& labels,
@@ -62,7 +62,7 @@ DiffSide ReadDiffSide(const ListedSession& session, std::function<void(size_t do
   costs.reserve(loaded.summaries.size());
   for (const HostSummary& host : loaded.summaries) costs.push_back(std::move(by_host[host.name]));
   const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
-  return {session.name, session.location, MakeSide(Fleet(loaded.summaries, clocks), costs),
+  return {session.name, session.location, MakeSide(Job(loaded.summaries, clocks), costs),
           std::move(loaded.problems)};
 }
 

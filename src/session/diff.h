@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "analysis/compare/comparison.h"
+#include "analysis/diff/comparison.h"
 #include "session/discovery/discovery.h"
 
 namespace fleetprof {

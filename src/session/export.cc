@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/clock.h"
+#include "analysis/job/clock.h"
 #include "base/text.h"
 #include "session/load.h"
 #include "session/tables.h"
@@ -21,7 +21,7 @@ class Exporter {
  public:
   Exporter(const ExportChoice& choice, const ByteSink& sink) : choice_(choice), writer_(sink) {}
 
-  absl::Status AddHost(const LabelledTrace& host, const HostSummary& summary, HostClock clock) {
+  absl::Status AddHost(const HostModel& host, const HostSummary& summary, HostClock clock) {
     const Trace& trace = host.trace;
     const std::unique_ptr<ArgumentReader> arguments = trace.details->NewArgumentReader();
     std::optional<size_t> last_plane;
@@ -87,7 +87,7 @@ absl::StatusOr<std::vector<size_t>> ChooseHosts(const LoadedHosts& loaded,
                                                steps.front().number, steps.back().number));
 }
 
-absl::StatusOr<std::shared_ptr<const LabelledTrace>> ReadAgain(const HostFile& host,
+absl::StatusOr<std::shared_ptr<const HostModel>> ReadAgain(const HostFile& host,
                                                                const HostSummary& summary) {
   HostReader reader(host);
   if (const absl::Status read = reader.Read(); !read.ok()) {
@@ -113,7 +113,7 @@ absl::StatusOr<ExportOutcome> ExportSession(
   const auto show_read = [&](size_t done) {
     on_progress(fmt::format("Read {} of {}", done, CountOf(session.files.size(), "file")));
   };
-  std::shared_ptr<const LabelledTrace> host;
+  std::shared_ptr<const HostModel> host;
   const auto read_the_only = [&](size_t, HostReader& reader) -> absl::StatusOr<HostSummary> {
     FP_RETURN_IF_ERROR(reader.Read());
     host = reader.trace();

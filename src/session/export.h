@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/steps.h"
-#include "formats/chrome_trace.h"
+#include "model/steps.h"
+#include "import/chrome/chrome_trace.h"
 #include "session/discovery/discovery.h"
 
 namespace fleetprof {

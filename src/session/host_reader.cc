@@ -4,10 +4,10 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "analysis/growth.h"
+#include "analysis/host/growth.h"
 #include "base/memory_limit.h"
 #include "base/parallel.h"
-#include "formats/xspace_reader.h"
+#include "import/xplane/xspace_reader.h"
 #include "session/stored/summary.h"
 #include "store/schemes/store_for.h"
 
@@ -82,7 +82,7 @@ absl::Status HostReader::Read() {
   file_ = std::make_shared<NoticingFile>(watch_ ? watch_(std::move(file)) : std::move(file));
   AllTurns().Take(file_->size());
   FP_ASSIGN_OR_RETURN(Trace read, ReadXSpace(file_));
-  trace_ = std::make_shared<const LabelledTrace>(std::move(read));
+  trace_ = std::make_shared<const HostModel>(std::move(read));
   return CheckGrowth(trace_->trace, trace_->labels);
 }
 

@@ -4,9 +4,9 @@
 #include <functional>
 #include <memory>
 
-#include "analysis/host_summary.h"
+#include "analysis/host/host_summary.h"
 #include "session/discovery/discovery.h"
-#include "timeline/labelled_trace.h"
+#include "model/host_model.h"
 
 namespace fleetprof {
 
@@ -27,7 +27,7 @@ class HostReader {
 
   // Call it at most once. The functions after it need it to have succeeded.
   absl::Status Read();
-  const std::shared_ptr<const LabelledTrace>& trace() const { return trace_; }
+  const std::shared_ptr<const HostModel>& trace() const { return trace_; }
   // The summary goes into the disk cache as well.
   HostSummary Summarise() const;
 
@@ -43,7 +43,7 @@ class HostReader {
   const HostFile& host_;
   const Watcher watch_;
   std::shared_ptr<const NoticingFile> file_;  // It has a turn once this is set.
-  std::shared_ptr<const LabelledTrace> trace_;
+  std::shared_ptr<const HostModel> trace_;
 };
 
 }  // namespace fleetprof

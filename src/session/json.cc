@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "analysis/numbers.h"
+#include "model/numbers.h"
 #include "base/text.h"
 #include "base/time.h"
 
@@ -72,7 +72,7 @@ Json StragglerJson(const Straggler& straggler) {
           {"devices", straggler.devices},
           {"lost_ms", MillisecondsJson(straggler.lost_ms)},
           {"late_share", straggler.late_share},
-          {"cause", cause ? Json(cause->suspect.name) : Json()},
+          {"cause", cause ? Json(cause->contributor.name) : Json()},
           {"cause_excess_ms", cause ? MillisecondsJson(cause->ExcessMs()) : Json()},
           {"example", MomentJson(straggler.example)}};
 }
@@ -150,7 +150,7 @@ std::string ReportJson(const Report& report, int indent) {
                {"requests", RequestsJson(summary.requests)},
                {"events", summary.events},
                {"partial", summary.partial},
-               {"missing_devices", summary.attendance.missing()},
+               {"missing_devices", summary.world.missing()},
                {"total_compile_ms", MillisecondsJson(summary.compile_ms)},
                {"duration_ms", MillisecondsJson(summary.duration_ms)},
                {"steps",

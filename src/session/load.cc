@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "analysis/host_outline.h"
+#include "analysis/host/host_outline.h"
 #include "base/parallel.h"
 #include "session/load_meter.h"
 #include "session/stored/summary.h"

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "analysis/host_summary.h"
+#include "analysis/host/host_summary.h"
 #include "session/discovery/discovery.h"
 #include "session/host_reader.h"
 

@@ -18,7 +18,7 @@ using stored::Kind;
 
 struct Loaded {
   std::shared_ptr<const RowSet> tracks;
-  std::shared_ptr<const LabelledTrace> trace;
+  std::shared_ptr<const HostModel> trace;
   bool is_lasting = true;
 };
 
@@ -33,7 +33,7 @@ void KeepRowsLater(BackgroundQueue* background, Kind kind, const HostFile& host,
 HostSource SourceOf(const HostFile& host, bool is_lasting,
                     const std::shared_ptr<stored::DerivedFiles>& derived_files,
                     BackgroundQueue* background) {
-  const auto read_profile = [host]() -> absl::StatusOr<std::shared_ptr<const LabelledTrace>> {
+  const auto read_profile = [host]() -> absl::StatusOr<std::shared_ptr<const HostModel>> {
     HostReader reader(host);
     absl::Status status = reader.Read();
     if (status.ok() && !reader.IsAsListed()) status = absl::AbortedError("it has changed");

@@ -1,6 +1,6 @@
 #include "session/report.h"
 
-#include "analysis/headline.h"
+#include "present/headline.h"
 #include "session/load.h"
 
 namespace fleetprof {
@@ -9,14 +9,14 @@ Report MakeReport(const ListedSession& session, std::function<void(size_t done)>
                   WithGrid with_grid) {
   LoadedHosts loaded = LoadHosts(session, {.on_progress = std::move(on_progress)});
   const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
-  const Fleet fleet(loaded.summaries, clocks);
+  const Job job(loaded.summaries, clocks);
   Report report{.session = session.name,
                 .location = session.location,
                 .merged_from = session.merged_from,
-                .summary = SummariseSession(fleet),
+                .summary = SummariseSession(job),
                 .problems = std::move(loaded.problems)};
   report.finding = Headline(report.summary, CountErrors(report.problems));
-  if (with_grid == WithGrid::kYes) report.grid = MakeStepGrid(fleet);
+  if (with_grid == WithGrid::kYes) report.grid = MakeStepGrid(job);
   return report;
 }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/overview/step_grid.h"
-#include "analysis/summary.h"
+#include "analysis/job/step_grid.h"
+#include "analysis/job/summary.h"
 #include "session/discovery/discovery.h"
 
 namespace fleetprof {

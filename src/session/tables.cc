@@ -7,8 +7,8 @@
 #include <mutex>
 #include <set>
 
-#include "analysis/ops/measure.h"
-#include "analysis/programs/library.h"
+#include "analysis/host/op_totals.h"
+#include "import/xla/program_library.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "session/load.h"
@@ -40,7 +40,7 @@ class TableFiller {
   }
 
   absl::Status Map(const Trace& trace, const Labels& labels, const HostSummary& summary) {
-    const HostTrace host{trace, labels, summary, selection_.focus, selection_.steps, &programs_};
+    const HostView host{trace, labels, summary, selection_.focus, selection_.steps, &programs_};
     Parts parts;
     for (const TableDefinition& definition : definitions_) {
       const void* id = definition.recipe.map_id();

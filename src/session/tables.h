@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/tables/definition.h"
+#include "present/tables/definition.h"
 #include "session/discovery/discovery.h"
 
 namespace fleetprof {

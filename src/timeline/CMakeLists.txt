@@ -1,1 +1,1 @@
-fleetprof_layer(timeline fleetprof_analysis)
+fleetprof_layer(timeline fleetprof_analysis fleetprof_table)

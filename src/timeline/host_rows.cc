@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/hardware/counters.h"
-#include "analysis/memory/samples.h"
+#include "import/xla/hardware/counters.h"
+#include "import/xla/memory_samples.h"
 #include "base/parallel.h"
 #include "timeline/track_order.h"
 
@@ -24,7 +24,7 @@ TrackRow Indexed(RowFacts facts, std::shared_ptr<const Track> track, RowTypes ty
   return {std::move(facts), events};
 }
 
-TrackRow RowOfTrack(const std::shared_ptr<const LabelledTrace>& host, TrackPlace place) {
+TrackRow RowOfTrack(const std::shared_ptr<const HostModel>& host, TrackPlace place) {
   const Plane& plane = host->trace.planes[place.plane];
   const Track& track = plane.tracks[place.track];
   return Indexed({.name = track.name.empty() ? fmt::format("line {}", track.id) : track.name,
@@ -92,7 +92,7 @@ std::vector<uint32_t> RowEvents::LaneSizes() const {
   return sizes;
 }
 
-RowSet TracksOf(const std::shared_ptr<const LabelledTrace>& host) {
+RowSet TracksOf(const std::shared_ptr<const HostModel>& host) {
   const std::vector<TrackPlace> places = TracksInDisplayOrder(host->trace, host->labels);
   // The longest first, so that no core is left with one at the end.
   std::vector<size_t> order(places.size());
@@ -117,7 +117,7 @@ void AddStepsRow(const Trace& trace, const Steps& steps, RowSet& tracks) {
   }
 }
 
-RowSet DerivedRowsOf(const LabelledTrace& host, const HostSteps& steps,
+RowSet DerivedRowsOf(const HostModel& host, const HostSteps& steps,
                      const absl::StatusOr<OpOrigins>& origins) {
   RowSet derived;
   const auto note = [&](std::string_view what, const absl::Status& status) {

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/derived/rows.h"
+#include "timeline/derived/rows.h"
 #include "timeline/counter_index.h"
 #include "timeline/density.h"
-#include "timeline/labelled_trace.h"
+#include "model/host_model.h"
 #include "timeline/zoom_index.h"
 
 namespace fleetprof {
@@ -98,11 +98,11 @@ struct RowSet {
 };
 
 // The tracks that have events. The rows keep the trace alive.
-RowSet TracksOf(const std::shared_ptr<const LabelledTrace>& host);
+RowSet TracksOf(const std::shared_ptr<const HostModel>& host);
 // Puts a row of steps first, unless there are none or a device stores them.
 void AddStepsRow(const Trace& trace, const Steps& steps, RowSet& tracks);
 
-RowSet DerivedRowsOf(const LabelledTrace& host, const HostSteps& steps,
+RowSet DerivedRowsOf(const HostModel& host, const HostSteps& steps,
                      const absl::StatusOr<OpOrigins>& origins);
 
 }  // namespace fleetprof

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/fleet/meetings.h"
-#include "analysis/links/links.h"
+#include "analysis/job/process_groups.h"
+#include "model/links.h"
 #include "base/result_cache.h"
 #include "timeline/search.h"
 
@@ -60,7 +60,7 @@ struct TimelineIndex::Shared {
   std::span<const HostSummary> summaries;
   std::span<const HostClock> clocks;
   ProgramLibrary programs;
-  Lazy<std::vector<Group>> groups;
+  Lazy<std::vector<ProcessGroup>> groups;
   ResultCache<Matches> searches{kSearchesKept, [](const Matches&) { return size_t{1}; }};
 };
 
@@ -169,8 +169,8 @@ const absl::StatusOr<Links>& TimelineIndex::LinksOf(size_t host) const {
   return hosts_[host]->links.Get([&] { return Links::Build(hosts_[host]->host.trace()); });
 }
 
-std::span<const Group> TimelineIndex::Groups() const {
-  return shared_->groups.Get([&] { return FindGroups(shared_->summaries, shared_->clocks); });
+std::span<const ProcessGroup> TimelineIndex::Groups() const {
+  return shared_->groups.Get([&] { return FindProcessGroups(shared_->summaries, shared_->clocks); });
 }
 
 std::shared_ptr<const Matches> TimelineIndex::Search(const std::string& text) const {

@@ -12,7 +12,7 @@ namespace fleetprof {
 
 class Links;
 class Matches;
-struct Group;
+struct ProcessGroup;
 
 // The rows of one host that wait until someone looks at it.
 struct DerivedTracks {
@@ -43,7 +43,7 @@ class TimelineIndex {
   bool HasStoredDerived(size_t host) const;
   const absl::StatusOr<OpOrigins>& OriginsOf(size_t host) const;
   const absl::StatusOr<Links>& LinksOf(size_t host) const;
-  std::span<const Group> Groups() const;
+  std::span<const ProcessGroup> Groups() const;
 
   // The latest few are kept.
   std::shared_ptr<const Matches> Search(const std::string& text) const;

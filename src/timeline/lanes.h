@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace fleetprof {
 

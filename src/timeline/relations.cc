@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/fleet/meetings.h"
-#include "analysis/links/links.h"
+#include "analysis/job/process_groups.h"
+#include "model/links.h"
 
 namespace fleetprof {
 namespace {
@@ -41,8 +41,8 @@ std::optional<TimelineEvent> EventOfCall(const TimelineIndex& index, Device devi
   return std::nullopt;
 }
 
-std::vector<Arrival> ArrivalsOf(const TimelineIndex& index, const Group& group, size_t wanted) {
-  const Meeting& meeting = group.meetings[wanted];
+std::vector<Arrival> ArrivalsOf(const TimelineIndex& index, const ProcessGroup& group, size_t wanted) {
+  const CollectiveCall& whole = group.calls[wanted];
   std::vector<Arrival> arrivals;
   for (const Member& member : group.members) {
     group.Pair(member, [&](size_t call, size_t at) {
@@ -50,11 +50,11 @@ std::vector<Arrival> ArrivalsOf(const TimelineIndex& index, const Group& group, 
       const std::optional<TimelineEvent> event =
           EventOfCall(index, member.device, member.calls->blocked[call]);
       if (!event) return;
-      const double wait = std::clamp<double>(meeting.last_started - member.Started(call), 0,
+      const double wait = std::clamp<double>(whole.last_started - member.Started(call), 0,
                                              member.calls->blocked[call].length());
       arrivals.push_back({*event, event->track->host->summary.unit_names[member.device.unit],
                           ToNs(member.Started(call)),
-                          meeting.complete ? std::optional(ToNs(wait)) : std::nullopt});
+                          whole.complete ? std::optional(ToNs(wait)) : std::nullopt});
     });
   }
   return arrivals;
@@ -89,17 +89,17 @@ std::vector<Arrival> ArrivalsAt(const TimelineIndex& index, TimelineEvent event)
   if (!unit) return {};
   const Device device{event.track->host_index, *unit};
   const Track& track = event.track->events();
-  for (const Group& group : index.Groups()) {
+  for (const ProcessGroup& group : index.Groups()) {
     const auto member = std::ranges::lower_bound(group.members, device, {}, &Member::device);
     if (member == group.members.end() || member->device != device) continue;
     const std::optional<size_t> own =
         CallAt(*member->calls, {track.start[event.event], track.end(event.event)});
     if (!own) continue;
-    std::optional<size_t> meeting;
+    std::optional<size_t> whole;
     group.Pair(*member, [&](size_t call, size_t at) {
-      if (call == own) meeting = at;
+      if (call == own) whole = at;
     });
-    if (meeting) return ArrivalsOf(index, group, *meeting);
+    if (whole) return ArrivalsOf(index, group, *whole);
   }
   return {};
 }

@@ -6,9 +6,9 @@
 
 namespace fleetprof {
 
-const std::shared_ptr<const LabelledTrace>& TimelineHost::whole() const {
+const std::shared_ptr<const HostModel>& TimelineHost::whole() const {
   return profile.Get([&] {
-    absl::StatusOr<std::shared_ptr<const LabelledTrace>> read = source.read_profile();
+    absl::StatusOr<std::shared_ptr<const HostModel>> read = source.read_profile();
     if (!read.ok()) throw ReadFailure(read.status());
     return *std::move(read);
   });

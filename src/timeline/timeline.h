@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "analysis/clock.h"
-#include "analysis/host_summary.h"
+#include "analysis/job/clock.h"
+#include "analysis/host/host_summary.h"
 #include "base/lazy.h"
 #include "base/problem.h"
-#include "timeline/labelled_trace.h"
+#include "model/host_model.h"
 
 namespace fleetprof {
 
@@ -33,7 +33,7 @@ struct HostSource {
   std::string location;           // Of the profile, for messages.
   bool has_remote_index = false;  // Stored rows may come from a bucket, where each read is slow.
   // Fails if the profile is no longer the one that the timeline was made from.
-  std::function<absl::StatusOr<std::shared_ptr<const LabelledTrace>>()> read_profile;
+  std::function<absl::StatusOr<std::shared_ptr<const HostModel>>()> read_profile;
   // Null if none are stored.
   std::function<std::shared_ptr<const RowSet>()> find_derived_rows;
   std::function<void(std::shared_ptr<const RowSet>)> keep_derived_rows;
@@ -46,10 +46,10 @@ struct TimelineHost {
   const HostSummary& summary;
   HostSource source;
   std::shared_ptr<const RowSet> tracks;
-  Lazy<std::shared_ptr<const LabelledTrace>> profile;
+  Lazy<std::shared_ptr<const HostModel>> profile;
 
   // Its profile, for arguments and all that follows from them. The first call may read it.
-  const std::shared_ptr<const LabelledTrace>& whole() const;
+  const std::shared_ptr<const HostModel>& whole() const;
   const Trace& trace() const { return whole()->trace; }
   const Labels& labels() const { return whole()->labels; }
 };

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/labels.h"
+#include "model/labels.h"
 
 namespace fleetprof {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace fleetprof {
 

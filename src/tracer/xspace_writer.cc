@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
-#include "formats/xspace_schema.h"
+#include "import/xplane/xspace_schema.h"
 
 namespace fleetprof::tracer {
 namespace {

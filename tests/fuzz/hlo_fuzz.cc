@@ -1,14 +1,14 @@
 // Compiled programs, as protos and as text.
-#include "analysis/programs/memory.h"
-#include "analysis/programs/neighbourhood.h"
+#include "analysis/xla/program_memory.h"
+#include "analysis/xla/neighbourhood.h"
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
-#include "hlo/collectives.h"
-#include "hlo/cost.h"
-#include "hlo/instruction_text.h"
-#include "hlo/opcodes.h"
-#include "hlo/printer.h"
+#include "import/xla/hlo/collectives.h"
+#include "import/xla/hlo/cost.h"
+#include "import/xla/hlo/instruction_text.h"
+#include "import/xla/hlo/opcodes.h"
+#include "import/xla/hlo/printer.h"
 #include "support/xspace_builder.h"
 
 namespace fleetprof::test {

@@ -6,9 +6,9 @@
 
 #include "base/expansion.h"
 #include "capture/collect/framing.h"
-#include "formats/capture_window.h"
-#include "formats/riegeli_records.h"
-#include "formats/xspace_reader.h"
+#include "import/xplane/capture_window.h"
+#include "import/xplane/riegeli_records.h"
+#include "import/xplane/xspace_reader.h"
 #include "harness/fuzzer.h"
 #include "harness/memory_file.h"
 #include "harness/profiles.h"

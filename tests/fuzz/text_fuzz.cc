@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "analysis/hardware/profile_options.h"
-#include "analysis/ops/names.h"
+#include "import/xla/hardware/profile_options.h"
+#include "import/xla/ops/names.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "base/this_machine.h"

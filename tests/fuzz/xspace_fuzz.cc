@@ -1,6 +1,6 @@
 // XSpace files, from their bytes to every view of a session.
-#include "formats/capture_window.h"
-#include "formats/xspace_reader.h"
+#include "import/xplane/capture_window.h"
+#include "import/xplane/xspace_reader.h"
 #include "harness/fuzzer.h"
 #include "harness/memory_file.h"
 #include "harness/profiles.h"

@@ -4,7 +4,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 fleetprof_join_by_folder(support_sources)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC fleetprof_formats GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC fleetprof_import GTest::gmock GTest::gtest_main)
 target_precompile_headers(test_support PRIVATE ${FLEETPROF_COMMON_HEADERS} <gmock/gmock.h>)
 
 add_custom_target(unit_tests)
@@ -30,11 +30,11 @@ foreach(layer IN LISTS layers)
   add_dependencies(unit_tests ${layer}_test)
 endforeach()
 
-target_link_libraries(tracer_test PRIVATE fleetprof_analysis)
+target_link_libraries(tracer_test PRIVATE fleetprof_present)
 # The tracer's server is tested with the client, which leaves the tracer's own tests free of gRPC.
 if(TARGET capture_test)
   target_link_libraries(capture_test PRIVATE fleetprof_tracer)
 endif()
 # The decoder is held to protobuf's own parser.
 find_package(Protobuf REQUIRED)
-target_link_libraries(formats_test PRIVATE protobuf::libprotobuf)
+target_link_libraries(import_test PRIVATE protobuf::libprotobuf)

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/parallel.h"
-#include "formats/xspace_messages.h"
+#include "import/xplane/xspace_messages.h"
 #include "mapped_file.h"
 
 namespace fleetprof::xspace {

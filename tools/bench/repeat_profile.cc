@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-#include "formats/xspace_messages.h"
+#include "import/xplane/xspace_messages.h"
 #include "mapped_file.h"
 
 namespace fleetprof::xspace {

@@ -16,7 +16,7 @@
 #include <thread>
 #include <vector>
 
-#include "formats/xspace_schema.h"
+#include "import/xplane/xspace_schema.h"
 
 namespace {
 

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 
 namespace fleetprof {
 namespace {

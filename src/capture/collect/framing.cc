@@ -6,7 +6,7 @@
 #include <protozero/types.hpp>
 #include <protozero/varint.hpp>
 
-#include "store/riegeli_framing.h"
+#include "import/xplane/riegeli_framing.h"
 
 namespace fleetprof {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "capture/collect/file_kinds.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "formats/capture_window.h"
+#include "import/xplane/capture_window.h"
 
 namespace fleetprof {
 

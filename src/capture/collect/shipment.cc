@@ -4,7 +4,7 @@
 
 #include "base/time.h"
 #include "capture/collect/framing.h"
-#include "formats/capture_window.h"
+#include "import/xplane/capture_window.h"
 
 namespace fleetprof {
 namespace {

@@ -12,7 +12,7 @@
 #include "base/open_file_limit.h"
 #include "capture/collect/file_kinds.h"
 #include "capture/write_probe.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof {

@@ -14,7 +14,7 @@
 #include "session/discovery/dating.h"
 #include "session/discovery/host_names.h"
 #include "session/discovery/merging.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof {

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 
 namespace fleetprof {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "session/discovery/host_names.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 
 namespace fleetprof {
 

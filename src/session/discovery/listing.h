@@ -10,7 +10,7 @@
 
 #include "base/problem.h"
 #include "base/status.h"
-#include "formats/capture_window.h"
+#include "import/xplane/capture_window.h"
 #include "store/store.h"
 
 namespace fleetprof {

@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "session/discovery/host_names.h"
-#include "store/profile_names.h"
+#include "import/xplane/profile_names.h"
 
 namespace fleetprof {
 namespace {

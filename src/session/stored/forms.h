@@ -1,8 +1,8 @@
 // The forms of values that several kinds of file hold.
 #pragma once
 
-#include "analysis/activity.h"
-#include "analysis/intervals.h"
+#include "model/activity.h"
+#include "model/intervals.h"
 #include "session/stored/codec.h"
 
 namespace fleetprof::stored {

@@ -7,7 +7,7 @@
 namespace fleetprof::stored {
 
 template <>
-struct Form<Suspect::Place> : EnumForm<Suspect::Place::kOtherThread> {};
+struct Form<Contributor::Place> : EnumForm<Contributor::Place::kOtherThread> {};
 
 FP_STORED_FIELDS(Step, window, marker_length, number, has_successor, cut, device_length);
 FP_STORED_FIELDS(Steps, list, name, numbered, inferred, marked_on_host);
@@ -28,9 +28,9 @@ FP_STORED_FIELDS(Breakdown, compute, collectives, input, device_to_device, copie
 FP_STORED_FIELDS(HostBreakdown, steps, capture, runs_behind_launches);
 FP_STORED_FIELDS(OpId, program, name);
 FP_STORED_FIELDS(OpTime, activity, count, self_ms);
-FP_STORED_FIELDS(Suspect, place, name, activity);
+FP_STORED_FIELDS(Contributor, place, name, activity);
 FP_STORED_FIELDS(UnitExcess, total_ms, op, op_ms, others_op_ms);
-FP_STORED_FIELDS(SelfTimes, ops, suspects, units);
+FP_STORED_FIELDS(SelfTimes, ops, contributors, units);
 FP_STORED_FIELDS(CollectiveId, program, op, group_key);
 FP_STORED_FIELDS(GroupLayout, count, size, fingerprint);
 FP_STORED_FIELDS(Calls, blocked, started);

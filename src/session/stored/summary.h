@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/host_summary.h"
+#include "analysis/host/host_summary.h"
 #include "session/stored/derived_files.h"
 
 namespace fleetprof::stored {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hlo/message.h"
+#include "import/xla/hlo/message.h"
 #include "support/proto_fields.h"
 #include "support/temp_dir.h"
 

@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "hlo/message.h"
+#include "import/xla/hlo/message.h"
 #include "support/proto_fields.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t room);

@@ -1,5 +1,5 @@
 #include "harness/profiles.h"
-#include "hlo/schema.h"
+#include "import/xla/hlo/schema.h"
 #include "support/hlo_builder.h"
 
 namespace fleetprof::test {

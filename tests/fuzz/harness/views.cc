@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "analysis/overview/pictures.h"
+#include "present/pictures.h"
 #include "harness/fuzzer.h"
 #include "server/timeline/replies.h"
 #include "session/diff.h"

@@ -9,7 +9,7 @@
 
 #include "session/discovery/discovery.h"
 #include "session/tables.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace fleetprof::test {
 

@@ -1,4 +1,4 @@
-#include "analysis/activity.h"
+#include "model/activity.h"
 
 #include <gtest/gtest.h>
 

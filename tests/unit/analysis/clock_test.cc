@@ -1,4 +1,4 @@
-#include "analysis/clock.h"
+#include "analysis/job/clock.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 // One host's steps, breakdown and ops, from traces whose truth is known.
 #include <gmock/gmock.h>
 
-#include "analysis/headline.h"
+#include "present/headline.h"
 #include "session_of.h"
 #include "support/summarise.h"
 #include "support/xspace_builder.h"

@@ -4,14 +4,14 @@
 #include <span>
 #include <vector>
 
-#include "analysis/summary.h"
+#include "analysis/job/summary.h"
 #include "support/summarise.h"
 
 namespace fleetprof::test {
 
 inline Summary SessionOf(std::span<const HostSummary> hosts) {
   const std::vector<HostClock> clocks = AlignClocks(hosts);
-  return SummariseSession(Fleet(hosts, clocks));
+  return SummariseSession(Job(hosts, clocks));
 }
 
 inline Summary SessionOf(const XSpaceBuilder& space) {

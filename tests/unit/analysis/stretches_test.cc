@@ -1,4 +1,4 @@
-#include "analysis/stretches.h"
+#include "model/stretches.h"
 
 #include <gmock/gmock.h>
 

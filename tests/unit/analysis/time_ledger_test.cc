@@ -1,11 +1,11 @@
-#include "analysis/time_ledger.h"
+#include "analysis/host/time_ledger.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <random>
 
-#include "analysis/numbers.h"
+#include "model/numbers.h"
 
 namespace fleetprof {
 namespace {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "base/text.h"
-#include "formats/xspace_reader.h"
+#include "import/xplane/xspace_reader.h"
 #include "session/catalog.h"
 #include "store/schemes/store_for.h"
 #include "support/temp_dir.h"

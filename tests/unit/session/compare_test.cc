@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "analysis/compare/wording.h"
-#include "analysis/overview/pictures.h"
+#include "present/diff_wording.h"
+#include "present/pictures.h"
 #include "session/diff.h"
 #include "session/report.h"
 #include "support/temp_dir.h"
@@ -66,11 +66,11 @@ TEST(Noise, IsUnknownWithTwoValues) {
   EXPECT_EQ(ChangeBetween(MeanOfSeries(few), kNever).Judge(), Verdict::kUnknown);
 }
 
-std::vector<std::string> Matched(const std::vector<OpIdentity>& a,
-                                 const std::vector<OpIdentity>& b) {
-  const auto pointers = [](const std::vector<OpIdentity>& ops) {
-    std::vector<const OpIdentity*> all(ops.size());
-    std::ranges::transform(ops, all.begin(), [](const OpIdentity& op) { return &op; });
+std::vector<std::string> Matched(const std::vector<OpSignature>& a,
+                                 const std::vector<OpSignature>& b) {
+  const auto pointers = [](const std::vector<OpSignature>& ops) {
+    std::vector<const OpSignature*> all(ops.size());
+    std::ranges::transform(ops, all.begin(), [](const OpSignature& op) { return &op; });
     return all;
   };
   std::vector<std::string> pairs;
@@ -81,7 +81,7 @@ std::vector<std::string> Matched(const std::vector<OpIdentity>& a,
   return pairs;
 }
 
-OpIdentity Identity(std::string name, std::string framework_op = "", std::string shape = "",
+OpSignature Identity(std::string name, std::string framework_op = "", std::string shape = "",
                     std::string program = "step") {
   return {std::move(program), std::move(name), "fusion", std::move(framework_op), std::move(shape)};
 }

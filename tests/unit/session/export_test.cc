@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "formats/nesting_lanes.h"
+#include "import/chrome/nesting_lanes.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
 

@@ -1,5 +1,5 @@
-#include "analysis/links/links.h"
-#include "analysis/serving/latency.h"
+#include "model/links.h"
+#include "analysis/host/latency.h"
 #include "support/fill_table.h"
 #include "support/read_trace.h"
 #include "support/status_matchers.h"

@@ -44,7 +44,7 @@ std::shared_ptr<const File> Opened(const std::string& bytes, std::string_view ke
 }
 
 RowSet TrainingRows() {
-  return TracksOf(std::make_shared<const LabelledTrace>(ReadTrace(Training().Bytes()).value()));
+  return TracksOf(std::make_shared<const HostModel>(ReadTrace(Training().Bytes()).value()));
 }
 
 std::string Mutated(std::string bytes, std::mt19937& random) {

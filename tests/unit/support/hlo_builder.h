@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "hlo/message.h"
+#include "import/xla/hlo/message.h"
 #include "support/proto_fields.h"
 
 namespace fleetprof::test {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/xspace_reader.h"
+#include "import/xplane/xspace_reader.h"
 #include "store/schemes/store_for.h"
 #include "support/temp_dir.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "store/riegeli_framing.h"
+#include "import/xplane/riegeli_framing.h"
 
 namespace fleetprof::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/host_summary.h"
+#include "analysis/host/host_summary.h"
 #include "support/read_trace.h"
 #include "support/xspace_builder.h"
 

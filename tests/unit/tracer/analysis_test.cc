@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/host_summary.h"
+#include "analysis/host/host_summary.h"
 #include "fleetprof/profiler_session.h"
 #include "support/read_trace.h"
 #include "support/status_matchers.h"

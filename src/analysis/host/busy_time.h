@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "model/intervals.h"
+#include "model/labels.h"
+
+namespace fleetprof {
+
+// When each unit computes, to tell how much of something else that hides.
+class BusyTime {
+ public:
+  BusyTime(const Trace& trace, const Labels& labels);
+
+  Picos Within(int32_t unit, Interval span) const;
+
+ private:
+  struct Stretch {
+    Interval span;
+    Picos busy_before;
+  };
+
+  Picos Until(int32_t unit, Picos time) const;
+
+  std::vector<std::vector<Stretch>> by_unit_;
+};
+
+}  // namespace fleetprof

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/intervals.h"
+#include "model/labels.h"
+
+namespace fleetprof {
+
+// A stretch in which some thread traces, lowers or compiles.
+struct Compilation {
+  Interval span;
+  std::string stage;     // The span that opens it.
+  std::string function;  // The jitted function whose call it interrupts, if there is one.
+};
+
+// In order, and without overlap.
+std::vector<Compilation> FindCompilations(const Trace& trace, const Labels& labels);
+
+}  // namespace fleetprof

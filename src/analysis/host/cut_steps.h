@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/steps.h"
+
+namespace fleetprof {
+
+// Marks the steps that the capture holds only a part of: those at its ends in which the
+// accelerators do nothing, and a first or last one that does clearly less than any other while
+// nothing lies beyond it. At least one step stays whole.
+void MarkCutSteps(const Trace& trace, HostSteps& steps);
+
+}  // namespace fleetprof

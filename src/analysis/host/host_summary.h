@@ -1,0 +1,39 @@
+// All that a session's report needs of one host. It is made with no knowledge of the others.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/host/breakdown.h"
+#include "model/collectives.h"
+#include "analysis/host/compilations.h"
+#include "analysis/host/self_time.h"
+#include "analysis/host/latency.h"
+#include "model/steps.h"
+
+namespace fleetprof {
+
+struct HostSummary {
+  std::string name;
+  uint64_t events = 0;
+  size_t devices = 0;
+  std::vector<std::string> unit_names;
+  std::optional<int64_t> origin_unix_ns;
+  Interval extent{};
+  std::vector<std::string> warnings;
+  // Events were lost, so totals are too low and idle time is too high.
+  bool partial = false;
+
+  HostSteps steps;
+  std::optional<HostBreakdown> breakdown;
+  SelfTimes self_times;
+  Collectives collectives;
+  std::vector<Compilation> compilations;
+  RequestSpans requests;
+};
+
+// The result holds no reference to the trace.
+HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels);
+
+}  // namespace fleetprof

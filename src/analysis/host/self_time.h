@@ -1,0 +1,61 @@
+// How long each op and span takes, less the time of those nested in it.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/labels.h"
+#include "import/xla/overruns.h"
+#include "model/steps.h"
+
+namespace fleetprof {
+
+struct OpId {
+  std::string program;
+  std::string name;
+
+  auto operator<=>(const OpId&) const = default;
+};
+
+struct OpTime {
+  Activity activity = Activity::kOther;
+  uint64_t count = 0;
+  double self_ms = 0;
+};
+
+// Something that could make a host late.
+struct Contributor {
+  // From the most to the least telling.
+  enum class Place { kStepThread, kOp, kPythonFunction, kOtherThread };
+
+  Place place;
+  std::string name;
+  Activity activity;
+
+  auto operator<=>(const Contributor&) const = default;
+};
+
+// "step thread", "op", "python" or "other thread", as in tables.
+std::string_view NameOf(Contributor::Place place);
+
+// How much longer a unit's own work takes, in milliseconds a step, than on the host's other units.
+struct UnitExcess {
+  double total_ms = 0;
+  std::string op;  // The one that differs most.
+  double op_ms = 0;
+  double others_op_ms = 0;
+};
+
+struct SelfTimes {
+  // Over the whole capture, summed over units.
+  std::map<OpId, OpTime> ops;
+  // Milliseconds a whole step; for ops, a mean over units. Empty with no steps.
+  std::map<Contributor, double> contributors;
+  std::vector<UnitExcess> units;  // Empty with fewer than two.
+};
+
+SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostSteps& steps,
+                           std::span<const Overrun> overruns);
+
+}  // namespace fleetprof

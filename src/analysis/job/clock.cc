@@ -1,0 +1,116 @@
+#include "analysis/job/clock.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
+#include <utility>
+
+#include "analysis/job/clock_difference.h"
+#include "base/parallel.h"
+
+namespace fleetprof {
+namespace {
+
+class Aligner {
+ public:
+  explicit Aligner(std::span<const HostSummary> hosts)
+      : hosts_(hosts), clocks_(hosts.size()), uncertainties_(hosts.size()), placed_(hosts.size()) {
+    // A trace with no recorded start is taken to have begun with the first that has one.
+    for (const HostSummary& host : hosts) {
+      if (base_ns_ == 0) base_ns_ = host.origin_unix_ns.value_or(0);
+    }
+    for (size_t h = 0; h < hosts.size(); ++h) {
+      clocks_[h] = {.shift = OriginOf(h), .root = h};
+      for (const auto& [id, collective] : hosts[h].collectives) callers_[id].push_back(h);
+    }
+  }
+
+  std::vector<HostClock> Align() && {
+    std::optional<size_t> first_root;
+    for (size_t h = 0; h < hosts_.size(); ++h) {
+      if (placed_[h] || hosts_[h].collectives.empty()) continue;
+      if (!first_root) first_root = h;
+      GrowFrom(h);
+    }
+    const size_t reference = first_root.value_or(0);
+
+    double first_event = HUGE_VAL;
+    for (size_t h = 0; h < hosts_.size(); ++h) {
+      if (clocks_[h].root == reference) {
+        clocks_[h].offset = OriginOf(h) - clocks_[h].shift;
+        clocks_[h].uncertainty = uncertainties_[h];
+      }
+      if (hosts_[h].events > 0) first_event = std::min(first_event, ExtentOf(h).begin);
+    }
+    for (HostClock& clock : clocks_) clock.shift -= std::isinf(first_event) ? 0 : first_event;
+    return std::move(clocks_);
+  }
+
+ private:
+  double OriginOf(size_t host) const {
+    return static_cast<double>(hosts_[host].origin_unix_ns.value_or(base_ns_) - base_ns_) * 1000;
+  }
+
+  Moment ExtentOf(size_t host) const { return clocks_[host].MomentOf(hosts_[host].extent); }
+
+  // A host that shares no moment or group with the root may share one with a host that does. Those
+  // that reach furthest in time are the likeliest.
+  void GrowFrom(size_t root) {
+    std::vector<size_t> anchors = {root};
+    placed_[root] = true;
+    for (size_t i = 0; i < anchors.size(); ++i) {
+      const std::vector<size_t> placed = PlaceAgainst(anchors[i]);
+      if (placed.empty()) continue;
+      anchors.push_back(std::ranges::max(placed, {}, [&](size_t h) { return ExtentOf(h).end; }));
+      const size_t earliest =
+          std::ranges::min(placed, {}, [&](size_t h) { return ExtentOf(h).begin; });
+      if (earliest != anchors.back()) anchors.push_back(earliest);
+    }
+  }
+
+  // Only hosts that call one of the anchor's collectives can be compared with it.
+  std::vector<size_t> UnplacedPeersOf(size_t anchor) {
+    std::vector<size_t> peers;
+    for (const auto& [id, collective] : hosts_[anchor].collectives) {
+      std::vector<size_t>& callers = callers_[id];
+      std::erase_if(callers, [&](size_t h) { return placed_[h]; });
+      if (std::ranges::includes(peers, callers)) continue;
+      std::ranges::set_union(std::exchange(peers, {}), callers, std::back_inserter(peers));
+    }
+    return peers;
+  }
+
+  std::vector<size_t> PlaceAgainst(size_t anchor) {
+    std::vector<size_t> peers = UnplacedPeersOf(anchor);
+    ParallelFor(peers.size(), [&](size_t i) {
+      const size_t h = peers[i];
+      const std::optional<ClockDifference> found =
+          CompareClocks(hosts_[anchor], hosts_[h], clocks_[anchor].shift - OriginOf(h));
+      if (!found) return;
+      clocks_[h] = {.shift = clocks_[anchor].shift - found->difference,
+                    .root = clocks_[anchor].root,
+                    .against = anchor,
+                    .calls = found->calls};
+      uncertainties_[h] = uncertainties_[anchor] + found->uncertainty;
+    });
+    std::erase_if(peers, [&](size_t h) { return !clocks_[h].against; });
+    for (const size_t h : peers) placed_[h] = true;
+    return peers;
+  }
+
+  const std::span<const HostSummary> hosts_;
+  std::vector<HostClock> clocks_;
+  std::vector<double> uncertainties_;
+  std::vector<bool> placed_;
+  std::map<CollectiveId, std::vector<size_t>> callers_;  // Placed hosts are dropped when met.
+  int64_t base_ns_ = 0;
+};
+
+}  // namespace
+
+std::vector<HostClock> AlignClocks(std::span<const HostSummary> hosts) {
+  return Aligner(hosts).Align();
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,32 @@
+#include "analysis/job/job.h"
+
+#include <algorithm>
+
+#include "analysis/job/shared_steps.h"
+
+namespace fleetprof {
+
+Job::Job(std::span<const HostSummary> all_hosts, std::span<const HostClock> their_clocks,
+             StepRange steps)
+    : hosts(all_hosts),
+      clocks(their_clocks),
+      counted(SharedSteps(hosts, clocks)),
+      groups(FindProcessGroups(hosts, clocks)),
+      domains(MeasureWaiting(hosts, clocks, groups, steps)) {
+  for (StepRange& range : counted) range = range.Within(steps);
+}
+
+WorldSize FindWorldSize(std::span<const HostSummary> hosts) {
+  WorldSize world;
+  for (const HostSummary& host : hosts) {
+    if (!host.collectives.empty()) world.present += host.unit_names.size();
+    for (const auto& [id, collective] : host.collectives) {
+      world.expected =
+          std::max(world.expected, collective.groups.count * collective.groups.size);
+    }
+  }
+  world.expected = std::max(world.expected, world.present);
+  return world;
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,31 @@
+// What follows from the hosts' collectives, for the summary and the tables to share.
+#pragma once
+
+#include "analysis/job/stragglers.h"
+
+namespace fleetprof {
+
+// The hosts and clocks must outlive it.
+struct Job {
+  Job(std::span<const HostSummary> all_hosts, std::span<const HostClock> their_clocks,
+        StepRange steps = {});
+
+  std::span<const HostSummary> hosts;
+  std::span<const HostClock> clocks;
+  // For each host, the steps that were asked for and that count in means.
+  std::vector<StepRange> counted;
+  std::vector<ProcessGroup> groups;
+  std::vector<SyncDomain> domains;  // Over the steps that were asked for.
+};
+
+// The devices that the job's collectives name, and those of them that the session holds.
+struct WorldSize {
+  size_t expected = 0;
+  size_t present = 0;
+
+  size_t missing() const { return expected - present; }
+};
+
+WorldSize FindWorldSize(std::span<const HostSummary> hosts);
+
+}  // namespace fleetprof

@@ -1,0 +1,40 @@
+// Matches the calls that several devices made of one collective.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "analysis/job/clock.h"
+#include "analysis/job/member.h"
+
+namespace fleetprof {
+
+// One call by all members of a group. Times are picoseconds on the session's clock.
+struct CollectiveCall {
+  double last_started;
+  size_t last_member;  // The one that started last.
+  bool complete;       // Every member recorded it.
+};
+
+// The devices that take part in a collective together.
+struct ProcessGroup {
+  const CollectiveId* id;
+  const Collective* collective;  // As its first host has it.
+  std::vector<Member> members;   // In order of their devices; there may be only one.
+  // Beside the calls of the first member.
+  std::vector<CollectiveCall> calls;
+
+  double EndOf(size_t matched) const { return members.front().End(matched); }
+
+  // Visits each of the member's calls that belongs to a matched. Calls are paired in sequence for
+  // as long as they end together, so one that a host failed to record misleads no other.
+  void Pair(const Member& member,
+            const std::function<void(size_t call, size_t matched)>& visit) const;
+};
+
+// Every call of every host is in exactly one group. The groups point into `hosts`.
+std::vector<ProcessGroup> FindProcessGroups(std::span<const HostSummary> hosts,
+                              std::span<const HostClock> clocks);
+
+}  // namespace fleetprof

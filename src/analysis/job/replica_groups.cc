@@ -1,0 +1,76 @@
+#include "analysis/job/replica_groups.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+namespace fleetprof {
+namespace {
+
+// When a member's calls end, near each of a few moments that are the same for all.
+constexpr size_t kProbes = 15;
+using Rhythm = std::array<double, kProbes>;
+
+std::vector<Rhythm> RhythmsOf(std::span<const Member> members) {
+  double begin = -HUGE_VAL;
+  double end = HUGE_VAL;
+  for (const Member& member : members) {
+    begin = std::max(begin, member.End(0));
+    end = std::min(end, member.End(member.size() - 1));
+  }
+  if (begin > end) std::swap(begin, end);
+  std::vector<Rhythm> rhythms(members.size());
+  for (size_t m = 0; m < members.size(); ++m) {
+    for (size_t probe = 0; probe < kProbes; ++probe) {
+      const double time = begin + (end - begin) * (probe + 0.5) / kProbes;
+      rhythms[m][probe] = members[m].End(members[m].EndingNearest(time));
+    }
+  }
+  return rhythms;
+}
+
+// A median, since a probe between two calls may pick one for each member.
+double Distance(Rhythm a, const Rhythm& b) {
+  for (size_t probe = 0; probe < kProbes; ++probe) a[probe] = std::abs(a[probe] - b[probe]);
+  std::nth_element(a.begin(), a.begin() + kProbes / 2, a.end());
+  return a[kProbes / 2];
+}
+
+// Members of one group leave within the time of the transfer, and usually far closer together.
+double WidestPlausibleDistance(const Member& member) {
+  Picos shortest = kMaxPicos;
+  for (const Interval& call : member.calls->blocked) shortest = std::min(shortest, call.length());
+  return static_cast<double>(shortest) / 4;
+}
+
+}  // namespace
+
+std::vector<std::vector<size_t>> SplitIntoGroups(std::span<const Member> members,
+                                                 const GroupLayout& layout) {
+  std::vector<size_t> left(members.size());
+  std::iota(left.begin(), left.end(), 0);
+  if (layout.count <= 1) return {left};
+
+  // With hosts missing, the nearest may be strangers.
+  const bool all_present = members.size() >= layout.count * layout.size;
+  const std::vector<Rhythm> rhythms = RhythmsOf(members);
+  std::vector<std::vector<size_t>> groups;
+  while (!left.empty()) {
+    const size_t first = left.front();
+    std::vector<std::pair<double, size_t>> near;
+    near.reserve(left.size());
+    for (const size_t m : left) near.emplace_back(Distance(rhythms[first], rhythms[m]), m);
+    const size_t size = std::clamp<size_t>(layout.size, 1, near.size());
+    std::ranges::partial_sort(near, near.begin() + size);
+
+    const double widest = all_present ? HUGE_VAL : WidestPlausibleDistance(members[first]);
+    std::vector<size_t>& group = groups.emplace_back();
+    for (size_t i = 0; i < size && near[i].first <= widest; ++i) group.push_back(near[i].second);
+    std::ranges::sort(group);
+    std::erase_if(left, [&](size_t m) { return std::ranges::binary_search(group, m); });
+  }
+  return groups;
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,55 @@
+#include "analysis/job/shared_steps.h"
+
+#include <algorithm>
+
+namespace fleetprof {
+namespace {
+
+constexpr StepRange kNoSteps{INT64_MAX, INT64_MIN};
+
+std::vector<StepRange> ByNumber(std::span<const HostSummary> hosts) {
+  StepRange shared;
+  for (const HostSummary& host : hosts) {
+    if (!host.steps.list.empty()) shared = shared.Within(host.steps.Whole());
+  }
+  return std::vector(hosts.size(), shared);
+}
+
+// The steps whose middle lies in the time that every host's steps cover.
+std::vector<StepRange> ByTime(std::span<const HostSummary> hosts,
+                              std::span<const HostClock> clocks) {
+  double begin = -HUGE_VAL;
+  double end = HUGE_VAL;
+  for (size_t h = 0; h < hosts.size(); ++h) {
+    if (hosts[h].steps.list.empty()) continue;
+    const Interval span = hosts[h].steps.Span(hosts[h].steps.Whole());
+    begin = std::max(begin, span.begin + clocks[h].shift);
+    end = std::min(end, span.end + clocks[h].shift);
+  }
+  std::vector<StepRange> ranges(hosts.size(), kNoSteps);
+  for (size_t h = 0; h < hosts.size(); ++h) {
+    for (const Step& step : hosts[h].steps.list) {
+      const double middle = step.window.begin + step.window.length() / 2.0 + clocks[h].shift;
+      if (middle >= begin && middle <= end) {
+        ranges[h] = {std::min(ranges[h].first, step.number), step.number};
+      }
+    }
+  }
+  return ranges;
+}
+
+}  // namespace
+
+std::vector<StepRange> SharedSteps(std::span<const HostSummary> hosts,
+                                   std::span<const HostClock> clocks) {
+  const bool numbered = std::ranges::all_of(hosts, [](const HostSummary& host) {
+    return host.steps.numbered || host.steps.list.empty();
+  });
+  std::vector<StepRange> ranges = numbered ? ByNumber(hosts) : ByTime(hosts, clocks);
+  for (size_t h = 0; h < hosts.size(); ++h) {
+    if (ranges[h].first > ranges[h].last) ranges[h] = hosts[h].steps.Whole();
+  }
+  return ranges;
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,182 @@
+#include "analysis/job/summary.h"
+
+#include <algorithm>
+
+#include "present/findings.h"
+#include "present/gaps.h"
+
+namespace fleetprof {
+namespace {
+
+constexpr size_t kTopOps = 10;
+
+HostRow RowOf(const HostSummary& host, const HostClock& clock, StepRange shared) {
+  HostRow row{.name = host.name,
+              .events = host.events,
+              .devices = host.devices,
+              .start_unix_ns = host.origin_unix_ns,
+              .clock = clock};
+  std::vector<double> lengths;
+  std::vector<double> periods;
+  Breakdown total;
+  const std::vector<Step>& steps = host.steps.list;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (!shared.Holds(steps[i])) continue;
+    lengths.push_back(ToMs(steps[i].marker_length));
+    if (steps[i].has_successor) periods.push_back(ToMs(steps[i].window.length()));
+    if (host.breakdown) total.Add(host.breakdown->steps[i], 1);
+  }
+  row.steps = lengths.size();
+  if (!lengths.empty()) row.step_ms = Mean(lengths);
+  if (!periods.empty()) row.period_ms = Mean(periods);
+  if (host.breakdown && row.steps == 0) row.breakdown = {host.breakdown->capture, false};
+  if (host.breakdown && row.steps > 0) {
+    row.breakdown = {{}, true};
+    row.breakdown->times.Add(total, 1.0 / row.steps);
+    row.collective_ms = row.breakdown->times.inside_collectives;
+  }
+  return row;
+}
+
+void AddWaits(const Job& job, std::vector<HostRow>& rows) {
+  for (const SyncDomain& domain : job.domains) {
+    if (!domain.SpansHosts() || domain.steps.empty()) continue;
+    for (size_t d = 0; d < domain.devices.size(); ++d) {
+      const size_t h = domain.devices[d].host;
+      double total = 0;
+      for (const SyncDomain::SharedStep& step : domain.steps) total += step.host_wait_ms[d];
+      const double mean = total / domain.steps.size() / job.hosts[h].unit_names.size();
+      // The two means may cover slightly different steps.
+      rows[h].collective_wait_ms = std::min(rows[h].collective_wait_ms.value_or(0) + mean,
+                                            rows[h].collective_ms.value_or(HUGE_VAL));
+    }
+  }
+}
+
+std::optional<double> MeanOver(const std::vector<HostRow>& rows,
+                               std::optional<double> HostRow::* figure) {
+  std::vector<double> values;
+  for (const HostRow& row : rows) {
+    if (row.*figure) values.push_back(*(row.*figure));
+  }
+  return values.empty() ? std::nullopt : std::optional(Mean(values));
+}
+
+std::optional<MeanBreakdown> MeanBreakdownOf(const std::vector<HostRow>& rows) {
+  for (const bool per_step : {true, false}) {
+    const auto counts = [&](const HostRow& row) {
+      return row.breakdown && row.breakdown->per_step == per_step;
+    };
+    const auto count = std::ranges::count_if(rows, counts);
+    if (count == 0) continue;
+    MeanBreakdown mean{{}, per_step};
+    for (const HostRow& row : rows) {
+      if (counts(row)) mean.times.Add(row.breakdown->times, 1.0 / count);
+    }
+    return mean;
+  }
+  return std::nullopt;
+}
+
+std::vector<TopOp> TopOps(std::span<const HostSummary> hosts) {
+  const auto by_id = [](const OpId* a, const OpId* b) { return *a < *b; };
+  std::map<const OpId*, OpTime, decltype(by_id)> ops;
+  double total = 0;
+  for (const HostSummary& host : hosts) {
+    auto next = ops.begin();  // Both lists are in order, and hosts mostly run the same ops.
+    for (const auto& [id, time] : host.self_times.ops) {
+      if (next == ops.end() || *next->first != id) next = ops.try_emplace(next, &id);
+      OpTime& sum = next++->second;
+      sum = {time.activity, sum.count + time.count, sum.self_ms + time.self_ms};
+      total += time.self_ms;
+    }
+  }
+  std::vector<TopOp> top;
+  for (const auto& [id, time] : ops) {
+    const auto place = std::ranges::upper_bound(top, time.self_ms, std::greater(),
+                                                [](const TopOp& op) { return op.time.self_ms; });
+    if (place == top.end() && top.size() == kTopOps) continue;
+    top.insert(place, {*id, time, total > 0 ? time.self_ms / total : 0});
+    top.resize(std::min(top.size(), kTopOps));
+  }
+  return top;
+}
+
+double CompileMs(const HostSummary& host) {
+  double total = 0;
+  for (const Compilation& each : host.compilations)
+    total += static_cast<double>(each.span.length());
+  return ToMs(total);
+}
+
+// A host with no markers, such as a parameter server, says less about the steps than one with.
+void AddSteps(std::span<const HostSummary> hosts, Summary& summary) {
+  summary.steps_inferred = std::ranges::all_of(hosts, [](const HostSummary& host) {
+    return host.steps.inferred || host.steps.list.empty();
+  });
+  std::vector<HostRow> telling;
+  for (size_t h = 0; h < hosts.size(); ++h) {
+    const Steps& steps = hosts[h].steps;
+    if (summary.hosts[h].steps == 0 || steps.inferred != summary.steps_inferred) continue;
+    if (telling.empty()) summary.step_name = steps.name;
+    telling.push_back(summary.hosts[h]);
+    summary.cut_steps =
+        std::max<size_t>(summary.cut_steps, std::ranges::count(steps.list, true, &Step::cut));
+  }
+  summary.steps_inferred = summary.steps_inferred && !telling.empty();
+  if (!telling.empty()) summary.step_count = std::ranges::min(telling, {}, &HostRow::steps).steps;
+  summary.step_ms = MeanOver(telling, &HostRow::step_ms);
+  summary.period_ms = MeanOver(telling, &HostRow::period_ms);
+  summary.breakdown = MeanBreakdownOf(telling.empty() ? summary.hosts : telling);
+}
+
+void AddLateness(const Job& job, Summary& summary) {
+  for (const SyncDomain& domain : job.domains) {
+    if (domain.steps.size() < kFewestStepsToJudge) continue;
+    summary.devices_judged = true;
+    summary.hosts_judged = summary.hosts_judged || domain.SpansHosts();
+  }
+  summary.world = FindWorldSize(job.hosts);
+  Lateness lateness = JudgeLateness(job.hosts, job.domains);
+  summary.stragglers = std::move(lateness.stragglers);
+  summary.moving_lateness = lateness.moving;
+
+  // Hosts that all wait for each other keep one pace, and the report gives it as one figure.
+  const bool has_one_pace =
+      job.domains.size() == 1 && job.domains[0].ByHost().size() == job.hosts.size();
+  const std::optional<double> step_ms = summary.StepLength();
+  if (!has_one_pace || !step_ms) return;
+  for (Straggler& late : summary.stragglers) late.step_ms = *step_ms;
+  if (summary.moving_lateness) summary.moving_lateness->step_ms = *step_ms;
+}
+
+}  // namespace
+
+Summary SummariseSession(const Job& job) {
+  Summary summary;
+  if (job.hosts.empty()) return summary;
+  std::vector<RequestSpans> requests;
+  for (size_t h = 0; h < job.hosts.size(); ++h) {
+    const HostSummary& host = job.hosts[h];
+    summary.hosts.push_back(RowOf(host, job.clocks[h], job.counted[h]));
+    summary.events += host.events;
+    summary.partial = summary.partial || host.partial;
+    summary.compile_ms = std::max(summary.compile_ms, CompileMs(host));
+    requests.push_back(host.requests);
+    if (host.events > 0) {
+      summary.duration_ms = std::max(summary.duration_ms.value_or(0),
+                                     ToMs(job.clocks[h].MomentOf(host.extent).end));
+    }
+  }
+  AddSteps(job.hosts, summary);
+  AddWaits(job, summary.hosts);
+  AddLateness(job, summary);
+  // A parameter server answers requests too, but for a job that trains.
+  if (summary.step_count == 0 || summary.steps_inferred) summary.requests = LatencyOf(requests);
+  summary.top_ops = TopOps(job.hosts);
+  summary.findings = RankFindings(summary, job);
+  summary.not_measured = ExplainGaps(summary, job);
+  return summary;
+}
+
+}  // namespace fleetprof

@@ -1,1 +1,0 @@
-fleetprof_layer(hlo fleetprof_base)

@@ -1,0 +1,214 @@
+#include "import/xplane/xspace_events.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace fleetprof::xspace {
+namespace {
+
+using wire::TakeKey;
+using wire::TakePayload;
+using wire::TakeSmallVarint;
+
+struct Event {
+  TypeKey key;
+  Picos offset = 0;
+  Picos duration = 0;
+  uint64_t occurrences = 0;  // Not 0 if the event is aggregated.
+};
+
+// Whether a stat in this role means nothing without a whole number.
+bool HoldsNumber(Role role) {
+  return role == Role::kProgramId || role == Role::kDeviceOrdinal || role == Role::kCorrelationId ||
+         role == Role::kDeviceDuration || role == Role::kRequest;
+}
+
+// Whatever does not come in the usual order goes through protozero.
+class ChunkDecoder {
+ public:
+  explicit ChunkDecoder(const ChunkTask& task)
+      : task_(task),
+        types_(*task.types),
+        has_stat_(std::min<size_t>(types_.stat_names().size(), task.chunk.events)) {}
+
+  // False if the bytes do not hold the events that the first pass counted.
+  bool Decode(std::string_view bytes) {
+    chunk_end_ = bytes.end();
+    size_t row = task_.first_event;
+    const size_t last_row = row + task_.chunk.events;
+    while (!bytes.empty()) {
+      std::string_view rest = bytes;
+      if (TakeSmallVarint(rest) != kLineEvent) {
+        bytes = AfterField(bytes);
+        continue;
+      }
+      if (row == last_row) return false;
+      Store(ParseEvent(TakePayload(rest)), row++);
+      bytes = rest;
+    }
+    return row == last_row;
+  }
+
+  ChunkResult TakeResult() {
+    has_stat_.ForEach([&](uint64_t id, uint16_t) { result_.stat_ids.push_back(id); });
+    return std::move(result_);
+  }
+
+ private:
+  [[gnu::noinline]] static std::string_view AfterField(std::string_view bytes) {
+    protozero::pbf_reader line = Reader(bytes);
+    line.next();
+    line.skip();
+    return bytes.substr(bytes.size() - line.length());
+  }
+
+  [[gnu::always_inline]] uint64_t TakeVarint(std::string_view& bytes) const {
+    return wire::TakeVarint(bytes, chunk_end_);
+  }
+
+  [[gnu::always_inline]] Event ParseEvent(std::string_view bytes) {
+    Event event;
+    if (TakeKey(bytes, kEventMetadataId)) event.key.metadata_id = TakeSmallVarint(bytes);
+    if (TakeKey(bytes, kEventOffsetPs)) event.offset = static_cast<Picos>(TakeVarint(bytes));
+    if (TakeKey(bytes, kEventDurationPs)) event.duration = static_cast<Picos>(TakeVarint(bytes));
+    while (TakeKey(bytes, kEventStat)) ReadStat(TakePayload(bytes), event.key);
+    if (!bytes.empty()) ParseInAnyOrder(bytes, event);
+    return event;
+  }
+
+  [[gnu::noinline]] void ParseInAnyOrder(std::string_view bytes, Event& event) {
+    for (protozero::pbf_reader reader = Reader(bytes); reader.next();) {
+      switch (reader.tag_and_type()) {
+        case kEventMetadataId:
+          event.key.metadata_id = reader.get_uint64();
+          break;
+        case kEventOffsetPs:
+          event.offset = reader.get_int64();
+          event.occurrences = 0;
+          break;
+        case kEventDurationPs:
+          event.duration = reader.get_int64();
+          break;
+        case kEventOccurrences:
+          event.occurrences = std::max<int64_t>(reader.get_int64(), 1);
+          break;
+        case kEventStat:
+          ReadAnyStat(TakeBytes(reader), event.key);
+          break;
+        default:
+          reader.skip();
+      }
+    }
+  }
+
+  [[gnu::always_inline]] void TakeNumber(Role role, uint64_t value, TypeKey& key) {
+    if (role == Role::kDeviceDuration) {
+      device_duration_ = static_cast<Picos>(value);
+      return;
+    }
+    if (role == Role::kCorrelationId) correlation_id_ = value;
+    key.Set(role, value, false);
+  }
+
+  [[gnu::always_inline]] void ReadStat(std::string_view bytes, TypeKey& key) {
+    std::string_view rest = bytes;
+    if (TakeKey(rest, kStatMetadataId)) {
+      const uint64_t id = TakeSmallVarint(rest);
+      has_stat_[id] = 1;
+      const Role role = types_.RoleOf(id);
+      if (role == Role::kNone) return;
+      const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
+      if (role != Role::kStepNumber &&
+          (is_text ? TakeKey(rest, kStatReference)
+                   : TakeKey(rest, kStatInt64) || TakeKey(rest, kStatUint64))) {
+        return TakeNumber(role, TakeVarint(rest), key);
+      }
+    }
+    ReadAnyStat(bytes, key);
+  }
+
+  [[gnu::noinline]] void ReadAnyStat(std::string_view bytes, TypeKey& key) {
+    const Stat stat = ParseStat(bytes);
+    has_stat_[stat.id] = 1;
+    const Role role = types_.RoleOf(stat.id);
+    if (role == Role::kNone) return;
+    if (role == Role::kStepNumber) step_number_ = stat.View(types_.stat_names()).Integer();
+    if (HoldsNumber(role)) {
+      const std::optional<int64_t> number = stat.View(types_.stat_names()).Integer();
+      if (number) TakeNumber(role, static_cast<uint64_t>(*number), key);
+      return;
+    }
+    const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
+    if (!is_text || stat.value_field == kStatReference) return TakeNumber(role, stat.bits, key);
+    const auto [entry, is_new] = text_ids_.try_emplace(stat.bytes);
+    if (is_new) entry->second = types_.InternText(stat.bytes);
+    key.Set(role, entry->second, true);
+  }
+
+  Picos Clamp(Picos value, Picos low) {
+    if (value >= low && value <= kMaxPicos) [[likely]]
+      return value;
+    ++result_.clamped_times;
+    return std::clamp(value, low, kMaxPicos);
+  }
+
+  // The two durations always differ by some rounding.
+  void Retime(size_t row, Picos duration) {
+    constexpr Picos kNanosecond = 1000;
+    const Picos own = std::min(std::exchange(device_duration_, -1), kMaxPicos);
+    if (std::abs(own - duration) > std::max(kNanosecond, duration / 10'000)) {
+      result_.retimed.push_back({static_cast<uint32_t>(row), own});
+    }
+  }
+
+  [[gnu::always_inline]] void Store(const Event& event, size_t row) {
+    Track& track = *task_.track;
+    const uint32_t type = types_.TypeOf(event.key);
+    const Picos duration = Clamp(event.duration, 0);
+    const Picos start = Clamp(task_.line_start + Clamp(event.offset, -kMaxPicos), -kMaxPicos);
+    track.start[row] = start;
+    track.duration[row] = duration;
+    track.type[row] = type;
+    if (!track.correlation_id.empty()) track.correlation_id[row] = correlation_id_;
+    if (device_duration_ >= 0) Retime(row, duration);
+    if (event.occurrences != 0) {
+      result_.aggregated.push_back({type, event.occurrences, duration});
+      result_.aggregated_rows.push_back(row);
+      return;
+    }
+    if (event.key.Has(Role::kStepNumber) || event.key.Has(Role::kStepName)) {
+      result_.step_markers.push_back(
+          {start, duration, type, event.key.Has(Role::kStepNumber) ? step_number_ : std::nullopt});
+    }
+    if (row > task_.first_event && Precedes(track, row, row - 1)) result_.sorted = false;
+    result_.begin = std::min(result_.begin, start);
+    result_.end = std::max(result_.end, start + duration);
+  }
+
+  const ChunkTask& task_;
+  TypeTable& types_;
+  ChunkResult result_;
+  // Of the last events that had them.
+  std::optional<int64_t> step_number_;
+  uint32_t correlation_id_ = 0;
+  Picos device_duration_ = -1;  // Of the event being read, if it has one.
+  // Not bytes: after a store through a character type, the compiler reloads all that it holds.
+  IdMap<uint16_t> has_stat_;
+  const char* chunk_end_ = nullptr;
+  absl::flat_hash_map<std::string_view, uint64_t> text_ids_;
+};
+
+}  // namespace
+
+absl::StatusOr<ChunkResult> DecodeChunk(const FileReader& file, const ChunkTask& task) {
+  FP_ASSIGN_OR_RETURN(const std::string_view bytes, ReadIntoScratch(file, task.chunk.extent));
+  try {
+    ChunkDecoder decoder(task);
+    if (decoder.Decode(bytes)) return decoder.TakeResult();
+    return DamagedAt(task.chunk.extent.begin);
+  } catch (const protozero::exception&) {
+    return DamagedAt(task.chunk.extent.begin);
+  }
+}
+
+}  // namespace fleetprof::xspace

@@ -1,0 +1,1 @@
+fleetprof_layer(model fleetprof_base fleetprof_import)

@@ -1,0 +1,142 @@
+// One host's events, as columns. A trace is immutable once read, so any thread may use it.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/column.h"
+#include "model/details.h"
+
+namespace fleetprof {
+
+// Picoseconds since the trace's origin, or a length of time.
+using Picos = int64_t;
+
+// Starts and durations are at most this large (26 days), so that sums of a few cannot overflow.
+inline constexpr Picos kMaxPicos = Picos{1} << 61;
+
+// What many events have in common: a name, and the arguments that say which op they are.
+// The text belongs to the plane, and is valid UTF-8.
+struct EventType {
+  std::string_view name;
+  std::string_view long_name;  // Equal to `name` unless the file gives two.
+  std::string_view hlo_op;
+  std::string_view hlo_module;
+  std::string_view hlo_category;
+  std::optional<uint64_t> program_id;
+  uint64_t stored_id = 0;  // Of its entry in the file, which several types may share.
+  int32_t device_ordinal = 0;
+  bool marks_step = false;
+  bool marks_request = false;
+  bool has_correlation_id = false;  // A GPU activity, or its launch on the host.
+  bool is_input_stage = false;
+};
+
+struct StepMarker {
+  Picos start;
+  Picos duration;
+  uint32_t type;
+  std::optional<int64_t> number;
+};
+
+// Occurrences that the file holds only as a total. They have no place in time.
+struct AggregatedEvent {
+  uint32_t type;
+  uint64_t occurrences;
+  Picos duration;
+};
+
+// A TPU times its ops on its own clock. Their spans are put on the host's, which now and then
+// stretches one by tens of milliseconds.
+struct Retimed {
+  uint32_t stored_index;
+  Picos duration;
+};
+
+// A thread, a stream, or a line of a device. Events are sorted by start, longest first, so a
+// parent precedes its children. They may also overlap.
+struct Track {
+  int64_t id = 0;
+  std::string name;
+
+  Column<Picos> start;
+  Column<Picos> duration;
+  Column<uint32_t> type;  // An index into the plane's types.
+  // Joins a GPU's activity to its launch, for types that have one. Empty if the plane has none.
+  Column<uint32_t> correlation_id;
+  // Each event's position among those stored for this track. Empty if that is its index.
+  Column<uint32_t> stored_index;
+
+  std::vector<StepMarker> step_markers;  // A copy of the events that mark steps, in file order.
+  std::vector<AggregatedEvent> aggregated;
+  std::vector<Retimed> retimed;  // Where the two clocks clearly disagree, in file order.
+
+  size_t size() const { return start.size(); }
+  Picos end(size_t event) const { return start[event] + duration[event]; }
+  // The event's duration on its device's own clock.
+  Picos TrueDuration(size_t event) const;
+  // The event's duration less the time that events inside it cover. Visits them all.
+  Picos SelfTime(size_t event) const;
+  uint32_t StoredIndex(size_t event) const {
+    return stored_index.empty() ? static_cast<uint32_t>(event) : stored_index[event];
+  }
+};
+
+// The host's threads, one device, or a set of facts with no events.
+struct Plane {
+  enum class Kind { kHost, kTpu, kGpu, kOther };
+
+  std::string name;
+  Kind kind = Kind::kOther;
+  std::vector<Argument> arguments;
+  std::vector<Track> tracks;
+  // In no set order: it may differ between two reads of one file.
+  std::vector<EventType> types;
+  // Owns the text of the types.
+  std::unique_ptr<std::deque<std::string>> text = std::make_unique<std::deque<std::string>>();
+
+  bool IsAccelerator() const { return kind == Kind::kTpu || kind == Kind::kGpu; }
+  const Track* FindTrack(std::string_view track_name) const;
+  // With no value if the plane lacks it.
+  ArgumentView FindArgument(std::string_view argument) const;
+};
+
+Plane::Kind KindOfPlane(std::string_view name);
+
+struct Trace {
+  // The wall-clock time of picosecond 0, if the file tells.
+  std::optional<int64_t> origin_unix_ns;
+  // From the first event's start to the last one's end; both 0 with no events.
+  Picos begin = 0;
+  Picos end = 0;
+
+  std::vector<Plane> planes;
+  std::string machine;  // Its own name for itself, if the file tells.
+  // What the profiler recorded about itself, and what was odd in the file. Errors come first.
+  std::vector<std::string> warnings;
+  std::shared_ptr<const Details> details;
+  uint64_t source_bytes = 0;  // Of its file, unpacked.
+
+  // Visits each event of the track, by its index in the columns, with its own arguments. It reads
+  // the track from the file again and goes in the file's order, unless the plane has none of the
+  // names: then it reads nothing and goes in the order of the columns.
+  absl::Status VisitEvents(size_t plane, size_t track, std::span<const std::string_view> names,
+                           const Details::Visitor& visit) const;
+  // As VisitEvents, for the track's `aggregated` list.
+  absl::Status VisitAggregated(size_t plane, size_t track, std::span<const std::string_view> names,
+                               const Details::Visitor& visit) const;
+  // Visits each of the plane's types, with the arguments that its events share.
+  absl::Status VisitTypes(size_t plane, std::span<const std::string_view> names,
+                          const Details::Visitor& visit) const;
+
+  // As stored in the file, aggregated ones included.
+  uint64_t EventCount() const;
+  size_t MemoryBytes() const;
+};
+
+}  // namespace fleetprof

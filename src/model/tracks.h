@@ -1,0 +1,81 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "model/labels.h"
+
+namespace fleetprof {
+
+// A track with what is needed to interpret it.
+struct LabelledTrack {
+  const Plane* plane;
+  const Track* track;
+  std::span<const Label> labels;
+  bool drives_steps;
+};
+
+// Every track that has events, in the file's order.
+inline std::vector<LabelledTrack> LabelledTracks(const Trace& trace, const Labels& labels) {
+  std::vector<LabelledTrack> tracks;
+  for (size_t p = 0; p < trace.planes.size(); ++p) {
+    const Plane& plane = trace.planes[p];
+    for (size_t t = 0; t < plane.tracks.size(); ++t) {
+      const Track& track = plane.tracks[t];
+      if (track.size() == 0 && track.aggregated.empty()) continue;
+      tracks.push_back({&plane, &track, labels.Of(p, t), labels.DrivesSteps(p, t)});
+    }
+  }
+  return tracks;
+}
+
+// Calls `visit(labelled_track, event)` for the events of all the tracks whose label `is_wanted`, in
+// order of their starts. The others cost a look at their type.
+template <typename IsWanted, typename Visit>
+void ForEachInOrder(std::span<const LabelledTrack> tracks, const IsWanted& is_wanted,
+                    const Visit& visit) {
+  struct Cursor {
+    Picos start;
+    size_t track;
+    size_t event;
+
+    bool operator>(const Cursor& other) const {
+      return start != other.start ? start > other.start : track > other.track;
+    }
+  };
+  const auto next_wanted = [&](const LabelledTrack& labelled, size_t event) {
+    const uint32_t* const types = labelled.track->type.begin();
+    const size_t size = labelled.track->size();
+    while (event < size && !is_wanted(labelled.labels[types[event]])) ++event;
+    return event;
+  };
+  std::vector<Cursor> heap;
+  for (size_t i = 0; i < tracks.size(); ++i) {
+    const size_t first = next_wanted(tracks[i], 0);
+    if (first < tracks[i].track->size()) heap.push_back({tracks[i].track->start[first], i, first});
+  }
+  std::ranges::make_heap(heap, std::greater<>());
+  while (!heap.empty()) {
+    std::ranges::pop_heap(heap, std::greater<>());
+    Cursor& cursor = heap.back();
+    const LabelledTrack& labelled = tracks[cursor.track];
+    const Track& track = *labelled.track;
+    // Threads take turns in long stretches, so the heap is rarely touched.
+    const Picos until = heap.size() > 1 ? heap.front().start : kMaxPicos;
+    size_t event = cursor.event;
+    do {
+      visit(labelled, event);
+      event = next_wanted(labelled, event + 1);
+    } while (event < track.size() && track.start[event] <= until);
+    if (event == track.size()) {
+      heap.pop_back();
+    } else {
+      cursor = {track.start[event], cursor.track, event};
+      std::ranges::push_heap(heap, std::greater<>());
+    }
+  }
+}
+
+}  // namespace fleetprof

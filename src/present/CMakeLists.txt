@@ -1,0 +1,1 @@
+fleetprof_layer(present fleetprof_analysis fleetprof_table)

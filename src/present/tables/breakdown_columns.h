@@ -1,0 +1,25 @@
+// The parts of a step, as the last columns of a table.
+#pragma once
+
+#include "analysis/host/breakdown.h"
+#include "table/table.h"
+
+namespace fleetprof {
+
+inline std::vector<TableColumn> WithBreakdownColumns(std::vector<TableColumn> columns) {
+  for (const BreakdownPart& part : kBreakdownParts) {
+    columns.push_back(
+        {std::string(part.key) + "_ms", Unit::kMilliseconds, std::string(part.meaning)});
+  }
+  return columns;
+}
+
+// `times` is null where there are no ops.
+inline std::vector<Cell> WithBreakdown(std::vector<Cell> row, const Breakdown* times) {
+  for (const BreakdownPart& part : kBreakdownParts) {
+    row.push_back(times == nullptr ? Cell() : Cell(times->*part.time));
+  }
+  return row;
+}
+
+}  // namespace fleetprof

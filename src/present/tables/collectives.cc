@@ -1,0 +1,188 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/host/busy_time.h"
+#include "analysis/job/job.h"
+#include "present/tables/definition.h"
+#include "table/shorthands.h"
+
+namespace fleetprof {
+namespace {
+
+// What only the trace can tell.
+struct Overlaps {
+  std::vector<Interval> windows;  // By unit.
+  std::map<CollectiveId, double> hidden;
+};
+
+absl::StatusOr<Overlaps> MapCollectives(const HostView& host) {
+  Overlaps overlaps;
+  if (host.summary.collectives.empty()) return overlaps;
+  for (size_t unit = 0; unit < host.labels.unit_count(); ++unit) {
+    overlaps.windows.push_back(
+        host.WindowOf(&host.labels.PlaneOfUnit(unit) - host.trace.planes.data()));
+  }
+  const BusyTime busy(host.trace, host.labels);
+  for (const auto& [id, collective] : host.summary.collectives) {
+    double& hidden = overlaps.hidden[id];
+    for (const auto& [unit, calls] : collective.by_unit) {
+      for (size_t call = 0; call < calls.blocked.size(); ++call) {
+        const Interval span = calls.Whole(call);
+        if (overlaps.windows[unit].Holds(span.begin)) hidden += busy.Within(unit, span);
+      }
+    }
+  }
+  return overlaps;
+}
+
+// Picoseconds, summed over devices.
+struct Totals {
+  const Collective* collective = nullptr;
+  size_t largest_group = 0;
+  uint64_t count = 0;
+  double time = 0;
+  double hidden = 0;
+  // Of the calls that were matched with the rest of their group.
+  uint64_t matched = 0;
+  double waiting = 0;
+  double transfer = 0;
+  std::map<Device, uint64_t> times_last;
+
+  void Add(const ProcessGroup& group, size_t index, Interval window) {
+    const Member& member = group.members[index];
+    for (size_t call = 0; call < member.size(); ++call) {
+      if (!window.Holds(member.calls->Whole(call).begin)) continue;
+      ++count;
+      time += static_cast<double>(member.calls->Whole(call).length());
+    }
+    if (group.members.size() < 2) return;
+    group.Pair(member, [&](size_t call, size_t at) {
+      const CollectiveCall& whole = group.calls[at];
+      if (!whole.complete || !window.Holds(member.calls->Whole(call).begin)) return;
+      const double all_there =
+          std::clamp(whole.last_started, member.Started(call), member.End(call));
+      ++matched;
+      waiting += all_there - member.Started(call);
+      transfer += member.End(call) - all_there;
+      ++times_last[group.members[whole.last_member].device];
+    });
+  }
+};
+
+// The bytes that each device's link carries for each byte of the collective, as NCCL counts them.
+std::optional<double> LinkFactor(std::string_view kind, size_t group_size) {
+  if (group_size < 2) return std::nullopt;
+  const double others = (group_size - 1.0) / group_size;
+  if (kind == "all-reduce") return 2 * others;
+  return kind.starts_with("all-") || kind == "reduce-scatter" ? others : 1;
+}
+
+Cell MostOftenLast(const Totals& totals, const SessionView& session) {
+  if (totals.waiting == 0) return {};
+  const Device last = std::ranges::max_element(totals.times_last, {}, [](const auto& entry) {
+                        return entry.second;
+                      })->first;
+  const HostSummary& host = session.hosts[last.host];
+  return fmt::format("{} {}", host.name, host.unit_names[last.unit]);
+}
+
+std::vector<Cell> RowOf(const CollectiveId& id, const Totals& totals, const SessionView& session) {
+  const Collective& collective = *totals.collective;
+  const bool is_matched = totals.matched > 0;
+  const size_t group_size = std::max(collective.groups.size, totals.largest_group);
+  const double each = is_matched ? totals.transfer / totals.matched : totals.time / totals.count;
+  std::optional<double> rate;
+  if (collective.bytes && each > 0) rate = *collective.bytes / ToNs(each);
+  const std::optional<double> factor = LinkFactor(collective.kind, group_size);
+  return {id.op,
+          TextOrNone(id.program),
+          collective.program_id ? std::to_string(*collective.program_id) : Cell(),
+          TextOrNone(collective.kind),
+          collective.is_pair,
+          group_size > 1 ? Cell(group_size) : Cell(),
+          collective.groups.count > 0 ? Cell(collective.groups.count) : Cell(),
+          id.group_key,
+          totals.count,
+          totals.matched,
+          collective.bytes,
+          ToMs(totals.time),
+          ToMs(totals.hidden),
+          ToMs(totals.time - totals.hidden),
+          is_matched ? ToMs(totals.transfer) : Cell(),
+          is_matched ? ToMs(totals.waiting) : Cell(),
+          rate,
+          rate && factor ? *rate * *factor : Cell(),
+          MostOftenLast(totals, session)};
+}
+
+absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
+                                         std::span<const HostPart<Overlaps>> hosts) {
+  std::map<CollectiveId, Totals> by_id;
+  std::vector<const Overlaps*> of_host(session.hosts.size());
+  for (size_t i = 0; i < hosts.size(); ++i) {
+    of_host[session.selected[i]] = &hosts[i].part;
+    for (const auto& [id, hidden] : hosts[i].part.hidden) by_id[id].hidden += hidden;
+  }
+  for (const ProcessGroup& group : FindProcessGroups(session.hosts, session.clocks)) {
+    Totals& totals = by_id[*group.id];
+    totals.collective = group.collective;
+    totals.largest_group = std::max(totals.largest_group, group.members.size());
+    for (size_t m = 0; m < group.members.size(); ++m) {
+      const Device device = group.members[m].device;
+      if (of_host[device.host] != nullptr)
+        totals.Add(group, m, of_host[device.host]->windows[device.unit]);
+    }
+  }
+
+  std::vector<std::pair<CollectiveId, Totals>> sorted(by_id.begin(), by_id.end());
+  std::erase_if(sorted, [](const auto& entry) { return entry.second.count == 0; });
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) {
+    return entry.second.time - entry.second.hidden;
+  });
+  Answer answer;
+  for (const auto& [id, totals] : sorted) answer.rows.push_back(RowOf(id, totals, session));
+  if (const WorldSize devices = FindWorldSize(session.hosts); devices.missing() > 0) {
+    answer.notes.push_back(fmt::format(
+        "The session holds {} of the job's {} devices. Waiting for the others counts as transfer.",
+        devices.present, devices.expected));
+  }
+  return answer;
+}
+
+}  // namespace
+
+TableDefinition CollectivesTable() {
+  return {
+      .name = "collectives",
+      .question = "What do the collectives cost, and is that transfer or waiting?",
+      .why_empty = "no collective ran",
+      .columns =
+          {{"op", Unit::kLongText,
+            "The op or kernel; of an asynchronous pair, the half that starts it"},
+           {"program", Unit::kText, "The compiled program that holds it", kDetail},
+           {"program_id", Unit::kText, "Its id on the first host", kDetail},
+           {"kind", Unit::kText, "Such as `all-reduce`"},
+           {"async", Unit::kFlag, "Whether it is a pair of a start and a done op", kDetail},
+           {"group_size", Unit::kCount, "The devices of one replica group", kDetail},
+           {"groups", Unit::kCount, "Replica groups, where the profile says", kDetail},
+           {"group_key", Unit::kNumber, "TensorFlow's number for the group", kDetail},
+           {"count", Unit::kCount, "Calls, on all devices"},
+           {"matched", Unit::kCount, "Those that the rest of their group recorded too", kDetail},
+           {"bytes", Unit::kBytes, "Of one call: the larger of what a device puts in and gets out"},
+           {"total_ms", kMs, "From start to end, summed over the calls"},
+           {"hidden_ms", kMs, "The part of it during which the device computes"},
+           {"exposed_ms", kMs, "The rest"},
+           {"transfer_ms", kMs, "Of the matched calls, the time after the last member has started"},
+           {"waiting_ms", kMs, "And the time before"},
+           {"gb_per_s", Unit::kDecimal,
+            "`bytes` over the mean transfer; with no match, over the mean call"},
+           {"bus_gb_per_s", Unit::kDecimal, "What that asks of each link, as NCCL's tests count it",
+            kDetail},
+           {"last", Unit::kText, "The host and device that most often starts last"}},
+      .recipe = {MapCollectives, ReduceCollectives},
+      .reads_all_hosts = true};
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,117 @@
+#include <algorithm>
+
+#include "analysis/host/op_groups.h"
+#include "analysis/host/rates.h"
+#include "present/tables/op_columns.h"
+#include "table/shorthands.h"
+
+namespace fleetprof {
+namespace {
+
+struct FrameworkRow {
+  std::string_view name;
+  std::string_view type;
+  std::string_view source;
+  OpTotals totals;
+  bool is_idle = false;
+  bool multiplies_matrices = false;
+};
+
+std::string_view NameInFramework(const OpFacts& op) {
+  return op.framework_op.empty() ? op.key.name : op.framework_op;
+}
+
+FrameworkRow Sum(const OpGroup& group) {
+  FrameworkRow row{NameInFramework(*group.ops[0].facts)};
+  for (const auto& [facts, totals] : group.ops) {
+    row.totals.Add(totals);
+    if (row.type.empty()) row.type = facts->framework_type;
+    if (row.source.empty()) row.source = facts->source;
+    row.multiplies_matrices = row.multiplies_matrices || facts->multiplies_matrices;
+  }
+  if (group.ops.size() == 1) return row;
+  // Within a program, one call of it runs each of its ops.
+  row.totals.count = 0;
+  for (const OpGroup& program : GroupOps(group.ops, ProgramOf)) {
+    uint64_t calls = 0;
+    for (const SessionOps::Entry& op : program.ops) calls = std::max(calls, op.totals.count);
+    row.totals.count += calls;
+  }
+  return row;
+}
+
+std::vector<Cell> CellsOf(std::string_view place, const FrameworkRow& row, double so_far,
+                          double whole) {
+  const OpTotals& totals = row.totals;
+  const Rates rates(totals);
+  const bool on_gpu = totals.kernels > 0;
+  constexpr size_t kColumns = 22;  // It only spares the row from growing.
+  std::vector<Cell> cells;
+  cells.reserve(kColumns);
+  Extend(cells, {place, TextOrNone(row.type), row.is_idle ? Cell() : Cell(totals.count)});
+  AddTimeCells(totals, Ratio(totals.self, whole), Ratio(so_far, whole), cells);
+  AddWorkCells(totals.work, rates, cells);
+  Extend(cells, {rates.intensity, rates.bound_by,
+                 on_gpu ? Cell(row.multiplies_matrices || totals.on_tensor_cores > 0) : Cell(),
+                 on_gpu ? Ratio(totals.on_tensor_cores, totals.total) : Cell(),
+                 row.is_idle ? Cell() : Ratio(totals.eager, totals.total), TextOrNone(row.source),
+                 row.name});
+  return cells;
+}
+
+void AddRows(std::string_view place, std::span<const SessionOps::Entry> ops, double idle,
+             Rows& rows) {
+  if (ops.empty()) return;
+  const std::vector<OpGroup> groups = GroupOps(ops, NameInFramework);
+  std::vector<FrameworkRow> all;
+  all.reserve(groups.size() + 1);
+  double whole = idle;
+  for (const OpGroup& group : groups) {
+    all.push_back(Sum(group));
+    whole += group.sum.self;
+  }
+  const auto shorter =
+      std::ranges::find_if(all, [&](const FrameworkRow& row) { return row.totals.self < idle; });
+  all.insert(shorter, {"IDLE", "IDLE", {}, {.total = idle, .self = idle}, true});
+  double so_far = 0;
+  for (const FrameworkRow& row : all) {
+    so_far += row.totals.self;
+    rows.push_back(CellsOf(place, row, so_far, whole));
+  }
+}
+
+absl::StatusOr<Answer> ReduceFrameworkOps(const SessionView&, HostOpsParts hosts) {
+  const SessionOps ops(hosts);
+  Answer answer{.notes = ops.notes};
+  AddRows("device", ops.on_devices, ops.device_idle, answer.rows);
+  AddRows("host", ops.on_hosts, ops.host_idle, answer.rows);
+  return answer;
+}
+
+}  // namespace
+
+TableDefinition FrameworkOpsTable() {
+  std::vector<TableColumn> columns = {
+      {"place", Unit::kText, "`device` or `host`; shares add up to 1 within each"},
+      {"type", Unit::kText, "Such as `MatMul` or `dot_general`; `IDLE` for time with no op"},
+      {"count", Unit::kCount, "Calls, on all devices or threads"}};
+  AddTimeColumns("call", "Of the place's self time, idle time included",
+                 "Of this row and the place's above it", columns);
+  AddWorkColumns("call", columns);
+  Extend(
+      columns,
+      {IntensityColumn(),
+       BoundByColumn(),
+       {"tensor_core_eligible", Unit::kFlag, "On a GPU, whether it multiplies matrices", kDetail},
+       {"tensor_core_share", Unit::kShare, "Of its time, in kernels that use them", kDetail},
+       {"eager_share", Unit::kShare, "Of its time, in TensorFlow's eager mode", kDetail},
+       {"source", Unit::kLongText, "The line of its longest op that has one", kDetail},
+       {"name", Unit::kLongText, "With its scopes; the op's own if no framework op is known"}});
+  return {.name = "framework_ops",
+          .question = "Which of the framework's ops cost most?",
+          .why_empty = "no op was recorded, on a device or on the host",
+          .columns = std::move(columns),
+          .recipe = {MeasureOps, ReduceFrameworkOps}};
+}
+
+}  // namespace fleetprof

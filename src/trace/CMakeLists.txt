@@ -1,1 +1,0 @@
-fleetprof_layer(trace fleetprof_base)
