@@ -1,1 +1,1 @@
-fleetprof_layer(analysis fleetprof_import)
+fleetprof_layer(analysis fleetprof_model fleetprof_import)

@@ -1,5 +1,7 @@
 #include "cli/report_text.h"
 
+#include "cli/listing.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +13,15 @@
 
 namespace fleetprof::cli {
 namespace {
+
+// Empty if there are none.
+std::string UnusedDevices(const Summary& summary) {
+  std::vector<std::string> names;
+  for (const HostRow& host : summary.hosts) {
+    for (const std::string& device : host.unused_devices) names.push_back(summary.hosts.size() > 1 ? host.name + " " + device : device);
+  }
+  return names.empty() ? "" : ToPrintable(SomeOf(std::vector<std::string_view>(names.begin(), names.end()))) + " ran next to nothing, which the means leave out";
+}
 
 std::string Facts(const Report& report) {
   const Summary& summary = report.summary;
@@ -32,6 +43,10 @@ std::string Facts(const Report& report) {
   if (summary.period_ms) text += ", one every " + FormatMilliseconds(*summary.period_ms);
   if (summary.cut_steps > 0)
     text += fmt::format("; {} cut by the capture and left out", summary.cut_steps);
+  for (const StepKind& kind : summary.other_kinds) {
+    text += fmt::format("\n         {} named {}, {} long", FormatCount(kind.count), ToPrintable(kind.name), FormatMilliseconds(kind.mean_ms));
+  }
+  if (const std::string unused = UnusedDevices(summary); !unused.empty()) text += "\nUnused   " + unused;
   if (summary.compile_ms > 0)
     text += "\nCompiles " + FormatMilliseconds(summary.compile_ms) + " of the capture";
   return text + "\n";

@@ -1,1 +1,1 @@
-fleetprof_layer(model fleetprof_base fleetprof_import)
+fleetprof_layer(model fleetprof_base)

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "model/intervals.h"
-#include "model/labels.h"
 
 namespace fleetprof {
 
@@ -20,11 +19,16 @@ struct CollectiveId {
   auto operator<=>(const CollectiveId&) const = default;
 };
 
-// How the job's devices are split for a collective. Both numbers are 0 where that is not known.
+// What a file states of how the job's devices are split for a collective. A number that it does not
+// state is 0. One group of no size is all the devices that run the program.
 struct GroupLayout {
   size_t count = 0;
   size_t size = 0;
   uint64_t fingerprint = 0;  // Equal for equal lists of ids.
+  // A TPU job may have several slices. Its HLO then speaks of one, whatever it seems to say.
+  enum class Reach : uint8_t { kJob, kWithinSlice, kAcrossSlices } reach = Reach::kJob;
+
+  bool IsOneGroup() const { return count == 1 && reach == Reach::kJob; }
 
   auto operator<=>(const GroupLayout&) const = default;
 };
@@ -34,6 +38,9 @@ struct Calls {
   // While the unit could not go on with it: the op, or the second half of an asynchronous pair.
   std::vector<Interval> blocked;
   std::vector<Picos> started;  // Beside them, for such a pair.
+  // Beside them, where the file gives a number that is the same on every rank: a CPU's is that of
+  // the program's run, which several calls may share.
+  std::vector<uint32_t> sequence;
 
   Interval Whole(size_t call) const {
     return {started.empty() ? blocked[call].begin : started[call], blocked[call].end};
@@ -49,14 +56,13 @@ struct Collective {
   bool is_pair = false;
   std::map<int32_t, Calls> by_unit;
 
-  // Whether its members leave it at one moment.
-  bool EndsTogether() const;
+  // No member can leave it before all have entered it.
+  bool IsBarrier() const { return kind.starts_with("all-") || kind == "reduce-scatter" || kind == "barrier"; }
+  // Its other end is a call of one peer, perhaps under another name.
+  bool IsSendOrReceive() const { return kind == "send-recv" || kind == "send" || kind == "recv"; }
 };
 
 using Collectives = std::map<CollectiveId, Collective>;
-
-// `details` becomes an error if sizes and groups could not be read; the times are still right.
-Collectives FindCollectives(const Trace& trace, const Labels& labels, absl::Status& details);
 
 // The index of the interval that ends nearest to `time`. `calls` is not empty.
 size_t NearestEnd(const std::vector<Interval>& calls, double time);

@@ -1,17 +1,49 @@
+// What happened on one host. An importer makes it from a file, and nothing above the importers knows
+// which tool wrote that.
 #pragma once
 
-#include "model/labels.h"
+#include "model/event_ref.h"
+#include "model/label.h"
 
 namespace fleetprof {
 
-// It stays at one address, since the labels point into the trace.
-struct HostModel {
-  explicit HostModel(Trace read) : trace(std::move(read)), labels(trace) {}
-  HostModel(const HostModel&) = delete;
-  HostModel& operator=(const HostModel&) = delete;
+class Importer;
 
-  const Trace trace;
-  const Labels labels;
+// What runs a host's ops: an accelerator that is in use, else a CPU device of the framework.
+struct WorkUnit {
+  std::string name;  // Such as TPU:0, GPU:3 and CPU:0.
+  size_t plane;
+};
+
+// Each list lies beside the plane's types.
+struct PlaneLabels {
+  std::vector<Label> usual;
+  // For the roles of tracks on which some type means something else.
+  std::vector<std::pair<TrackRole, std::vector<Label>>> by_role;
+};
+
+// It is immutable once imported, so any thread may use it.
+struct HostModel {
+  Trace trace;
+  std::vector<PlaneLabels> labels;  // Beside the trace's planes.
+  std::vector<Op> ops;              // In order. Some may have no event.
+  std::vector<WorkUnit> units;
+  // Accelerators that ran next to nothing, and so are no units.
+  std::vector<std::string> unused_devices;
+  // The trace's extent, less the time in which the profiler starts and stops.
+  Interval job_extent{};
+  std::vector<std::string> warnings;
+  // Events were lost, so totals are too low and idle time is too high.
+  bool partial = false;
+  const Importer* importer = nullptr;
+
+  // Indexed by the track's `type` column.
+  std::span<const Label> LabelsOf(size_t plane, size_t track) const;
+  const Label& LabelOf(EventRef event) const;
+  bool RunsOps(size_t plane, size_t track) const;
+  bool UsesAccelerators() const {
+    return !units.empty() && trace.planes[units[0].plane].IsAccelerator();
+  }
 };
 
 }  // namespace fleetprof

@@ -11,13 +11,31 @@
 namespace fleetprof {
 
 // Links join a producer to the consumers of its context, a launch to its GPU activity or TPU
-// program, a TPU queue's entry to its execution, and TensorFlow's executor to the ops that it
+// program, a queue's entry to its execution, and an executor to the ops that it
 // runs elsewhere. Events that take part are those of host threads, GPU streams and a TPU's
 // programs. It holds 4 bytes for each of them and 16 for a link. Thread-safe once built.
 class Links {
  public:
-  // Reads those tracks from the file again. The trace must outlive the result.
-  static absl::StatusOr<Links> Build(const Trace& trace);
+  // The events of the tracks that take part, numbered from 0.
+  using Node = uint32_t;
+  using Edge = std::pair<Node, Node>;
+  static constexpr Node kNoNode = UINT32_MAX;
+
+  struct LinkedTrack {
+    uint32_t plane;
+    uint32_t track;
+    Node first;
+  };
+
+  // With no link and no parent yet. The trace must outlive the result.
+  static absl::StatusOr<Links> Over(const Trace& trace);
+
+  // For the importer that builds it.
+  std::span<const LinkedTrack> tracks() const { return tracks_; }
+  std::span<Node> parents() { return parents_; }
+  EventRef EventOf(Node node) const;
+  // Each edge leads from a cause to its effect.
+  void SetEdges(std::vector<Edge> edges);
 
   bool Covers(size_t plane, size_t track) const { return first_nodes_[plane][track] != kNoNode; }
 
@@ -32,23 +50,9 @@ class Links {
 
  private:
   friend class Owners;
-  using Node = uint32_t;
-  using Edge = std::pair<Node, Node>;
-  static constexpr Node kNoNode = UINT32_MAX;
-
-  struct LinkedTrack {
-    uint32_t plane;
-    uint32_t track;
-    Node first;
-  };
 
   static std::span<const Edge> EdgesOf(const std::vector<Edge>& edges, Node node);
-  absl::Status NumberEvents();
-  void NestLaunchLines();
-  const LinkedTrack* ThreadOf(const LinkedTrack& line) const;
-  Node InnermostAround(const LinkedTrack& thread, Interval span) const;
   Node NodeOf(EventRef event) const;
-  EventRef EventOf(Node node) const;
   std::vector<EventRef> Ends(const std::vector<Edge>& edges, EventRef event) const;
   std::optional<EventRef> ProgramAround(EventRef op) const;
 

@@ -39,10 +39,12 @@ void OpTotals::Add(const OpTotals& other) {
   }
   count += other.count;
   kernels += other.kernels;
+  calls += other.calls;
   total += other.total;
   self += other.self;
   eager += other.eager;
   on_tensor_cores += other.on_tensor_cores;
+  maybe_on_tensor_cores += other.maybe_on_tensor_cores;
   with_known_flops += other.with_known_flops;
   AddKnown(dma_stall, other.dma_stall);
   AddKnown(joules, other.joules);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "model/peaks.h"
+#include "model/op.h"
 
 namespace fleetprof {
 
@@ -29,29 +30,17 @@ struct OpWork {
 
 void AddKnown(std::optional<double>& sum, std::optional<double> part);
 
-struct OpKey {
-  // The host runs a framework's own ops. XLA's CPU devices count as devices.
-  enum class Place { kDevice, kSparseCore, kHost };
-
-  Place place = Place::kDevice;
-  std::string name;
-  std::optional<uint64_t> program_id;
-  std::string program;
-  // What else tells it from its namesakes: the op that started a SparseCore's op, or the framework
-  // op that launched a kernel outside any program.
-  std::string owner;
-
-  auto operator<=>(const OpKey&) const = default;
-};
-
 // Text that is not known is empty.
 struct OpFacts {
-  OpKey key;
+  Op key;
   std::string category;
   std::string framework_op;
   std::string framework_type;
   std::string source;  // file:line
   std::string duplicate_of;
+  std::string shape;  // Of its result, without a layout.
+  // Its turn in the program, if it is in the entry computation and the file holds that.
+  uint32_t turn = UINT32_MAX;
   // A TPU records these two. Elsewhere they are made from the instruction, when they are needed.
   std::string expression;
   std::string stack;
@@ -61,9 +50,9 @@ struct OpFacts {
   // Its work is that of other ops, as a loop's is, so sums leave it out.
   bool runs_others = false;
   bool multiplies_matrices = false;
-  // On a GPU: it belongs to no HLO op; each of its kernels is an execution.
-  bool is_bare_kernel = false;
-  bool is_one_kernel = false;
+  bool is_bare_kernel = false;  // As its label says.
+  // Of a transfer that goes on behind other ops.
+  enum class Half : uint8_t { kNeither, kStart, kDone } half = Half::kNeither;
 
   bool operator==(const OpFacts&) const = default;
 };
@@ -72,10 +61,12 @@ struct OpFacts {
 struct OpTotals {
   uint64_t count = 0;
   uint64_t kernels = 0;  // Only on a GPU, where one execution may launch several.
+  uint64_t calls = 0;    // Of the framework op that it is, or that it begins.
   double total = 0;
   double self = 0;
   double eager = 0;
   double on_tensor_cores = 0;
+  double maybe_on_tensor_cores = 0;  // In kernels of which nothing tells.
   double with_known_flops = 0;  // A part of `self`.
   std::optional<double> dma_stall;
   std::optional<double> joules;
@@ -88,6 +79,19 @@ struct OpTotals {
   void Add(const OpTotals& other);
   // The op's part in a sum over ops, which holds no time and no work twice.
   OpTotals Own(const OpFacts& facts) const;
+};
+
+struct DeviceUse {
+  std::string name;  // As a plane's: "/device:TPU:0".
+  DeviceModel model;
+  double span = 0;  // From its first event to its last, within the steps that were asked for.
+  double busy = 0;  // The part of it in which some op ran.
+  std::optional<double> duty_cycle;
+  bool is_sparse_core = false;  // Its time is within that of the ops that it works for.
+  OpWork work;
+  // Over the whole capture, where the profiler read them from the host's TPUs.
+  std::optional<double> mxu_utilization;
+  std::optional<double> hbm_utilization;
 };
 
 }  // namespace fleetprof

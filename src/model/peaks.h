@@ -20,7 +20,10 @@ struct Peaks {
   ByMemoryPath gb_per_s;
 
   // The FLOPs a byte of HBM above which an op can reach the compute peak.
-  std::optional<double> RidgePoint() const;
+  std::optional<double> RidgePoint() const {
+    if (!gflop_per_s || !gb_per_s[kHbm]) return std::nullopt;
+    return *gflop_per_s / *gb_per_s[kHbm];
+  }
 };
 
 struct DeviceModel {
@@ -31,8 +34,5 @@ struct DeviceModel {
   std::optional<double> shared_memory_gb_per_s;
   Peaks peaks;
 };
-
-// A TPU states its peaks. A GPU's follow from its architecture, cores and clock. A CPU has none.
-DeviceModel ModelOf(const Plane& plane);
 
 }  // namespace fleetprof

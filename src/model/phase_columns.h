@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/xla/serving/work.h"
+#include "model/serving.h"
 
 namespace fleetprof {
 

@@ -6,23 +6,25 @@
 #include <optional>
 #include <string>
 #include <vector>
-
 #include "model/intervals.h"
-#include "model/labels.h"
+#include "model/label.h"
 
 namespace fleetprof {
 
 struct Step {
-  // From this step's start to the next one's, so that work between two markers has a step. The
-  // last step gets its marker and the mean gap between markers.
+  // From this step's start to the next one's, so that work between two markers has a step. With no
+  // period, it ends with the step's own marker or work.
   Interval window;
   Picos marker_length;  // Of the longest: the host's, or a device's.
-  int64_t number;       // The job's own if the steps are numbered, else a count from 0.
-  bool has_successor = false;
+  int64_t number;       // As the file states it, or else a count from 0.
+  // Another step follows, of any kind, so the window's length is measured.
+  bool has_period = false;
   // The capture holds only a part of it. Such steps lie at the ends of the list.
   bool cut = false;
-  // From its first event on an accelerator to its last, where those can be told.
+  // From its first event on a device to its last, where those can be told.
   std::optional<Picos> device_length;
+
+  std::optional<Picos> period() const { return has_period ? std::optional(window.length()) : std::nullopt; }
 };
 
 // Of step numbers, both included.
@@ -37,43 +39,44 @@ struct StepRange {
   }
 };
 
+
+// Steps of one kind.
 struct Steps {
-  std::vector<Step> list;  // In order; windows do not overlap.
+  // In order. Windows do not overlap, and steps of other kinds lie in the holes between them.
+  std::vector<Step> list;
   std::string name;
-  // The numbers rise and mean the same on every host.
+  // The numbers mean the same on every host.
   bool numbered = false;
   // They are runs of a repeated program, because the trace has no markers.
   bool inferred = false;
-  bool marked_on_host = false;
 
   // From the beginning of the range's first step to the end of its last; empty with no steps.
   Interval Span(StepRange range = {}) const;
-
+  // That span without its holes.
+  Windows WindowsOf(StepRange range) const;
   // The numbers of the steps that are not cut.
   StepRange Whole() const;
-
+  // Those that means of time are taken over: the whole ones that have a period, if any has.
+  StepRange Measured() const;
+  size_t Count(StepRange range) const;
   // The step whose window holds `time`.
   std::optional<size_t> At(Picos time) const;
 };
 
-// A host's steps, at the times when their work is done.
+// The steps of a host's main kind, at the times when their work is done.
 struct HostSteps : Steps {
-  // The same steps on planes that meet them at other times: the host's threads, which launch them
-  // early, or a device with markers of its own.
-  std::map<size_t, Steps> by_plane;
+  // The same steps on planes that meet them at other times: a device with markers of its own, and
+  // the host's threads, which launch them early.
+  std::map<size_t, Steps> by_device;
+  std::map<size_t, Steps> by_host_plane;
+  // Such as evaluation between the steps of training.
+  std::vector<Steps> other_kinds;
 
-  const Steps& On(size_t plane) const {
-    const auto own = by_plane.find(plane);
-    return own == by_plane.end() ? *this : own->second;
-  }
+  // For the plane's ops. A CPU's run on the host's threads, long after those have launched them.
+  const Steps& OfWork(size_t plane) const;
+  // For the plane's other events.
+  const Steps& On(size_t plane) const;
+  const Steps& Of(size_t plane, const Label& label) const { return label.is_op ? OfWork(plane) : On(plane); }
 };
-
-// Takes the first of these that exists: a TPU's Steps line, markers on the host, a GPU's stored
-// Steps line, the runs of the program that takes the most time. If the links from a TPU's work to
-// its launches cannot be read, the steps do without them and `unlinked` says why.
-HostSteps FindSteps(const Trace& trace, const Labels& labels, absl::Status& unlinked);
-
-// FindSteps finds no more than this. Unlike it, this keeps no list for each plane.
-size_t MostSteps(const Trace& trace, const Labels& labels);
 
 }  // namespace fleetprof

@@ -5,11 +5,6 @@
 namespace fleetprof {
 namespace {
 
-bool IsNumbered(std::string_view name, std::string_view prefix) {
-  return name.starts_with(prefix) && name.size() > prefix.size() &&
-         name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
-}
-
 constexpr uint32_t kAggregated = UINT32_MAX;
 
 std::vector<uint32_t> RowsByStoredIndex(const Track& track) {
@@ -20,34 +15,30 @@ std::vector<uint32_t> RowsByStoredIndex(const Track& track) {
 
 }  // namespace
 
-Picos Track::TrueDuration(size_t event) const {
-  const uint32_t stored = StoredIndex(event);
-  const auto found = std::ranges::lower_bound(retimed, stored, {}, &Retimed::stored_index);
-  return found != retimed.end() && found->stored_index == stored ? found->duration
-                                                                 : duration[event];
+std::span<const Overrun> Track::OverrunsFrom(size_t event) const {
+  return {std::ranges::lower_bound(overruns, event, {}, &Overrun::event), overruns.end()};
 }
 
-Picos Track::SelfTime(size_t event) const {
-  Picos self = duration[event];
-  Picos covered_until = start[event];
-  for (size_t i = event + 1; i < size() && start[i] < end(event); ++i) {
-    if (end(i) > end(event) || end(i) <= covered_until) continue;
-    self -= end(i) - std::max(start[i], covered_until);
-    covered_until = end(i);
-  }
-  return self;
+std::string_view DeviceName(std::string_view plane_name) {
+  if (plane_name.starts_with("/device:")) plane_name.remove_prefix(plane_name.find(':') + 1);
+  return plane_name;
 }
 
-Plane::Kind KindOfPlane(std::string_view name) {
-  if (name.starts_with("/host:")) return Plane::Kind::kHost;
-  if (IsNumbered(name, "/device:TPU:")) return Plane::Kind::kTpu;
-  if (name.starts_with("/device:GPU:")) return Plane::Kind::kGpu;
-  return Plane::Kind::kOther;
-}
-
-const Track* Plane::FindTrack(std::string_view track_name) const {
-  const auto found = std::ranges::find(tracks, track_name, &Track::name);
+const Track* Plane::FindTrack(TrackRole role) const {
+  const auto found = std::ranges::find(tracks, role, &Track::role);
   return found == tracks.end() ? nullptr : &*found;
+}
+
+// The strings are blocks that never outgrow their room, so views into them stay valid.
+std::string_view Plane::Keep(std::string_view valid_text) {
+  constexpr size_t kLargestBlock = 256 << 10;
+  std::deque<std::string>& blocks = *text;
+  if (blocks.empty() || blocks.back().capacity() - blocks.back().size() < valid_text.size()) {
+    const size_t room = blocks.empty() ? 1024 : std::min(2 * blocks.back().capacity(), kLargestBlock);
+    blocks.emplace_back().reserve(std::max(room, valid_text.size()));
+  }
+  const std::string& block = blocks.back().append(valid_text);
+  return std::string_view(block).substr(block.size() - valid_text.size());
 }
 
 ArgumentView Plane::FindArgument(std::string_view argument) const {
@@ -105,7 +96,7 @@ size_t Trace::MemoryBytes() const {
   for (const Plane& plane : planes) {
     bytes += plane.types.size() * sizeof(EventType);
     for (const Track& track : plane.tracks) {
-      bytes += (track.correlation_id.size() + track.stored_index.size()) * sizeof(uint32_t);
+      bytes += (track.correlation_id.size() + track.stored_index.size()) * sizeof(uint32_t) + track.own_duration.size() * sizeof(Picos);
     }
     for (const std::string& text : *plane.text) bytes += text.capacity();
   }

@@ -1,6 +1,7 @@
 // One host's events, as columns. A trace is immutable once read, so any thread may use it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -25,16 +26,20 @@ inline constexpr Picos kMaxPicos = Picos{1} << 61;
 struct EventType {
   std::string_view name;
   std::string_view long_name;  // Equal to `name` unless the file gives two.
-  std::string_view hlo_op;
-  std::string_view hlo_module;
-  std::string_view hlo_category;
+  std::string_view op;       // The op of a compiled program that it runs, or is a kernel of.
+  std::string_view program;
+  std::string_view category;
+  std::string_view scope;  // Outside a program: the framework's op that it works for.
+  std::string_view function;  // Of a launch: the one that it runs.
   std::optional<uint64_t> program_id;
   uint64_t stored_id = 0;  // Of its entry in the file, which several types may share.
   int32_t device_ordinal = 0;
   bool marks_step = false;
   bool marks_request = false;
   bool has_correlation_id = false;  // A GPU activity, or its launch on the host.
+  bool is_replayed = false;  // A kernel of a recorded graph, which runs its op all by itself.
   bool is_input_stage = false;
+  bool is_eager_call = false;  // The framework runs one op, its `scope`, outside any function.
 };
 
 struct StepMarker {
@@ -49,13 +54,40 @@ struct AggregatedEvent {
   uint32_t type;
   uint64_t occurrences;
   Picos duration;
+  Picos self = duration;
 };
 
-// A TPU times its ops on its own clock. Their spans are put on the host's, which now and then
-// stretches one by tens of milliseconds.
-struct Retimed {
-  uint32_t stored_index;
-  Picos duration;
+// An op that hands its work to a pool of threads returns at once, and is done this much later.
+struct Overrun {
+  uint32_t event;
+  Picos length;
+};
+
+// Consecutive ops of one track that name the same run of a program, on one device.
+struct RunPart {
+  uint64_t run_id;
+  uint32_t type;  // Of the first.
+  uint32_t events;
+  Picos begin;
+  Picos end;
+};
+
+enum class TrackRole : uint8_t {
+  kOther,
+  // On the host.
+  kThread,
+  kStepThread,   // It marks the steps; with no marks, it launches programs.
+  kInputThread,  // It belongs to an input pipeline.
+  // On a device.
+  kOps,           // Its ops themselves: a TPU's line of them, or a GPU's stream.
+  kOffloadedOps,  // Those of a core that works for another, within that one's time.
+  // Rows that only repeat or enclose a device's ops. A file may store them; else they are derived.
+  kSteps,
+  kPrograms,
+  kOpSpans,
+  kFrameworkOps,
+  kScopes,
+  kSource,
 };
 
 // A thread, a stream, or a line of a device. Events are sorted by start, longest first, so a
@@ -63,25 +95,39 @@ struct Retimed {
 struct Track {
   int64_t id = 0;
   std::string name;
-
+  TrackRole role = TrackRole::kOther;
   Column<Picos> start;
   Column<Picos> duration;
   Column<uint32_t> type;  // An index into the plane's types.
   // Joins a GPU's activity to its launch, for types that have one. Empty if the plane has none.
   Column<uint32_t> correlation_id;
+  // A TPU times its ops on its own clock. Their spans are put on the host's, which now and then
+  // stretches one by tens of milliseconds. Empty where the durations are the events' own.
+  Column<Picos> own_duration;
+  // Shared by the kernels of one execution, or 0. Only a reader fills it, for its importer.
+  Column<uint32_t> range_id;
+  // Whether a kernel belongs to the same execution as an earlier one. Empty if none can.
+  std::vector<bool> continues;
   // Each event's position among those stored for this track. Empty if that is its index.
   Column<uint32_t> stored_index;
 
   std::vector<StepMarker> step_markers;  // A copy of the events that mark steps, in file order.
   std::vector<AggregatedEvent> aggregated;
-  std::vector<Retimed> retimed;  // Where the two clocks clearly disagree, in file order.
+  std::vector<Overrun> overruns;  // By event.
+  std::vector<RunPart> run_parts;
 
   size_t size() const { return start.size(); }
   Picos end(size_t event) const { return start[event] + duration[event]; }
-  // The event's duration on its device's own clock.
-  Picos TrueDuration(size_t event) const;
-  // The event's duration less the time that events inside it cover. Visits them all.
-  Picos SelfTime(size_t event) const;
+  Picos OwnDuration(size_t event) const {
+    return own_duration.empty() ? duration[event] : own_duration[event];
+  }
+  // The overruns of that event and of those after it.
+  std::span<const Overrun> OverrunsFrom(size_t event) const;
+  template <typename HasType>
+  bool HasEvent(const HasType& has_type) const {
+    return std::ranges::any_of(type, has_type) || std::ranges::any_of(aggregated, has_type, &AggregatedEvent::type);
+  }
+  bool Continues(size_t event) const { return !continues.empty() && continues[event]; }
   uint32_t StoredIndex(size_t event) const {
     return stored_index.empty() ? static_cast<uint32_t>(event) : stored_index[event];
   }
@@ -101,12 +147,16 @@ struct Plane {
   std::unique_ptr<std::deque<std::string>> text = std::make_unique<std::deque<std::string>>();
 
   bool IsAccelerator() const { return kind == Kind::kTpu || kind == Kind::kGpu; }
-  const Track* FindTrack(std::string_view track_name) const;
+  const Track* FindTrack(TrackRole role) const;
+  // Copies text that is valid UTF-8, for a type to point at.
+  std::string_view Keep(std::string_view valid_text);
   // With no value if the plane lacks it.
   ArgumentView FindArgument(std::string_view argument) const;
 };
 
-Plane::Kind KindOfPlane(std::string_view name);
+// "TPU:0" for the plane "/device:TPU:0".
+std::string_view DeviceName(std::string_view plane_name);
+inline std::string_view DeviceName(const Plane& plane) { return DeviceName(plane.name); }
 
 struct Trace {
   // The wall-clock time of picosecond 0, if the file tells.

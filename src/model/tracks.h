@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/labels.h"
+#include "model/host_model.h"
 
 namespace fleetprof {
 
@@ -14,18 +14,25 @@ struct LabelledTrack {
   const Plane* plane;
   const Track* track;
   std::span<const Label> labels;
-  bool drives_steps;
+  uint32_t plane_index;
+  uint32_t track_index;
+
+  bool drives_steps() const { return track->role == TrackRole::kStepThread; }
+  const Label& LabelOf(size_t event) const { return labels[track->type[event]]; }
+  const EventType& TypeOf(size_t event) const { return plane->types[track->type[event]]; }
+  Interval SpanOf(size_t event) const { return {track->start[event], track->end(event)}; }
+  EventRef RefOf(size_t event) const { return {plane_index, track_index, static_cast<uint32_t>(event)}; }
 };
 
 // Every track that has events, in the file's order.
-inline std::vector<LabelledTrack> LabelledTracks(const Trace& trace, const Labels& labels) {
+inline std::vector<LabelledTrack> LabelledTracks(const HostModel& model) {
   std::vector<LabelledTrack> tracks;
-  for (size_t p = 0; p < trace.planes.size(); ++p) {
-    const Plane& plane = trace.planes[p];
-    for (size_t t = 0; t < plane.tracks.size(); ++t) {
+  for (uint32_t p = 0; p < model.trace.planes.size(); ++p) {
+    const Plane& plane = model.trace.planes[p];
+    for (uint32_t t = 0; t < plane.tracks.size(); ++t) {
       const Track& track = plane.tracks[t];
       if (track.size() == 0 && track.aggregated.empty()) continue;
-      tracks.push_back({&plane, &track, labels.Of(p, t), labels.DrivesSteps(p, t)});
+      tracks.push_back({&plane, &track, model.LabelsOf(p, t), p, t});
     }
   }
   return tracks;

@@ -9,8 +9,11 @@ TableDefinition FindingsTable();
 TableDefinition HostsTable();
 TableDefinition StepsTable();
 TableDefinition DeviceStepsTable();
+TableDefinition StepKindsTable();
+TableDefinition DependenciesTable();
 TableDefinition CompilationsTable();
 TableDefinition CollectivesTable();
+TableDefinition ProcessGroupsTable();
 TableDefinition TransfersTable();
 TableDefinition StragglersTable();
 TableDefinition CausesTable();
@@ -53,9 +56,9 @@ TableDefinition MegascaleTable();
 const std::vector<TableTopic>& AllTopics() {
   static const auto* const topics = new std::vector<TableTopic>{
       {"Steps and hosts",
-       {FindingsTable(), HostsTable(), StepsTable(), DeviceStepsTable(), CompilationsTable()}},
+       {FindingsTable(), HostsTable(), StepsTable(), DeviceStepsTable(), StepKindsTable(), DependenciesTable(), CompilationsTable()}},
       {"Communication",
-       {CollectivesTable(), TransfersTable(), StragglersTable(), CausesTable(), ClocksTable()}},
+       {CollectivesTable(), ProcessGroupsTable(), TransfersTable(), StragglersTable(), CausesTable(), ClocksTable()}},
       {"Ops",
        {HloOpsTable(), FrameworkOpsTable(), SourceLinesTable(), OpProfileTable(), RooflineTable(),
         KernelsTable()}},

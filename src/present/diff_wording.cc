@@ -136,7 +136,7 @@ std::vector<std::string> ReasonsOf(const Comparison& comparison) {
   // A collective that waits for a late host takes longer through no fault of its own.
   const bool waits = part && part->name == "waiting";
   const auto is_no_victim = [&](const OpChange& op) {
-    return !waits || GuessCollectiveKind(op.Latest().name).empty();
+    return !waits || !op.Latest().is_collective;
   };
   const OpChange* op = Foremost(comparison.ops, time, is_no_victim);
   if (op) reasons.push_back(AboutOp(*op));

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "present/gaps.h"
 
 namespace fleetprof {
 namespace {
@@ -231,7 +232,7 @@ class Advisor {
     for (size_t i = 0; i < host.steps.list.size(); ++i) {
       const Step& step = host.steps.list[i];
       // Compilation is a finding of its own.
-      if (!job_.counted[h].Holds(step) || host.breakdown->steps[i].compile > 0) continue;
+      if (!job_.counted[h].Holds(step) || !step.has_period || host.breakdown->steps[i].compile > 0) continue;
       steps.push_back(&step);
       lengths.push_back(ToMs(step.window.length()));
     }
@@ -251,7 +252,7 @@ class Advisor {
                        CountOf(steps.size(), "step"), slow == 1 ? "is" : "are",
                        FormatMilliseconds(usual), slowest.number,
                        FormatMilliseconds(ToMs(slowest.window.length()))),
-           excess / summary_.hosts[h].steps, 0, "steps", host.name,
+           excess / host.steps.Count(host.steps.Measured().Within(job_.counted[h])), 0, "steps", host.name,
            job_.clocks[h].MomentOf(slowest.window)});
   }
 
@@ -264,8 +265,10 @@ class Advisor {
     if (top == contributors.end()) return;
     // Ops on several threads add up to more than the time that passes.
     const double ms = std::min(compute_ms(*top), times_.compute);
+    const std::map<Op, OpTime>& ops = job_.hosts[punctual_[0]].self_times.ops;
+    const bool is_framework_op = ops.contains({Op::Place::kHost, top->first.name});
     Offer(kLeastOp, {"op", fmt::format("One op, {}, takes {}.", top->first.name, Cost(ms)), ms, 0,
-                     TensorFlowOpType(top->first.name) ? "framework_ops" : "hlo_ops"});
+                     is_framework_op ? "framework_ops" : "hlo_ops"});
   }
 
   const Summary& summary_;
@@ -279,8 +282,12 @@ class Advisor {
 
 }  // namespace
 
-std::vector<Finding> RankFindings(const Summary& summary, const Job& job) {
-  return Advisor(summary, job).Advise();
+Summary SummariseSession(const Job& job) {
+  Summary summary = SummariseJob(job);
+  if (job.hosts.empty()) return summary;
+  summary.findings = Advisor(summary, job).Advise();
+  summary.not_measured = ExplainGaps(summary, job);
+  return summary;
 }
 
 std::string AboutStraggler(const Straggler& straggler) {

@@ -4,30 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include "model/nesting.h"
 
 namespace fleetprof::sql {
 namespace {
-
-// Each event is charged to the innermost open one that holds all of it.
-std::vector<Picos> SelfTimesOf(const Track& track) {
-  struct Open {
-    size_t row;
-    Picos covered_until;
-  };
-  std::vector<Picos> self(track.duration.begin(), track.duration.end());
-  std::vector<Open> open;
-  for (size_t row = 0; row < track.size(); ++row) {
-    const Picos end = track.end(row);
-    while (!open.empty() && track.end(open.back().row) < end) open.pop_back();
-    if (!open.empty() && end > open.back().covered_until) {
-      Open& parent = open.back();
-      self[parent.row] -= end - std::max(track.start[row], parent.covered_until);
-      parent.covered_until = end;
-    }
-    open.push_back({row, track.start[row]});
-  }
-  return self;
-}
 
 // They have the places in the file that no timed event has.
 std::vector<uint32_t> StoredIndexesOfAggregated(const Track& track) {
@@ -47,18 +27,19 @@ IdRange IdRange::Between(double low, double high) const {
   return Within({bounded(std::ceil(low)), bounded(std::floor(high)) + 1});
 }
 
-TrackEvents::TrackEvents(const TimelineHost& host, size_t plane, size_t track, int64_t first_id,
-                         std::shared_ptr<std::optional<ProgramNames>> programs)
+TrackEvents::TrackEvents(const TimelineHost& host, size_t plane, size_t track, int64_t first_id)
     : host_(&host),
       plane_(plane),
       track_index_(track),
       whole_plane_(&host.trace().planes[plane]),
       track_(&whole_plane_->tracks[track]),
       ids_{first_id, first_id + static_cast<int64_t>(track_->size() + track_->aggregated.size())},
-      labels_(host.labels().Of(plane, track)),
-      programs_(std::move(programs)) {}
+      labels_(host.whole()->LabelsOf(plane, track)) {}
 
-const Steps& TrackEvents::steps() const { return host_->summary.steps.On(plane_); }
+Interval TrackEvents::SpanOf(StepRange steps) const {
+  const HostSteps& all = host_->summary.steps;
+  return Hull(all.On(plane_).Span(steps), all.OfWork(plane_).Span(steps));
+}
 
 std::string_view TrackEvents::TextOf(size_t row, TypeText which) {
   const EventType& type = TypeOf(row);
@@ -67,24 +48,23 @@ std::string_view TrackEvents::TextOf(size_t row, TypeText which) {
     case TypeText::kName:
       return type.name;
     case TypeText::kOp:
-      return label.is_op ? OpName(type) : std::string_view();
+      return label.is_op ? std::string_view(host_->whole()->ops[label.op].name) : std::string_view();
     case TypeText::kLongName:
       return type.long_name;
     case TypeText::kCategory:
-      return type.hlo_category;
+      return type.category;
     case TypeText::kProgram:
-      if (!*programs_) programs_->emplace(plane());
-      return (*programs_)->Of(type);
+      return type.program;
     case TypeText::kKind:
       break;
   }
-  const bool shows_steps = plane().kind != Plane::Kind::kHost && track_->name == "Steps";
+  const bool shows_steps = track_->role == TrackRole::kSteps;
   return NameOf(shows_steps ? Activity::kStep : label.activity);
 }
 
 Picos TrackEvents::SelfTime(size_t row) {
-  if (const AggregatedEvent* total = Aggregated(row)) return total->duration;
-  if (self_times_.empty()) self_times_ = SelfTimesOf(*track_);
+  if (const AggregatedEvent* total = Aggregated(row)) return total->self;
+  if (self_times_.empty()) self_times_ = SelfTimesOf(*track_, labels_, 0, track_->size());
   return self_times_[row];
 }
 
@@ -112,9 +92,9 @@ EventIndex::EventIndex(std::shared_ptr<const Timeline> timeline) : timeline_(std
   for (const auto& host : timeline_->hosts) {
     const int64_t first_id = ids().end;
     for (size_t p = 0; p < host->trace().planes.size(); ++p) {
-      const auto programs = std::make_shared<std::optional<ProgramNames>>();
+      
       for (size_t t = 0; t < host->trace().planes[p].tracks.size(); ++t) {
-        TrackEvents events(*host, p, t, ids().end, programs);
+        TrackEvents events(*host, p, t, ids().end);
         if (events.ids().size() > 0) tracks_.push_back(std::move(events));
       }
     }

@@ -8,7 +8,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "import/xla/program_runs.h"
 #include "timeline/timeline.h"
 
 namespace fleetprof::sql {
@@ -32,15 +31,17 @@ enum class TypeText { kName, kOp, kLongName, kCategory, kProgram, kKind };
 // The events of one track. Its rows are those of the track's columns, then its aggregated events.
 class TrackEvents {
  public:
-  TrackEvents(const TimelineHost& host, size_t plane, size_t track, int64_t first_id,
-              std::shared_ptr<std::optional<ProgramNames>> programs);
+  TrackEvents(const TimelineHost& host, size_t plane, size_t track, int64_t first_id);
 
   const TimelineHost& host() const { return *host_; }
   size_t plane_index() const { return plane_; }
   size_t track_index() const { return track_index_; }
   const Plane& plane() const { return *whole_plane_; }
   const Track& track() const { return *track_; }
-  const Steps& steps() const;
+  const Label& LabelOf(size_t row) const { return labels_[TypeIndexOf(row)]; }
+  const Steps& StepsOf(size_t row) const { return host_->summary.steps.Of(plane_, LabelOf(row)); }
+  // From the first start to the last end that an event of those steps may have.
+  Interval SpanOf(StepRange steps) const;
   IdRange ids() const { return ids_; }
 
   // Null for an event that has a place in time.
@@ -72,7 +73,7 @@ class TrackEvents {
   const Track* track_;
   IdRange ids_;
   std::span<const Label> labels_;
-  std::shared_ptr<std::optional<ProgramNames>> programs_;  // Shared by a plane's tracks.
+  
   std::vector<Picos> self_times_;
   std::map<TypeText, RowsByText> rows_by_text_;
   std::vector<uint32_t> stored_aggregated_;

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/labels.h"
+#include "model/host_model.h"
 #include "query/tables.h"
 
 namespace fleetprof::sql {
@@ -27,6 +27,7 @@ enum EventColumn {
   kOccurrences,
   kTrackId,
   kLongName,
+  kExecutions,
 };
 
 std::optional<TypeText> TypeTextOf(int column) {
@@ -114,7 +115,7 @@ struct Search {
     if (device && device != DeviceOf(events.plane())) return {};
     if (track && track != events.track().name) return {};
     if (!is_timed) return ids.Within(events.ids());
-    const Interval window = steps ? events.steps().Span(*steps) : Interval{INT64_MIN, INT64_MAX};
+    const Interval window = steps ? events.SpanOf(*steps) : Interval{INT64_MIN, INT64_MAX};
     const Column<Picos>& starts = events.track().start;
     const auto id_after = [&](const auto& holds) {
       return events.ids().begin + (std::ranges::partition_point(starts, holds) - starts.begin());
@@ -195,7 +196,7 @@ class EventCursor final : public Cursor {
       const Picos time = column == kStartMs ? track.start[row] : track.end(row);
       return sqlite3_result_double(result, track_->SessionMs(time));
     }
-    const Steps& steps = track_->steps();
+    const Steps& steps = track_->StepsOf(row);
     if (const std::optional<size_t> step = steps.At(track.start[row])) {
       sqlite3_result_int64(result, steps.list[*step].number);
     }
@@ -221,7 +222,10 @@ class EventCursor final : public Cursor {
         return;
       default:
         const AggregatedEvent* total = track_->Aggregated(Row());
-        return SetUnsigned(result, total ? total->occurrences : 1);
+        const Label& label = track_->LabelOf(Row());
+        if (column == kExecutions && !label.is_op) return;
+        const bool continues = column == kExecutions && !total && !label.is_bare_kernel && track_->track().Continues(Row());
+        return SetUnsigned(result, total ? total->occurrences : !continues);
     }
   }
 
@@ -247,7 +251,7 @@ const SqlTable& EventsSchema() {
        {"start_ms", Unit::kMilliseconds, "On the session's clock, from its first event"},
        {"end_ms", Unit::kMilliseconds, "On the same clock"},
        {"duration_us", Unit::kMicroseconds, "From its start to its end"},
-       {"self_us", Unit::kMicroseconds, "Its duration less that of the track's events inside it"},
+       {"self_us", Unit::kMicroseconds, "Its own time less that of the events inside it; for an op, as in `hlo_ops`"},
        {"step", Unit::kNumber, "The step in which it starts"},
        {"kind", Unit::kText, "Such as `compute`, `collective`, `input` or `other`"},
        {"program", Unit::kText, "The compiled program that it belongs to"},
@@ -256,7 +260,8 @@ const SqlTable& EventsSchema() {
        {"category", Unit::kText, "The op's category, where the file gives one"},
        {"occurrences", Unit::kCount, "1, or how many an aggregated event stands for"},
        {"track_id", Unit::kText, "Tells tracks of one name apart"},
-       {"long_name", Unit::kLongText, "The full name, which for a TPU op is its HLO text"}}};
+       {"long_name", Unit::kLongText, "The full name, which for a TPU op is its HLO text"},
+       {"executions", Unit::kCount, "Of its op: as `occurrences`, but 0 for an op's further kernels"}}};
   return *schema;
 }
 

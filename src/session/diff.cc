@@ -13,6 +13,7 @@
 #include "session/json.h"
 #include "session/load.h"
 #include "table/export.h"
+#include "present/findings.h"
 
 namespace fleetprof {
 namespace {
@@ -45,14 +46,14 @@ Json SideJson(const DiffSide& read, bool with_series) {
 
 DiffSide ReadDiffSide(const ListedSession& session, std::function<void(size_t done)> on_progress) {
   ProgramLibrary programs;
-  OpSignatures identities;
+  OpSignatures signatures;
   std::mutex mutex;
   std::map<std::string, HostCosts> by_host;
-  const auto visit = [&](const Trace& trace, const Labels& labels,
+  const auto visit = [&](const HostModel& model,
                          const HostSummary& summary) -> absl::Status {
     FP_ASSIGN_OR_RETURN(
         HostCosts costs,
-        MeasureCosts({trace, labels, summary, Focus(), std::nullopt, &programs}, identities));
+        MeasureCosts({model, summary, Focus(), std::nullopt, programs}, signatures));
     const std::lock_guard lock(mutex);
     by_host[summary.name] = std::move(costs);
     return absl::OkStatus();
@@ -62,7 +63,8 @@ DiffSide ReadDiffSide(const ListedSession& session, std::function<void(size_t do
   costs.reserve(loaded.summaries.size());
   for (const HostSummary& host : loaded.summaries) costs.push_back(std::move(by_host[host.name]));
   const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
-  return {session.name, session.location, MakeSide(Job(loaded.summaries, clocks), costs),
+  const Job job(loaded.summaries, clocks);
+  return {session.name, session.location, MakeSide(job, SummariseSession(job), costs),
           std::move(loaded.problems)};
 }
 

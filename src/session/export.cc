@@ -25,7 +25,7 @@ class Exporter {
     const Trace& trace = host.trace;
     const std::unique_ptr<ArgumentReader> arguments = trace.details->NewArgumentReader();
     std::optional<size_t> last_plane;
-    for (const auto [plane, track] : TracksInDisplayOrder(trace, host.labels)) {
+    for (const auto [plane, track] : TracksInDisplayOrder(host)) {
       if (std::exchange(last_plane, plane) != plane) {
         writer_.BeginProcess(fmt::format("{} {}", summary.name, trace.planes[plane].name));
       }

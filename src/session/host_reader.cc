@@ -7,7 +7,7 @@
 #include "analysis/host/growth.h"
 #include "base/memory_limit.h"
 #include "base/parallel.h"
-#include "import/xplane/xspace_reader.h"
+#include "import/import_host.h"
 #include "session/stored/summary.h"
 #include "store/schemes/store_for.h"
 
@@ -81,13 +81,13 @@ absl::Status HostReader::Read() {
                       StoreFor(listed.location).OpenListed(listed));
   file_ = std::make_shared<NoticingFile>(watch_ ? watch_(std::move(file)) : std::move(file));
   AllTurns().Take(file_->size());
-  FP_ASSIGN_OR_RETURN(Trace read, ReadXSpace(file_));
+  FP_ASSIGN_OR_RETURN(HostModel read, ImportHost(file_));
   trace_ = std::make_shared<const HostModel>(std::move(read));
-  return CheckGrowth(trace_->trace, trace_->labels);
+  return CheckGrowth(*trace_);
 }
 
 HostSummary HostReader::Summarise() const {
-  HostSummary summary = fleetprof::Summarise(host_.host, trace_->trace, trace_->labels);
+  HostSummary summary = fleetprof::Summarise(host_.host, *trace_);
   if (IsLasting()) stored::KeepSummary(host_.file, summary);
   return summary;
 }

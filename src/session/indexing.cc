@@ -32,16 +32,16 @@ absl::Status IndexHost(stored::DerivedFiles& derived_files, const HostFile& host
     return add(kind,
                [&](const stored::AddPart& add_part) { return stored::EncodeRows(rows, add_part); });
   };
-  const auto& [trace, labels] = *reader.trace();
-  const HostSummary summary = Summarise(host.host, trace, labels);
+  const HostModel& model = *reader.trace();
+  const HostSummary summary = Summarise(host.host, model);
   FP_RETURN_IF_ERROR(
       add(Kind::kSummary, [&](const stored::AddPart&) { return stored::EncodeSummary(summary); }));
   RowSet tracks = TracksOf(reader.trace());
-  AddStepsRow(trace, summary.steps, tracks);
+  AddStepsRow(model.trace, summary.steps, tracks);
   FP_RETURN_IF_ERROR(add_rows(Kind::kTracks, std::exchange(tracks, {})));
   ProgramLibrary programs;
   return add_rows(Kind::kDerived, DerivedRowsOf(*reader.trace(), summary.steps,
-                                                OpOrigins::Read(trace, labels, programs)));
+                                                ReadOrigins(model, programs)));
 }
 
 }  // namespace

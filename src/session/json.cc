@@ -56,6 +56,7 @@ Json HostJson(const HostRow& host) {
       {"name", host.name},
       {"events", host.events},
       {"devices", host.devices},
+ {"unused_devices", host.unused_devices},
       {"clock_offset_ms", MillisecondsJson(host.clock.OffsetMs())},
       {"clock_uncertainty_ms", MillisecondsJson(host.clock.UncertaintyMs())},
       {"start_unix_ns", host.start_unix_ns ? Json(std::to_string(*host.start_unix_ns)) : Json()},
@@ -64,6 +65,10 @@ Json HostJson(const HostRow& host) {
       {"collective_ms", MillisecondsJson(host.collective_ms)},
       {"collective_wait_ms", MillisecondsJson(host.collective_wait_ms)},
       {"breakdown", BreakdownJson(host.breakdown)}};
+}
+
+Json StepKindJson(const StepKind& kind) {
+  return {{"name", kind.name}, {"count", kind.count}, {"mean_ms", MillisecondsJson(kind.mean_ms)}, {"period_ms", MillisecondsJson(kind.period_ms)}};
 }
 
 Json StragglerJson(const Straggler& straggler) {
@@ -159,7 +164,8 @@ std::string ReportJson(const Report& report, int indent) {
                  {"mean_ms", MillisecondsJson(summary.step_ms)},
                  {"period_ms", MillisecondsJson(summary.period_ms)},
                  {"inferred", summary.steps_inferred},
-                 {"name", summary.step_count == 0 ? Json() : Json(summary.step_name)}}},
+                 {"name", summary.step_count == 0 ? Json() : Json(summary.step_name)},
+ {"other_kinds", ArrayOf(summary.other_kinds, StepKindJson)}}},
                {"breakdown", BreakdownJson(summary.breakdown)},
                {"hosts", ArrayOf(summary.hosts, HostJson)},
                {"stragglers", ArrayOf(summary.stragglers, StragglerJson)},

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <atomic>
 
-#include "analysis/host/host_outline.h"
 #include "base/parallel.h"
 #include "session/load_meter.h"
 #include "session/stored/summary.h"
+#include "analysis/job/shared_steps.h"
 
 namespace fleetprof {
 
@@ -19,11 +19,11 @@ LoadedHosts LoadHosts(const ListedSession& session, const LoadOptions& options) 
     const bool visits = options.visit && (!options.is_visited || options.is_visited(host.host));
     if (summary && !visits) return *std::move(summary);
     FP_RETURN_IF_ERROR(reader.Read());
-    const auto& [trace, labels] = *reader.trace();
+    const HostModel& model = *reader.trace();
     if (!summary || !reader.IsAsListed()) {
-      summary = options.needs_only_steps ? Outline(host.host, trace, labels) : reader.Summarise();
+      summary = options.needs_only_steps ? Outline(host.host, model) : reader.Summarise();
     }
-    if (visits) FP_RETURN_IF_ERROR(options.visit(trace, labels, *summary));
+    if (visits) FP_RETURN_IF_ERROR(options.visit(model, *summary));
     return *std::move(summary);
   };
   return LoadEachHost(session, load, options.on_progress);
@@ -59,6 +59,9 @@ LoadedHosts LoadEachHost(const ListedSession& session, const HostLoader& load,
     }
     loaded.summaries.push_back(*std::move(results[i]));
     loaded.files.push_back(i);
+  }
+  for (auto& [host, warning] : WarnOfStepsApart(loaded.summaries)) {
+    loaded.problems.push_back({session.files[loaded.files[host]].Label(), std::move(warning), Problem::Severity::kWarning});
   }
   std::ranges::stable_sort(loaded.problems, {}, &Problem::severity);
   return loaded;

@@ -25,7 +25,7 @@ using OnProgress = std::function<void(size_t done)>;
 struct LoadOptions {
   // Called from any thread for each host, while its trace is in memory. An error fails that file.
   // Each trace is dropped after it, so memory does not grow with the hosts.
-  std::function<absl::Status(const Trace&, const Labels&, const HostSummary&)> visit;
+  std::function<absl::Status(const HostModel&, const HostSummary&)> visit;
   // Which hosts to visit, if not all.
   std::function<bool(const std::string& host)> is_visited;
   // Then each summary is only an Outline.

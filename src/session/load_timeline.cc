@@ -10,6 +10,7 @@
 #include "session/stored/rows.h"
 #include "session/stored/summary.h"
 #include "timeline/index.h"
+#include "import/xla/program_library.h"
 
 namespace fleetprof {
 namespace {
@@ -111,6 +112,7 @@ Timeline MakeTimeline(const ListedSession& session, BackgroundQueue* background)
   LoadedHosts hosts = LoadEachHost(session, load);
   Timeline timeline =
       Assemble(session, std::move(hosts), std::move(by_file), derived_files, background);
+  timeline.programs = std::make_shared<ProgramLibrary>();
   timeline.index = std::make_shared<const TimelineIndex>(timeline);
   return timeline;
 }

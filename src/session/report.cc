@@ -2,6 +2,7 @@
 
 #include "present/headline.h"
 #include "session/load.h"
+#include "present/findings.h"
 
 namespace fleetprof {
 

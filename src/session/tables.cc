@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "session/load.h"
 #include "session/stored_tables.h"
+#include "present/tables/op_columns.h"
 
 namespace fleetprof {
 namespace {
@@ -39,8 +40,8 @@ class TableFiller {
     return IsSelected(host) && std::ranges::any_of(definitions_, maps);
   }
 
-  absl::Status Map(const Trace& trace, const Labels& labels, const HostSummary& summary) {
-    const HostView host{trace, labels, summary, selection_.focus, selection_.steps, &programs_};
+  absl::Status Map(const HostModel& model, const HostSummary& summary) {
+    const HostView host{model, summary, selection_.focus, selection_.steps, programs_};
     Parts parts;
     for (const TableDefinition& definition : definitions_) {
       const void* id = definition.recipe.map_id();

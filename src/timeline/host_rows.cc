@@ -4,10 +4,9 @@
 
 #include <algorithm>
 
-#include "import/xla/hardware/counters.h"
-#include "import/xla/memory_samples.h"
 #include "base/parallel.h"
 #include "timeline/track_order.h"
+#include "model/importer.h"
 
 namespace fleetprof {
 namespace {
@@ -31,16 +30,16 @@ TrackRow RowOfTrack(const std::shared_ptr<const HostModel>& host, TrackPlace pla
                   .plane = PlaneOf(host->trace, place.plane),
                   .stored_track = static_cast<uint32_t>(place.track),
                   .kind = KindOfStoredRow(plane, track),
-                  .runs_ops = host->labels.RunsOps(place.plane, place.track),
-                  .is_op_line = IsOpLine(plane, track)},
-                 {host, &track}, {plane.types, host->labels.Of(place.plane, place.track), host});
+                  .runs_ops = host->RunsOps(place.plane, place.track),
+                  .is_op_line = track.role == TrackRole::kOps},
+                 {host, &track}, {plane.types, host->LabelsOf(place.plane, place.track), host});
 }
 
 TrackRow RowOfSpans(DerivedRow row, std::optional<RowPlane> plane) {
   const auto held = std::make_shared<std::pair<Spans, std::vector<Label>>>();
   auto& [spans, labels] = *held;
   spans = std::move(row.spans);
-  for (const Activity activity : spans.activities) labels.push_back({.activity = activity});
+  for (const Activity activity : spans.activities) labels.push_back({.activity = activity, .is_kernel = row.kind == RowKind::kOps});
   return Indexed({.name = spans.track.name, .plane = std::move(plane), .kind = row.kind},
                  {held, &spans.track}, {spans.names.types, labels, held});
 }
@@ -60,8 +59,8 @@ std::optional<CounterIndex> IndexOf(const Readings& readings, const ReadingOf& r
   return CounterIndex(std::move(times), std::move(values));
 }
 
-absl::Status AddMemory(const Trace& trace, RowSet& derived) {
-  FP_ASSIGN_OR_RETURN(const std::vector<Allocator> allocators, ReadAllocators(trace));
+absl::Status AddMemory(const HostModel& host, RowSet& derived) {
+  FP_ASSIGN_OR_RETURN(const std::vector<Allocator> allocators, host.importer->ReadAllocators(host));
   for (const Allocator& allocator : allocators) {
     std::optional<CounterIndex> used = IndexOf(allocator.samples, [](const MemorySample& sample) {
       return std::pair(std::optional(sample.time), sample.UsedBytes());
@@ -71,15 +70,15 @@ absl::Status AddMemory(const Trace& trace, RowSet& derived) {
   return absl::OkStatus();
 }
 
-absl::Status AddCounters(const Trace& trace, RowSet& derived) {
-  FP_ASSIGN_OR_RETURN(const std::vector<CounterSeries> all, ReadCounters(trace));
+absl::Status AddCounters(const HostModel& host, RowSet& derived) {
+  FP_ASSIGN_OR_RETURN(const std::vector<CounterSeries> all, host.importer->ReadCounters(host));
   for (const CounterSeries& series : all) {
     std::optional<CounterIndex> index = IndexOf(series.readings, [](const CounterReading& reading) {
       return std::pair(reading.time, reading.value.Number());
     });
     if (!index) continue;
     derived.counters.push_back(
-        {series.name, PlaneOf(trace, series.plane), false, *std::move(index)});
+        {series.name, PlaneOf(host.trace, series.plane), false, *std::move(index)});
   }
   return absl::OkStatus();
 }
@@ -93,7 +92,7 @@ std::vector<uint32_t> RowEvents::LaneSizes() const {
 }
 
 RowSet TracksOf(const std::shared_ptr<const HostModel>& host) {
-  const std::vector<TrackPlace> places = TracksInDisplayOrder(host->trace, host->labels);
+  const std::vector<TrackPlace> places = TracksInDisplayOrder(*host);
   // The longest first, so that no core is left with one at the end.
   std::vector<size_t> order(places.size());
   std::iota(order.begin(), order.end(), 0);
@@ -111,7 +110,7 @@ RowSet TracksOf(const std::shared_ptr<const HostModel>& host) {
   return tracks;
 }
 
-void AddStepsRow(const Trace& trace, const Steps& steps, RowSet& tracks) {
+void AddStepsRow(const Trace& trace, const HostSteps& steps, RowSet& tracks) {
   if (std::optional<DerivedRow> row = DeriveSteps(trace, steps)) {
     tracks.rows.insert(tracks.rows.begin(), RowOfSpans(*std::move(row), std::nullopt));
   }
@@ -125,14 +124,14 @@ RowSet DerivedRowsOf(const HostModel& host, const HostSteps& steps,
   };
   note("no rows of ops, scopes or source lines", origins.status());
   std::vector<DerivedRow> rows;
-  if (origins.ok()) rows = DeriveOpRows(host.trace, host.labels, steps, *origins);
+  if (origins.ok()) rows = DeriveOpRows(host, steps, *origins);
   derived.rows.resize(rows.size());
   ParallelFor(rows.size(), [&](size_t i) {
     RowPlane plane = PlaneOf(host.trace, rows[i].plane);
     derived.rows[i] = RowOfSpans(std::move(rows[i]), std::move(plane));
   });
-  note("no rows of memory", AddMemory(host.trace, derived));
-  note("no rows of counters", AddCounters(host.trace, derived));
+  note("no rows of memory", AddMemory(host, derived));
+  note("no rows of counters", AddCounters(host, derived));
   return derived;
 }
 

@@ -100,7 +100,7 @@ struct RowSet {
 // The tracks that have events. The rows keep the trace alive.
 RowSet TracksOf(const std::shared_ptr<const HostModel>& host);
 // Puts a row of steps first, unless there are none or a device stores them.
-void AddStepsRow(const Trace& trace, const Steps& steps, RowSet& tracks);
+void AddStepsRow(const Trace& trace, const HostSteps& steps, RowSet& tracks);
 
 RowSet DerivedRowsOf(const HostModel& host, const HostSteps& steps,
                      const absl::StatusOr<OpOrigins>& origins);

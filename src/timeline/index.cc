@@ -9,6 +9,7 @@
 #include "model/links.h"
 #include "base/result_cache.h"
 #include "timeline/search.h"
+#include "model/importer.h"
 
 namespace fleetprof {
 namespace {
@@ -59,13 +60,13 @@ struct TimelineIndex::Host {
 struct TimelineIndex::Shared {
   std::span<const HostSummary> summaries;
   std::span<const HostClock> clocks;
-  ProgramLibrary programs;
+  std::shared_ptr<ProgramLibrary> programs;
   Lazy<std::vector<ProcessGroup>> groups;
   ResultCache<Matches> searches{kSearchesKept, [](const Matches&) { return size_t{1}; }};
 };
 
 TimelineIndex::TimelineIndex(const Timeline& timeline)
-    : shared_(new Shared{timeline.summaries, timeline.clocks}) {
+    : shared_(new Shared{timeline.summaries, timeline.clocks, timeline.programs}) {
   for (uint32_t h = 0; h < timeline.hosts.size(); ++h) {
     Host& own = *hosts_.emplace_back(std::make_unique<Host>(*timeline.hosts[h], h));
     own.first_track = tracks_.size();
@@ -162,11 +163,14 @@ const DerivedTracks& TimelineIndex::DerivedOf(size_t host) const {
 const absl::StatusOr<OpOrigins>& TimelineIndex::OriginsOf(size_t host) const {
   Host& own = *hosts_[host];
   return own.origins.Get(
-      [&] { return OpOrigins::Read(own.host.trace(), own.host.labels(), shared_->programs); });
+      [&] { return ReadOrigins(*own.host.whole(), *shared_->programs); });
 }
 
 const absl::StatusOr<Links>& TimelineIndex::LinksOf(size_t host) const {
-  return hosts_[host]->links.Get([&] { return Links::Build(hosts_[host]->host.trace()); });
+  return hosts_[host]->links.Get([&] {
+    const HostModel& model = *hosts_[host]->host.whole();
+    return model.importer->FindLinks(model);
+  });
 }
 
 std::span<const ProcessGroup> TimelineIndex::Groups() const {

@@ -42,8 +42,10 @@ class Matches::Pattern {
 
   // A TPU op's long name is its whole instruction, which names other ops too.
   bool Fits(const EventType& type, bool is_derived) const {
-    if (Fits(type.name) || Fits(OpName(type))) return true;
-    if (whole_) return Fits(type.long_name) || Fits(FrameworkName(type));
+    if (Fits(type.name) || (!type.op.empty() && Fits(type.op))) return true;
+    // The tables call a framework's op "dense/MatMul", and its event is "dense/MatMul:MatMul".
+    if (!type.scope.empty() && type.long_name.starts_with(type.scope)) return Fits(type.scope) || Fits(type.long_name);
+    if (whole_) return Fits(type.long_name);
     return is_derived && Fits(type.long_name);
   }
 
@@ -57,12 +59,6 @@ class Matches::Pattern {
   }
 
  private:
-  // "dense/MatMul" for "dense/MatMul:MatMul", as the tables call it.
-  static std::string_view FrameworkName(const EventType& type) {
-    return TensorFlowOpType(type.long_name) ? type.long_name.substr(0, type.long_name.find(':'))
-                                            : type.name;
-  }
-
   bool Fits(std::string_view name) const {
     return whole_ ? name == text_ : ContainsIgnoringCase(name, text_);
   }
@@ -94,12 +90,7 @@ Matches::Matches(const TimelineIndex& index, std::string_view text) {
     }
     const absl::StatusOr<OpOrigins>& origins = index.OriginsOf(host);
     const auto may_fit = [&](const OpOrigin& origin) { return pattern.MayFit(origin); };
-    const auto plane_may_fit = [&](const auto& track) {
-      if (!track->runs_ops()) return false;
-      track->CheckAgainstProfile();
-      return std::ranges::any_of(origins->In(track->plane->index), may_fit);
-    };
-    if (origins.ok() && std::ranges::any_of(index.TracksOf(host), plane_may_fit)) {
+    if (origins.ok() && std::ranges::any_of(*origins, may_fit)) {
       by_host[host] = &index.DerivedOf(host);
     }
   });

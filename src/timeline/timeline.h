@@ -13,6 +13,7 @@
 #include "base/lazy.h"
 #include "base/problem.h"
 #include "model/host_model.h"
+#include "model/host_slice.h"
 
 namespace fleetprof {
 
@@ -51,7 +52,7 @@ struct TimelineHost {
   // Its profile, for arguments and all that follows from them. The first call may read it.
   const std::shared_ptr<const HostModel>& whole() const;
   const Trace& trace() const { return whole()->trace; }
-  const Labels& labels() const { return whole()->labels; }
+  
 };
 
 // Any thread may use it.
@@ -68,6 +69,7 @@ struct Timeline {
   std::vector<HostSummary> summaries;
   std::vector<HostClock> clocks;
 
+  std::shared_ptr<ProgramLibrary> programs;
   std::shared_ptr<const TimelineIndex> index;
 
   // Reads the profiles that have not been read, several at once.

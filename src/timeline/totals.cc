@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/parallel.h"
+#include "model/nesting.h"
 
 namespace fleetprof {
 namespace {
@@ -15,51 +16,51 @@ struct Sum {
   uint64_t count = 0;
   double total = 0;
   double self = 0;
+  double span = 0;
 };
 
-// Is given events in the track's order. Each takes its time from the innermost one around it.
+// Is given events in the track's order. One that the range cuts counts with its share inside.
 class Adder {
  public:
   Adder(const TimelineTrack& track, Interval range)
-      : track_(track.events()), range_(range), slots_(track.types().size()) {}
+      : track_(track.events()), labels_(track.labels()), range_(range), nesting_(track_), slots_(labels_.size()) {}
 
   void Add(uint32_t event) {
-    const Picos end = track_.end(event);
-    const Picos from = std::max(track_.start[event], range_.begin);
-    const Picos until = std::max(from, std::min(end, range_.end));
     uint32_t& slot = slots_[track_.type[event]];
     if (slot == 0) {
       sums_.push_back({.type = track_.type[event]});
       slot = sums_.size();
     }
+    const Interval span{track_.start[event], track_.end(event)};
+    double time = Inside(span, track_.OwnDuration(event));
+    if (const auto later = track_.OverrunsFrom(event); !later.empty() && later[0].event == event) {
+      time += Inside({span.end, span.end + later[0].length}, later[0].length);
+    }
     Sum& sum = sums_[slot - 1];
     ++sum.count;
-    sum.total += static_cast<double>(until - from);
-    sum.self += static_cast<double>(until - from);
-
-    while (!open_.empty() && open_.back().end < end) open_.pop_back();
-    if (!open_.empty() && until > open_.back().covered_until) {
-      Open& parent = open_.back();
-      sums_[parent.sum].self -= static_cast<double>(until - std::max(from, parent.covered_until));
-      parent.covered_until = until;
-    }
-    open_.push_back({end, from, slot - 1});
+    sum.total += time;
+    sum.self += time;
+    sum.span += Inside(span, span.length());
+    const Label& label = labels_[track_.type[event]];
+    nesting_.Enter(event, label, FamilyOf(label), slot - 1,
+                   [&](uint32_t parent, Interval part, Picos taken) { sums_[parent].self -= Inside(part, taken); });
   }
 
   std::vector<Sum> Finish() && { return std::move(sums_); }
 
  private:
-  struct Open {
-    Picos end;
-    Picos covered_until;
-    uint32_t sum;
-  };
+  double Inside(Interval span, Picos time) const {
+    if (span.begin >= range_.begin && span.end <= range_.end) return static_cast<double>(time);
+    const Picos inside = std::min(span.end, range_.end) - std::max(span.begin, range_.begin);
+    return inside <= 0 ? 0 : static_cast<double>(inside) * (static_cast<double>(time) / static_cast<double>(span.length()));
+  }
 
   const Track& track_;
+  const std::span<const Label> labels_;
   const Interval range_;
+  Nesting<uint32_t> nesting_;
   std::vector<uint32_t> slots_;  // By type: one more than the index of its sum.
   std::vector<Sum> sums_;
-  std::vector<Open> open_;
 };
 
 std::vector<Sum> SumsOf(const TimelineTrack& track, TimeRange range) {
@@ -103,9 +104,10 @@ std::vector<TableColumn> Columns() {
           {"rows", Unit::kText, "Where they lie: on threads, on streams, or on rows of this name"},
           {"kind", Unit::kText, "What they do"},
           {"count", Unit::kCount, "Events that touch the area"},
-          {"total_ms", Unit::kMilliseconds, "Their time within the area"},
-          {"self_ms", Unit::kMilliseconds, "That time, less the time of the events inside them"},
-          {"mean_ms", Unit::kMilliseconds, "The total for each event"}};
+          {"total_ms", Unit::kMilliseconds, "Their own time within the area, as in the tables of ops"},
+          {"self_ms", Unit::kMilliseconds, "That time, less that of the events inside them; for ops, of the ops"},
+          {"mean_ms", Unit::kMilliseconds, "The total for each event"},
+      {"span_ms", Unit::kMilliseconds, "Their width on the timeline, with gaps between kernels"}};
 }
 
 }  // namespace
@@ -126,6 +128,7 @@ Table TotalsOf(std::span<const TimelineTrack* const> tracks, TimeRange range) {
       sum.count += part.count;
       sum.total += part.total;
       sum.self += part.self;
+      sum.span += part.span;
     }
   }
 
@@ -136,7 +139,7 @@ Table TotalsOf(std::span<const TimelineTrack* const> tracks, TimeRange range) {
   for (const auto& [key, sum] : sorted) {
     const auto& [name, layer, activity] = key;
     table.rows.push_back({name, layer, NameOf(activity), sum.count, ToMs(sum.total), ToMs(sum.self),
-                          ToMs(sum.total) / static_cast<double>(sum.count)});
+                          ToMs(sum.total) / static_cast<double>(sum.count), ToMs(sum.span)});
   }
   return table;
 }

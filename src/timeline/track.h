@@ -73,6 +73,7 @@ class TimelineTrack : public TrackIdentity {
 
   const EventType& TypeOf(uint32_t event) const { return types()[events().type[event]]; }
   const Label& LabelOfType(uint32_t type) const { return Loaded().types.labels[type]; }
+  std::span<const Label> labels() const { return Loaded().types.labels; }
   Activity ActivityOfType(uint32_t type) const { return ActivityOf(LabelOfType(type)); }
   Activity ActivityOf(uint32_t event) const { return ActivityOfType(events().type[event]); }
   double StartNs(uint32_t event) const { return ToSessionNs(events().start[event]); }

@@ -8,22 +8,22 @@ namespace fleetprof {
 namespace {
 
 // Lower comes first.
-int RankOf(const Trace& trace, const Labels& labels, TrackPlace place) {
-  const std::string& name = trace.planes[place.plane].tracks[place.track].name;
-  if (name == "Steps" || labels.DrivesSteps(place.plane, place.track)) return 0;
-  if (name == "XLA Modules") return 1;
-  return labels.RunsOps(place.plane, place.track) ? 2 : 3;
+int RankOf(const HostModel& model, TrackPlace place) {
+  const TrackRole role = model.trace.planes[place.plane].tracks[place.track].role;
+  if (role == TrackRole::kSteps || role == TrackRole::kStepThread) return 0;
+  if (role == TrackRole::kPrograms) return 1;
+  return model.RunsOps(place.plane, place.track) ? 2 : 3;
 }
 
 }  // namespace
 
-std::vector<TrackPlace> TracksInDisplayOrder(const Trace& trace, const Labels& labels) {
-  const std::vector<Plane>& planes = trace.planes;
+std::vector<TrackPlace> TracksInDisplayOrder(const HostModel& model) {
+  const std::vector<Plane>& planes = model.trace.planes;
   std::vector<std::pair<int, TrackPlace>> ranked;
   for (size_t p = 0; p < planes.size(); ++p) {
     for (size_t t = 0; t < planes[p].tracks.size(); ++t) {
       const TrackPlace place{p, t};
-      if (planes[p].tracks[t].size() > 0) ranked.emplace_back(RankOf(trace, labels, place), place);
+      if (planes[p].tracks[t].size() > 0) ranked.emplace_back(RankOf(model, place), place);
     }
   }
   std::ranges::stable_sort(ranked, [&](const auto& a, const auto& b) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/labels.h"
+#include "model/host_model.h"
 
 namespace fleetprof {
 
@@ -12,6 +12,6 @@ struct TrackPlace {
 };
 
 // Those with events, plane by plane: devices before the host, and steps before ops before the rest.
-std::vector<TrackPlace> TracksInDisplayOrder(const Trace& trace, const Labels& labels);
+std::vector<TrackPlace> TracksInDisplayOrder(const HostModel& model);
 
 }  // namespace fleetprof

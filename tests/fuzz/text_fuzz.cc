@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "import/xla/hardware/profile_options.h"
-#include "import/xla/ops/names.h"
+#include "import/xla/names.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "base/this_machine.h"

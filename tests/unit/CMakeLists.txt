@@ -30,6 +30,8 @@ foreach(layer IN LISTS layers)
   add_dependencies(unit_tests ${layer}_test)
 endforeach()
 
+# The analysis is judged by the findings that follow from it.
+target_link_libraries(analysis_test PRIVATE fleetprof_present)
 target_link_libraries(tracer_test PRIVATE fleetprof_present)
 # The tracer's server is tested with the client, which leaves the tracer's own tests free of gRPC.
 if(TARGET capture_test)

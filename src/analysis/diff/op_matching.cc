@@ -166,24 +166,6 @@ std::string StemOf(const OpSignature& op) {
   return stem;
 }
 
-std::string ShapeIn(std::string_view instruction) {
-  const size_t equals = instruction.find(" = ");
-  if (equals == std::string_view::npos) return {};
-  std::string shape;
-  int64_t tuples = 0;
-  int64_t layouts = 0;
-  for (const char c : instruction.substr(equals + 3)) {
-    if (c == ' ' && tuples == 0 && layouts == 0) break;
-    layouts += c == '{';
-    if (layouts == 0) {
-      tuples += (c == '(') - (c == ')');
-      shape += c;
-    }
-    layouts -= c == '}';
-  }
-  return shape;
-}
-
 std::vector<OpPair> MatchOps(Ops a, Ops b) { return Matcher(a, b).Run(); }
 
 }  // namespace fleetprof

@@ -17,14 +17,13 @@ struct OpSignature {
   std::string shape;  // Of its result, with no layout.
   std::string source;
 
+  bool is_collective = false;
+
   auto operator<=>(const OpSignature&) const = default;
 };
 
 // "fusion.remat" for fusion.6.remat, and "fusion" for the kernel fusion_6 of a program.
 std::string StemOf(const OpSignature& op);
-
-// The result's shape in an instruction's text, with no layout. Empty if there is none.
-std::string ShapeIn(std::string_view instruction);
 
 struct OpPair {
   enum class Match {

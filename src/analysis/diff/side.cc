@@ -37,9 +37,9 @@ std::vector<PartCost> SplitCollectives(const std::vector<JobStep>& steps) {
 void AddSteps(const Job& job, Side& side) {
   std::vector<JobStep> steps = MakeStepGrid(job).steps;
   std::erase_if(steps, [](const JobStep& step) { return !step.counted; });
-  // The last step's length is partly a guess, and the report's period leaves it out too.
-  if (std::ranges::any_of(steps, &JobStep::has_successor)) {
-    std::erase_if(steps, [](const JobStep& step) { return !step.has_successor; });
+  // The last step has no period, and the report's means leave it out too.
+  if (std::ranges::any_of(steps, &JobStep::has_period)) {
+    std::erase_if(steps, [](const JobStep& step) { return !step.has_period; });
   }
   if (steps.empty()) return;
   side.basis = Side::Basis::kSteps;
@@ -111,8 +111,8 @@ void AddCosts(const Job& job, std::span<const HostCosts> costs, Side& side) {
 
 }  // namespace
 
-Side MakeSide(const Job& job, std::span<const HostCosts> costs) {
-  Side side{.summary = SummariseSession(job)};
+Side MakeSide(const Job& job, Summary summary, std::span<const HostCosts> costs) {
+  Side side{.summary = std::move(summary)};
   if (side.summary.requests) {
     AddRequests(job, costs, side);
   } else {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/host/host_costs.h"
+#include "analysis/diff/host_costs.h"
 #include "analysis/job/summary.h"
 
 namespace fleetprof {
@@ -32,6 +32,6 @@ struct Side {
 };
 
 // `costs` lie beside the job's hosts.
-Side MakeSide(const Job& job, std::span<const HostCosts> costs);
+Side MakeSide(const Job& job, Summary summary, std::span<const HostCosts> costs);
 
 }  // namespace fleetprof

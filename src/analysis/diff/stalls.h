@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "analysis/host/noise.h"
+#include "analysis/diff/noise.h"
 
 namespace fleetprof {
 

@@ -7,26 +7,6 @@
 namespace fleetprof {
 namespace {
 
-// For each step that the host marks and launches something in, the time before its first launch.
-std::vector<Interval> PreludesOf(const std::vector<LabelledTrack>& tracks, const Steps& steps) {
-  std::vector<Interval> preludes;
-  if (!steps.marked_on_host) return preludes;
-  std::vector<Picos> first_launch(steps.list.size(), INT64_MAX);
-  for (const LabelledTrack& labelled : tracks) {
-    const Track& track = *labelled.track;
-    for (size_t i = 0; labelled.drives_steps && i < track.size(); ++i) {
-      if (!labelled.labels[track.type[i]].launches) continue;
-      const std::optional<size_t> step = steps.At(track.start[i]);
-      if (step && first_launch[*step] == INT64_MAX) first_launch[*step] = track.start[i];
-    }
-  }
-  for (size_t step = 0; step < first_launch.size(); ++step) {
-    if (first_launch[step] == INT64_MAX) continue;
-    preludes.push_back({steps.list[step].window.begin, first_launch[step]});
-  }
-  return preludes;
-}
-
 // The tracks' spans among `unspanned`, so that each device need not go through the host's events.
 // Those of one activity that touch are one.
 std::vector<LabelledSpan> Joined(std::span<const LabelledTrack> tracks,
@@ -51,7 +31,7 @@ std::vector<LabelledSpan> Joined(std::span<const LabelledTrack> tracks,
 std::vector<Interval> StepWindowsOn(size_t plane, const HostSteps& steps) {
   std::vector<Interval> windows;
   for (size_t i = 0; i < steps.list.size(); ++i) {
-    const Picos begin = steps.On(plane).list[i].window.begin;
+    const Picos begin = steps.OfWork(plane).list[i].window.begin;
     const Picos room = std::max<Picos>(2 * kMaxPicos - begin, 0);
     windows.push_back({begin, begin + std::min(steps.list[i].window.length(), room)});
   }
@@ -61,25 +41,23 @@ std::vector<Interval> StepWindowsOn(size_t plane, const HostSteps& steps) {
 struct PlaneWork {
   std::vector<LabelledTrack> tracks;
   std::vector<LabelledSpan> spans;  // What those tracks do not hold.
-  std::vector<Interval> preludes;
+  
 };
 
 // Fills in the units that run on `plane`.
-void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels,
-                    const HostSteps& steps, const PlaneWork& work, std::vector<HostBreakdown>& units) {
-  const std::vector<Interval>& preludes = work.preludes;
+void BreakDownPlane(size_t plane, const HostModel& model, const HostSteps& steps, const PlaneWork& work, std::vector<HostBreakdown>& units) {
   std::vector<LabelledTrack> tracks = work.tracks;
   std::erase_if(tracks, [&](const LabelledTrack& labelled) {
-    return labelled.plane != &plane && labelled.plane->kind != Plane::Kind::kHost;
+    return labelled.plane_index != plane && labelled.plane->kind != Plane::Kind::kHost;
   });
-  const std::vector<Interval> step_windows = StepWindowsOn(&plane - trace.planes.data(), steps);
+  const std::vector<Interval> step_windows = StepWindowsOn(plane, steps);
   std::vector<Interval> windows = step_windows;
-  windows.insert(windows.end(), preludes.begin(), preludes.end());
-  windows.push_back({trace.begin, trace.end});
+  
+  windows.push_back(model.job_extent);
 
   std::vector<std::optional<TimeLedger>> ledgers(units.size());
   for (size_t unit = 0; unit < units.size(); ++unit) {
-    if (&labels.PlaneOfUnit(unit) == &plane) ledgers[unit].emplace(windows);
+    if (model.units[unit].plane == plane) ledgers[unit].emplace(windows);
   }
   ForEachSpan(tracks, work.spans, [&](const Label& label, Interval span) {
     if (label.unit >= 0 && ledgers[label.unit]) ledgers[label.unit]->Add(label, span);
@@ -95,13 +73,7 @@ void BreakDownPlane(const Plane& plane, const Trace& trace, const Labels& labels
     ledger.Close();
     units[unit].capture = ledger.Within(windows.back());
     for (const Interval& window : step_windows) units[unit].steps.push_back(ledger.Within(window));
-    const auto works = [&](Interval prelude) {
-      const Breakdown times = ledger.Within(prelude);
-      return times.compute + times.collectives > 0;
-    };
-    units[unit].runs_behind_launches =
-        2 * std::ranges::count_if(preludes, works) > std::ssize(preludes);
-  }
+    }
 }
 
 }  // namespace
@@ -122,36 +94,34 @@ const BreakdownPart& LargestPart(const Breakdown& times) {
                                    [&](const BreakdownPart& part) { return times.*part.time; });
 }
 
-std::vector<HostBreakdown> BreakDownUnits(const Trace& trace, const Labels& labels,
+std::vector<HostBreakdown> BreakDownUnits(const HostModel& model,
                                           const HostSteps& steps,
                                           std::span<const LabelledSpan> unspanned) {
-  std::vector<const Plane*> planes;
-  for (size_t unit = 0; unit < labels.unit_count(); ++unit) {
-    const Plane* plane = &labels.PlaneOfUnit(unit);
-    if (planes.empty() || planes.back() != plane) planes.push_back(plane);
+  std::vector<size_t> planes;
+  for (const WorkUnit& unit : model.units) {
+    if (planes.empty() || planes.back() != unit.plane) planes.push_back(unit.plane);
   }
   PlaneWork work;
   std::vector<LabelledTrack> of_hosts;
-  const std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
+  const std::vector<LabelledTrack> tracks = LabelledTracks(model);
   for (const LabelledTrack& labelled : tracks) {
-    if (std::ranges::count(planes, labelled.plane) > 0) {
+    if (std::ranges::count(planes, labelled.plane_index) > 0) {
       work.tracks.push_back(labelled);
     } else if (labelled.plane->kind == Plane::Kind::kHost) {
       of_hosts.push_back(labelled);
     }
   }
   work.spans = Joined(of_hosts, unspanned);
-  work.preludes = PreludesOf(tracks, steps);
-  std::vector<HostBreakdown> units(labels.unit_count());
+  
+  std::vector<HostBreakdown> units(model.units.size());
   ParallelFor(planes.size(),
-              [&](size_t i) { BreakDownPlane(*planes[i], trace, labels, steps, work, units); });
+              [&](size_t i) { BreakDownPlane(planes[i], model, steps, work, units); });
   return units;
 }
 
 std::optional<HostBreakdown> MeanOfUnits(std::span<const HostBreakdown> units) {
   if (units.empty()) return std::nullopt;
-  HostBreakdown mean{.steps = std::vector<Breakdown>(units[0].steps.size()),
-                     .runs_behind_launches = units[0].runs_behind_launches};
+  HostBreakdown mean{.steps = std::vector<Breakdown>(units[0].steps.size())};
   const double weight = 1.0 / static_cast<double>(units.size());
   for (const HostBreakdown& unit : units) {
     mean.capture.Add(unit.capture, weight);

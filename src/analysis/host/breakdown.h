@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/labels.h"
+#include "model/host_model.h"
 #include "model/steps.h"
 
 namespace fleetprof {
@@ -53,13 +53,11 @@ const BreakdownPart& LargestPart(const Breakdown& times);
 // Of one unit, or the mean over a host's units.
 struct HostBreakdown {
   std::vector<Breakdown> steps;
-  Breakdown capture;
-  // In most steps, ops run before the step has launched any: they belong to earlier steps.
-  bool runs_behind_launches = false;
-};
+  Breakdown capture;  // Without the time in which the profiler starts and stops.
+  };
 
 // One for each unit.
-std::vector<HostBreakdown> BreakDownUnits(const Trace& trace, const Labels& labels,
+std::vector<HostBreakdown> BreakDownUnits(const HostModel& model,
                                           const HostSteps& steps,
                                           std::span<const LabelledSpan> unspanned);
 

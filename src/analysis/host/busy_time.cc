@@ -6,9 +6,9 @@
 
 namespace fleetprof {
 
-BusyTime::BusyTime(const Trace& trace, const Labels& labels) : by_unit_(labels.unit_count()) {
-  const auto overruns = UnspannedWork(trace, labels, FindOverruns(trace, labels), {});
-  ForEachSpan(LabelledTracks(trace, labels), overruns, [&](const Label& label, Interval span) {
+BusyTime::BusyTime(const HostModel& model) : by_unit_(model.units.size()) {
+  const auto overruns = UnspannedWork(model, {});
+  ForEachSpan(LabelledTracks(model), overruns, [&](const Label& label, Interval span) {
     if (label.activity != Activity::kCompute || label.yields || label.unit < 0) return;
     std::vector<Stretch>& stretches = by_unit_[label.unit];
     if (stretches.empty()) stretches.push_back({span, 0});

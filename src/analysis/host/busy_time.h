@@ -3,14 +3,14 @@
 #include <vector>
 
 #include "model/intervals.h"
-#include "model/labels.h"
+#include "model/host_model.h"
 
 namespace fleetprof {
 
 // When each unit computes, to tell how much of something else that hides.
 class BusyTime {
  public:
-  BusyTime(const Trace& trace, const Labels& labels);
+  BusyTime(const HostModel& model);
 
   Picos Within(int32_t unit, Interval span) const;
 

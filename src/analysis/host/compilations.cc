@@ -7,12 +7,6 @@
 namespace fleetprof {
 namespace {
 
-// "f" for "PjitFunction(f)".
-std::string_view FunctionOf(std::string_view launch) {
-  const size_t open = launch.find('(');
-  if (open == std::string_view::npos || !launch.ends_with(')')) return {};
-  return launch.substr(open + 1, launch.size() - open - 2);
-}
 
 void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found) {
   const Track& track = *labelled.track;
@@ -21,24 +15,24 @@ void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found
   Picos covered_until = -kMaxPicos;
   for (size_t i = 0; i < track.size(); ++i) {
     const Label& label = labelled.labels[track.type[i]];
-    if (label.activity != Activity::kCompile && !label.launches) continue;
+    if (label.activity != Activity::kCompile && label.call != ThreadCall::kLaunch) continue;
     if (call && track.end(*call) < track.end(i)) call.reset();
-    if (label.launches) {
+    if (label.call == ThreadCall::kLaunch) {
       if (!call) call = i;
     } else if (track.end(i) > covered_until) {
       covered_until = track.end(i);
       found.push_back({{track.start[i], track.end(i)},
                        std::string(name_of(i)),
-                       std::string(call ? FunctionOf(name_of(*call)) : "")});
+                       std::string(call ? labelled.TypeOf(*call).function : "")});
     }
   }
 }
 
 }  // namespace
 
-std::vector<Compilation> FindCompilations(const Trace& trace, const Labels& labels) {
+std::vector<Compilation> FindCompilations(const HostModel& model) {
   std::vector<Compilation> found;
-  for (const LabelledTrack& labelled : LabelledTracks(trace, labels)) {
+  for (const LabelledTrack& labelled : LabelledTracks(model)) {
     if (std::ranges::count(labelled.labels, Activity::kCompile, &Label::activity) > 0) {
       AddOutermost(labelled, found);
     }

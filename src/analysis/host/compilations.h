@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/intervals.h"
-#include "model/labels.h"
+#include "model/host_model.h"
 
 namespace fleetprof {
 
@@ -16,6 +16,6 @@ struct Compilation {
 };
 
 // In order, and without overlap.
-std::vector<Compilation> FindCompilations(const Trace& trace, const Labels& labels);
+std::vector<Compilation> FindCompilations(const HostModel& model);
 
 }  // namespace fleetprof

@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "import/xla/program_runs.h"
-#include "model/steps.h"
 #include "base/expansion.h"
 #include "base/text.h"
+#include "analysis/host/steps/find_steps.h"
 
 namespace fleetprof {
 namespace {
@@ -20,31 +19,24 @@ bool Fits(uint64_t count, uint64_t bytes_each, uint64_t limit) {
   return count == 0 || bytes_each <= limit / count;
 }
 
-absl::Status CheckSteps(const Trace& trace, const Labels& labels, uint64_t limit) {
+absl::Status CheckSteps(const HostModel& model, uint64_t limit) {
+  const Trace& trace = model.trace;
   uint64_t bytes_a_step = 0;
   const auto add = [&](std::string_view name) { bytes_a_step += kBytesOfFigures + name.size(); };
   // Any plane of events may meet the steps at times of its own.
   for (const Plane& plane : trace.planes) {
     if (plane.kind != Plane::Kind::kOther && !plane.tracks.empty()) add(plane.name);
   }
-  for (size_t unit = 0; unit < labels.unit_count(); ++unit) {
-    if (!labels.PlaneOfUnit(unit).IsAccelerator()) add(labels.unit_names()[unit]);
+  for (const WorkUnit& unit : model.units) {
+    if (!model.UsesAccelerators()) add(unit.name);
   }
   if (Fits(trace.EventCount(), bytes_a_step, limit)) return absl::OkStatus();
-  const uint64_t steps = MostSteps(trace, labels);
+  const uint64_t steps = MostSteps(model);
   if (Fits(steps, bytes_a_step, limit)) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       fmt::format("too large: the figures for {} on each of its devices would take over {}, the "
                   "limit for its size",
                   CountOf(steps, "step"), FormatBytes(limit)));
-}
-
-// An op that gives only its program's id takes the name from a run of that program.
-uint64_t BytesOfProgramNames(const Plane& plane) {
-  const ProgramNames programs(plane);
-  uint64_t bytes = 0;
-  for (const EventType& type : plane.types) bytes += programs.Of(type).size();
-  return bytes;
 }
 
 size_t NameLength(const EventType& type) {
@@ -55,7 +47,7 @@ size_t NameLength(const EventType& type) {
 double BytesOfRowNames(const Plane& plane, std::span<const Label> labels) {
   size_t longest_launch = 0;
   for (size_t type = 0; type < labels.size(); ++type) {
-    if (labels[type].launches)
+    if (labels[type].call == ThreadCall::kLaunch)
       longest_launch = std::max(longest_launch, NameLength(plane.types[type]));
   }
   double bytes = 0;
@@ -92,25 +84,26 @@ double MostBytesOfRowNames(const Plane& plane) {
   return bytes;
 }
 
-bool NamesFit(const Trace& trace, const Labels& labels, uint64_t limit) {
+bool NamesFit(const HostModel& model, uint64_t limit) {
+  const Trace& trace = model.trace;
   double left = limit;
   double most = 0;
   for (const Plane& plane : trace.planes) {
-    left -= BytesOfProgramNames(plane);
+    
     most += MostBytesOfRowNames(plane);
   }
   if (most <= left) return true;
   for (size_t p = 0; p < trace.planes.size(); ++p) {
-    if (!trace.planes[p].tracks.empty()) left -= BytesOfRowNames(trace.planes[p], labels.Of(p, 0));
+    if (!trace.planes[p].tracks.empty()) left -= BytesOfRowNames(trace.planes[p], model.labels[p].usual);
   }
   return left >= 0;
 }
 
 }  // namespace
 
-absl::Status CheckGrowth(const Trace& trace, const Labels& labels) {
-  const uint64_t limit = ExpansionLimit(trace.source_bytes);
-  return NamesFit(trace, labels, limit) ? CheckSteps(trace, labels, limit) : TooRepetitive(limit);
+absl::Status CheckGrowth(const HostModel& model) {
+  const uint64_t limit = ExpansionLimit(model.trace.source_bytes);
+  return NamesFit(model, limit) ? CheckSteps(model, limit) : TooRepetitive(limit);
 }
 
 }  // namespace fleetprof

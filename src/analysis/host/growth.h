@@ -1,7 +1,7 @@
 // Refuses a small profile whose answers would be huge, because they multiply two of its counts.
 #pragma once
 
-#include "model/labels.h"
+#include "model/host_model.h"
 #include "base/status.h"
 
 namespace fleetprof {
@@ -9,6 +9,6 @@ namespace fleetprof {
 // RESOURCE_EXHAUSTED if the figures for each step on each device, or the names that rows repeat,
 // would pass the ExpansionLimit of the trace's file. Call it before any other
 // analysis. Most traces pass by their counts alone, with no look at an event.
-absl::Status CheckGrowth(const Trace& trace, const Labels& labels);
+absl::Status CheckGrowth(const HostModel& model);
 
 }  // namespace fleetprof

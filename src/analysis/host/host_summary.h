@@ -11,6 +11,7 @@
 #include "analysis/host/self_time.h"
 #include "analysis/host/latency.h"
 #include "model/steps.h"
+#include "model/dependency.h"
 
 namespace fleetprof {
 
@@ -19,6 +20,7 @@ struct HostSummary {
   uint64_t events = 0;
   size_t devices = 0;
   std::vector<std::string> unit_names;
+  std::vector<std::string> unused_devices;
   std::optional<int64_t> origin_unix_ns;
   Interval extent{};
   std::vector<std::string> warnings;
@@ -29,11 +31,15 @@ struct HostSummary {
   std::optional<HostBreakdown> breakdown;
   SelfTimes self_times;
   Collectives collectives;
+  Dependencies dependencies;
   std::vector<Compilation> compilations;
   RequestSpans requests;
 };
 
+// The part of a summary that takes little time: all up to its `steps`. The rest is left empty.
+HostSummary Outline(std::string name, const HostModel& model);
+
 // The result holds no reference to the trace.
-HostSummary Summarise(std::string name, const Trace& trace, const Labels& labels);
+HostSummary Summarise(std::string name, const HostModel& model);
 
 }  // namespace fleetprof

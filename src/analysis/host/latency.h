@@ -14,10 +14,6 @@ struct RequestSpans {
   std::vector<Interval> list;
 };
 
-// None for a training job, which may run sessions too. With no requests it looks only at the names
-// of the host's types.
-RequestSpans FindRequestSpans(const Trace& trace);
-
 struct Latency {
   uint64_t count;
   double mean_ms;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include "analysis/host/host_view.h"
 
-#include "present/tables/definition.h"
 
 namespace fleetprof {
 namespace {
@@ -73,7 +73,7 @@ AllocatorUse UseOf(const HostView& host, const Allocator& allocator) {
 }  // namespace
 
 absl::StatusOr<std::vector<AllocatorUse>> UseOfAllocators(const HostView& host) {
-  FP_ASSIGN_OR_RETURN(const std::vector<Allocator> allocators, ReadAllocators(host.trace));
+  FP_ASSIGN_OR_RETURN(const std::vector<Allocator> allocators, host.importer().ReadAllocators(host.model));
   std::vector<AllocatorUse> uses;
   for (const Allocator& allocator : allocators) {
     AllocatorUse use = UseOf(host, allocator);
@@ -87,7 +87,7 @@ bool IsInSelectedSteps(const HostView& host, const MemorySample& sample) {
 }
 
 std::optional<int64_t> StepOf(const HostView& host, const MemorySample& sample) {
-  const Steps& steps = host.StepsOn(sample.plane);
+  const Steps& steps = host.all_steps.On(sample.plane);
   const std::optional<size_t> index = steps.At(sample.time);
   return index ? std::optional(steps.list[*index].number) : std::nullopt;
 }

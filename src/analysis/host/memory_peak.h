@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "import/xla/memory_samples.h"
+#include "model/allocators.h"
 
 namespace fleetprof {
 

@@ -6,10 +6,10 @@
 #include <map>
 #include <mutex>
 
-#include "import/xla/ops/describer.h"
-#include "import/xla/ops/eager.h"
-#include "import/xla/program_library.h"
 #include "base/parallel.h"
+#include "analysis/host/op_activity.h"
+#include "analysis/host/rates.h"
+#include "analysis/host/track_meter.h"
 
 namespace fleetprof {
 namespace {
@@ -34,46 +34,104 @@ void AddOnce(std::vector<std::string>& notes, std::string note) {
   if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
 }
 
-HostOps Merge(std::vector<PlaneOps> planes) {
-  HostOps host;
-  std::vector<Op*> ops;
-  for (PlaneOps& plane : planes) {
-    for (Op& op : plane.ops) {
-      if (op.totals.count > 0 || op.totals.kernels > 0) ops.push_back(&op);
-    }
-    std::ranges::move(plane.devices, std::back_inserter(host.devices));
-    host.host_idle += plane.host_idle;
-  }
-  std::ranges::stable_sort(ops, [](Op* a, Op* b) { return a->facts.key < b->facts.key; });
-  FactsList facts;
-  facts.reserve(ops.size());
-  host.totals.reserve(ops.size());
-  for (Op* op : ops) {
-    if (facts.empty() || facts.back().key != op->facts.key) {
-      facts.push_back(std::move(op->facts));
-      host.totals.emplace_back();
-    }
-    host.totals.back().Add(op->totals);
-  }
-  planes.clear();
-  host.facts = Share(std::move(facts));
-  return host;
+// The op that starts a transfer returns at once. So does the one that ends it, unless it must wait.
+bool IsHidden(const OpFacts& facts, const OpTotals& totals) {
+  return facts.half == OpFacts::Half::kStart ||
+         (facts.half == OpFacts::Half::kDone && Rates(totals).gb_per_s > totals.peaks.gb_per_s[kHbm]);
 }
 
-void AddHostCounters(const Plane& host, std::vector<DeviceUse>& devices) {
-  const std::optional<double> mxu = host.FindArgument("matrix_unit_utilization_percent").Number();
-  const std::optional<double> hbm = host.FindArgument("hbm_utilization_percent").Number();
-  for (DeviceUse& device : devices) {
-    if (mxu) device.mxu_utilization = *mxu / 100;
-    if (hbm) device.hbm_utilization = *hbm / 100;
-  }
+// Gives what an op did on the device its work and the device's peaks, and the device that work.
+void Claim(const OpFacts& facts, OpTotals& totals, DeviceUse& device) {
+  totals.work.Add(facts.work, static_cast<double>(totals.count));
+  totals.peaks = device.model.peaks;
+  if (totals.work.flops || facts.runs_others) totals.with_known_flops = totals.self;
+  if (!facts.runs_others) device.work.Add(totals.work);
+  totals.is_hidden = !device.is_sparse_core && IsHidden(facts, totals);
 }
 
-std::vector<const HostOps*> PartsOf(HostOpsParts hosts) {
-  std::vector<const HostOps*> parts;
-  for (const HostPart<HostOps>& host : hosts) parts.push_back(&host.part);
-  return parts;
-}
+// Adds up the fold's times by op and device.
+class OpAdder {
+ public:
+  OpAdder(const HostView& host, std::span<const OpFacts> facts, RecordedUse recorded)
+      : host_(host), facts_(facts), recorded_(std::move(recorded)), totals_(facts.size()) {}
+
+  // `tracks` and `times` are those of one plane.
+  void AddPlane(size_t plane, std::span<const LabelledTrack> tracks, std::span<const std::vector<TypeTimes>> times,
+                std::span<const OpActivity> activities) {
+    std::map<int32_t, OnDevice> devices;
+    if (recorded_.devices.contains(plane)) devices[0];
+    for (size_t t = 0; t < tracks.size(); ++t) {
+      for (const TypeTimes& each : times[t]) {
+        const Times& counted = host_.steps ? each.inside : each.all;
+        const Label& label = tracks[t].labels[each.type];
+        if (counted.events == 0) continue;
+        devices[DeviceOf(host_.model, tracks[t], each.type)].ops.push_back({&label, &counted});
+      }
+      for (const auto& [device, activity] : activities[t]) {
+        if (device == kHostItself) host_idle_ += activity.Idle();
+        if (device != kHostItself) devices[device].activity.Add(activity);
+      }
+    }
+    for (auto& [ordinal, device] : devices) AddDevice(plane, ordinal, device);
+  }
+
+  HostOps Finish(std::vector<OpFacts> facts, std::vector<std::string> notes) && {
+    HostOps ops{.devices = std::move(devices_), .host_idle = host_idle_, .notes = std::move(notes)};
+    size_t kept = 0;
+    for (size_t op = 0; op < facts.size(); ++op) {
+      if (totals_[op].count == 0 && totals_[op].kernels == 0) continue;
+      if (kept != op) std::tie(facts[kept], totals_[kept]) = std::pair(std::move(facts[op]), totals_[op]);
+      ++kept;
+    }
+    facts.resize(kept);
+    totals_.resize(kept);
+    ops.facts = Share(std::move(facts));
+    ops.totals = std::move(totals_);
+    return ops;
+  }
+
+ private:
+  struct OnDevice {
+    std::vector<std::pair<const Label*, const Times*>> ops;
+    BusySpans activity;
+  };
+
+  void AddDevice(size_t plane, int32_t ordinal, OnDevice& own) {
+    const bool is_accelerator = recorded_.devices.contains(plane);
+    DeviceUse device = is_accelerator ? recorded_.devices[plane] : DeviceUse{fmt::format("/device:CPU:{}", ordinal), {.name = "CPU"}};
+    std::ranges::stable_sort(own.ops, {}, [](const auto& entry) { return entry.first->op; });
+    double self = 0;
+    for (auto next = own.ops.begin(); next != own.ops.end();) {
+      const OpId op = next->first->op;
+      const auto stated = recorded_.ops.extract({plane, op});
+      OpTotals totals = stated ? stated.mapped() : OpTotals();
+      for (; next != own.ops.end() && next->first->op == op; ++next) {
+        const auto [label, times] = *next;
+        totals.count += times->Executions(*label);
+        totals.calls += times->calls;
+        totals.kernels += label->is_kernel ? times->events : 0;
+        totals.total += times->total;
+        totals.self += times->self;
+      }
+      if (ordinal != kHostItself) Claim(facts_[op], totals, device);
+      self += totals.self;
+      totals_[op].Add(totals);
+    }
+    if (ordinal == kHostItself) return;
+    // A core runs one op at a time, by its own clock.
+    const bool is_core = is_accelerator && host_.trace.planes[plane].kind != Plane::Kind::kGpu;
+    device.busy = is_core ? self : own.activity.Busy();
+    device.span = std::max(is_core ? device.span : own.activity.Extent(), device.busy);
+    devices_.push_back(std::move(device));
+  }
+
+  const HostView& host_;
+  const std::span<const OpFacts> facts_;
+  RecordedUse recorded_;
+  std::vector<OpTotals> totals_;  // Beside the facts.
+  std::vector<DeviceUse> devices_;
+  double host_idle_ = 0;
+};
 
 // Calls `take` with each op's sum over the hosts, the longest first.
 template <typename Take>
@@ -106,41 +164,24 @@ void MergeHosts(std::span<const HostOps* const> hosts, const Take& take) {
 }  // namespace
 
 absl::StatusOr<HostOps> MeasureOps(const HostView& host) {
-  const std::vector<Plane>& planes = host.trace.planes;
-  HostPrograms programs;
-  // A TPU records all that the HLO would tell.
-  if (std::ranges::count(planes, Plane::Kind::kTpu, &Plane::kind) == 0) {
-    FP_ASSIGN_OR_RETURN(programs, host.programs->LoadThoseThatRan(host.trace));
+  FP_ASSIGN_OR_RETURN(OpDescriptions described, host.importer().DescribeOps(host.model, *host.programs));
+  FP_ASSIGN_OR_RETURN(RecordedUse recorded, host.importer().ReadRecordedUse(host, described.facts));
+  const std::vector<LabelledTrack> tracks = LabelledTracks(host.model);
+  std::vector<std::vector<TypeTimes>> times(tracks.size());
+  std::vector<OpActivity> activities(tracks.size());
+  ParallelFor(tracks.size(), [&](size_t t) {
+    const size_t plane = tracks[t].plane_index;
+    times[t] = MeterTrack(tracks[t], {host.WindowOfWork(plane)}, {host.WindowOf(plane)}, /*only_ops=*/true);
+    if (!times[t].empty()) activities[t] = FindOpActivity(host, tracks[t]);
+  });
+  OpAdder adder(host, described.facts, std::move(recorded));
+  for (size_t plane = 0; plane < host.trace.planes.size(); ++plane) {
+    const auto own = std::ranges::equal_range(tracks, plane, {}, &LabelledTrack::plane_index);
+    const size_t first = own.begin() - tracks.begin();
+    adder.AddPlane(plane, own, std::span(times).subspan(first), std::span(activities).subspan(first));
   }
-  FP_ASSIGN_OR_RETURN(const EagerCalls eager, EagerCalls::Find(host.trace));
-
-  std::vector<PlaneOps> measured(planes.size());
-  FP_RETURN_IF_ERROR(MeasureTpus(host, measured));
-  TextAllowance allowance(host.trace.source_bytes);
-  const auto measure = [&](size_t p) -> absl::Status {
-    OpDescriber describer(programs, allowance);
-    if (planes[p].kind == Plane::Kind::kGpu) {
-      FP_ASSIGN_OR_RETURN(measured[p], MeasureGpu(host, p, eager, describer));
-    }
-    if (planes[p].kind != Plane::Kind::kHost) return absl::OkStatus();
-    AddCpuOps(host, p, describer, measured[p]);
-    return AddFrameworkOps(host, p, eager, measured[p]);
-  };
-  FP_RETURN_IF_ERROR(ParallelForUntilError(planes.size(), measure));
-  FP_RETURN_IF_ERROR(allowance.status());
-
-  HostOps ops = Merge(std::move(measured));
-  for (const Plane& plane : planes) {
-    if (plane.kind == Plane::Kind::kHost) AddHostCounters(plane, ops.devices);
-  }
-  for (const auto& [id, why] : programs.damaged) {
-    ops.notes.push_back(
-        fmt::format("The ops of program {} have no costs or sources: {}.", id, why));
-  }
-  return ops;
+  return std::move(adder).Finish(std::move(described.facts), std::move(described.notes));
 }
-
-SessionOps::SessionOps(HostOpsParts hosts) : SessionOps(PartsOf(hosts)) {}
 
 SessionOps::SessionOps(std::span<const HostOps* const> hosts) {
   if (!hosts.empty()) on_devices.reserve(hosts[0]->totals.size());
@@ -171,10 +212,6 @@ SessionOps::SessionOps(std::span<const HostOps* const> hosts) {
         "sums leave them out.",
         100 * unknown / whole.self));
   }
-}
-
-Cell ProgramIdCell(const OpKey& key) {
-  return key.program_id ? Cell(std::to_string(*key.program_id)) : Cell();
 }
 
 void NoteMissingPeaks(std::span<const DeviceUse> devices, std::vector<std::string>& notes) {

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "model/numbers.h"
-#include "import/xla/ops/plane_ops.h"
-#include "present/tables/definition.h"
+#include "analysis/host/host_view.h"
 
 namespace fleetprof {
 
@@ -24,14 +23,6 @@ struct HostOps {
 
 absl::StatusOr<HostOps> MeasureOps(const HostView& host);
 
-// Whether the table's first stage is MeasureOps. Its second may then use no more of a summary than
-// its Outline, so the rest is not worked out.
-inline bool IsMadeOfOpsAlone(const TableDefinition& table) {
-  return table.recipe.map_id() == reinterpret_cast<const void*>(MeasureOps);
-}
-
-using HostOpsParts = std::span<const HostPart<HostOps>>;
-
 // The ops of several hosts, which must outlive it.
 struct SessionOps {
   struct Entry {
@@ -40,7 +31,9 @@ struct SessionOps {
   };
 
   explicit SessionOps(std::span<const HostOps* const> hosts);
-  explicit SessionOps(HostOpsParts hosts);
+  // Of a table's parts.
+  template <typename Part>
+  explicit SessionOps(std::span<const Part> hosts) : SessionOps(PartsOf(hosts)) {}
 
   // Each is sorted by self time, the longest first.
   std::vector<Entry> on_devices;
@@ -57,10 +50,15 @@ struct SessionOps {
 
   // What shares of the devices' time are shares of. Streams that overlap make it pass their span.
   double DeviceTime() const { return whole.self + device_idle; }
-};
 
-// No value for an op outside any program.
-Cell ProgramIdCell(const OpKey& key);
+ private:
+  template <typename Part>
+  static std::vector<const HostOps*> PartsOf(std::span<const Part> hosts) {
+    std::vector<const HostOps*> parts;
+    for (const Part& host : hosts) parts.push_back(&host.part);
+    return parts;
+  }
+};
 
 // The note for a table that has peaks, where some device has none.
 void NoteMissingPeaks(std::span<const DeviceUse> devices, std::vector<std::string>& notes);

@@ -1,58 +1,35 @@
 #include "analysis/host/self_time.h"
-
-#include <absl/container/flat_hash_map.h>
-
-#include <algorithm>
-#include <deque>
-#include <numeric>
-#include <tuple>
-
-#include "model/numbers.h"
-#include "import/xla/program_runs.h"
-#include "analysis/host/track_meter.h"
 #include "base/parallel.h"
+#include "model/numbers.h"
+#include <deque>
 
 namespace fleetprof {
 namespace {
 
-// Sums over all tracks. A program may have tens of thousands of ops on each device, so they are
-// gathered by views of their names, and only then copied and put in order.
+// Sums over all tracks.
 class OpSums {
  public:
-  explicit OpSums(size_t units) : units_(units) {}
+  explicit OpSums(const HostModel& model) : model_(model), sums_(model.ops.size()) {}
 
-  void Add(std::string_view program, std::string_view name, const Label& label,
-           const TypeTime& time, double ms_a_step) {
-    const auto [entry, is_new] =
-        places_.try_emplace(std::tuple(name, program, label.activity), ops_.size());
-    if (is_new) ops_.push_back({name, program, {.activity = label.activity}});
-    Op& op = ops_[entry->second];
-    op.time.count += time.count;
-    op.time.self_ms += ToMs(time.self);
-    if (time.self_in_steps <= 0 || label.activity == Activity::kCollective) return;
-    shares_.push_back({label.unit, ms_a_step, op.last_share});
-    op.last_share = shares_.size() - 1;
+  void Add(const Label& label, const TypeTimes& times, double ms_a_step) {
+    Sum& sum = sums_[label.op];
+    // An op's kernels may do different things.
+    if (times.all.self > sum.longest_part) std::tie(sum.time.activity, sum.longest_part) = std::pair(label.activity, times.all.self);
+    sum.time.count += times.all.Executions(label);
+    sum.time.self_ms += ToMs(times.all.self);
+    if (ms_a_step <= 0 || label.unit < 0 || label.activity == Activity::kCollective) return;
+    shares_.push_back({label.unit, ms_a_step, sum.last_share});
+    sum.last_share = shares_.size() - 1;
   }
 
   void WriteTo(SelfTimes& times) const {
-    std::vector<size_t> order(ops_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](size_t op) { return ops_[op].name; });
-    if (units_ > 1) times.units.resize(units_);
-    std::map<std::string_view, std::vector<size_t>> by_program;
-    for (auto first = order.begin(), last = first; first != order.end(); first = last) {
-      const std::string_view name = ops_[*first].name;
-      last = std::find_if(first, order.end(), [&](size_t op) { return ops_[op].name != name; });
-      WriteContributors({first, last}, times);
-      for (const size_t op : std::span(first, last)) by_program[ops_[op].program].push_back(op);
-    }
-    for (const auto& [program, ops] : by_program) {
-      for (const size_t op : ops) {
-        OpId id{std::string(program), std::string(ops_[op].name)};
-        OpTime& sum = times.ops.try_emplace(times.ops.end(), std::move(id))->second;
-        const OpTime& own = ops_[op].time;
-        sum = {own.activity, sum.count + own.count, sum.self_ms + own.self_ms};
+    const std::vector<Op>& ops = model_.ops;
+    if (model_.units.size() > 1) times.units.resize(model_.units.size());
+    for (size_t first = 0, last = 0; first < ops.size(); first = last) {
+      for (; last < ops.size() && ops[last].name == ops[first].name; ++last) {
+        if (sums_[last].longest_part >= 0) times.ops.emplace_hint(times.ops.end(), ops[last], sums_[last].time);
       }
+      WriteContributors(ops[first].name, std::span(sums_).subspan(first, last - first), times);
     }
   }
 
@@ -67,23 +44,23 @@ class OpSums {
     size_t previous;
   };
 
-  struct Op {
-    std::string_view name;
-    std::string_view program;
+  struct Sum {
     OpTime time;
+    double longest_part = -1;      // Negative until the op is seen.
     size_t last_share = kNoShare;  // Only contributors have any.
   };
 
   // A contributor has no program, so it stands for all ops of one name.
-  void WriteContributors(std::span<const size_t> namesakes, SelfTimes& times) const {
-    const std::string name(ops_[namesakes[0]].name);
-    std::vector<double> sums(units_);
-    for (const size_t op : namesakes) {
-      if (ops_[op].last_share == kNoShare) continue;
-      double& mean = times.contributors[{Contributor::Place::kOp, name, ops_[op].time.activity}];
-      for (size_t i = ops_[op].last_share; i != kNoShare; i = shares_[i].previous) {
+  void WriteContributors(const std::string& name, std::span<const Sum> namesakes, SelfTimes& times) const {
+    if (std::ranges::all_of(namesakes, [](const Sum& op) { return op.last_share == kNoShare; })) return;
+    const size_t units = model_.units.size();
+    std::vector<double> sums(units);
+    for (const Sum& op : namesakes) {
+      if (op.last_share == kNoShare) continue;
+      double& mean = times.contributors[{Contributor::Place::kOp, name, op.time.activity}];
+      for (size_t i = op.last_share; i != kNoShare; i = shares_[i].previous) {
         sums[shares_[i].unit] += shares_[i].ms_a_step;
-        mean += shares_[i].ms_a_step / units_;
+        mean += shares_[i].ms_a_step / units;
       }
     }
     std::vector<double> sorted = sums;
@@ -97,9 +74,8 @@ class OpSums {
     }
   }
 
-  const size_t units_;
-  absl::flat_hash_map<std::tuple<std::string_view, std::string_view, Activity>, size_t> places_;
-  std::vector<Op> ops_;
+  const HostModel& model_;
+  std::vector<Sum> sums_;  // Beside the model's ops.
   std::deque<Share> shares_;
 };
 
@@ -110,30 +86,34 @@ std::string_view NameOf(Contributor::Place place) {
   return kNames[static_cast<size_t>(place)];
 }
 
-SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostSteps& steps,
-                           std::span<const Overrun> overruns) {
-  const std::vector<LabelledTrack> tracks = LabelledTracks(trace, labels);
-  const StepRange whole = steps.Whole();
-  std::vector<std::vector<TypeTime>> measured(tracks.size());
-  ParallelFor(tracks.size(), [&](size_t i) {
-    const Steps& own = steps.On(tracks[i].plane - trace.planes.data());
-    measured[i] = MeterTrack(trace, tracks[i], overruns, own.Span(whole));
-  });
+std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const TypeTimes& times) {
+  using Place = Contributor::Place;
+  const Label& label = labelled.labels[times.type];
+  const EventType& type = labelled.plane->types[times.type];
+  if (labelled.plane->kind != Plane::Kind::kHost || (label.is_op && label.unit >= 0) || times.inside.self <= 0 ||
+      label.activity == Activity::kStep || label.activity == Activity::kCollective) {
+    return std::nullopt;
+  }
+  if (label.is_python_frame) return Contributor{Place::kPythonFunction, std::string(type.name.substr(1)), label.activity};
+  return Contributor{labelled.drives_steps() ? Place::kStepThread : Place::kOtherThread, std::string(type.long_name), label.activity};
+}
 
-  const double whole_steps = std::ranges::count(steps.list, false, &Step::cut);
-  OpSums ops(labels.unit_count());
+SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps) {
+  const std::vector<LabelledTrack> tracks = LabelledTracks(model);
+  const StepRange range = steps.Measured();
+  std::vector<std::vector<TypeTimes>> measured(tracks.size());
+  ParallelFor(tracks.size(), [&](size_t i) {
+    const size_t plane = tracks[i].plane_index;
+    measured[i] = MeterTrack(tracks[i], {steps.OfWork(plane).WindowsOf(range)}, {steps.On(plane).WindowsOf(range)});
+  });
+  const double step_count = std::max<double>(steps.Count(range), 1);
+  OpSums ops(model);
   SelfTimes times;
-  std::map<const Plane*, ProgramNames> programs;
   for (size_t i = 0; i < tracks.size(); ++i) {
-    const Plane& plane = *tracks[i].plane;
-    const ProgramNames& names = programs.try_emplace(&plane, plane).first->second;
-    for (const TypeTime& time : measured[i]) {
-      const double ms = ToMs(time.self_in_steps / whole_steps);
-      if (const EventType& type = plane.types[time.type]; time.IsOp()) {
-        ops.Add(names.Of(type), OpName(type), tracks[i].labels[time.type], time, ms);
-      } else if (const std::optional<Contributor> contributor = ContributorOf(tracks[i], time)) {
-        times.contributors[*contributor] += ms;
-      }
+    for (const TypeTimes& each : measured[i]) {
+      const double ms = ToMs(each.inside.self / step_count);
+      if (const Label& label = tracks[i].labels[each.type]; label.is_op) ops.Add(label, each, ms);
+      if (const std::optional<Contributor> span = ContributorOf(tracks[i], each)) times.contributors[*span] += ms;
     }
   }
   ops.WriteTo(times);

@@ -5,18 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "model/labels.h"
-#include "import/xla/overruns.h"
 #include "model/steps.h"
+#include "analysis/host/track_meter.h"
 
 namespace fleetprof {
-
-struct OpId {
-  std::string program;
-  std::string name;
-
-  auto operator<=>(const OpId&) const = default;
-};
 
 struct OpTime {
   Activity activity = Activity::kOther;
@@ -49,13 +41,16 @@ struct UnitExcess {
 
 struct SelfTimes {
   // Over the whole capture, summed over units.
-  std::map<OpId, OpTime> ops;
-  // Milliseconds a whole step; for ops, a mean over units. Empty with no steps.
+  std::map<Op, OpTime> ops;
+  // Milliseconds a measured step; for ops, a mean over units. Empty with no steps.
   std::map<Contributor, double> contributors;
   std::vector<UnitExcess> units;  // Empty with fewer than two.
 };
 
-SelfTimes MeasureSelfTimes(const Trace& trace, const Labels& labels, const HostSteps& steps,
-                           std::span<const Overrun> overruns);
+SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps);
+
+// For what is not an op of a unit. Nothing for a step's marker, a collective, or what takes no time
+// in the steps.
+std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const TypeTimes& times);
 
 }  // namespace fleetprof

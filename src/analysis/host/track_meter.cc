@@ -1,183 +1,125 @@
 #include "analysis/host/track_meter.h"
-
-#include <algorithm>
-#include <array>
-
-#include "model/stretches.h"
 #include "base/parallel.h"
+#include "model/nesting.h"
+#include "model/stretches.h"
 
 namespace fleetprof {
 namespace {
 
-using Family = TypeTime::Family;
-using enum TypeTime::Family;
-
-Family FamilyOf(const LabelledTrack& labelled, uint32_t type) {
-  const Label& label = labelled.labels[type];
-  if (label.is_op) return kOps;
-  if (labelled.plane->kind != Plane::Kind::kHost) return kIgnored;
-  if (!label.is_python_frame) return kSpans;
-  // A built-in, such as "$time sleep", says less than the function that calls it.
-  const bool has_source = labelled.plane->types[type].name.find(".py:") != std::string_view::npos;
-  return has_source && labelled.drives_steps ? kPythonFunctions : kIgnored;
-}
-
 // Neighbours in a vector are written by different cores, so they share no cache line.
 class alignas(64) TrackMeter {
  public:
-  TrackMeter(const LabelledTrack& labelled, Interval steps, std::span<const Picos> edges)
-      : labelled_(labelled),
-        steps_(steps),
-        edges_(edges),
-        slots_(labelled.labels.size(), kNoSlot) {}
-
-  void Add(const Overrun& overrun) {
-    Charge(SlotOf(labelled_.track->type[overrun.event]), overrun.span, 1);
-  }
+  TrackMeter(const LabelledTrack& labelled, const Periods& of_work, const Periods& of_others, bool only_ops)
+      : labelled_(labelled), periods_{&of_others, &of_work}, only_ops_(only_ops), slots_(labelled.labels.size(), kNoSlot) {}
 
   void Add(TrackStretch stretch) {
     const Track& track = *labelled_.track;
-    auto retimed = track.retimed.begin();
-    if (track.stored_index.empty())
-      retimed = std::ranges::lower_bound(track.retimed, stretch.begin, {}, &Retimed::stored_index);
+    Nesting<Place> nesting(track);
+    std::span<const Overrun> overruns = track.OverrunsFrom(stretch.begin);
+    // For each set of periods, its first window that is not over.
+    std::array<size_t, 2> next{};
     for (size_t i = stretch.begin; i < stretch.end; ++i) {
       const uint32_t slot = SlotOf(track.type[i]);
-      Picos true_duration = track.duration[i];
-      if (retimed != track.retimed.end() && !track.stored_index.empty()) {
-        true_duration = track.TrueDuration(i);
-      } else if (retimed != track.retimed.end() && retimed->stored_index == i) {
-        true_duration = retimed++->duration;
+      if (slot == kIgnored) continue;
+      const Label& label = labelled_.LabelOf(i);
+      const Interval span = labelled_.SpanOf(i);
+      const std::vector<Interval>& windows = periods_[label.is_op]->windows.list;
+      size_t& window = next[label.is_op];
+      while (window < windows.size() && windows[window].end <= span.begin) ++window;
+      const bool is_inside = window < windows.size() && windows[window].begin <= span.begin;
+      const bool is_whole = label.op != kNoOp || (is_inside && span.end <= windows[window].end);
+      const Place place{slot, !is_whole ? kAcross : is_inside ? static_cast<uint32_t>(window) : kOutside};
+
+      Picos time = track.OwnDuration(i);
+      if (!overruns.empty() && overruns[0].event == i) {
+        time += overruns[0].length;
+        overruns = overruns.subspan(1);
       }
-      if (track.duration[i] > 0) {
-        const bool is_retimed = true_duration != track.duration[i];
-        Enter(slot, {track.start[i], track.end(i)},
-              is_retimed ? static_cast<double>(true_duration) / track.duration[i] : 1);
-      } else {
-        ++times_[slot].count;
-        // A stretched op squeezes those after it down to nothing.
-        if (true_duration > 0) Charge(slot, {track.start[i], track.start[i] + 1}, true_duration);
-      }
+      const Times one{1, !track.Continues(i), static_cast<double>(time)};
+      times_[slot].all.Add(one);
+      if (is_inside) times_[slot].inside.Add(one);
+      Charge(place, span, time);
+      nesting.Enter(i, label, label.is_python_frame ? Family::kPythonFunctions : FamilyOf(label), place,
+                    [&](Place parent, Interval part, Picos taken) { Charge(parent, part, -taken); });
     }
   }
 
   void Add(const TrackMeter& other) {
-    for (const TypeTime& part : other.times_) {
-      TypeTime& time = times_[SlotOf(part.type)];
-      time.count += part.count;
-      time.count_in_steps += part.count_in_steps;
-      time.self += part.self;
-      time.self_in_steps += part.self_in_steps;
-      for (size_t i = 0; i < part.slices.size(); ++i) time.slices[i] += part.slices[i];
+    for (const TypeTimes& part : other.times_) {
+      TypeTimes& times = times_[SlotOf(part.type)];
+      times.all.Add(part.all);
+      times.inside.Add(part.inside);
+      for (size_t i = 0; i < part.slices.size(); ++i) times.slices[i] += part.slices[i];
     }
   }
 
-  std::vector<TypeTime> Finish() && {
+  std::vector<TypeTimes> Finish() && {
     for (const AggregatedEvent& event : labelled_.track->aggregated) {
-      TypeTime& time = times_[SlotOf(event.type)];
-      time.count += event.occurrences;
-      time.self += static_cast<double>(event.duration);
+      if (const uint32_t slot = SlotOf(event.type); slot != kIgnored) {
+        times_[slot].all.Add({event.occurrences, event.occurrences, static_cast<double>(event.duration), static_cast<double>(event.self)});
+      }
     }
     return std::move(times_);
   }
 
  private:
   static constexpr uint32_t kNoSlot = UINT32_MAX;
+  static constexpr uint32_t kIgnored = UINT32_MAX - 1;
+  static constexpr uint32_t kOutside = UINT32_MAX;
+  static constexpr uint32_t kAcross = UINT32_MAX - 1;
 
-  struct Open {
+  // Where an event's time goes.
+  struct Place {
     uint32_t slot;
-    Picos end;
-    Picos children_end;
+    uint32_t window;
   };
 
   uint32_t SlotOf(uint32_t type) { return slots_[type] == kNoSlot ? NewSlot(type) : slots_[type]; }
 
   [[gnu::noinline]] uint32_t NewSlot(uint32_t type) {
-    slots_[type] = times_.size();
-    times_.push_back({type, FamilyOf(labelled_, type)});
-    if (!edges_.empty()) times_.back().slices.resize(edges_.size() - 1);
-    return slots_[type];
+    const Label& label = labelled_.labels[type];
+    const bool is_span = !only_ops_ && labelled_.plane->kind == Plane::Kind::kHost && !label.is_noise &&
+                         (!label.is_python_frame || labelled_.drives_steps());
+    if (label.op == kNoOp && !is_span) return slots_[type] = kIgnored;
+    times_.push_back({.type = type, .slices = std::vector<double>(periods_[1]->slices())});
+    return slots_[type] = times_.size() - 1;
   }
 
-  // `scale` turns the span's length into its time on the device's own clock.
-  [[gnu::always_inline]] void Enter(uint32_t slot, Interval span, double scale) {
-    const Family family = times_[slot].family;
-    if (family == kIgnored) return;
-    ++times_[slot].count;
-    times_[slot].count_in_steps += steps_.Holds(span.begin);
-    Charge(slot, span, scale);
-    // An op is no part of the own time of the span that runs it.
-    if (family == kOps) TakeFromParent(open_[kSpans], span, scale);
-    // Kernels of one stream may overlap, but none is another's child.
-    if (labelled_.plane->kind == Plane::Kind::kGpu) return;
-    TakeFromParent(open_[family], span, scale);
-    open_[family].push_back({slot, span.end, span.begin});
+  [[gnu::always_inline]] void Charge(Place place, Interval part, Picos self) {
+    TypeTimes& times = times_[place.slot];
+    times.all.self += static_cast<double>(self);
+    if (place.window < kAcross) ChargeWindow(times, place.window, self);
+    if (place.window == kAcross) ChargeAcross(times, part, self < 0 ? -1 : 1);
   }
 
-  [[gnu::always_inline]] void TakeFromParent(std::vector<Open>& open, Interval span, double scale) {
-    while (!open.empty() && open.back().end < span.end) open.pop_back();
-    if (open.empty()) return;
-    Open& parent = open.back();
-    // Where children overlap each other, the parent loses that time once.
-    if (span.end <= parent.children_end) return;
-    Charge(parent.slot, {std::max(span.begin, parent.children_end), span.end}, -scale);
-    parent.children_end = span.end;
+  [[gnu::always_inline]] void ChargeWindow(TypeTimes& times, size_t window, Picos self) const {
+    times.inside.self += static_cast<double>(self);
+    if (times.slices.empty()) return;
+    times.slices[periods_[labelled_.labels[times.type].is_op]->slice_of[window]] += static_cast<double>(self);
   }
 
-  [[gnu::always_inline]] void Charge(uint32_t slot, Interval span, double factor) {
-    const Picos in_steps = std::min(span.end, steps_.end) - std::max(span.begin, steps_.begin);
-    times_[slot].self += factor * span.length();
-    times_[slot].self_in_steps += factor * std::max<Picos>(in_steps, 0);
-    if (!edges_.empty() && in_steps > 0) ChargeSlices(times_[slot].slices, span, factor);
-  }
-
-  [[gnu::noinline]] void ChargeSlices(std::vector<double>& slices, Interval span,
-                                      double factor) const {
-    size_t i = std::ranges::upper_bound(edges_.subspan(1), span.begin) - (edges_.begin() + 1);
-    for (; i < slices.size() && edges_[i] < span.end; ++i) {
-      const Picos inside = std::min(span.end, edges_[i + 1]) - std::max(span.begin, edges_[i]);
-      slices[i] += factor * inside;
-    }
+  [[gnu::noinline]] void ChargeAcross(TypeTimes& times, Interval span, int sign) const {
+    periods_[0]->windows.Clip(span, [&](size_t window, Interval part) { ChargeWindow(times, window, sign * part.length()); });
   }
 
   const LabelledTrack& labelled_;
-  const Interval steps_;
-  const std::span<const Picos> edges_;
+  const std::array<const Periods*, 2> periods_;  // By whether the event is the job's own op.
+  const bool only_ops_;
   std::vector<uint32_t> slots_;  // By type, an index into times_.
-  std::vector<TypeTime> times_;
-  std::array<std::vector<Open>, kIgnored> open_;
+  std::vector<TypeTimes> times_;
 };
 
 }  // namespace
 
-std::vector<TypeTime> MeterTrack(const Trace& trace, const LabelledTrack& labelled,
-                                 std::span<const Overrun> overruns, Interval steps,
-                                 std::span<const Picos> edges) {
-  const bool on_device = labelled.plane->kind != Plane::Kind::kHost;
-  if (on_device && std::ranges::none_of(labelled.labels, &Label::is_op)) return {};
+std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& of_work, const Periods& of_others, bool only_ops) {
+  const bool wants_spans = !only_ops && labelled.plane->kind == Plane::Kind::kHost;
+  if (!wants_spans && std::ranges::all_of(labelled.labels, [](const Label& label) { return label.op == kNoOp; })) return {};
   const std::vector<TrackStretch> stretches =
-      StretchesOf(*labelled.track, StretchLength(labelled.labels.size() * (1 + edges.size())));
-  std::vector<TrackMeter> meters(stretches.size(), TrackMeter(labelled, steps, edges));
-  for (const Overrun& each : overruns) {
-    if (&trace.planes[each.plane].tracks[each.track] == labelled.track) meters[0].Add(each);
-  }
+      StretchesOf(*labelled.track, StretchLength(labelled.labels.size() * (1 + of_work.slices())));
+  std::vector<TrackMeter> meters(stretches.size(), TrackMeter(labelled, of_work, of_others, only_ops));
   ParallelFor(meters.size(), [&](size_t i) { meters[i].Add(stretches[i]); });
   for (size_t i = 1; i < meters.size(); ++i) meters[0].Add(meters[i]);
   return std::move(meters[0]).Finish();
-}
-
-std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const TypeTime& time) {
-  using Place = Contributor::Place;
-  const Activity activity = labelled.labels[time.type].activity;
-  const EventType& type = labelled.plane->types[time.type];
-  if (time.self_in_steps <= 0 || activity == Activity::kStep || activity == Activity::kCollective) {
-    return std::nullopt;
-  }
-  if (time.family == kOps) return Contributor{Place::kOp, std::string(OpName(type)), activity};
-  if (time.family == kPythonFunctions) {
-    return Contributor{Place::kPythonFunction, std::string(type.name.substr(1)), activity};
-  }
-  return Contributor{labelled.drives_steps ? Place::kStepThread : Place::kOtherThread,
-                 std::string(type.long_name), activity};
 }
 
 }  // namespace fleetprof

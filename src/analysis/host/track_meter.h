@@ -1,35 +1,46 @@
-// The self time of each type of event on one track.
+// The one fold of time by op, device and step. The report, the op tables and `diff` all come from it.
 #pragma once
 
-#include "analysis/host/self_time.h"
 #include "model/tracks.h"
 
 namespace fleetprof {
 
-struct TypeTime {
-  // Time is taken only from an enclosing event of the same family. So an op keeps the time of the
-  // runtime's spans inside it, and an annotation keeps that of the Python functions it calls.
-  enum Family : uint8_t { kOps, kSpans, kPythonFunctions, kIgnored };
-
-  uint32_t type;
-  Family family;
-  uint64_t count = 0;
-  uint64_t count_in_steps = 0;
-  // Doubles, since overlapping events can add up to more than 2^63 picoseconds.
+// In picoseconds. Doubles, since overlapping events can add up to more than 2^63.
+struct Times {
+  uint64_t events = 0;
+  uint64_t calls = 0;  // The events that begin an execution of their op, or of the framework's.
+  double total = 0;
   double self = 0;
-  double self_in_steps = 0;
-  std::vector<double> slices;  // Of `self_in_steps`, if they were asked for.
 
-  bool IsOp() const { return family == kOps; }
+  uint64_t Executions(const Label& label) const { return label.is_bare_kernel ? events : calls; }
+  void Add(const Times& other) {
+    events += other.events;
+    calls += other.calls;
+    total += other.total;
+    self += other.self;
+  }
 };
 
-// `overruns` are the whole trace's. `edges`, if given, rise from the beginning of the steps to
-// their end, and cut them into slices.
-std::vector<TypeTime> MeterTrack(const Trace& trace, const LabelledTrack& labelled,
-                                 std::span<const Overrun> overruns, Interval steps,
-                                 std::span<const Picos> edges = {});
+// The times that a question is about, such as some steps.
+struct Periods {
+  Windows windows;
+  // Beside the windows, if the self times are wanted by slices of them. It does not fall.
+  std::vector<uint32_t> slice_of;
 
-// Nothing for a step's marker, a collective, or what takes no time in the steps.
-std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const TypeTime& time);
+  size_t slices() const { return slice_of.empty() ? 0 : slice_of.back() + 1; }
+};
+
+struct TypeTimes {
+  uint32_t type;
+  Times all;
+  // An op counts, whole, in the window in which it starts. A span may last for many steps, so it
+  // counts with the part of its time that lies in each.
+  Times inside;
+  std::vector<double> slices;  // Of `inside.self`.
+};
+
+// For each type that occurs. The job's own ops are held against `of_work`, and all else against
+// `of_others`, which has as many slices.
+std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& of_work, const Periods& of_others, bool only_ops = false);
 
 }  // namespace fleetprof

@@ -4,9 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "import/xla/overruns.h"
-#include "import/xla/receives.h"
 #include "model/tracks.h"
+#include "model/importer.h"
 
 namespace fleetprof {
 
@@ -16,9 +15,7 @@ struct LabelledSpan {
 };
 
 // In order of their starts.
-std::vector<LabelledSpan> UnspannedWork(const Trace& trace, const Labels& labels,
-                                        std::span<const Overrun> overruns,
-                                        std::span<const Receive> receives);
+std::vector<LabelledSpan> UnspannedWork(const HostModel& model, std::span<const Receive> receives);
 
 // Calls `visit(label, span)` for the tracks' events and for `unspanned`, in order of their starts.
 // Events that stand for nothing are left out.

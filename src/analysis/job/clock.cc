@@ -15,7 +15,7 @@ namespace {
 class Aligner {
  public:
   explicit Aligner(std::span<const HostSummary> hosts)
-      : hosts_(hosts), clocks_(hosts.size()), uncertainties_(hosts.size()), placed_(hosts.size()) {
+      : hosts_(hosts), clocks_(hosts.size()), failures_(hosts.size()), placed_(hosts.size()) {
     // A trace with no recorded start is taken to have begun with the first that has one.
     for (const HostSummary& host : hosts) {
       if (base_ns_ == 0) base_ns_ = host.origin_unix_ns.value_or(0);
@@ -39,7 +39,7 @@ class Aligner {
     for (size_t h = 0; h < hosts_.size(); ++h) {
       if (clocks_[h].root == reference) {
         clocks_[h].offset = OriginOf(h) - clocks_[h].shift;
-        clocks_[h].uncertainty = uncertainties_[h];
+        clocks_[h].uncertainty = clocks_[h].root_uncertainty;
       }
       if (hosts_[h].events > 0) first_event = std::min(first_event, ExtentOf(h).begin);
     }
@@ -55,17 +55,17 @@ class Aligner {
   Moment ExtentOf(size_t host) const { return clocks_[host].MomentOf(hosts_[host].extent); }
 
   // A host that shares no moment or group with the root may share one with a host that does. Those
-  // that reach furthest in time are the likeliest.
+  // that reach furthest in time are the likeliest, so they are tried first.
   void GrowFrom(size_t root) {
     std::vector<size_t> anchors = {root};
     placed_[root] = true;
-    for (size_t i = 0; i < anchors.size(); ++i) {
-      const std::vector<size_t> placed = PlaceAgainst(anchors[i]);
-      if (placed.empty()) continue;
-      anchors.push_back(std::ranges::max(placed, {}, [&](size_t h) { return ExtentOf(h).end; }));
-      const size_t earliest =
-          std::ranges::min(placed, {}, [&](size_t h) { return ExtentOf(h).begin; });
-      if (earliest != anchors.back()) anchors.push_back(earliest);
+    for (size_t i = 0; i < anchors.size() && anchors.size() < hosts_.size(); ++i) {
+      std::vector<size_t> placed = PlaceAgainst(anchors[i]);
+      if (placed.size() > 1) {
+        std::iter_swap(placed.begin(), std::ranges::max_element(placed, {}, [&](size_t h) { return ExtentOf(h).end; }));
+        std::iter_swap(placed.begin() + 1, std::ranges::min_element(placed.begin() + 1, placed.end(), {}, [&](size_t h) { return ExtentOf(h).begin; }));
+      }
+      anchors.insert(anchors.end(), placed.begin(), placed.end());
     }
   }
 
@@ -74,7 +74,9 @@ class Aligner {
     std::vector<size_t> peers;
     for (const auto& [id, collective] : hosts_[anchor].collectives) {
       std::vector<size_t>& callers = callers_[id];
-      std::erase_if(callers, [&](size_t h) { return placed_[h]; });
+      // Else a job of many groups that never meet would compare each host with each.
+      constexpr size_t kMostFailures = 64;
+      std::erase_if(callers, [&](size_t h) { return placed_[h] || failures_[h] >= kMostFailures; });
       if (std::ranges::includes(peers, callers)) continue;
       std::ranges::set_union(std::exchange(peers, {}), callers, std::back_inserter(peers));
     }
@@ -87,12 +89,14 @@ class Aligner {
       const size_t h = peers[i];
       const std::optional<ClockDifference> found =
           CompareClocks(hosts_[anchor], hosts_[h], clocks_[anchor].shift - OriginOf(h));
+      failures_[h] += !found;
       if (!found) return;
       clocks_[h] = {.shift = clocks_[anchor].shift - found->difference,
                     .root = clocks_[anchor].root,
-                    .against = anchor,
+                    .root_uncertainty = clocks_[anchor].root_uncertainty + found->uncertainty,
+ .against = anchor,
                     .calls = found->calls};
-      uncertainties_[h] = uncertainties_[anchor] + found->uncertainty;
+      
     });
     std::erase_if(peers, [&](size_t h) { return !clocks_[h].against; });
     for (const size_t h : peers) placed_[h] = true;
@@ -101,7 +105,7 @@ class Aligner {
 
   const std::span<const HostSummary> hosts_;
   std::vector<HostClock> clocks_;
-  std::vector<double> uncertainties_;
+  std::vector<size_t> failures_;  // The anchors that it could not be compared with.
   std::vector<bool> placed_;
   std::map<CollectiveId, std::vector<size_t>> callers_;  // Placed hosts are dropped when met.
   int64_t base_ns_ = 0;

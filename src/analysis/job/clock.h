@@ -26,6 +26,7 @@ struct HostClock {
   std::optional<double> uncertainty;
   // Hosts with one root are on one measured clock. A root is placed by its recorded start time.
   size_t root = 0;
+  double root_uncertainty = 0;  // Of the shift, against that root.
   // The host that it was measured against, and on how many calls.
   std::optional<size_t> against;
   size_t calls = 0;
@@ -40,7 +41,7 @@ struct HostClock {
   }
 };
 
-// A collective ends at the same moment on every host, so the median difference between its ends
+// A collective ends at the same moment on all the hosts of its group, so the median difference between its ends
 // is the offset. The reference is the first host that has collectives, else the first.
 std::vector<HostClock> AlignClocks(std::span<const HostSummary> hosts);
 

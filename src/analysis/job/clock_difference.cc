@@ -1,171 +1,77 @@
 #include "analysis/job/clock_difference.h"
-
-#include <algorithm>
-#include <map>
-
+#include "analysis/job/call_pairing.h"
 #include "model/numbers.h"
 
 namespace fleetprof {
 namespace {
 
-constexpr double kClockGrain = 1e6;
+constexpr size_t kFewestForScatter = 5;
 
-using Instances = std::vector<Interval>;
+// What the paired calls of one collective say about two clocks, if the two devices are in one group.
+struct Reading {
+  Pairing pairing;
+  // The usual lengths of the shorter of two paired calls, which is the transfer itself, and of the longer.
+  double transfer;
+  double longer;
+  double spread_of_starts;
+  // No member ends before another has started. The share of the calls that fit that, and the
+  // differences that those allow.
+  double fitting_share;
+  double least;
+  double most;
 
-// Pairs the reference's instance i with the other host's instance i + lag.
-struct Pairing {
-  int64_t lag = 0;
-  size_t pairs = 0;
-  double difference = 0;  // Between their ends, on the traces' own times.
-  double spread = 0;
+  bool IsTight() const { return pairing.spread <= kClockGrain + transfer / 100; }
 };
 
-class Matcher {
- public:
-  Matcher(const Instances& reference, const Instances& other)
-      : reference_(reference), other_(other) {}
-
-  int64_t FewerInstances() const { return std::min(std::ssize(reference_), std::ssize(other_)); }
-
-  // Pairs instances by their step's number and their position in that step.
-  std::optional<Pairing> ByStepNumbers(const Steps& reference_steps,
-                                       const Steps& other_steps) const {
-    const std::map<int64_t, int64_t> first_of_other = FirstInEachStep(other_, other_steps);
-    std::vector<int64_t> lags;
-    for (const auto& [number, first] : FirstInEachStep(reference_, reference_steps)) {
-      if (const auto found = first_of_other.find(number); found != first_of_other.end()) {
-        lags.push_back(found->second - first);
-      }
-    }
-    if (lags.empty()) return std::nullopt;
-    std::ranges::sort(lags);
-    return At(lags[lags.size() / 2]);
+Reading Read(const CallMatcher& matcher, const Pairing& pairing) {
+  const Calls& a = matcher.reference();
+  const Calls& b = matcher.other();
+  const auto sample = [&](const auto& measure) { return matcher.Sample(pairing.lag, measure); };
+  Reading reading{
+      .pairing = pairing,
+      .transfer = Median(sample([&](size_t i, size_t j) { return std::min(a.blocked[i].length(), b.blocked[j].length()); })),
+      .longer = Median(sample([&](size_t i, size_t j) { return std::max(a.blocked[i].length(), b.blocked[j].length()); })),
+      .spread_of_starts = MedianDeviation(sample([&](size_t i, size_t j) { return b.Whole(j).begin - a.Whole(i).begin; })),
+      .fitting_share = 0, .least = -HUGE_VAL, .most = HUGE_VAL};
+  const std::vector<double> least = sample([&](size_t i, size_t j) { return b.Whole(j).begin - a.Whole(i).end; });
+  const std::vector<double> most = sample([&](size_t i, size_t j) { return b.Whole(j).end - a.Whole(i).begin; });
+  for (size_t i = 0; i < least.size(); ++i) {
+    if (least[i] > pairing.difference + kClockGrain || most[i] < pairing.difference - kClockGrain) continue;
+    reading.fitting_share += 1.0 / static_cast<double>(least.size());
+    reading.least = std::max(reading.least, least[i]);
+    reading.most = std::min(reading.most, most[i]);
   }
-
-  // Pairs the instances that end together if the other trace's times are `difference` greater.
-  std::optional<Pairing> ByTime(double difference) const {
-    const double begin =
-        std::max<double>(reference_.front().begin + difference, other_.front().begin);
-    const double end = std::min<double>(reference_.back().end + difference, other_.back().end);
-    if (begin > end) return std::nullopt;
-    const size_t middle = NearestEnd(reference_, (begin + end) / 2 - difference);
-    const size_t partner = NearestEnd(other_, reference_[middle].end + difference);
-    return At(static_cast<int64_t>(partner) - static_cast<int64_t>(middle));
-  }
-
-  // Steps vary in length, and only the true pairing cancels that out. A rival must be steadier by
-  // more than chance allows, or a perfectly regular job would be paired at random.
-  bool IsSteadier(const Pairing& rival, const Pairing& holder, double standard_errors) const {
-    constexpr size_t kFewestPairs = 8;
-    if (rival.pairs < std::max(kFewestPairs, std::min(reference_.size(), other_.size()) / 2)) {
-      return false;
-    }
-    // The logarithm of a ratio of two median deviations has an error of about 1.65 / sqrt(n).
-    const double samples = std::min({rival.pairs, holder.pairs, kMostSamples});
-    const double margin = std::exp(standard_errors * 1.65 / std::sqrt(samples));
-    return (rival.spread + kClockGrain) * margin < holder.spread + kClockGrain;
-  }
-
-  Pairing At(int64_t lag, size_t samples = kMostSamples) const {
-    const std::vector<double> differences =
-        Sample(lag, samples, [&](size_t i) { return other_[i + lag].end - reference_[i].end; });
-    if (differences.empty()) return {.lag = lag};
-    return {lag, static_cast<size_t>(Paired(lag).length()), Median(differences),
-            MedianDeviation(differences)};
-  }
-
-  // The usual length of the shorter of two paired calls, which is the transfer itself.
-  double TransferTime(const Pairing& pairing) const {
-    return Median(Sample(pairing.lag, kMostSamples, [&](size_t i) {
-      return std::min(reference_[i].length(), other_[i + pairing.lag].length());
-    }));
-  }
-
-  // Members of one group share each other's delays. Those of two groups only keep a similar pace.
-  bool ShareAGroup(const Pairing& pairing) const {
-    const double unevenness = MedianDeviation(Sample(pairing.lag, kMostSamples, [&](size_t i) {
-      return reference_[i].end - reference_[i - (i > 0)].end;
-    }));
-    return pairing.spread <= kClockGrain + std::min(unevenness / 3, TransferTime(pairing) / 4);
-  }
-
- private:
-  static constexpr size_t kMostSamples = 256;
-
-  // The indexes of the reference's instances that have a partner.
-  Interval Paired(int64_t lag) const {
-    return {std::max<int64_t>(0, -lag), std::min(std::ssize(reference_), std::ssize(other_) - lag)};
-  }
-
-  template <typename Measure>
-  std::vector<double> Sample(int64_t lag, size_t most, const Measure& measure) const {
-    const Interval paired = Paired(lag);
-    std::vector<double> values(std::clamp<int64_t>(paired.length(), 0, most));
-    for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = static_cast<double>(measure(paired.begin + i * paired.length() / values.size()));
-    }
-    return values;
-  }
-
-  static std::map<int64_t, int64_t> FirstInEachStep(const Instances& instances,
-                                                    const Steps& steps) {
-    std::map<int64_t, int64_t> first;
-    for (size_t i = 0; i < instances.size(); ++i) {
-      if (const auto step = steps.At(instances[i].begin)) {
-        first.try_emplace(steps.list[*step].number, i);
-      }
-    }
-    return first;
-  }
-
-  const Instances& reference_;
-  const Instances& other_;
-};
-
-bool RunsBehindLaunches(const HostSummary& host) {
-  return host.breakdown && host.breakdown->runs_behind_launches;
-}
-
-std::optional<Pairing> BestPairing(const Matcher& matcher, const HostSummary& reference,
-                                   const HostSummary& other, double by_wall_clock) {
-  const bool numbered = reference.steps.numbered && other.steps.numbered;
-  const bool anchored = reference.origin_unix_ns && other.origin_unix_ns;
-  std::optional<Pairing> best;
-  if (numbered) best = matcher.ByStepNumbers(reference.steps, other.steps);
-  if (anchored || !numbered) {
-    // Step numbers mislead when a host launches steps ahead of running them.
-    const bool misleading = RunsBehindLaunches(reference) || RunsBehindLaunches(other);
-    const std::optional<Pairing> by_time = matcher.ByTime(by_wall_clock);
-    if (by_time && (!best || misleading || matcher.IsSteadier(*by_time, *best, 3))) best = by_time;
-  }
-  if (!best || best->pairs == 0) return std::nullopt;
-
-  // With no numbers to go by, a clock that is seconds off puts the true pairing far away.
-  constexpr int64_t kLeastReach = 64;
-  const int64_t reach = numbered ? kLeastReach : std::max(kLeastReach, matcher.FewerInstances());
-  Pairing steadiest = *best;
-  for (int64_t lag = best->lag - reach; lag <= best->lag + reach; ++lag) {
-    // A glance rules out nearly every lag.
-    constexpr size_t kGlance = 15;
-    if (steadiest.spread <= kClockGrain) break;
-    if (matcher.At(lag, kGlance).spread > steadiest.spread) continue;
-    const Pairing rival = matcher.At(lag);
-    if (rival.spread < steadiest.spread && matcher.IsSteadier(rival, *best, 6)) steadiest = rival;
-  }
-  return steadiest;
+  return reading;
 }
 
 // Members of a collective leave it a little apart, and always in much the same order. No number of
-// calls averages that out, so their scatter counts in full.
-ClockDifference DifferenceOf(const Matcher& matcher, const Pairing& pairing, bool ends_together) {
+// calls averages that out, so their scatter counts in full. On CPU that order has no limit but the
+// call's own start.
+ClockDifference DifferenceOf(const Reading& reading, const Collective& collective, bool on_cpu) {
   constexpr double kDeviationToSigma = 1.48;
-  constexpr size_t kFewestForScatter = 5;
-  double uncertainty = kClockGrain + kDeviationToSigma * pairing.spread +
-                       2 * MedianError(pairing.spread, pairing.pairs);
-  if (!ends_together || pairing.pairs < kFewestForScatter) {
-    uncertainty += matcher.TransferTime(pairing);
+  const Pairing& pairing = reading.pairing;
+  double uncertainty = kDeviationToSigma * pairing.spread + 2 * MedianError(pairing.spread, pairing.pairs);
+  if (!collective.IsBarrier() || collective.is_pair || pairing.pairs < kFewestForScatter) uncertainty += reading.transfer;
+  if (on_cpu && reading.fitting_share > 0) {
+    uncertainty = std::max({uncertainty, pairing.difference - reading.least, reading.most - pairing.difference});
   }
-  return {pairing.difference, uncertainty, pairing.pairs};
+  return {pairing.difference, kClockGrain + uncertainty, pairing.pairs};
+}
+
+// Whether the file says that all who call it wait for each other.
+bool JoinsAllCallers(const Collective& collective, const HostSummary& host) {
+  const GroupLayout& layout = collective.groups;
+  const bool spans_hosts = layout.IsOneGroup() && (layout.size == 0 || layout.size > host.unit_names.size());
+  return collective.IsBarrier() && (spans_hosts || layout.reach == GroupLayout::Reach::kAcrossSlices);
+}
+
+// Two groups may keep one pace at a fixed distance, which looks just like a clock's offset. In one
+// group, the members arrive apart and yet leave together.
+bool ShowsOneGroup(const Reading& reading) {
+  const Pairing& pairing = reading.pairing;
+  const bool pulls_together = reading.spread_of_starts > 4 * (pairing.spread + kClockGrain);
+  const bool one_waits = reading.longer > 1.25 * reading.transfer + kClockGrain && reading.IsTight();
+  return pairing.pairs >= kFewestForScatter && (pulls_together || one_waits);
 }
 
 struct Shared {
@@ -173,44 +79,51 @@ struct Shared {
   const Collective* other;
 };
 
-// The most telling first: those that end together, over the whole job, and take the most time.
+// The most telling first: barriers, over the whole job, that take the most time. Collectives with
+// one stated layout tell the same.
 std::vector<Shared> SharedCollectives(const HostSummary& reference, const HostSummary& other) {
-  std::vector<std::pair<std::tuple<bool, bool, double>, Shared>> ranked;
+  constexpr size_t kMost = 8;
+  std::vector<std::pair<std::tuple<bool, bool, bool, double>, Shared>> ranked;
   for (const auto& [id, collective] : reference.collectives) {
     const auto found = other.collectives.find(id);
-    if (found == other.collectives.end()) continue;
+    // The other end of a send has another name, or is another host.
+    if (found == other.collectives.end() || (collective.IsSendOrReceive() && collective.groups.count == 0)) continue;
     double total = 0;
-    for (const Interval& call : collective.by_unit.begin()->second.blocked) {
-      total += static_cast<double>(call.length());
-    }
-    ranked.push_back({{collective.EndsTogether(), collective.groups.count <= 1, total},
-                      {&collective, &found->second}});
+    for (const Interval& call : collective.by_unit.begin()->second.blocked) total += static_cast<double>(call.length());
+    ranked.push_back({{JoinsAllCallers(collective, reference), collective.IsBarrier(), !collective.is_pair, total}, {&collective, &found->second}});
   }
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.first; });
   std::vector<Shared> shared;
   for (const auto& [rank, each] : ranked) {
     const auto splits_alike = [&](const Shared& earlier) {
-      return earlier.reference->groups == each.reference->groups;
+      return earlier.reference->groups.count > 0 && earlier.reference->groups == each.reference->groups;
     };
-    if (std::ranges::none_of(shared, splits_alike)) shared.push_back(each);
+    if (shared.size() < kMost && std::ranges::none_of(shared, splits_alike)) shared.push_back(each);
   }
   return shared;
 }
 
 }  // namespace
 
-std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other,
-                                             double by_wall_clock) {
+std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other, double by_wall_clock) {
+  const bool on_cpu = reference.devices == 0 || other.devices == 0;
+  const bool has_wall_clocks = reference.origin_unix_ns && other.origin_unix_ns;
   std::optional<ClockDifference> best;
-  for (const Shared& shared : SharedCollectives(reference, other)) {
-    const bool has_one_group = shared.reference->groups.count <= 1;
-    for (const auto& [unit, calls] : shared.other->by_unit) {
-      const Matcher matcher(shared.reference->by_unit.begin()->second.blocked, calls.blocked);
-      const std::optional<Pairing> pairing = BestPairing(matcher, reference, other, by_wall_clock);
-      if (!pairing || (!has_one_group && !matcher.ShareAGroup(*pairing))) continue;
-      const ClockDifference found =
-          DifferenceOf(matcher, *pairing, shared.reference->EndsTogether());
-      if (has_one_group && !best) return found;
+  for (const auto [own, others] : SharedCollectives(reference, other)) {
+    for (const auto& [unit, calls] : others->by_unit) {
+      const CallMatcher matcher(own->by_unit.begin()->second, calls);
+      const std::optional<Pairing> pairing = matcher.Best(reference, other, by_wall_clock);
+      if (!pairing) continue;
+      const Reading reading = Read(matcher, *pairing);
+      ClockDifference found = DifferenceOf(reading, *own, on_cpu);
+      if (JoinsAllCallers(*own, reference)) return found;
+      constexpr double kLeastFittingShare = 0.75;
+      if (reading.fitting_share < kLeastFittingShare) continue;
+      // Two witnesses that nearly agree are believed, as far as they differ.
+      const double disagreement = std::abs(found.difference - by_wall_clock);
+      const bool agrees = has_wall_clocks && disagreement <= kClockGrain + reading.transfer / (on_cpu ? 1 : 4);
+      if (agrees) found.uncertainty = std::max(found.uncertainty, disagreement);
+      if (!agrees && !(own->IsBarrier() && ShowsOneGroup(reading))) continue;
       if (!best || found.uncertainty < best->uncertainty) best = found;
     }
   }

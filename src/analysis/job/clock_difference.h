@@ -15,8 +15,9 @@ struct ClockDifference {
   size_t calls;
 };
 
-// `by_wall_clock` is the difference if both wall clocks are right. Nothing if the two hosts were
-// never seen in one collective.
+// `by_wall_clock` is the difference if both wall clocks are right. Nothing unless the two hosts are
+// known to be in one group: the file says so, or their calls show it, or the ends of their calls
+// bear out the wall clocks.
 std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other,
                                              double by_wall_clock);
 

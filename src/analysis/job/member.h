@@ -15,8 +15,11 @@ struct Device {
 // One device's calls of one collective. Times here are picoseconds on the session's clock.
 struct Member {
   Device device;
+  const CollectiveId* id;  // A send and its receive may have different ones.
   const Calls* calls;
   double shift;
+  double uncertainty;  // Of the shift.
+  bool is_cpu;
 
   size_t size() const { return calls->blocked.size(); }
   double Started(size_t call) const {

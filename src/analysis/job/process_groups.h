@@ -19,7 +19,11 @@ struct CollectiveCall {
 
 // The devices that take part in a collective together.
 struct ProcessGroup {
-  const CollectiveId* id;
+  // A file states a group only if that is all who call the collective. Others are told by their
+  // members leaving it together. A device that nothing ties to any other is a group by itself.
+  enum class Source : uint8_t { kStated, kInferred, kUnknown };
+
+  Source source;
   const Collective* collective;  // As its first host has it.
   std::vector<Member> members;   // In order of their devices; there may be only one.
   // Beside the calls of the first member.
@@ -27,13 +31,16 @@ struct ProcessGroup {
 
   double EndOf(size_t matched) const { return members.front().End(matched); }
 
-  // Visits each of the member's calls that belongs to a matched. Calls are paired in sequence for
+  // Visits each of the member's calls that is one of the group's. Calls are paired in sequence for
   // as long as they end together, so one that a host failed to record misleads no other.
   void Pair(const Member& member,
             const std::function<void(size_t call, size_t matched)>& visit) const;
 };
 
-// Every call of every host is in exactly one group. The groups point into `hosts`.
+// "stated", "inferred" or "unknown", as in tables.
+std::string_view NameOf(ProcessGroup::Source source);
+
+// A send and its receive are a group of two. Every call of every host is in exactly one group. The groups point into `hosts`.
 std::vector<ProcessGroup> FindProcessGroups(std::span<const HostSummary> hosts,
                               std::span<const HostClock> clocks);
 

@@ -37,11 +37,11 @@ double Distance(Rhythm a, const Rhythm& b) {
   return a[kProbes / 2];
 }
 
-// Members of one group leave within the time of the transfer, and usually far closer together.
+// Members of one group leave within the time of the transfer. Accelerators do so far closer together.
 double WidestPlausibleDistance(const Member& member) {
   Picos shortest = kMaxPicos;
   for (const Interval& call : member.calls->blocked) shortest = std::min(shortest, call.length());
-  return static_cast<double>(shortest) / 4;
+  return static_cast<double>(shortest) / (member.is_cpu ? 1 : 4);
 }
 
 }  // namespace
@@ -50,23 +50,28 @@ std::vector<std::vector<size_t>> SplitIntoGroups(std::span<const Member> members
                                                  const GroupLayout& layout) {
   std::vector<size_t> left(members.size());
   std::iota(left.begin(), left.end(), 0);
-  if (layout.count <= 1) return {left};
+  if (HoldsAll(layout, members.size())) return {left};
 
   // With hosts missing, the nearest may be strangers.
-  const bool all_present = members.size() >= layout.count * layout.size;
+  const bool all_present = layout.size > 0 && members.size() >= std::max<size_t>(layout.count, 2) * layout.size && members.size() % layout.size == 0;
+  std::vector<double> widest(members.size(), HUGE_VAL);
+  if (!all_present) std::ranges::transform(members, widest.begin(), WidestPlausibleDistance);
   const std::vector<Rhythm> rhythms = RhythmsOf(members);
   std::vector<std::vector<size_t>> groups;
   while (!left.empty()) {
     const size_t first = left.front();
     std::vector<std::pair<double, size_t>> near;
     near.reserve(left.size());
-    for (const size_t m : left) near.emplace_back(Distance(rhythms[first], rhythms[m]), m);
-    const size_t size = std::clamp<size_t>(layout.size, 1, near.size());
+    for (const size_t m : left) {
+      const bool shares_clock = members[m].device.host == members[first].device.host;
+      const double slack = shares_clock ? 0 : members[m].uncertainty + members[first].uncertainty;
+      const double distance = Distance(rhythms[first], rhythms[m]);
+      if (distance <= std::min(widest[first], widest[m]) + slack) near.emplace_back(distance, m);
+    }
+    const size_t size = layout.size == 0 ? near.size() : std::min(layout.size, near.size());
     std::ranges::partial_sort(near, near.begin() + size);
-
-    const double widest = all_present ? HUGE_VAL : WidestPlausibleDistance(members[first]);
     std::vector<size_t>& group = groups.emplace_back();
-    for (size_t i = 0; i < size && near[i].first <= widest; ++i) group.push_back(near[i].second);
+    for (size_t i = 0; i < size; ++i) group.push_back(near[i].second);
     std::ranges::sort(group);
     std::erase_if(left, [&](size_t m) { return std::ranges::binary_search(group, m); });
   }

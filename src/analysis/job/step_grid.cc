@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include "analysis/job/shared_steps.h"
 
 namespace fleetprof {
 namespace {
@@ -18,7 +19,7 @@ int Authority(const HostSummary& host) {
 int64_t NumberShift(const Job& job, size_t h, size_t reference) {
   const HostSummary& host = job.hosts[h];
   const HostSummary& other = job.hosts[reference];
-  if (host.steps.list.empty() || (host.steps.numbered && other.steps.numbered)) return 0;
+  if (host.steps.list.empty() || (host.steps.numbered && other.steps.numbered) || AreApart(host.steps, other.steps)) return 0;
   int64_t shift = 0;
   for (const Step& step : host.steps.list) {
     const Moment moment = job.clocks[h].MomentOf(step.window);
@@ -70,7 +71,7 @@ class StepSums {
                          std::max(sum.step.moment.end, first.moment.end)};
       sum.step.period_ms += ToMs(step.window.length());
       sum.step.counted = sum.step.counted && job.counted[h].Holds(step);
-      sum.step.has_successor = sum.step.has_successor && step.has_successor;
+      sum.step.has_period = sum.step.has_period && step.has_period;
       if (!host.breakdown) continue;
       const Breakdown& times = host.breakdown->steps[i];
       (sum.step.times ? *sum.step.times : sum.step.times.emplace()).Add(times, 1);

@@ -18,7 +18,7 @@ struct JobStep {
   // The part of the exposed collectives that is spent waiting for a later host.
   std::optional<double> waiting_ms;
   bool counted = true;  // Whole, and recorded by every host.
-  bool has_successor = true;
+  bool has_period = true;
 };
 
 // One host's share in a step. There may be millions, hence floats, with NaN for "not measured".

@@ -36,7 +36,7 @@ class Judge {
       : hosts_(hosts), domain_(domain), by_host_(domain.ByHost()), lateness_(domain.devices.size()) {
     Series lengths;
     for (const SyncDomain::SharedStep& step : domain.steps) {
-      lengths.push_back(ToMs(step.moment.end - step.moment.begin));
+      if (step.has_period || lengths.empty()) lengths.push_back(ToMs(step.moment.end - step.moment.begin));
     }
     step_ms_ = Median(lengths);
     mean_step_ms_ = Mean(lengths);

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "present/findings.h"
-#include "present/gaps.h"
+#include <absl/container/flat_hash_map.h>
 
 namespace fleetprof {
 namespace {
@@ -14,27 +13,27 @@ HostRow RowOf(const HostSummary& host, const HostClock& clock, StepRange shared)
   HostRow row{.name = host.name,
               .events = host.events,
               .devices = host.devices,
+ .unused_devices = host.unused_devices,
               .start_unix_ns = host.origin_unix_ns,
               .clock = clock};
-  std::vector<double> lengths;
-  std::vector<double> periods;
+  const StepKind kind = SummariseKind(host.steps, shared);
+  row.steps = kind.count;
+  if (row.steps > 0) row.step_ms = kind.mean_ms;
+  row.period_ms = kind.period_ms;
+  if (!host.breakdown) return row;
+  row.breakdown = {row.steps == 0 ? host.breakdown->capture : Breakdown(), row.steps > 0};
+  if (row.steps == 0) return row;
+  // The parts add up to the period, so a step that has none counts only if no other has.
   Breakdown total;
-  const std::vector<Step>& steps = host.steps.list;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (!shared.Holds(steps[i])) continue;
-    lengths.push_back(ToMs(steps[i].marker_length));
-    if (steps[i].has_successor) periods.push_back(ToMs(steps[i].window.length()));
-    if (host.breakdown) total.Add(host.breakdown->steps[i], 1);
+  double measured = 0;
+  for (size_t i = 0; i < host.steps.list.size(); ++i) {
+    const Step& step = host.steps.list[i];
+    if (!shared.Holds(step) || (row.period_ms && !step.has_period)) continue;
+    total.Add(host.breakdown->steps[i], 1);
+    ++measured;
   }
-  row.steps = lengths.size();
-  if (!lengths.empty()) row.step_ms = Mean(lengths);
-  if (!periods.empty()) row.period_ms = Mean(periods);
-  if (host.breakdown && row.steps == 0) row.breakdown = {host.breakdown->capture, false};
-  if (host.breakdown && row.steps > 0) {
-    row.breakdown = {{}, true};
-    row.breakdown->times.Add(total, 1.0 / row.steps);
-    row.collective_ms = row.breakdown->times.inside_collectives;
-  }
+  row.breakdown->times.Add(total, 1 / measured);
+  row.collective_ms = row.breakdown->times.inside_collectives;
   return row;
 }
 
@@ -79,14 +78,14 @@ std::optional<MeanBreakdown> MeanBreakdownOf(const std::vector<HostRow>& rows) {
 }
 
 std::vector<TopOp> TopOps(std::span<const HostSummary> hosts) {
-  const auto by_id = [](const OpId* a, const OpId* b) { return *a < *b; };
-  std::map<const OpId*, OpTime, decltype(by_id)> ops;
+  using Name = std::pair<std::string_view, std::string_view>;
+  absl::flat_hash_map<Name, size_t> places;
+  std::vector<std::pair<const Op*, OpTime>> ops;
   double total = 0;
   for (const HostSummary& host : hosts) {
-    auto next = ops.begin();  // Both lists are in order, and hosts mostly run the same ops.
-    for (const auto& [id, time] : host.self_times.ops) {
-      if (next == ops.end() || *next->first != id) next = ops.try_emplace(next, &id);
-      OpTime& sum = next++->second;
+    for (const auto& [op, time] : host.self_times.ops) {
+      const auto [place, is_new] = places.try_emplace(Name(op.program, op.name), ops.size());
+      OpTime& sum = is_new ? ops.emplace_back(&op, OpTime()).second : ops[place->second].second;
       sum = {time.activity, sum.count + time.count, sum.self_ms + time.self_ms};
       total += time.self_ms;
     }
@@ -118,7 +117,10 @@ void AddSteps(std::span<const HostSummary> hosts, Summary& summary) {
   for (size_t h = 0; h < hosts.size(); ++h) {
     const Steps& steps = hosts[h].steps;
     if (summary.hosts[h].steps == 0 || steps.inferred != summary.steps_inferred) continue;
-    if (telling.empty()) summary.step_name = steps.name;
+    if (telling.empty()) {
+      summary.step_name = steps.name;
+      for (const Steps& kind : hosts[h].steps.other_kinds) summary.other_kinds.push_back(SummariseKind(kind));
+    }
     telling.push_back(summary.hosts[h]);
     summary.cut_steps =
         std::max<size_t>(summary.cut_steps, std::ranges::count(steps.list, true, &Step::cut));
@@ -152,7 +154,18 @@ void AddLateness(const Job& job, Summary& summary) {
 
 }  // namespace
 
-Summary SummariseSession(const Job& job) {
+StepKind SummariseKind(const Steps& steps, StepRange range) {
+  std::vector<double> lengths;
+  std::vector<double> periods;
+  for (const Step& step : steps.list) {
+    if (!range.Holds(step)) continue;
+    lengths.push_back(ToMs(step.marker_length));
+    if (step.has_period) periods.push_back(ToMs(step.window.length()));
+  }
+  return {steps.name, lengths.size(), lengths.empty() ? 0 : Mean(lengths), periods.empty() ? std::nullopt : std::optional(Mean(periods))};
+}
+
+Summary SummariseJob(const Job& job) {
   Summary summary;
   if (job.hosts.empty()) return summary;
   std::vector<RequestSpans> requests;
@@ -174,8 +187,7 @@ Summary SummariseSession(const Job& job) {
   // A parameter server answers requests too, but for a job that trains.
   if (summary.step_count == 0 || summary.steps_inferred) summary.requests = LatencyOf(requests);
   summary.top_ops = TopOps(job.hosts);
-  summary.findings = RankFindings(summary, job);
-  summary.not_measured = ExplainGaps(summary, job);
+  
   return summary;
 }
 

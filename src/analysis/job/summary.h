@@ -20,6 +20,7 @@ struct HostRow {
   std::string name;
   uint64_t events = 0;
   size_t devices = 0;
+  std::vector<std::string> unused_devices;
   std::optional<int64_t> start_unix_ns;
   HostClock clock;
   size_t steps = 0;
@@ -31,10 +32,20 @@ struct HostRow {
 };
 
 struct TopOp {
-  OpId id;
+  Op id;  // All the ops of one name in programs of one name.
   OpTime time;
   double share;  // Of all ops' self time.
 };
+
+// Times are means over the whole steps.
+struct StepKind {
+  std::string name;
+  size_t count = 0;
+  double mean_ms = 0;
+  std::optional<double> period_ms;
+};
+
+StepKind SummariseKind(const Steps& steps, StepRange range = {});
 
 struct NotMeasured {
   std::string figure;
@@ -65,7 +76,7 @@ struct Summary {
   std::optional<double> step_ms;
   std::optional<double> period_ms;
   std::optional<MeanBreakdown> breakdown;
-
+  std::vector<StepKind> other_kinds;  // As the first host with steps has them.
   std::vector<HostRow> hosts;
   // Whether there was enough to look for stragglers, so that finding none means something.
   bool hosts_judged = false;
@@ -84,7 +95,7 @@ struct Summary {
   std::optional<double> StepLength() const { return period_ms ? period_ms : step_ms; }
 };
 
-// Only the whole steps that all hosts recorded are counted.
-Summary SummariseSession(const Job& job);
+// Only the whole steps that all hosts recorded are counted. It has no findings and no gaps yet.
+Summary SummariseJob(const Job& job);
 
 }  // namespace fleetprof

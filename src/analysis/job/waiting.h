@@ -12,6 +12,7 @@ namespace fleetprof {
 struct SyncDomain {
   struct SharedStep {
     Moment moment;
+    bool has_period;
     // Both lie beside `devices`. The second is the part that is spent waiting for another host.
     std::vector<double> wait_ms;
     std::vector<double> host_wait_ms;

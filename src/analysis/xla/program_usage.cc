@@ -8,8 +8,9 @@
 
 #include "model/numbers.h"
 #include "analysis/host/op_totals.h"
-#include "import/xla/program_runs.h"
 #include "import/xla/program_library.h"
+#include "import/xla/names.h"
+#include "model/tracks.h"
 
 namespace fleetprof {
 namespace {
@@ -33,8 +34,8 @@ class ProgramMeter {
                            .status());
     FP_ASSIGN_OR_RETURN(const HostOps measured, MeasureOps(host_));
     for (size_t i = 0; i < measured.totals.size(); ++i) {
-      const OpKey& key = (*measured.facts)[i].key;
-      if (key.place != OpKey::Place::kDevice) continue;
+      const Op& key = (*measured.facts)[i].key;
+      if (key.place != Op::Place::kDevice) continue;
       if (Program* program = ProgramOf(key.program, key.program_id)) {
         program->ops[key.name].Add({measured.totals[i].count, ToUs(measured.totals[i].self)});
       }
@@ -55,18 +56,15 @@ class ProgramMeter {
   }
 
   // The programs must have been parsed.
-  absl::Status CountRuns() {
-    bool has_gpu = false;
-    for (size_t p = 0; p < host_.trace.planes.size(); ++p) {
-      const Plane::Kind kind = host_.trace.planes[p].kind;
-      if (kind == Plane::Kind::kHost) FP_RETURN_IF_ERROR(CountRunIds(p));
-      if (kind == Plane::Kind::kTpu) CountRecordedRuns(p);
-      has_gpu |= kind == Plane::Kind::kGpu;
+  void CountRuns() {
+    const bool has_gpu = std::ranges::count(host_.trace.planes, Plane::Kind::kGpu, &Plane::kind) > 0;
+    for (const LabelledTrack& labelled : LabelledTracks(host_.model)) {
+      if (labelled.plane->kind == Plane::Kind::kHost) CountRunIds(labelled);
+      if (labelled.plane->kind == Plane::Kind::kTpu && labelled.track->role == TrackRole::kPrograms) CountRecordedRuns(labelled);
     }
     for (auto& [key, program] : programs_) {
       if (has_gpu && !program.runs && program.module != nullptr) InferRuns(program);
     }
-    return absl::OkStatus();
   }
 
   Programs& programs() { return programs_; }
@@ -85,46 +83,25 @@ class ProgramMeter {
     program.runs = program.runs.value_or(0) + runs;
   }
 
-  void CountRecordedRuns(size_t p) {
-    const Plane& plane = host_.trace.planes[p];
-    const Track* track = plane.FindTrack("XLA Modules");
-    if (track == nullptr) return;
-    const Interval window = host_.WindowOf(p);
+  void CountRecordedRuns(const LabelledTrack& runs) {
     std::map<uint32_t, uint64_t> runs_by_type;
-    for (size_t i = 0; i < track->size(); ++i) {
-      if (window.Holds(track->start[i])) ++runs_by_type[track->type[i]];
+    for (size_t i = 0; i < runs.track->size(); ++i) {
+      if (host_.WindowOf(runs.plane_index).Holds(runs.track->start[i])) ++runs_by_type[runs.track->type[i]];
     }
-    for (const auto& [type, runs] : runs_by_type) {
-      const auto [name, id] = SplitModuleName(plane.types[type].long_name);
-      AddRuns(*ProgramOf(name, id), runs);
+    for (const auto& [type, count] : runs_by_type) {
+      const auto [name, id] = SplitModuleName(runs.plane->types[type].long_name);
+      AddRuns(*ProgramOf(name, id), count);
     }
   }
 
   // XLA's CPU ops name the run that they belong to.
-  absl::Status CountRunIds(size_t p) {
-    const Plane& plane = host_.trace.planes[p];
-    constexpr std::string_view kWanted[] = {"run_id"};
-    std::vector<Program*> program_of_type(plane.types.size());
-    absl::flat_hash_set<std::tuple<Program*, int32_t, int64_t>> seen;
-    for (size_t t = 0; t < plane.tracks.size(); ++t) {
-      if (!host_.labels.RunsOps(p, t)) continue;
-      const Track& track = plane.tracks[t];
-      const std::span<const Label> labels = host_.labels.Of(p, t);
-      const Interval window = host_.WindowOf(p);
-      const auto visit = [&](size_t event, std::span<const ArgumentView> found) {
-        const uint32_t index = track.type[event];
-        const std::optional<int64_t> run = found[0].Integer();
-        if (!labels[index].is_op || !run || !window.Holds(track.start[event])) return;
-        const EventType& type = plane.types[index];
-        Program*& program = program_of_type[index];
-        if (program == nullptr) program = ProgramOf(type.hlo_module, type.program_id);
-        if (program != nullptr && seen.emplace(program, type.device_ordinal, *run).second) {
-          AddRuns(*program, 1);
-        }
-      };
-      FP_RETURN_IF_ERROR(host_.trace.VisitEvents(p, t, kWanted, visit));
+  void CountRunIds(const LabelledTrack& thread) {
+    for (const RunPart& part : thread.track->run_parts) {
+      if (!thread.labels[part.type].is_op || !host_.WindowOfWork(thread.plane_index).Holds(part.begin)) continue;
+      const EventType& type = thread.plane->types[part.type];
+      Program* program = ProgramOf(type.program, type.program_id);
+      if (program != nullptr && seen_runs_.emplace(program, type.device_ordinal, part.run_id).second) AddRuns(*program, 1);
     }
-    return absl::OkStatus();
   }
 
   // An op outside any loop or branch runs once a run, but profilers lose some kernels.
@@ -141,6 +118,7 @@ class ProgramMeter {
 
   const HostView& host_;
   Programs programs_;
+  absl::flat_hash_set<std::tuple<Program*, int32_t, uint64_t>> seen_runs_;
   std::map<uint64_t, std::string> stored_names_;
   std::map<std::string, std::optional<uint64_t>> stored_ids_;  // None if several have the name.
 };
@@ -168,7 +146,7 @@ absl::StatusOr<Programs> MapAllPrograms(const HostView& host) {
   ProgramMeter meter(host);
   FP_RETURN_IF_ERROR(meter.Measure());
   FP_RETURN_IF_ERROR(meter.Parse([](const auto&, const auto&) { return true; }));
-  FP_RETURN_IF_ERROR(meter.CountRuns());
+  meter.CountRuns();
   return std::move(meter.programs());
 }
 

@@ -7,8 +7,9 @@
 #include <span>
 #include <string>
 
-#include "present/tables/definition.h"
 #include "import/xla/hlo/module.h"
+#include "analysis/host/host_view.h"
+#include "analysis/job/host_part.h"
 
 namespace fleetprof {
 
@@ -21,7 +22,7 @@ struct ProgramKey {
   auto operator<=>(const ProgramKey&) const = default;
 
   std::string ToString() const;  // "name(id)"
-  Cell IdCell() const { return id ? Cell(std::to_string(*id)) : Cell(); }
+  
   // Whether the text is its name, its id, or both.
   bool IsCalled(std::string_view text) const;
 };

@@ -17,6 +17,9 @@ struct CollectiveOp {
   std::string kind;
   std::optional<uint64_t> bytes;
   GroupLayout groups;
+  // Between slices, a call lasts from its send to the end of its receive. This is neither.
+  bool is_aside = false;
+  bool is_kernel = false;
 };
 
 using CollectiveOps = absl::flat_hash_map<const EventType*, CollectiveOp>;

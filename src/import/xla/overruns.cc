@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kMarkPrefix = "end: ";
 
 // What a type of event is to the search. An op and its mark have the same `name`.
-struct Role {
+struct Part {
   enum Kind : uint8_t { kOther, kOp, kExecutor, kMark, kTaskStart, kTaskStop };
   static constexpr uint32_t kNoName = UINT32_MAX;
 
@@ -23,26 +23,26 @@ struct Role {
   uint32_t name = kNoName;  // Only for ops that compute by themselves.
 };
 
-std::vector<Role> RolesOf(const Plane& plane, std::span<const Label> labels) {
-  std::vector<Role> roles(plane.types.size());
+std::vector<Part> PartsOf(const Plane& plane, std::span<const Label> labels) {
+  std::vector<Part> parts(plane.types.size());
   absl::flat_hash_map<std::string_view, uint32_t> names;
-  for (size_t i = 0; i < roles.size(); ++i) {
+  for (size_t i = 0; i < parts.size(); ++i) {
     const EventType& type = plane.types[i];
-    if (type.name == "ThunkExecutor::Execute") roles[i].kind = Role::kExecutor;
-    if (type.name == "ThreadpoolListener::StartRegion") roles[i].kind = Role::kTaskStart;
-    if (type.name == "ThreadpoolListener::StopRegion") roles[i].kind = Role::kTaskStop;
-    if (type.hlo_op.empty() || !labels[i].is_op) continue;
-    roles[i].kind = Role::kOp;
+    if (type.name == "ThunkExecutor::Execute") parts[i].kind = Part::kExecutor;
+    if (type.name == "ThreadpoolListener::StartRegion") parts[i].kind = Part::kTaskStart;
+    if (type.name == "ThreadpoolListener::StopRegion") parts[i].kind = Part::kTaskStop;
+    if (type.op.empty() || !labels[i].is_op) continue;
+    parts[i].kind = Part::kOp;
     if (labels[i].activity != Activity::kCompute || labels[i].yields) continue;
-    roles[i].name = names.try_emplace(type.name, names.size()).first->second;
+    parts[i].name = names.try_emplace(type.name, names.size()).first->second;
   }
-  for (size_t i = 0; i < roles.size(); ++i) {
+  for (size_t i = 0; i < parts.size(); ++i) {
     const std::string_view name = plane.types[i].name;
     if (!name.starts_with(kMarkPrefix)) continue;
     const auto op = names.find(name.substr(kMarkPrefix.size()));
-    if (op != names.end()) roles[i] = {Role::kMark, op->second};
+    if (op != names.end()) parts[i] = {Part::kMark, op->second};
   }
-  return roles;
+  return parts;
 }
 
 // An op's start, or the time when one was done.
@@ -60,13 +60,13 @@ struct Occurrence {
 // was done when the first of those began: the first op or executor of the pool's current task.
 class PoolTask {
  public:
-  void See(Role role, Picos start) {
-    if (role.kind == Role::kTaskStart || role.kind == Role::kTaskStop) {
-      is_running_ = role.kind == Role::kTaskStart;
+  void See(Part part, Picos start) {
+    if (part.kind == Part::kTaskStart || part.kind == Part::kTaskStop) {
+      is_running_ = part.kind == Part::kTaskStart;
       first_run_ = kMaxPicos;
     } else if (is_running_) {
       first_run_ = std::min(first_run_, start);
-      if (role.name != Role::kNoName) last_run_[role.name] = start;
+      if (part.name != Part::kNoName) last_run_[part.name] = start;
     }
   }
 
@@ -86,52 +86,52 @@ class PoolTask {
 
 // The marks that are neither inside their op nor right after it.
 std::vector<Occurrence> LateMarks(const Track& track, TrackStretch stretch,
-                                  const std::vector<Role>& roles) {
+                                  const std::vector<Part>& parts) {
   std::vector<Occurrence> late;
   std::vector<size_t> open;
   PoolTask task;
   constexpr size_t kNone = SIZE_MAX;
   for (size_t i = stretch.begin; i < stretch.end; ++i) {
-    const Role role = roles[track.type[i]];
-    if (role.kind == Role::kOther) continue;
-    if (role.kind != Role::kMark) task.See(role, track.start[i]);
-    if (role.kind == Role::kTaskStart || role.kind == Role::kTaskStop) continue;
+    const Part part = parts[track.type[i]];
+    if (part.kind == Part::kOther) continue;
+    if (part.kind != Part::kMark) task.See(part, track.start[i]);
+    if (part.kind == Part::kTaskStart || part.kind == Part::kTaskStop) continue;
     size_t previous = kNone;  // The outermost op or executor that has just ended.
     for (; !open.empty() && track.end(open.back()) <= track.start[i]; open.pop_back()) {
       previous = open.back();
     }
-    if (role.kind != Role::kMark) {
+    if (part.kind != Part::kMark) {
       open.push_back(i);
       continue;
     }
-    const auto is_its_op = [&](size_t event) { return roles[track.type[event]].name == role.name; };
+    const auto is_its_op = [&](size_t event) { return parts[track.type[event]].name == part.name; };
     if (previous != kNone && is_its_op(previous)) continue;
     if (!open.empty() && is_its_op(open.back())) continue;
     const bool ran_others =
-        previous != kNone && roles[track.type[previous]].kind == Role::kExecutor;
+        previous != kNone && parts[track.type[previous]].kind == Part::kExecutor;
     const Picos at_latest = track.start[ran_others ? previous : i];
-    late.push_back({task.DoneAt(role.name).value_or(at_latest), true, role.name});
+    late.push_back({task.DoneAt(part.name).value_or(at_latest), true, part.name});
   }
   return late;
 }
 
 // Neither a pool's task nor an op and the mark after it are cut apart.
-std::vector<TrackStretch> WholeTasks(const Track& track, const std::vector<Role>& roles) {
-  const auto starts_task = [&](uint32_t type) { return roles[type].kind == Role::kTaskStart; };
+std::vector<TrackStretch> WholeTasks(const Track& track, const std::vector<Part>& parts) {
+  const auto starts_task = [&](uint32_t type) { return parts[type].kind == Part::kTaskStart; };
   const bool in_pool = std::ranges::any_of(track.type, starts_task);
   return StretchesOf(track, StretchLength(0), [&](size_t event) {
-    const Role::Kind kind = roles[track.type[event]].kind;
-    return in_pool ? kind == Role::kTaskStart : kind == Role::kOp || kind == Role::kExecutor;
+    const Part::Kind kind = parts[track.type[event]].kind;
+    return in_pool ? kind == Part::kTaskStart : kind == Part::kOp || kind == Part::kExecutor;
   });
 }
 
 // The late marks, and the ops of their names, in order.
-std::vector<Occurrence> OccurrencesOf(const Plane& plane, const std::vector<Role>& roles) {
+std::vector<Occurrence> OccurrencesOf(const Plane& plane, const std::vector<Part>& parts) {
   std::vector<Occurrence> all;
   std::mutex mutex;
   const auto gather = [&](const auto& find) {
     ParallelFor(plane.tracks.size(), [&](size_t t) {
-      const std::vector<TrackStretch> stretches = WholeTasks(plane.tracks[t], roles);
+      const std::vector<TrackStretch> stretches = WholeTasks(plane.tracks[t], parts);
       ParallelFor(stretches.size(), [&](size_t i) {
         const std::vector<Occurrence> found = find(t, stretches[i]);
         const std::lock_guard lock(mutex);
@@ -140,18 +140,18 @@ std::vector<Occurrence> OccurrencesOf(const Plane& plane, const std::vector<Role
     });
   };
   gather(
-      [&](size_t t, TrackStretch stretch) { return LateMarks(plane.tracks[t], stretch, roles); });
+      [&](size_t t, TrackStretch stretch) { return LateMarks(plane.tracks[t], stretch, parts); });
   if (all.empty()) return all;
 
-  std::vector<char> ends_late(roles.size());
+  std::vector<char> ends_late(parts.size());
   for (const Occurrence& mark : all) ends_late[mark.name] = 1;
   gather([&](size_t t, TrackStretch stretch) {
     const Track& track = plane.tracks[t];
     std::vector<Occurrence> ops;
     for (size_t i = stretch.begin; i < stretch.end; ++i) {
-      const Role role = roles[track.type[i]];
-      if (role.kind == Role::kOp && role.name != Role::kNoName && ends_late[role.name] != 0) {
-        ops.push_back({track.start[i], false, role.name, t, i});
+      const Part part = parts[track.type[i]];
+      if (part.kind == Part::kOp && part.name != Part::kNoName && ends_late[part.name] != 0) {
+        ops.push_back({track.start[i], false, part.name, t, i});
       }
     }
     return ops;
@@ -160,15 +160,14 @@ std::vector<Occurrence> OccurrencesOf(const Plane& plane, const std::vector<Role
   return all;
 }
 
-void AddOverruns(const Trace& trace, size_t p, const Labels& labels, std::vector<Overrun>& found) {
-  const Plane& plane = trace.planes[p];
-  const std::vector<Role> roles = RolesOf(plane, labels.Of(p, 0));
-  if (std::ranges::count(roles, Role::kMark, &Role::kind) == 0) return;
+void AddOverruns(Plane& plane, std::span<const Label> labels) {
+  const std::vector<Part> parts = PartsOf(plane, labels);
+  if (std::ranges::count(parts, Part::kMark, &Part::kind) == 0) return;
   const auto device_of = [&](const Occurrence& op) {
     return plane.types[plane.tracks[op.track].type[op.event]].device_ordinal;
   };
   std::map<uint32_t, std::vector<Occurrence>> running;  // By name; at most one a device.
-  for (const Occurrence& each : OccurrencesOf(plane, roles)) {
+  for (const Occurrence& each : OccurrencesOf(plane, parts)) {
     std::vector<Occurrence>& ops = running[each.name];
     if (!each.is_mark) {
       std::erase_if(ops, [&](const Occurrence& op) { return device_of(op) == device_of(each); });
@@ -177,22 +176,19 @@ void AddOverruns(const Trace& trace, size_t p, const Labels& labels, std::vector
       const Occurrence op = ops.front();
       ops.erase(ops.begin());
       const Picos returned = plane.tracks[op.track].end(op.event);
-      if (each.time > returned) found.push_back({p, op.track, op.event, {returned, each.time}});
+      if (each.time > returned) plane.tracks[op.track].overruns.push_back({static_cast<uint32_t>(op.event), each.time - returned});
     }
   }
+  for (Track& track : plane.tracks) std::ranges::sort(track.overruns, {}, &Overrun::event);
 }
 
 }  // namespace
 
-std::vector<Overrun> FindOverruns(const Trace& trace, const Labels& labels) {
-  std::vector<Overrun> found;
-  for (size_t p = 0; p < trace.planes.size(); ++p) {
-    const Plane& plane = trace.planes[p];
-    if (plane.kind == Plane::Kind::kHost && !plane.tracks.empty())
-      AddOverruns(trace, p, labels, found);
+void AddOverruns(HostModel& model) {
+  for (size_t p = 0; p < model.labels.size(); ++p) {
+    Plane& plane = model.trace.planes[p];
+    if (plane.kind == Plane::Kind::kHost && !plane.tracks.empty()) AddOverruns(plane, model.labels[p].usual);
   }
-  std::ranges::stable_sort(found, {}, [](const Overrun& each) { return each.span.begin; });
-  return found;
 }
 
 }  // namespace fleetprof

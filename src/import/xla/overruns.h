@@ -5,20 +5,12 @@
 #include <vector>
 
 #include "model/intervals.h"
-#include "model/labels.h"
+#include "model/host_model.h"
 
 namespace fleetprof {
 
-// An op's work after the end of its event.
-struct Overrun {
-  size_t plane;
-  size_t track;
-  size_t event;
-  Interval span;
-};
-
-// In order of their starts. It reads nothing from the file, so where several devices run one op at
-// once, the first to start is taken to be the first to finish.
-std::vector<Overrun> FindOverruns(const Trace& trace, const Labels& labels);
+// Fills in the tracks' `overruns`. It reads nothing from the file, so where several devices run one
+// op at once, the first to start is taken to be the first to finish.
+void AddOverruns(HostModel& model);
 
 }  // namespace fleetprof

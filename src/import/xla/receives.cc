@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "import/xla/host_labels.h"
 
 namespace fleetprof {
 namespace {
@@ -37,7 +38,8 @@ absl::Status AddEnds(const Trace& trace, size_t plane, size_t track_index,
 
 }  // namespace
 
-absl::StatusOr<std::vector<Receive>> FindReceives(const Trace& trace) {
+absl::StatusOr<std::vector<Receive>> FindReceives(const HostModel& model) {
+  const Trace& trace = model.trace;
   absl::flat_hash_map<int64_t, Ends> by_context;
   for (size_t p = 0; p < trace.planes.size(); ++p) {
     const Plane& plane = trace.planes[p];
@@ -52,9 +54,11 @@ absl::StatusOr<std::vector<Receive>> FindReceives(const Trace& trace) {
     }
   }
   std::vector<Receive> receives;
+  if (by_context.empty()) return receives;
+  const HostSetting setting = SettingOf(model);
   for (auto& [context, ends] : by_context) {
     if (!ends.begin || !ends.end || *ends.end < *ends.begin) continue;
-    receives.push_back({std::move(ends.name), {*ends.begin, *ends.end}});
+    receives.push_back({ends.name + ":_Recv", ActivityOfRendezvous(ends.name, setting), {*ends.begin, *ends.end}});
   }
   std::ranges::sort(receives, {}, [](const Receive& receive) {
     return std::tie(receive.span.begin, receive.span.end, receive.name);

@@ -20,8 +20,10 @@ struct Event {
 // Whether a stat in this role means nothing without a whole number.
 bool HoldsNumber(Role role) {
   return role == Role::kProgramId || role == Role::kDeviceOrdinal || role == Role::kCorrelationId ||
-         role == Role::kDeviceDuration || role == Role::kRequest;
+         role == Role::kRequest || role == Role::kIsFunction || role >= Role::kDeviceDuration;
 }
+
+bool IsScope(Role role) { return role == Role::kScope || role == Role::kOuterScope; }
 
 // Whatever does not come in the usual order goes through protozero.
 class ChunkDecoder {
@@ -73,6 +75,7 @@ class ChunkDecoder {
     if (TakeKey(bytes, kEventDurationPs)) event.duration = static_cast<Picos>(TakeVarint(bytes));
     while (TakeKey(bytes, kEventStat)) ReadStat(TakePayload(bytes), event.key);
     if (!bytes.empty()) ParseInAnyOrder(bytes, event);
+    if (!scope_.empty()) TakeScope(event.key);
     return event;
   }
 
@@ -102,8 +105,11 @@ class ChunkDecoder {
   }
 
   [[gnu::always_inline]] void TakeNumber(Role role, uint64_t value, TypeKey& key) {
-    if (role == Role::kDeviceDuration) {
-      device_duration_ = static_cast<Picos>(value);
+    if (role >= Role::kDeviceDuration) {
+      if (role == Role::kRunId) run_id_ = value;
+      if (role == Role::kDeviceDuration) device_duration_ = static_cast<Picos>(value);
+      if (role == Role::kRangeId) range_id_ = value;
+      if (role == Role::kGraphId) in_graph_ = value > 0;
       return;
     }
     if (role == Role::kCorrelationId) correlation_id_ = value;
@@ -117,6 +123,7 @@ class ChunkDecoder {
       has_stat_[id] = 1;
       const Role role = types_.RoleOf(id);
       if (role == Role::kNone) return;
+      if (IsScope(role)) return SeeScope(role, bytes);
       const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
       if (role != Role::kStepNumber &&
           (is_text ? TakeKey(rest, kStatReference)
@@ -132,6 +139,7 @@ class ChunkDecoder {
     has_stat_[stat.id] = 1;
     const Role role = types_.RoleOf(stat.id);
     if (role == Role::kNone) return;
+    if (IsScope(role)) return SeeScope(role, bytes);
     if (role == Role::kStepNumber) step_number_ = stat.View(types_.stat_names()).Integer();
     if (HoldsNumber(role)) {
       const std::optional<int64_t> number = stat.View(types_.stat_names()).Integer();
@@ -139,10 +147,26 @@ class ChunkDecoder {
       return;
     }
     const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
-    if (!is_text || stat.value_field == kStatReference) return TakeNumber(role, stat.bits, key);
+    if (!is_text) return TakeNumber(role, stat.bits, key);
+    TakeText(role, stat, key);
+  }
+
+  void TakeText(Role role, const Stat& stat, TypeKey& key) {
+    if (stat.value_field == kStatReference) return key.Set(role, stat.bits, false);
     const auto [entry, is_new] = text_ids_.try_emplace(stat.bytes);
     if (is_new) entry->second = types_.InternText(stat.bytes);
     key.Set(role, entry->second, true);
+  }
+
+  // Old GPU profilers give only the outermost annotation.
+  void SeeScope(Role role, std::string_view stat) {
+    if (role == Role::kScope || scope_.empty()) scope_ = stat;
+  }
+
+  // Within a program the annotations name only that program, so they are not even parsed.
+  [[gnu::noinline]] void TakeScope(TypeKey& key) {
+    const std::string_view stat = std::exchange(scope_, {});
+    if (!key.Has(Role::kHloOp)) TakeText(Role::kScope, ParseStat(stat), key);
   }
 
   Picos Clamp(Picos value, Picos low) {
@@ -152,13 +176,16 @@ class ChunkDecoder {
     return std::clamp(value, low, kMaxPicos);
   }
 
-  // The two durations always differ by some rounding.
-  void Retime(size_t row, Picos duration) {
-    constexpr Picos kNanosecond = 1000;
-    const Picos own = std::min(std::exchange(device_duration_, -1), kMaxPicos);
-    if (std::abs(own - duration) > std::max(kNanosecond, duration / 10'000)) {
-      result_.retimed.push_back({static_cast<uint32_t>(row), own});
+  [[gnu::always_inline]] void AddToRun(const RunPart& op, const TypeKey& key) {
+    const std::pair program(key.program_id, key.device_ordinal);
+    std::vector<RunPart>& parts = result_.run_parts;
+    if (std::exchange(run_program_, program) != program || parts.empty() || parts.back().run_id != op.run_id) {
+      return parts.push_back(op);
     }
+    RunPart& part = parts.back();
+    ++part.events;
+    part.begin = std::min(part.begin, op.begin);
+    part.end = std::max(part.end, op.end);
   }
 
   [[gnu::always_inline]] void Store(const Event& event, size_t row) {
@@ -170,12 +197,22 @@ class ChunkDecoder {
     track.duration[row] = duration;
     track.type[row] = type;
     if (!track.correlation_id.empty()) track.correlation_id[row] = correlation_id_;
-    if (device_duration_ >= 0) Retime(row, duration);
+    if (!track.own_duration.empty()) {
+      const Picos own = std::exchange(device_duration_, -1);
+      track.own_duration[row] = own >= 0 && own <= kMaxPicos ? own : duration;
+    }
+    if (!track.range_id.empty()) {
+      // A graph replays the numbers of the run that recorded it.
+      const uint32_t range = std::exchange(range_id_, 0);
+      track.range_id[row] = std::exchange(in_graph_, false) ? 0 : range;
+    }
+    const std::optional<uint64_t> run = std::exchange(run_id_, std::nullopt);
     if (event.occurrences != 0) {
       result_.aggregated.push_back({type, event.occurrences, duration});
       result_.aggregated_rows.push_back(row);
       return;
     }
+    if (run && event.key.Has(Role::kHloOp)) AddToRun({*run, type, 1, start, start + duration}, event.key);
     if (event.key.Has(Role::kStepNumber) || event.key.Has(Role::kStepName)) {
       result_.step_markers.push_back(
           {start, duration, type, event.key.Has(Role::kStepNumber) ? step_number_ : std::nullopt});
@@ -191,7 +228,13 @@ class ChunkDecoder {
   // Of the last events that had them.
   std::optional<int64_t> step_number_;
   uint32_t correlation_id_ = 0;
-  Picos device_duration_ = -1;  // Of the event being read, if it has one.
+  std::pair<uint64_t, int32_t> run_program_;  // And its device.
+  // Of the event being read, if it has them.
+  Picos device_duration_ = -1;
+  std::optional<uint64_t> run_id_;
+  uint32_t range_id_ = 0;
+  bool in_graph_ = false;
+  std::string_view scope_;
   // Not bytes: after a store through a character type, the compiler reloads all that it holds.
   IdMap<uint16_t> has_stat_;
   const char* chunk_end_ = nullptr;

@@ -19,7 +19,7 @@ struct ChunkTask {
 // What a chunk holds besides its rows.
 struct ChunkResult {
   std::vector<StepMarker> step_markers;
-  std::vector<Retimed> retimed;
+  std::vector<RunPart> run_parts;
   std::vector<AggregatedEvent> aggregated;
   std::vector<uint32_t> aggregated_rows;  // They hold nothing, and must be removed.
   std::vector<uint64_t> stat_ids;         // Of all the stats that its events have.

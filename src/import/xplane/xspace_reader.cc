@@ -6,7 +6,6 @@
 #include <map>
 #include <numeric>
 
-#include "base/expansion.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "import/xplane/diagnosis.h"
@@ -19,6 +18,18 @@
 namespace fleetprof {
 namespace xspace {
 namespace {
+
+bool IsNumbered(std::string_view name, std::string_view prefix) {
+  return name.starts_with(prefix) && name.size() > prefix.size() &&
+         name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
+}
+
+Plane::Kind KindOfPlane(std::string_view name) {
+  if (name.starts_with("/host:")) return Plane::Kind::kHost;
+  if (IsNumbered(name, "/device:TPU:")) return Plane::Kind::kTpu;
+  if (name.starts_with("/device:GPU:")) return Plane::Kind::kGpu;
+  return Plane::Kind::kOther;
+}
 
 // The recorded start of the capture, else the earliest line that has Unix time.
 std::optional<int64_t> FindOrigin(const Layout& layout) {
@@ -54,6 +65,8 @@ void Reorder(Track& track, const std::vector<uint32_t>& dropped) {
   track.duration = Gather(track.duration, rows);
   track.type = Gather(track.type, rows);
   if (!track.correlation_id.empty()) track.correlation_id = Gather(track.correlation_id, rows);
+  if (!track.own_duration.empty()) track.own_duration = Gather(track.own_duration, rows);
+  if (!track.range_id.empty()) track.range_id = Gather(track.range_id, rows);
   track.stored_index = std::move(rows);
 }
 
@@ -131,7 +144,10 @@ class TraceBuilder {
     track.start = Column<Picos>(events);
     track.duration = Column<Picos>(events);
     track.type = Column<uint32_t>(events);
-    if (types_.back().HasCorrelationIds()) track.correlation_id = Column<uint32_t>(events);
+    const TypeTable& types = types_.back();
+    if (types.MayHave(Role::kCorrelationId)) track.correlation_id = Column<uint32_t>(events);
+    if (types.MayHave(Role::kDeviceDuration)) track.own_duration = Column<Picos>(events);
+    if (types.MayHave(Role::kRangeId)) track.range_id = Column<uint32_t>(events);
     if (events > 0) tasks_by_track_.push_back({first_task, tasks_.size(), &source});
     return absl::OkStatus();
   }
@@ -156,7 +172,7 @@ class TraceBuilder {
       const size_t row = tasks_[i].first_event;
       sorted = sorted && results_[i].sorted && (row == 0 || !Precedes(track, row, row - 1));
       append(track.step_markers, results_[i].step_markers);
-      append(track.retimed, results_[i].retimed);
+      append(track.run_parts, results_[i].run_parts);
       append(track.aggregated, results_[i].aggregated);
       append(dropped, results_[i].aggregated_rows);
       range.source->stat_ids.insert(results_[i].stat_ids.begin(), results_[i].stat_ids.end());
@@ -211,18 +227,6 @@ class TraceBuilder {
   uint64_t clamped_times_ = 0;
 };
 
-// Types share their text, but analyses and tables copy it for each of them.
-absl::Status CheckTextOfTypes(const Trace& trace, uint64_t limit) {
-  uint64_t bytes = 0;
-  for (const Plane& plane : trace.planes) {
-    for (const EventType& type : plane.types) {
-      bytes += std::max(type.name.size(), type.long_name.size()) + type.hlo_op.size() +
-               type.hlo_module.size() + type.hlo_category.size();
-    }
-  }
-  return bytes <= limit ? absl::OkStatus() : TooRepetitive(limit);
-}
-
 absl::StatusOr<Trace> Decode(const std::shared_ptr<const FileReader>& file, Layout layout) {
   const auto is_real = [](const PlaneLayout& p) { return !p.name.empty() || !p.lines.empty(); };
   if (std::ranges::none_of(layout.planes, is_real) && layout.errors.empty() &&
@@ -231,7 +235,7 @@ absl::StatusOr<Trace> Decode(const std::shared_ptr<const FileReader>& file, Layo
   }
   FP_ASSIGN_OR_RETURN(Trace trace, TraceBuilder(file, std::move(layout)).Build());
   FP_RETURN_IF_ERROR(file->CheckUnchanged());
-  FP_RETURN_IF_ERROR(CheckTextOfTypes(trace, ExpansionLimit(file->size())));
+  
   return trace;
 }
 

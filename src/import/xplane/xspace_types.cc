@@ -22,6 +22,12 @@ Role RoleOfName(std::string_view name) {
   if (name == "device_duration_ps") return Role::kDeviceDuration;
   if (name == "_ipl_stage_name") return Role::kInputStage;
   if (name == "_r") return Role::kRequest;
+  if (name == "is_func") return Role::kIsFunction;
+  if (name == "tf_op" || name == "eager_op") return Role::kScope;
+  if (name == "level 0") return Role::kOuterScope;
+  if (name == "run_id") return Role::kRunId;
+  if (name == "scope_range_id") return Role::kRangeId;
+  if (name == "cuda_graph_id") return Role::kGraphId;
   return Role::kNone;
 }
 
@@ -45,7 +51,7 @@ TypeTable::TypeTable(const PlaneLayout& layout, Plane& plane)
     const Role role = RoleOfName(name);
     if (role == Role::kNone) continue;
     roles_[id] = static_cast<uint8_t>(role);
-    has_correlation_ids_ |= role == Role::kCorrelationId;
+    known_roles_.set(static_cast<size_t>(role));
   }
 }
 
@@ -86,13 +92,15 @@ uint32_t TypeTable::Refine(const TypeKey& key) {
   const uint32_t plain = entries_.Get(key.metadata_id);
   EventType type = plain == 0 ? EventType() : plane_.types[plain - 1];
   type.stored_id = key.metadata_id;
-  if (key.Has(Role::kHloOp)) type.hlo_op = TextOf(key, Role::kHloOp, key.hlo_op);
-  if (key.Has(Role::kHloModule)) type.hlo_module = TextOf(key, Role::kHloModule, key.hlo_module);
+  if (key.Has(Role::kHloOp)) type.op = TextOf(key, Role::kHloOp, key.op);
+  if (key.Has(Role::kHloModule)) type.program = TextOf(key, Role::kHloModule, key.program);
+  if (key.Has(Role::kScope)) type.scope = TextOf(key, Role::kScope, key.op);
   if (key.Has(Role::kProgramId)) type.program_id = key.program_id;
   type.device_ordinal = key.device_ordinal;
   type.marks_step = key.Has(Role::kStepNumber) || key.Has(Role::kStepName);
   type.marks_request = key.Has(Role::kRequest);
   type.has_correlation_id = key.Has(Role::kCorrelationId);
+  type.is_eager_call = key.Has(Role::kIsFunction);
   type.is_input_stage |= key.Has(Role::kInputStage);
   plane_.types.push_back(type);
 
@@ -118,13 +126,13 @@ EventType TypeTable::TypeFromMetadata(const Metadata& metadata) {
     switch (RoleOf(stat.id)) {
       case Role::kHloOp:
         // Nearly every type has an op of its own, which is not worth looking up.
-        type.hlo_op = stat.value_field == kStatText ? Copy(stat.bytes) : TextOf(stat);
+        type.op = stat.value_field == kStatText ? Copy(stat.bytes) : TextOf(stat);
         break;
       case Role::kHloModule:
-        type.hlo_module = TextOf(stat);
+        type.program = TextOf(stat);
         break;
       case Role::kHloCategory:
-        type.hlo_category = TextOf(stat);
+        type.category = TextOf(stat);
         break;
       case Role::kProgramId:
         type.program_id = stat.View(stat_names()).Integer();
@@ -156,19 +164,8 @@ std::string_view TypeTable::ReferredText(uint64_t id) {
   return known->second;
 }
 
-// The plane's strings are blocks that never outgrow their room, so views into them stay valid.
 std::string_view TypeTable::Copy(std::string_view text) {
-  constexpr size_t kLargestBlock = 256 << 10;
-  const std::string repaired = IsPlainAscii(text) ? "" : ToValidUtf8(text);
-  if (!repaired.empty()) text = repaired;
-  std::deque<std::string>& blocks = *plane_.text;
-  if (blocks.empty() || blocks.back().capacity() - blocks.back().size() < text.size()) {
-    const size_t room =
-        blocks.empty() ? 1024 : std::min(2 * blocks.back().capacity(), kLargestBlock);
-    blocks.emplace_back().reserve(std::max(room, text.size()));
-  }
-  std::string& block = blocks.back().append(text);
-  return std::string_view(block).substr(block.size() - text.size());
+  return IsPlainAscii(text) ? plane_.Keep(text) : plane_.Keep(ToValidUtf8(text));
 }
 
 // The index of `text` in `kept_`, which gains it if it is new.

@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <atomic>
+#include <bitset>
 #include <deque>
 #include <mutex>
 #include <vector>
@@ -25,16 +26,24 @@ enum class Role : uint8_t {
   kStepName,
   kCorrelationId,
   kInputStage,
-  kDeviceDuration,
   kRequest,
+  kIsFunction,
+  kScope,
+  // These do not tell types apart.
+  kOuterScope,
+  kDeviceDuration,
+  kRunId,
+  kRangeId,
+  kGraphId,
 };
 
 // What tells one type of event from another. It holds no text, so it is cheap to compare.
 struct TypeKey {
   uint64_t metadata_id = 0;
   uint64_t program_id = 0;
-  uint64_t hlo_op = 0;  // A reference into the stat names, unless `inline_text` has the role.
-  uint64_t hlo_module = 0;
+  // Or else the scope. It refers to the stat names, unless `inline_text` has the role.
+  uint64_t op = 0;
+  uint64_t program = 0;
   int32_t device_ordinal = 0;
   uint16_t roles = 0;  // One bit for each role that the event has a stat for.
   uint16_t inline_text = 0;
@@ -43,8 +52,9 @@ struct TypeKey {
   bool Has(Role role) const { return (roles & Bit(role)) != 0; }
   void Set(Role role, uint64_t value, bool is_inline_text) {
     if (role == Role::kRequest && value != UINT64_MAX) return;  // Only a root of level -1 is one.
-    if (role == Role::kHloOp) hlo_op = value;
-    if (role == Role::kHloModule) hlo_module = value;
+    if (role == Role::kIsFunction && value != 0) return;  // Only an eager call is told apart.
+    if (role == Role::kHloOp || role == Role::kScope) op = value;
+    if (role == Role::kHloModule) program = value;
     if (role == Role::kProgramId) program_id = value;
     if (role == Role::kDeviceOrdinal) device_ordinal = static_cast<int32_t>(value);
     roles |= Bit(role);
@@ -54,7 +64,7 @@ struct TypeKey {
 
   template <typename H>
   friend H AbslHashValue(H hash, const TypeKey& key) {
-    return H::combine(std::move(hash), key.metadata_id, key.program_id, key.hlo_op, key.hlo_module,
+    return H::combine(std::move(hash), key.metadata_id, key.program_id, key.op, key.program,
                       key.device_ordinal, key.roles);
   }
 };
@@ -70,7 +80,7 @@ class TypeTable {
 
   Role RoleOf(uint64_t stat_id) const { return static_cast<Role>(roles_.Get(stat_id)); }
 
-  bool HasCorrelationIds() const { return has_correlation_ids_; }
+  bool MayHave(Role role) const { return known_roles_[static_cast<size_t>(role)]; }
   const StatNames& stat_names() const { return layout_.stat_names; }
 
   // It takes a lock only for a type that is new, or one of very many.
@@ -99,7 +109,7 @@ class TypeTable {
   static constexpr size_t kProbes = 4;
 
   size_t HomeOf(const TypeKey& key) const {
-    const uint64_t sum = key.metadata_id + (key.hlo_op << 20) + (key.program_id << 40) +
+    const uint64_t sum = key.metadata_id + (key.op << 20) + (key.program_id << 40) +
                          (uint64_t{key.roles} << 48) + (uint64_t(key.device_ordinal) << 32);
     return sum * 0x9e3779b97f4a7c15 >> (64 - shortcut_bits_);
   }
@@ -114,7 +124,7 @@ class TypeTable {
 
   const PlaneLayout& layout_;
   IdMap<uint8_t> roles_;
-  bool has_correlation_ids_ = false;
+  std::bitset<32> known_roles_;
   IdMap<uint32_t> entries_;  // Each entry's index is that of its plain type too.
   // A fixed table in front of `refined_types_`. Slots are set once, and read without the lock.
   const int shortcut_bits_;

@@ -3,6 +3,7 @@
 
 #include "analysis/host/breakdown.h"
 #include "table/table.h"
+#include "model/numbers.h"
 
 namespace fleetprof {
 
@@ -13,6 +14,8 @@ inline std::vector<TableColumn> WithBreakdownColumns(std::vector<TableColumn> co
   }
   return columns;
 }
+
+inline Cell PeriodCell(const Step& step) { return step.has_period ? Cell(ToMs(step.window.length())) : Cell(); }
 
 // `times` is null where there are no ops.
 inline std::vector<Cell> WithBreakdown(std::vector<Cell> row, const Breakdown* times) {

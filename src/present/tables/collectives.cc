@@ -13,18 +13,15 @@ namespace {
 
 // What only the trace can tell.
 struct Overlaps {
-  std::vector<Interval> windows;  // By unit.
+  std::vector<Windows> windows;  // By unit.
   std::map<CollectiveId, double> hidden;
 };
 
 absl::StatusOr<Overlaps> MapCollectives(const HostView& host) {
   Overlaps overlaps;
   if (host.summary.collectives.empty()) return overlaps;
-  for (size_t unit = 0; unit < host.labels.unit_count(); ++unit) {
-    overlaps.windows.push_back(
-        host.WindowOf(&host.labels.PlaneOfUnit(unit) - host.trace.planes.data()));
-  }
-  const BusyTime busy(host.trace, host.labels);
+  for (const auto& unit : host.model.units) overlaps.windows.push_back(host.WindowOfWork(unit.plane));
+  const BusyTime busy(host.model);
   for (const auto& [id, collective] : host.summary.collectives) {
     double& hidden = overlaps.hidden[id];
     for (const auto& [unit, calls] : collective.by_unit) {
@@ -41,6 +38,7 @@ absl::StatusOr<Overlaps> MapCollectives(const HostView& host) {
 struct Totals {
   const Collective* collective = nullptr;
   size_t largest_group = 0;
+  ProcessGroup::Source source = ProcessGroup::Source::kStated;  // The least certain of its groups'.
   uint64_t count = 0;
   double time = 0;
   double hidden = 0;
@@ -50,7 +48,7 @@ struct Totals {
   double transfer = 0;
   std::map<Device, uint64_t> times_last;
 
-  void Add(const ProcessGroup& group, size_t index, Interval window) {
+  void Add(const ProcessGroup& group, size_t index, const Windows& window) {
     const Member& member = group.members[index];
     for (size_t call = 0; call < member.size(); ++call) {
       if (!window.Holds(member.calls->Whole(call).begin)) continue;
@@ -114,7 +112,8 @@ std::vector<Cell> RowOf(const CollectiveId& id, const Totals& totals, const Sess
           is_matched ? ToMs(totals.waiting) : Cell(),
           rate,
           rate && factor ? *rate * *factor : Cell(),
-          MostOftenLast(totals, session)};
+          MostOftenLast(totals, session),
+ NameOf(totals.source)};
 }
 
 absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
@@ -126,11 +125,12 @@ absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
     for (const auto& [id, hidden] : hosts[i].part.hidden) by_id[id].hidden += hidden;
   }
   for (const ProcessGroup& group : FindProcessGroups(session.hosts, session.clocks)) {
-    Totals& totals = by_id[*group.id];
-    totals.collective = group.collective;
-    totals.largest_group = std::max(totals.largest_group, group.members.size());
     for (size_t m = 0; m < group.members.size(); ++m) {
-      const Device device = group.members[m].device;
+      const auto [device, id] = std::pair(group.members[m].device, group.members[m].id);
+      Totals& totals = by_id[*id];
+      if (totals.collective == nullptr) totals.collective = &session.hosts[device.host].collectives.at(*id);
+      totals.largest_group = std::max(totals.largest_group, group.members.size());
+      totals.source = std::max(totals.source, group.source);
       if (of_host[device.host] != nullptr)
         totals.Add(group, m, of_host[device.host]->windows[device.unit]);
     }
@@ -180,7 +180,8 @@ TableDefinition CollectivesTable() {
             "`bytes` over the mean transfer; with no match, over the mean call"},
            {"bus_gb_per_s", Unit::kDecimal, "What that asks of each link, as NCCL's tests count it",
             kDetail},
-           {"last", Unit::kText, "The host and device that most often starts last"}},
+           {"last", Unit::kText, "The host and device that most often starts last"},
+ {"group_source", Unit::kText, "How its groups are known: `stated`, `inferred` or `unknown`", kDetail}},
       .recipe = {MapCollectives, ReduceCollectives},
       .reads_all_hosts = true};
 }

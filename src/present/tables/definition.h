@@ -9,36 +9,12 @@
 #include <vector>
 
 #include "analysis/job/clock.h"
-#include "analysis/host/host_summary.h"
 #include "base/status.h"
 #include "table/table.h"
+#include "analysis/host/host_view.h"
+#include "analysis/job/host_part.h"
 
 namespace fleetprof {
-
-class ProgramLibrary;
-
-// What a table about one program or op is to show. Such a table chooses where these are empty.
-struct Focus {
-  std::string program;
-  std::string op;
-  std::optional<int> depth;
-};
-
-// One host, while its trace is in memory.
-struct HostView {
-  const Trace& trace;
-  const Labels& labels;
-  const HostSummary& summary;
-  const Focus& focus;
-  const std::optional<StepRange>& steps;
-  // The compiled programs of the whole session, each parsed once.
-  ProgramLibrary* programs;
-
-  // The host's steps, at the times when this plane does their work.
-  const Steps& StepsOn(size_t plane) const;
-  // The plane's events count if they start in here.
-  Interval WindowOf(size_t plane) const;
-};
 
 // All hosts, once their traces are gone.
 struct SessionView {
@@ -48,17 +24,6 @@ struct SessionView {
   std::vector<size_t> selected;       // The indexes of those that were asked for.
   StepRange steps;
   const Focus& focus;
-};
-
-// What a table took from one of the hosts that were asked for.
-template <typename Part>
-struct HostPart {
-  const HostSummary& host;
-  const HostClock& clock;
-  const Part& part;
-
-  // Milliseconds since the session's first event.
-  double SessionMs(Picos time) const { return ToMs(static_cast<double>(time) + clock.shift); }
 };
 
 struct Answer {
@@ -76,8 +41,8 @@ class Recipe {
   Recipe(absl::StatusOr<Answer> (*reduce)(const SessionView&))
       : reduce_([reduce](const SessionView& session, auto) { return reduce(session); }) {}
 
-  template <typename Part>
-  Recipe(absl::StatusOr<Part> (*map)(const HostView&),
+  template <typename Part, typename Host>
+  Recipe(absl::StatusOr<Part> (*map)(const Host&),
          absl::StatusOr<Answer> (*reduce)(const SessionView&, std::span<const HostPart<Part>>))
       : map_id_(reinterpret_cast<const void*>(map)),
         map_([map](const HostView& host) -> absl::StatusOr<std::any> {

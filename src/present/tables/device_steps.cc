@@ -12,13 +12,9 @@ struct Units {
 };
 
 absl::StatusOr<Units> MapDeviceSteps(const HostView& host) {
-  FP_ASSIGN_OR_RETURN(const std::vector<Receive> receives, FindReceives(host.trace));
-  const std::vector<LabelledSpan> unspanned =
-      UnspannedWork(host.trace, host.labels, FindOverruns(host.trace, host.labels), receives);
-  Units units{BreakDownUnits(host.trace, host.labels, host.summary.steps, unspanned)};
-  for (size_t unit = 0; unit < host.labels.unit_count(); ++unit) {
-    units.planes.push_back(&host.labels.PlaneOfUnit(unit) - host.trace.planes.data());
-  }
+  FP_ASSIGN_OR_RETURN(const std::vector<Receive> receives, host.importer().FindReceives(host.model));
+  Units units{BreakDownUnits(host.model, host.all_steps, UnspannedWork(host.model, receives))};
+  for (const auto& unit : host.model.units) units.planes.push_back(unit.plane);
   return units;
 }
 
@@ -31,10 +27,10 @@ absl::StatusOr<Answer> ReduceDeviceSteps(const SessionView& session,
       if (!session.steps.Holds(steps.list[i])) continue;
       for (size_t unit = 0; unit < each.part.planes.size(); ++unit) {
         const Breakdown& times = each.part.breakdowns[unit].steps[i];
-        const Step& own = steps.On(each.part.planes[unit]).list[i];
+        const Step& own = steps.OfWork(each.part.planes[unit]).list[i];
         rows.push_back(WithBreakdown({each.host.name, each.host.unit_names[unit], own.number,
                                       steps.list[i].cut, each.SessionMs(own.window.begin),
-                                      LargestPart(times).key, ToMs(steps.list[i].window.length())},
+                                      LargestPart(times).key, PeriodCell(steps.list[i])},
                                      &times));
       }
     }
@@ -57,7 +53,7 @@ TableDefinition DeviceStepsTable() {
             TableColumn::kDetail},
            {"start_ms", kMs, "Since the session's first event, on the first host's clock"},
            {"largest", Unit::kText, "The part that takes longest"},
-           {"period_ms", kMs, "Until the next step's start; the seven that follow add up to it"}}),
+           {"period_ms", kMs, "Until the next step's start, so absent for the last; the seven that follow add up to it"}}),
       .recipe = {MapDeviceSteps, ReduceDeviceSteps},
       .reads_all_hosts = true};
 }

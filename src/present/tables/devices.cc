@@ -5,6 +5,7 @@
 #include "analysis/host/rates.h"
 #include "base/text.h"
 #include "table/shorthands.h"
+#include "present/tables/op_columns.h"
 
 namespace fleetprof {
 namespace {

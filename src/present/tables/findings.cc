@@ -3,6 +3,7 @@
 #include "analysis/job/summary.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
+#include "present/findings.h"
 
 namespace fleetprof {
 namespace {

@@ -29,13 +29,17 @@ FrameworkRow Sum(const OpGroup& group) {
     if (row.source.empty()) row.source = facts->source;
     row.multiplies_matrices = row.multiplies_matrices || facts->multiplies_matrices;
   }
-  if (group.ops.size() == 1) return row;
-  // Within a program, one call of it runs each of its ops.
+  
+  // Within a program, one call of it runs each of its ops. Outside, each call has a first kernel.
   row.totals.count = 0;
   for (const OpGroup& program : GroupOps(group.ops, ProgramOf)) {
-    uint64_t calls = 0;
-    for (const SessionOps::Entry& op : program.ops) calls = std::max(calls, op.totals.count);
-    row.totals.count += calls;
+    uint64_t most = 0;
+    uint64_t begun = 0;
+    for (const SessionOps::Entry& op : program.ops) {
+      if (op.facts->is_bare_kernel) begun += op.totals.calls;
+      if (!op.facts->is_bare_kernel) most = std::max(most, op.totals.count);
+    }
+    row.totals.count += std::max(most, begun);
   }
   return row;
 }
@@ -52,8 +56,8 @@ std::vector<Cell> CellsOf(std::string_view place, const FrameworkRow& row, doubl
   AddTimeCells(totals, Ratio(totals.self, whole), Ratio(so_far, whole), cells);
   AddWorkCells(totals.work, rates, cells);
   Extend(cells, {rates.intensity, rates.bound_by,
-                 on_gpu ? Cell(row.multiplies_matrices || totals.on_tensor_cores > 0) : Cell(),
-                 on_gpu ? Ratio(totals.on_tensor_cores, totals.total) : Cell(),
+                 on_gpu ? EligibleCell(row.multiplies_matrices || totals.on_tensor_cores > 0, totals.maybe_on_tensor_cores > 0) : Cell(),
+                 on_gpu && totals.maybe_on_tensor_cores == 0 ? Ratio(totals.on_tensor_cores, totals.total) : Cell(),
                  row.is_idle ? Cell() : Ratio(totals.eager, totals.total), TextOrNone(row.source),
                  row.name});
   return cells;
@@ -103,7 +107,7 @@ TableDefinition FrameworkOpsTable() {
       {IntensityColumn(),
        BoundByColumn(),
        {"tensor_core_eligible", Unit::kFlag, "On a GPU, whether it multiplies matrices", kDetail},
-       {"tensor_core_share", Unit::kShare, "Of its time, in kernels that use them", kDetail},
+       {"tensor_core_share", Unit::kShare, "Of its time, in kernels that use them; absent if some may", kDetail},
        {"eager_share", Unit::kShare, "Of its time, in TensorFlow's eager mode", kDetail},
        {"source", Unit::kLongText, "The line of its longest op that has one", kDetail},
        {"name", Unit::kLongText, "With its scopes; the op's own if no framework op is known"}});

@@ -8,6 +8,8 @@
 
 #include "analysis/host/rates.h"
 #include "table/table.h"
+#include "analysis/host/op_totals.h"
+#include "present/tables/definition.h"
 
 namespace fleetprof {
 
@@ -35,5 +37,23 @@ TableColumn BoundByColumn();
 
 // No value where neither FLOPs nor bytes are known.
 Cell EstimatedCell(const OpWork& work);
+
+using HostOpsParts = std::span<const HostPart<HostOps>>;
+
+// Whether the table's first stage is MeasureOps. Its second may then use no more of a summary than
+// its Outline, so the rest is not worked out.
+inline bool IsMadeOfOpsAlone(const TableDefinition& table) {
+  return table.recipe.map_id() == reinterpret_cast<const void*>(MeasureOps);
+}
+
+// Whether an op could use tensor cores. With no sign of that, a kernel of unknown kind still might.
+inline Cell EligibleCell(bool multiplies_matrices, bool is_unknown) {
+  return multiplies_matrices || !is_unknown ? Cell(multiplies_matrices) : Cell();
+}
+
+// No value for an op outside any program.
+inline Cell ProgramIdCell(const Op& key) {
+  return key.program_id ? Cell(std::to_string(*key.program_id)) : Cell();
+}
 
 }  // namespace fleetprof

@@ -6,12 +6,14 @@
 #include "model/numbers.h"
 #include "analysis/host/latency.h"
 #include "model/phase_columns.h"
-#include "import/xla/serving/requests.h"
 #include "base/text.h"
 #include "table/shorthands.h"
+#include "present/tables/definition.h"
 
 namespace fleetprof {
 namespace {
+
+absl::StatusOr<Serving> MapServing(const HostView& host) { return host.importer().ReadServing(host); }
 
 using Hosts = std::span<const HostPart<Serving>>;
 

@@ -1,6 +1,7 @@
 #include "analysis/host/op_groups.h"
 #include "analysis/host/rates.h"
 #include "table/shorthands.h"
+#include "present/tables/op_columns.h"
 
 namespace fleetprof {
 namespace {

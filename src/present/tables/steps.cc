@@ -20,8 +20,7 @@ absl::StatusOr<Answer> ReduceSteps(const SessionView& session) {
       answer.rows.push_back(WithBreakdown(
           {host.name, step.number, host.steps.inferred, step.cut, job.counted[h].Holds(step),
            ToMs(session.clocks[h].MomentOf(step.window).begin), ToMs(step.marker_length),
-           step.device_length ? Cell(ToMs(*step.device_length)) : Cell(), waits[h][i],
-           ToMs(step.window.length())},
+           step.device_length ? Cell(ToMs(*step.device_length)) : Cell(), waits[h][i], PeriodCell(step)},
           host.breakdown ? &host.breakdown->steps[i] : nullptr));
     }
   }
@@ -49,10 +48,10 @@ TableDefinition StepsTable() {
            {"start_ms", kMs, "Since the session's first event, on the first host's clock"},
            {"marker_ms", kMs, "The length of its longest marker, on the host or a device",
             TableColumn::kDetail},
-           {"device_ms", kMs, "From its first event on an accelerator to its last",
+           {"device_ms", kMs, "From the start of the work that it launched on its devices to the end",
             TableColumn::kDetail},
            {"wait_ms", kMs, "Time in collectives spent waiting for a later host"},
-           {"period_ms", kMs, "Until the next step's start; the seven that follow add up to it"}}),
+           {"period_ms", kMs, "Until the next step's start, so absent for the last; the seven that follow add up to it"}}),
       .recipe = ReduceSteps,
       .reads_all_hosts = true};
 }

@@ -2,7 +2,6 @@
 #include <charconv>
 #include <map>
 
-#include "import/xla/receives.h"
 #include "present/tables/definition.h"
 #include "model/tracks.h"
 #include "table/shorthands.h"
@@ -10,7 +9,7 @@
 namespace fleetprof {
 namespace {
 
-using Key = std::pair<Activity, std::string>;
+using Key = std::tuple<Activity, std::string, Direction>;
 
 struct TransferTotals {
   uint64_t count = 0;
@@ -29,19 +28,6 @@ struct TransferTotals {
 
 using Transfers = std::map<Key, TransferTotals>;
 
-// Reads "kind_src:pinned kind_dst:device size:4096 dest:0 async:1".
-std::optional<double> SizeIn(std::string_view details) {
-  for (const std::string_view key : {"size:", "num_bytes:"}) {
-    const size_t at = details.find(key);
-    uint64_t size = 0;
-    if (at != std::string_view::npos &&
-        std::from_chars(details.begin() + at + key.size(), details.end(), size).ec == std::errc()) {
-      return size;
-    }
-  }
-  return std::nullopt;
-}
-
 bool Moves(const LabelledTrack& labelled, uint32_t type) {
   const Activity activity = labelled.labels[type].activity;
   return activity == Activity::kTransfer || activity == Activity::kCopy ||
@@ -50,40 +36,41 @@ bool Moves(const LabelledTrack& labelled, uint32_t type) {
 
 absl::Status AddTrack(const HostView& host, const LabelledTrack& labelled, Transfers& transfers) {
   const Track& track = *labelled.track;
-  const size_t plane = labelled.plane - host.trace.planes.data();
-  const size_t index = &track - labelled.plane->tracks.data();
-  const Interval window = host.WindowOf(plane);
+  const auto counts = [&](size_t event) {
+    return Moves(labelled, track.type[event]) && host.WindowOf(labelled.plane_index, labelled.LabelOf(event)).Holds(track.start[event]);
+  };
   std::map<uint32_t, TransferTotals> by_type;
-  constexpr std::string_view kWanted[] = {"memcpy_details", "memset_details"};
-  FP_RETURN_IF_ERROR(host.trace.VisitEvents(plane, index, kWanted, [&](size_t event, auto found) {
-    if (!Moves(labelled, track.type[event]) || !window.Holds(track.start[event])) return;
-    const auto time = static_cast<double>(track.TrueDuration(event));
-    const std::optional<double> size = SizeIn(found[found[0].has_value() ? 0 : 1].Text());
-    by_type[track.type[event]].Add({1, time, size.value_or(0), size ? time : 0});
+  for (size_t event = 0; event < track.size(); ++event) {
+    if (counts(event)) by_type[track.type[event]].Add({1, static_cast<double>(track.OwnDuration(event))});
+  }
+  FP_RETURN_IF_ERROR(host.importer().VisitCopySizes(host.model, labelled.plane_index, labelled.track_index, [&](size_t event, uint64_t bytes) {
+    if (!counts(event)) return;
+    // A TPU's op only waits for the rest of a copy that began earlier, so its time gives no rate.
+    const bool is_whole = labelled.LabelOf(event).is_kernel;
+    by_type[track.type[event]].Add({0, 0, static_cast<double>(bytes), is_whole ? static_cast<double>(track.duration[event]) : 0});
   }));
   for (const auto& [type, totals] : by_type) {
-    const EventType& event = labelled.plane->types[type];
-    const bool is_gpu = labelled.plane->kind == Plane::Kind::kGpu;
-    transfers[{labelled.labels[type].activity, std::string(is_gpu ? event.name : OpName(event))}]
-        .Add(totals);
+    const Label& label = labelled.labels[type];
+    const bool is_named = label.op != kNoOp && !label.is_kernel;
+    const std::string_view name = is_named ? host.model.ops[label.op].name : labelled.plane->types[type].name;
+    transfers[{label.activity, std::string(name), label.direction}].Add(totals);
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<Transfers> MapTransfers(const HostView& host) {
   Transfers transfers;
-  for (const LabelledTrack& labelled : LabelledTracks(host.trace, host.labels)) {
+  for (const LabelledTrack& labelled : LabelledTracks(host.model)) {
     if (std::ranges::any_of(labelled.track->type,
                             [&](uint32_t type) { return Moves(labelled, type); })) {
       FP_RETURN_IF_ERROR(AddTrack(host, labelled, transfers));
     }
   }
-  FP_ASSIGN_OR_RETURN(const std::vector<Receive> receives, FindReceives(host.trace));
-  const Interval window =
-      host.steps ? host.summary.steps.Span(*host.steps) : Interval{-kMaxPicos, kMaxPicos};
+  FP_ASSIGN_OR_RETURN(const std::vector<Receive> receives, host.importer().FindReceives(host.model));
+  const Windows window = host.steps ? host.all_steps.WindowsOf(*host.steps) : Windows{{kAllTime}};
   for (const Receive& receive : receives) {
     if (!window.Holds(receive.span.begin)) continue;
-    transfers[{Activity::kTransfer, receive.name + ":_Recv"}].Add(
+    transfers[{receive.activity, receive.name, Direction::kUnknown}].Add(
         {1, static_cast<double>(receive.span.length())});
   }
   return transfers;
@@ -97,14 +84,15 @@ absl::StatusOr<Answer> ReduceTransfers(const SessionView&,
   }
   std::vector<std::pair<Key, TransferTotals>> sorted(all.begin(), all.end());
   std::ranges::stable_sort(sorted, std::greater(), [](const auto& row) { return row.second.time; });
+  constexpr std::string_view kDirections[] = {"", "to device", "to host", "on devices"};
   Rows rows;
   for (const auto& [key, totals] : sorted) {
-    const auto& [activity, name] = key;
+    const auto& [activity, name, direction] = key;
     const char* part = activity == Activity::kInput ? "input" : "copies";
     rows.push_back({activity == Activity::kTransfer ? "device_to_device" : part, totals.count,
                     ToMs(totals.time), ToUs(totals.time) / totals.count,
-                    totals.sized_time > 0 ? totals.bytes : Cell(),
-                    Ratio(totals.bytes, ToNs(totals.sized_time)), name});
+                    totals.bytes > 0 ? totals.bytes : Cell(),
+                    Ratio(totals.bytes, ToNs(totals.sized_time)), name, TextOrNone(kDirections[static_cast<size_t>(direction)])});
   }
   return Answer{std::move(rows)};
 }
@@ -124,7 +112,8 @@ TableDefinition TransfersTable() {
                   {"mean_us", Unit::kMicroseconds, "Of one"},
                   {"bytes", Unit::kBytes, "Summed, where the profile gives sizes"},
                   {"gb_per_s", Unit::kDecimal, "Those bytes over their time"},
-                  {"name", Unit::kLongText, "The op, or the kind of copy"}},
+                  {"name", Unit::kLongText, "The op, or the kind of copy"},
+ {"direction", Unit::kText, "`to device`, `to host` or `on devices`, where the profile tells"}},
       .recipe = {MapTransfers, ReduceTransfers}};
 }
 

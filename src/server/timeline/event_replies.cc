@@ -4,6 +4,7 @@
 #include "server/timeline/replies.h"
 #include "session/json.h"
 #include "timeline/relations.h"
+#include "model/nesting.h"
 
 namespace fleetprof {
 namespace {
@@ -31,11 +32,8 @@ Json PlacesJson(std::span<const TimelineEvent> places) {
 Json StepJson(TimelineEvent at) {
   const TimelineTrack& track = *at.track;
   const HostSteps& all = track.host->summary.steps;
-  // A host's threads launch steps early, but the ops on them are the steps' work itself.
-  const bool works = track.plane && !track.plane->IsAccelerator() &&
-                     (track.runs_ops() || track.is_derived()) &&
-                     track.ActivityOf(at.event) != Activity::kStep;
-  const Steps& steps = track.plane && !works ? all.On(track.plane->index) : all;
+  const bool works = track.is_derived() || track.LabelOfType(track.events().type[at.event]).is_op;
+  const Steps& steps = !track.plane ? all : works ? all.OfWork(track.plane->index) : all.On(track.plane->index);
   const std::optional<size_t> index = steps.At(track.events().start[at.event]);
   if (!index) return nullptr;
   const Step& step = steps.list[*index];
@@ -61,7 +59,7 @@ Json NeighboursJson(TimelineEvent at) {
 
 // A derived span is one of the things that an op comes from.
 OpOrigin OriginOfSpan(const TimelineTrack& track, const EventType& type) {
-  OpOrigin origin{.program = std::string(type.hlo_module), .program_id = type.program_id};
+  OpOrigin origin{.program = std::string(type.program), .program_id = type.program_id};
   if (track.kind() == RowKind::kOps) origin.op = type.long_name;
   if (track.kind() == RowKind::kFrameworkOps) origin.framework_op = type.long_name;
   if (track.kind() == RowKind::kSource) origin.source = type.long_name;
@@ -75,8 +73,8 @@ absl::StatusOr<OpOrigin> OriginOf(const TimelineIndex& index, TimelineEvent at) 
   at.track->CheckAgainstProfile();
   const absl::StatusOr<OpOrigins>& origins = index.OriginsOf(at.track->host_index);
   FP_RETURN_IF_ERROR(origins.status());
-  const OpOrigin* origin = origins->Of(*ref);
-  return origin != nullptr ? *origin : OpOrigin();
+  const OpId op = at.track->host->whole()->LabelOf(*ref).op;
+  return op != kNoOp ? (*origins)[op] : OpOrigin();
 }
 
 Json ArrivalsJson(std::span<const Arrival> arrivals) {
@@ -135,7 +133,7 @@ absl::StatusOr<std::string> EventReply(const Timeline& timeline, const Query& qu
   const EventType& type = at.track->TypeOf(at.event);
   Json reply = PlaceJson(at);
   reply["long_name"] = type.long_name == type.name ? Json() : Json(type.long_name);
-  reply["self_ns"] = ToNs(at.track->events().SelfTime(at.event));
+  reply["self_ns"] = ToNs(SelfTimeOf(at.track->events(), at.track->labels(), at.event));
   reply["step"] = StepJson(at);
   reply["neighbours"] = NeighboursJson(at);
   Json& arguments = reply["arguments"] = Json::array();

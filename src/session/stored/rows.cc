@@ -13,6 +13,8 @@ struct RowParts {
   Part outline;
   Part types;
   std::vector<Part> blocks;
+  bool has_own_durations = false;
+  std::optional<Part> overruns;
 };
 
 template <>
@@ -20,14 +22,19 @@ struct Form<Plane::Kind> : EnumForm<Plane::Kind::kOther> {};
 template <>
 struct Form<RowKind> : EnumForm<RowKind::kSource> {};
 
-FP_STORED_FIELDS(EventType, name, long_name, hlo_op, hlo_module, hlo_category, program_id,
-                 stored_id, device_ordinal, marks_step, marks_request, has_correlation_id,
-                 is_input_stage);
-FP_STORED_FIELDS(Label, activity, is_op, yields, is_framework_op, is_python_frame, launches, unit);
+template <>
+struct Form<Direction> : EnumForm<Direction::kOnDevices> {};
+template <>
+struct Form<ThreadCall> : EnumForm<ThreadCall::kGive> {};
+
+FP_STORED_FIELDS(EventType, name, long_name, op, program, category, scope, function, program_id,
+                 stored_id, device_ordinal, marks_step, marks_request, has_correlation_id, is_replayed, is_input_stage, is_eager_call);
+FP_STORED_FIELDS(Label, activity, direction, call, is_op, yields, is_kernel, is_bare_kernel, is_framework_op, is_python_frame, is_noise, unit, op);
 FP_STORED_FIELDS(RowPlane, index, name, kind);
 FP_STORED_FIELDS(RowFacts, name, plane, stored_track, kind, runs_ops, is_op_line, extent,
                  lane_sizes);
-FP_STORED_FIELDS(RowParts, outline, types, blocks);
+FP_STORED_FIELDS(RowParts, outline, types, blocks, has_own_durations, overruns);
+FP_STORED_FIELDS(Overrun, event, length);
 FP_STORED_FIELDS(Density, begin, part_length, counts);
 
 namespace {
@@ -137,11 +144,14 @@ RowParts EncodeRow(const TrackRow& row, const AddPart& add_part) {
     for (size_t i = first; i < std::min(first + kBlockEvents, track.size()); ++i) {
       out.Put(Distance(time, track.start[i]), Distance(0, track.duration[i]),
               types.NumberOf(track.type[i]));
+      if (!track.own_duration.empty()) out.Put(track.own_duration[i] - track.duration[i]);
       time = track.start[i];
     }
     parts.blocks.push_back(add_part(std::move(out).Finish()));
   }
   parts.types = add_part(types.Finish());
+  parts.has_own_durations = !track.own_duration.empty();
+  if (!track.overruns.empty()) parts.overruns = add_part(Encode(track.overruns));
   return parts;
 }
 
@@ -153,8 +163,21 @@ bool DecodeBlock(std::string_view bytes, Interval extent, size_t first, size_t t
     track.start[i] = time = TimeAfter(in, time, extent.end);
     track.duration[i] = TimeAfter(in, time, extent.end) - time;
     track.type[i] = TypeBelow(in, types);
+    if (track.own_duration.empty()) continue;
+    Picos excess = 0;
+    in.Get(excess);
+    const bool is_time = in.Require(excess >= -track.duration[i] && excess <= kMaxPicos - track.duration[i]);
+    track.own_duration[i] = track.duration[i] + (is_time ? excess : 0);
   }
   return in.Finished();
+}
+
+bool DecodeOverruns(const std::optional<std::string>& bytes, Track& track) {
+  if (!bytes) return false;
+  Decoder in(*bytes);
+  in.Get(track.overruns);
+  const auto is_sound = [&](Overrun each) { return each.event < track.size() && each.length > 0 && each.length <= 2 * kMaxPicos; };
+  return in.Finished() && std::ranges::is_sorted(track.overruns, {}, &Overrun::event) && std::ranges::all_of(track.overruns, is_sound);
 }
 
 bool IsSound(const RowFacts& facts, const RowParts& parts) {
@@ -218,7 +241,8 @@ std::shared_ptr<const RowEvents> RowInFile::ReadEvents(RowTypes types) const {
   const auto track = std::make_shared<Track>(Track{.start = Column<Picos>(size),
                                                    .duration = Column<Picos>(size),
                                                    .type = Column<uint32_t>(size)});
-  std::atomic<bool> sound = true;
+  if (parts_.has_own_durations) track->own_duration = Column<Picos>(size);
+  std::atomic<bool> sound = !parts_.overruns || DecodeOverruns(file_->Read(*parts_.overruns), *track);
   ConcurrentFor(parts_.blocks.size(), std::max(kReadsAtOnce, ThreadCount()), [&](size_t i) {
     const std::optional<std::string> bytes = sound ? file_->Read(parts_.blocks[i]) : std::nullopt;
     if (!bytes ||

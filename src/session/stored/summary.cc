@@ -9,31 +9,41 @@ namespace fleetprof::stored {
 template <>
 struct Form<Contributor::Place> : EnumForm<Contributor::Place::kOtherThread> {};
 
-FP_STORED_FIELDS(Step, window, marker_length, number, has_successor, cut, device_length);
-FP_STORED_FIELDS(Steps, list, name, numbered, inferred, marked_on_host);
+template <>
+struct Form<Op::Place> : EnumForm<Op::Place::kHost> {};
+template <>
+struct Form<GroupLayout::Reach> : EnumForm<GroupLayout::Reach::kAcrossSlices> {};
+template <>
+struct Form<Dependency::Kind> : EnumForm<Dependency::Kind::kQueue> {};
+
+FP_STORED_FIELDS(Step, window, marker_length, number, has_period, cut, device_length);
+FP_STORED_FIELDS(Steps, list, name, numbered, inferred);
 
 template <>
 struct Form<HostSteps> {
-  static_assert(sizeof(HostSteps) == sizeof(Steps) + sizeof(decltype(HostSteps::by_plane)));
+  static_assert(sizeof(HostSteps) == sizeof(Steps) + 2 * sizeof(decltype(HostSteps::by_device)) + sizeof(std::vector<Steps>));
   static void Put(Encoder& out, const HostSteps& steps) {
-    out.Put(static_cast<const Steps&>(steps), steps.by_plane);
-  }
+    out.Put(static_cast<const Steps&>(steps), steps.by_device, steps.by_host_plane, steps.other_kinds);
+}
   static void Get(Decoder& in, HostSteps& steps) {
-    in.Get(static_cast<Steps&>(steps), steps.by_plane);
-  }
+    in.Get(static_cast<Steps&>(steps), steps.by_device, steps.by_host_plane, steps.other_kinds);
+}
 };
 
 FP_STORED_FIELDS(Breakdown, compute, collectives, input, device_to_device, copies, compile, idle,
                  inside_collectives);
-FP_STORED_FIELDS(HostBreakdown, steps, capture, runs_behind_launches);
-FP_STORED_FIELDS(OpId, program, name);
+FP_STORED_FIELDS(HostBreakdown, steps, capture);
+FP_STORED_FIELDS(Op, place, name, program_id, program, scope);
 FP_STORED_FIELDS(OpTime, activity, count, self_ms);
 FP_STORED_FIELDS(Contributor, place, name, activity);
 FP_STORED_FIELDS(UnitExcess, total_ms, op, op_ms, others_op_ms);
 FP_STORED_FIELDS(SelfTimes, ops, contributors, units);
 FP_STORED_FIELDS(CollectiveId, program, op, group_key);
-FP_STORED_FIELDS(GroupLayout, count, size, fingerprint);
-FP_STORED_FIELDS(Calls, blocked, started);
+FP_STORED_FIELDS(GroupLayout, count, size, fingerprint, reach);
+FP_STORED_FIELDS(Calls, blocked, started, sequence);
+FP_STORED_FIELDS(Dependency::End, lane, time);
+FP_STORED_FIELDS(Dependency, kind, from, to, name, waited);
+FP_STORED_FIELDS(Dependencies, lanes, names, list);
 FP_STORED_FIELDS(Collective, kind, bytes, groups, program_id, is_pair, by_unit);
 FP_STORED_FIELDS(Compilation, span, stage, function);
 FP_STORED_FIELDS(RequestSpans, list);
@@ -42,10 +52,10 @@ namespace {
 
 template <typename Summary>
 auto AllButName(Summary& summary) {
-  auto& [name, events, devices, unit_names, origin_unix_ns, extent, warnings, partial, steps,
-         breakdown, self_times, collectives, compilations, requests] = summary;
-  return std::tie(events, devices, unit_names, origin_unix_ns, extent, warnings, partial, steps,
-                  breakdown, self_times, collectives, compilations, requests);
+  auto& [name, events, devices, unit_names, unused_devices, origin_unix_ns, extent, warnings, partial, steps,
+         breakdown, self_times, collectives, dependencies, compilations, requests] = summary;
+  return std::tie(events, devices, unit_names, unused_devices, origin_unix_ns, extent, warnings, partial, steps,
+                  breakdown, self_times, collectives, dependencies, compilations, requests);
 }
 
 bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }
@@ -62,17 +72,25 @@ bool AreInOrder(const Steps& steps) {
 }
 
 bool AreSound(const HostSteps& steps) {
-  return AreInOrder(steps) && std::ranges::all_of(steps.by_plane, [&](const auto& plane_and_own) {
-           const Steps& own = plane_and_own.second;
-           return own.list.size() == steps.list.size() && AreInOrder(own);
-         });
+  const auto lies_beside = [&](const auto& plane_and_own) {
+    const Steps& own = plane_and_own.second;
+    return own.list.size() == steps.list.size() && AreInOrder(own);
+  };
+  return AreInOrder(steps) && std::ranges::all_of(steps.by_device, lies_beside) &&
+         std::ranges::all_of(steps.by_host_plane, lies_beside) && std::ranges::all_of(steps.other_kinds, AreInOrder);
+}
+
+bool AreSound(const Dependencies& edges) {
+  return std::ranges::all_of(edges.list, [&](const Dependency& edge) {
+    return std::max(edge.from.lane, edge.to.lane) < edges.lanes.size() && edge.name < edges.names.size() && IsLength(edge.waited);
+  });
 }
 
 bool AreSound(const Calls& calls) {
   const auto is_time = [](Picos time) { return time >= -kMaxPicos && time <= kMaxPicos; };
   return !calls.blocked.empty() && std::ranges::is_sorted(calls.blocked, {}, &Interval::end) &&
          (calls.started.empty() || calls.started.size() == calls.blocked.size()) &&
-         std::ranges::all_of(calls.started, is_time);
+         (calls.sequence.empty() || calls.sequence.size() == calls.blocked.size()) && std::ranges::all_of(calls.started, is_time);
 }
 
 bool FitsTogether(const HostSummary& host) {
@@ -86,7 +104,7 @@ bool FitsTogether(const HostSummary& host) {
       return false;
     }
   }
-  return AreSound(host.steps) && host.origin_unix_ns.value_or(1) > 0 &&
+  return AreSound(host.steps) && AreSound(host.dependencies) && host.origin_unix_ns.value_or(1) > 0 &&
          host.breakdown.has_value() == (units > 0) &&
          (!host.breakdown || host.breakdown->steps.size() == host.steps.list.size()) &&
          (host.self_times.units.empty() || host.self_times.units.size() == units);

@@ -10,23 +10,22 @@ Epochs::Epochs(const Trace& trace, uint32_t plane, std::span<const LabelledTrack
                const Steps& steps, const OpOrigins& origins)
     : plane_(trace.planes[plane]),
       steps_(steps),
-      recorded_runs_(plane_.IsAccelerator() ? plane_.FindTrack("XLA Modules") : nullptr),
-      parts_(origins.In(plane).size(), Part::kOfNoRun) {
+      recorded_runs_(plane_.IsAccelerator() ? plane_.FindTrack(TrackRole::kPrograms) : nullptr),
+      parts_(origins.size(), Part::kOfNoRun) {
   if (plane_.kind == Plane::Kind::kGpu && recorded_runs_ == nullptr) {
-    FindFirstKernels(plane, tracks, origins);
+    FindFirstKernels( tracks, origins);
   }
 }
 
-void Epochs::FindFirstKernels(uint32_t plane, std::span<const LabelledTrack> tracks,
+void Epochs::FindFirstKernels( std::span<const LabelledTrack> tracks,
                               const OpOrigins& origins) {
-  const std::span<const OpOrigin> all = origins.In(plane);
+  const std::span<const OpOrigin> all = origins;
   std::vector<double> counts(all.size());
   // The origins of each program, in the order in which they first ran.
   std::map<std::pair<std::string_view, std::optional<uint64_t>>, std::vector<uint32_t>> programs;
   const auto any = [](const Label&) { return true; };
   ForEachInOrder(tracks, any, [&](const LabelledTrack& labelled, uint32_t event) {
-    const auto track = static_cast<uint32_t>(labelled.track - plane_.tracks.data());
-    const uint32_t index = origins.IndexOf({plane, track, event});
+    const OpId index = labelled.LabelOf(event).op;
     if (++counts[index] == 1 && !all[index].program.empty()) {
       programs[{all[index].program, all[index].program_id}].push_back(index);
     }

@@ -23,13 +23,13 @@ class Epochs {
   Epochs(const Trace& trace, uint32_t plane, std::span<const LabelledTrack> tracks,
          const Steps& steps, const OpOrigins& origins);
 
-  // For each op in order of their starts, with its index among the plane's origins.
+  // For each op in order of their starts, with its index among the origins.
   Epoch Next(Picos start, uint32_t origin);
 
  private:
   enum class Part : uint8_t { kOfNoRun, kOfRun, kBeginsRun };
 
-  void FindFirstKernels(uint32_t plane, std::span<const LabelledTrack> tracks,
+  void FindFirstKernels( std::span<const LabelledTrack> tracks,
                         const OpOrigins& origins);
   Part PartOf(Picos start, uint32_t origin);
 

@@ -3,10 +3,8 @@
 
 #include <string>
 #include <vector>
+#include "model/host_slice.h"
 
-#include "model/labels.h"
-#include "model/event_ref.h"
-#include "import/xla/program_library.h"
 
 namespace fleetprof {
 
@@ -21,30 +19,9 @@ struct OpOrigin {
   uint32_t turn = UINT32_MAX;
 };
 
-// It holds 4 bytes an event for GPU streams whose events name their framework ops, and otherwise
-// only an entry for each type. Thread-safe once read.
-class OpOrigins {
- public:
-  // The trace must outlive the result.
-  static absl::StatusOr<OpOrigins> Read(const Trace& trace, const Labels& labels,
-                                        ProgramLibrary& library);
+// Beside the model's ops.
+using OpOrigins = std::vector<OpOrigin>;
 
-  // Empty for a plane that runs no ops.
-  std::span<const OpOrigin> In(size_t plane) const { return planes_[plane].origins; }
-  // An index into those of the event's plane, which must have some.
-  uint32_t IndexOf(EventRef event) const;
-  // Null if the plane runs no ops.
-  const OpOrigin* Of(EventRef event) const;
-
- private:
-  struct OfPlane {
-    std::vector<OpOrigin> origins;  // The first are beside the plane's types.
-    std::vector<std::vector<uint32_t>> by_track_and_event;
-  };
-  class Reader;
-
-  const Trace* trace_ = nullptr;
-  std::vector<OfPlane> planes_;
-};
+absl::StatusOr<OpOrigins> ReadOrigins(const HostModel& model, ProgramLibrary& library);
 
 }  // namespace fleetprof

@@ -15,17 +15,17 @@ namespace {
 struct RowNames {
   std::string_view id;
   std::string_view title;
-  std::string_view older_title;  // As TensorFlow's profiler stored it.
+  TrackRole stored_as;
 };
 
 // Beside RowKind.
 constexpr RowNames kRows[] = {
-    {"steps", "Steps", "Steps"},
-    {"modules", "XLA Modules", "XLA Modules"},
-    {"ops", "XLA Ops", "XLA Ops"},
-    {"framework_ops", "Framework Ops", "TensorFlow Ops"},
-    {"scopes", "Framework Name Scope", "TensorFlow Name Scope"},
-    {"source", "Source code", "Source code"},
+    {"steps", "Steps", TrackRole::kSteps},
+    {"modules", "XLA Modules", TrackRole::kPrograms},
+    {"ops", "XLA Ops", TrackRole::kOpSpans},
+    {"framework_ops", "Framework Ops", TrackRole::kFrameworkOps},
+    {"scopes", "Framework Name Scope", TrackRole::kScopes},
+    {"source", "Source code", TrackRole::kSource},
 };
 
 bool Stores(const Plane& plane, RowKind kind) {
@@ -34,20 +34,20 @@ bool Stores(const Plane& plane, RowKind kind) {
   });
 }
 
-// By origin, the numbers that a row has given its names. An origin runs on one unit only, so the
-// rows of one kind in a plane share this.
-using NamesByOrigin = std::vector<std::optional<std::vector<uint32_t>>>;
+// By op, the numbers that a row has given its names, and the activity that they were made for.
+using NamesByOp = absl::flat_hash_map<OpId, std::pair<std::optional<Activity>, std::vector<uint32_t>>>;
 
 // One row of one unit.
 class RowBuilder {
  public:
-  RowBuilder(RowKind kind, std::span<const OpOrigin> origins, NamesByOrigin& names)
-      : kind_(kind), origins_(origins), names_(names) {}
+  RowBuilder(RowKind kind, std::span<const OpOrigin> origins) : kind_(kind), origins_(origins) {}
 
-  void Add(Interval op, uint32_t origin, const Label& label, Epochs::Epoch epoch) {
-    std::optional<std::vector<uint32_t>>& names = names_[origin];
-    if (!names) names = NamesOf(origins_[origin], label);
-    joiner_.Add(op, *names, epoch.number, epoch.bounded);
+  void Add(const LabelledTrack& labelled, size_t event, Epochs::Epoch epoch) {
+    const Label& label = labelled.LabelOf(event);
+    auto& [activity, names] = names_[label.op];
+    if (activity != label.activity) std::tie(activity, names) = std::pair(label.activity, NamesOf(origins_[label.op], label));
+    if (kind_ != RowKind::kOps) return joiner_.Add(labelled.SpanOf(event), names, epoch.number, epoch.bounded);
+    if (!names.empty()) joiner_.AddKernel(labelled.SpanOf(event), names[0], labelled.track_index, labelled.track->Continues(event));
   }
 
   DerivedRow Finish(size_t plane, std::string_view unit) && {
@@ -64,7 +64,7 @@ class RowBuilder {
       if (whole.empty()) return;
       EventType type{.name = name, .long_name = whole};
       if (kind_ == RowKind::kModules || kind_ == RowKind::kOps) {
-        type.hlo_module = origin.program;
+        type.program = origin.program;
         type.program_id = origin.program_id;
       }
       names.push_back(joiner_.Name(type, activity));
@@ -91,51 +91,44 @@ class RowBuilder {
 
   RowKind kind_;
   std::span<const OpOrigin> origins_;
-  NamesByOrigin& names_;
+  NamesByOp names_;
   SpanJoiner joiner_;
 };
 
-std::map<RowKind, NamesByOrigin> RowsToDerive(const Plane& plane, size_t origins) {
-  std::map<RowKind, NamesByOrigin> rows;
+std::vector<RowKind> RowsToDerive(const Plane& plane) {
+  std::vector<RowKind> rows;
   for (const RowKind kind : {RowKind::kModules, RowKind::kOps, RowKind::kFrameworkOps,
                              RowKind::kScopes, RowKind::kSource}) {
     const bool only_gpus = kind == RowKind::kModules || kind == RowKind::kOps;
     if (Stores(plane, kind) || (only_gpus && plane.kind != Plane::Kind::kGpu)) continue;
-    rows[kind].resize(origins);
+    rows.push_back(kind);
   }
   return rows;
 }
 
-std::vector<DerivedRow> DerivePlane(const Trace& trace, const Labels& labels, uint32_t index,
+std::vector<DerivedRow> DerivePlane(const HostModel& model, uint32_t index,
                                     const Steps& steps, const OpOrigins& origins) {
-  const Plane& plane = trace.planes[index];
+  const Plane& plane = model.trace.planes[index];
   std::vector<LabelledTrack> tracks;
-  for (size_t t = 0; t < plane.tracks.size(); ++t) {
-    if (labels.RunsOps(index, t)) tracks.push_back({&plane, &plane.tracks[t], labels.Of(index, t)});
+  for (uint32_t t = 0; t < plane.tracks.size(); ++t) {
+    if (model.RunsOps(index, t)) tracks.push_back({&plane, &plane.tracks[t], model.LabelsOf(index, t), index, t});
   }
-  Epochs epochs(trace, index, tracks, steps, origins);
-  std::map<RowKind, NamesByOrigin> kinds = RowsToDerive(plane, origins.In(index).size());
+  if (tracks.empty()) return {};
+  Epochs epochs(model.trace, index, tracks, steps, origins);
+  const std::vector<RowKind> kinds = RowsToDerive(plane);
   std::map<int32_t, std::vector<RowBuilder>> by_unit;
-  const auto works = [](const Label& label) { return label.is_op && !label.yields; };
+  // An input pipeline's ops run beside the job's own.
+  const auto works = [&](const Label& label) { return label.is_op && !label.yields && (label.unit >= 0 || plane.IsAccelerator()); };
   ForEachInOrder(tracks, works, [&](const LabelledTrack& labelled, uint32_t event) {
-    const Track& track = *labelled.track;
-    const Label& label = labelled.labels[track.type[event]];
+    const Label& label = labelled.LabelOf(event);
     const auto [builders, is_new] = by_unit.try_emplace(label.unit);
-    if (is_new) {
-      for (auto& [kind, names] : kinds)
-        builders->second.emplace_back(kind, origins.In(index), names);
-    }
-    const auto track_index = static_cast<uint32_t>(&track - plane.tracks.data());
-    const uint32_t origin = origins.IndexOf({index, track_index, event});
-    const Epochs::Epoch epoch = epochs.Next(track.start[event], origin);
-    for (RowBuilder& builder : builders->second) {
-      builder.Add({track.start[event], track.end(event)}, origin, label, epoch);
-    }
+    for (size_t i = 0; is_new && i < kinds.size(); ++i) builders->second.emplace_back(kinds[i], origins);
+    const Epochs::Epoch epoch = epochs.Next(labelled.track->start[event], label.op);
+    for (RowBuilder& builder : builders->second) builder.Add(labelled, event, epoch);
   });
-
   std::vector<DerivedRow> rows;
   for (auto& [unit, builders] : by_unit) {
-    const std::string name = by_unit.size() > 1 && unit >= 0 ? labels.unit_names()[unit] : "";
+    const std::string name = by_unit.size() > 1 && unit >= 0 ? model.units[unit].name : "";
     for (RowBuilder& builder : builders) {
       DerivedRow row = std::move(builder).Finish(index, name);
       if (row.spans.track.size() > 0) rows.push_back(std::move(row));
@@ -149,39 +142,41 @@ std::vector<DerivedRow> DerivePlane(const Trace& trace, const Labels& labels, ui
 std::string_view NameOf(RowKind kind) { return kRows[static_cast<size_t>(kind)].id; }
 
 std::optional<RowKind> KindOfStoredRow(const Plane& plane, const Track& track) {
-  if (plane.kind == Plane::Kind::kHost) return std::nullopt;
-  const std::string_view name = std::string_view(track.name).substr(0, track.name.find(" - from"));
-  const auto* found = std::ranges::find_if(
-      kRows, [&](const RowNames& row) { return name == row.title || name == row.older_title; });
+  if (plane.kind == Plane::Kind::kTpu && track.role == TrackRole::kOps) return RowKind::kOps;
+  const auto* found = std::ranges::find(kRows, track.role, &RowNames::stored_as);
   if (found == std::end(kRows)) return std::nullopt;
   return static_cast<RowKind>(found - kRows);
 }
 
-std::optional<DerivedRow> DeriveSteps(const Trace& trace, const Steps& steps) {
+std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps) {
   const auto stores_steps = [](const Plane& plane) { return Stores(plane, RowKind::kSteps); };
-  if (steps.list.empty() || std::ranges::any_of(trace.planes, stores_steps)) return std::nullopt;
+  const bool are_stored = !steps.by_device.empty() && std::ranges::any_of(trace.planes, stores_steps);
+  if (steps.list.empty() || are_stored) return std::nullopt;
   SpanJoiner joiner;
   uint64_t epoch = 0;
-  for (const Step& step : steps.list) {
-    const std::string name = fmt::format("Step {}{}", step.number, step.cut ? " (cut)" : "");
+  const auto add = [&](const Step& step, std::string_view kind) {
+    const std::string name = fmt::format("{} {}{}", kind, step.number, step.cut ? " (cut)" : "");
     const uint32_t number = joiner.Name({.name = name, .long_name = name}, Activity::kStep);
-    // The last step's window is an estimate, which may reach beyond the capture.
+    // A step that was launched but never ran may lie just beyond the capture.
     const Picos end = std::max(step.window.begin, std::min(step.window.end, trace.end));
     joiner.Add({step.window.begin, end}, {&number, 1}, ++epoch, true);
+  };
+  for (const Step& step : steps.list) add(step, "Step");
+  for (const Steps& kind : steps.other_kinds) {
+    for (const Step& step : kind.list) {
+      if (!steps.At(step.window.begin)) add(step, kind.name);
+    }
   }
   DerivedRow row{RowKind::kSteps, 0, std::move(joiner).Finish()};
   row.spans.track.name = steps.inferred ? "Steps (inferred)" : "Steps";
   return row;
 }
 
-std::vector<DerivedRow> DeriveOpRows(const Trace& trace, const Labels& labels,
+std::vector<DerivedRow> DeriveOpRows(const HostModel& model,
                                      const HostSteps& steps, const OpOrigins& origins) {
-  std::vector<std::vector<DerivedRow>> by_plane(trace.planes.size());
+  std::vector<std::vector<DerivedRow>> by_plane(model.labels.size());
   ParallelFor(by_plane.size(), [&](size_t plane) {
-    if (origins.In(plane).empty()) return;
-    // A host's ops run when the steps' work is done, not when its threads launch it.
-    const Steps& own = trace.planes[plane].IsAccelerator() ? steps.On(plane) : steps;
-    by_plane[plane] = DerivePlane(trace, labels, plane, own, origins);
+    by_plane[plane] = DerivePlane(model, plane, steps.OfWork(plane), origins);
   });
   std::vector<DerivedRow> rows;
   for (std::vector<DerivedRow>& some : by_plane) std::ranges::move(some, std::back_inserter(rows));

@@ -25,11 +25,12 @@ struct DerivedRow {
   Spans spans;
 };
 
-// A span for each step. Nothing if there are none, or a device stores them.
-std::optional<DerivedRow> DeriveSteps(const Trace& trace, const Steps& steps);
+// A span for each step of any kind that takes turns. Nothing if there are none, or a device stores
+// the same.
+std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps);
 
 // For each unit, the rows that have spans and that its plane does not store, by plane.
-std::vector<DerivedRow> DeriveOpRows(const Trace& trace, const Labels& labels,
+std::vector<DerivedRow> DeriveOpRows(const HostModel& model,
                                      const HostSteps& steps, const OpOrigins& origins);
 
 // The scopes that a framework op lies in, as prefixes of its name: "a" and "a/b" for "a/b/c".

@@ -13,7 +13,7 @@ uint32_t SpanJoiner::Name(const EventType& type, Activity activity) {
   EventType& kept = result_.names.types.emplace_back(type);
   kept.long_name = Keep(type.long_name);
   kept.name = type.name == type.long_name ? kept.long_name : Keep(type.name);
-  kept.hlo_module = Keep(type.hlo_module);
+  kept.program = Keep(type.program);
   result_.activities.push_back(activity);
   latest_.emplace_back();
   return numbers_[std::tuple(kept.long_name, program, activity)] = latest_.size() - 1;
@@ -41,6 +41,17 @@ void SpanJoiner::Add(Interval op, std::span<const uint32_t> names, uint64_t epoc
   previous_start_ = op.begin;
 }
 
+void SpanJoiner::AddKernel(Interval kernel, uint32_t name, uint32_t stream, bool continues) {
+  const auto [latest, is_first] = latest_on_stream_.try_emplace(stream);
+  if (is_first || !continues || spans_[latest->second].name != name) {
+    latest->second = spans_.size();
+    spans_.push_back({kernel, name});
+  }
+  Span& span = spans_[latest->second];
+  span.time = Hull(span.time, kernel);
+  span.own = std::min(span.own + kernel.length(), kMaxPicos);
+}
+
 Spans SpanJoiner::Finish() && {
   const auto order = [](const Span& span) { return std::pair(span.time.begin, -span.time.end); };
   if (!std::ranges::is_sorted(spans_, {}, order)) std::ranges::stable_sort(spans_, {}, order);
@@ -48,10 +59,12 @@ Spans SpanJoiner::Finish() && {
   track.start = Column<Picos>(spans_.size());
   track.duration = Column<Picos>(spans_.size());
   track.type = Column<uint32_t>(spans_.size());
+  if (!latest_on_stream_.empty()) track.own_duration = Column<Picos>(spans_.size());
   for (size_t i = 0; !spans_.empty(); ++i, spans_.pop_front()) {
     track.start[i] = spans_.front().time.begin;
     track.duration[i] = spans_.front().time.length();
     track.type[i] = spans_.front().name;
+    if (!track.own_duration.empty()) track.own_duration[i] = spans_.front().own;
   }
   return std::move(result_);
 }

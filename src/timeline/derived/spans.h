@@ -30,12 +30,17 @@ class SpanJoiner {
   // is `bounded` by a step or a run, a gap of over twice the span's length also ends it.
   void Add(Interval op, std::span<const uint32_t> names, uint64_t epoch, bool bounded);
 
+  // In place of Add, for a row with a span for each execution of an op. A kernel that `continues`
+  // one on its stream extends that span, whose own time is its kernels' alone.
+  void AddKernel(Interval kernel, uint32_t name, uint32_t stream, bool continues);
+
   Spans Finish() &&;
 
  private:
   struct Span {
     Interval time;
     uint32_t name;
+    Picos own = 0;
   };
   // The latest span of a name.
   struct Latest {
@@ -50,6 +55,7 @@ class SpanJoiner {
   absl::flat_hash_map<std::tuple<std::string_view, uint64_t, Activity>, uint32_t> numbers_;
   std::vector<Latest> latest_;
   std::deque<Span> spans_;
+  std::map<uint32_t, size_t> latest_on_stream_;
   uint64_t ops_ = 0;
   Picos previous_start_ = 0;
 };

@@ -6,6 +6,7 @@
 
 #include "analysis/job/summary.h"
 #include "support/summarise.h"
+#include "present/findings.h"
 
 namespace fleetprof::test {
 

@@ -180,7 +180,7 @@ Events ByDecoder(const Trace& trace) {
         arguments.push_back(ToString(Argument::CopyOf("", each).value));
       const EventType& type = plane.types[track.type[event]];
       if (!found[0].Text().empty()) {
-        EXPECT_EQ(type.hlo_op, found[0].Text());
+        EXPECT_EQ(type.op, found[0].Text());
       }
       events[track.id].push_back(
           Describe(type.name, track.start[event], track.duration[event], arguments));

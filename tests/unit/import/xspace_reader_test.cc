@@ -94,7 +94,7 @@ TEST(XSpaceReader, InvalidUtf8LosesNothing) {
   const Plane& plane = trace.planes[0];
   EXPECT_EQ(plane.tracks[0].name, "t\\xff");
   EXPECT_EQ(plane.types[plane.tracks[0].type[0]].name, "e\\xfe");
-  EXPECT_EQ(plane.types[plane.tracks[0].type[0]].hlo_op, "o\\xfd");
+  EXPECT_EQ(plane.types[plane.tracks[0].type[0]].op, "o\\xfd");
 }
 
 TEST(XSpaceReader, ReportsWhatTheProfilerRecordedAndImpossibleTimes) {
@@ -129,7 +129,7 @@ TEST(XSpaceReader, TheResultDoesNotDependOnWhereALineIsSplit) {
     ASSERT_EQ(RowsOf(trace), expected) << chunk_size;
     EXPECT_EQ(ArgumentsOf(trace, 2999).at(0), (Argument{"s149", int64_t{2999}}));
     for (const uint32_t type : trace.planes[0].tracks[0].type) {
-      ASSERT_EQ(trace.planes[0].types[type].hlo_op, trace.planes[0].types[type].name);
+      ASSERT_EQ(trace.planes[0].types[type].op, trace.planes[0].types[type].name);
     }
   }
 }

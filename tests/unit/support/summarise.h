@@ -3,12 +3,12 @@
 #include "analysis/host/host_summary.h"
 #include "support/read_trace.h"
 #include "support/xspace_builder.h"
+#include "import/import_host.h"
 
 namespace fleetprof::test {
 
 inline HostSummary SummaryOf(std::string name, const XSpaceBuilder& space) {
-  const Trace trace = ReadTrace(space.Bytes()).value();
-  return Summarise(std::move(name), trace, Labels(trace));
+  return Summarise(std::move(name), ImportXSpace(ReadTrace(space.Bytes()).value()).value());
 }
 
 }  // namespace fleetprof::test

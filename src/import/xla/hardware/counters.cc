@@ -9,7 +9,7 @@
 #include <map>
 #include <set>
 
-#include "present/tables/definition.h"
+#include "model/host_slice.h"
 #include "base/text.h"
 
 namespace fleetprof {
@@ -123,11 +123,11 @@ absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const Trace& trace) {
   return all;
 }
 
-absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const HostView& host) {
+absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const HostSlice& host) {
   FP_ASSIGN_OR_RETURN(std::vector<CounterSeries> all, ReadCounters(host.trace));
   if (!host.steps) return all;
   for (CounterSeries& series : all) {
-    const Interval window = host.WindowOf(series.plane);
+    const Windows& window = host.WindowOf(series.plane);
     std::erase_if(series.readings, [&](const CounterReading& reading) {
       return !reading.time || !window.Holds(*reading.time);
     });

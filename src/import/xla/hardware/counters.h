@@ -1,38 +1,18 @@
-// The readings of hardware counters in a trace.
+// Reads the hardware counters of an XSpace.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "model/trace.h"
+#include "model/counters.h"
+#include "model/host_slice.h"
 
 namespace fleetprof {
 
-struct HostView;
-
 inline constexpr std::string_view kPeriodicCountersLine = "_counters_";
-
-struct CounterReading {
-  std::optional<Picos> time;  // Absent where the file holds only a total.
-  ArgumentView value;         // A finite number, of the type that the file gave it.
-};
-
-// One counter on one track.
-struct CounterSeries {
-  size_t plane = 0;
-  size_t track = 0;
-  std::string name;
-  std::string description;
-  std::string set;
-  std::vector<CounterReading> readings;  // In order of time.
-};
 
 // Finds events that have a `counter_value`, and the numbers of each event on a `_counters_` line.
 // The series are in order of plane, track and name.
 absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const Trace& trace);
 
 // Only the readings in the steps that were asked for, and the series that have any.
-absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const HostView& host);
+absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const HostSlice& host);
 
 }  // namespace fleetprof

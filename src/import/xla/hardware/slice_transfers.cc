@@ -5,10 +5,11 @@
 #include <set>
 #include <utility>
 
-#include "model/labels.h"
+#include "model/host_model.h"
 #include "import/xla/program_library.h"
-#include "present/tables/definition.h"
+#include "model/host_slice.h"
 #include "base/text.h"
+#include "import/xla/device_labels.h"
 
 namespace fleetprof {
 namespace {
@@ -20,7 +21,7 @@ constexpr std::string_view kRendezvous = "_xla_host_transfer_rendezvous";
 constexpr std::string_view kTransferType = "_xla_megascale_transfer_type";
 
 bool IsHostTransfer(const EventType& type) {
-  return type.hlo_category.starts_with("host send") || type.hlo_category.starts_with("host recv");
+  return type.category.starts_with("host send") || type.category.starts_with("host recv");
 }
 
 // A done op may leave the name to the op that it completes.
@@ -48,14 +49,14 @@ std::optional<double> NetworkBytes(std::string_view type, double received, doubl
 // Pairs the ops of one core.
 class CoreTransfers {
  public:
-  CoreTransfers(const HostView& host, size_t plane)
+  CoreTransfers(const HostSlice& host, size_t plane)
       : host_(host), plane_index_(plane), plane_(host.trace.planes[plane]) {}
 
   absl::Status AddTo(const HostPrograms& programs, HostTransfers& result) {
-    const Track* track = plane_.FindTrack("XLA Ops");
+    const Track* track = plane_.FindTrack(TrackRole::kOps);
     if (track == nullptr || std::ranges::none_of(plane_.types, IsHostTransfer)) return {};
     FP_RETURN_IF_ERROR(AssignRoles(programs, result.lacks_hlo));
-    window_ = host_.WindowOf(plane_index_);
+    
     for (size_t event = 0; event < track->size(); ++event) {
       const Role& role = roles_[track->type[event]];
       if (role.rendezvous != nullptr) Visit(role, {track->start[event], track->end(event)});
@@ -97,7 +98,7 @@ class CoreTransfers {
       if (!IsHostTransfer(type)) return;
       const uint64_t program_id = type.program_id.value_or(0);
       const hlo::Module* module = type.program_id ? programs.Find(program_id) : nullptr;
-      const hlo::Instruction* op = module == nullptr ? nullptr : module->Find(OpName(type));
+      const hlo::Instruction* op = module == nullptr ? nullptr : module->Find(InstructionName(type));
       lacks_hlo = lacks_hlo || op == nullptr;
       if (op == nullptr) return;
       const auto opcode = std::ranges::find(kOpcodes, op->opcode) - std::begin(kOpcodes);
@@ -126,7 +127,7 @@ class CoreTransfers {
     const std::array<Run, kOpCount> runs = std::exchange(rendezvous.open, {});
     const Run& send = runs[kSend];
     const Run& done = runs[kRecvDone];
-    if (send.role == nullptr || done.role == nullptr || !window_.Holds(send.time.begin)) return;
+    if (send.role == nullptr || done.role == nullptr || !host_.WindowOf(plane_index_).Holds(send.time.begin)) return;
     SliceTransfers& totals = rendezvous.totals;
     if (totals.count++ == 0) Describe(*send.role, *done.role, totals);
     totals.observed += static_cast<double>(done.time.end - send.time.begin);
@@ -146,10 +147,10 @@ class CoreTransfers {
                      static_cast<double>(send.group_size));
   }
 
-  const HostView& host_;
+  const HostSlice& host_;
   size_t plane_index_;
   const Plane& plane_;
-  Interval window_{};
+  
   std::vector<Role> roles_;  // By type.
   std::map<std::pair<uint64_t, std::string>, Rendezvous> all_;
   double stalled_ = 0;  // In the ops of any rendezvous, so far.
@@ -157,7 +158,7 @@ class CoreTransfers {
 
 }  // namespace
 
-absl::StatusOr<HostTransfers> FindSliceTransfers(const HostView& host) {
+absl::StatusOr<HostTransfers> FindSliceTransfers(const HostSlice& host) {
   std::set<uint64_t> wanted;
   for (const Plane& plane : host.trace.planes) {
     for (const EventType& type : plane.types) {

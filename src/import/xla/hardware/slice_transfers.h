@@ -10,7 +10,7 @@
 
 namespace fleetprof {
 
-struct HostView;
+struct HostSlice;
 
 // All transfers of one rendezvous on one core. Times are sums, in picoseconds.
 struct SliceTransfers {
@@ -38,6 +38,6 @@ struct HostTransfers {
 
 // A transfer counts if its send and its recv-done were recorded, and the send is in the steps that
 // were asked for.
-absl::StatusOr<HostTransfers> FindSliceTransfers(const HostView& host);
+absl::StatusOr<HostTransfers> FindSliceTransfers(const HostSlice& host);
 
 }  // namespace fleetprof

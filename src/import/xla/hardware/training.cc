@@ -1,8 +1,8 @@
 #include "import/xla/hardware/training.h"
 
-#include "model/activity.h"
 #include "import/xla/program_library.h"
-#include "present/tables/definition.h"
+#include "model/host_slice.h"
+#include "import/xla/activities.h"
 
 namespace fleetprof {
 namespace {
@@ -29,7 +29,7 @@ absl::Status SearchPlane(const Trace& trace, size_t index, Evidence& evidence) {
   };
   if (plane.kind == Plane::Kind::kTpu) return trace.VisitTypes(index, kOpNames, see);
   for (size_t t = 0; t < plane.tracks.size() && !evidence.IsSettled(); ++t) {
-    if (!IsOpLine(plane, plane.tracks[t])) continue;
+    if (plane.tracks[t].role != TrackRole::kOps) continue;
     FP_RETURN_IF_ERROR(trace.VisitEvents(index, t, kOpNames, see));
   }
   for (const EventType& type : plane.types) {
@@ -40,7 +40,7 @@ absl::Status SearchPlane(const Trace& trace, size_t index, Evidence& evidence) {
 
 }  // namespace
 
-absl::StatusOr<std::optional<bool>> IsTraining(const HostView& host) {
+absl::StatusOr<std::optional<bool>> IsTraining(const HostSlice& host) {
   Evidence evidence;
   for (size_t p = 0; p < host.trace.planes.size(); ++p) {
     FP_RETURN_IF_ERROR(SearchPlane(host.trace, p, evidence));

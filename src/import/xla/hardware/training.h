@@ -6,9 +6,9 @@
 
 namespace fleetprof {
 
-struct HostView;
+struct HostSlice;
 
 // Whether the framework's name for some op shows a backward pass. Absent if no op has such a name.
-absl::StatusOr<std::optional<bool>> IsTraining(const HostView& host);
+absl::StatusOr<std::optional<bool>> IsTraining(const HostSlice& host);
 
 }  // namespace fleetprof

@@ -37,8 +37,9 @@ class CollectiveReader {
       if (!collective) return;
       started_[LocalId(instruction.Int(kId))] = *collective;
       if (!first) first = collective;
-      // It lies between the start and the end, and moves nothing itself.
-      if (collective->opcode != "async-update") visit_(*collective);
+      // Neither moves anything itself.
+      const std::string_view opcode = instruction.Text(kOpcode);
+      if (opcode != "async-update" && opcode != "call") visit_(*collective);
     });
     if (first) first_by_computation_[computation.Int(computation_field::kId)] = *first;
     return whole;
@@ -50,7 +51,9 @@ class CollectiveReader {
     const bool wraps = opcode == "async-start" || opcode == "fusion";
     const bool continues = opcode.ends_with("-done") || opcode == "async-update";
     std::optional<Collective> found;
-    if (wraps) found = Lookup(first_by_computation_, instruction, kCalledIds);
+    if (wraps || opcode == "call") found = Lookup(first_by_computation_, instruction, kCalledIds);
+    // A SparseCore's collective may lie behind a call, which passes it on to its own wrapper.
+    if (opcode == "call") return found;
     if (continues) found = Lookup(started_, instruction, kOperandIds);
     if (!found && CollectiveKind(opcode).empty()) return std::nullopt;
 

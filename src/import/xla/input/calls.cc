@@ -1,6 +1,7 @@
 #include "import/xla/input/calls.h"
 
 #include <algorithm>
+#include "model/nesting.h"
 
 namespace fleetprof {
 
@@ -12,13 +13,14 @@ bool RunsAhead(std::string_view kind) {
 
 std::vector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& type_counts) {
   std::vector<NestedCall> calls;
-  std::optional<uint32_t> open;
+  Nesting<uint32_t> nesting(track);
   for (uint32_t event = 0; event < track.size(); ++event) {
     if (!type_counts[track.type[event]]) continue;
-    while (open && track.end(calls[*open].event) < track.end(event)) open = calls[*open].caller;
-    if (open) calls[*open].self = std::max<Picos>(calls[*open].self - track.duration[event], 0);
-    calls.push_back({event, track.duration[event], open});
-    open = calls.size() - 1;
+    calls.push_back({event, track.duration[event]});
+    nesting.Enter(event, {}, Family::kSpans, calls.size() - 1, [&](uint32_t caller, Interval, Picos time) {
+      calls[caller].self -= time;
+      calls.back().caller = caller;
+    });
   }
   return calls;
 }

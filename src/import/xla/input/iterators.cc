@@ -21,14 +21,14 @@ struct Found {
   std::optional<Key> consumer;
 };
 
-absl::Status AddThread(const HostView& host, size_t plane_index, size_t track_index,
+absl::Status AddThread(const HostSlice& host, size_t plane_index, size_t track_index,
                        const std::vector<bool>& is_stage, std::map<Key, Found>& all) {
   const Plane& plane = host.trace.planes[plane_index];
   const Track& track = plane.tracks[track_index];
   const std::vector<NestedCall> calls = NestCalls(track, is_stage);
   if (calls.empty()) return absl::OkStatus();
 
-  const Interval window = host.WindowOf(plane_index);
+  const Windows& window = host.WindowOf(plane_index);
   std::vector<std::pair<const Key, Found>*> called(calls.size());
   FP_RETURN_IF_ERROR(host.trace.VisitEvents(
       plane_index, track_index, kWanted, [&](size_t event, std::span<const ArgumentView> found) {
@@ -67,7 +67,7 @@ absl::Status AddThread(const HostView& host, size_t plane_index, size_t track_in
 
 }  // namespace
 
-absl::StatusOr<std::vector<Iterator>> FindIterators(const HostView& host) {
+absl::StatusOr<std::vector<Iterator>> FindIterators(const HostSlice& host) {
   std::map<Key, Found> all;
   for (size_t p = 0; p < host.trace.planes.size(); ++p) {
     const Plane& plane = host.trace.planes[p];

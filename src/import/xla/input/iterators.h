@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "present/tables/definition.h"
+#include "model/host_slice.h"
 
 namespace fleetprof {
 
@@ -22,6 +22,6 @@ struct Iterator {
 };
 
 // Those with a call in the steps asked for, in order of their ids.
-absl::StatusOr<std::vector<Iterator>> FindIterators(const HostView& host);
+absl::StatusOr<std::vector<Iterator>> FindIterators(const HostSlice& host);
 
 }  // namespace fleetprof

@@ -4,6 +4,7 @@
 
 #include "import/xla/input/calls.h"
 #include "base/text.h"
+#include "import/xla/activities.h"
 
 namespace fleetprof {
 namespace {
@@ -41,7 +42,7 @@ Category CategoryOfType(const EventType& type) {
 
 class PlaneOps {
  public:
-  PlaneOps(const HostView& host, size_t plane)
+  PlaneOps(const HostSlice& host, size_t plane)
       : host_(host), plane_index_(plane), plane_(host.trace.planes[plane]) {
     for (const EventType& type : plane_.types) {
       categories_.push_back(CategoryOfType(type));
@@ -70,7 +71,7 @@ class PlaneOps {
  private:
   absl::Status AddThread(size_t track_index) {
     const Track& track = plane_.tracks[track_index];
-    const Interval window = host_.WindowOf(plane_index_);
+    const Windows& window = host_.WindowOf(plane_index_);
     const std::vector<NestedCall> calls = NestCalls(track, is_op_);
     const auto add = [&](const NestedCall& call, Category category) {
       if (!window.Holds(track.start[call.event])) return;
@@ -92,7 +93,7 @@ class PlaneOps {
                                    });
   }
 
-  const HostView& host_;
+  const HostSlice& host_;
   const size_t plane_index_;
   const Plane& plane_;
   // These are by type.
@@ -103,7 +104,7 @@ class PlaneOps {
 
 }  // namespace
 
-absl::StatusOr<InputOps> MapInputOps(const HostView& host) {
+absl::StatusOr<InputOps> MapInputOps(const HostSlice& host) {
   InputOps ops;
   for (size_t p = 0; p < host.trace.planes.size(); ++p) {
     if (host.trace.planes[p].kind == Plane::Kind::kHost) {

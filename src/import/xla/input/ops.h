@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "present/tables/definition.h"
+#include "model/host_slice.h"
 
 namespace fleetprof {
 
@@ -29,6 +29,6 @@ struct InputOpTimes {
 
 using InputOps = std::map<InputOp, InputOpTimes>;
 
-absl::StatusOr<InputOps> MapInputOps(const HostView& host);
+absl::StatusOr<InputOps> MapInputOps(const HostSlice& host);
 
 }  // namespace fleetprof

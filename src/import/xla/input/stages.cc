@@ -177,7 +177,7 @@ class Pipelines {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Stage>> MapStages(const HostView& host) {
+absl::StatusOr<std::vector<Stage>> MapStages(const HostSlice& host) {
   FP_ASSIGN_OR_RETURN(std::vector<Iterator> iterators, FindIterators(host));
   return Pipelines(std::move(iterators)).Stages();
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "present/tables/definition.h"
+#include "model/host_slice.h"
 
 namespace fleetprof {
 
@@ -25,6 +25,6 @@ struct Stage {
 };
 
 // Each stage is followed by those that feed it. The pipeline that is waited for most comes first.
-absl::StatusOr<std::vector<Stage>> MapStages(const HostView& host);
+absl::StatusOr<std::vector<Stage>> MapStages(const HostSlice& host);
 
 }  // namespace fleetprof

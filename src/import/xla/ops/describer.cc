@@ -4,10 +4,15 @@
 
 #include <algorithm>
 
-#include "model/labels.h"
-#include "import/xla/ops/names.h"
+#include "import/xla/names.h"
 #include "base/text.h"
 #include "import/xla/hlo/printer.h"
+#include "model/tracks.h"
+#include "base/expansion.h"
+#include "base/parallel.h"
+#include "import/xla/activities.h"
+#include "import/xla/hlo/cost.h"
+#include "import/xla/ops/tpu_facts.h"
 
 namespace fleetprof {
 namespace {
@@ -39,88 +44,162 @@ void SetFrameworkOp(OpFacts& facts, FrameworkOp op) {
   facts.framework_type = ToValidUtf8(op.type);
 }
 
-// XLA names a fusion's kernel after it: fusion_4, or on AMD fusion_4.kd, for fusion.4.
-const hlo::Instruction* FusionOfKernel(const hlo::Module& module, std::string_view kernel) {
-  std::string name(kernel.substr(0, kernel.find('.')));
-  const hlo::Instruction* found = module.Find(name);
-  if (const size_t last = name.rfind('_'); found == nullptr && last != std::string::npos) {
-    name[last] = '.';
-    found = module.Find(name);
-  }
-  return found != nullptr && found->opcode == "fusion" ? found : nullptr;
-}
-
-OpFacts FactsOfKernel(const EventType& type, std::string_view annotation) {
+OpFacts FactsOfKernel(const EventType& type) {
   const Activity activity = ActivityOfGpuEvent(type.name);
-  OpFacts facts{.key = {.name = std::string(type.long_name),
-                        .program_id = type.program_id,
-                        .program = std::string(type.hlo_module)},
-                .category = activity == Activity::kCompute      ? "kernel"
-                            : activity == Activity::kCollective ? "collective kernel"
-                                                                : "memory copy"};
-  if (type.hlo_op.empty()) SetFrameworkOp(facts, ParseFrameworkOp(annotation));
-  facts.key.owner = facts.framework_op;
+  OpFacts facts{.category = activity == Activity::kCompute ? "kernel" : activity == Activity::kCollective ? "collective kernel" : "memory copy"};
+  SetFrameworkOp(facts, ParseFrameworkOp(type.scope));
   facts.is_bare_kernel = true;
   facts.multiplies_matrices = IsMatrixOpType(facts.framework_type);
   return facts;
 }
 
-}  // namespace
-
-OpFacts OpDescriber::OfCpuOp(const EventType& type) {
-  return allowance_.IsOverdrawn() ? OpFacts() : Paid(OfHloOp(type, OpName(type)));
-}
-
-OpFacts OpDescriber::OfGpuEvent(const EventType& type, std::string_view annotation) {
-  return allowance_.IsOverdrawn() ? OpFacts() : Paid(OfKernelOrCopy(type, annotation));
-}
-
-OpFacts OpDescriber::Paid(OpFacts facts) {
-  allowance_.Spend(facts.key.name.size() + facts.key.program.size() + facts.category.size() +
-                   facts.framework_op.size() + facts.framework_type.size() + facts.source.size() +
-                   facts.duplicate_of.size());
+OpFacts FactsOfHostOp(const EventType& type) {
+  FrameworkOp op = ParseFrameworkOp(type.long_name);
+  if (type.is_input_stage) op = {type.long_name, "input stage"};
+  if (op.type.empty()) op = {type.scope, type.scope};
+  OpFacts facts{.category = std::string(op.type)};
+  SetFrameworkOp(facts, op);
   return facts;
 }
 
-OpFacts OpDescriber::OfKernelOrCopy(const EventType& type, std::string_view annotation) {
-  if (type.hlo_op.empty()) return FactsOfKernel(type, annotation);
-  const std::string_view name = OpName(type);
-  // A command buffer replays the kernels of many ops under its one name.
-  if (name.starts_with("command_buffer")) {
-    const hlo::Module* module = type.program_id ? programs_.Find(*type.program_id) : nullptr;
-    const hlo::Instruction* fusion = module ? FusionOfKernel(*module, type.name) : nullptr;
-    if (fusion == nullptr) return FactsOfKernel(type, annotation);
-    // Its duplicates share the kernel, so it may run several times in a row.
-    OpFacts facts = OfHloOp(type, fusion->name);
-    facts.is_one_kernel = true;
+// The type that stands for an op.
+struct Example {
+  uint32_t plane;
+  uint32_t type;
+};
+
+// Beside the model's ops. Nothing for one that has no event.
+std::vector<std::optional<Example>> ExamplesOf(const HostModel& model) {
+  const std::vector<LabelledTrack> tracks = LabelledTracks(model);
+  std::vector<std::vector<uint32_t>> first_types(tracks.size());
+  ParallelFor(tracks.size(), [&](size_t t) {
+    std::vector<char> is_seen(tracks[t].labels.size());
+    tracks[t].track->HasEvent([&](uint32_t type) {
+      if (std::exchange(is_seen[type], 1) == 0 && tracks[t].labels[type].op != kNoOp) first_types[t].push_back(type);
+      return false;
+    });
+  });
+  std::vector<std::optional<Example>> examples(model.ops.size());
+  for (size_t t = 0; t < tracks.size(); ++t) {
+    for (const uint32_t type : first_types[t]) {
+      std::optional<Example>& example = examples[tracks[t].labels[type].op];
+      if (!example) example = {tracks[t].plane_index, type};
+    }
+  }
+  return examples;
+}
+
+// For one thread.
+class HloDescriber {
+ public:
+  explicit HloDescriber(const HostPrograms& programs) : programs_(programs) {}
+
+  OpFacts Describe(const Op& op) {
+    const hlo::Module* module = op.program_id ? programs_.Find(*op.program_id) : nullptr;
+    const hlo::Instruction* instruction = module ? module->Find(op.name) : nullptr;
+    OpFacts facts{.category = std::string(GuessOpcode(op.name))};
+    if (instruction != nullptr) {
+      facts = FactsOfInstruction(programs_.modules.at(*op.program_id), *instruction);
+      Known& known = modules_.try_emplace(module, *module).first->second;
+      const hlo::Cost cost = known.costs.Of(*instruction);
+      facts.work = {cost.flops, cost.normalized_flops, cost.bytes, {cost.bytes}, cost.bytes.has_value()};
+      facts.multiplies_matrices = cost.multiplies_matrices;
+      facts.shape = ShapeIn(" = " + instruction->shape->ToString());
+      facts.turn = known.turns[module->IndexOf(*instruction)];
+    }
+    facts.key = op;
+    if (op.program.empty() && module != nullptr) facts.key.program = module->name();
+    facts.runs_others = IsControlFlow(facts.category);
     return facts;
   }
-  OpFacts facts = OfHloOp(type, name);
-  if (facts.instruction == nullptr) SetFrameworkOp(facts, {annotation, TypeFromName(annotation)});
-  return facts;
-}
 
-OpFacts OpDescriber::OfHloOp(const EventType& type, std::string_view name) {
-  const hlo::Module* module = type.program_id ? programs_.Find(*type.program_id) : nullptr;
-  const hlo::Instruction* instruction = module ? module->Find(name) : nullptr;
-  OpFacts facts{.key = {.name = std::string(name)}, .category = std::string(GuessOpcode(name))};
-  if (instruction != nullptr) {
-    facts = FactsOfInstruction(programs_.modules.at(*type.program_id), *instruction);
-    const hlo::Cost cost = costs_.try_emplace(module, *module).first->second.Of(*instruction);
-    facts.work = {
-        cost.flops, cost.normalized_flops, cost.bytes, {cost.bytes}, cost.bytes.has_value()};
-    facts.multiplies_matrices = cost.multiplies_matrices;
+ private:
+  struct Known {
+    explicit Known(const hlo::Module& module) : costs(module), turns(module.instructions().size(), UINT32_MAX) {
+      uint32_t turn = 0;
+      for (const uint32_t index : module.entry().schedule) turns[index] = turn++;
+    }
+
+    hlo::CostModel costs;
+    std::vector<uint32_t> turns;
+  };
+
+  const HostPrograms& programs_;
+  std::map<const hlo::Module*, Known> modules_;
+};
+
+// Where the file lacks a program's HLO, its kernels still name the framework's op.
+absl::Status ReadAnnotations(const HostModel& model, std::vector<OpFacts>& facts, TextAllowance& allowance) {
+  constexpr std::string_view kName[] = {"name"};
+  for (const LabelledTrack& stream : LabelledTracks(model)) {
+    if (stream.plane->kind != Plane::Kind::kGpu || stream.track->role != TrackRole::kOps) continue;
+    const auto lacks_it = [&](uint32_t type) {
+      const OpFacts& op = facts[stream.labels[type].op];
+      return !op.is_bare_kernel && op.instruction == nullptr && op.framework_op.empty();
+    };
+    if (!model.trace.details->MayHave(stream.plane_index, kName[0]) || !stream.track->HasEvent(lacks_it)) continue;
+    FP_RETURN_IF_ERROR(model.trace.VisitEvents(stream.plane_index, stream.track_index, kName, [&](size_t i, std::span<const ArgumentView> found) {
+      if (!lacks_it(stream.track->type[i]) || allowance.IsOverdrawn()) return;
+      allowance.Spend(found[0].Text().size());
+      SetFrameworkOp(facts[stream.LabelOf(i).op], {found[0].Text(), TypeFromName(found[0].Text())});
+    }));
   }
-  facts.key.program_id = type.program_id;
-  facts.key.program = type.hlo_module.empty() && module ? module->name() : type.hlo_module;
-  facts.runs_others = IsControlFlow(facts.category);
-  return facts;
+  return allowance.status();
 }
 
-std::string_view AnnotationOf(const EventType& type, std::span<const ArgumentView> annotations) {
-  // Within a program, the outer annotations name only the program.
-  if (!type.hlo_op.empty()) return annotations[0].Text();
-  return annotations[annotations[1].has_value() ? 1 : 2].Text();
+// A TPU records all that the HLO would tell.
+bool RecordsFacts(const Plane& plane) { return plane.kind == Plane::Kind::kTpu || plane.kind == Plane::Kind::kOther; }
+
+absl::Status DescribeRecordedOps(const HostModel& model, std::span<const std::optional<Example>> examples, std::vector<OpFacts>& facts) {
+  std::map<uint32_t, std::pair<std::vector<uint32_t>, std::vector<OpId>>> by_plane;
+  for (OpId op = 0; op < examples.size(); ++op) {
+    if (!examples[op] || !RecordsFacts(model.trace.planes[examples[op]->plane])) continue;
+    by_plane[examples[op]->plane].first.push_back(examples[op]->type);
+    by_plane[examples[op]->plane].second.push_back(op);
+  }
+  for (const auto& [plane, own] : by_plane) {
+    const std::vector<OpId>& ops = own.second;
+    FP_RETURN_IF_ERROR(ReadTpuFacts(model.trace, plane, own.first, [&](size_t i, OpFacts read) {
+      read.key = model.ops[ops[i]];
+      facts[ops[i]] = std::move(read);
+    }));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model, ProgramLibrary& library) {
+  const Trace& trace = model.trace;
+  const std::vector<std::optional<Example>> examples = ExamplesOf(model);
+  OpDescriptions described{std::vector<OpFacts>(model.ops.size())};
+  FP_RETURN_IF_ERROR(DescribeRecordedOps(model, examples, described.facts));
+  HostPrograms programs;
+  if (std::ranges::count(trace.planes, Plane::Kind::kTpu, &Plane::kind) == 0) {
+    FP_ASSIGN_OR_RETURN(programs, library.LoadThoseThatRan(trace));
+  }
+  // Many ops may copy one text of the HLO.
+  TextAllowance allowance(trace.source_bytes);
+  HloDescriber describer(programs);
+  for (OpId op = 0; op < examples.size(); ++op) {
+    if (!examples[op] || RecordsFacts(trace.planes[examples[op]->plane])) continue;
+    const EventType& type = trace.planes[examples[op]->plane].types[examples[op]->type];
+    OpFacts& facts = described.facts[op];
+    if (model.ops[op].place == Op::Place::kHost || type.op.empty()) {
+      facts = model.ops[op].place == Op::Place::kHost ? FactsOfHostOp(type) : FactsOfKernel(type);
+      facts.key = model.ops[op];
+    } else {
+      facts = describer.Describe(model.ops[op]);
+    }
+    allowance.Spend(facts.key.program.size() + facts.category.size() + facts.framework_op.size() + facts.framework_type.size() +
+                    facts.source.size() + facts.duplicate_of.size() + facts.shape.size());
+    FP_RETURN_IF_ERROR(allowance.status());
+  }
+  FP_RETURN_IF_ERROR(ReadAnnotations(model, described.facts, allowance));
+  for (const auto& [id, why] : programs.damaged) {
+    described.notes.push_back(fmt::format("The ops of program {} have no costs or sources: {}.", id, why));
+  }
+  return described;
 }
 
 OpFacts FactsOfInstruction(std::shared_ptr<const hlo::Module> module,

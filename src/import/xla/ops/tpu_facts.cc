@@ -2,10 +2,11 @@
 
 #include <protozero/pbf_reader.hpp>
 
-#include "import/xla/ops/names.h"
-#include "import/xla/program_runs.h"
+#include "import/xla/names.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "import/xla/activities.h"
+#include "import/xla/device_labels.h"
 
 namespace fleetprof {
 namespace {
@@ -52,15 +53,19 @@ ByMemoryPath ParseBreakdown(std::string_view proto) {
   return bytes_on;
 }
 
-OpFacts FactsOfType(const EventType& type, const ProgramNames& programs) {
-  OpFacts facts{.key = {.name = std::string(type.name),
-                        .program_id = type.program_id,
-                        .program = std::string(programs.Of(type))}};
-  if (type.long_name.starts_with('%') || type.long_name != type.name) {
-    facts.expression = type.long_name;
-  }
-  if (type.name.starts_with('%')) facts.key.name = type.name.substr(1, type.name.find(' ') - 1);
-  facts.category = type.hlo_category.empty() ? GuessOpcode(facts.key.name) : type.hlo_category;
+// The op that starts a transfer returns at once. So does the one that ends it, unless it must wait.
+OpFacts::Half HalfOf(std::string_view category, std::string_view opcode) {
+  if (category.ends_with("-start") || opcode.ends_with("-start")) return OpFacts::Half::kStart;
+  return category.ends_with("-done") || opcode.ends_with("-done") ? OpFacts::Half::kDone : OpFacts::Half::kNeither;
+}
+
+OpFacts FactsOfType(const EventType& type) {
+  OpFacts facts;
+  if (type.long_name.starts_with('%') || type.long_name != type.name) facts.expression = type.long_name;
+  const std::string_view opcode = GuessOpcode(InstructionName(type));
+  facts.category = type.category.empty() ? opcode : type.category;
+  facts.shape = ShapeIn(facts.expression);
+  facts.half = HalfOf(facts.category, opcode);
   facts.runs_others = IsControlFlow(facts.category) || facts.category == "megacore fusion";
   return facts;
 }
@@ -80,7 +85,7 @@ OpWork RecordedWork(const ArgumentView& flops, const ArgumentView& model_flops,
 absl::Status ReadTpuFacts(const Trace& trace, size_t plane_index, std::span<const uint32_t> types,
                           const std::function<void(size_t i, OpFacts facts)>& take) {
   const Plane& plane = trace.planes[plane_index];
-  const ProgramNames programs(plane);
+  
   enum { kFlops, kModelFlops, kBytes, kBreakdown, kFrameworkOp, kSource, kStack, kDuplicateOf };
   static constexpr std::string_view kNames[] = {
       "flops", "model_flops", "bytes_accessed", "memory_access_breakdown",
@@ -92,11 +97,13 @@ absl::Status ReadTpuFacts(const Trace& trace, size_t plane_index, std::span<cons
     for (size_t i = 0; i < ids.size(); ++i) ids[i] = plane.types[types[first + i]].stored_id;
     return trace.details->VisitTypes(
         plane_index, ids, kNames, [&](size_t i, std::span<const ArgumentView> found) {
-          OpFacts facts = FactsOfType(plane.types[types[first + i]], programs);
+          OpFacts facts = FactsOfType(plane.types[types[first + i]]);
           facts.work = RecordedWork(found[kFlops], found[kModelFlops], found[kBytes]);
           if (found[kBreakdown].has_value()) {
             facts.work.bytes_on = ParseBreakdown(found[kBreakdown].Bytes());
           }
+          // A Pallas kernel that gives no estimate of its cost is recorded as having none.
+          if (facts.category == "custom-call" && facts.work.flops == 0 && facts.work.bytes == 0) facts.work = {};
           const FrameworkOp op = ParseFrameworkOp(found[kFrameworkOp].Text());
           facts.framework_op = ToValidUtf8(op.name);
           facts.framework_type = ToValidUtf8(op.type);

@@ -10,6 +10,7 @@
 namespace fleetprof {
 
 // Calls `take(i, facts)` for each of `types`, which are the plane's, from several threads at once.
+// The facts have no key.
 absl::Status ReadTpuFacts(const Trace& trace, size_t plane, std::span<const uint32_t> types,
                           const std::function<void(size_t i, OpFacts facts)>& take);
 

@@ -4,6 +4,8 @@
 
 #include "import/xla/serving/roots.h"
 #include "base/expansion.h"
+#include "import/xla/serving/work.h"
+#include "import/xla/links/find_links.h"
 
 namespace fleetprof {
 namespace {
@@ -112,7 +114,7 @@ void Join(const ServedRequest& request, Batch& batch) {
 
 // Erases the items, which lie beside `refs`, that are outside the steps asked for.
 template <typename Item>
-void KeepSelected(const HostView& host, std::span<const EventRef> refs, std::vector<Item>& items) {
+void KeepSelected(const HostSlice& host, std::span<const EventRef> refs, std::vector<Item>& items) {
   std::vector<Item> kept;
   for (size_t i = 0; i < refs.size(); ++i) {
     if (host.WindowOf(refs[i].plane).Holds(items[i].span.begin)) {
@@ -124,7 +126,7 @@ void KeepSelected(const HostView& host, std::span<const EventRef> refs, std::vec
 
 }  // namespace
 
-absl::StatusOr<Serving> MapServing(const HostView& host) {
+absl::StatusOr<Serving> ReadServing(const HostSlice& host) {
   const Trace& trace = host.trace;
   const ServingRoots roots = FindServingRoots(trace);
   std::vector<EventRef> all = roots.requests;
@@ -132,10 +134,10 @@ absl::StatusOr<Serving> MapServing(const HostView& host) {
   Serving serving;
   if (all.empty()) return serving;
 
-  FP_ASSIGN_OR_RETURN(const Links links, Links::Build(trace));
+  FP_ASSIGN_OR_RETURN(const Links links, FindLinks(trace));
   Owners owners(links, all);
   FP_ASSIGN_OR_RETURN(std::vector<Work> works,
-                      GatherWork(trace, host.labels, links, owners, all.size()));
+                      GatherWork(host.model, links, owners, all.size()));
   const std::span<Work> batch_works = std::span(works).subspan(roots.requests.size());
   for (size_t b = 0; b < roots.batches.size(); ++b) {
     const Interval span = SpanOf(trace, roots.batches[b]);
@@ -144,7 +146,7 @@ absl::StatusOr<Serving> MapServing(const HostView& host) {
   }
 
   const bool has_device =
-      host.labels.unit_count() > 0 && host.labels.PlaneOfUnit(0).IsAccelerator();
+      host.model.UsesAccelerators();
   const std::vector<std::vector<size_t>> batches_of = BatchesOfRequests(roots, links, owners);
   TextAllowance allowance(trace.source_bytes);
   for (size_t r = 0; r < roots.requests.size(); ++r) {

@@ -1,46 +1,15 @@
-// A host's requests and batches, with where their time went.
+// Reads the requests and batches of a server.
 #pragma once
 
-#include <array>
-
-#include "import/xla/serving/work.h"
-#include "present/tables/definition.h"
+#include "model/host_slice.h"
+#include "model/serving.h"
 
 namespace fleetprof {
 
-// By `Phase`. They add up to the request's length. One that nothing could show is absent.
-using PhaseTimes = std::array<std::optional<Picos>, kPhaseCount>;
+// In order of their starts. None for a training job, which may run sessions too. With no requests
+// it looks only at the names of the host's types.
+std::vector<Interval> FindRequestSpans(const Trace& trace);
 
-struct ServedRequest {
-  Interval span;
-  std::string name;
-  std::string model;
-  std::optional<int64_t> size;
-  std::optional<uint64_t> batch;  // The number of its first one.
-  std::optional<Picos> delay;     // Until that one began.
-  PhaseTimes phases;
-  Picos overrun = 0;             // How long its work, or its batch, went on after it returned.
-  bool outruns_compute = false;  // It returned before its last op ended.
-};
-
-struct Batch {
-  uint64_t number;  // Among the host's.
-  Interval span;
-  std::string model;
-  uint64_t requests = 0;
-  std::optional<Picos> delay;
-  std::optional<int64_t> size;
-  std::optional<int64_t> padding;
-  std::optional<Picos> compute;
-};
-
-// Both are in order of their starts.
-struct Serving {
-  std::vector<ServedRequest> requests;
-  std::vector<Batch> batches;
-};
-
-// The `map` of the tables on serving.
-absl::StatusOr<Serving> MapServing(const HostView& host);
+absl::StatusOr<Serving> ReadServing(const HostSlice& host);
 
 }  // namespace fleetprof

@@ -5,6 +5,7 @@
 
 #include "import/xla/serving/roots.h"
 #include "base/text.h"
+#include "import/xla/activities.h"
 
 namespace fleetprof {
 namespace {
@@ -59,17 +60,13 @@ Role RoleOfHostName(std::string_view name) {
   return found == roles->end() ? Role::kNone : found->second;
 }
 
-Role RoleOfGpuEvent(std::string_view name) {
-  if (ActivityOfGpuEvent(name) == Activity::kInput) return Role::kToDevice;
-  for (const std::string_view prefix : {"MemcpyD2H", "MemcpyDToH", "CopyDeviceToHost"}) {
-    if (StartsWithIgnoringCase(name, prefix)) return Role::kToHost;
-  }
-  return Role::kCompute;
-}
-
 Role RoleOf(const Plane& plane, const EventType& type, const Label& label) {
   if (plane.kind == Plane::Kind::kTpu) return Role::kCompute;
-  if (plane.kind == Plane::Kind::kGpu) return RoleOfGpuEvent(type.name);
+  if (plane.kind == Plane::Kind::kGpu) {
+    const Direction direction = DirectionOfGpuEvent(type.name);
+    if (direction == Direction::kToDevice) return Role::kToDevice;
+    return direction == Direction::kToHost ? Role::kToHost : Role::kCompute;
+  }
   if (IsRequestOrBatch(type)) return Role::kRoot;
   if (type.has_correlation_id) return Role::kGpuLaunch;
   return label.is_op ? Role::kCompute : RoleOfHostName(type.long_name);
@@ -208,9 +205,10 @@ class Gatherer {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Work>> GatherWork(const Trace& trace, const Labels& labels,
+absl::StatusOr<std::vector<Work>> GatherWork(const HostModel& model,
                                              const Links& links, Owners& owners,
                                              size_t root_count) {
+  const Trace& trace = model.trace;
   Gatherer gatherer(trace, links, owners, root_count);
   for (uint32_t p = 0; p < trace.planes.size(); ++p) {
     const Plane& plane = trace.planes[p];
@@ -218,7 +216,7 @@ absl::StatusOr<std::vector<Work>> GatherWork(const Trace& trace, const Labels& l
     std::vector<Role> roles;
     roles.reserve(plane.types.size());
     for (size_t type = 0; type < plane.types.size(); ++type) {
-      roles.push_back(RoleOf(plane, plane.types[type], labels.Of(p, 0)[type]));
+      roles.push_back(RoleOf(plane, plane.types[type], model.labels[p].usual[type]));
     }
     for (uint32_t t = 0; t < plane.tracks.size(); ++t) {
       if (links.Covers(p, t)) FP_RETURN_IF_ERROR(gatherer.AddTrack(p, t, roles));

@@ -5,23 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "model/labels.h"
+#include "model/host_model.h"
 #include "model/links.h"
+#include "model/serving.h"
 
 namespace fleetprof {
-
-// What a request's time goes to, from the highest priority to the lowest.
-enum class Phase : uint8_t {
-  kCompute,
-  kToHost,
-  kToDevice,
-  kRuntime,
-  kBatchWait,
-  kPostprocess,
-  kPreprocess,
-  kOther,
-};
-inline constexpr size_t kPhaseCount = static_cast<size_t>(Phase::kOther) + 1;
 
 struct PhaseSpan {
   Interval span;
@@ -48,7 +36,7 @@ struct Work {
 };
 
 // Beside the roots that `owners` was made from, of which there are `root_count`.
-absl::StatusOr<std::vector<Work>> GatherWork(const Trace& trace, const Labels& labels,
+absl::StatusOr<std::vector<Work>> GatherWork(const HostModel& model,
                                              const Links& links, Owners& owners, size_t root_count);
 
 }  // namespace fleetprof

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analysis/xla/program_choice.h"
+#include "present/tables/xla/program_choice.h"
 #include "analysis/xla/program_memory.h"
 #include "base/text.h"
 #include "table/shorthands.h"
@@ -32,7 +32,7 @@ void AddBuffers(const ProgramKey& key, int64_t number, MemorySpace& space, Rows&
                            [](const LiveBuffer& live) { return live.buffer.bytes; });
   for (const auto& [buffer, from, until] : space.at_peak) {
     rows.push_back(
-        {key.name, key.IdCell(), number, TextOf(buffer, &hlo::Instruction::name), ElementOf(buffer),
+        {key.name, IdCell(key), number, TextOf(buffer, &hlo::Instruction::name), ElementOf(buffer),
          TextOf(buffer, &hlo::Instruction::opcode), kKinds[static_cast<size_t>(buffer.kind)],
          buffer.bytes, buffer.shape == nullptr ? Cell() : buffer.PaddingBytes(),
          Ratio(buffer.bytes, space.peak_bytes), from, until,
@@ -46,7 +46,7 @@ void AddChanges(const ProgramKey& key, int64_t number, MemorySpace& space, Rows&
   uint64_t before = 0;
   const auto add = [&](size_t position, const char* event, const MemoryChange& change) {
     const uint64_t bytes = space.always_live_bytes + change.bytes;
-    rows.push_back({key.name, key.IdCell(), number, position, event,
+    rows.push_back({key.name, IdCell(key), number, position, event,
                     TextOf(change.buffer, &hlo::Instruction::name), ElementOf(change.buffer),
                     static_cast<int64_t>(bytes - before), bytes,
                     space.always_live_padding_bytes + change.padding_bytes,

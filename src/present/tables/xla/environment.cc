@@ -5,10 +5,10 @@
 
 #include "import/xla/hardware/profile_options.h"
 #include "import/xla/hardware/training.h"
-#include "model/peaks.h"
 #include "present/tables/definition.h"
 #include "base/time.h"
 #include "table/shorthands.h"
+#include "import/xla/ops/device_models.h"
 
 namespace fleetprof {
 namespace {

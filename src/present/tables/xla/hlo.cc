@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analysis/xla/program_choice.h"
+#include "present/tables/xla/program_choice.h"
 #include "analysis/xla/neighbourhood.h"
 #include "base/text.h"
 #include "import/xla/hlo/printer.h"
@@ -38,7 +38,7 @@ std::vector<Cell> TextRow(const ChosenProgram& chosen, const hlo::Instruction& o
   const hlo::Module& module = chosen.module;
   const auto [count, self_us] = UseCells(chosen.program, op);
   return {chosen.key.name,
-          chosen.key.IdCell(),
+          IdCell(chosen.key),
           module.computations()[op.computation].name,
           op.name,
           op.opcode,
@@ -99,7 +99,7 @@ absl::StatusOr<Answer> ListNeighbours(int depth, const ChosenProgram& chosen) {
     const hlo::Instruction& op = module.instructions()[index];
     const auto [count, self_us] = UseCells(chosen.program, op);
     const char* direction = distance < 0 ? "producer" : "consumer";
-    answer.rows.push_back({chosen.key.name, chosen.key.IdCell(), int64_t{std::abs(distance)},
+    answer.rows.push_back({chosen.key.name, IdCell(chosen.key), int64_t{std::abs(distance)},
                            distance == 0 ? "self" : direction, op.name, op.opcode,
                            op.shape->ToStringWithoutLayout(), count, self_us,
                            TextOrNone(op.op_name), TextOrNone(op.source->ToString()),

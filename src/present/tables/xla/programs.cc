@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "analysis/xla/program_choice.h"
+#include "present/tables/xla/program_choice.h"
 #include "analysis/xla/program_memory.h"
 
 namespace fleetprof {
@@ -39,7 +39,7 @@ absl::StatusOr<Answer> ReducePrograms(const SessionView&,
     const bool has_ops = !program.ops.empty();
     const double self_us = program.SelfUs();
     const auto [peak, allocated] = MemoryCells(key, program, answer.notes);
-    answer.rows.push_back({TextOrNone(key.name), key.IdCell(), program.hosts, program.runs,
+    answer.rows.push_back({TextOrNone(key.name), IdCell(key), program.hosts, program.runs,
                            has_ops ? Cell(self_us) : Cell(),
                            has_ops ? Ratio(self_us, total) : Cell(),
                            has_ops ? Ratio(self_us, program.runs.value_or(0)) : Cell(),

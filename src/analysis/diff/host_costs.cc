@@ -1,0 +1,132 @@
+#include "analysis/diff/host_costs.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/host/track_meter.h"
+#include "base/parallel.h"
+
+namespace fleetprof {
+namespace {
+
+// The host's steps or requests, cut into consecutive batches.
+class Batches {
+ public:
+  Batches(const HostSteps& steps, std::span<const ServedRequest> requests)
+      : requests_(requests) {
+    const StepRange range = steps.Measured();
+    first_ = std::ranges::lower_bound(steps.list, range.first, {}, &Step::number) - steps.list.begin();
+    edges_ = BatchEdges(requests.empty() ? steps.Count(range) : requests.size());
+  }
+
+  size_t size() const { return edges_.size() - 1; }
+  double items() const { return static_cast<double>(edges_.back()); }
+  Estimate Mean(std::span<const double> sums) const { return MeanOfBatches(sums, edges_); }
+
+  // `steps` are the host's, on some plane.
+  Periods PeriodsOf(const Steps& steps) const {
+    Periods periods;
+    for (uint32_t batch = 0; batch < size(); ++batch) {
+      if (requests_.empty()) {
+        for (size_t i = edges_[batch]; i < edges_[batch + 1]; ++i) periods.windows.list.push_back(steps.list[first_ + i].window);
+      } else {
+        periods.windows.list.push_back({requests_[edges_[batch]].span.begin, EndOfRequests(batch)});
+      }
+      periods.slice_of.resize(periods.windows.list.size(), batch);
+    }
+    return periods;
+  }
+
+ private:
+  Picos EndOfRequests(size_t batch) const {
+    if (batch + 1 < size()) return requests_[edges_[batch + 1]].span.begin;
+    Picos end = -kMaxPicos;
+    for (const ServedRequest& request : requests_) end = std::max({end, request.span.end, request.span.end + request.overrun});
+    return end;
+  }
+
+  const std::span<const ServedRequest> requests_;
+  size_t first_;
+  std::vector<size_t> edges_;
+};
+
+OpSignature SignatureOf(const OpFacts& facts, const Label& label) {
+  const bool is_collective = label.activity == Activity::kCollective;
+  // A framework's own op is all told by its name.
+  if (facts.key.place == Op::Place::kHost) return {.name = facts.key.name, .category = facts.category, .is_collective = is_collective};
+  return {facts.key.program, facts.key.name, facts.category, facts.framework_op, facts.shape, facts.source, is_collective};
+}
+
+class CostMeter {
+ public:
+  CostMeter(const HostView& host, const Batches& batches, std::span<const OpFacts> facts) : batches_(batches) {
+    const std::vector<LabelledTrack> tracks = LabelledTracks(host.model);
+    std::vector<std::vector<TypeTimes>> measured(tracks.size());
+    ParallelFor(tracks.size(), [&](size_t t) {
+      const size_t plane = tracks[t].plane_index;
+      measured[t] = MeterTrack(tracks[t], batches.PeriodsOf(host.all_steps.OfWork(plane)), batches.PeriodsOf(host.all_steps.On(plane)));
+    });
+    std::vector<Sums*> by_op(facts.size());
+    for (size_t t = 0; t < tracks.size(); ++t) {
+      for (const TypeTimes& times : measured[t]) {
+        const Label& label = tracks[t].labels[times.type];
+        if (label.is_op && times.inside.events > 0) {
+          if (by_op[label.op] == nullptr) by_op[label.op] = &ops_[SignatureOf(facts[label.op], label)];
+          Add(label, times, *by_op[label.op]);
+        } else if (const std::optional<Contributor> span = ContributorOf(tracks[t], times)) {
+          Add(label, times, spans_[*span]);
+        }
+      }
+    }
+  }
+
+  void Fill(HostCosts& costs, OpSignatures& signatures) const {
+    for (const auto& [op, sums] : ops_) costs.ops.emplace_back(signatures.Share(op), CostOf(sums));
+    for (const auto& [span, sums] : spans_) costs.spans.emplace_back(span, CostOf(sums).ms);
+  }
+
+ private:
+  struct Sums {
+    std::array<double, kMostBatches> picoseconds{};  // Whole numbers, so their order is no matter.
+    uint64_t count = 0;
+  };
+
+  static void Add(const Label& label, const TypeTimes& times, Sums& sums) {
+    for (size_t i = 0; i < times.slices.size(); ++i) sums.picoseconds[i] += times.slices[i];
+    sums.count += times.inside.Executions(label);
+  }
+
+  OpCost CostOf(const Sums& sums) const {
+    std::vector<double> ms(batches_.size());
+    for (size_t i = 0; i < ms.size(); ++i) ms[i] = ToMs(sums.picoseconds[i]);
+    return {batches_.Mean(ms), static_cast<double>(sums.count) / batches_.items()};
+  }
+
+  const Batches& batches_;
+  std::map<OpSignature, Sums> ops_;
+  std::map<Contributor, Sums> spans_;
+};
+
+}  // namespace
+
+const OpSignature* OpSignatures::Share(const OpSignature& op) {
+  const std::lock_guard lock(mutex_);
+  return &*all_.insert(op).first;
+}
+
+absl::StatusOr<HostCosts> MeasureCosts(const HostView& host, OpSignatures& signatures) {
+  HostCosts measured;
+  const HostSteps& steps = host.summary.steps;
+  if (!host.summary.requests.list.empty() && (steps.list.empty() || steps.inferred)) {
+    FP_ASSIGN_OR_RETURN(Serving serving, host.importer().ReadServing(host));
+    measured.requests = std::move(serving.requests);
+  }
+  const Batches batches(steps, measured.requests);
+  if (batches.size() == 0) return measured;
+
+  FP_ASSIGN_OR_RETURN(const OpDescriptions ops, host.importer().DescribeOps(host.model, *host.programs));
+  CostMeter(host, batches, ops.facts).Fill(measured, signatures);
+  return measured;
+}
+
+}  // namespace fleetprof

@@ -1,0 +1,177 @@
+#include "import/xla/activities.h"
+
+#include <algorithm>
+#include <cctype>
+#include <initializer_list>
+
+#include "base/text.h"
+
+namespace fleetprof {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool IsAnyOf(std::string_view text, Words words) {
+  return std::ranges::find(words, text) != words.end();
+}
+
+bool StartsWithAnyOf(std::string_view text, Words prefixes) {
+  return std::ranges::any_of(prefixes,
+                             [&](std::string_view p) { return StartsWithIgnoringCase(text, p); });
+}
+
+bool ConsistsOf(std::string_view text, std::string_view punctuation) {
+  return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
+    return std::isalnum(c) || punctuation.find(static_cast<char>(c)) != std::string_view::npos;
+  });
+}
+
+// Lower case, with a space at each word boundary of snake_case and CamelCase.
+std::string SpaceWords(std::string_view name) {
+  std::string spaced;
+  unsigned char previous = 0;
+  for (const unsigned char c : name) {
+    if (std::isupper(c) && std::islower(previous)) spaced += ' ';
+    spaced += std::isalpha(c) ? static_cast<char>(std::tolower(c)) : ' ';
+    previous = c;
+  }
+  return spaced;
+}
+
+}  // namespace
+
+Activity ActivityOfOpcode(std::string_view opcode) {
+  if (StartsWithAnyOf(opcode, {"all-reduce", "all-gather", "all-to-all", "ragged-all-to-all",
+                               "reduce-scatter", "collective-", "async-collective"})) {
+    return Activity::kCollective;
+  }
+  if (opcode == "infeed") return Activity::kInput;
+  if (IsAnyOf(opcode, {"send", "send-done", "recv", "recv-done"})) return Activity::kTransfer;
+  if (IsAnyOf(opcode, {"copy-start", "copy-done", "outfeed", "slice-start", "slice-done", "dynamic-slice-start", "dynamic-slice-done", "dynamic-update-slice-start", "dynamic-update-slice-done"}) || StartsWithAnyOf(opcode, {"host send", "host recv"})) {
+    return Activity::kCopy;
+  }
+  return Activity::kCompute;
+}
+
+bool IsControlFlow(std::string_view opcode) {
+  return IsAnyOf(opcode, {"while", "call", "conditional", "While", "StatelessWhile", "If",
+                          "StatelessIf", "Case", "PartitionedCall", "StatefulPartitionedCall"});
+}
+
+std::string_view GuessOpcode(std::string_view instruction_name) {
+  if (instruction_name.starts_with('%')) instruction_name.remove_prefix(1);
+  const std::string_view stem = instruction_name.substr(0, instruction_name.find_first_of(". "));
+  // XLA names a fusion after what it holds, and JAX names an instruction after its primitive.
+  if (stem.ends_with("_fusion")) return "fusion";
+  if (IsAnyOf(stem, {"psum", "psum2", "psum_invariant", "pmax", "pmin", "all_reduce"})) {
+    return "all-reduce";
+  }
+  if (stem.starts_with("all_gather")) return "all-gather";
+  if (IsAnyOf(stem, {"all_to_all", "ragged_all_to_all"})) return "all-to-all";
+  if (IsAnyOf(stem, {"reduce_scatter", "psum_scatter"})) return "reduce-scatter";
+  if (stem == "ppermute") return "collective-permute";
+  if (stem == "cond") return "conditional";
+  return stem;
+}
+
+Direction DirectionOfGpuEvent(std::string_view name) {
+  if (StartsWithAnyOf(name, {"MemcpyH2D", "MemcpyHToD", "CopyHostToDevice"})) return Direction::kToDevice;
+  if (StartsWithAnyOf(name, {"MemcpyD2H", "MemcpyDToH", "CopyDeviceToHost"})) return Direction::kToHost;
+  const bool stays = StartsWithAnyOf(name, {"MemcpyD2D", "MemcpyDToD", "MemcpyP2P", "MemcpyPToP", "CopyDeviceToDevice"});
+  return stays ? Direction::kOnDevices : Direction::kUnknown;
+}
+
+Activity ActivityOfGpuEvent(std::string_view name) {
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  if (StartsWithAnyOf(name, {"nccl", "rccl", "mscclKernel"})) return Activity::kCollective;
+  const Direction direction = DirectionOfGpuEvent(name);
+  if (direction == Direction::kToDevice) return Activity::kInput;
+  if (direction == Direction::kOnDevices) return Activity::kTransfer;
+  if (StartsWithAnyOf(name, {"Memcpy", "Memset", "CopyDeviceTo", "__amd_rocclr_copyBuffer",
+                             "__amd_rocclr_fillBuffer"})) {
+    return Activity::kCopy;
+  }
+  return Activity::kCompute;
+}
+
+std::optional<std::string_view> TensorFlowOpType(std::string_view name) {
+  const size_t colon = name.find(':');
+  if (colon == std::string_view::npos) return std::nullopt;
+  const std::string_view type = name.substr(colon + 1);
+  if (!ConsistsOf(name.substr(0, colon), "_./>-") || !ConsistsOf(type, "_")) return std::nullopt;
+  if (type[0] != '_' && !std::isupper(static_cast<unsigned char>(type[0]))) return std::nullopt;
+  return type;
+}
+
+Activity ActivityOfTensorFlowOp(std::string_view type) {
+  if (StartsWithAnyOf(type, {"CollectiveReduce", "CollectiveGather", "CollectiveBcast",
+                             "CollectiveAllToAll", "Nccl", "HorovodAll", "HorovodBroadcast"})) {
+    return Activity::kCollective;
+  }
+  if (StartsWithAnyOf(type, {"IteratorGetNext", "InfeedEnqueue"})) return Activity::kInput;
+  if (IsAnyOf(type, {"_Send", "_Recv", "_HostSend", "_HostRecv"})) return Activity::kTransfer;
+  return Activity::kCompute;
+}
+
+bool IsInBackwardPass(std::string_view op) {
+  for (size_t slash = op.find('/'); slash != std::string_view::npos; slash = op.find('/')) {
+    for (const std::string_view scope : {"transpose(", "gradients", "gradient_tape"}) {
+      if (op.starts_with(scope)) return true;
+    }
+    op.remove_prefix(slash + 1);
+  }
+  return false;
+}
+
+Activity ActivityOfRuntimeSpan(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  if (IsAnyOf(name, {"_Send", "_Recv"}) || has("RecvTensor")) return Activity::kTransfer;
+  const bool compiles =
+      has("::Compile") || has("Compiler::Run") ||
+      StartsWithAnyOf(name, {"backend_compile", "trace_to_jaxpr", "lower_sharding_computation",
+                             "lower_parallel_callable", "lower_mesh_computation", "XlaCompile:"});
+  return compiles ? Activity::kCompile : Activity::kOther;
+}
+
+std::string_view GuessCollectiveKind(std::string_view name) {
+  std::string letters = ToLower(GuessOpcode(name.starts_with("void ") ? name.substr(5) : name));
+  std::erase_if(letters, [](unsigned char c) { return !std::isalpha(c); });
+  // The first match counts, so a word comes before those that it contains.
+  constexpr std::pair<std::string_view, std::string_view> kKinds[] = {
+      {"reducescatter", "reduce-scatter"},
+      {"allreduce", "all-reduce"},
+      {"collectivereduce", "all-reduce"},
+      {"gather", "all-gather"},
+      {"alltoall", "all-to-all"},
+      {"permute", "collective-permute"},
+      {"sendrecv", "send-recv"},
+      {"broadcast", "broadcast"},
+      {"bcast", "broadcast"},
+      {"reduce", "reduce"},
+      {"barrier", "barrier"}};
+  for (const auto& [word, kind] : kKinds) {
+    if (letters.find(word) != std::string::npos) return kind;
+  }
+  return {};
+}
+
+bool SoundsLikeInput(std::string_view name) {
+  if (name.starts_with("IteratorGetNext")) return true;
+  // The runtimes' own spans speak of inputs and loading too, but no user names a span like this.
+  if (name.find("::") != std::string_view::npos || name.find('(') != std::string_view::npos ||
+      name.starts_with("Eager")) {
+    return false;
+  }
+  const std::string spaced = SpaceWords(name);
+  const std::vector<std::string_view> words = Split(spaced, " ");
+  const auto has = [&](Words wanted) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return IsAnyOf(word, wanted); });
+  };
+  if (has({"dataloader", "dataloading", "infeed"})) return true;
+  const bool has_subject = has({"batch", "batches", "data", "dataset", "input", "inputs"});
+  const bool has_verb = has({"load", "loader", "loading", "next", "get", "fetch", "prefetch",
+                             "read", "wait", "pipeline", "iterator", "prepare", "preprocess"});
+  return has_subject && (has_verb || (words.size() == 1 && !words[0].starts_with("batch")));
+}
+
+}  // namespace fleetprof

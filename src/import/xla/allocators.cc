@@ -1,0 +1,201 @@
+#include "import/xla/allocators.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
+#include <tuple>
+
+#include "base/text.h"
+
+namespace fleetprof {
+namespace {
+
+enum Field : uint8_t {
+  kAllocatorName,
+  kIndexOnHost,
+  kDeviceOrdinal,
+  kHeap,
+  kReserved,
+  kFree,
+  kLifetimePeak,
+  kFragmentation,
+  kAddress,
+  kBlock,
+  kRequested,
+  kOp,
+  kRegion,
+  kElementType,
+  kShape,
+};
+constexpr std::string_view kFieldNames[] = {
+    "allocator_name",    "index_on_host",   "device_ordinal",
+    "bytes_allocated",   "bytes_reserved",  "bytes_available",
+    "peak_bytes_in_use", "fragmentation",   "addr",
+    "allocation_bytes",  "requested_bytes", "tf_op",
+    "region_type",       "data_type",       "shape"};
+
+using Fields = std::span<const ArgumentView>;
+
+enum class Action : uint8_t { kNone, kAllocate, kRelease };
+
+// By type; empty if the plane has no memory events.
+std::vector<Action> ActionsOf(const Plane& plane) {
+  std::vector<Action> actions;
+  for (size_t i = 0; i < plane.types.size(); ++i) {
+    const bool allocates = plane.types[i].name == "MemoryAllocation";
+    if (!allocates && plane.types[i].name != "MemoryDeallocation") continue;
+    actions.resize(plane.types.size());
+    actions[i] = allocates ? Action::kAllocate : Action::kRelease;
+  }
+  return actions;
+}
+
+std::optional<int64_t> ByteCount(const ArgumentView& argument) {
+  const std::optional<int64_t> bytes = argument.Integer();
+  return bytes && *bytes >= 0 && *bytes <= int64_t{1} << 60 ? bytes : std::nullopt;
+}
+
+// Older allocators print a null pointer where they have nothing to say.
+std::string_view TextOf(const ArgumentView& argument) {
+  return argument.Text() == "(null)" ? std::string_view() : argument.Text();
+}
+
+// Of TensorFlow's DataType, whose 0 is "none".
+std::string ElementTypeName(int64_t number) {
+  constexpr std::string_view kNames[] = {
+      "",         "float32",   "float64", "int32",       "uint8",        "int16",   "int8",
+      "string",   "complex64", "int64",   "bool",        "qint8",        "quint8",  "qint32",
+      "bfloat16", "qint16",    "quint16", "uint16",      "complex128",   "float16", "resource",
+      "variant",  "uint32",    "uint64",  "float8_e5m2", "float8_e4m3fn"};
+  return number >= 0 && number < std::ssize(kNames) ? std::string(kNames[number])
+                                                    : fmt::format("type {}", number);
+}
+
+MemorySample SampleOf(Fields fields) {
+  MemorySample sample{.address = fields[kAddress].Integer(),
+                      .block_bytes = ByteCount(fields[kBlock]),
+                      .requested_bytes = ByteCount(fields[kRequested]),
+                      .heap_bytes = ByteCount(fields[kHeap]),
+                      .reserved_bytes = ByteCount(fields[kReserved]),
+                      .free_bytes = ByteCount(fields[kFree]),
+                      .lifetime_peak_bytes = ByteCount(fields[kLifetimePeak])};
+  const std::optional<double> fragmentation = fields[kFragmentation].Number();
+  if (fragmentation && std::isfinite(*fragmentation)) sample.fragmentation = fragmentation;
+  return sample;
+}
+
+void MatchReleases(std::vector<MemorySample>& samples) {
+  absl::flat_hash_map<uint64_t, const MemorySample*> live;
+  for (MemorySample& sample : samples) {
+    if (!sample.address) continue;
+    if (sample.is_allocation) {
+      live[*sample.address] = &sample;
+    } else if (const auto found = live.find(*sample.address); found != live.end()) {
+      const MemorySample& allocation = *found->second;
+      sample.purpose = allocation.purpose;
+      if (!sample.block_bytes) sample.block_bytes = allocation.block_bytes;
+      if (!sample.requested_bytes) sample.requested_bytes = allocation.requested_bytes;
+      live.erase(found);
+    }
+  }
+}
+
+// Collects one allocator's samples, and keeps each purpose once.
+class AllocatorBuilder {
+ public:
+  void Add(MemorySample sample, Fields fields) {
+    const std::tuple key(TextOf(fields[kOp]), TextOf(fields[kRegion]),
+                         fields[kElementType].Integer().value_or(0), TextOf(fields[kShape]));
+    auto found = indexes_.find(key);
+    if (found == indexes_.end()) {
+      found = indexes_.emplace(key, purposes_.size()).first;
+      const auto& [op, region, element_type, shape] = key;
+      purposes_.push_back({ToValidUtf8(op), ToValidUtf8(region), ElementTypeName(element_type),
+                           ToValidUtf8(shape)});
+    }
+    sample.purpose = found->second;
+    samples_.push_back(sample);
+  }
+
+  Allocator Finish(std::string name) && {
+    std::ranges::stable_sort(samples_, {}, &MemorySample::time);
+    MatchReleases(samples_);
+    return {std::move(name), std::move(samples_), std::move(purposes_)};
+  }
+
+ private:
+  std::map<std::tuple<std::string, std::string, int64_t, std::string>, uint32_t, std::less<>>
+      indexes_;
+  std::vector<BlockPurpose> purposes_;
+  std::vector<MemorySample> samples_;
+};
+
+using Builders = std::map<std::string, AllocatorBuilder>;
+
+// A subprocess's plane is called "/host:CPU [pid]", and its allocators are its own.
+void NameAllocator(const Plane& plane, Fields fields, std::string& name) {
+  name = fields[kAllocatorName].Text();
+  if (name.empty()) {
+    const std::optional<int64_t> device =
+        fields[fields[kIndexOnHost].has_value() ? kIndexOnHost : kDeviceOrdinal].Integer();
+    name = device ? fmt::format("device {}", *device) : "unnamed";
+  }
+  if (const size_t process = plane.name.find(" ["); process != std::string::npos) {
+    name.append(plane.name, process);
+  }
+}
+
+absl::Status ReadPlane(const Trace& trace, uint32_t plane_index, Builders& builders) {
+  const Plane& plane = trace.planes[plane_index];
+  const std::vector<Action> actions = ActionsOf(plane);
+  std::string name;
+  for (uint32_t t = 0; !actions.empty() && t < plane.tracks.size(); ++t) {
+    const Track& track = plane.tracks[t];
+    const auto action_of = [&](size_t event) { return actions[track.type[event]]; };
+    size_t first = 0;
+    while (first < track.size() && action_of(first) == Action::kNone) ++first;
+    if (first == track.size()) continue;
+    FP_RETURN_IF_ERROR(
+        trace.VisitEvents(plane_index, t, kFieldNames, [&](size_t event, Fields fields) {
+          if (action_of(event) == Action::kNone) return;
+          MemorySample sample = SampleOf(fields);
+          sample.time = track.start[event];
+          sample.plane = plane_index;
+          sample.is_allocation = action_of(event) == Action::kAllocate;
+          NameAllocator(plane, fields, name);
+          builders[name].Add(sample, fields);
+        }));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::optional<int64_t> MemorySample::UsedBytes() const {
+  return heap_bytes ? std::optional(*heap_bytes + reserved_bytes.value_or(0)) : std::nullopt;
+}
+
+std::optional<int64_t> MemorySample::CapacityBytes() const {
+  const std::optional<int64_t> used = UsedBytes();
+  return used && free_bytes ? std::optional(*used + *free_bytes) : std::nullopt;
+}
+
+absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
+  Builders builders;
+  for (uint32_t p = 0; p < trace.planes.size(); ++p) {
+    if (trace.planes[p].kind != Plane::Kind::kHost) continue;
+    FP_RETURN_IF_ERROR(ReadPlane(trace, p, builders));
+  }
+  std::vector<Allocator> allocators;
+  for (auto& [name, builder] : builders) {
+    allocators.push_back(std::move(builder).Finish(ToValidUtf8(name)));
+  }
+  std::ranges::stable_sort(allocators, NaturalLess, &Allocator::name);
+  return allocators;
+}
+
+}  // namespace fleetprof

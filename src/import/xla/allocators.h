@@ -1,0 +1,12 @@
+// Reads the memory events of TensorFlow's and XLA's allocators.
+#pragma once
+
+#include "model/allocators.h"
+#include "base/status.h"
+
+namespace fleetprof {
+
+// In order of name. It reads again only the threads that have memory events.
+absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace);
+
+}  // namespace fleetprof

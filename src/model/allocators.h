@@ -1,0 +1,53 @@
+// What a host's allocators recorded each time they gave out or took back a block.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/trace.h"
+
+namespace fleetprof {
+
+// What a block is for. Each part is empty where the allocator does not tell.
+struct BlockPurpose {
+  std::string op;
+  std::string region;
+  std::string element_type;
+  std::string shape;
+
+  auto operator<=>(const BlockPurpose&) const = default;
+};
+
+// Byte counts lie from 0 to 2^60, so a few can be added. Any other is absent.
+struct MemorySample {
+  Picos time = 0;
+  uint32_t plane = 0;
+  bool is_allocation = false;
+
+  // The block. A release takes what it lacks from its allocation, and always its purpose.
+  uint32_t purpose = 0;  // An index into the allocator's `purposes`.
+  std::optional<uint64_t> address;
+  std::optional<int64_t> block_bytes;
+  std::optional<int64_t> requested_bytes;
+
+  // The allocator, after the event.
+  std::optional<int64_t> heap_bytes;
+  std::optional<int64_t> reserved_bytes;
+  std::optional<int64_t> free_bytes;
+  std::optional<int64_t> lifetime_peak_bytes;
+  std::optional<double> fragmentation;
+
+  std::optional<int64_t> UsedBytes() const;
+  std::optional<int64_t> CapacityBytes() const;
+};
+
+struct Allocator {
+  std::string name;
+  std::vector<MemorySample> samples;  // In order of time; never empty.
+  std::vector<BlockPurpose> purposes;
+};
+
+}  // namespace fleetprof
