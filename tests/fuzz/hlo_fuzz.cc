@@ -41,7 +41,7 @@ void UseInstruction(const hlo::Module& module, const hlo::Instruction& op, hlo::
 
 bool TryModule(std::string_view proto) {
   hlo::Module::NameOf(proto);
-  VisitOpcodes(proto, [](std::string_view, std::string_view) {}).IgnoreError();
+  VisitOpcodes(proto, [](auto...) {}).IgnoreError();
   hlo::VisitCollectives(proto, [](const hlo::Collective& each) {
     each.attributes.source_target_pairs();
   }).IgnoreError();

@@ -35,6 +35,7 @@
 #include "server/timeline/replies.h"
 #include "store/s3/address.h"
 #include "timeline/index.h"
+#include "session/load_timeline.h"
 
 namespace fleetprof::test {
 namespace {

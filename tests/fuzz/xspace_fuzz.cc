@@ -6,6 +6,7 @@
 #include "harness/profiles.h"
 #include "harness/views.h"
 #include "session/stored/summary.h"
+#include "import/import_host.h"
 
 namespace fleetprof::test {
 namespace {
@@ -20,15 +21,17 @@ bool Decode(std::string_view bytes) {
   const auto file = MemoryFile::Of(bytes);
   const absl::Status window = ReadCaptureWindow(*file).status();
   Require(window.ok() || absl::IsDataLoss(window));
-  const absl::StatusOr<Trace> whole = ReadXSpace(file);
+  absl::StatusOr<Trace> whole = ReadXSpace(file);
   const absl::StatusOr<Trace> in_chunks = ReadXSpace(file, 64);
   Require(whole.ok() == in_chunks.ok());
   if (!whole.ok()) return false;
   Require(whole->EventCount() == in_chunks->EventCount() && whole->begin == in_chunks->begin &&
           whole->end == in_chunks->end);
   // What guards the cache against unsound summaries must let through those that are made.
-  const std::string summary = stored::EncodeSummary(Summarise("", *whole, Labels(*whole)));
-  Require(stored::DecodeSummary(summary) || whole->end > kMaxPicos);
+  if (const absl::StatusOr<HostModel> model = ImportXSpace(*std::move(whole)); model.ok()) {
+    const std::string summary = stored::EncodeSummary(Summarise("", *model));
+    Require(stored::DecodeSummary(summary) || model->trace.end > kMaxPicos);
+  }
   return ViewArguments(*in_chunks);
 }
 

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "analysis/host/host_summary.h"
+#include "analysis/job/member.h"
 
 namespace fleetprof {
-
-// Finer differences between times mean nothing.
-inline constexpr double kClockGrain = 1e6;
 
 // Pairs the reference's call i with the other host's call i + lag.
 struct Pairing {

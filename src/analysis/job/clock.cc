@@ -15,7 +15,7 @@ namespace {
 class Aligner {
  public:
   explicit Aligner(std::span<const HostSummary> hosts)
-      : hosts_(hosts), clocks_(hosts.size()), failures_(hosts.size()), placed_(hosts.size()) {
+      : hosts_(hosts), transfers_(FindTransferTimes(hosts)), clocks_(hosts.size()), failures_(hosts.size()), placed_(hosts.size()) {
     // A trace with no recorded start is taken to have begun with the first that has one.
     for (const HostSummary& host : hosts) {
       if (base_ns_ == 0) base_ns_ = host.origin_unix_ns.value_or(0);
@@ -88,7 +88,7 @@ class Aligner {
     ParallelFor(peers.size(), [&](size_t i) {
       const size_t h = peers[i];
       const std::optional<ClockDifference> found =
-          CompareClocks(hosts_[anchor], hosts_[h], clocks_[anchor].shift - OriginOf(h));
+          CompareClocks(hosts_[anchor], hosts_[h], clocks_[anchor].shift - OriginOf(h), transfers_);
       failures_[h] += !found;
       if (!found) return;
       clocks_[h] = {.shift = clocks_[anchor].shift - found->difference,
@@ -104,6 +104,7 @@ class Aligner {
   }
 
   const std::span<const HostSummary> hosts_;
+  const TransferTimes transfers_;
   std::vector<HostClock> clocks_;
   std::vector<size_t> failures_;  // The anchors that it could not be compared with.
   std::vector<bool> placed_;

@@ -45,15 +45,16 @@ Reading Read(const CallMatcher& matcher, const Pairing& pairing) {
 }
 
 // Members of a collective leave it a little apart, and always in much the same order. No number of
-// calls averages that out, so their scatter counts in full. On CPU that order has no limit but the
-// call's own start.
-ClockDifference DifferenceOf(const Reading& reading, const Collective& collective, bool on_cpu) {
+// calls averages that out, so their scatter counts in full. A CPU's thread may leave at any time
+// during the `transfer`.
+ClockDifference DifferenceOf(const Reading& reading, const Collective& collective, double transfer, bool on_cpu) {
   constexpr double kDeviationToSigma = 1.48;
   const Pairing& pairing = reading.pairing;
   double uncertainty = kDeviationToSigma * pairing.spread + 2 * MedianError(pairing.spread, pairing.pairs);
-  if (!collective.IsBarrier() || collective.is_pair || pairing.pairs < kFewestForScatter) uncertainty += reading.transfer;
+  if (!collective.IsBarrier() || collective.is_pair || pairing.pairs < kFewestForScatter) uncertainty += transfer;
   if (on_cpu && reading.fitting_share > 0) {
-    uncertainty = std::max({uncertainty, pairing.difference - reading.least, reading.most - pairing.difference});
+    const double most_error = std::max(pairing.difference - reading.least, reading.most - pairing.difference);
+    uncertainty = std::max(uncertainty, std::min(most_error, transfer));
   }
   return {pairing.difference, kClockGrain + uncertainty, pairing.pairs};
 }
@@ -77,6 +78,7 @@ bool ShowsOneGroup(const Reading& reading) {
 struct Shared {
   const Collective* reference;
   const Collective* other;
+  const CollectiveId* id;
 };
 
 // The most telling first: barriers, over the whole job, that take the most time. Collectives with
@@ -90,7 +92,7 @@ std::vector<Shared> SharedCollectives(const HostSummary& reference, const HostSu
     if (found == other.collectives.end() || (collective.IsSendOrReceive() && collective.groups.count == 0)) continue;
     double total = 0;
     for (const Interval& call : collective.by_unit.begin()->second.blocked) total += static_cast<double>(call.length());
-    ranked.push_back({{JoinsAllCallers(collective, reference), collective.IsBarrier(), !collective.is_pair, total}, {&collective, &found->second}});
+    ranked.push_back({{JoinsAllCallers(collective, reference), collective.IsBarrier(), !collective.is_pair, total}, {&collective, &found->second, &id}});
   }
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.first; });
   std::vector<Shared> shared;
@@ -105,17 +107,33 @@ std::vector<Shared> SharedCollectives(const HostSummary& reference, const HostSu
 
 }  // namespace
 
-std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other, double by_wall_clock) {
+TransferTimes FindTransferTimes(std::span<const HostSummary> hosts) {
+  TransferTimes transfers;
+  std::vector<double> lengths;
+  for (const HostSummary& host : hosts) {
+    for (const auto& [id, collective] : host.collectives) {
+      const std::vector<Interval>& calls = collective.by_unit.begin()->second.blocked;
+      lengths.resize(std::min<size_t>(calls.size(), 15));
+      for (size_t i = 0; i < lengths.size(); ++i) lengths[i] = static_cast<double>(calls[i * calls.size() / lengths.size()].length());
+      double& least = transfers.try_emplace(id, HUGE_VAL).first->second;
+      least = std::min(least, Median(lengths));
+    }
+  }
+  return transfers;
+}
+
+std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other, double by_wall_clock, const TransferTimes& transfers) {
   const bool on_cpu = reference.devices == 0 || other.devices == 0;
   const bool has_wall_clocks = reference.origin_unix_ns && other.origin_unix_ns;
   std::optional<ClockDifference> best;
-  for (const auto [own, others] : SharedCollectives(reference, other)) {
+  for (const auto [own, others, id] : SharedCollectives(reference, other)) {
     for (const auto& [unit, calls] : others->by_unit) {
       const CallMatcher matcher(own->by_unit.begin()->second, calls);
       const std::optional<Pairing> pairing = matcher.Best(reference, other, by_wall_clock);
       if (!pairing) continue;
       const Reading reading = Read(matcher, *pairing);
-      ClockDifference found = DifferenceOf(reading, *own, on_cpu);
+      ClockDifference found = DifferenceOf(reading, *own, transfers.at(*id), on_cpu);
+      
       if (JoinsAllCallers(*own, reference)) return found;
       constexpr double kLeastFittingShare = 0.75;
       if (reading.fitting_share < kLeastFittingShare) continue;

@@ -15,10 +15,15 @@ struct ClockDifference {
   size_t calls;
 };
 
+// For each collective, its usual length on the host where that is shortest. The last to arrive waits
+// for nobody, so this is the transfer itself.
+using TransferTimes = std::map<CollectiveId, double>;
+TransferTimes FindTransferTimes(std::span<const HostSummary> hosts);
+
 // `by_wall_clock` is the difference if both wall clocks are right. Nothing unless the two hosts are
 // known to be in one group: the file says so, or their calls show it, or the ends of their calls
 // bear out the wall clocks.
 std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other,
-                                             double by_wall_clock);
+                                             double by_wall_clock, const TransferTimes& transfers);
 
 }  // namespace fleetprof

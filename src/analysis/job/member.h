@@ -4,6 +4,9 @@
 
 namespace fleetprof {
 
+// Finer differences between times mean nothing.
+inline constexpr double kClockGrain = 1e6;
+
 // A unit of one of a session's hosts.
 struct Device {
   size_t host;

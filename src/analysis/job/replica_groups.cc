@@ -68,8 +68,12 @@ std::vector<std::vector<size_t>> SplitIntoGroups(std::span<const Member> members
       const double distance = Distance(rhythms[first], rhythms[m]);
       if (distance <= std::min(widest[first], widest[m]) + slack) near.emplace_back(distance, m);
     }
-    const size_t size = layout.size == 0 ? near.size() : std::min(layout.size, near.size());
-    std::ranges::partial_sort(near, near.begin() + size);
+    size_t size = layout.size == 0 ? near.size() : std::min(layout.size, near.size());
+    std::ranges::sort(near);
+    // Parallel groups of accelerators may end together too. Then they wait for the same rank, and
+    // cutting them apart would be a guess.
+    const double tie = std::min(4 * near[size - 1].first + kClockGrain, WidestPlausibleDistance(members[first]));
+    while (size > 1 && size < near.size() && !members[first].is_cpu && near[size].first <= tie) ++size;
     std::vector<size_t>& group = groups.emplace_back();
     for (size_t i = 0; i < size; ++i) group.push_back(near[i].second);
     std::ranges::sort(group);

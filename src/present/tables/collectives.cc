@@ -89,7 +89,7 @@ Cell MostOftenLast(const Totals& totals, const SessionView& session) {
 std::vector<Cell> RowOf(const CollectiveId& id, const Totals& totals, const SessionView& session) {
   const Collective& collective = *totals.collective;
   const bool is_matched = totals.matched > 0;
-  const size_t group_size = std::max(collective.groups.size, totals.largest_group);
+  const size_t group_size = collective.groups.size > 0 ? collective.groups.size : totals.largest_group;
   const double each = is_matched ? totals.transfer / totals.matched : totals.time / totals.count;
   std::optional<double> rate;
   if (collective.bytes && each > 0) rate = *collective.bytes / ToNs(each);

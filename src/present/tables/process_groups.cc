@@ -52,7 +52,7 @@ TableDefinition ProcessGroupsTable() {
           .columns = {{"id", Unit::kNumber, "The row's number, from 0", kDetail},
                       {"source", Unit::kText, "`stated` by the files, `inferred` from ends that coincide, or `unknown`"},
                       {"size", Unit::kCount, "Its devices, where the files say"},
-                      {"present", Unit::kCount, "Those that were found in the session"},
+                      {"present", Unit::kCount, "Those in the session; more than `size` where groups cannot be told apart"},
                       {"kinds", Unit::kText, "Such as `all-reduce`; `send-recv` for a pair of peers"},
                       {"calls", Unit::kCount, "Of its first member"},
                       {"bytes", Unit::kBytes, "Of those calls whose size is known"},

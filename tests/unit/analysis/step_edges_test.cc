@@ -63,15 +63,14 @@ TEST(StepEdges, ADeviceThatLagsByMoreThanAMarkerKeepsItsSteps) {
 TEST(StepEdges, ALongStepThatADeviceBeginsLateEndsWhereTimeDoes) {
   XSpaceBuilder space;
   space.Plane("/device:GPU:0").Line("Stream #7").Add("gemm", 0, kMs);
-  const Trace trace = ReadTrace(space.Bytes()).value();
-  const Labels labels(trace);
+  const HostModel model = ImportXSpace(ReadTrace(space.Bytes()).value()).value();
   constexpr Picos kEndOfTime = 2 * kMaxPicos;
   HostSteps steps;
   steps.list.push_back({.window = {0, kEndOfTime}});
-  steps.by_plane[0].list = steps.list;
+  steps.by_device[0].list = steps.list;
   for (const Picos begin : {kMaxPicos, kEndOfTime}) {
-    steps.by_plane[0].list[0].window.begin = begin;
-    const std::vector<HostBreakdown> units = BreakDownUnits(trace, labels, steps, {});
+    steps.by_device[0].list[0].window.begin = begin;
+    const std::vector<HostBreakdown> units = BreakDownUnits(model, steps, {});
     EXPECT_EQ(units.at(0).steps.at(0).Total(), ToMs(kEndOfTime - begin));
   }
 }
@@ -124,9 +123,9 @@ TEST(StepEdges, ATpusStepsTakeTheNumbersOfTheirLaunches) {
 TEST(StepEdges, LaunchesThatCannotBeReadAreOwnedUpTo) {
   const TempDir dir;
   const Location file = dir.Write("host.xplane.pb", LaunchedTpuCapture().Bytes());
-  const Trace trace = ReadXSpace(StoreFor(file).Open(file).value(), 4096).value();
+  const HostModel model = ImportHost(StoreFor(file).Open(file).value()).value();
   dir.Write("host.xplane.pb", "");
-  const HostSummary host = Summarise("host", trace, Labels(trace));
+  const HostSummary host = Summarise("host", model);
   EXPECT_FALSE(host.steps.numbered);
   EXPECT_THAT(host.warnings, testing::Contains(HasSubstr("steps are not tied to their launches")));
 }

@@ -159,7 +159,7 @@ TEST(XSpaceReader, AnIdIsTheSameNumberHoweverItIsWritten) {
   EXPECT_EQ(plane.types[track.type[1]].device_ordinal, 41);
   EXPECT_EQ(track.correlation_id[1], 12);
   EXPECT_EQ(plane.types[track.type[2]].program_id, std::nullopt);
-  EXPECT_EQ(track.TrueDuration(2), 5000);
+  EXPECT_EQ(track.OwnDuration(2), 5000);
   std::vector<uint64_t> programs;
   EXPECT_OK(trace.details->VisitPrograms([&](uint64_t id, auto) { programs.push_back(id); }));
   EXPECT_THAT(programs, ElementsAre(77));

@@ -11,6 +11,7 @@
 #include "store/schemes/store_for.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
+#include "model/nesting.h"
 
 namespace fleetprof::test {
 namespace {
@@ -128,7 +129,7 @@ TEST_F(QueryTest, SelfTimeIsThatOfTheTimeline) {
   const Track& track = timeline.hosts[0]->trace().planes[0].tracks[0];
   ASSERT_EQ(result_.rows.size(), track.size());
   for (size_t i = 0; i < track.size(); ++i) {
-    EXPECT_EQ(std::get<double>(result_.rows[i][0].value()) * kUs, track.SelfTime(i)) << i;
+    EXPECT_EQ(std::get<double>(result_.rows[i][0].value()) * kUs, SelfTimeOf(track, std::vector<Label>(1), i)) << i;
   }
 }
 

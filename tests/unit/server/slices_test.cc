@@ -5,6 +5,8 @@
 #include "server/timeline/replies.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
+#include "session/discovery/discovery.h"
+#include "session/load_timeline.h"
 
 namespace fleetprof {
 namespace {

@@ -9,6 +9,7 @@
 #include "session/report.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
+#include "import/xla/names.h"
 
 namespace fleetprof {
 namespace {

@@ -3,6 +3,8 @@
 #include "support/fill_table.h"
 #include "support/read_trace.h"
 #include "support/status_matchers.h"
+#include "import/xla/links/find_links.h"
+#include "import/xla/serving/requests.h"
 
 namespace fleetprof {
 namespace {
@@ -19,7 +21,7 @@ class LinksTest : public testing::Test {
  protected:
   void Build() {
     trace = ReadTrace(space.Bytes()).value();
-    links = Links::Build(trace).value();
+    links = FindLinks(trace).value();
   }
 
   EventRef Find(std::string_view name) const {
@@ -106,7 +108,7 @@ TEST_F(LinksTest, CyclesLongChainsAndOverusedIdsAreSafe) {
 }
 
 size_t RequestCount(const XSpaceBuilder& space) {
-  return FindRequestSpans(ReadTrace(space.Bytes()).value()).list.size();
+  return FindRequestSpans(ReadTrace(space.Bytes()).value()).size();
 }
 
 TEST(RequestSpans, AreTheOutermostLayerAndWhatIsMarked) {

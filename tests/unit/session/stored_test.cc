@@ -122,7 +122,7 @@ TEST(StoredSummary, IsRefusedIfAnalysesCouldNotRelyOnIt) {
     return host.collectives.begin()->second.by_unit[0];
   };
   const std::function<void(HostSummary&)> faults[] = {
-      [](HostSummary& host) { host.steps.by_plane[0] = {}; },
+      [](HostSummary& host) { host.steps.by_device[0] = {}; },
       [](HostSummary& host) { host.steps.list[1].number = INT64_MAX; },
       [](HostSummary& host) { host.steps.list[1].window.begin = 0; },
       [](HostSummary& host) { host.steps.list[1].marker_length = INT64_MIN; },

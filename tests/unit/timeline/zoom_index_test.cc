@@ -10,6 +10,7 @@
 #include "timeline/counter_index.h"
 #include "timeline/density.h"
 #include "timeline/lanes.h"
+#include "model/nesting.h"
 
 namespace fleetprof {
 namespace {
@@ -37,16 +38,16 @@ TEST(ZoomIndex, ChildrenLieUnderParents) {
               ElementsAre(Slice{0, 10, 0, 1, 0, 100}, Slice{10, 5, 1, 1, 4, 50}));
   EXPECT_THAT(index.Draw(1, 0, 200, 20),
               ElementsAre(Slice{1, 3, 0, 1, 1, 30}, Slice{4, 6, 1, 1, 3, 60}));
-  EXPECT_EQ(track.SelfTime(0), 10);
-  EXPECT_EQ(track.SelfTime(1), 25);
-  EXPECT_EQ(track.SelfTime(2), 5);
+  EXPECT_EQ(SelfTimeOf(track, std::vector<Label>(track.size()), 0), 10);
+  EXPECT_EQ(SelfTimeOf(track, std::vector<Label>(track.size()), 1), 25);
+  EXPECT_EQ(SelfTimeOf(track, std::vector<Label>(track.size()), 2), 5);
 }
 
 // With the Python tracer on, an annotation starts inside the frame of its own __enter__.
 TEST(ZoomIndex, AChildLiesUnderAParentThatStartedInsideAnotherEvent) {
   const Track track = TrackOf({{0, 5}, {3, 100}, {20, 10}});
   EXPECT_EQ(ZoomIndex(track).Pick(2, 25, 26), 2);
-  EXPECT_EQ(track.SelfTime(1), 90);
+  EXPECT_EQ(SelfTimeOf(track, std::vector<Label>(track.size()), 1), 90);
 }
 
 TEST(ZoomIndex, PicksTheThinEventThatIsDrawnAndNotItsLongNeighbour) {

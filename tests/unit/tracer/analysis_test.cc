@@ -8,6 +8,7 @@
 #include "fleetprof/profiler_session.h"
 #include "support/read_trace.h"
 #include "support/status_matchers.h"
+#include "import/import_host.h"
 
 namespace fleetprof {
 namespace {
@@ -27,10 +28,9 @@ TEST(TracerInAnalysis, EveryKindOfCollectiveIsKnownWhateverItsName) {
   }
   ASSERT_OK(session->Stop());
 
-  const Trace trace = test::ReadTrace(session->xspace()).value();
-  const HostSummary host = Summarise("host", trace, Labels(trace));
+  const HostSummary host = Summarise("host", ImportXSpace(test::ReadTrace(session->xspace()).value()).value());
   std::map<std::string, bool> ends_together;
-  for (const auto& [id, each] : host.collectives) ends_together[each.kind] = each.EndsTogether();
+  for (const auto& [id, each] : host.collectives) ends_together[each.kind] = each.IsBarrier();
   EXPECT_THAT(ends_together,
               testing::ElementsAre(Pair("all-gather", true), Pair("all-reduce", true),
                                    Pair("all-to-all", true), Pair("barrier", true),
