@@ -12,12 +12,11 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <thread>
 
+#include "base/container.h"
 #include "base/environment.h"
 #include "base/spill_file.h"
-#include "base/text.h"
 #include "base/user_folders.h"
 
 namespace fleetprof {
@@ -147,33 +146,6 @@ uint64_t MemoryLimit() {
 }
 
 void SetMemoryLimit(uint64_t bytes) { limit_bytes = bytes; }
-
-std::optional<uint64_t> ContainerMemory(const std::string& root) {
-  std::optional<uint64_t> lowest;
-  // A container may see its own group as the top one, under a path that does not exist for it.
-  const auto look_upwards = [&](const std::string& mount, std::string group, const char* file) {
-    for (; !group.empty(); group.resize(group.rfind('/'))) {
-      uint64_t bytes = 0;
-      if (std::ifstream(root + mount + group.substr(0, group.rfind('/') + 1) + file) >> bytes) {
-        lowest = std::min(lowest.value_or(bytes), bytes);
-      }
-    }
-  };
-  std::ifstream groups(root + "/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const size_t first = line.find(':');
-    const size_t second = line.find(":/", first + 1);
-    if (second == std::string::npos) continue;
-    const std::string controllers = line.substr(first + 1, second - first - 1);
-    const std::string group = line.substr(second + 1) + "/";
-    if (controllers.empty()) {
-      look_upwards("/sys/fs/cgroup", group, "memory.max");
-    } else if (std::ranges::count(Split(controllers, ","), "memory") > 0) {
-      look_upwards("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes");
-    }
-  }
-  return lowest;
-}
 
 void* AllocateWithinLimit(size_t size) {
   thread_local size_t since_look = 0;

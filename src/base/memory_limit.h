@@ -3,18 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <string>
 
 namespace fleetprof {
 
 // Unless it is set, three quarters of what the container, or else the machine, has.
 uint64_t MemoryLimit();
 void SetMemoryLimit(uint64_t bytes);
-
-// The lowest limit on this process's control group and those above it, in either version of
-// cgroups. `root` is put before /proc and /sys.
-std::optional<uint64_t> ContainerMemory(const std::string& root = "");
 
 // The program's operator new and delete. Blocks come from malloc until memory nears the limit, and
 // then from a SpillFile, so no code has to know whether its data fits. Null if there is no memory.

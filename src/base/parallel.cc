@@ -1,7 +1,5 @@
 #include "base/parallel.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -12,6 +10,8 @@
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "base/container.h"
 
 namespace fleetprof {
 namespace {
@@ -88,9 +88,7 @@ size_t ChooseThreadCount() {
     const long wanted = std::strtol(text, nullptr, 10);
     if (wanted > 0) return std::min(wanted, 1024L);
   }
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1U, std::thread::hardware_concurrency());
+  return UsableCores();
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 
 namespace fleetprof {
 
-// The cores this process may use, or FLEETPROF_THREADS if that is a positive number.
+// UsableCores when it is first called, or FLEETPROF_THREADS if that is a positive number.
 size_t ThreadCount();
 
 // Calls `body(i)` for each i in [0, count), and returns when all calls have. The caller takes

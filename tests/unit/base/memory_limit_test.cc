@@ -13,28 +13,6 @@
 namespace fleetprof {
 namespace {
 
-TEST(ContainerMemory, IsTheLowestLimitOfTheGroupAndThoseAboveIt) {
-  const test::TempDir root;
-  EXPECT_EQ(ContainerMemory(root.location().text()), std::nullopt);
-  root.Write("proc/self/cgroup", "0::/pods/pod/container\n");
-  root.Write("sys/fs/cgroup/pods/pod/container/memory.max", "max\n");
-  EXPECT_EQ(ContainerMemory(root.location().text()), std::nullopt);
-  root.Write("sys/fs/cgroup/pods/memory.max", "9000000000\n");
-  root.Write("sys/fs/cgroup/pods/pod/memory.max", "5000000000\n");
-  root.Write("sys/fs/cgroup/pods/other/memory.max", "7\n");
-  EXPECT_EQ(ContainerMemory(root.location().text()), 5'000'000'000);
-}
-
-TEST(ContainerMemory, IsAtTheTopInsideAContainerOfEitherVersion) {
-  const test::TempDir root;
-  root.Write("sys/fs/cgroup/memory.max", "2000\n");
-  root.Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "1000\n");
-  root.Write("proc/self/cgroup", "0::/\n");
-  EXPECT_EQ(ContainerMemory(root.location().text()), 2000);
-  root.Write("proc/self/cgroup", "5:cpu:/docker/id\n4:blkio,memory:/docker/id\n");
-  EXPECT_EQ(ContainerMemory(root.location().text()), 1000);
-}
-
 TEST(ParseSize, TellsPowersOfTenFromPowersOfTwo) {
   EXPECT_EQ(ParseSize("2G").value(), 2'000'000'000);
   EXPECT_EQ(ParseSize("1.5 GiB").value(), 3 << 29);
