@@ -1,6 +1,7 @@
 #include "base/spill_file.h"
 
 #include <fcntl.h>
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -37,16 +38,22 @@ std::unique_ptr<SpillFile> SpillFile::Create(const std::vector<std::string>& fol
     if (!fd.valid()) continue;
     unlink(path.c_str());
     if (posix_fallocate(fd.get(), 0, kReservedAtOnce) != 0) continue;
-    void* base = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
-    if (base == MAP_FAILED) continue;
-    madvise(base, capacity, MADV_DONTDUMP);
-    return std::unique_ptr<SpillFile>(
-        new SpillFile(std::move(fd), static_cast<char*>(base), capacity));
+    // `ulimit -v` and ThreadSanitizer leave fewer addresses.
+    for (uint64_t size = capacity; size >= kReservedAtOnce; size /= 2) {
+      void* base = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
+      if (base == MAP_FAILED) continue;
+      madvise(base, size, MADV_DONTDUMP);
+      return std::unique_ptr<SpillFile>(
+          new SpillFile(std::move(fd), static_cast<char*>(base), size));
+    }
   }
   return nullptr;
 }
 
-SpillFile::~SpillFile() { munmap(base_, capacity_); }
+SpillFile::~SpillFile() {
+  ASAN_UNPOISON_MEMORY_REGION(base_, carved_);
+  munmap(base_, capacity_);
+}
 
 void* SpillFile::Allocate(size_t size) {
   if (size > capacity_ / 2) return nullptr;
@@ -54,23 +61,28 @@ void* SpillFile::Allocate(size_t size) {
   std::unique_lock lock(mutex_);
   Header* header = free_[size_class];
   if (header != nullptr) {
+    ASAN_UNPOISON_MEMORY_REGION(header, sizeof(Header));
     free_[size_class] = header->next_free;
   } else if (header = Carve(SizeOf(size_class)); header == nullptr) {
     return nullptr;
   }
   lock.unlock();
   header->size_class = size_class;
+  ASAN_POISON_MEMORY_REGION(header, SizeOf(size_class));
   if (size + sizeof(Header) > kKeptBytes &&
       !Reserve(reinterpret_cast<char*>(header) - base_, size + sizeof(Header))) {
     Release(header + 1);
     return nullptr;
   }
+  ASAN_UNPOISON_MEMORY_REGION(header + 1, size);
   return header + 1;
 }
 
 void SpillFile::Release(void* block) {
   Header* const header = static_cast<Header*>(block) - 1;
-  if (const uint64_t size = SizeOf(header->size_class); size > kKeptBytes) {
+  ASAN_UNPOISON_MEMORY_REGION(header, sizeof(Header));
+  const uint64_t size = SizeOf(header->size_class);
+  if (size > kKeptBytes) {
     // Only whole pages of this block, so that its neighbours keep their space.
     const uint64_t offset = reinterpret_cast<char*>(header) - base_;
     const uint64_t from = (offset + 2 * kKeptBytes - 1) / kKeptBytes * kKeptBytes;
@@ -82,6 +94,7 @@ void SpillFile::Release(void* block) {
   }
   const std::lock_guard lock(mutex_);
   header->next_free = std::exchange(free_[header->size_class], header);
+  ASAN_POISON_MEMORY_REGION(header, size);
 }
 
 void SpillFile::LeaveMemory() const { madvise(base_, carved_, MADV_DONTNEED); }

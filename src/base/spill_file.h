@@ -16,11 +16,12 @@ namespace fleetprof {
 
 // Memory that lies in a file, so that the kernel may keep it on disk. Mapping the file is safe: it
 // has no name, so nothing can cut it short, and its space is reserved before it is used. It is gone
-// when the process ends, however that happens. Thread-safe, and it never calls operator new.
+// when the process ends, however that happens. AddressSanitizer reports the use of any byte
+// outside a live block, as it does in the heap. Thread-safe.
 class SpillFile {
  public:
   // In the first of the folders that can be written; null if none can. `capacity` takes only
-  // addresses, and disk space as it is used.
+  // addresses, and disk space as it is used. It is less where there are too few addresses.
   static std::unique_ptr<SpillFile> Create(const std::vector<std::string>& folders,
                                            uint64_t capacity);
   ~SpillFile();

@@ -3,20 +3,9 @@
 #include <exception>
 #include <new>
 
-#include "base/memory_limit.h"
 #include "cli/commands.h"
 #include "cli/completions.h"
 #include "cli/parser.h"
-
-// The other forms of new and delete call these. A sanitizer brings its own.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-void* operator new(size_t size) {
-  if (void* const block = fleetprof::AllocateWithinLimit(size)) return block;
-  throw std::bad_alloc();
-}
-void operator delete(void* block) noexcept { fleetprof::ReleaseWithinLimit(block); }
-void operator delete(void* block, size_t) noexcept { fleetprof::ReleaseWithinLimit(block); }
-#endif
 
 namespace fleetprof::cli {
 namespace {

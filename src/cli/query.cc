@@ -41,11 +41,11 @@ void SpellOutNumbers(Table& table, size_t column) {
     return number == 0 || (std::abs(number) >= 1e-6 && std::abs(number) < 1e15);
   };
   int decimals = 0;
-  for (const std::vector<Cell>& row : table.rows) {
+  for (const Cells& row : table.rows) {
     const auto* number = std::get_if<double>(&row[column].value());
     if (number != nullptr) decimals = std::max(decimals, DecimalsOf(*number));
   }
-  for (std::vector<Cell>& row : table.rows) {
+  for (Cells& row : table.rows) {
     if (const auto* whole = std::get_if<int64_t>(&row[column].value())) {
       row[column] = std::to_string(*whole);
     } else if (const auto* number = std::get_if<double>(&row[column].value())) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "base/spill.h"
+
 namespace fleetprof {
 
-Picos CoveredLength(std::vector<Interval> intervals) {
+Picos CoveredLength(SpillVector<Interval> intervals) {
   if (!std::ranges::is_sorted(intervals, {}, &Interval::begin)) {
     std::ranges::sort(intervals, {}, &Interval::begin);
   }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/spill.h"
 #include "model/trace.h"
 
 namespace fleetprof {
@@ -16,6 +17,6 @@ struct Interval {
 };
 
 // Time that several intervals share is counted once.
-Picos CoveredLength(std::vector<Interval> intervals);
+Picos CoveredLength(SpillVector<Interval> intervals);
 
 }  // namespace fleetprof

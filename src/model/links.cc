@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
-#include "model/labels.h"
-#include "import/xla/links/contexts.h"
 #include "base/parallel.h"
+#include "base/spill.h"
+#include "import/xla/links/contexts.h"
+#include "model/labels.h"
 
 namespace fleetprof {
 namespace {
 
-using Edges = std::vector<std::pair<uint32_t, uint32_t>>;
+using Edges = SpillVector<std::pair<uint32_t, uint32_t>>;
 
 constexpr std::string_view kProgramLine = "XLA Modules";
 
@@ -33,8 +34,8 @@ std::vector<Nesting> NestingOfTypes(const Plane& plane) {
 
 // When each task of a thread pool ends, in the order of their starts. One that the capture cut
 // short holds nothing.
-std::vector<Picos> RegionEnds(const Track& track, std::span<const Nesting> kinds) {
-  std::vector<Picos> ends;
+SpillVector<Picos> RegionEnds(const Track& track, std::span<const Nesting> kinds) {
+  SpillVector<Picos> ends;
   std::vector<size_t> open;
   for (size_t i = 0; i < track.size(); ++i) {
     if (kinds[track.type[i]] == Nesting::kStartsRegion) {
@@ -54,7 +55,7 @@ void Nest(const Track& track, std::span<const Nesting> kinds, const std::vector<
     uint32_t event;
     Picos end;
   };
-  const std::vector<Picos> region_ends = RegionEnds(track, kinds);
+  const SpillVector<Picos> region_ends = RegionEnds(track, kinds);
   size_t next_region = 0;
   std::vector<Open> open;
   for (uint32_t i = 0; i < track.size(); ++i) {
@@ -94,7 +95,7 @@ void JoinAll(std::span<const LinkEnd> producers, std::span<const LinkEnd> consum
 }
 
 template <typename StartOf>
-Edges Join(std::vector<LinkEnd> ends, const StartOf& start_of) {
+Edges Join(SpillVector<LinkEnd> ends, const StartOf& start_of) {
   std::ranges::sort(ends);
   Edges edges;
   for (auto first = ends.begin(); first != ends.end();) {
@@ -127,7 +128,7 @@ absl::StatusOr<Links> Links::Build(const Trace& trace) {
     readers.emplace_back(trace, p);
     nesting.push_back(NestingOfTypes(trace.planes[p]));
   }
-  std::vector<std::vector<LinkEnd>> ends_by_track(links.tracks_.size());
+  std::vector<SpillVector<LinkEnd>> ends_by_track(links.tracks_.size());
   FP_RETURN_IF_ERROR(ParallelForUntilError(links.tracks_.size(), [&](size_t i) -> absl::Status {
     const auto [plane, track, first] = links.tracks_[i];
     FP_ASSIGN_OR_RETURN(TrackMarks marks, readers[plane].Read(track, first));
@@ -141,10 +142,10 @@ absl::StatusOr<Links> Links::Build(const Trace& trace) {
 
   links.NestLaunchLines();
 
-  std::vector<LinkEnd> ends;
-  for (std::vector<LinkEnd>& some : ends_by_track) {
+  SpillVector<LinkEnd> ends;
+  for (SpillVector<LinkEnd>& some : ends_by_track) {
     ends.insert(ends.end(), some.begin(), some.end());
-    some = std::vector<LinkEnd>();
+    some = SpillVector<LinkEnd>();
   }
   links.effects_ = Join(std::move(ends), [&](const LinkEnd& end) {
     return SpanOf(trace, links.EventOf(end.node)).begin;
@@ -186,7 +187,7 @@ size_t Links::MemoryBytes() const {
   return parents_.size() * sizeof(Node) + (effects_.size() + causes_.size()) * sizeof(Edge);
 }
 
-std::span<const Links::Edge> Links::EdgesOf(const std::vector<Edge>& edges, Node node) {
+std::span<const Links::Edge> Links::EdgesOf(const SpillVector<Edge>& edges, Node node) {
   const auto first = std::ranges::lower_bound(edges, node, {}, &Edge::first);
   return {first, std::ranges::upper_bound(first, edges.end(), node, {}, &Edge::first)};
 }
@@ -202,7 +203,7 @@ EventRef Links::EventOf(Node node) const {
   return {track.plane, track.track, node - track.first};
 }
 
-std::vector<EventRef> Links::Ends(const std::vector<Edge>& edges, EventRef event) const {
+std::vector<EventRef> Links::Ends(const SpillVector<Edge>& edges, EventRef event) const {
   std::vector<EventRef> ends;
   for (const Edge& edge : EdgesOf(edges, NodeOf(event))) ends.push_back(EventOf(edge.second));
   return ends;

@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "model/event_ref.h"
+#include "base/spill.h"
 #include "base/status.h"
+#include "model/event_ref.h"
 
 namespace fleetprof {
 
@@ -42,23 +43,23 @@ class Links {
     Node first;
   };
 
-  static std::span<const Edge> EdgesOf(const std::vector<Edge>& edges, Node node);
+  static std::span<const Edge> EdgesOf(const SpillVector<Edge>& edges, Node node);
   absl::Status NumberEvents();
   void NestLaunchLines();
   const LinkedTrack* ThreadOf(const LinkedTrack& line) const;
   Node InnermostAround(const LinkedTrack& thread, Interval span) const;
   Node NodeOf(EventRef event) const;
   EventRef EventOf(Node node) const;
-  std::vector<EventRef> Ends(const std::vector<Edge>& edges, EventRef event) const;
+  std::vector<EventRef> Ends(const SpillVector<Edge>& edges, EventRef event) const;
   std::optional<EventRef> ProgramAround(EventRef op) const;
 
   const Trace* trace_ = nullptr;
   std::vector<LinkedTrack> tracks_;
   std::vector<std::vector<Node>> first_nodes_;  // By plane and track.
-  std::vector<Node> parents_;
+  SpillVector<Node> parents_;
   // Both are sorted, and are looked up by their first half.
-  std::vector<Edge> effects_;
-  std::vector<Edge> causes_;
+  SpillVector<Edge> effects_;
+  SpillVector<Edge> causes_;
 };
 
 // Tells for which of some root events an event works. It works for whatever its causes work for,
@@ -81,7 +82,7 @@ class Owners {
   Links::Node NextToTry(const Search& search) const;
 
   const Links& links_;
-  std::vector<uint32_t> owners_;
+  SpillVector<uint32_t> owners_;
   std::vector<Search> stack_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/spill.h"
+
 namespace fleetprof {
 namespace {
 
@@ -12,8 +14,8 @@ bool IsNumbered(std::string_view name, std::string_view prefix) {
 
 constexpr uint32_t kAggregated = UINT32_MAX;
 
-std::vector<uint32_t> RowsByStoredIndex(const Track& track) {
-  std::vector<uint32_t> rows(track.size() + track.aggregated.size(), kAggregated);
+SpillVector<uint32_t> RowsByStoredIndex(const Track& track) {
+  SpillVector<uint32_t> rows(track.size() + track.aggregated.size(), kAggregated);
   for (uint32_t row = 0; row < track.size(); ++row) rows[track.stored_index[row]] = row;
   return rows;
 }
@@ -66,7 +68,7 @@ absl::Status Trace::VisitEvents(size_t plane, size_t track_index,
     return absl::OkStatus();
   }
   if (track.stored_index.empty()) return details->VisitEvents(plane, track_index, names, visit);
-  const std::vector<uint32_t> rows = RowsByStoredIndex(track);
+  const SpillVector<uint32_t> rows = RowsByStoredIndex(track);
   return details->VisitEvents(plane, track_index, names, [&](size_t stored, auto arguments) {
     if (rows[stored] != kAggregated) visit(rows[stored], arguments);
   });
@@ -77,7 +79,7 @@ absl::Status Trace::VisitAggregated(size_t plane, size_t track_index,
                                     const Details::Visitor& visit) const {
   const Track& track = planes[plane].tracks[track_index];
   if (track.aggregated.empty()) return absl::OkStatus();
-  const std::vector<uint32_t> rows = RowsByStoredIndex(track);
+  const SpillVector<uint32_t> rows = RowsByStoredIndex(track);
   size_t next = 0;
   return details->VisitEvents(plane, track_index, names, [&](size_t stored, auto arguments) {
     if (rows[stored] == kAggregated) visit(next++, arguments);

@@ -28,8 +28,7 @@ std::vector<TableColumn> AroundChange(std::vector<TableColumn> columns,
   return columns;
 }
 
-std::vector<Cell> AroundChange(std::vector<Cell> row, const Change& change,
-                               const std::vector<Cell>& after) {
+Cells AroundChange(Cells row, const Change& change, const Cells& after) {
   row.insert(row.end(), {change.a, change.b, change.Difference(), change.margin, change.Share(),
                          NameOf(change.Judge())});
   row.insert(row.end(), after.begin(), after.end());
@@ -180,8 +179,8 @@ Table TableOf(std::span<const OpChange> changes) {
     table.rows.push_back(AroundChange(
         {text(op.a, &OpSignature::name), text(op.b, &OpSignature::name)}, op.change,
         {NameOf(op.match), TextOrNone(latest.category), op.a_count, op.b_count,
-         text(op.a, &OpSignature::shape), text(op.b, &OpSignature::shape), TextOrNone(latest.program),
-         TextOrNone(latest.source), TextOrNone(latest.framework_op)}));
+         text(op.a, &OpSignature::shape), text(op.b, &OpSignature::shape),
+         TextOrNone(latest.program), TextOrNone(latest.source), TextOrNone(latest.framework_op)}));
   }
   return table;
 }

@@ -51,12 +51,13 @@ class IndexedRows {
 
  private:
   using Key = std::variant<std::string_view, double>;
-  using Index = std::unordered_map<Key, std::vector<uint32_t>>;
+  using Index = std::unordered_map<Key, SpillVector<uint32_t>, std::hash<Key>, std::equal_to<>,
+                                   SpillAllocator<std::pair<const Key, SpillVector<uint32_t>>>>;
 
   static std::optional<Key> KeyOf(const Cell& cell) {
     return std::visit(
         []<typename T>(const T& value) -> std::optional<Key> {
-          if constexpr (std::is_same_v<T, std::string>) return std::string_view(value);
+          if constexpr (std::is_same_v<T, SpillString>) return std::string_view(value);
           if constexpr (std::is_arithmetic_v<T>) return static_cast<double>(value);
           return std::nullopt;
         },
@@ -106,7 +107,7 @@ class Fillings {
 void SetCell(sqlite3_context* result, const Cell& cell) {
   std::visit(
       [&]<typename T>(const T& value) {
-        if constexpr (std::is_same_v<T, std::string>) {
+        if constexpr (std::is_same_v<T, SpillString>) {
           SetText(result, value, SQLITE_TRANSIENT);
         } else if constexpr (std::is_same_v<T, double>) {
           if (std::isfinite(value)) sqlite3_result_double(result, value);

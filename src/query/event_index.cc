@@ -5,16 +5,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/spill.h"
+
 namespace fleetprof::sql {
 namespace {
 
 // Each event is charged to the innermost open one that holds all of it.
-std::vector<Picos> SelfTimesOf(const Track& track) {
+SpillVector<Picos> SelfTimesOf(const Track& track) {
   struct Open {
     size_t row;
     Picos covered_until;
   };
-  std::vector<Picos> self(track.duration.begin(), track.duration.end());
+  SpillVector<Picos> self(track.duration.begin(), track.duration.end());
   std::vector<Open> open;
   for (size_t row = 0; row < track.size(); ++row) {
     const Picos end = track.end(row);
@@ -30,10 +32,10 @@ std::vector<Picos> SelfTimesOf(const Track& track) {
 }
 
 // They have the places in the file that no timed event has.
-std::vector<uint32_t> StoredIndexesOfAggregated(const Track& track) {
+SpillVector<uint32_t> StoredIndexesOfAggregated(const Track& track) {
   std::vector<bool> is_timed(track.size() + track.aggregated.size());
   for (size_t row = 0; row < track.size(); ++row) is_timed[track.StoredIndex(row)] = true;
-  std::vector<uint32_t> indexes;
+  SpillVector<uint32_t> indexes;
   for (uint32_t stored = 0; stored < is_timed.size(); ++stored) {
     if (!is_timed[stored]) indexes.push_back(stored);
   }
@@ -91,9 +93,9 @@ Picos TrackEvents::SelfTime(size_t row) {
 std::span<const uint32_t> TrackEvents::RowsWith(TypeText which, std::string_view text) {
   RowsByText& rows_by_text = rows_by_text_[which];
   if (rows_by_text.empty()) {
-    absl::flat_hash_map<uint32_t, std::vector<uint32_t>*> by_type;
+    absl::flat_hash_map<uint32_t, SpillVector<uint32_t>*> by_type;
     for (uint32_t row = 0; row < ids_.size(); ++row) {
-      std::vector<uint32_t>*& rows = by_type[TypeIndexOf(row)];
+      SpillVector<uint32_t>*& rows = by_type[TypeIndexOf(row)];
       if (rows == nullptr) rows = &rows_by_text[TextOf(row, which)];
       rows->push_back(row);
     }

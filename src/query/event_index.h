@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/spill.h"
 #include "import/xla/program_runs.h"
 #include "timeline/timeline.h"
 
@@ -59,7 +60,7 @@ class TrackEvents {
   uint32_t StoredIndex(size_t row);
 
  private:
-  using RowsByText = std::unordered_map<std::string_view, std::vector<uint32_t>>;
+  using RowsByText = std::unordered_map<std::string_view, SpillVector<uint32_t>>;
 
   uint32_t TypeIndexOf(size_t row) const {
     return row < track_->size() ? track_->type[row] : Aggregated(row)->type;
@@ -73,9 +74,9 @@ class TrackEvents {
   IdRange ids_;
   std::span<const Label> labels_;
   std::shared_ptr<std::optional<ProgramNames>> programs_;  // Shared by a plane's tracks.
-  std::vector<Picos> self_times_;
+  SpillVector<Picos> self_times_;
   std::map<TypeText, RowsByText> rows_by_text_;
-  std::vector<uint32_t> stored_aggregated_;
+  SpillVector<uint32_t> stored_aggregated_;
 };
 
 // Ids count from 0 through the hosts, their planes and their tracks. For one thread.

@@ -68,8 +68,8 @@ Unit UnitOfNumbers(std::string_view name) {
 Table BatchOf(const std::vector<std::string>& names, Rows rows) {
   Table batch{.rows = std::move(rows)};
   for (size_t c = 0; c < names.size(); ++c) {
-    const bool has_text = std::ranges::any_of(batch.rows, [c](const std::vector<Cell>& row) {
-      return std::holds_alternative<std::string>(row[c].value());
+    const bool has_text = std::ranges::any_of(batch.rows, [c](const Cells& row) {
+      return std::holds_alternative<SpillString>(row[c].value());
     });
     batch.columns.push_back({names[c], has_text ? Unit::kText : UnitOfNumbers(names[c])});
   }
@@ -106,7 +106,7 @@ absl::StatusOr<QueryOutcome> RunQuery(const QuerySource& source, std::string_vie
       sink(BatchOf(names, std::exchange(rows, {})));
       bytes_given = bytes;
     }
-    std::vector<Cell>& row = rows.emplace_back();
+    Cells& row = rows.emplace_back();
     row.reserve(names.size());
     for (int c = 0; c < std::ssize(names); ++c) row.push_back(CellOf(statement, c, bytes));
   }

@@ -24,7 +24,7 @@ struct Runner {
 };
 
 // JavaScript would round them.
-void SpellOutLargeIntegers(std::vector<Cell>& row) {
+void SpellOutLargeIntegers(Cells& row) {
   constexpr int64_t kLargestExact = int64_t{1} << 53;
   for (Cell& cell : row) {
     const auto* whole = std::get_if<int64_t>(&cell.value());
@@ -37,7 +37,7 @@ void Append(Table& result, Table batch) {
   for (size_t c = 0; c < batch.columns.size(); ++c) {
     if (batch.columns[c].unit == Unit::kText) result.columns[c].unit = Unit::kText;
   }
-  for (std::vector<Cell>& row : batch.rows) {
+  for (Cells& row : batch.rows) {
     SpellOutLargeIntegers(result.rows.emplace_back(std::move(row)));
   }
 }

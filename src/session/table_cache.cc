@@ -15,10 +15,10 @@ size_t TableBytes(const absl::StatusOr<KeptTable>& kept) {
   size_t bytes = kEntryBytes;
   if (!kept.ok()) return bytes;
   const size_t inline_capacity = std::string().capacity();
-  for (const std::vector<Cell>& row : kept->table.rows) {
-    bytes += sizeof(std::vector<Cell>) + row.capacity() * sizeof(Cell);
+  for (const Cells& row : kept->table.rows) {
+    bytes += sizeof(Cells) + row.capacity() * sizeof(Cell);
     for (const Cell& cell : row) {
-      const auto* text = std::get_if<std::string>(&cell.value());
+      const auto* text = std::get_if<SpillString>(&cell.value());
       if (text != nullptr && text->capacity() > inline_capacity) bytes += text->capacity();
     }
   }

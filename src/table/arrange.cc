@@ -16,11 +16,11 @@ constexpr size_t kSmallTree = 64;
 constexpr size_t kFirstBranchLevels = 3;
 
 // Each row's place among the column's distinct texts, of which there are often few.
-void RankTexts(const Table& table, size_t column, std::vector<double>& keys) {
+void RankTexts(const Table& table, size_t column, SpillVector<double>& keys) {
   std::unordered_map<std::string_view, double> ranks;
-  std::vector<const double*> rank_of_row(keys.size());
+  SpillVector<const double*> rank_of_row(keys.size());
   for (size_t r = 0; r < keys.size(); ++r) {
-    const auto* text = std::get_if<std::string>(&table.rows[r][column].value());
+    const auto* text = std::get_if<SpillString>(&table.rows[r][column].value());
     if (text != nullptr) rank_of_row[r] = &ranks[*text];
   }
   std::vector<std::string_view> texts;
@@ -34,13 +34,13 @@ void RankTexts(const Table& table, size_t column, std::vector<double>& keys) {
 }
 
 // A number for each row, by which to sort in ascending order. None for no sorting.
-absl::StatusOr<std::vector<double>> SortKeys(const Table& table, std::string_view sort) {
-  if (sort.empty()) return std::vector<double>();
+absl::StatusOr<SpillVector<double>> SortKeys(const Table& table, std::string_view sort) {
+  if (sort.empty()) return SpillVector<double>();
   const bool descends = sort.starts_with('-');
   FP_ASSIGN_OR_RETURN(const size_t column, FindColumn(table, sort.substr(descends ? 1 : 0)));
-  std::vector<double> keys;
+  SpillVector<double> keys;
   keys.reserve(table.rows.size());
-  for (const std::vector<Cell>& row : table.rows) {
+  for (const Cells& row : table.rows) {
     keys.push_back(NumberOf(row[column]).value_or(NAN));
   }
   RankTexts(table, column, keys);
@@ -48,7 +48,7 @@ absl::StatusOr<std::vector<double>> SortKeys(const Table& table, std::string_vie
   return keys;
 }
 
-void Sort(std::vector<size_t>& rows, const std::vector<double>& keys) {
+void Sort(SpillVector<size_t>& rows, const SpillVector<double>& keys) {
   if (!keys.empty()) std::ranges::stable_sort(rows, {}, [&](size_t row) { return keys[row]; });
 }
 
@@ -72,7 +72,7 @@ class Tree {
     }
   }
 
-  RowOrder Walk(const Arrangement& arrangement, const std::vector<double>& keys) const {
+  RowOrder Walk(const Arrangement& arrangement, const SpillVector<double>& keys) const {
     const std::set<size_t> first_branch = FirstBranch();
     const auto starts_unfolded = [&](size_t row) {
       if (filtered_) return nodes_[row].holds_match;
@@ -118,9 +118,9 @@ class Tree {
     return rows;
   }
 
-  void PushChildren(size_t row, const std::vector<double>& keys,
+  void PushChildren(size_t row, const SpillVector<double>& keys,
                     std::vector<size_t>& pending) const {
-    std::vector<size_t> shown = nodes_[row].children;
+    SpillVector<size_t> shown(nodes_[row].children.begin(), nodes_[row].children.end());
     std::erase_if(shown, [&](size_t r) { return !nodes_[r].in_match && !nodes_[r].holds_match; });
     Sort(shown, keys);
     pending.insert(pending.end(), shown.rbegin(), shown.rend());
@@ -157,7 +157,7 @@ std::optional<double> NumberOf(const Cell& cell) {
 }
 
 absl::StatusOr<RowOrder> Arrange(const Table& table, const Arrangement& arrangement) {
-  FP_ASSIGN_OR_RETURN(const std::vector<double> keys, SortKeys(table, arrangement.sort));
+  FP_ASSIGN_OR_RETURN(const SpillVector<double> keys, SortKeys(table, arrangement.sort));
   const RowFilter filter(table, arrangement.filter);
   if (arrangement.unfold) {
     if (!IsTree(table.columns)) return absl::InvalidArgumentError("the table is not a tree");

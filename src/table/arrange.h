@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/spill.h"
 #include "base/status.h"
 #include "table/table.h"
 
@@ -29,8 +30,8 @@ struct Arrangement {
 enum class Branch : uint8_t { kLeaf, kFolded, kUnfolded };
 
 struct RowOrder {
-  std::vector<size_t> rows;
-  std::vector<Branch> branches;  // Beside `rows`, for a tree.
+  SpillVector<size_t> rows;
+  SpillVector<Branch> branches;  // Beside `rows`, for a tree.
 };
 
 // Rows with a `parent` and a `depth`, each followed by its subtree.

@@ -62,7 +62,7 @@ void Append(const Cell& cell, decltype(AppendCsv)* quote, std::string_view absen
       [&]<typename T>(const T& value) {
         if constexpr (std::is_same_v<T, std::monostate>) {
           out += absent;
-        } else if constexpr (std::is_same_v<T, std::string>) {
+        } else if constexpr (std::is_same_v<T, SpillString>) {
           quote(value, out);
         } else if constexpr (std::is_same_v<T, bool>) {
           out += value ? "true" : "false";

@@ -30,7 +30,7 @@ std::vector<std::string> TermsOf(std::string_view text) {
 }
 
 bool HoldsWord(const Cell& cell, const std::string& word) {
-  const auto* text = std::get_if<std::string>(&cell.value());
+  const auto* text = std::get_if<SpillString>(&cell.value());
   return text != nullptr && ContainsIgnoringCase(*text, word);
 }
 
@@ -49,7 +49,7 @@ RowFilter::RowFilter(const Table& table, std::string_view text) {
   }
 }
 
-bool RowFilter::Passes(const std::vector<Cell>& row) const {
+bool RowFilter::Passes(const Cells& row) const {
   const auto holds = [&](const Condition& each) { return each.Holds(row[each.column]); };
   const auto occurs = [&](const std::string& word) {
     return std::ranges::any_of(row, [&](const Cell& cell) { return HoldsWord(cell, word); });
@@ -58,8 +58,8 @@ bool RowFilter::Passes(const std::vector<Cell>& row) const {
 }
 
 bool RowFilter::Condition::Holds(const Cell& cell) const {
-  if (const auto* text = std::get_if<std::string>(&cell.value())) {
-    return relation == '=' && *text == operand;
+  if (const auto* text = std::get_if<SpillString>(&cell.value())) {
+    return relation == '=' && std::string_view(*text) == operand;
   }
   if (const auto* flag = std::get_if<bool>(&cell.value())) {
     return relation == '=' && operand == (*flag ? "yes" : "no");

@@ -13,7 +13,7 @@ class RowFilter {
   RowFilter(const Table& table, std::string_view text);
 
   bool empty() const { return words_.empty() && conditions_.empty(); }
-  bool Passes(const std::vector<Cell>& row) const;
+  bool Passes(const Cells& row) const;
 
  private:
   struct Condition {

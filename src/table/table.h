@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/spill.h"
+
 namespace fleetprof {
 
 // It decides how a terminal shows a cell. CSV and JSON have the plain value.
@@ -38,16 +40,17 @@ struct TableColumn {
 // A cell with no value was not measured, which is not the same as 0.
 class Cell {
  public:
-  using Value = std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string>;
+  using Value = std::variant<std::monostate, bool, int64_t, uint64_t, double, SpillString>;
 
   Cell() = default;
   Cell(bool flag) : value_(flag) {}
   Cell(int64_t number) : value_(number) {}
   Cell(uint64_t count) : value_(count) {}
   Cell(double number) : value_(number) {}
-  Cell(std::string text) : value_(std::move(text)) {}
-  Cell(std::string_view text) : value_(std::string(text)) {}
-  Cell(const char* text) : value_(std::string(text)) {}
+  Cell(std::string_view text) : value_(std::in_place_type<SpillString>, text) {}
+  Cell(const std::string& text) : Cell(std::string_view(text)) {}
+  Cell(const SpillString& text) : Cell(std::string_view(text)) {}
+  Cell(const char* text) : Cell(std::string_view(text)) {}
   template <typename T>
   Cell(std::optional<T> value) : Cell(value ? Cell(*std::move(value)) : Cell()) {}
 
@@ -63,7 +66,9 @@ inline Cell TextOrNone(std::string_view text) { return text.empty() ? Cell() : C
 // No value if there is nothing to divide by.
 inline Cell Ratio(double part, double whole) { return whole > 0 ? Cell(part / whole) : Cell(); }
 
-using Rows = std::vector<std::vector<Cell>>;
+// Some tables have a row for each event.
+using Cells = SpillVector<Cell>;
+using Rows = SpillVector<Cells>;
 
 struct Table {
   std::vector<TableColumn> columns;

@@ -59,8 +59,8 @@ std::string NumberText(double number, Unit unit) {
 
 std::string CellText(const Cell& cell, Unit unit) {
   const Cell::Value& value = cell.value();
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    return ToPrintable(unit == Unit::kLongText ? Abridged(*text) : *text);
+  if (const auto* text = std::get_if<SpillString>(&value)) {
+    return ToPrintable(unit == Unit::kLongText ? Abridged(*text) : std::string(*text));
   }
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "yes" : "no";
   const bool is_exact = unit == Unit::kNumber || unit == Unit::kCount;

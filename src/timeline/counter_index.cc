@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/spill.h"
+
 namespace fleetprof {
 namespace {
 
@@ -17,10 +19,10 @@ void Widen(Extremes& extremes, Extremes other) {
 
 }  // namespace
 
-CounterIndex::CounterIndex(std::vector<Picos> times, std::vector<double> values)
+CounterIndex::CounterIndex(SpillVector<Picos> times, SpillVector<double> values)
     : times_(std::move(times)), values_(std::move(values)) {
   for (size_t count = size() / kCounterFanOut; count > 0; count /= kCounterFanOut) {
-    std::vector<Extremes> level(count, kNone);
+    SpillVector<Extremes> level(count, kNone);
     for (size_t i = 0; i < count * kCounterFanOut; ++i) {
       Widen(level[i / kCounterFanOut],
             levels_.empty() ? Extremes{values_[i], values_[i]} : levels_.back()[i]);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/spill.h"
 #include "model/trace.h"
 
 namespace fleetprof {
@@ -23,11 +24,11 @@ class CounterIndex {
   };
 
   // At least one reading, in order of time.
-  CounterIndex(std::vector<Picos> times, std::vector<double> values);
+  CounterIndex(SpillVector<Picos> times, SpillVector<double> values);
 
   size_t size() const { return times_.size(); }
-  const std::vector<Picos>& times() const { return times_; }
-  const std::vector<double>& values() const { return values_; }
+  const SpillVector<Picos>& times() const { return times_; }
+  const SpillVector<double>& values() const { return values_; }
   Extremes extremes() const { return ExtremesOf(0, size()); }
 
   // Nothing before the first reading.
@@ -40,10 +41,10 @@ class CounterIndex {
   std::optional<Stretch> StretchOf(size_t first, size_t last) const;
   Extremes ExtremesOf(size_t first, size_t last) const;
 
-  std::vector<Picos> times_;
-  std::vector<double> values_;
+  SpillVector<Picos> times_;
+  SpillVector<double> values_;
   // Level 0 sums up the values, and each further level the one below.
-  std::vector<std::vector<Extremes>> levels_;
+  std::vector<SpillVector<Extremes>> levels_;
 };
 
 }  // namespace fleetprof

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
+#include "base/spill.h"
 #include "import/xla/hardware/counters.h"
 #include "import/xla/memory_samples.h"
-#include "base/parallel.h"
 #include "timeline/track_order.h"
 
 namespace fleetprof {
@@ -48,8 +49,8 @@ TrackRow RowOfSpans(DerivedRow row, std::optional<RowPlane> plane) {
 // Of the readings that have both a time and a value; nothing if none has.
 template <typename Readings, typename ReadingOf>
 std::optional<CounterIndex> IndexOf(const Readings& readings, const ReadingOf& reading_of) {
-  std::vector<Picos> times;
-  std::vector<double> values;
+  SpillVector<Picos> times;
+  SpillVector<double> values;
   for (const auto& reading : readings) {
     const auto [time, value] = reading_of(reading);
     if (!time || !value) continue;

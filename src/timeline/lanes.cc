@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "base/spill.h"
 
 namespace fleetprof {
 namespace {
@@ -90,7 +91,7 @@ struct Piece {
 
   std::vector<uint32_t> lanes_of_open;
   std::vector<uint32_t> lanes_left_open;  // Beside the next piece's `open`.
-  std::vector<uint32_t> far_lanes;        // Of the events that have one, in order.
+  SpillVector<uint32_t> far_lanes;        // Of the events that have one, in order.
   std::vector<uint32_t> counts;           // By lane.
 };
 
@@ -99,7 +100,7 @@ void ChooseLanes(const Track& track, Piece& piece, Column<uint8_t>& near_lanes) 
   LaneChooser chooser;
   const bool guesses = piece.lanes_of_open.empty();
   std::vector<uint32_t> left_open;
-  std::vector<uint32_t> far_lanes;
+  SpillVector<uint32_t> far_lanes;
   std::vector<uint32_t> counts;
   for (size_t i = 0; i < piece.open.size(); ++i) {
     const Picos end = HeldUntil(track, piece.open[i]);

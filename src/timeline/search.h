@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/spill.h"
 #include "timeline/index.h"
 
 namespace fleetprof {
@@ -23,8 +24,8 @@ class LaneMatches {
   size_t PositionOf(uint32_t number) const;
 
  private:
-  std::vector<uint64_t> bits_;
-  std::vector<uint32_t> before_;  // The matches before each word, and after the last.
+  SpillVector<uint64_t> bits_;
+  SpillVector<uint32_t> before_;  // The matches before each word, and after the last.
 };
 
 // Matches are in order of their starts, then of their tracks. Immutable.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/host/unspanned_work.h"
+#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -10,7 +11,7 @@ BusyTime::BusyTime(const Trace& trace, const Labels& labels) : by_unit_(labels.u
   const auto overruns = UnspannedWork(trace, labels, FindOverruns(trace, labels), {});
   ForEachSpan(LabelledTracks(trace, labels), overruns, [&](const Label& label, Interval span) {
     if (label.activity != Activity::kCompute || label.yields || label.unit < 0) return;
-    std::vector<Stretch>& stretches = by_unit_[label.unit];
+    SpillVector<Stretch>& stretches = by_unit_[label.unit];
     if (stretches.empty()) stretches.push_back({span, 0});
     Stretch& last = stretches.back();
     if (span.begin <= last.span.end) {
@@ -26,7 +27,7 @@ Picos BusyTime::Within(int32_t unit, Interval span) const {
 }
 
 Picos BusyTime::Until(int32_t unit, Picos time) const {
-  const std::vector<Stretch>& stretches = by_unit_[unit];
+  const SpillVector<Stretch>& stretches = by_unit_[unit];
   const auto after = std::ranges::upper_bound(stretches, time, {},
                                               [](const Stretch& each) { return each.span.begin; });
   if (after == stretches.begin()) return 0;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/spill.h"
 #include "model/intervals.h"
 #include "model/labels.h"
 
@@ -22,7 +23,7 @@ class BusyTime {
 
   Picos Until(int32_t unit, Picos time) const;
 
-  std::vector<std::vector<Stretch>> by_unit_;
+  std::vector<SpillVector<Stretch>> by_unit_;
 };
 
 }  // namespace fleetprof

@@ -4,8 +4,9 @@
 #include <mutex>
 #include <set>
 
-#include "analysis/host/noise.h"
 #include "analysis/diff/op_matching.h"
+#include "analysis/host/noise.h"
+#include "base/spill.h"
 #include "import/xla/serving/requests.h"
 
 namespace fleetprof {
@@ -29,7 +30,7 @@ class OpSignatures {
 struct HostCosts {
   std::vector<std::pair<const OpSignature*, OpCost>> ops;  // Summed over its units.
   std::vector<std::pair<Contributor, Estimate>> spans;
-  std::vector<ServedRequest> requests;  // Empty unless it serves.
+  SpillVector<ServedRequest> requests;  // Empty unless it serves.
 };
 
 // The result points into `identities`.

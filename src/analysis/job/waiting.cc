@@ -69,8 +69,8 @@ class WaitCounter {
 
  private:
   struct StepWaits {
-    std::vector<Interval> for_any;
-    std::vector<Interval> for_hosts;
+    SpillVector<Interval> for_any;
+    SpillVector<Interval> for_hosts;
   };
   using UnitWaits = std::vector<StepWaits>;
 
@@ -171,8 +171,8 @@ std::vector<std::vector<size_t>> SyncDomain::ByHost() const {
 }
 
 std::vector<SyncDomain> MeasureWaiting(std::span<const HostSummary> hosts,
-                                  std::span<const HostClock> clocks, std::span<const ProcessGroup> groups,
-                                  StepRange steps) {
+                                       std::span<const HostClock> clocks,
+                                       std::span<const ProcessGroup> groups, StepRange steps) {
   std::vector<SyncDomain> domains;
   for (const auto& [leader, joined] : JoinGroups(groups)) {
     SyncDomain& domain = domains.emplace_back();
@@ -189,7 +189,8 @@ std::vector<SyncDomain> MeasureWaiting(std::span<const HostSummary> hosts,
       const Moment own = clocks[device.host].MomentOf(hosts[device.host].extent);
       recorded = {std::max(recorded.begin, own.begin), std::min(recorded.end, own.end)};
     }
-    WaitCounter(joined, hosts[stepping->host], clocks[stepping->host], recorded).Fill(domain, steps);
+    WaitCounter(joined, hosts[stepping->host], clocks[stepping->host], recorded)
+        .Fill(domain, steps);
   }
   return domains;
 }

@@ -9,6 +9,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/spill.h"
 #include "base/text.h"
 
 namespace fleetprof {
@@ -88,7 +89,7 @@ MemorySample SampleOf(Fields fields) {
   return sample;
 }
 
-void MatchReleases(std::vector<MemorySample>& samples) {
+void MatchReleases(SpillVector<MemorySample>& samples) {
   absl::flat_hash_map<uint64_t, const MemorySample*> live;
   for (MemorySample& sample : samples) {
     if (!sample.address) continue;
@@ -131,7 +132,7 @@ class AllocatorBuilder {
   std::map<std::tuple<std::string, std::string, int64_t, std::string>, uint32_t, std::less<>>
       indexes_;
   std::vector<BlockPurpose> purposes_;
-  std::vector<MemorySample> samples_;
+  SpillVector<MemorySample> samples_;
 };
 
 using Builders = std::map<std::string, AllocatorBuilder>;

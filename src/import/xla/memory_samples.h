@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/spill.h"
 #include "model/trace.h"
 
 namespace fleetprof {
@@ -46,7 +47,7 @@ struct MemorySample {
 
 struct Allocator {
   std::string name;
-  std::vector<MemorySample> samples;  // In order of time; never empty.
+  SpillVector<MemorySample> samples;  // In order of time; never empty.
   std::vector<BlockPurpose> purposes;
 };
 

@@ -152,7 +152,7 @@ ProgramRuns FindProgramRuns(const Trace& trace, const Labels& labels) {
   std::pair<bool, Picos> best_rank;
   for (auto& [key, runs] : RunsByProgram(trace, labels)) {
     // Stray copies belong to no program, and their "runs" span everything.
-    const std::pair rank(!key.first.empty(), CoveredLength(runs));
+    const std::pair rank(!key.first.empty(), CoveredLength({runs.begin(), runs.end()}));
     if (runs.size() < kFewestRuns || rank <= best_rank) continue;
     best_rank = rank;
     best = {key.first.empty() ? "the same ops" : std::string(key.first), std::move(runs)};

@@ -15,7 +15,7 @@ inline std::vector<TableColumn> WithBreakdownColumns(std::vector<TableColumn> co
 }
 
 // `times` is null where there are no ops.
-inline std::vector<Cell> WithBreakdown(std::vector<Cell> row, const Breakdown* times) {
+inline Cells WithBreakdown(Cells row, const Breakdown* times) {
   for (const BreakdownPart& part : kBreakdownParts) {
     row.push_back(times == nullptr ? Cell() : Cell(times->*part.time));
   }

@@ -88,7 +88,7 @@ Cell MostOftenLast(const Totals& totals, const SessionView& session) {
   return fmt::format("{} {}", host.name, host.unit_names[last.unit]);
 }
 
-std::vector<Cell> RowOf(const CollectiveId& id, const Totals& totals, const SessionView& session) {
+Cells RowOf(const CollectiveId& id, const Totals& totals, const SessionView& session) {
   const Collective& collective = *totals.collective;
   const bool is_matched = totals.matched > 0;
   const size_t group_size = std::max(collective.groups.size, totals.largest_group);

@@ -1,15 +1,15 @@
 #include <algorithm>
 
-#include "model/numbers.h"
 #include "analysis/host/op_totals.h"
 #include "analysis/host/rates.h"
 #include "base/text.h"
+#include "model/numbers.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
-std::vector<Cell> RowOf(std::string_view host, const DeviceUse& device) {
+Cells RowOf(std::string_view host, const DeviceUse& device) {
   const DeviceModel& model = device.model;
   const Peaks& peaks = model.peaks;
   const Rates rates({.total = device.span, .work = device.work, .peaks = peaks});

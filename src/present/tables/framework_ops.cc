@@ -40,13 +40,12 @@ FrameworkRow Sum(const OpGroup& group) {
   return row;
 }
 
-std::vector<Cell> CellsOf(std::string_view place, const FrameworkRow& row, double so_far,
-                          double whole) {
+Cells CellsOf(std::string_view place, const FrameworkRow& row, double so_far, double whole) {
   const OpTotals& totals = row.totals;
   const Rates rates(totals);
   const bool on_gpu = totals.kernels > 0;
   constexpr size_t kColumns = 22;  // It only spares the row from growing.
-  std::vector<Cell> cells;
+  Cells cells;
   cells.reserve(kColumns);
   Extend(cells, {place, TextOrNone(row.type), row.is_idle ? Cell() : Cell(totals.count)});
   AddTimeCells(totals, Ratio(totals.self, whole), Ratio(so_far, whole), cells);

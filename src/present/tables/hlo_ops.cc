@@ -1,10 +1,10 @@
 #include <map>
 
-#include "import/xla/ops/describer.h"
 #include "analysis/host/op_totals.h"
 #include "analysis/host/rates.h"
-#include "present/tables/op_columns.h"
 #include "base/parallel_blocks.h"
+#include "import/xla/ops/describer.h"
+#include "present/tables/op_columns.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
@@ -21,14 +21,14 @@ bool IsOutsideCompilation(const OpFacts& op, std::string_view expression) {
          (Contains(expression, "send-done(") && Contains(expression, "is_host_transfer=true"));
 }
 
-std::vector<Cell> RowOf(const SessionOps::Entry& op, const Cell& share, const Cell& cumulative) {
+Cells RowOf(const SessionOps::Entry& op, const Cell& share, const Cell& cumulative) {
   const OpFacts& facts = *op.facts;
   const OpTotals& totals = op.totals;
   const Rates rates(totals);
   const bool is_sparse = facts.key.place == OpKey::Place::kSparseCore;
   const std::string expression = ExpressionOf(facts);
   constexpr size_t kColumns = 33;  // It only spares the row from growing.
-  std::vector<Cell> row;
+  Cells row;
   row.reserve(kColumns);
   Extend(row, {TextOrNone(facts.key.program), ProgramIdCell(facts.key), facts.key.name,
                TextOrNone(facts.category), totals.count,

@@ -6,10 +6,10 @@
 #include <map>
 #include <tuple>
 
-#include "import/xla/ops/describer.h"
 #include "analysis/host/op_totals.h"
-#include "import/xla/ops/names.h"
 #include "base/text.h"
+#include "import/xla/ops/describer.h"
+#include "import/xla/ops/names.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
@@ -148,7 +148,7 @@ class Launch {
   std::vector<std::string_view> fields_;
 };
 
-std::vector<Cell> RowOf(const Kernel& kernel, const Launches& launches, double all_time) {
+Cells RowOf(const Kernel& kernel, const Launches& launches, double all_time) {
   const auto& [op, times] = launches;
   const Launch launch(kernel.launch);
   const bool uses_tensor_cores = UsesTensorCores(kernel.name);

@@ -16,8 +16,7 @@ void AddTimeColumns(const std::string& each, const char* share, const char* cumu
                    {"mean_us", kUs, "Of one " + each, kDetail}});
 }
 
-void AddTimeCells(const OpTotals& totals, const Cell& share, const Cell& cumulative,
-                  std::vector<Cell>& row) {
+void AddTimeCells(const OpTotals& totals, const Cell& share, const Cell& cumulative, Cells& row) {
   const auto count = static_cast<double>(totals.count);
   Extend(row, {ToUs(totals.self), share, cumulative, Ratio(ToUs(totals.self), count),
                ToUs(totals.total), Ratio(ToUs(totals.total), count)});
@@ -34,7 +33,7 @@ void AddWorkColumns(const std::string& each, std::vector<TableColumn>& columns) 
           {"gb_per_s", kRate, "`bytes` over `total_us`"}});
 }
 
-void AddWorkCells(const OpWork& work, const Rates& rates, std::vector<Cell>& row) {
+void AddWorkCells(const OpWork& work, const Rates& rates, Cells& row) {
   Extend(row, {work.flops, work.bytes, EstimatedCell(work), rates.gflop_per_s,
                rates.normalized_gflop_per_s, rates.gb_per_s});
 }

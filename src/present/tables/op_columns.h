@@ -3,7 +3,6 @@
 
 #include <initializer_list>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include "analysis/host/rates.h"
@@ -14,8 +13,8 @@ namespace fleetprof {
 // Why such a table is empty.
 inline constexpr char kNoDeviceOps[] = "no op ran on an accelerator or in a compiled program";
 
-template <typename Item>
-void Extend(std::vector<Item>& list, std::initializer_list<std::type_identity_t<Item>> more) {
+template <typename List>
+void Extend(List& list, std::initializer_list<typename List::value_type> more) {
   list.insert(list.end(), more);
 }
 
@@ -23,12 +22,11 @@ void Extend(std::vector<Item>& list, std::initializer_list<std::type_identity_t<
 // are the meanings of its share and its cumulative share.
 void AddTimeColumns(const std::string& each, const char* share, const char* cumulative,
                     std::vector<TableColumn>& columns);
-void AddTimeCells(const OpTotals& totals, const Cell& share, const Cell& cumulative,
-                  std::vector<Cell>& row);
+void AddTimeCells(const OpTotals& totals, const Cell& share, const Cell& cumulative, Cells& row);
 
 // From `flops` to `gb_per_s`.
 void AddWorkColumns(const std::string& each, std::vector<TableColumn>& columns);
-void AddWorkCells(const OpWork& work, const Rates& rates, std::vector<Cell>& row);
+void AddWorkCells(const OpWork& work, const Rates& rates, Cells& row);
 
 TableColumn IntensityColumn();
 TableColumn BoundByColumn();

@@ -6,36 +6,36 @@
 namespace fleetprof {
 namespace {
 
-std::vector<Cell> RowOf(std::string_view scope, const OpFacts* op, const OpTotals& totals,
-                        const SessionOps& session) {
+Cells RowOf(std::string_view scope, const OpFacts* op, const OpTotals& totals,
+            const SessionOps& session) {
   const OpFacts none;
   const OpFacts& facts = op ? *op : none;
   const Rates rates(totals);
   std::optional<double> attainable;
   if (rates.gflop_per_s && rates.efficiency > 0)
     attainable = *rates.gflop_per_s / *rates.efficiency;
-  std::vector<Cell> row = {scope,
-                           TextOrNone(facts.key.program),
-                           ProgramIdCell(facts.key),
-                           TextOrNone(facts.key.name),
-                           TextOrNone(facts.category),
-                           op ? Cell(totals.count) : Cell(),
-                           ToUs(totals.total),
-                           Ratio(ToUs(totals.total), static_cast<double>(session.device_count)),
-                           ToUs(totals.self),
-                           Ratio(totals.self, session.DeviceTime()),
-                           EstimatedCell(totals.work),
-                           rates.gflop_per_s,
-                           rates.normalized_gflop_per_s,
-                           attainable,
-                           totals.peaks.gflop_per_s,
-                           rates.gb_per_s,
-                           rates.intensity,
-                           totals.peaks.RidgePoint(),
-                           rates.flops_utilization,
-                           rates.memory_utilization,
-                           rates.efficiency,
-                           rates.bound_by};
+  Cells row = {scope,
+               TextOrNone(facts.key.program),
+               ProgramIdCell(facts.key),
+               TextOrNone(facts.key.name),
+               TextOrNone(facts.category),
+               op ? Cell(totals.count) : Cell(),
+               ToUs(totals.total),
+               Ratio(ToUs(totals.total), static_cast<double>(session.device_count)),
+               ToUs(totals.self),
+               Ratio(totals.self, session.DeviceTime()),
+               EstimatedCell(totals.work),
+               rates.gflop_per_s,
+               rates.normalized_gflop_per_s,
+               attainable,
+               totals.peaks.gflop_per_s,
+               rates.gb_per_s,
+               rates.intensity,
+               totals.peaks.RidgePoint(),
+               rates.flops_utilization,
+               rates.memory_utilization,
+               rates.efficiency,
+               rates.bound_by};
   for (size_t path = 0; path < kMemoryPaths; ++path) {
     row.insert(row.end(),
                {rates.gb_per_s_on[path], rates.intensity_on[path], totals.peaks.gb_per_s[path]});

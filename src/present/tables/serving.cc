@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include "model/numbers.h"
 #include "analysis/host/latency.h"
-#include "model/phase_columns.h"
-#include "import/xla/serving/requests.h"
 #include "base/text.h"
+#include "import/xla/serving/requests.h"
+#include "model/numbers.h"
+#include "model/phase_columns.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
@@ -45,7 +45,7 @@ std::vector<Served> InOrderOfStarts(Hosts hosts) {
 }
 
 // Adds the mean latency of the requests, and that of each phase that any of them shows.
-void AppendTimes(std::span<const Served> requests, std::vector<Cell>& row) {
+void AppendTimes(std::span<const Served> requests, Cells& row) {
   const auto mean = [&](const auto& time_of) {
     std::optional<double> sum;
     for (const Served& each : requests) {
@@ -77,7 +77,7 @@ absl::StatusOr<Answer> ReduceRequests(const SessionView&, Hosts hosts) {
   rows.reserve(all.size());
   for (const Served& each : all) {
     const ServedRequest& request = *each.request;
-    std::vector<Cell> row = {each.host->host.name, each.start_ms()};
+    Cells row = {each.host->host.name, each.start_ms()};
     AppendTimes({&each, 1}, row);
     row.insert(row.end(), {ToMs(request.overrun), Milliseconds(request.delay), request.size,
                            request.batch, request.name, TextOrNone(request.model)});
@@ -99,13 +99,13 @@ void AppendStatistics(const Cell& model, std::vector<Served> requests, Rows& row
       {"min", 0},   {"p50", 500},   {"p75", 750}, {"p90", 900},
       {"p99", 990}, {"p99.9", 999}, {"max", 1000}};
   std::ranges::stable_sort(requests, {}, &Served::latency);
-  std::vector<Cell> mean = {"mean"};
+  Cells mean = {"mean"};
   AppendTimes(requests, mean);
   mean.insert(mean.end(), {requests.size(), RateOf(requests), Cell(), Cell(), model});
   rows.push_back(std::move(mean));
   for (const auto& [name, per_mille] : kPercentiles) {
     const Served& at = requests[PercentileIndex(requests.size(), per_mille)];
-    std::vector<Cell> row = {name};
+    Cells row = {name};
     AppendTimes({&at, 1}, row);
     row.insert(row.end(), {Cell(), Cell(), at.host->host.name, at.start_ms(), model});
     rows.push_back(std::move(row));

@@ -14,6 +14,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/spill.h"
+
 namespace fleetprof::stored {
 
 static_assert(std::endian::native == std::endian::little);
@@ -142,7 +144,8 @@ bool Decode(std::string_view bytes, T&... values) {
 
 // A decoded view points into the decoder's bytes.
 template <typename T>
-  requires std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>
+  requires std::is_same_v<T, std::string> || std::is_same_v<T, SpillString> ||
+           std::is_same_v<T, std::string_view>
 struct Form<T> {
   static void Put(Encoder& out, std::string_view text) {
     out.Put(text.size());
@@ -164,13 +167,13 @@ struct Form<std::optional<T>> {
   }
 };
 
-template <typename T>
-struct Form<std::vector<T>> {
-  static void Put(Encoder& out, const std::vector<T>& list) {
+template <typename T, typename Allocator>
+struct Form<std::vector<T, Allocator>> {
+  static void Put(Encoder& out, const std::vector<T, Allocator>& list) {
     out.Put(list.size());
     for (const T& item : list) out.Put(item);
   }
-  static void Get(Decoder& in, std::vector<T>& list) {
+  static void Get(Decoder& in, std::vector<T, Allocator>& list) {
     for (size_t left = in.Length(); left > 0 && in.ok(); --left) in.Get(list.emplace_back());
     list.shrink_to_fit();
   }

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <deque>
 
+#include "base/spill.h"
 #include "store/digests.h"
 #include "store/disk_cache.h"
 #include "store/schemes/store_for.h"
@@ -93,7 +94,7 @@ std::shared_ptr<const File> DerivedFiles::FindInIndex(Kind kind, const HostFile&
 
 absl::Status DerivedFiles::AddToIndex(Kind kind, const FileInfo& source, const Content& content) {
   FP_RETURN_IF_ERROR(MarkAsIndexed(source.location.Parent()));
-  std::deque<std::string> pieces;
+  std::deque<SpillString> pieces;
   FP_RETURN_IF_ERROR(
       WriteFile(IndexKey(kind, source), content, [&](uint64_t offset, std::string_view bytes) {
         pieces.emplace(offset == 0 ? pieces.begin() : pieces.end(), bytes);

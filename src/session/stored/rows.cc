@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/parallel.h"
+#include "base/spill.h"
 #include "session/stored/forms.h"
 
 namespace fleetprof::stored {
@@ -168,8 +169,8 @@ void DecodeCounter(Decoder& in, std::vector<CounterRow>& counters) {
   std::string name;
   std::optional<RowPlane> plane;
   bool counts_bytes = false;
-  std::vector<Picos> times;
-  std::vector<double> values;
+  SpillVector<Picos> times;
+  SpillVector<double> values;
   in.Get(name, plane, counts_bytes, times, values);
   const auto is_finite = [](double value) { return std::isfinite(value); };
   if (!in.Require(!times.empty() && times.size() == values.size() &&

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
+#include "base/spill.h"
+#include "base/text.h"
 #include "import/xla/ops/describer.h"
 #include "import/xla/ops/names.h"
 #include "import/xla/program_runs.h"
-#include "base/parallel.h"
-#include "base/text.h"
 
 namespace fleetprof {
 namespace {
@@ -89,7 +90,7 @@ class OpOrigins::Reader {
 
   absl::Status ReadAnnotations(size_t track_index) {
     const Track& track = plane().tracks[track_index];
-    std::vector<uint32_t>& by_event = result_.by_track_and_event[track_index];
+    SpillVector<uint32_t>& by_event = result_.by_track_and_event[track_index];
     by_event.assign(track.type.begin(), track.type.end());
     std::pair<uint32_t, std::string> key;
     return trace_.VisitEvents(index_, track_index, kAnnotations, [&](size_t i, Arguments found) {
@@ -154,7 +155,7 @@ absl::StatusOr<OpOrigins> OpOrigins::Read(const Trace& trace, const Labels& labe
 }
 
 uint32_t OpOrigins::IndexOf(EventRef event) const {
-  const std::vector<uint32_t>& by_event = planes_[event.plane].by_track_and_event[event.track];
+  const SpillVector<uint32_t>& by_event = planes_[event.plane].by_track_and_event[event.track];
   return by_event.empty() ? trace_->planes[event.plane].tracks[event.track].type[event.event]
                           : by_event[event.event];
 }

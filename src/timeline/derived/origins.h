@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "model/labels.h"
-#include "model/event_ref.h"
+#include "base/spill.h"
 #include "import/xla/program_library.h"
+#include "model/event_ref.h"
+#include "model/labels.h"
 
 namespace fleetprof {
 
@@ -39,7 +40,7 @@ class OpOrigins {
  private:
   struct OfPlane {
     std::vector<OpOrigin> origins;  // The first are beside the plane's types.
-    std::vector<std::vector<uint32_t>> by_track_and_event;
+    std::vector<SpillVector<uint32_t>> by_track_and_event;
   };
   class Reader;
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/spill.h"
 #include "model/activity.h"
 #include "model/intervals.h"
 
@@ -49,7 +50,7 @@ class SpanJoiner {
   Spans result_;
   absl::flat_hash_map<std::tuple<std::string_view, uint64_t, Activity>, uint32_t> numbers_;
   std::vector<Latest> latest_;
-  std::deque<Span> spans_;
+  SpillDeque<Span> spans_;
   uint64_t ops_ = 0;
   Picos previous_start_ = 0;
 };

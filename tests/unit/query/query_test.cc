@@ -9,6 +9,7 @@
 #include "import/xplane/xspace_reader.h"
 #include "session/catalog.h"
 #include "store/schemes/store_for.h"
+#include "support/scoped_memory_limit.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
 
@@ -156,6 +157,13 @@ TEST_F(QueryTest, OnlyWhatIsTouchedIsRead) {
             "b,3 b,4");
   EXPECT_EQ(Ask("SELECT s.host, step FROM hosts h, steps('', '', '', h.host, 5) s"), "a,5 b,5");
   EXPECT_THAT(Ask("SELECT * FROM steps WHERE for_hosts = 'c'"), HasSubstr("no host called 'c'"));
+}
+
+TEST_F(QueryTest, AnswersFromTheSpillFile) {
+  const ScopedMemoryLimit limit(1);
+  Add("a", Training());
+  EXPECT_EQ(Ask("SELECT count(*), sum(self_us) FROM events WHERE name = 'train'"), "40,320000");
+  EXPECT_EQ(Ask("SELECT count(*) FROM steps x JOIN steps y USING (step)"), "40");
 }
 
 TEST_F(QueryTest, OddValuesComeOutWhole) {

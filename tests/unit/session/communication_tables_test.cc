@@ -99,7 +99,7 @@ TEST(Clocks, TheTrueOffsetLiesWithinTheUncertainty) {
         space.Thread("ops").AddOp("dot.1", t, 5 * kMs).AddOp("all-reduce.2", t + 5 * kMs, length);
       }
     }
-    const std::vector<Cell> row = Fill(hosts, "clocks").value().table.rows.at(1);
+    const Cells row = Fill(hosts, "clocks").value().table.rows.at(1);
     const double uncertainty_ms = std::get<double>(row[2].value());
     EXPECT_NEAR(std::get<double>(row[1].value()), ahead_ns / 1e6, uncertainty_ms) << seed;
     EXPECT_LT(uncertainty_ms, 0.1) << seed;

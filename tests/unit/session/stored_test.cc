@@ -139,7 +139,7 @@ TEST(StoredSummary, IsRefusedIfAnalysesCouldNotRelyOnIt) {
 }
 
 TEST(StoredRows, ACountersReadingsAreNumbersInOrder) {
-  const auto opens = [](std::vector<Picos> times, double value) {
+  const auto opens = [](SpillVector<Picos> times, double value) {
     RowSet made;
     made.counters.push_back({"c", {}, false, CounterIndex(std::move(times), {1, value})});
     return OpenRows(Opened(Written(std::bind_front(EncodeRows, std::cref(made))))) != nullptr;

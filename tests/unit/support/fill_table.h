@@ -29,7 +29,7 @@ inline std::vector<std::string> Lines(const absl::StatusOr<FilledTable>& filled,
                                       const std::vector<std::string>& columns) {
   const Table& table = filled.value().table;
   std::vector<std::string> lines;
-  for (const std::vector<Cell>& row : table.rows) {
+  for (const Cells& row : table.rows) {
     Table line{.rows = {{}}};
     for (const std::string& name : columns) {
       const auto column = std::ranges::find(table.columns, name, &TableColumn::name);

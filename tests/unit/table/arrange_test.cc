@@ -13,7 +13,7 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
-std::vector<size_t> RowsOf(const Table& table, const Arrangement& arrangement) {
+SpillVector<size_t> RowsOf(const Table& table, const Arrangement& arrangement) {
   return Arrange(table, arrangement).value().rows;
 }
 

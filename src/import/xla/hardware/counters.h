@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/spill.h"
 #include "model/trace.h"
 
 namespace fleetprof {
@@ -25,7 +26,7 @@ struct CounterSeries {
   std::string name;
   std::string description;
   std::string set;
-  std::vector<CounterReading> readings;  // In order of time.
+  SpillVector<CounterReading> readings;  // In order of time.
 };
 
 // Finds events that have a `counter_value`, and the numbers of each event on a `_counters_` line.

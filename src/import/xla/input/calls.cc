@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/spill.h"
+
 namespace fleetprof {
 
 bool RunsAhead(std::string_view kind) {
@@ -10,8 +12,8 @@ bool RunsAhead(std::string_view kind) {
   return std::ranges::any_of(kMarks, [&](auto mark) { return kind.find(mark) != kind.npos; });
 }
 
-std::vector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& type_counts) {
-  std::vector<NestedCall> calls;
+SpillVector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& type_counts) {
+  SpillVector<NestedCall> calls;
   std::optional<uint32_t> open;
   for (uint32_t event = 0; event < track.size(); ++event) {
     if (!type_counts[track.type[event]]) continue;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/spill.h"
 #include "model/trace.h"
 
 namespace fleetprof {
@@ -22,7 +23,7 @@ struct NestedCall {
 };
 
 // The track's events of the types that count, in order.
-std::vector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& type_counts);
+SpillVector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& type_counts);
 
 // Null if the event is not among the calls.
 const NestedCall* FindCall(std::span<const NestedCall> calls, size_t event);

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "import/xla/input/calls.h"
+#include "base/spill.h"
 #include "base/text.h"
+#include "import/xla/input/calls.h"
 
 namespace fleetprof {
 namespace {
@@ -25,11 +26,11 @@ absl::Status AddThread(const HostView& host, size_t plane_index, size_t track_in
                        const std::vector<bool>& is_stage, std::map<Key, Found>& all) {
   const Plane& plane = host.trace.planes[plane_index];
   const Track& track = plane.tracks[track_index];
-  const std::vector<NestedCall> calls = NestCalls(track, is_stage);
+  const SpillVector<NestedCall> calls = NestCalls(track, is_stage);
   if (calls.empty()) return absl::OkStatus();
 
   const Interval window = host.WindowOf(plane_index);
-  std::vector<std::pair<const Key, Found>*> called(calls.size());
+  SpillVector<std::pair<const Key, Found>*> called(calls.size());
   FP_RETURN_IF_ERROR(host.trace.VisitEvents(
       plane_index, track_index, kWanted, [&](size_t event, std::span<const ArgumentView> found) {
         if (!is_stage[track.type[event]] || !window.Holds(track.start[event])) return;

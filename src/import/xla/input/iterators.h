@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/spill.h"
 #include "present/tables/definition.h"
 
 namespace fleetprof {
@@ -17,7 +18,7 @@ struct Iterator {
   std::optional<size_t> consumer;
   // Shared by those that were made to work for one consumer that the capture does not hold.
   std::optional<int64_t> consumer_id;
-  std::vector<Interval> calls;
+  SpillVector<Interval> calls;
   double self = 0;
 };
 

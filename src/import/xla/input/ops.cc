@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "import/xla/input/calls.h"
+#include "base/spill.h"
 #include "base/text.h"
+#include "import/xla/input/calls.h"
 
 namespace fleetprof {
 namespace {
@@ -71,7 +72,7 @@ class PlaneOps {
   absl::Status AddThread(size_t track_index) {
     const Track& track = plane_.tracks[track_index];
     const Interval window = host_.WindowOf(plane_index_);
-    const std::vector<NestedCall> calls = NestCalls(track, is_op_);
+    const SpillVector<NestedCall> calls = NestCalls(track, is_op_);
     const auto add = [&](const NestedCall& call, Category category) {
       if (!window.Holds(track.start[call.event])) return;
       times_[track.type[call.event]][category].Add(

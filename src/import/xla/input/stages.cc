@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/spill.h"
 #include "import/xla/input/calls.h"
 #include "import/xla/input/iterators.h"
 
@@ -71,7 +72,7 @@ class Pipelines {
 
   struct Node {
     Stage stage;
-    std::vector<Interval> calls;
+    SpillVector<Interval> calls;
     Children inputs;
   };
 
@@ -132,30 +133,30 @@ class Pipelines {
   }
 
   // `waits` are the times at which the consumer, and every stage down to this one, was waiting.
-  void Append(size_t node, std::optional<size_t> parent, std::vector<Interval> waits,
+  void Append(size_t node, std::optional<size_t> parent, SpillVector<Interval> waits,
               std::vector<Stage>& stages) const {
     const std::vector<size_t> inputs = InOrder(nodes_[node].inputs);
-    std::vector<std::vector<Interval>> shares = Share(waits, inputs);
+    std::vector<SpillVector<Interval>> shares = Share(waits, inputs);
     const size_t index = stages.size();
     Stage& stage = stages.emplace_back(nodes_[node].stage);
     stage.parent = parent;
     stage.blocked = CoveredLength(std::move(waits));
-    for (const std::vector<Interval>& share : shares) stage.blocked -= CoveredLength(share);
+    for (const SpillVector<Interval>& share : shares) stage.blocked -= CoveredLength(share);
     for (size_t i = 0; i < inputs.size(); ++i)
       Append(inputs[i], index, std::move(shares[i]), stages);
   }
 
   // The parts of `waits`, which are in order, during which each of the nodes was being called.
   // Where calls overlap, the one that began first has the time.
-  std::vector<std::vector<Interval>> Share(std::span<const Interval> waits,
+  std::vector<SpillVector<Interval>> Share(std::span<const Interval> waits,
                                            std::span<const size_t> nodes) const {
-    std::vector<std::tuple<Picos, size_t, Picos>> calls;
+    SpillVector<std::tuple<Picos, size_t, Picos>> calls;
     for (size_t i = 0; i < nodes.size(); ++i) {
       for (const Interval& call : nodes_[nodes[i]].calls)
         calls.emplace_back(call.begin, i, call.end);
     }
     std::ranges::sort(calls);
-    std::vector<std::vector<Interval>> shares(nodes.size());
+    std::vector<SpillVector<Interval>> shares(nodes.size());
     Picos taken_until = -kMaxPicos;
     for (const auto& [start, i, end] : calls) {
       const Picos begin = std::max(start, taken_until);

@@ -4,8 +4,9 @@
 #include <array>
 #include <vector>
 
-#include "model/event_ref.h"
+#include "base/spill.h"
 #include "base/status.h"
+#include "model/event_ref.h"
 
 namespace fleetprof {
 
@@ -28,7 +29,7 @@ struct LinkEnd {
 };
 
 struct TrackMarks {
-  std::vector<LinkEnd> ends;
+  SpillVector<LinkEnd> ends;
   std::vector<bool> is_async;  // By event. These take no part in nesting.
 };
 

@@ -2,12 +2,13 @@
 
 #include <map>
 
+#include "base/parallel.h"
+#include "base/spill.h"
 #include "import/xla/ops/describer.h"
 #include "import/xla/ops/plane_ops.h"
 #include "import/xla/overruns.h"
 #include "model/stretches.h"
 #include "present/tables/definition.h"
-#include "base/parallel.h"
 
 namespace fleetprof {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 // When one of XLA's CPU devices runs ops, on any thread.
 struct BusyDevice {
   Hull extent;
-  std::vector<Interval> busy;
+  SpillVector<Interval> busy;
 
   void Add(Interval span, Interval window) {
     const Interval part = extent.Add(span, window);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -40,7 +41,7 @@ absl::Status EagerCalls::AddThread(const Trace& trace, size_t plane, size_t trac
   if (events.empty()) return absl::OkStatus();
 
   std::ranges::sort(events);
-  std::vector<Interval>& calls = calls_[{plane, track_index}];
+  SpillVector<Interval>& calls = calls_[{plane, track_index}];
   for (const size_t event : events) {
     if (calls.empty() || calls.back().end < track.start[event]) {
       calls.push_back({track.start[event], track.end(event)});

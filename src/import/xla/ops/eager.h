@@ -6,8 +6,9 @@
 #include <map>
 #include <vector>
 
-#include "model/intervals.h"
+#include "base/spill.h"
 #include "base/status.h"
+#include "model/intervals.h"
 
 namespace fleetprof {
 
@@ -25,7 +26,7 @@ class EagerCalls {
   absl::Status AddThread(const Trace& trace, size_t plane, size_t track);
 
   // By plane and track; in order and apart.
-  std::map<std::pair<size_t, size_t>, std::vector<Interval>> calls_;
+  std::map<std::pair<size_t, size_t>, SpillVector<Interval>> calls_;
   absl::flat_hash_set<int64_t> launches_;
 };
 

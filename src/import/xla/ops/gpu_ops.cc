@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/spill.h"
 #include "import/xla/ops/describer.h"
 #include "import/xla/ops/eager.h"
 #include "import/xla/ops/names.h"
@@ -43,7 +44,7 @@ class GpuMeter {
   absl::Status AddStream(size_t index) {
     const Track& track = plane_.tracks[index];
     const Interval window = host_.WindowOf(plane_index_);
-    std::vector<Launch> launches(track.size());
+    SpillVector<Launch> launches(track.size());
     FP_RETURN_IF_ERROR(host_.trace.VisitEvents(
         plane_index_, index, kKernelArguments,
         [&](size_t event, std::span<const ArgumentView> found) {
@@ -120,7 +121,7 @@ class GpuMeter {
   }
 
   // By op, whether the stream runs no other of its computation.
-  std::vector<bool> FindLoneOps(const std::vector<Launch>& launches) const {
+  std::vector<bool> FindLoneOps(const SpillVector<Launch>& launches) const {
     std::vector<bool> is_lone(out_.ops.size());
     for (const Launch& launch : launches) is_lone[launch.op] = true;
     std::map<ComputationId, size_t> first_ops;
@@ -137,7 +138,7 @@ class GpuMeter {
 
   // An op's kernels in a row are one execution, unless the op can follow itself: then each return
   // of its first kernel begins another.
-  void CountExecutions(const Track& track, const std::vector<Launch>& launches, Interval window) {
+  void CountExecutions(const Track& track, const SpillVector<Launch>& launches, Interval window) {
     const std::vector<bool> is_lone = FindLoneOps(launches);
     std::optional<size_t> first;  // The event that began the latest execution.
     const auto continues = [&](size_t event) {
@@ -167,7 +168,7 @@ class GpuMeter {
   std::map<OpKey, size_t> op_of_key_;
   PlaneOps out_;
   Hull extent_;
-  std::vector<Interval> busy_;
+  SpillVector<Interval> busy_;
   double aggregated_ = 0;
 };
 

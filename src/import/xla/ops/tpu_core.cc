@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/host/rates.h"
+#include "base/spill.h"
 #include "import/xla/ops/tpu_facts.h"
 #include "present/tables/definition.h"
 
@@ -45,7 +46,7 @@ template <typename See, typename Take>
 absl::Status VisitDeviceSpans(const Trace& trace, size_t plane, size_t index, const See& see,
                               const Take& take) {
   const Track& track = trace.planes[plane].tracks[index];
-  std::vector<Interval> held(track.stored_index.size());
+  SpillVector<Interval> held(track.stored_index.size());
   FP_RETURN_IF_ERROR(trace.VisitEvents(
       plane, index, kArguments, [&](size_t event, std::span<const ArgumentView> found) {
         const Picos offset = TimeOf(found[kOffset]);

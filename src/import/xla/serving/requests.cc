@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "import/xla/serving/roots.h"
 #include "base/expansion.h"
+#include "import/xla/serving/roots.h"
 
 namespace fleetprof {
 namespace {
@@ -112,8 +112,8 @@ void Join(const ServedRequest& request, Batch& batch) {
 
 // Erases the items, which lie beside `refs`, that are outside the steps asked for.
 template <typename Item>
-void KeepSelected(const HostView& host, std::span<const EventRef> refs, std::vector<Item>& items) {
-  std::vector<Item> kept;
+void KeepSelected(const HostView& host, std::span<const EventRef> refs, SpillVector<Item>& items) {
+  SpillVector<Item> kept;
   for (size_t i = 0; i < refs.size(); ++i) {
     if (host.WindowOf(refs[i].plane).Holds(items[i].span.begin)) {
       kept.push_back(std::move(items[i]));
@@ -134,7 +134,7 @@ absl::StatusOr<Serving> MapServing(const HostView& host) {
 
   FP_ASSIGN_OR_RETURN(const Links links, Links::Build(trace));
   Owners owners(links, all);
-  FP_ASSIGN_OR_RETURN(std::vector<Work> works,
+  FP_ASSIGN_OR_RETURN(SpillVector<Work> works,
                       GatherWork(trace, host.labels, links, owners, all.size()));
   const std::span<Work> batch_works = std::span(works).subspan(roots.requests.size());
   for (size_t b = 0; b < roots.batches.size(); ++b) {

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "base/spill.h"
 #include "import/xla/serving/work.h"
 #include "present/tables/definition.h"
 
@@ -36,8 +37,8 @@ struct Batch {
 
 // Both are in order of their starts.
 struct Serving {
-  std::vector<ServedRequest> requests;
-  std::vector<Batch> batches;
+  SpillVector<ServedRequest> requests;
+  SpillVector<Batch> batches;
 };
 
 // The `map` of the tables on serving.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "import/xla/serving/roots.h"
 #include "base/text.h"
+#include "import/xla/serving/roots.h"
 
 namespace fleetprof {
 namespace {
@@ -100,7 +100,7 @@ class Gatherer {
     return has_arguments ? ReadArguments(plane, track_index, roles) : absl::OkStatus();
   }
 
-  std::vector<Work> Finish() && {
+  SpillVector<Work> Finish() && {
     for (const auto& [cause, transfer] : transfers_) {
       if (transfer.begin && transfer.end > transfer.begin) {
         transfer.work->spans.push_back({{*transfer.begin, *transfer.end}, transfer.phase});
@@ -202,13 +202,13 @@ class Gatherer {
   const Trace& trace_;
   const Links& links_;
   Owners& owners_;
-  std::vector<Work> works_;
+  SpillVector<Work> works_;
   std::map<EventRef, Transfer> transfers_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Work>> GatherWork(const Trace& trace, const Labels& labels,
+absl::StatusOr<SpillVector<Work>> GatherWork(const Trace& trace, const Labels& labels,
                                              const Links& links, Owners& owners,
                                              size_t root_count) {
   Gatherer gatherer(trace, links, owners, root_count);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/spill.h"
 #include "model/labels.h"
 #include "model/links.h"
 
@@ -29,7 +30,7 @@ struct PhaseSpan {
 };
 
 struct Work {
-  std::vector<PhaseSpan> spans;  // In order of their starts.
+  SpillVector<PhaseSpan> spans;  // In order of their starts.
   Picos last_end = -kMaxPicos;   // Of any event.
 
   // The first time that each of these happened.
@@ -48,7 +49,7 @@ struct Work {
 };
 
 // Beside the roots that `owners` was made from, of which there are `root_count`.
-absl::StatusOr<std::vector<Work>> GatherWork(const Trace& trace, const Labels& labels,
+absl::StatusOr<SpillVector<Work>> GatherWork(const Trace& trace, const Labels& labels,
                                              const Links& links, Owners& owners, size_t root_count);
 
 }  // namespace fleetprof

@@ -3,17 +3,17 @@
 #include <map>
 #include <set>
 
+#include "base/time.h"
 #include "import/xla/hardware/profile_options.h"
 #include "import/xla/hardware/training.h"
 #include "model/peaks.h"
 #include "present/tables/definition.h"
-#include "base/time.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
-using Row = std::vector<Cell>;
+using Row = Cells;
 using Settings = std::map<std::string, std::string>;
 
 // The arguments of the planes that describe the host. Each is shown once.

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "analysis/xla/program_choice.h"
 #include "analysis/xla/neighbourhood.h"
+#include "analysis/xla/program_choice.h"
 #include "base/text.h"
 #include "import/xla/hlo/printer.h"
 #include "table/shorthands.h"
@@ -34,7 +34,7 @@ Cell CallStackOf(const hlo::Module& module, const hlo::Instruction& op) {
   return TextOrNone(fmt::format("{}", fmt::join(calls, "\n")));
 }
 
-std::vector<Cell> TextRow(const ChosenProgram& chosen, const hlo::Instruction& op) {
+Cells TextRow(const ChosenProgram& chosen, const hlo::Instruction& op) {
   const hlo::Module& module = chosen.module;
   const auto [count, self_us] = UseCells(chosen.program, op);
   return {chosen.key.name,

@@ -15,7 +15,7 @@ double Stall(const SliceTransfers& transfers) {
   return std::accumulate(transfers.in_op.begin(), transfers.in_op.end(), 0.0);
 }
 
-std::vector<Cell> RowOf(const std::string& host, const SliceTransfers& transfers) {
+Cells RowOf(const std::string& host, const SliceTransfers& transfers) {
   using enum SliceTransfers::Op;
   const auto count = static_cast<double>(transfers.count);
   const auto mean_ms = [&](double total) { return ToMs(total) / count; };
