@@ -1,4 +1,3 @@
-#include "session/diff.h"
 
 #include <fmt/core.h>
 
@@ -15,7 +14,9 @@
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
+#include "session/diff.h"
 #include "session/load.h"
+#include "session/session.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -37,15 +38,15 @@ absl::StatusOr<double> ParsePercent(std::string_view text) {
   return absl::InvalidArgumentError(fmt::format("'{}' is not a percentage, such as 5%", text));
 }
 
-DiffSide Read(std::string_view name, const ListedSession& session) {
-  DiffSide side = [&] {
+std::shared_ptr<const DiffSide> Read(std::string_view name, const ListedSession& session) {
+  std::shared_ptr<const DiffSide> side = [&] {
     Progress progress;
-    return ReadDiffSide(session, [&](size_t done) {
+    return Session(session).diff_side([&](size_t done) {
       progress.Update(
           fmt::format("{}: read {} of {}", name, done, CountOf(session.files.size(), "file")));
     });
   }();
-  std::vector<Problem> problems = side.problems;
+  std::vector<Problem> problems = side->problems;
   for (Problem& problem : problems) problem.file = fmt::format("{} of {}", problem.file, name);
   PrintProblems(problems);
   return side;
@@ -79,17 +80,17 @@ Exit Gate(const Comparison& comparison, double share) {
 }
 
 Exit PrintDiff(const ListedSession& first, const ListedSession& second, const DiffFlags& options) {
-  const DiffSide a = Read("A", first);
-  const DiffSide b = Read("B", second);
-  const absl::StatusOr<Comparison> comparison = CompareSessions(a, b);
+  const std::shared_ptr<const DiffSide> a = Read("A", first);
+  const std::shared_ptr<const DiffSide> b = Read("B", second);
+  const absl::StatusOr<Comparison> comparison = CompareSessions(*a, *b);
   if (!comparison.ok()) return Fail(comparison.status());
-  fmt::print("{}",
-             options.json
-                 ? DiffJson(a, b, *comparison, {.fail_over = options.fail_over, .indent = 2}) + "\n"
-                 : DiffText(a, b, *comparison, options.all));
+  fmt::print("{}", options.json ? DiffJson(*a, *b, *comparison,
+                                           {.fail_over = options.fail_over, .indent = 2}) +
+                                      "\n"
+                                : DiffText(*a, *b, *comparison, options.all));
   std::fflush(stdout);
   const Exit gate = options.fail_over ? Gate(*comparison, *options.fail_over) : Exit::kDone;
-  const bool is_whole = CountErrors(a.problems) + CountErrors(b.problems) == 0;
+  const bool is_whole = CountErrors(a->problems) + CountErrors(b->problems) == 0;
   return gate == Exit::kDone && !is_whole ? Exit::kPartial : gate;
 }
 

@@ -1,4 +1,3 @@
-#include "session/report.h"
 
 #include <fmt/core.h>
 
@@ -15,7 +14,7 @@
 #include "cli/report_text.h"
 #include "cli/session_choice.h"
 #include "session/json.h"
-#include "session/tables.h"
+#include "session/session.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -29,35 +28,34 @@ struct ReportFlags {
   Selection selection;
 };
 
-Report ReportWithProgress(const ListedSession& session) {
+std::shared_ptr<const Report> ReportWithProgress(const Session& session) {
   Progress progress;
-  return MakeReport(session, [&](size_t done) {
-    progress.Update(fmt::format("Read {} of {}", done, CountOf(session.files.size(), "file")));
+  const std::string files = CountOf(session.listed().files.size(), "file");
+  return session.report(WithGrid::kNo, [&](size_t done) {
+    progress.Update(fmt::format("Read {} of {}", done, files));
   });
 }
 
-Exit PrintSummary(const ListedSession& session, const ReportFlags& options) {
-  const Report report = ReportWithProgress(session);
-  PrintProblems(report.problems);
-  fmt::print("{}", options.json ? ReportJson(report, 2) + "\n" : ReportText(report));
-  return ExitFor(report.summary.hosts.size(), report.problems);
+Exit PrintSummary(const Session& session, const ReportFlags& options) {
+  const std::shared_ptr<const Report> report = ReportWithProgress(session);
+  PrintProblems(report->problems);
+  fmt::print("{}", options.json ? ReportJson(*report, 2) + "\n" : ReportText(*report));
+  return ExitFor(report->summary.hosts.size(), report->problems);
 }
 
 // With no name, the list of tables.
-Exit PrintTable(const ListedSession& session, const ReportFlags& options) {
-  const bool lists = options.table->empty();
-  const std::vector definitions = lists ? AllTables() : std::vector{*FindTable(*options.table)};
-  absl::StatusOr<FilledTables> filled = FillTables(session, definitions, options.selection);
-  if (!filled.ok()) return Fail(filled.status());
-  PrintProblems(filled->problems);
+Exit PrintTable(const Session& session, const ReportFlags& options) {
+  const std::string& name = *options.table;
+  const Session::TableOrError kept = name.empty() ? session.list_of_tables(options.selection)
+                                                  : session.table(name, options.selection);
+  if (!kept.ok()) return Fail(kept.status());
+  const KeptTable& filled = **kept;
+  PrintProblems(filled.problems);
 
-  const Table table =
-      lists ? ListOfTables(definitions, *filled) : std::move(filled->tables[0].table);
-  std::vector<std::string> notes;
-  if (!lists) notes = filled->tables[0].notes;
+  const Table& table = filled.table;
+  std::vector<std::string> notes = filled.notes;
   if (table.rows.empty()) {
-    PrintToStderr("{} has no rows: {}\n", definitions[0].name,
-                  ToPrintable(filled->tables[0].why_empty));
+    PrintToStderr("{} has no rows: {}\n", FindTable(name)->name, ToPrintable(filled.why_empty));
   }
   if (options.json || options.csv) {
     fmt::print("{}", options.json ? ToJson(table) : ToCsv(table));
@@ -71,7 +69,7 @@ Exit PrintTable(const ListedSession& session, const ReportFlags& options) {
   }
   std::fflush(stdout);
   for (const std::string& note : notes) PrintToStderr("{}\n", ToPrintable(note));
-  return ExitFor(filled->hosts_read, filled->problems);
+  return ExitFor(filled.hosts_read, filled.problems);
 }
 
 absl::Status CheckFlags(const ReportFlags& options) {
@@ -91,7 +89,7 @@ absl::Status CheckFlags(const ReportFlags& options) {
 Exit RunReport(const ReportFlags& options) {
   if (const absl::Status flags = CheckFlags(options); !flags.ok()) return Fail(flags, Exit::kUsage);
   return WithSession(options.choice, [&](const ListedSession& session) {
-    return (options.table ? PrintTable : PrintSummary)(session, options);
+    return (options.table ? PrintTable : PrintSummary)(Session(session), options);
   });
 }
 

@@ -7,13 +7,13 @@
 
 namespace fleetprof::sql {
 
-Context::Context(const QuerySource& source, const QueryLimits& limits)
-    : source_(source), limits_(limits) {}
+Context::Context(const Session& session, const QueryLimits& limits)
+    : session_(session), limits_(limits) {}
 
 absl::StatusOr<EventIndex*> Context::Events() {
   if (events_ != nullptr) return events_.get();
   const Clock::time_point before = Clock::now();
-  std::shared_ptr<const Timeline> timeline = source_.timeline();
+  std::shared_ptr<const Timeline> timeline = session_.events();
   try {
     timeline->ReadWhole();
   } catch (const ReadFailure& failure) {
@@ -25,11 +25,11 @@ absl::StatusOr<EventIndex*> Context::Events() {
   return events_.get();
 }
 
-absl::StatusOr<TableCache::TablePointer> Context::Fill(const TableDefinition& definition,
-                                                       const Selection& selection) {
+Session::TableOrError Context::Fill(const TableDefinition& definition, const Selection& selection) {
   FP_RETURN_IF_ERROR(CheckLimits());
   const Clock::time_point before = Clock::now();
-  FP_ASSIGN_OR_RETURN(TableCache::TablePointer filled, source_.table(definition, selection));
+  FP_ASSIGN_OR_RETURN(std::shared_ptr<const KeptTable> filled,
+                      session_.table(definition.name, selection));
   if (filled_tables_.insert(definition.name).second) started_ += Clock::now() - before;
   FP_RETURN_IF_ERROR(AddProblems(filled->problems, filled->hosts_read));
 

@@ -12,11 +12,10 @@ namespace fleetprof::sql {
 // What the tables and functions of one running query share.
 class Context {
  public:
-  Context(const QuerySource& source, const QueryLimits& limits);
+  Context(const Session& session, const QueryLimits& limits);
 
   absl::StatusOr<EventIndex*> Events();
-  absl::StatusOr<TableCache::TablePointer> Fill(const TableDefinition& definition,
-                                                const Selection& selection);
+  Session::TableOrError Fill(const TableDefinition& definition, const Selection& selection);
 
   // Not OK once the query is to stop.
   absl::Status CheckLimits() const;
@@ -35,7 +34,7 @@ class Context {
   absl::Status AddProblems(const std::vector<Problem>& problems, size_t hosts_read);
   void AddNote(const std::string& table, const std::string& note);
 
-  const QuerySource& source_;
+  const Session& session_;
   const QueryLimits& limits_;
   Clock::time_point started_ = Clock::now();  // Moved on by the time that does not count.
   std::unique_ptr<EventIndex> events_;

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "query/connection.h"
-#include "session/catalog.h"
 
 namespace fleetprof {
 namespace {
@@ -78,17 +77,9 @@ Table BatchOf(const std::vector<std::string>& names, Rows rows) {
 
 }  // namespace
 
-QuerySource SourceFor(Catalog& catalog, const ListedSession& session) {
-  return {.timeline = [&] { return catalog.OpenTimeline(session); },
-          .table =
-              [&](const TableDefinition& definition, const Selection& selection) {
-                return catalog.tables().Open(session, definition, selection);
-              }};
-}
-
-absl::StatusOr<QueryOutcome> RunQuery(const QuerySource& source, std::string_view sql,
+absl::StatusOr<QueryOutcome> RunQuery(const Session& session, std::string_view sql,
                                       const QueryLimits& limits, const RowSink& sink) {
-  sql::Context context(source, limits);
+  sql::Context context(session, limits);
   FP_ASSIGN_OR_RETURN(sql::Connection connection,
                       sql::Connection::Open(context, limits.value_bytes));
   FP_ASSIGN_OR_RETURN(sqlite3_stmt* const statement, connection.Prepare(sql));

@@ -3,27 +3,13 @@
 
 #include <chrono>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "session/table_cache.h"
+#include "session/session.h"
 
 namespace fleetprof {
-
-class Catalog;
-struct Timeline;
-
-// Where a query gets what it touches. Neither is called for a query that does not need it.
-struct QuerySource {
-  std::function<std::shared_ptr<const Timeline>()> timeline;
-  std::function<absl::StatusOr<TableCache::TablePointer>(const TableDefinition&, const Selection&)>
-      table;
-};
-
-// Both must outlive it.
-QuerySource SourceFor(Catalog& catalog, const ListedSession& session);
 
 struct QueryLimits {
   // Not counting the first reading of the events and of each table.
@@ -46,10 +32,11 @@ struct QueryOutcome {
 // columns have unique names, and units that follow from their names and from that batch's values.
 using RowSink = std::function<void(Table batch)>;
 
-// Runs one SELECT statement. Errors: INVALID_ARGUMENT if the statement is at fault,
+// Runs one SELECT statement, and asks the session only for what that reads.
+// Errors: INVALID_ARGUMENT if the statement is at fault,
 // DEADLINE_EXCEEDED, CANCELLED, RESOURCE_EXHAUSTED, and those of reading the files. Queries may run
 // on several threads at once, and then share one limit on SQLite's memory.
-absl::StatusOr<QueryOutcome> RunQuery(const QuerySource& source, std::string_view sql,
+absl::StatusOr<QueryOutcome> RunQuery(const Session& session, std::string_view sql,
                                       const QueryLimits& limits, const RowSink& sink);
 
 struct SqlTable {

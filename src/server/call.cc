@@ -18,20 +18,19 @@ absl::StatusOr<Snapshot> Call::List() {
   return snapshot;
 }
 
-absl::StatusOr<const ListedSession*> Call::FindSession(const std::string& parameter) {
+absl::StatusOr<Session> Call::FindSession(const std::string& parameter) {
   FP_ASSIGN_OR_RETURN(const std::string name, query_.Text(parameter));
   const Snapshot snapshot = FreshListing().GetWith(name);
   FP_RETURN_IF_ERROR(CheckUsable(snapshot));
   catalog_.ForgetWhatIsNotIn(*snapshot.listing);
-  FP_ASSIGN_OR_RETURN(const ListedSession* session,
-                      held_.emplace_back(snapshot.listing)->Find(name));
-  return found_.emplace_back(session);
+  FP_ASSIGN_OR_RETURN(const ListedSession* listed, snapshot.listing->Find(name));
+  return found_.emplace_back(catalog_.Open({snapshot.listing, listed}));
 }
 
-absl::StatusOr<const ListedSession*> Call::FindSessionAtVersion() {
+absl::StatusOr<Session> Call::FindSessionAtVersion() {
   FP_ASSIGN_OR_RETURN(const std::string version, query_.Text("version"));
-  FP_ASSIGN_OR_RETURN(const ListedSession* session, FindSession());
-  if (session->Version() == version) return session;
+  FP_ASSIGN_OR_RETURN(const Session session, FindSession());
+  if (session.version() == version) return session.AsLastRead();
   found_.pop_back();
   return absl::AbortedError("the session's files have changed");
 }
@@ -40,13 +39,14 @@ bool Call::Recover(const absl::Status& failure) {
   if (found_.empty() || !(absl::IsDataLoss(failure) || absl::IsAborted(failure))) return false;
   catalog_.listing().Refresh();
   bool may_fare_better = absl::IsAborted(failure);
-  for (const ListedSession* session : std::exchange(found_, {})) {
-    const Snapshot snapshot = catalog_.listing().GetWith(session->name);
-    const absl::StatusOr<const ListedSession*> now = snapshot.listing->Find(session->name);
-    if (!now.ok() || (*now)->Version() != session->Version()) {
+  for (const Session& session : std::exchange(found_, {})) {
+    const std::string& name = session.listed().name;
+    const Snapshot snapshot = catalog_.listing().GetWith(name);
+    const absl::StatusOr<const ListedSession*> now = snapshot.listing->Find(name);
+    if (!now.ok() || (*now)->Version() != session.version()) {
       may_fare_better = true;
     } else if (absl::IsAborted(failure)) {
-      catalog_.ForgetTimelineOf(*session);
+      session.ForgetTimeline();
     }
   }
   return may_fare_better;

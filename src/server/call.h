@@ -28,12 +28,11 @@ class Call {
   // A folder that has yet to be made lists as empty, with NOT_FOUND as the snapshot's error.
   absl::StatusOr<Snapshot> List();
 
-  // The session that the query names in `parameter`. It lives until the reply has been sent,
-  // streamed or not, as does this call.
-  absl::StatusOr<const ListedSession*> FindSession(const std::string& parameter = "session");
+  // The session that the query names in `parameter`.
+  absl::StatusOr<Session> FindSession(const std::string& parameter = "session");
 
-  // The same, but ABORTED if its files are no longer those of the query's `version`.
-  absl::StatusOr<const ListedSession*> FindSessionAtVersion();
+  // The same, as last read. ABORTED if its files are no longer those of the query's `version`.
+  absl::StatusOr<Session> FindSessionAtVersion();
 
   // Readies another try after a handler failed to read a session, and returns whether one may fare
   // better: the listing was out of date, or a file that the session's timeline holds was cut.
@@ -47,8 +46,7 @@ class Call {
   const Request& request_;
   const Query query_;
   bool refreshed_ = false;
-  std::vector<std::shared_ptr<const Listing>> held_;
-  std::vector<const ListedSession*> found_;
+  std::vector<Session> found_;
 };
 
 }  // namespace fleetprof

@@ -22,14 +22,16 @@ absl::StatusOr<ExportChoice> ChoiceOf(const Query& query) {
 
 absl::StatusOr<Response> GetExport(Call& call) {
   FP_ASSIGN_OR_RETURN(const ExportChoice choice, ChoiceOf(call.query()));
-  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
   const auto stream = [choice, session](const BodyWriter& write) {
     Gzip gzip(Gzip::Effort::kFastest);
     const auto sink = [&](std::string_view text) { return write(gzip.Compress(text, false)); };
-    FP_RETURN_IF_ERROR(ExportSession(*session, choice, sink, [](const std::string&) {}).status());
+    FP_RETURN_IF_ERROR(
+        ExportSession(session.listed(), choice, sink, [](const std::string&) {}).status());
     return write(gzip.Compress("", true));
   };
-  const std::string name = session->name.substr(session->name.rfind('/') + 1);
+  const std::string& path = session.listed().name;
+  const std::string name = path.substr(path.rfind('/') + 1);
   return StreamedDownload("application/gzip", name + ".trace.json.gz", stream);
 }
 

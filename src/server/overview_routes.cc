@@ -64,8 +64,8 @@ Json BarJson(StepBin bin) {
 absl::StatusOr<Response> GetSteps(Call& call) {
   FP_ASSIGN_OR_RETURN(const StepRange range, RangeIn(call.query(), "steps"));
   FP_ASSIGN_OR_RETURN(const size_t most, SizeIn(call.query(), "bars", kMostBars));
-  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
-  const std::shared_ptr<const Report> report = call.catalog().LastReportOf(*session);
+  FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
+  const std::shared_ptr<const Report> report = session.AsLastRead().report(WithGrid::kYes);
   Json reply = {{"measures", Json::array()}, {"bars", Json::array()}};
   for (const Measure measure : Measure::All()) {
     if (measure.OccursIn(report->grid)) reply["measures"].push_back(measure.name());
@@ -112,8 +112,8 @@ absl::StatusOr<Response> GetHeat(Call& call) {
   FP_ASSIGN_OR_RETURN(const StepRange range, RangeIn(call.query(), "steps"));
   FP_ASSIGN_OR_RETURN(const size_t most, SizeIn(call.query(), "columns", kMostColumns));
   FP_ASSIGN_OR_RETURN(const HeatRequest request, HeatRequestIn(call.query()));
-  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
-  const std::shared_ptr<const Report> report = call.catalog().LastReportOf(*session);
+  FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
+  const std::shared_ptr<const Report> report = session.AsLastRead().report(WithGrid::kYes);
   const std::vector<StepBin> bins = BinSteps(report->grid, range, most);
   const HeatMap map = MakeHeatMap(report->grid, bins, request);
   Json reply = {{"measure", request.measure.name()},
@@ -131,8 +131,8 @@ absl::StatusOr<Response> GetHeat(Call& call) {
 absl::StatusOr<Response> GetMoment(Call& call) {
   FP_ASSIGN_OR_RETURN(const std::string host, call.query().Text("host"));
   FP_ASSIGN_OR_RETURN(const StepRange range, RangeIn(call.query(), "step"));
-  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
-  const std::shared_ptr<const Report> report = call.catalog().LastReportOf(*session);
+  FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
+  const std::shared_ptr<const Report> report = session.AsLastRead().report(WithGrid::kYes);
   const std::vector<HostRow>& hosts = report->summary.hosts;
   const size_t h = std::ranges::find(hosts, host, &HostRow::name) - hosts.begin();
   if (h == hosts.size()) return absl::NotFoundError("the session has no host " + host);

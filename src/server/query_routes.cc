@@ -52,13 +52,12 @@ absl::StatusOr<size_t> RowLimitOf(const Query& query) {
 absl::StatusOr<Response> Answer(Call& call, std::chrono::milliseconds time_limit) {
   FP_ASSIGN_OR_RETURN(const std::string sql, call.query().Text("sql"));
   FP_ASSIGN_OR_RETURN(const size_t rows, RowLimitOf(call.query()));
-  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
   const QueryLimits limits{time_limit, rows, kMostBytes, kLongestValue,
                            [&] { return call.Abandoned(); }};
   Table result;
   const absl::StatusOr<QueryOutcome> outcome =
-      RunQuery(SourceFor(call.catalog(), *session), sql, limits,
-               [&](Table batch) { Append(result, std::move(batch)); });
+      RunQuery(session, sql, limits, [&](Table batch) { Append(result, std::move(batch)); });
   // Not 503, which invites a proxy to send the query again.
   if (absl::IsDeadlineExceeded(outcome.status()) || absl::IsResourceExhausted(outcome.status())) {
     return ErrorResponse(422, MessageOf(outcome.status()));

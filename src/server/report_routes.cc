@@ -5,8 +5,8 @@ namespace fleetprof {
 namespace {
 
 absl::StatusOr<Response> GetReport(Call& call) {
-  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
-  return JsonResponse(ReportJson(*call.catalog().ReportOf(*session)));
+  FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
+  return JsonResponse(ReportJson(*session.report(WithGrid::kYes)));
 }
 
 }  // namespace

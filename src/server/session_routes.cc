@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "server/routes.h"
 #include "session/json.h"
-#include "session/load_meter.h"
 
 namespace fleetprof {
 namespace {

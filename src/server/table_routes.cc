@@ -16,7 +16,7 @@ namespace {
 struct Chosen {
   std::string name;
   std::string version;
-  TableCache::TablePointer kept;
+  std::shared_ptr<const KeptTable> kept;
   std::shared_ptr<const RowOrder> order;
   size_t offset = 0;
   std::span<const size_t> page;
@@ -31,19 +31,16 @@ absl::StatusOr<size_t> AtMost(const Query& query, const std::string& name, size_
 
 absl::StatusOr<Chosen> ChooseRows(Call& call) {
   const Query& query = call.query();
-  const bool continues = query.Has("version");
-  FP_ASSIGN_OR_RETURN(const ListedSession* session,
-                      continues ? call.FindSessionAtVersion() : call.FindSession());
+  FP_ASSIGN_OR_RETURN(const Session session,
+                      query.Has("version") ? call.FindSessionAtVersion() : call.FindSession());
   FP_ASSIGN_OR_RETURN(const std::string name, query.Text("name"));
   FP_ASSIGN_OR_RETURN(const TableDefinition definition, FindTable(name));
   FP_ASSIGN_OR_RETURN(const Selection selection, SelectionOf(query));
   FP_ASSIGN_OR_RETURN(const Arrangement arrangement, ArrangementOf(query));
 
-  TableCache& cache = call.catalog().tables();
-  Chosen chosen{definition.name, session->Version()};
-  FP_ASSIGN_OR_RETURN(chosen.kept, continues ? cache.Get(*session, definition, selection)
-                                             : cache.Open(*session, definition, selection));
-  FP_ASSIGN_OR_RETURN(chosen.order, cache.OrderOf(*chosen.kept, arrangement));
+  Chosen chosen{definition.name, session.version()};
+  FP_ASSIGN_OR_RETURN(chosen.kept, session.table(name, selection));
+  FP_ASSIGN_OR_RETURN(chosen.order, session.order(*chosen.kept, arrangement));
   const std::span<const size_t> rows = chosen.order->rows;
   FP_ASSIGN_OR_RETURN(chosen.offset, AtMost(query, "offset", 0, rows.size()));
   const size_t rest = rows.size() - chosen.offset;
@@ -120,9 +117,9 @@ absl::StatusOr<Response> GetSeries(Call& call) {
 }
 
 absl::StatusOr<Response> GetTables(Call& call) {
-  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
   FP_ASSIGN_OR_RETURN(const Selection selection, SelectionOf(call.query()));
-  FP_ASSIGN_OR_RETURN(const auto list, call.catalog().tables().OpenList(*session, selection));
+  FP_ASSIGN_OR_RETURN(const auto list, session.list_of_tables(selection));
   return JsonResponse(ToJson(list->table));
 }
 

@@ -7,17 +7,16 @@ namespace {
 using Reply = absl::StatusOr<std::string> (*)(const Timeline&, const Query&);
 
 absl::StatusOr<Response> GetTracks(Call& call) {
-  FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSession());
-  return JsonResponse(TracksReply(*call.catalog().OpenTimeline(*session), session->Version()));
+  FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
+  return JsonResponse(TracksReply(*session.timeline(), session.version()));
 }
 
 // A route whose track ids are those of one version of the session.
 Route AtVersion(std::string path, Reply reply, bool slow) {
   const auto handler = [reply](Call& call) -> absl::StatusOr<Response> {
-    FP_ASSIGN_OR_RETURN(const ListedSession* session, call.FindSessionAtVersion());
+    FP_ASSIGN_OR_RETURN(const Session session, call.FindSessionAtVersion());
     try {
-      FP_ASSIGN_OR_RETURN(std::string body,
-                          reply(*call.catalog().TimelineOf(*session), call.query()));
+      FP_ASSIGN_OR_RETURN(std::string body, reply(*session.timeline(), call.query()));
       return JsonResponse(std::move(body));
     } catch (const ReadFailure& failure) {
       return failure.status;

@@ -2,16 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <map>
-#include <mutex>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "present/diff_wording.h"
-#include "import/xla/program_library.h"
 #include "base/text.h"
+#include "import/xla/program_library.h"
+#include "present/diff_wording.h"
 #include "session/json.h"
-#include "session/load.h"
 #include "table/export.h"
 
 namespace fleetprof {
@@ -43,26 +40,23 @@ Json SideJson(const DiffSide& read, bool with_series) {
 
 }  // namespace
 
-DiffSide ReadDiffSide(const ListedSession& session, std::function<void(size_t done)> on_progress) {
+DiffSide ReadDiffSide(const ListedSession& session, const OnProgress& on_progress) {
   ProgramLibrary programs;
   OpSignatures identities;
-  std::mutex mutex;
-  std::map<std::string, HostCosts> by_host;
-  const auto visit = [&](const Trace& trace, const Labels& labels,
-                         const HostSummary& summary) -> absl::Status {
-    FP_ASSIGN_OR_RETURN(
-        HostCosts costs,
-        MeasureCosts({trace, labels, summary, Focus(), std::nullopt, &programs}, identities));
-    const std::lock_guard lock(mutex);
-    by_host[summary.name] = std::move(costs);
+  std::vector<HostCosts> by_file(session.files.size());
+  const auto visit = [&](size_t file, HostReader& reader) -> absl::Status {
+    FP_RETURN_IF_ERROR(reader.Read());
+    const auto& [trace, labels] = *reader.trace();
+    const Focus focus;
+    const HostView host{trace, labels, reader.summary(), focus, std::nullopt, &programs};
+    FP_ASSIGN_OR_RETURN(by_file[file], MeasureCosts(host, identities));
     return absl::OkStatus();
   };
-  LoadedHosts loaded = LoadHosts(session, {.visit = visit, .on_progress = std::move(on_progress)});
+  LoadedJob loaded = LoadJob(session, {.visit = visit, .on_progress = on_progress});
   std::vector<HostCosts> costs;
-  costs.reserve(loaded.summaries.size());
-  for (const HostSummary& host : loaded.summaries) costs.push_back(std::move(by_host[host.name]));
-  const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
-  return {session.name, session.location, MakeSide(Job(loaded.summaries, clocks), costs),
+  costs.reserve(loaded.files.size());
+  for (const size_t file : loaded.files) costs.push_back(std::move(by_file[file]));
+  return {session.name, session.location, MakeSide(Job(loaded.summaries, loaded.clocks), costs),
           std::move(loaded.problems)};
 }
 

@@ -1,12 +1,11 @@
 // Reads sessions for comparing. The JSON's keys are public.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
 #include "analysis/diff/comparison.h"
-#include "session/discovery/discovery.h"
+#include "session/load.h"
 
 namespace fleetprof {
 
@@ -17,9 +16,7 @@ struct DiffSide {
   std::vector<Problem> problems;
 };
 
-// `on_progress` is called from any thread with the number of files that are done.
-DiffSide ReadDiffSide(const ListedSession& session,
-                      std::function<void(size_t done)> on_progress = {});
+DiffSide ReadDiffSide(const ListedSession& session, const OnProgress& on_progress);
 
 // It points into the sides. Its notes also tell of unread files.
 absl::StatusOr<Comparison> CompareSessions(const DiffSide& a, const DiffSide& b);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/job/clock.h"
 #include "base/text.h"
 #include "session/load.h"
 #include "session/tables.h"
@@ -68,7 +67,7 @@ class Exporter {
 };
 
 // The indexes of the chosen hosts that could be read; an error if that leaves nothing to write.
-absl::StatusOr<std::vector<size_t>> ChooseHosts(const LoadedHosts& loaded,
+absl::StatusOr<std::vector<size_t>> ChooseHosts(const LoadedJob& loaded,
                                                 const ExportChoice& choice) {
   std::vector<size_t> chosen;
   bool has_steps = false;
@@ -88,7 +87,7 @@ absl::StatusOr<std::vector<size_t>> ChooseHosts(const LoadedHosts& loaded,
 }
 
 absl::StatusOr<std::shared_ptr<const HostModel>> ReadAgain(const HostFile& host,
-                                                               const HostSummary& summary) {
+                                                           const HostSummary& summary) {
   HostReader reader(host);
   if (const absl::Status read = reader.Read(); !read.ok()) {
     return NothingReadable({{host.Label(), MessageOf(read)}});
@@ -114,15 +113,14 @@ absl::StatusOr<ExportOutcome> ExportSession(
     on_progress(fmt::format("Read {} of {}", done, CountOf(session.files.size(), "file")));
   };
   std::shared_ptr<const HostModel> host;
-  const auto read_the_only = [&](size_t, HostReader& reader) -> absl::StatusOr<HostSummary> {
+  const auto keep_the_only = [&](size_t, HostReader& reader) -> absl::Status {
+    if (session.files.size() > 1) return absl::OkStatus();
     FP_RETURN_IF_ERROR(reader.Read());
     host = reader.trace();
-    return reader.Summarise();
+    return absl::OkStatus();
   };
-  LoadedHosts loaded = session.files.size() == 1 ? LoadEachHost(session, read_the_only, show_read)
-                                                 : LoadHosts(session, {.on_progress = show_read});
+  LoadedJob loaded = LoadJob(session, {.visit = keep_the_only, .on_progress = show_read});
   FP_ASSIGN_OR_RETURN(const std::vector<size_t> chosen, ChooseHosts(loaded, choice));
-  const std::vector<HostClock> clocks = AlignClocks(loaded.summaries);
 
   Exporter exporter(choice, sink);
   for (size_t i = 0; i < chosen.size(); ++i) {
@@ -131,7 +129,7 @@ absl::StatusOr<ExportOutcome> ExportSession(
     if (host == nullptr) {
       FP_ASSIGN_OR_RETURN(host, ReadAgain(session.files[loaded.files[chosen[i]]], summary));
     }
-    FP_RETURN_IF_ERROR(exporter.AddHost(*host, summary, clocks[chosen[i]]));
+    FP_RETURN_IF_ERROR(exporter.AddHost(*host, summary, loaded.clocks[chosen[i]]));
     host.reset();
   }
   return exporter.Finish(std::move(loaded.problems));

@@ -5,10 +5,12 @@
 #include <mutex>
 
 #include "analysis/host/growth.h"
+#include "analysis/host/host_outline.h"
 #include "base/memory_limit.h"
 #include "base/parallel.h"
 #include "import/xplane/xspace_reader.h"
 #include "session/stored/summary.h"
+#include "store/memory_file.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof {
@@ -45,16 +47,23 @@ Turns& AllTurns() {
   return *turns;
 }
 
+absl::StatusOr<std::unique_ptr<FileReader>> OpenProfile(const HostFile& host) {
+  if (host.bytes != nullptr) return std::make_unique<MemoryFile>(host.bytes, host.file);
+  return StoreFor(host.file.location).OpenListed(host.file);
+}
+
 }  // namespace
 
 // Analyses go on without the details that they cannot read. What they then say is not to be kept.
-class HostReader::NoticingFile final : public FileReader {
+class HostReader::WatchedFile final : public FileReader {
  public:
-  explicit NoticingFile(std::unique_ptr<FileReader> file) : file_(std::move(file)) {}
+  WatchedFile(std::unique_ptr<FileReader> file, std::shared_ptr<std::atomic<uint64_t>> bytes_read)
+      : file_(std::move(file)), bytes_read_(std::move(bytes_read)) {}
 
   const FileInfo& info() const override { return file_->info(); }
   absl::Status CheckUnchanged() const override { return Notice(file_->CheckUnchanged()); }
   absl::Status ReadAt(uint64_t offset, std::span<char> out) const override {
+    if (bytes_read_) bytes_read_->fetch_add(out.size(), std::memory_order_relaxed);
     return Notice(file_->ReadAt(offset, out));
   }
 
@@ -67,6 +76,7 @@ class HostReader::NoticingFile final : public FileReader {
   }
 
   const std::unique_ptr<FileReader> file_;
+  const std::shared_ptr<std::atomic<uint64_t>> bytes_read_;
   mutable std::atomic<bool> has_failed_ = false;
 };
 
@@ -75,26 +85,35 @@ HostReader::~HostReader() {
   if (file_ != nullptr) AllTurns().Give(file_->size());
 }
 
+bool HostReader::FindSummary(stored::DerivedFiles& derived_files) {
+  if (IsLasting()) summary_ = stored::FindSummary(derived_files, host_);
+  return summary_.has_value();
+}
+
 absl::Status HostReader::Read() {
-  const FileInfo& listed = host_.file;
-  FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file,
-                      StoreFor(listed.location).OpenListed(listed));
-  file_ = std::make_shared<NoticingFile>(watch_ ? watch_(std::move(file)) : std::move(file));
+  if (trace_ != nullptr) return absl::OkStatus();
+  FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, OpenProfile(host_));
+  file_ = std::make_shared<WatchedFile>(std::move(file), bytes_read_);
+  if (!IsAsListed()) summary_.reset();
   AllTurns().Take(file_->size());
   FP_ASSIGN_OR_RETURN(Trace read, ReadXSpace(file_));
   trace_ = std::make_shared<const HostModel>(std::move(read));
   return CheckGrowth(trace_->trace, trace_->labels);
 }
 
-HostSummary HostReader::Summarise() const {
-  HostSummary summary = fleetprof::Summarise(host_.host, trace_->trace, trace_->labels);
-  if (IsLasting()) stored::KeepSummary(host_.file, summary);
-  return summary;
+HostSummary& HostReader::summary() {
+  if (summary_) return *summary_;
+  HostSummary& made = summary_.emplace(Summarise(host_.host, trace_->trace, trace_->labels));
+  if (IsLasting()) stored::KeepSummary(host_.file, made);
+  return made;
 }
+
+void HostReader::OutlineSummary() { summary_ = Outline(host_.host, trace_->trace, trace_->labels); }
 
 bool HostReader::IsAsListed() const { return file_->info().version == host_.file.version; }
 
 bool HostReader::IsLasting() const {
+  if (host_.bytes != nullptr) return false;
   return file_ == nullptr ||
          (IsAsListed() && !file_->has_failed() && stored::HasSettled(host_.file));
 }

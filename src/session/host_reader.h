@@ -1,49 +1,57 @@
 // Decodes one host's file, within the memory that all such readings share.
 #pragma once
 
-#include <functional>
+#include <atomic>
 #include <memory>
+#include <optional>
 
 #include "analysis/host/host_summary.h"
-#include "session/discovery/discovery.h"
 #include "model/host_model.h"
+#include "session/stored/derived_files.h"
 
 namespace fleetprof {
 
 // Many files download at once, but no more are being worked on than there are cores and memory
-// for. A reader holds its turn from Read until it is destroyed. For one thread.
+// for. A reader holds its turn from Read until it is destroyed. For one thread at a time, but for
+// trace().
 class HostReader {
  public:
-  // Wraps the opened file, to count what is read.
-  using Watcher = std::function<std::unique_ptr<FileReader>(std::unique_ptr<FileReader>)>;
-
-  explicit HostReader(const HostFile& host, Watcher watch = {})
-      : host_(host), watch_(std::move(watch)) {}
+  // What is read from the file is added to `bytes_read`, for as long as the trace lives.
+  explicit HostReader(const HostFile& host, std::shared_ptr<std::atomic<uint64_t>> bytes_read = {})
+      : host_(host), bytes_read_(std::move(bytes_read)) {}
   ~HostReader();
   HostReader(const HostReader&) = delete;
   HostReader& operator=(const HostReader&) = delete;
 
   const HostFile& host() const { return host_; }
 
-  // Call it at most once. The functions after it need it to have succeeded.
-  absl::Status Read();
-  const std::shared_ptr<const HostModel>& trace() const { return trace_; }
-  // The summary goes into the disk cache as well.
-  HostSummary Summarise() const;
+  // Takes the summary from the disk cache or an index, and returns whether there was one.
+  bool FindSummary(stored::DerivedFiles& derived_files);
 
-  // Whether it read the version that the listing found.
+  // Decodes the file unless it has done so. Do not call it again after an error.
+  absl::Status Read();
+  // Null before Read.
+  const std::shared_ptr<const HostModel>& trace() const { return trace_; }
+
+  // The stored one, or else one made from the trace, which goes into the disk cache as well.
+  HostSummary& summary();
+  // After Read. It makes summary() an Outline, which is quicker and is not stored.
+  void OutlineSummary();
+
+  // After Read: whether it read the version that the listing found.
   bool IsAsListed() const;
-  // Whether what was made of the trace so far may be stored under that version: it is as listed,
-  // and no read has failed. True before Read.
+  // Whether what was made of the host so far may be stored under that version: it is a file in a
+  // store, as listed, and no read has failed.
   bool IsLasting() const;
 
  private:
-  class NoticingFile;
+  class WatchedFile;
 
   const HostFile& host_;
-  const Watcher watch_;
-  std::shared_ptr<const NoticingFile> file_;  // It has a turn once this is set.
+  const std::shared_ptr<std::atomic<uint64_t>> bytes_read_;
+  std::shared_ptr<const WatchedFile> file_;  // It has a turn once this is set.
   std::shared_ptr<const HostModel> trace_;
+  std::optional<HostSummary> summary_;
 };
 
 }  // namespace fleetprof

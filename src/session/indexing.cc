@@ -1,11 +1,10 @@
 #include "session/indexing.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
-#include <mutex>
 
 #include "base/parallel.h"
-#include "session/host_reader.h"
 #include "session/stored/rows.h"
 #include "session/stored/summary.h"
 #include "store/digests.h"
@@ -20,8 +19,8 @@ bool IsCurrent(stored::DerivedFiles& derived_files, const HostFile& host) {
   return is_there(Kind::kSummary) && is_there(Kind::kTracks) && is_there(Kind::kDerived);
 }
 
-absl::Status IndexHost(stored::DerivedFiles& derived_files, const HostFile& host) {
-  HostReader reader(host);
+absl::Status IndexHost(stored::DerivedFiles& derived_files, HostReader& reader) {
+  const HostFile& host = reader.host();
   FP_RETURN_IF_ERROR(reader.Read());
   const auto add = [&](Kind kind, const stored::Content& content) {
     return reader.IsLasting()
@@ -63,23 +62,25 @@ std::vector<HostFile> FilesOfShard(std::span<const ListedSession> sessions, Shar
 }
 
 IndexOutcome WriteIndex(std::span<const HostFile> files, Rewrite rewrite,
-                        const std::function<void(size_t done)>& on_progress) {
+                        const OnProgress& on_progress) {
   stored::DerivedFiles derived_files;
-  std::mutex mutex;
-  IndexOutcome outcome;
-  size_t done = 0;
-  // Twice the cores, so that some download while others are decoded.
-  ConcurrentFor(files.size(), 2 * ThreadCount(), [&](size_t i) {
-    const bool is_current = rewrite == Rewrite::kWhatIsStale && IsCurrent(derived_files, files[i]);
-    const absl::Status status = is_current ? absl::OkStatus() : IndexHost(derived_files, files[i]);
-    const std::lock_guard lock(mutex);
-    if (status.ok()) {
-      ++(is_current ? outcome.current : outcome.written);
-    } else {
-      outcome.problems.push_back({files[i].file.location.text(), MessageOf(status)});
+  std::atomic<size_t> current = 0;
+  const auto index = [&](size_t, HostReader& reader) {
+    if (rewrite == Rewrite::kAll || !IsCurrent(derived_files, reader.host())) {
+      return IndexHost(derived_files, reader);
     }
-    on_progress(++done);
-  });
+    ++current;
+    return absl::OkStatus();
+  };
+  // Twice the cores, so that some download while others are decoded.
+  const std::vector<absl::Status> outcomes =
+      VisitHosts("index", files, 2 * ThreadCount(), index, on_progress);
+  IndexOutcome outcome{.current = current};
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (outcomes[i].ok()) continue;
+    outcome.problems.push_back({files[i].file.location.text(), MessageOf(outcomes[i])});
+  }
+  outcome.written = files.size() - outcome.current - outcome.problems.size();
   std::ranges::sort(outcome.problems, {}, &Problem::file);
   return outcome;
 }

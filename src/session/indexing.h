@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
-#include "session/discovery/discovery.h"
+#include "session/load.h"
 
 namespace fleetprof {
 
@@ -27,8 +26,7 @@ struct IndexOutcome {
 
 enum class Rewrite { kWhatIsStale, kAll };
 
-// `on_progress` is called from any thread with the number of files that are done.
 IndexOutcome WriteIndex(std::span<const HostFile> files, Rewrite rewrite,
-                        const std::function<void(size_t done)>& on_progress);
+                        const OnProgress& on_progress);
 
 }  // namespace fleetprof

@@ -2,66 +2,116 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 
-#include "analysis/host/host_outline.h"
 #include "base/parallel.h"
-#include "session/load_meter.h"
-#include "session/stored/summary.h"
 
 namespace fleetprof {
+namespace {
 
-LoadedHosts LoadHosts(const ListedSession& session, const LoadOptions& options) {
-  stored::DerivedFiles derived_files;
-  const auto load = [&](size_t, HostReader& reader) -> absl::StatusOr<HostSummary> {
-    const HostFile& host = reader.host();
-    std::optional<HostSummary> summary;
-    if (!options.needs_only_steps) summary = stored::FindSummary(derived_files, host);
-    const bool visits = options.visit && (!options.is_visited || options.is_visited(host.host));
-    if (summary && !visits) return *std::move(summary);
-    FP_RETURN_IF_ERROR(reader.Read());
-    const auto& [trace, labels] = *reader.trace();
-    if (!summary || !reader.IsAsListed()) {
-      summary = options.needs_only_steps ? Outline(host.host, trace, labels) : reader.Summarise();
-    }
-    if (visits) FP_RETURN_IF_ERROR(options.visit(trace, labels, *summary));
-    return *std::move(summary);
+struct FileProgress {
+  std::atomic<uint64_t> bytes_read = 0;
+  std::atomic<bool> done = false;
+};
+
+// One call of VisitHosts, which LoadsInProgress lists while this lives.
+struct RunningLoad {
+  struct Registry {
+    std::mutex mutex;
+    std::vector<const RunningLoad*> loads;
   };
-  return LoadEachHost(session, load, options.on_progress);
+  static Registry& All() {
+    static auto* const registry = new Registry;
+    return *registry;
+  }
+
+  RunningLoad(const std::string& session, std::span<const HostFile> hosts)
+      : name(session), files(hosts), progress(new FileProgress[hosts.size()]) {
+    const std::lock_guard lock(All().mutex);
+    All().loads.push_back(this);
+  }
+  ~RunningLoad() {
+    const std::lock_guard lock(All().mutex);
+    std::erase(All().loads, this);
+  }
+
+  const std::string& name;
+  const std::span<const HostFile> files;
+  const std::shared_ptr<FileProgress[]> progress;  // Traces go on counting after the load.
+};
+
+}  // namespace
+
+std::vector<LoadProgress> LoadsInProgress() {
+  constexpr uint64_t kPasses = 2;  // A file is read once for its layout, and once for its events.
+  const std::lock_guard lock(RunningLoad::All().mutex);
+  std::vector<LoadProgress> all;
+  for (const RunningLoad* load : RunningLoad::All().loads) {
+    LoadProgress& sum = all.emplace_back(LoadProgress{load->name, load->files.size()});
+    for (size_t i = 0; i < sum.files; ++i) {
+      const uint64_t size = load->files[i].file.size;
+      const bool done = load->progress[i].done;
+      sum.files_done += done ? 1 : 0;
+      sum.bytes += size;
+      sum.bytes_done += done ? size : std::min(load->progress[i].bytes_read / kPasses, size);
+    }
+  }
+  return all;
 }
 
-LoadedHosts LoadEachHost(const ListedSession& session, const HostLoader& load,
-                         const OnProgress& on_progress) {
-  std::vector<absl::StatusOr<HostSummary>> results(session.files.size());
+std::vector<absl::Status> VisitHosts(const std::string& name, std::span<const HostFile> files,
+                                     size_t at_once, const HostVisitor& visit,
+                                     const OnProgress& on_progress) {
+  std::vector<absl::Status> outcomes(files.size());
   std::atomic<size_t> done = 0;
-  std::atomic<bool> is_lasting = true;
-  const LoadMeter meter(session);
-  const auto load_one = [&](size_t i) {
-    HostReader reader(session.files[i], std::bind_front(&LoadMeter::Watch, &meter, i));
-    results[i] = load(i, reader);
-    if (!results[i].ok() || !reader.IsLasting()) is_lasting = false;
-    meter.Finish(i);
+  const RunningLoad load(name, files);
+  ConcurrentFor(files.size(), at_once, [&](size_t i) {
+    HostReader reader(files[i], {load.progress, &load.progress[i].bytes_read});
+    outcomes[i] = visit(i, reader);
+    load.progress[i].done = true;
     if (on_progress) on_progress(++done);
+  });
+  return outcomes;
+}
+
+LoadedJob LoadJob(const ListedSession& session, const LoadOptions& options) {
+  stored::DerivedFiles derived_files;
+  std::vector<HostSummary> summaries(session.files.size());
+  std::atomic<bool> is_lasting = true;
+  const auto load = [&](size_t file, HostReader& reader) -> absl::Status {
+    if (options.needs_only_steps || !reader.FindSummary(derived_files)) {
+      FP_RETURN_IF_ERROR(reader.Read());
+    }
+    if (options.needs_only_steps) reader.OutlineSummary();
+    if (options.visit) FP_RETURN_IF_ERROR(options.visit(file, reader));
+    summaries[file] = std::move(reader.summary());
+    if (!reader.IsLasting()) is_lasting = false;
+    return absl::OkStatus();
   };
   constexpr size_t kDownloadsAtOnce = 64;
   const auto in_bucket = [](const HostFile& host) { return host.file.location.InBucket(); };
-  const bool downloads = std::ranges::any_of(session.files, in_bucket);
-  ConcurrentFor(results.size(), downloads ? kDownloadsAtOnce : ThreadCount(), load_one);
+  const size_t at_once =
+      std::ranges::any_of(session.files, in_bucket) ? kDownloadsAtOnce : ThreadCount();
+  const std::vector<absl::Status> outcomes =
+      VisitHosts(session.name, session.files, at_once, load, options.on_progress);
 
-  LoadedHosts loaded{.problems = session.problems, .is_lasting = is_lasting};
-  for (size_t i = 0; i < results.size(); ++i) {
+  LoadedJob job{.problems = session.problems};
+  for (size_t i = 0; i < outcomes.size(); ++i) {
     const std::string file = session.files[i].Label();
-    if (!results[i].ok()) {
-      loaded.problems.push_back({file, MessageOf(results[i].status())});
+    if (!outcomes[i].ok()) {
+      job.problems.push_back({file, MessageOf(outcomes[i])});
       continue;
     }
-    for (const std::string& warning : results[i]->warnings) {
-      loaded.problems.push_back({file, warning, Problem::Severity::kWarning});
+    for (const std::string& warning : summaries[i].warnings) {
+      job.problems.push_back({file, warning, Problem::Severity::kWarning});
     }
-    loaded.summaries.push_back(*std::move(results[i]));
-    loaded.files.push_back(i);
+    job.summaries.push_back(std::move(summaries[i]));
+    job.files.push_back(i);
   }
-  std::ranges::stable_sort(loaded.problems, {}, &Problem::severity);
-  return loaded;
+  std::ranges::stable_sort(job.problems, {}, &Problem::severity);
+  job.clocks = AlignClocks(job.summaries);
+  job.is_lasting = is_lasting && job.files.size() == session.files.size();
+  return job;
 }
 
 absl::Status NothingReadable(const std::vector<Problem>& problems) {

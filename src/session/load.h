@@ -2,19 +2,20 @@
 #pragma once
 
 #include <functional>
-#include <memory>
+#include <span>
 #include <vector>
 
-#include "analysis/host/host_summary.h"
-#include "session/discovery/discovery.h"
+#include "analysis/job/clock.h"
 #include "session/host_reader.h"
 
 namespace fleetprof {
 
-struct LoadedHosts {
-  std::vector<HostSummary> summaries;  // Of the files that could be read, in the session's order.
-  std::vector<size_t> files;           // Beside them: each one's index among the session's.
-  std::vector<Problem> problems;       // Errors first.
+// The hosts whose files could be read, in the session's order.
+struct LoadedJob {
+  std::vector<HostSummary> summaries;
+  std::vector<HostClock> clocks;
+  std::vector<size_t> files;      // Each host's index among the session's files.
+  std::vector<Problem> problems;  // Errors first.
   // Every file was read as it was listed, so what follows from them may be stored.
   bool is_lasting = true;
 };
@@ -22,24 +23,36 @@ struct LoadedHosts {
 // Called from any thread with the number of files that are done.
 using OnProgress = std::function<void(size_t done)>;
 
+// Called from any thread, for several files at once. An error fails only that file. The trace is
+// dropped afterwards unless the visitor keeps it, so memory does not grow with the hosts.
+using HostVisitor = std::function<absl::Status(size_t file, HostReader& reader)>;
+
 struct LoadOptions {
-  // Called from any thread for each host, while its trace is in memory. An error fails that file.
-  // Each trace is dropped after it, so memory does not grow with the hosts.
-  std::function<absl::Status(const Trace&, const Labels&, const HostSummary&)> visit;
-  // Which hosts to visit, if not all.
-  std::function<bool(const std::string& host)> is_visited;
-  // Then each summary is only an Outline.
+  HostVisitor visit;  // Its reader has either a stored summary or the trace.
+  // Then each summary is only an Outline, and every file is read.
   bool needs_only_steps = false;
   OnProgress on_progress;
 };
 
-// A file is not read if it is not to be visited and its summary is in the cache or an index.
-LoadedHosts LoadHosts(const ListedSession& session, const LoadOptions& options);
+// A file whose summary is in the cache or an index is read only if the visitor reads it.
+LoadedJob LoadJob(const ListedSession& session, const LoadOptions& options);
 
-// Calls `load` for each file, several at once, with a reader that has not read yet.
-using HostLoader = std::function<absl::StatusOr<HostSummary>(size_t file, HostReader& reader)>;
-LoadedHosts LoadEachHost(const ListedSession& session, const HostLoader& load,
-                         const OnProgress& on_progress = {});
+// Gives each file a reader that has not read yet, and returns the outcomes beside the files.
+// LoadsInProgress lists the work under `name`.
+std::vector<absl::Status> VisitHosts(const std::string& name, std::span<const HostFile> files,
+                                     size_t at_once, const HostVisitor& visit,
+                                     const OnProgress& on_progress);
+
+struct LoadProgress {
+  std::string session;
+  size_t files = 0;
+  size_t files_done = 0;
+  uint64_t bytes = 0;
+  uint64_t bytes_done = 0;
+};
+
+// How far this process has come with the sessions that it is reading, oldest first.
+std::vector<LoadProgress> LoadsInProgress();
 
 size_t CountErrors(const std::vector<Problem>& problems);
 

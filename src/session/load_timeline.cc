@@ -8,7 +8,6 @@
 #include "base/parallel.h"
 #include "session/load.h"
 #include "session/stored/rows.h"
-#include "session/stored/summary.h"
 #include "timeline/index.h"
 
 namespace fleetprof {
@@ -49,11 +48,12 @@ HostSource SourceOf(const HostFile& host, bool is_lasting,
   return {host.file.location.text(), host.beside_index, read_profile, find, keep};
 }
 
-Timeline Assemble(const ListedSession& session, LoadedHosts hosts, std::vector<Loaded> by_file,
+Timeline Assemble(const ListedSession& session, LoadedJob hosts, std::vector<Loaded> by_file,
                   const std::shared_ptr<stored::DerivedFiles>& derived_files,
                   BackgroundQueue* background) {
-  Timeline timeline{.problems = std::move(hosts.problems), .summaries = std::move(hosts.summaries)};
-  timeline.clocks = AlignClocks(timeline.summaries);
+  Timeline timeline{.problems = std::move(hosts.problems),
+                    .summaries = std::move(hosts.summaries),
+                    .clocks = std::move(hosts.clocks)};
   for (size_t i = 0; i < timeline.clocks.size(); ++i) {
     const HostSummary& summary = timeline.summaries[i];
     const HostClock& clock = timeline.clocks[i];
@@ -71,15 +71,14 @@ Timeline Assemble(const ListedSession& session, LoadedHosts hosts, std::vector<L
   return timeline;
 }
 
-// `summary` is the stored one, if there is one.
-absl::StatusOr<Loaded> Decode(HostReader& reader, std::optional<HostSummary>& summary) {
+absl::StatusOr<Loaded> Decode(HostReader& reader) {
   FP_RETURN_IF_ERROR(reader.Read());
   RowSet tracks;
   ParallelFor(2, [&](size_t task) {
+    if (task == 0) reader.summary();
     if (task == 1) tracks = TracksOf(reader.trace());
-    if (task == 0 && !(summary && reader.IsAsListed())) summary = reader.Summarise();
   });
-  AddStepsRow(reader.trace()->trace, summary.value().steps, tracks);
+  AddStepsRow(reader.trace()->trace, reader.summary().steps, tracks);
   return Loaded{std::make_shared<const RowSet>(std::move(tracks)), reader.trace(),
                 reader.IsLasting()};
 }
@@ -90,25 +89,24 @@ Timeline MakeTimeline(const ListedSession& session, BackgroundQueue* background)
   auto derived_files = std::make_shared<stored::DerivedFiles>();
   std::vector<Loaded> by_file(session.files.size());
   std::atomic<uint64_t> held = 0;
-  const auto load = [&](size_t file, HostReader& reader) -> absl::StatusOr<HostSummary> {
+  const auto load = [&](size_t file, HostReader& reader) -> absl::Status {
     const HostFile& host = reader.host();
     Loaded& loaded = by_file[file];
-    std::optional<HostSummary> summary = stored::FindSummary(*derived_files, host);
-    if (summary) loaded.tracks = stored::OpenRows(derived_files->Find(Kind::kTracks, host));
-    if (summary && loaded.tracks != nullptr) return *std::move(summary);
+    if (!reader.trace()) loaded.tracks = stored::OpenRows(derived_files->Find(Kind::kTracks, host));
+    if (loaded.tracks != nullptr) return absl::OkStatus();
 
-    FP_ASSIGN_OR_RETURN(loaded, Decode(reader, summary));
+    FP_ASSIGN_OR_RETURN(loaded, Decode(reader));
     const bool fits =
-        held.fetch_add(summary.value().events * Timeline::kBytesPerEvent) < MemoryLimit() / 5;
+        held.fetch_add(reader.summary().events * Timeline::kBytesPerEvent) < MemoryLimit() / 5;
     if (loaded.is_lasting && fits) KeepRowsLater(background, Kind::kTracks, host, loaded.tracks);
     if (loaded.is_lasting && !fits) {
       stored::KeepRows(Kind::kTracks, host.file, *loaded.tracks);
       if (auto kept = stored::OpenRows(derived_files->Find(Kind::kTracks, host)))
         loaded = {std::move(kept)};
     }
-    return std::move(summary).value();
+    return absl::OkStatus();
   };
-  LoadedHosts hosts = LoadEachHost(session, load);
+  LoadedJob hosts = LoadJob(session, {.visit = load});
   Timeline timeline =
       Assemble(session, std::move(hosts), std::move(by_file), derived_files, background);
   timeline.index = std::make_shared<const TimelineIndex>(timeline);
@@ -116,15 +114,13 @@ Timeline MakeTimeline(const ListedSession& session, BackgroundQueue* background)
 }
 
 Timeline MakeBareTimeline(const ListedSession& session) {
-  stored::DerivedFiles derived_files;
   std::vector<Loaded> by_file(session.files.size());
-  const auto load = [&](size_t file, HostReader& reader) -> absl::StatusOr<HostSummary> {
-    std::optional<HostSummary> summary = stored::FindSummary(derived_files, reader.host());
-    FP_RETURN_IF_ERROR(reader.Read());
-    by_file[file].trace = reader.trace();
-    return summary && reader.IsAsListed() ? *std::move(summary) : reader.Summarise();
+  const auto load = [&](size_t file, HostReader& reader) {
+    absl::Status read = reader.Read();
+    if (read.ok()) by_file[file].trace = reader.trace();
+    return read;
   };
-  LoadedHosts hosts = LoadEachHost(session, load);
+  LoadedJob hosts = LoadJob(session, {.visit = load});
   return Assemble(session, std::move(hosts), std::move(by_file), nullptr, nullptr);
 }
 

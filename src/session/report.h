@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,11 +18,5 @@ struct Report {
   std::vector<Problem> problems;
   StepGrid grid;  // Empty unless it was asked for.
 };
-
-enum class WithGrid { kNo, kYes };
-
-// `on_progress` is called from any thread with the number of files that are done.
-Report MakeReport(const ListedSession& session, std::function<void(size_t done)> on_progress = {},
-                  WithGrid with_grid = WithGrid::kNo);
 
 }  // namespace fleetprof

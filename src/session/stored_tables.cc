@@ -51,6 +51,11 @@ FP_STORED_FIELDS(StepRange, first, last);
 FP_STORED_FIELDS(Focus, program, op, depth);
 FP_STORED_FIELDS(Selection, hosts, steps, focus);
 
+std::string SelectionKey(std::string_view table, Selection selection) {
+  std::ranges::sort(selection.hosts);
+  return Encode(table, selection);
+}
+
 std::string TablesKey(const ListedSession& session, std::span<const TableDefinition> definitions,
                       const Selection& selection) {
   Encoder key;

@@ -9,6 +9,9 @@
 
 namespace fleetprof::stored {
 
+// Differs for each table and selection, whatever the order of its hosts.
+std::string SelectionKey(std::string_view table, Selection selection);
+
 std::string TablesKey(const ListedSession& session, std::span<const TableDefinition> definitions,
                       const Selection& selection);
 

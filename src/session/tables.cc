@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <set>
 
 #include "analysis/host/op_totals.h"
-#include "import/xla/program_library.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "import/xla/program_library.h"
 #include "session/load.h"
 #include "session/stored_tables.h"
 
@@ -20,10 +19,12 @@ namespace {
 // Runs the two stages of several tables' recipes.
 class TableFiller {
  public:
-  TableFiller(std::span<const TableDefinition> definitions, const Selection& selection)
+  TableFiller(std::span<const TableDefinition> definitions, const Selection& selection,
+              size_t files)
       : definitions_(definitions),
         selection_(selection),
-        hosts_(selection.hosts.begin(), selection.hosts.end()) {}
+        hosts_(selection.hosts.begin(), selection.hosts.end()),
+        parts_by_file_(files) {}
 
   ListedSession FilesNeeded(ListedSession session) const {
     if (hosts_.empty() || std::ranges::any_of(definitions_, &TableDefinition::reads_all_hosts)) {
@@ -34,28 +35,28 @@ class TableFiller {
     return session;
   }
 
-  bool NeedsTraceOf(const std::string& host) const {
+  absl::Status Map(size_t file, HostReader& reader) {
     const auto maps = [](const TableDefinition& each) { return each.recipe.map_id() != nullptr; };
-    return IsSelected(host) && std::ranges::any_of(definitions_, maps);
-  }
-
-  absl::Status Map(const Trace& trace, const Labels& labels, const HostSummary& summary) {
-    const HostView host{trace, labels, summary, selection_.focus, selection_.steps, &programs_};
-    Parts parts;
+    if (!IsSelected(reader.host().host) || std::ranges::none_of(definitions_, maps)) {
+      return absl::OkStatus();
+    }
+    FP_RETURN_IF_ERROR(reader.Read());
+    const auto& [trace, labels] = *reader.trace();
+    const HostView host{trace,     labels, reader.summary(), selection_.focus, selection_.steps,
+                        &programs_};
+    Parts& parts = parts_by_file_[file];
     for (const TableDefinition& definition : definitions_) {
       const void* id = definition.recipe.map_id();
       if (id == nullptr || parts.contains(id)) continue;
       FP_ASSIGN_OR_RETURN(parts[id], definition.recipe.Map(host));
     }
-    const std::lock_guard lock(mutex_);
-    parts_by_host_[summary.name] = std::move(parts);
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<FilledTable>> Reduce(std::span<const HostSummary> hosts) {
-    const std::vector<HostClock> clocks = AlignClocks(hosts);
+  absl::StatusOr<std::vector<FilledTable>> Reduce(const LoadedJob& job) {
+    const std::vector<HostSummary>& hosts = job.summaries;
     SessionView session{
-        hosts, clocks, {}, selection_.steps.value_or(StepRange()), selection_.focus};
+        hosts, job.clocks, {}, selection_.steps.value_or(StepRange()), selection_.focus};
     for (size_t h = 0; h < hosts.size(); ++h) {
       if (IsSelected(hosts[h].name)) session.selected.push_back(h);
     }
@@ -63,7 +64,7 @@ class TableFiller {
         std::ranges::any_of(session.selected, [&](size_t h) { return hosts[h].partial; });
     std::vector<FilledTable> tables;
     for (const TableDefinition& definition : definitions_) {
-      absl::StatusOr<Answer> answer = AnswerOf(definition, session);
+      absl::StatusOr<Answer> answer = AnswerOf(definition, session, job.files);
       if (!answer.ok() && definitions_.size() == 1) return answer.status();
       if (!answer.ok()) answer = Answer{.why_empty = MessageOf(answer.status())};
       if (answer->why_empty.empty()) answer->why_empty = definition.why_empty;
@@ -83,12 +84,13 @@ class TableFiller {
 
   bool IsSelected(const std::string& host) const { return hosts_.empty() || hosts_.contains(host); }
 
-  absl::StatusOr<Answer> AnswerOf(const TableDefinition& definition, const SessionView& session) {
+  absl::StatusOr<Answer> AnswerOf(const TableDefinition& definition, const SessionView& session,
+                                  std::span<const size_t> files) {
     if (session.selected.empty()) return Answer{.why_empty = "no file could be read"};
     std::vector<const std::any*> parts;
     bool has_steps = false;
     for (const size_t h : session.selected) {
-      parts.push_back(&parts_by_host_[session.hosts[h].name][definition.recipe.map_id()]);
+      parts.push_back(&parts_by_file_[files[h]][definition.recipe.map_id()]);
       has_steps = has_steps || session.hosts[h].steps.Span(session.steps).length() > 0;
     }
     FP_ASSIGN_OR_RETURN(Answer answer, definition.recipe.Reduce(session, parts));
@@ -100,8 +102,7 @@ class TableFiller {
   const Selection& selection_;
   const std::set<std::string> hosts_;
   ProgramLibrary programs_;
-  std::mutex mutex_;
-  std::map<std::string, Parts> parts_by_host_;
+  std::vector<Parts> parts_by_file_;
 };
 
 // Leaves `bound` as it is for empty text.
@@ -122,6 +123,7 @@ std::vector<std::string> ParseHostList(std::string_view text) {
 absl::Status CheckHosts(const ListedSession& session, const std::vector<std::string>& hosts) {
   for (const std::string& host : hosts) {
     if (std::ranges::count(session.files, host, &HostFile::host) > 0) continue;
+    if (session.files.empty()) return NothingReadable(session.problems);
     return absl::NotFoundError(fmt::format("{} has no host called '{}'; its first is '{}'",
                                            session.name, host, session.files.front().host));
   }
@@ -155,17 +157,16 @@ absl::StatusOr<FilledTables> FillTables(const ListedSession& session,
                                         std::span<const TableDefinition> definitions,
                                         const Selection& selection) {
   FP_RETURN_IF_ERROR(CheckHosts(session, selection.hosts));
-  TableFiller filler(definitions, selection);
+  TableFiller filler(definitions, selection, session.files.size());
   const ListedSession needed = filler.FilesNeeded(session);
   const std::string key = stored::TablesKey(needed, definitions, selection);
   if (std::optional<FilledTables> kept = stored::FindTables(key, definitions)) {
     return *std::move(kept);
   }
-  LoadedHosts loaded =
-      LoadHosts(needed, {.visit = std::bind_front(&TableFiller::Map, &filler),
-                         .is_visited = std::bind_front(&TableFiller::NeedsTraceOf, &filler),
-                         .needs_only_steps = std::ranges::all_of(definitions, IsMadeOfOpsAlone)});
-  FP_ASSIGN_OR_RETURN(std::vector<FilledTable> tables, filler.Reduce(loaded.summaries));
+  LoadedJob loaded =
+      LoadJob(needed, {.visit = std::bind_front(&TableFiller::Map, &filler),
+                       .needs_only_steps = std::ranges::all_of(definitions, IsMadeOfOpsAlone)});
+  FP_ASSIGN_OR_RETURN(std::vector<FilledTable> tables, filler.Reduce(loaded));
   FilledTables filled{std::move(tables), loaded.summaries.size(), std::move(loaded.problems)};
   if (loaded.is_lasting) stored::KeepTables(key, filled);
   return filled;

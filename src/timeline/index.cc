@@ -6,8 +6,8 @@
 #include <map>
 
 #include "analysis/job/process_groups.h"
-#include "model/links.h"
 #include "base/result_cache.h"
+#include "model/links.h"
 #include "timeline/search.h"
 
 namespace fleetprof {
@@ -61,7 +61,7 @@ struct TimelineIndex::Shared {
   std::span<const HostClock> clocks;
   ProgramLibrary programs;
   Lazy<std::vector<ProcessGroup>> groups;
-  ResultCache<Matches> searches{kSearchesKept, [](const Matches&) { return size_t{1}; }};
+  ResultCache searches{kSearchesKept};
 };
 
 TimelineIndex::TimelineIndex(const Timeline& timeline)
@@ -170,11 +170,13 @@ const absl::StatusOr<Links>& TimelineIndex::LinksOf(size_t host) const {
 }
 
 std::span<const ProcessGroup> TimelineIndex::Groups() const {
-  return shared_->groups.Get([&] { return FindProcessGroups(shared_->summaries, shared_->clocks); });
+  return shared_->groups.Get(
+      [&] { return FindProcessGroups(shared_->summaries, shared_->clocks); });
 }
 
 std::shared_ptr<const Matches> TimelineIndex::Search(const std::string& text) const {
-  return shared_->searches.Get(text, "", [&] { return Matches(*this, text); });
+  return shared_->searches.Get<Matches>(
+      text, "", [&] { return Matches(*this, text); }, [](const Matches&) { return 1; });
 }
 
 }  // namespace fleetprof

@@ -1,6 +1,6 @@
 // Compiled programs, as protos and as text.
-#include "analysis/xla/program_memory.h"
 #include "analysis/xla/neighbourhood.h"
+#include "analysis/xla/program_memory.h"
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
@@ -62,7 +62,7 @@ bool TryInTables(std::string_view proto) {
   for (const char* op : {"dot.1", "fusion.2", "conv", "all-reduce.3", "all-gather-start"}) {
     space.Thread("tf_XLAEigen/1").AddOp(op, time += kMs, kMs);
   }
-  return ViewTables(WriteSession({{space.Bytes()}}));
+  return ViewTables(SessionOf({{space.Bytes()}}));
 }
 
 constexpr std::array kParsers = {TryModule, TryInTables, TryText, TryGroups};

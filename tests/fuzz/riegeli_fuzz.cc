@@ -6,13 +6,13 @@
 
 #include "base/expansion.h"
 #include "capture/collect/framing.h"
+#include "harness/fuzzer.h"
+#include "harness/profiles.h"
+#include "harness/views.h"
 #include "import/xplane/capture_window.h"
 #include "import/xplane/riegeli_records.h"
 #include "import/xplane/xspace_reader.h"
-#include "harness/fuzzer.h"
-#include "harness/memory_file.h"
-#include "harness/profiles.h"
-#include "harness/views.h"
+#include "store/memory_file.h"
 #include "support/riegeli_writer.h"
 #include "support/xspace_builder.h"
 
@@ -114,7 +114,7 @@ bool Try(Message input) {
   Spoil(bytes, input.Int(kSpoiltFileByte));
   bytes.resize(bytes.size() - static_cast<uint64_t>(input.Int(kBytesCutOff)) % bytes.size());
 
-  const auto file = MemoryFile::Of(bytes);
+  const auto file = std::make_shared<MemoryFile>(bytes);
   const absl::Status window = ReadCaptureWindow(*file).status();
   Require(HasWholeFraming(*file).ok() && (window.ok() || absl::IsDataLoss(window)));
   uint64_t unpacked = 0;

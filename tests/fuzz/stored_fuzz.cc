@@ -1,5 +1,7 @@
 // The files of the cache and of an index, and the records of instances. An input edits what is
 // stored about a sound session before the checksums are made, as a faulty writer would.
+#include <fmt/format.h>
+
 #include <filesystem>
 #include <fstream>
 
@@ -8,13 +10,13 @@
 #include "harness/profiles.h"
 #include "harness/views.h"
 #include "session/json.h"
-#include "session/load_timeline.h"
 #include "session/report.h"
 #include "session/stored/derived_files.h"
 #include "session/stored/rows.h"
 #include "session/stored/summary.h"
 #include "session/stored_tables.h"
 #include "store/disk_cache.h"
+#include "store/schemes/store_for.h"
 #include "timeline/index.h"
 
 namespace fleetprof::test {
@@ -47,25 +49,38 @@ std::string Edited(std::string bytes, Message input, uint64_t part = 0, uint64_t
   return bytes;
 }
 
+ListedSession WriteSession(std::span<const std::string> profiles, std::string_view name) {
+  ListedSession session{.name = std::string(name), .location = Scratch().location().Child(name)};
+  for (const std::string& profile : profiles) {
+    const std::string host = fmt::format("h{}", session.files.size());
+    const Location file = Scratch().Write(fmt::format("{}/{}.xplane.pb", name, host), profile);
+    // A reader waits to see whether a new file grows.
+    std::filesystem::last_write_time(file.text(),
+                                     std::chrono::file_clock::now() - std::chrono::hours(1));
+    session.files.push_back({host, StoreFor(file).Stat(file).value()});
+  }
+  return session;
+}
+
 // A session of two hosts, and all that is stored about it.
 struct Job {
   Job(std::string_view name, std::string (*profile)(int64_t))
       : session(WriteSession({{profile(0), profile(3)}}, name)),
-        timeline(MakeTimeline(session)),
-        report(ReportJson(MakeReport(session))),
+        timeline(Session(session).timeline()),
+        report(ReportJson(*Session(session).report())),
         tables_key(stored::TablesKey(session, AllTables(), {})) {
-    Require(ViewTables(session));
+    Require(ViewTables(Session(session)));
     tables = stored::FindInCache(tables_key)->head();
   }
 
   const FileInfo& file(size_t host = 0) const { return session.files[host].file; }
 
   void KeepSummaries() const {
-    for (size_t host : {0, 1}) stored::KeepSummary(file(host), timeline.summaries[host]);
+    for (size_t host : {0, 1}) stored::KeepSummary(file(host), timeline->summaries[host]);
   }
 
   const ListedSession session;
-  const Timeline timeline;
+  const std::shared_ptr<const Timeline> timeline;
   const std::string report;
   const std::string tables_key;
   std::string tables;
@@ -81,11 +96,11 @@ void KeepHead(const std::string& key, const std::string& head) {
 }
 
 bool TrySummary(const Job& job, Message input) {
-  const std::string bytes = Edited(stored::EncodeSummary(job.timeline.summaries[0]), input);
+  const std::string bytes = Edited(stored::EncodeSummary(job.timeline->summaries[0]), input);
   if (!stored::DecodeSummary(bytes)) return false;
   job.KeepSummaries();
   KeepHead(stored::CacheKey(Kind::kSummary, job.file()), bytes);
-  return Choose(kViews, input.Int(kView))(job.session);
+  return Choose(kViews, input.Int(kView))(Session(job.session));
 }
 
 bool TryRows(const Job& job, Kind kind, const RowSet& rows, Message input) {
@@ -100,20 +115,20 @@ bool TryRows(const Job& job, Kind kind, const RowSet& rows, Message input) {
   });
   if (stored::OpenRows(stored::FindInCache(key)) == nullptr) return false;
   job.KeepSummaries();
-  return ViewTimeline(job.session);
+  return ViewTimeline(Session(job.session));
 }
 
 bool TryTracks(const Job& job, Message input) {
-  return TryRows(job, Kind::kTracks, *job.timeline.hosts[0]->tracks, input);
+  return TryRows(job, Kind::kTracks, *job.timeline->hosts[0]->tracks, input);
 }
 
 bool TryDerivedRows(const Job& job, Message input) {
-  return TryRows(job, Kind::kDerived, *job.timeline.index->DerivedOf(0).set, input);
+  return TryRows(job, Kind::kDerived, *job.timeline->index->DerivedOf(0).set, input);
 }
 
 bool TryTables(const Job& job, Message input) {
   KeepHead(job.tables_key, Edited(job.tables, input));
-  return stored::FindTables(job.tables_key, AllTables()) && ViewTables(job.session);
+  return stored::FindTables(job.tables_key, AllTables()) && ViewTables(Session(job.session));
 }
 
 // As a download is kept.
@@ -136,7 +151,7 @@ bool TryCacheEntries(const Job& job, Message input) {
         Edited(ReadFile(Location::Parse(entry.path().string()).value()), input);
     std::ofstream(entry.path(), std::ios::binary) << bytes;
   }
-  Require(ReportJson(MakeReport(job.session)) == job.report &&
+  Require(ReportJson(*Session(job.session).report()) == job.report &&
           CachedCopyOf(job.report) == job.report);
   return true;
 }

@@ -2,8 +2,6 @@
 
 #include <filesystem>
 
-#include "import/xla/hardware/profile_options.h"
-#include "import/xla/ops/names.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "base/this_machine.h"
@@ -25,6 +23,8 @@
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
+#include "import/xla/hardware/profile_options.h"
+#include "import/xla/ops/names.h"
 #include "proto/profiler_service.pb.h"
 #include "server/access.h"
 #include "server/capture_request.h"
@@ -131,14 +131,13 @@ bool TryCaptureRequest(std::string_view body) {
   return ParseCaptureRequest(body, CapturePolicy::Parse({"loopback"}).value(), resolve).ok();
 }
 
-const ListedSession& SoundSession() {
-  static const ListedSession session = WriteSession({{GpuProfile(0), GpuProfile(3)}});
+const Session& SoundSession() {
+  static const Session session = SessionOf({{GpuProfile(0), GpuProfile(3)}});
   return session;
 }
 
 bool TryTableQuery(std::string_view text) {
-  static const Table table =
-      FillTables(SoundSession(), {{FindTable("op_profile").value()}}, {}).value().tables[0].table;
+  static const Table table = SoundSession().table("op_profile").value()->table;
   const Query query(text);
   const absl::StatusOr<Arrangement> arrangement = ArrangementOf(query);
   if (!SelectionOf(query).ok() || !arrangement.ok()) return false;
@@ -148,8 +147,8 @@ bool TryTableQuery(std::string_view text) {
 }
 
 const Timeline& SoundTimeline() {
-  static const Timeline timeline = MakeTimeline(SoundSession());
-  return timeline;
+  static const auto timeline = SoundSession().timeline();
+  return *timeline;
 }
 
 bool TryTimelineQuery(std::string_view text) {

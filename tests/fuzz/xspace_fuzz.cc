@@ -1,11 +1,11 @@
 // XSpace files, from their bytes to every view of a session.
-#include "import/xplane/capture_window.h"
-#include "import/xplane/xspace_reader.h"
 #include "harness/fuzzer.h"
-#include "harness/memory_file.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
+#include "import/xplane/capture_window.h"
+#include "import/xplane/xspace_reader.h"
 #include "session/stored/summary.h"
+#include "store/memory_file.h"
 
 namespace fleetprof::test {
 namespace {
@@ -17,7 +17,7 @@ constexpr size_t kMostHosts = 3;
 
 // Small chunks make the reader guess where events begin, which must change nothing.
 bool Decode(std::string_view bytes) {
-  const auto file = MemoryFile::Of(bytes);
+  const auto file = std::make_shared<MemoryFile>(bytes);
   const absl::Status window = ReadCaptureWindow(*file).status();
   Require(window.ok() || absl::IsDataLoss(window));
   const absl::StatusOr<Trace> whole = ReadXSpace(file);
@@ -53,8 +53,8 @@ bool Try(Message input) {
   std::vector<std::string> profiles;
   for (const Message profile : input.Children(kProfile)) profiles.emplace_back(profile.bytes());
   if (profiles.empty() || profiles.size() > kMostHosts) return false;
-  const ListedSession session = WriteSession(profiles);
-  return use == kSomeSteps ? ViewSelectedTables(session, AllTables(), {.steps = StepRange{1, 2}})
+  const Session session = SessionOf(profiles);
+  return use == kSomeSteps ? ViewSelectedTables(session, {.steps = StepRange{1, 2}})
                            : kViews[use - kFirstView](session);
 }
 

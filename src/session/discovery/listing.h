@@ -2,6 +2,7 @@
 // that merging.h joins.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -19,6 +20,8 @@ struct HostFile {
   std::string host;  // Unique in its session.
   FileInfo file;
   bool beside_index = false;  // Its folder has an index: see kIndexMark.
+  // Set for a profile that is in memory, and so in no store.
+  std::shared_ptr<const std::string> bytes;
 
   // The file's name, after as much of its path as the host's name has. For messages.
   std::string Label() const;

@@ -2,18 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
-#include "present/pictures.h"
 #include "harness/fuzzer.h"
+#include "present/pictures.h"
 #include "server/timeline/replies.h"
 #include "session/diff.h"
 #include "session/export.h"
 #include "session/json.h"
-#include "session/load.h"
-#include "session/load_timeline.h"
-#include "store/schemes/store_for.h"
-#include "table/arrange.h"
 #include "timeline/index.h"
 
 namespace fleetprof::test {
@@ -62,17 +56,11 @@ void ViewFirstHost(const Timeline& timeline) {
 
 }  // namespace
 
-ListedSession WriteSession(std::span<const std::string> profiles, std::string_view name) {
-  ListedSession session{.name = std::string(name), .location = Scratch().location().Child(name)};
-  for (const std::string& profile : profiles) {
-    const std::string host = fmt::format("h{}", session.files.size());
-    const Location file = Scratch().Write(fmt::format("{}/{}.xplane.pb", name, host), profile);
-    // A reader waits to see whether a new file grows.
-    std::filesystem::last_write_time(file.text(),
-                                     std::chrono::file_clock::now() - std::chrono::hours(1));
-    session.files.push_back({host, StoreFor(file).Stat(file).value()});
-  }
-  return session;
+Session SessionOf(std::span<const std::string> profiles) {
+  std::map<std::string, std::string> by_host;
+  for (const std::string& each : profiles)
+    by_host.emplace(fmt::format("h{}", by_host.size()), each);
+  return Session::FromBytes(std::move(by_host));
 }
 
 bool ViewArguments(const Trace& trace) {
@@ -99,9 +87,8 @@ bool ViewArguments(const Trace& trace) {
   return status.ok();
 }
 
-bool ViewSelectedTables(const ListedSession& session, std::span<const TableDefinition> definitions,
-                        const Selection& selection) {
-  const absl::StatusOr<FilledTables> filled = FillTables(session, definitions, selection);
+bool ViewSelectedTables(const Session& session, const Selection& selection) {
+  const absl::StatusOr<FilledTables> filled = FillTables(session.listed(), AllTables(), selection);
   if (!filled.ok()) return false;
   for (const FilledTable& each : filled->tables) {
     const Table& table = each.table;
@@ -114,43 +101,41 @@ bool ViewSelectedTables(const ListedSession& session, std::span<const TableDefin
   return CountErrors(filled->problems) == 0;
 }
 
-bool ViewReport(const ListedSession& session) {
-  const Report report = MakeReport(session, {}, WithGrid::kYes);
-  Require(!ReportJson(report).empty());
-  const std::vector<StepBin> bins = BinSteps(report.grid, {}, 4);
+bool ViewReport(const Session& session) {
+  const auto report = session.report(WithGrid::kYes);
+  Require(!ReportJson(*report).empty());
+  const std::vector<StepBin> bins = BinSteps(report->grid, {}, 4);
   for (const StepBin bin : bins) SlowestOf(bin);
-  MakeHeatMap(report.grid, bins, {Measure::Lateness(), Measure::Lateness()});
-  return CountErrors(report.problems) == 0;
+  MakeHeatMap(report->grid, bins, {Measure::Lateness(), Measure::Lateness()});
+  return CountErrors(report->problems) == 0;
 }
 
-bool ViewTables(const ListedSession& session) {
-  return ViewSelectedTables(session, AllTables(), {});
-}
+bool ViewTables(const Session& session) { return ViewSelectedTables(session, {}); }
 
-bool ViewTimeline(const ListedSession& session) {
-  const Timeline timeline = MakeTimeline(session);
+bool ViewTimeline(const Session& session) {
+  const auto timeline = session.timeline();
   try {
-    TracksReply(timeline, "");
-    if (!timeline.hosts.empty()) ViewFirstHost(timeline);
+    TracksReply(*timeline, "");
+    if (!timeline->hosts.empty()) ViewFirstHost(*timeline);
   } catch (const ReadFailure&) {
     return false;
   }
-  return CountErrors(timeline.problems) == 0;
+  return CountErrors(timeline->problems) == 0;
 }
 
-bool ViewDiff(const ListedSession& session) {
-  ListedSession last_host = session;
-  last_host.files = {session.files.back()};
-  const DiffSide a = ReadDiffSide(session);
-  const DiffSide b = ReadDiffSide(last_host);
-  const absl::StatusOr<Comparison> comparison = CompareSessions(a, b);
-  if (comparison.ok()) DiffJson(a, b, *comparison, {.fail_over = 0.05, .for_viewer = true});
+bool ViewDiff(const Session& session) {
+  ListedSession last_host = session.listed();
+  last_host.files = {session.listed().files.back()};
+  const auto a = session.diff_side();
+  const auto b = Session(last_host).diff_side();
+  const absl::StatusOr<Comparison> comparison = CompareSessions(*a, *b);
+  if (comparison.ok()) DiffJson(*a, *b, *comparison, {.fail_over = 0.05, .for_viewer = true});
   return comparison.ok();
 }
 
-bool ViewExport(const ListedSession& session) {
+bool ViewExport(const Session& session) {
   const ByteSink nowhere = [](std::string_view) { return absl::OkStatus(); };
-  return ExportSession(session, {}, nowhere, [](const std::string&) {}).ok();
+  return ExportSession(session.listed(), {}, nowhere, [](const std::string&) {}).ok();
 }
 
 }  // namespace fleetprof::test

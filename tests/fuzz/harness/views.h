@@ -5,27 +5,23 @@
 #include <array>
 #include <span>
 #include <string>
-#include <string_view>
 
-#include "session/discovery/discovery.h"
-#include "session/tables.h"
 #include "model/trace.h"
+#include "session/session.h"
 
 namespace fleetprof::test {
 
-// A host for each of `profiles`. The next call with that `name` replaces its files.
-ListedSession WriteSession(std::span<const std::string> profiles,
-                           std::string_view name = "session");
+// In memory, with a host for each of `profiles`.
+Session SessionOf(std::span<const std::string> profiles);
 
 // Each is true if it met no error.
 bool ViewArguments(const Trace& trace);
-bool ViewSelectedTables(const ListedSession& session, std::span<const TableDefinition> definitions,
-                        const Selection& selection);
-bool ViewReport(const ListedSession& session);
-bool ViewTables(const ListedSession& session);
-bool ViewTimeline(const ListedSession& session);
-bool ViewDiff(const ListedSession& session);
-bool ViewExport(const ListedSession& session);
+bool ViewSelectedTables(const Session& session, const Selection& selection);
+bool ViewReport(const Session& session);
+bool ViewTables(const Session& session);
+bool ViewTimeline(const Session& session);
+bool ViewDiff(const Session& session);
+bool ViewExport(const Session& session);
 
 inline constexpr std::array kViews = {ViewReport, ViewTables, ViewTimeline, ViewDiff, ViewExport};
 

@@ -13,13 +13,14 @@ class ResultCacheTest : public testing::Test {
  protected:
   // A result costs its value.
   int Get(const std::string& name, const std::string& version, int value) {
-    return *cache.Get(name, version, [&] {
+    const auto make = [&] {
       ++made;
       return value;
-    });
+    };
+    return *cache.Get<int>(name, version, make, std::identity());
   }
 
-  ResultCache<int> cache{10, [](int value) { return value; }};
+  ResultCache cache{10};
   std::atomic<int> made = 0;
 };
 
@@ -39,6 +40,19 @@ TEST_F(ResultCacheTest, DropsTheLeastRecentlyUsedButKeepsTheLastWhateverItsSize)
   EXPECT_EQ(Get("b", "", 0), 99);
 }
 
+TEST_F(ResultCacheTest, TypesShareTheBudgetAndEachKeepsItsLast) {
+  const auto get_other = [&](long value) {
+    return *cache.Get<long>("a", "", [=] { return value; }, std::identity());
+  };
+  Get("a", "", 2);
+  EXPECT_EQ(get_other(1000), 1000);
+  Get("b", "", 2);
+  Get("c", "", 2);
+  EXPECT_EQ(get_other(0), 1000);
+  EXPECT_EQ(Get("b", "", 0), 2);
+  EXPECT_EQ(Get("a", "", 0), 0);
+}
+
 TEST_F(ResultCacheTest, CallersAtOneTimeShareOneMaking) {
   std::vector<std::jthread> callers;
   callers.reserve(8);
@@ -48,7 +62,9 @@ TEST_F(ResultCacheTest, CallersAtOneTimeShareOneMaking) {
 }
 
 TEST_F(ResultCacheTest, AFailureIsNotKept) {
-  EXPECT_THROW(cache.Get("a", "", []() -> int { throw std::bad_alloc(); }), std::bad_alloc);
+  EXPECT_THROW(cache.Get<int>(
+                   "a", "", []() -> int { throw std::bad_alloc(); }, std::identity()),
+               std::bad_alloc);
   EXPECT_EQ(Get("a", "", 1), 1);
 }
 

@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "import/xplane/xspace_reader.h"
-#include "session/catalog.h"
 #include "store/schemes/store_for.h"
 #include "support/scoped_memory_limit.h"
 #include "support/temp_dir.h"
@@ -35,12 +34,12 @@ class QueryTest : public ::testing::Test {
  protected:
   void Add(const std::string& host, const XSpaceBuilder& space) {
     dir_.Write(host + ".xplane.pb", space.Bytes());
-    session_ = FindSessions(dir_.location()).value().sessions.at(0);
+    session_ = Session(FindSessions(dir_.location()).value().sessions.at(0));
   }
 
   absl::StatusOr<QueryOutcome> Run(std::string_view sql, const QueryLimits& limits = {}) {
     result_ = {};
-    return RunQuery(source_, sql, limits, [&](Table batch) {
+    return RunQuery(session_, sql, limits, [&](Table batch) {
       result_.columns = batch.columns;
       std::ranges::move(batch.rows, std::back_inserter(result_.rows));
     });
@@ -59,9 +58,7 @@ class QueryTest : public ::testing::Test {
   }
 
   TempDir dir_;
-  ListedSession session_;
-  Catalog catalog_{dir_.location(), 0, Merging::kOff};
-  QuerySource source_ = SourceFor(catalog_, session_);
+  Session session_ = Session::FromBytes({});
   Table result_;
 };
 
@@ -125,8 +122,8 @@ TEST_F(QueryTest, SelfTimeIsThatOfTheTimeline) {
   add_tree(add_tree, 0, 2000);
   Add("a", space);
   ASSERT_TRUE(Run("SELECT self_us FROM events").ok());
-  const Timeline timeline = MakeTimeline(session_);
-  const Track& track = timeline.hosts[0]->trace().planes[0].tracks[0];
+  const auto timeline = session_.timeline();
+  const Track& track = timeline->hosts[0]->trace().planes[0].tracks[0];
   ASSERT_EQ(result_.rows.size(), track.size());
   for (size_t i = 0; i < track.size(); ++i) {
     EXPECT_EQ(std::get<double>(result_.rows[i][0].value()) * kUs, track.SelfTime(i)) << i;
@@ -145,18 +142,14 @@ TEST_F(QueryTest, DeepNestingTakesLinearTime) {
 TEST_F(QueryTest, OnlyWhatIsTouchedIsRead) {
   Add("a", Training());
   Add("b", Training());
-  std::vector<std::string> filled;
-  source_.timeline = nullptr;
-  source_.table = [&, fill = source_.table](const TableDefinition& table, const Selection& which) {
-    filled.push_back(table.name);
-    return fill(table, which);
-  };
   EXPECT_EQ(Ask("SELECT count(*) FROM steps x JOIN steps y USING (step) WHERE x.host = 'a'"), "80");
-  EXPECT_THAT(filled, ::testing::ElementsAre("steps"));
   EXPECT_EQ(Ask("SELECT host, step FROM steps WHERE for_hosts = 'b' AND for_steps = '3-4'"),
             "b,3 b,4");
   EXPECT_EQ(Ask("SELECT s.host, step FROM hosts h, steps('', '', '', h.host, 5) s"), "a,5 b,5");
   EXPECT_THAT(Ask("SELECT * FROM steps WHERE for_hosts = 'c'"), HasSubstr("no host called 'c'"));
+  // No query has read the events, so they are not in the session's cache.
+  for (const char* file : {"a.xplane.pb", "b.xplane.pb"}) dir_.Write(file, "no longer a profile");
+  EXPECT_THAT(Ask("SELECT count(*) FROM events"), HasSubstr("no file could be read"));
 }
 
 TEST_F(QueryTest, AnswersFromTheSpillFile) {

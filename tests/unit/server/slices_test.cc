@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "server/timeline/replies.h"
+#include "session/session.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
 
@@ -15,7 +16,8 @@ std::string LabelDrawnFor(const std::string& name, int pixels = 100) {
   space.Thread("main").Add(name, 0, test::kMs);
   const test::TempDir dir;
   dir.Write("a.xplane.pb", space.Bytes());
-  const Timeline timeline = MakeTimeline(FindSessions(dir.location()).value().sessions.at(0));
+  const Session session(FindSessions(dir.location()).value().sessions.at(0));
+  const Timeline& timeline = *session.timeline();
   const Query query("start=0&end=1000000&rows=0:0&width=" + std::to_string(pixels));
   const nlohmann::json reply = nlohmann::json::parse(SlicesReply(timeline, query).value());
   return reply.at("styles").at(0).at(0).get<std::string>();

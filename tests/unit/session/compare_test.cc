@@ -7,6 +7,7 @@
 #include "present/pictures.h"
 #include "session/diff.h"
 #include "session/report.h"
+#include "session/session.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
 
@@ -82,7 +83,7 @@ std::vector<std::string> Matched(const std::vector<OpSignature>& a,
 }
 
 OpSignature Identity(std::string name, std::string framework_op = "", std::string shape = "",
-                    std::string program = "step") {
+                     std::string program = "step") {
   return {std::move(program), std::move(name), "fusion", std::move(framework_op), std::move(shape)};
 }
 
@@ -145,8 +146,8 @@ ListedSession WriteJob(const test::TempDir& dir, int64_t second_host_extra_ms) {
 TEST(Compare, AccountsForAChangeByPartOpAndHost) {
   const test::TempDir before;
   const test::TempDir after;
-  const DiffSide a = ReadDiffSide(WriteJob(before, 0));
-  const DiffSide b = ReadDiffSide(WriteJob(after, 2));
+  const DiffSide a = *Session(WriteJob(before, 0)).diff_side();
+  const DiffSide b = *Session(WriteJob(after, 2)).diff_side();
   const Comparison comparison = CompareSessions(a, b).value();
   EXPECT_NEAR(comparison.time.Difference(), 2, 1e-9);
   std::map<std::string, int64_t> changes;
@@ -171,7 +172,7 @@ TEST(Compare, AccountsForAChangeByPartOpAndHost) {
 
 TEST(HeatMap, ACellTakesItsWorstHost) {
   const test::TempDir dir;
-  const StepGrid grid = MakeReport(WriteJob(dir, 2), {}, WithGrid::kYes).grid;
+  const StepGrid grid = Session(WriteJob(dir, 2)).report(WithGrid::kYes)->grid;
   const std::vector<StepBin> bins = BinSteps(grid, {2, 8}, 3);
   const HeatMap map = MakeHeatMap(grid, bins, {.measure = Measure::Lateness()});
   ASSERT_EQ(map.rows.size(), 1);

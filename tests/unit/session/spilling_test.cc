@@ -1,8 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "base/spill.h"
-#include "session/json.h"
-#include "session/load_timeline.h"
 #include "support/fill_table.h"
 #include "support/scoped_memory_limit.h"
 #include "timeline/index.h"
@@ -11,7 +9,7 @@
 namespace fleetprof {
 namespace {
 
-// Everything that is said of a small training job, from files that no cache has seen.
+// Everything that is said of a small training job.
 std::vector<std::string> AnswersUnder(uint64_t limit, bool expect_spilled) {
   using test::kMs;
   test::XSpaceBuilder space;
@@ -24,25 +22,23 @@ std::vector<std::string> AnswersUnder(uint64_t limit, bool expect_spilled) {
         .AddOp("a_fusion_with_a_long_name.1", start + 4 * kMs, (1 + step % 3) * kMs)
         .AddOp("all-reduce.2", start + 8 * kMs, kMs);
   }
-  const test::TempDir dir;
-  for (const char* file : {"a.xplane.pb", "b.xplane.pb"}) dir.Write(file, space.Bytes());
-  const ListedSession session = FindSessions(dir.location()).value().sessions.at(0);
+  const Session session = Session::FromBytes({{"a", space.Bytes()}, {"b", space.Bytes()}});
 
   const test::ScopedMemoryLimit scoped(limit);
-  std::vector<std::string> answers = {MakeReport(session).finding};
-  const FilledTables filled = FillTables(session, AllTables(), {}).value();
+  std::vector<std::string> answers = {session.report()->finding};
+  const FilledTables filled = FillTables(session.listed(), AllTables(), {}).value();
   for (const FilledTable& each : filled.tables) {
     answers.push_back(ToCsv(each.table));
     for (const Cells& row : each.table.rows) EXPECT_EQ(IsSpilled(row.data()), expect_spilled);
   }
-  const Timeline timeline = MakeTimeline(session);
+  const auto timeline = session.timeline();
   const auto describe = [&](const TimelineTrack& track) {
     EXPECT_EQ(IsSpilled(track.events().start.begin()), expect_spilled);
     answers.push_back(fmt::format("{}", fmt::join(track.events().duration, " ")));
   };
-  for (const auto& track : timeline.index->TracksOf(1)) describe(*track);
-  for (const auto& track : timeline.index->DerivedOf(1).tracks) describe(*track);
-  EXPECT_EQ(Matches(*timeline.index, "fusion").count(), 600);
+  for (const auto& track : timeline->index->TracksOf(1)) describe(*track);
+  for (const auto& track : timeline->index->DerivedOf(1).tracks) describe(*track);
+  EXPECT_EQ(Matches(*timeline->index, "fusion").count(), 600);
   return answers;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "session/tables.h"
+#include "session/session.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
 
@@ -15,13 +15,11 @@ using Hosts = std::map<std::string, XSpaceBuilder>;
 
 inline absl::StatusOr<FilledTable> Fill(const Hosts& hosts, std::string_view name,
                                         const Selection& selection = {}) {
-  const TempDir dir;
-  for (const auto& [host, space] : hosts) dir.Write(host + ".xplane.pb", space.Bytes());
-  FP_ASSIGN_OR_RETURN(const TableDefinition definition, FindTable(name));
-  FP_ASSIGN_OR_RETURN(const Listing listing, FindSessions(dir.location()));
-  FP_ASSIGN_OR_RETURN(FilledTables filled,
-                      FillTables(listing.sessions.at(0), {&definition, 1}, selection));
-  return std::move(filled.tables.at(0));
+  std::map<std::string, std::string> profiles;
+  for (const auto& [host, space] : hosts) profiles[host] = space.Bytes();
+  FP_ASSIGN_OR_RETURN(const auto kept,
+                      Session::FromBytes(std::move(profiles)).table(name, selection));
+  return FilledTable(*kept);
 }
 
 // Each row as a line of CSV, cut down to the columns named.
