@@ -14,7 +14,6 @@
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
-#include "session/catalog.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -41,11 +40,11 @@ void SpellOutNumbers(Table& table, size_t column) {
     return number == 0 || (std::abs(number) >= 1e-6 && std::abs(number) < 1e15);
   };
   int decimals = 0;
-  for (const std::vector<Cell>& row : table.rows) {
+  for (const Cells& row : table.rows) {
     const auto* number = std::get_if<double>(&row[column].value());
     if (number != nullptr) decimals = std::max(decimals, DecimalsOf(*number));
   }
-  for (std::vector<Cell>& row : table.rows) {
+  for (Cells& row : table.rows) {
     if (const auto* whole = std::get_if<int64_t>(&row[column].value())) {
       row[column] = std::to_string(*whole);
     } else if (const auto* number = std::get_if<double>(&row[column].value())) {
@@ -98,13 +97,10 @@ class ResultPrinter {
 };
 
 Exit Ask(const ListedSession& session, const QueryFlags& options) {
-  Catalog catalog(session.location, /*memory_budget=*/0, Merging::kOff);
-  QuerySource source = SourceFor(catalog, session);
-  source.timeline = [&] { return std::make_shared<const Timeline>(MakeBareTimeline(session)); };
   ResultPrinter printer(options);
   const QueryLimits limits{.cancelled = [] { return ferror_unlocked(stdout) != 0; }};
-  const absl::StatusOr<QueryOutcome> outcome =
-      RunQuery(source, options.sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
+  const absl::StatusOr<QueryOutcome> outcome = RunQuery(
+      Session(session), options.sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
   // Output that cannot be written is reported on the way out.
   if (absl::IsCancelled(outcome.status())) return Exit::kFailed;
   if (absl::IsInvalidArgument(outcome.status())) return Fail(outcome.status(), Exit::kUsage);

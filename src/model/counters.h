@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/trace.h"
+#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -21,7 +22,7 @@ struct CounterSeries {
   std::string name;
   std::string description;
   std::string set;
-  std::vector<CounterReading> readings;  // In order of time.
+  SpillVector<CounterReading> readings;  // In order of time.
 };
 
 }  // namespace fleetprof

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/spill.h"
 #include "model/trace.h"
 
 namespace fleetprof {
@@ -53,6 +54,6 @@ struct Windows {
 };
 
 // Time that several intervals share is counted once.
-Picos CoveredLength(std::vector<Interval> intervals);
+Picos CoveredLength(SpillVector<Interval> intervals);
 
 }  // namespace fleetprof

@@ -1,6 +1,8 @@
 #include "model/links.h"
 #include <algorithm>
 
+#include "base/parallel.h"
+#include "base/spill.h"
 namespace fleetprof {
 
 absl::StatusOr<Links> Links::Over(const Trace& trace) {
@@ -24,7 +26,7 @@ absl::StatusOr<Links> Links::Over(const Trace& trace) {
   return links;
 }
 
-void Links::SetEdges(std::vector<Edge> edges) {
+void Links::SetEdges(SpillVector<Edge> edges) {
   std::ranges::sort(edges);
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   edges.shrink_to_fit();
@@ -48,7 +50,7 @@ size_t Links::MemoryBytes() const {
   return parents_.size() * sizeof(Node) + (effects_.size() + causes_.size()) * sizeof(Edge);
 }
 
-std::span<const Links::Edge> Links::EdgesOf(const std::vector<Edge>& edges, Node node) {
+std::span<const Links::Edge> Links::EdgesOf(const SpillVector<Edge>& edges, Node node) {
   const auto first = std::ranges::lower_bound(edges, node, {}, &Edge::first);
   return {first, std::ranges::upper_bound(first, edges.end(), node, {}, &Edge::first)};
 }
@@ -64,7 +66,7 @@ EventRef Links::EventOf(Node node) const {
   return {track.plane, track.track, node - track.first};
 }
 
-std::vector<EventRef> Links::Ends(const std::vector<Edge>& edges, EventRef event) const {
+std::vector<EventRef> Links::Ends(const SpillVector<Edge>& edges, EventRef event) const {
   std::vector<EventRef> ends;
   for (const Edge& edge : EdgesOf(edges, NodeOf(event))) ends.push_back(EventOf(edge.second));
   return ends;

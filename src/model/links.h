@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "model/event_ref.h"
+#include "base/spill.h"
 #include "base/status.h"
+#include "model/event_ref.h"
 
 namespace fleetprof {
 
@@ -35,7 +36,7 @@ class Links {
   std::span<Node> parents() { return parents_; }
   EventRef EventOf(Node node) const;
   // Each edge leads from a cause to its effect.
-  void SetEdges(std::vector<Edge> edges);
+  void SetEdges(SpillVector<Edge> edges);
 
   bool Covers(size_t plane, size_t track) const { return first_nodes_[plane][track] != kNoNode; }
 
@@ -51,18 +52,18 @@ class Links {
  private:
   friend class Owners;
 
-  static std::span<const Edge> EdgesOf(const std::vector<Edge>& edges, Node node);
+  static std::span<const Edge> EdgesOf(const SpillVector<Edge>& edges, Node node);
   Node NodeOf(EventRef event) const;
-  std::vector<EventRef> Ends(const std::vector<Edge>& edges, EventRef event) const;
+  std::vector<EventRef> Ends(const SpillVector<Edge>& edges, EventRef event) const;
   std::optional<EventRef> ProgramAround(EventRef op) const;
 
   const Trace* trace_ = nullptr;
   std::vector<LinkedTrack> tracks_;
   std::vector<std::vector<Node>> first_nodes_;  // By plane and track.
-  std::vector<Node> parents_;
+  SpillVector<Node> parents_;
   // Both are sorted, and are looked up by their first half.
-  std::vector<Edge> effects_;
-  std::vector<Edge> causes_;
+  SpillVector<Edge> effects_;
+  SpillVector<Edge> causes_;
 };
 
 // Tells for which of some root events an event works. It works for whatever its causes work for,
@@ -85,7 +86,7 @@ class Owners {
   Links::Node NextToTry(const Search& search) const;
 
   const Links& links_;
-  std::vector<uint32_t> owners_;
+  SpillVector<uint32_t> owners_;
   std::vector<Search> stack_;
 };
 

@@ -3,8 +3,8 @@
 
 namespace fleetprof {
 
-std::vector<Picos> SelfTimesOf(const Track& track, std::span<const Label> labels, size_t first, size_t last) {
-  std::vector<Picos> self(last - first);
+SpillVector<Picos> SelfTimesOf(const Track& track, std::span<const Label> labels, size_t first, size_t last) {
+  SpillVector<Picos> self(last - first);
   Nesting<size_t> nesting(track);
   for (size_t event = first; event < last; ++event) {
     const Label& label = labels[track.type[event]];

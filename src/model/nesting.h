@@ -6,6 +6,7 @@
 #include <vector>
 #include "model/intervals.h"
 #include "model/label.h"
+#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -72,7 +73,7 @@ class Nesting {
 };
 
 // The self times of the events from `first` up to `last`, which must hold all that lie inside them.
-std::vector<Picos> SelfTimesOf(const Track& track, std::span<const Label> labels, size_t first, size_t last);
+SpillVector<Picos> SelfTimesOf(const Track& track, std::span<const Label> labels, size_t first, size_t last);
 
 // It visits all the events inside this one.
 Picos SelfTimeOf(const Track& track, std::span<const Label> labels, size_t event);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include "model/intervals.h"
+#include "base/spill.h"
 
 
 namespace fleetprof {
@@ -48,8 +49,8 @@ struct Batch {
 
 // Both are in order of their starts.
 struct Serving {
-  std::vector<ServedRequest> requests;
-  std::vector<Batch> batches;
+  SpillVector<ServedRequest> requests;
+  SpillVector<Batch> batches;
 };
 
 }  // namespace fleetprof

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "base/spill.h"
+
 namespace fleetprof {
 namespace {
 
 constexpr uint32_t kAggregated = UINT32_MAX;
 
-std::vector<uint32_t> RowsByStoredIndex(const Track& track) {
-  std::vector<uint32_t> rows(track.size() + track.aggregated.size(), kAggregated);
+SpillVector<uint32_t> RowsByStoredIndex(const Track& track) {
+  SpillVector<uint32_t> rows(track.size() + track.aggregated.size(), kAggregated);
   for (uint32_t row = 0; row < track.size(); ++row) rows[track.stored_index[row]] = row;
   return rows;
 }
@@ -57,7 +59,7 @@ absl::Status Trace::VisitEvents(size_t plane, size_t track_index,
     return absl::OkStatus();
   }
   if (track.stored_index.empty()) return details->VisitEvents(plane, track_index, names, visit);
-  const std::vector<uint32_t> rows = RowsByStoredIndex(track);
+  const SpillVector<uint32_t> rows = RowsByStoredIndex(track);
   return details->VisitEvents(plane, track_index, names, [&](size_t stored, auto arguments) {
     if (rows[stored] != kAggregated) visit(rows[stored], arguments);
   });
@@ -68,7 +70,7 @@ absl::Status Trace::VisitAggregated(size_t plane, size_t track_index,
                                     const Details::Visitor& visit) const {
   const Track& track = planes[plane].tracks[track_index];
   if (track.aggregated.empty()) return absl::OkStatus();
-  const std::vector<uint32_t> rows = RowsByStoredIndex(track);
+  const SpillVector<uint32_t> rows = RowsByStoredIndex(track);
   size_t next = 0;
   return details->VisitEvents(plane, track_index, names, [&](size_t stored, auto arguments) {
     if (rows[stored] == kAggregated) visit(next++, arguments);

@@ -12,6 +12,7 @@
 
 #include "model/column.h"
 #include "model/details.h"
+#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -113,8 +114,8 @@ struct Track {
 
   std::vector<StepMarker> step_markers;  // A copy of the events that mark steps, in file order.
   std::vector<AggregatedEvent> aggregated;
-  std::vector<Overrun> overruns;  // By event.
-  std::vector<RunPart> run_parts;
+  SpillVector<Overrun> overruns;  // By event.
+  SpillVector<RunPart> run_parts;
 
   size_t size() const { return start.size(); }
   Picos end(size_t event) const { return start[event] + duration[event]; }

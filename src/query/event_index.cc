@@ -6,14 +6,16 @@
 #include <cmath>
 #include "model/nesting.h"
 
+#include "base/spill.h"
+
 namespace fleetprof::sql {
 namespace {
 
 // They have the places in the file that no timed event has.
-std::vector<uint32_t> StoredIndexesOfAggregated(const Track& track) {
+SpillVector<uint32_t> StoredIndexesOfAggregated(const Track& track) {
   std::vector<bool> is_timed(track.size() + track.aggregated.size());
   for (size_t row = 0; row < track.size(); ++row) is_timed[track.StoredIndex(row)] = true;
-  std::vector<uint32_t> indexes;
+  SpillVector<uint32_t> indexes;
   for (uint32_t stored = 0; stored < is_timed.size(); ++stored) {
     if (!is_timed[stored]) indexes.push_back(stored);
   }
@@ -71,9 +73,9 @@ Picos TrackEvents::SelfTime(size_t row) {
 std::span<const uint32_t> TrackEvents::RowsWith(TypeText which, std::string_view text) {
   RowsByText& rows_by_text = rows_by_text_[which];
   if (rows_by_text.empty()) {
-    absl::flat_hash_map<uint32_t, std::vector<uint32_t>*> by_type;
+    absl::flat_hash_map<uint32_t, SpillVector<uint32_t>*> by_type;
     for (uint32_t row = 0; row < ids_.size(); ++row) {
-      std::vector<uint32_t>*& rows = by_type[TypeIndexOf(row)];
+      SpillVector<uint32_t>*& rows = by_type[TypeIndexOf(row)];
       if (rows == nullptr) rows = &rows_by_text[TextOf(row, which)];
       rows->push_back(row);
     }

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "query/connection.h"
-#include "session/catalog.h"
 
 namespace fleetprof {
 namespace {
@@ -68,8 +67,8 @@ Unit UnitOfNumbers(std::string_view name) {
 Table BatchOf(const std::vector<std::string>& names, Rows rows) {
   Table batch{.rows = std::move(rows)};
   for (size_t c = 0; c < names.size(); ++c) {
-    const bool has_text = std::ranges::any_of(batch.rows, [c](const std::vector<Cell>& row) {
-      return std::holds_alternative<std::string>(row[c].value());
+    const bool has_text = std::ranges::any_of(batch.rows, [c](const Cells& row) {
+      return std::holds_alternative<SpillString>(row[c].value());
     });
     batch.columns.push_back({names[c], has_text ? Unit::kText : UnitOfNumbers(names[c])});
   }
@@ -78,17 +77,9 @@ Table BatchOf(const std::vector<std::string>& names, Rows rows) {
 
 }  // namespace
 
-QuerySource SourceFor(Catalog& catalog, const ListedSession& session) {
-  return {.timeline = [&] { return catalog.OpenTimeline(session); },
-          .table =
-              [&](const TableDefinition& definition, const Selection& selection) {
-                return catalog.tables().Open(session, definition, selection);
-              }};
-}
-
-absl::StatusOr<QueryOutcome> RunQuery(const QuerySource& source, std::string_view sql,
+absl::StatusOr<QueryOutcome> RunQuery(const Session& session, std::string_view sql,
                                       const QueryLimits& limits, const RowSink& sink) {
-  sql::Context context(source, limits);
+  sql::Context context(session, limits);
   FP_ASSIGN_OR_RETURN(sql::Connection connection,
                       sql::Connection::Open(context, limits.value_bytes));
   FP_ASSIGN_OR_RETURN(sqlite3_stmt* const statement, connection.Prepare(sql));
@@ -106,7 +97,7 @@ absl::StatusOr<QueryOutcome> RunQuery(const QuerySource& source, std::string_vie
       sink(BatchOf(names, std::exchange(rows, {})));
       bytes_given = bytes;
     }
-    std::vector<Cell>& row = rows.emplace_back();
+    Cells& row = rows.emplace_back();
     row.reserve(names.size());
     for (int c = 0; c < std::ssize(names); ++c) row.push_back(CellOf(statement, c, bytes));
   }

@@ -25,6 +25,8 @@
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
+#include "import/xla/hardware/profile_options.h"
+#include "import/xla/names.h"
 #include "proto/profiler_service.pb.h"
 #include "server/access.h"
 #include "server/capture_request.h"
@@ -35,7 +37,6 @@
 #include "server/timeline/replies.h"
 #include "store/s3/address.h"
 #include "timeline/index.h"
-#include "session/load_timeline.h"
 
 namespace fleetprof::test {
 namespace {
@@ -132,14 +133,13 @@ bool TryCaptureRequest(std::string_view body) {
   return ParseCaptureRequest(body, CapturePolicy::Parse({"loopback"}).value(), resolve).ok();
 }
 
-const ListedSession& SoundSession() {
-  static const ListedSession session = WriteSession({{GpuProfile(0), GpuProfile(3)}});
+const Session& SoundSession() {
+  static const Session session = SessionOf({{GpuProfile(0), GpuProfile(3)}});
   return session;
 }
 
 bool TryTableQuery(std::string_view text) {
-  static const Table table =
-      FillTables(SoundSession(), {{FindTable("op_profile").value()}}, {}).value().tables[0].table;
+  static const Table table = SoundSession().table("op_profile").value()->table;
   const Query query(text);
   const absl::StatusOr<Arrangement> arrangement = ArrangementOf(query);
   if (!SelectionOf(query).ok() || !arrangement.ok()) return false;
@@ -149,8 +149,8 @@ bool TryTableQuery(std::string_view text) {
 }
 
 const Timeline& SoundTimeline() {
-  static const Timeline timeline = MakeTimeline(SoundSession());
-  return timeline;
+  static const auto timeline = SoundSession().timeline();
+  return *timeline;
 }
 
 bool TryTimelineQuery(std::string_view text) {

@@ -7,6 +7,7 @@
 #include "analysis/diff/noise.h"
 #include "analysis/diff/op_matching.h"
 #include "analysis/host/host_view.h"
+#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -29,7 +30,7 @@ class OpSignatures {
 struct HostCosts {
   std::vector<std::pair<const OpSignature*, OpCost>> ops;  // Summed over its units.
   std::vector<std::pair<Contributor, Estimate>> spans;
-  std::vector<ServedRequest> requests;  // Empty unless it serves.
+  SpillVector<ServedRequest> requests;  // Empty unless it serves.
 };
 
 // The result points into `signatures`.

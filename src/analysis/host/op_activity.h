@@ -4,6 +4,7 @@
 #include <map>
 #include "model/host_slice.h"
 #include "model/tracks.h"
+#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -21,7 +22,7 @@ class BusySpans {
   double Idle() const { return std::max(Extent() - Busy(), 0.0); }
 
  private:
-  std::vector<Interval> spans_;
+  SpillVector<Interval> spans_;
   const Windows* windows_ = nullptr;
   double totals_ = 0;
 };

@@ -66,7 +66,7 @@ class Gatherer {
 
   void AddTrack(const LabelledTrack& labelled) {
     const Track& track = *labelled.track;
-    std::vector<RunPart> runs = track.run_parts;
+    SpillVector<RunPart> runs = track.run_parts;
     std::ranges::sort(runs, {}, &RunPart::begin);
     const auto run_at = [&](Picos time) -> std::optional<uint32_t> {
       const auto later = std::ranges::upper_bound(runs, time, {}, &RunPart::begin);

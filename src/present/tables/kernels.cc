@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "analysis/host/op_totals.h"
+#include "base/text.h"
 #include "table/shorthands.h"
 #include "present/tables/op_columns.h"
 
@@ -46,7 +47,7 @@ absl::StatusOr<Kernels> MapKernels(const HostView& host) {
   return kernels;
 }
 
-std::vector<Cell> RowOf(const Kernel& kernel, const Launches& launches, double all_time) {
+Cells RowOf(const Kernel& kernel, const Launches& launches, double all_time) {
   const auto& [op, uses_tensor_cores, times] = launches;
   const KernelLaunches::Shape& shape = kernel.shape;
   return {TextOrNone(op.key.program),

@@ -1,5 +1,8 @@
 #include "timeline/derived/origins.h"
 #include "model/importer.h"
+#include "base/parallel.h"
+#include "base/spill.h"
+#include "base/text.h"
 
 namespace fleetprof {
 

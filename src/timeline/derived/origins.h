@@ -5,6 +5,8 @@
 #include <vector>
 #include "model/host_slice.h"
 
+#include "base/spill.h"
+#include "model/event_ref.h"
 
 namespace fleetprof {
 

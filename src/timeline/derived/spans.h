@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/spill.h"
 #include "model/activity.h"
 #include "model/intervals.h"
 
@@ -54,7 +55,7 @@ class SpanJoiner {
   Spans result_;
   absl::flat_hash_map<std::tuple<std::string_view, uint64_t, Activity>, uint32_t> numbers_;
   std::vector<Latest> latest_;
-  std::deque<Span> spans_;
+  SpillDeque<Span> spans_;
   std::map<uint32_t, size_t> latest_on_stream_;
   uint64_t ops_ = 0;
   Picos previous_start_ = 0;

@@ -233,8 +233,8 @@ TEST(Density, LosesNoEventAndShowsAnEvenTraceAsEven) {
 
 TEST(CounterIndex, AgreesWithAPlainLoopAtEveryZoom) {
   std::mt19937 random(3);
-  std::vector<Picos> times;
-  std::vector<double> values;
+  SpillVector<Picos> times;
+  SpillVector<double> values;
   for (Picos time = 500; times.size() < 3000; time += random() % 20) {
     times.push_back(time);
     values.push_back(static_cast<double>(random() % 100'000) - 50'000);

@@ -79,7 +79,7 @@ HostSteps StepsOfDevices(const Trace& trace, Plane::Kind kind) {
 // A loop may call its function with several shapes, each a program of its own.
 Steps InferSteps(const HostModel& model, const ProgramRuns& runs) {
   constexpr size_t kFewestRuns = 3;
-  std::map<std::pair<std::string_view, std::optional<uint64_t>>, std::vector<Interval>> by_function;
+  std::map<std::pair<std::string_view, std::optional<uint64_t>>, SpillVector<Interval>> by_function;
   for (const ProgramRun& run : runs.list) {
     if (model.units.empty() || run.plane != model.units[0].plane || !run.is_whole) continue;
     by_function[{run.program, run.is_anonymous ? run.program_id : std::nullopt}].push_back(run.span);

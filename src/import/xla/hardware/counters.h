@@ -3,6 +3,8 @@
 
 #include "model/counters.h"
 #include "model/host_slice.h"
+#include "base/spill.h"
+#include "model/trace.h"
 
 namespace fleetprof {
 

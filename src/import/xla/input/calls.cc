@@ -3,6 +3,8 @@
 #include <algorithm>
 #include "model/nesting.h"
 
+#include "base/spill.h"
+
 namespace fleetprof {
 
 bool RunsAhead(std::string_view kind) {
@@ -11,8 +13,8 @@ bool RunsAhead(std::string_view kind) {
   return std::ranges::any_of(kMarks, [&](auto mark) { return kind.find(mark) != kind.npos; });
 }
 
-std::vector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& type_counts) {
-  std::vector<NestedCall> calls;
+SpillVector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& type_counts) {
+  SpillVector<NestedCall> calls;
   Nesting<uint32_t> nesting(track);
   for (uint32_t event = 0; event < track.size(); ++event) {
     if (!type_counts[track.type[event]]) continue;

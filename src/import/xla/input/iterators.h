@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/host_slice.h"
+#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -17,7 +18,7 @@ struct Iterator {
   std::optional<size_t> consumer;
   // Shared by those that were made to work for one consumer that the capture does not hold.
   std::optional<int64_t> consumer_id;
-  std::vector<Interval> calls;
+  SpillVector<Interval> calls;
   double self = 0;
 };
 

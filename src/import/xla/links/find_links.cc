@@ -8,7 +8,7 @@
 namespace fleetprof {
 namespace {
 
-using Edges = std::vector<std::pair<uint32_t, uint32_t>>;
+using Edges = SpillVector<std::pair<uint32_t, uint32_t>>;
 
 enum class Enclosure : uint8_t { kPlain, kStartsRegion, kStopsRegion, kExecutor };
 
@@ -25,8 +25,8 @@ std::vector<Enclosure> EnclosuresOfTypes(const Plane& plane) {
 
 // When each task of a thread pool ends, in the order of their starts. One that the capture cut
 // short holds nothing.
-std::vector<Picos> RegionEnds(const Track& track, std::span<const Enclosure> kinds) {
-  std::vector<Picos> ends;
+SpillVector<Picos> RegionEnds(const Track& track, std::span<const Enclosure> kinds) {
+  SpillVector<Picos> ends;
   std::vector<size_t> open;
   for (size_t i = 0; i < track.size(); ++i) {
     if (kinds[track.type[i]] == Enclosure::kStartsRegion) {
@@ -46,7 +46,7 @@ void Nest(const Track& track, std::span<const Enclosure> kinds, const std::vecto
     uint32_t event;
     Picos end;
   };
-  const std::vector<Picos> region_ends = RegionEnds(track, kinds);
+  const SpillVector<Picos> region_ends = RegionEnds(track, kinds);
   size_t next_region = 0;
   std::vector<Open> open;
   for (uint32_t i = 0; i < track.size(); ++i) {
@@ -86,7 +86,7 @@ void JoinAll(std::span<const LinkEnd> producers, std::span<const LinkEnd> consum
 }
 
 template <typename StartOf>
-Edges Join(std::vector<LinkEnd> ends, const StartOf& start_of) {
+Edges Join(SpillVector<LinkEnd> ends, const StartOf& start_of) {
   std::ranges::sort(ends);
   Edges edges;
   for (auto first = ends.begin(); first != ends.end();) {
@@ -113,7 +113,7 @@ absl::StatusOr<Links> FindLinks(const Trace& trace) {
     readers.emplace_back(trace, p);
     nesting.push_back(EnclosuresOfTypes(trace.planes[p]));
   }
-  std::vector<std::vector<LinkEnd>> ends_by_track(links.tracks().size());
+  std::vector<SpillVector<LinkEnd>> ends_by_track(links.tracks().size());
   FP_RETURN_IF_ERROR(ParallelForUntilError(links.tracks().size(), [&](size_t i) -> absl::Status {
     const auto [plane, track, first] = links.tracks()[i];
     FP_ASSIGN_OR_RETURN(TrackMarks marks, readers[plane].Read(track, first));
@@ -127,10 +127,10 @@ absl::StatusOr<Links> FindLinks(const Trace& trace) {
 
   NestLaunchLines(trace, links);
 
-  std::vector<LinkEnd> ends;
-  for (std::vector<LinkEnd>& some : ends_by_track) {
+  SpillVector<LinkEnd> ends;
+  for (SpillVector<LinkEnd>& some : ends_by_track) {
     ends.insert(ends.end(), some.begin(), some.end());
-    some = std::vector<LinkEnd>();
+    some = SpillVector<LinkEnd>();
   }
   links.SetEdges(Join(std::move(ends), [&](const LinkEnd& end) { return SpanOf(trace, links.EventOf(end.node)).begin; }));
   return links;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "import/xla/serving/roots.h"
 #include "base/expansion.h"
 #include "import/xla/serving/work.h"
 #include "import/xla/links/find_links.h"
+#include "import/xla/serving/roots.h"
 
 namespace fleetprof {
 namespace {
@@ -114,8 +114,8 @@ void Join(const ServedRequest& request, Batch& batch) {
 
 // Erases the items, which lie beside `refs`, that are outside the steps asked for.
 template <typename Item>
-void KeepSelected(const HostSlice& host, std::span<const EventRef> refs, std::vector<Item>& items) {
-  std::vector<Item> kept;
+void KeepSelected(const HostSlice& host, std::span<const EventRef> refs, SpillVector<Item>& items) {
+  SpillVector<Item> kept;
   for (size_t i = 0; i < refs.size(); ++i) {
     if (host.WindowOf(refs[i].plane).Holds(items[i].span.begin)) {
       kept.push_back(std::move(items[i]));
@@ -136,7 +136,7 @@ absl::StatusOr<Serving> ReadServing(const HostSlice& host) {
 
   FP_ASSIGN_OR_RETURN(const Links links, FindLinks(trace));
   Owners owners(links, all);
-  FP_ASSIGN_OR_RETURN(std::vector<Work> works,
+  FP_ASSIGN_OR_RETURN(SpillVector<Work> works,
                       GatherWork(host.model, links, owners, all.size()));
   const std::span<Work> batch_works = std::span(works).subspan(roots.requests.size());
   for (size_t b = 0; b < roots.batches.size(); ++b) {

@@ -3,6 +3,8 @@
 
 #include "model/host_slice.h"
 #include "model/serving.h"
+#include "base/spill.h"
+#include "import/xla/serving/work.h"
 
 namespace fleetprof {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "import/xla/serving/roots.h"
 #include "base/text.h"
 #include "import/xla/activities.h"
+#include "import/xla/serving/roots.h"
 
 namespace fleetprof {
 namespace {
@@ -97,7 +97,7 @@ class Gatherer {
     return has_arguments ? ReadArguments(plane, track_index, roles) : absl::OkStatus();
   }
 
-  std::vector<Work> Finish() && {
+  SpillVector<Work> Finish() && {
     for (const auto& [cause, transfer] : transfers_) {
       if (transfer.begin && transfer.end > transfer.begin) {
         transfer.work->spans.push_back({{*transfer.begin, *transfer.end}, transfer.phase});
@@ -199,13 +199,13 @@ class Gatherer {
   const Trace& trace_;
   const Links& links_;
   Owners& owners_;
-  std::vector<Work> works_;
+  SpillVector<Work> works_;
   std::map<EventRef, Transfer> transfers_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Work>> GatherWork(const HostModel& model,
+absl::StatusOr<SpillVector<Work>> GatherWork(const HostModel& model,
                                              const Links& links, Owners& owners,
                                              size_t root_count) {
   const Trace& trace = model.trace;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/host_model.h"
+#include "base/spill.h"
 #include "model/links.h"
 #include "model/serving.h"
 
@@ -17,7 +18,7 @@ struct PhaseSpan {
 };
 
 struct Work {
-  std::vector<PhaseSpan> spans;  // In order of their starts.
+  SpillVector<PhaseSpan> spans;  // In order of their starts.
   Picos last_end = -kMaxPicos;   // Of any event.
 
   // The first time that each of these happened.
@@ -36,7 +37,7 @@ struct Work {
 };
 
 // Beside the roots that `owners` was made from, of which there are `root_count`.
-absl::StatusOr<std::vector<Work>> GatherWork(const HostModel& model,
+absl::StatusOr<SpillVector<Work>> GatherWork(const HostModel& model,
                                              const Links& links, Owners& owners, size_t root_count);
 
 }  // namespace fleetprof
