@@ -91,7 +91,8 @@ class Importer {
  public:
   virtual ~Importer() = default;
 
-  // Runs that the file does not state are looked for only if no step is marked. If the links to
+  // A GPU's runs are looked for only if no step is marked, since its kernels name their launches.
+  // If the links to
   // launches cannot be read, `unlinked` says why.
   virtual ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) const = 0;
   virtual absl::StatusOr<Links> FindLinks(const HostModel& model) const = 0;

@@ -54,6 +54,7 @@ Json BarJson(StepBin bin) {
           {"last", bin.back().number},
           {"step", step.number},
           {"counted", step.counted},
+ {"has_period", step.has_period},
           {"start_ns", std::floor(ToNs(step.moment.begin))},
           {"end_ns", std::ceil(ToNs(step.moment.end))},
           {"period_ms", Rounded(step.period_ms)},
@@ -142,7 +143,7 @@ absl::StatusOr<Response> GetMoment(Call& call) {
     return absl::NotFoundError(host + " did not record the whole of that step");
   }
   return JsonResponse(
-      Dump({{"start_ms", Rounded(step->start_ms)}, {"period_ms", Rounded(step->period_ms)}}));
+      Dump({{"start_ms", Rounded(step->start_ms)}, {"period_ms", Rounded(step->length_ms)}}));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "present/topics.h"
+#include "present/tables/topics.h"
 #include "server/routes.h"
 #include "server/table_query.h"
 #include "session/json.h"

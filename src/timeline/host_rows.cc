@@ -123,9 +123,9 @@ RowSet DerivedRowsOf(const HostModel& host, const HostSteps& steps,
   const auto note = [&](std::string_view what, const absl::Status& status) {
     if (!status.ok()) derived.problems.push_back(MessageOf(WithContext(what, status)));
   };
-  note("no rows of ops, scopes or source lines", origins.status());
-  std::vector<DerivedRow> rows;
-  if (origins.ok()) rows = DeriveOpRows(host, steps, *origins);
+  absl::StatusOr<std::vector<DerivedRow>> made = origins.ok() ? DeriveOpRows(host, steps, *origins) : origins.status();
+  note("no rows of ops, scopes or source lines", made.status());
+  std::vector<DerivedRow> rows = std::move(made).value_or(std::vector<DerivedRow>());
   derived.rows.resize(rows.size());
   ParallelFor(rows.size(), [&](size_t i) {
     RowPlane plane = PlaneOf(host.trace, rows[i].plane);

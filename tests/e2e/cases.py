@@ -7,9 +7,12 @@ import pytest
 from tools.paths import ROOT
 
 
+CASES_FOLDER = ROOT.parent / "shared" / "cases"
+
+
 def unpack_case(name, parent):
     """Returns its log directory."""
-    archive = ROOT.parent / "shared" / "cases" / f"{name}.tar.xz"
+    archive = CASES_FOLDER / f"{name}.tar.xz"
     if not archive.exists():
         pytest.skip("../shared/cases, the jobs with known truth, is absent")
     with tarfile.open(archive) as opened:

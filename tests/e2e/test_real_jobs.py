@@ -2,11 +2,12 @@
 
 import pytest
 from capturing import event_names_in_xprof
+from parallel import alone
 from samples import capture_job
 
-# A transfer over gloo can take 40 ms, which a pipelined job hides behind the slow input, and the
-# workers share few cores. The delay is long enough that neither blurs it.
-FAST, SLOW = 0.002, 0.252
+from tools.jobs import running_job
+
+FAST, SLOW = 0.002, 0.082
 PLANTED_MS = 1000 * (SLOW - FAST)
 
 
@@ -28,7 +29,7 @@ def test_planted_delay_is_recovered(report_of, xprof, tmp_path, program, input_s
     assert not report["steps"]["inferred"]
     (straggler,) = report["stragglers"]
     assert (straggler["host"], straggler["cause"]) == (slow_host, "load_batch")
-    assert straggler["lost_ms"] == pytest.approx(PLANTED_MS, rel=0.35)
+    assert straggler["lost_ms"] == pytest.approx(PLANTED_MS, rel=0.15)
     assert report["finding"].startswith(slow_host)
     assert report["top_ops"][0]["name"].startswith(collective)
     assert report["top_ops"][0]["kind"] == "collective"
@@ -36,7 +37,7 @@ def test_planted_delay_is_recovered(report_of, xprof, tmp_path, program, input_s
     assert [host["name"] for host in report["hosts"]] == [each.host_name for each in workers]
     for host in report["hosts"]:
         waited_ms = 0 if host["name"] == slow_host else PLANTED_MS
-        assert host["collective_wait_ms"] == pytest.approx(waited_ms, abs=0.35 * PLANTED_MS)
+        assert host["collective_wait_ms"] == pytest.approx(waited_ms, abs=0.15 * PLANTED_MS)
         assert host["collective_ms"] >= host["collective_wait_ms"]
         assert abs(host["clock_offset_ms"]) < 20, "they share one machine's clock"
 
@@ -54,21 +55,57 @@ def test_the_demo_names_its_slow_worker(demo):
 @pytest.mark.extended
 def test_a_host_is_compared_only_with_its_own_replica_group(report_of, table, tmp_path):
     # Ranks 1 and 3 are slow together. Neither waits, and neither is late.
-    delays = [FAST, 0.15, SLOW, 0.15]
-    # Partners are told by ending their calls together, which a busy machine can blur.
-    for attempt in range(3):
-        workers, session = capture_job(tmp_path / str(attempt), "jax_groups", delays, "-d", "4s")
-        report = report_of(session)
-        waits = [host["collective_wait_ms"] for host in report["hosts"]]
-        if None not in waits:
-            break
+    delays = [FAST, 0.05, SLOW, 0.05]
+    workers, session = capture_job(tmp_path, "jax_groups", delays, "-d", "4s")
+    report = report_of(session)
+    waits = [host["collective_wait_ms"] for host in report["hosts"]]
     (straggler,) = report["stragglers"]
     assert (straggler["host"], straggler["cause"]) == (workers[2].host_name, "load_batch")
-    assert waits == pytest.approx([PLANTED_MS, 0, 0, 0], abs=0.25 * PLANTED_MS)
+    assert waits == pytest.approx([PLANTED_MS, 0, 0, 0], abs=0.15 * PLANTED_MS)
 
     (psum,) = table(session, "collectives")
     assert (psum["kind"], psum["groups"], psum["group_size"]) == ("all-reduce", 2, 2)
     assert psum["bytes"] == 256 * 256 * 4
+
+
+def capture_loop(fleetprof, logs, loop, input_seconds, *flags):
+    """Returns the times at which the first worker logged a step, by the wall clock."""
+    with alone(), running_job("jax_loops", input_seconds, {"LOOP": loop}) as workers:
+        fleetprof("capture", "-l", logs, "-d", "3s", *flags, "-n", *(w.address for w in workers))
+        lines = (workers[0].folder / "finished").read_text().splitlines()
+    return [int(line.split()[1]) for line in lines[:-1]]
+
+
+def logged_period_ms(logged, report):
+    start = int(report["hosts"][0]["start_unix_ns"])
+    during = [time for time in logged if 0 <= time - start <= report["duration_ms"] * 1e6]
+    return (during[-1] - during[0]) / (len(during) - 1) / 1e6
+
+
+@pytest.mark.jax
+@pytest.mark.parametrize(("loop", "hosts"), [("marks", 2), ("", 2), ("mesh", 4), ("marks mesh", 4)])
+def test_a_loop_that_never_blocks_has_the_period_that_it_logs(fleetprof, report_of, table, tmp_path, loop, hosts):
+    logged = capture_loop(fleetprof, tmp_path, loop, [0] * hosts)
+    report = report_of(tmp_path)
+    assert report["problems"] == []
+    assert report["steps"]["inferred"] == ("marks" not in loop)
+    assert report["steps"]["period_ms"] == pytest.approx(logged_period_ms(logged, report), rel=0.15)
+    if "marks" in loop:
+        assert report["steps"]["mean_ms"] > report["steps"]["period_ms"] / 2, "not the marker's length"
+    for host in report["hosts"]:
+        assert abs(host["clock_offset_ms"]) <= host["clock_uncertainty_ms"], "they share one clock"
+    sizes = {row["size"] for row in table(tmp_path, "process_groups")}
+    assert 2 in sizes
+
+
+@pytest.mark.jax
+def test_a_loop_that_its_prefetch_thread_starves_waits_on_the_queue(fleetprof, report_of, table, tmp_path):
+    flags = ("--python-tracer-level", "1")
+    logged = capture_loop(fleetprof, tmp_path, "marks prefetch", [SLOW], *flags)
+    report = report_of(tmp_path)
+    assert report["steps"]["period_ms"] == pytest.approx(logged_period_ms(logged, report), rel=0.15)
+    (queue,) = (row for row in table(tmp_path, "dependencies") if row["kind"] == "queue")
+    assert queue["waited_ms"] / queue["waits"] == pytest.approx(1000 * SLOW, rel=0.15)
 
 
 @pytest.mark.tensorflow

@@ -21,7 +21,10 @@ def test_each_steps_parts_add_up_to_it(table, sample, name):
     rows = table(sample(name), "steps") + table(sample(name), "device_steps")
     assert rows or name in WITHOUT_STEPS
     for row in rows:
-        assert sum(row[f"{part}_ms"] for part in parts) == pytest.approx(row["period_ms"])
+        if row["period_ms"] is None:
+            assert row["step"] == max(each["step"] for each in rows if each["host"] == row["host"])
+        else:
+            assert sum(row[f"{part}_ms"] for part in parts) == pytest.approx(row["period_ms"])
         assert min(row[f"{part}_ms"] for part in parts) >= 0
 
 

@@ -14,11 +14,9 @@ struct Reading {
   double transfer;
   double longer;
   double spread_of_starts;
-  // No member ends before another has started. The share of the calls that fit that, and the
-  // differences that those allow.
+  double unevenness;  // Of the times from one call to the next.
+  // No member ends before another has started. This share of the calls fits that.
   double fitting_share;
-  double least;
-  double most;
 
   bool IsTight() const { return pairing.spread <= kClockGrain + transfer / 100; }
 };
@@ -27,35 +25,25 @@ Reading Read(const CallMatcher& matcher, const Pairing& pairing) {
   const Calls& a = matcher.reference();
   const Calls& b = matcher.other();
   const auto sample = [&](const auto& measure) { return matcher.Sample(pairing.lag, measure); };
-  Reading reading{
+  return {
       .pairing = pairing,
       .transfer = Median(sample([&](size_t i, size_t j) { return std::min(a.blocked[i].length(), b.blocked[j].length()); })),
       .longer = Median(sample([&](size_t i, size_t j) { return std::max(a.blocked[i].length(), b.blocked[j].length()); })),
       .spread_of_starts = MedianDeviation(sample([&](size_t i, size_t j) { return b.Whole(j).begin - a.Whole(i).begin; })),
-      .fitting_share = 0, .least = -HUGE_VAL, .most = HUGE_VAL};
-  const std::vector<double> least = sample([&](size_t i, size_t j) { return b.Whole(j).begin - a.Whole(i).end; });
-  const std::vector<double> most = sample([&](size_t i, size_t j) { return b.Whole(j).end - a.Whole(i).begin; });
-  for (size_t i = 0; i < least.size(); ++i) {
-    if (least[i] > pairing.difference + kClockGrain || most[i] < pairing.difference - kClockGrain) continue;
-    reading.fitting_share += 1.0 / static_cast<double>(least.size());
-    reading.least = std::max(reading.least, least[i]);
-    reading.most = std::min(reading.most, most[i]);
+      .unevenness = MedianDeviation(sample([&](size_t i, size_t) { return a.blocked[i].end - a.blocked[i - (i > 0)].end; })),
+      .fitting_share = Mean(sample([&](size_t i, size_t j) {
+        return static_cast<double>(b.Whole(j).begin - a.Whole(i).end) <= pairing.difference + kClockGrain &&
+               static_cast<double>(b.Whole(j).end - a.Whole(i).begin) >= pairing.difference - kClockGrain;
+      }))};
   }
-  return reading;
-}
 
 // Members of a collective leave it a little apart, and always in much the same order. No number of
-// calls averages that out, so their scatter counts in full. A CPU's thread may leave at any time
-// during the `transfer`.
-ClockDifference DifferenceOf(const Reading& reading, const Collective& collective, double transfer, bool on_cpu) {
+// calls averages that out, so their scatter counts in full. 
+ClockDifference DifferenceOf(const Reading& reading, const Collective& collective, double transfer) {
   constexpr double kDeviationToSigma = 1.48;
   const Pairing& pairing = reading.pairing;
   double uncertainty = kDeviationToSigma * pairing.spread + 2 * MedianError(pairing.spread, pairing.pairs);
   if (!collective.IsBarrier() || collective.is_pair || pairing.pairs < kFewestForScatter) uncertainty += transfer;
-  if (on_cpu && reading.fitting_share > 0) {
-    const double most_error = std::max(pairing.difference - reading.least, reading.most - pairing.difference);
-    uncertainty = std::max(uncertainty, std::min(most_error, transfer));
-  }
   return {pairing.difference, kClockGrain + uncertainty, pairing.pairs};
 }
 
@@ -73,6 +61,19 @@ bool ShowsOneGroup(const Reading& reading) {
   const bool pulls_together = reading.spread_of_starts > 4 * (pairing.spread + kClockGrain);
   const bool one_waits = reading.longer > 1.25 * reading.transfer + kClockGrain && reading.IsTight();
   return pairing.pairs >= kFewestForScatter && (pulls_together || one_waits);
+}
+
+// Hosts that only ever meet in barriers can share an uneven rhythm in no other way.
+bool OnlyCallsBarriers(const HostSummary& host) {
+  const auto is_plain_barrier = [](const auto& each) { return each.second.IsBarrier() && each.second.groups == GroupLayout(); };
+  return std::ranges::all_of(host.collectives, is_plain_barrier) && (!host.breakdown || host.breakdown->capture.device_to_device == 0);
+}
+
+// The most certain of some differences, if each bears it out.
+std::optional<ClockDifference> Unanimous(std::span<const ClockDifference> all) {
+  const ClockDifference best = std::ranges::min(all, {}, &ClockDifference::uncertainty);
+  const auto agrees = [&](const ClockDifference& each) { return std::abs(each.difference - best.difference) <= each.uncertainty + best.uncertainty; };
+  return std::ranges::all_of(all, agrees) ? std::optional(best) : std::nullopt;
 }
 
 struct Shared {
@@ -124,28 +125,34 @@ TransferTimes FindTransferTimes(std::span<const HostSummary> hosts) {
 
 std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other, double by_wall_clock, const TransferTimes& transfers) {
   const bool on_cpu = reference.devices == 0 || other.devices == 0;
-  const bool has_wall_clocks = reference.origin_unix_ns && other.origin_unix_ns;
+  const std::vector<Shared> shared = SharedCollectives(reference, other);
   std::optional<ClockDifference> best;
-  for (const auto [own, others, id] : SharedCollectives(reference, other)) {
+  std::vector<ClockDifference> by_rhythm;  // At most one for each collective.
+  for (const auto [own, others, id] : shared) {
+    std::optional<ClockDifference> in_rhythm;
     for (const auto& [unit, calls] : others->by_unit) {
       const CallMatcher matcher(own->by_unit.begin()->second, calls);
       const std::optional<Pairing> pairing = matcher.Best(reference, other, by_wall_clock);
       if (!pairing) continue;
       const Reading reading = Read(matcher, *pairing);
-      ClockDifference found = DifferenceOf(reading, *own, transfers.at(*id), on_cpu);
-      
-      if (JoinsAllCallers(*own, reference)) return found;
+      ClockDifference found = DifferenceOf(reading, *own, transfers.at(*id));
+      // Two witnesses that nearly agree are believed, as far as they differ. A CPU's thread may leave
+      // a collective at any time during the transfer.
+      const double disagreement = std::abs(found.difference - by_wall_clock);
+      const bool agrees = disagreement <= kClockGrain + reading.transfer / (on_cpu ? 1 : 4);
+      const bool is_stated = JoinsAllCallers(*own, reference);
+      if (agrees && (on_cpu || !is_stated)) found.uncertainty = std::max(found.uncertainty, std::min(disagreement, is_stated ? transfers.at(*id) : HUGE_VAL));
+      if (is_stated) return found;
       constexpr double kLeastFittingShare = 0.75;
       if (reading.fitting_share < kLeastFittingShare) continue;
-      // Two witnesses that nearly agree are believed, as far as they differ.
-      const double disagreement = std::abs(found.difference - by_wall_clock);
-      const bool agrees = has_wall_clocks && disagreement <= kClockGrain + reading.transfer / (on_cpu ? 1 : 4);
-      if (agrees) found.uncertainty = std::max(found.uncertainty, disagreement);
+      if (3 * (pairing->spread + kClockGrain) < reading.unevenness) in_rhythm = found;
       if (!agrees && !(own->IsBarrier() && ShowsOneGroup(reading))) continue;
       if (!best || found.uncertainty < best->uncertainty) best = found;
     }
+    if (in_rhythm) by_rhythm.push_back(*in_rhythm);
   }
-  return best;
+  if (best || by_rhythm.empty() || by_rhythm.size() < shared.size()) return best;
+  return OnlyCallsBarriers(reference) && OnlyCallsBarriers(other) ? Unanimous(by_rhythm) : std::nullopt;
 }
 
 }  // namespace fleetprof

@@ -44,7 +44,8 @@ std::vector<HostStep> StepsOf(const HostSummary& host, const HostClock& clock, c
     if (step.cut) continue;
     HostStep own{.number = step.number + shift,
                  .start_ms = ToMs(clock.MomentOf(step.window).begin),
-                 .period_ms = static_cast<float>(ToMs(step.window.length())),
+                 .length_ms = static_cast<float>(ToMs(step.window.length())),
+ .period_ms = static_cast<float>(step.has_period ? ToMs(step.window.length()) : NAN),
                  .wait_ms = static_cast<float>(waits[i].value_or(NAN)),
                  .late_ms = NAN};
     for (size_t p = 0; p < kBreakdownParts.size(); ++p) {

@@ -13,7 +13,7 @@ namespace fleetprof {
 struct JobStep {
   int64_t number;
   Moment moment;
-  double period_ms = 0;
+  double period_ms = 0;  // With no period, the length of its own marker or work.
   std::optional<Breakdown> times;  // They add up to the period.
   // The part of the exposed collectives that is spent waiting for a later host.
   std::optional<double> waiting_ms;
@@ -25,6 +25,7 @@ struct JobStep {
 struct HostStep {
   int64_t number;  // The job's.
   double start_ms;
+  float length_ms;  // Of its window.
   float period_ms;
   float wait_ms;
   float late_ms;  // How much less it waits than the median of the others; at least 0.

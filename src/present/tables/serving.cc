@@ -6,7 +6,6 @@
 #include "analysis/host/latency.h"
 #include "model/phase_columns.h"
 #include "base/text.h"
-#include "import/xla/serving/requests.h"
 #include "model/numbers.h"
 #include "model/phase_columns.h"
 #include "table/shorthands.h"

@@ -8,6 +8,7 @@
 #include "timeline/derived/epochs.h"
 #include "model/tracks.h"
 #include "base/parallel.h"
+#include "base/expansion.h"
 
 namespace fleetprof {
 namespace {
@@ -40,7 +41,7 @@ using NamesByOp = absl::flat_hash_map<OpId, std::pair<std::optional<Activity>, s
 // One row of one unit.
 class RowBuilder {
  public:
-  RowBuilder(RowKind kind, std::span<const OpOrigin> origins) : kind_(kind), origins_(origins) {}
+  RowBuilder(RowKind kind, std::span<const OpOrigin> origins, TextAllowance& allowance) : kind_(kind), origins_(origins), allowance_(allowance) {}
 
   void Add(const LabelledTrack& labelled, size_t event, Epochs::Epoch epoch) {
     const Label& label = labelled.LabelOf(event);
@@ -61,7 +62,8 @@ class RowBuilder {
   std::vector<uint32_t> NamesOf(const OpOrigin& origin, const Label& label) {
     std::vector<uint32_t> names;
     const auto add = [&](std::string_view name, std::string_view whole, Activity activity) {
-      if (whole.empty()) return;
+      allowance_.Spend(whole.size() + origin.program.size());
+      if (whole.empty() || allowance_.IsOverdrawn()) return;
       EventType type{.name = name, .long_name = whole};
       if (kind_ == RowKind::kModules || kind_ == RowKind::kOps) {
         type.program = origin.program;
@@ -91,6 +93,7 @@ class RowBuilder {
 
   RowKind kind_;
   std::span<const OpOrigin> origins_;
+  TextAllowance& allowance_;
   NamesByOp names_;
   SpanJoiner joiner_;
 };
@@ -107,7 +110,7 @@ std::vector<RowKind> RowsToDerive(const Plane& plane) {
 }
 
 std::vector<DerivedRow> DerivePlane(const HostModel& model, uint32_t index,
-                                    const Steps& steps, const OpOrigins& origins) {
+                                    const Steps& steps, const OpOrigins& origins, TextAllowance& allowance) {
   const Plane& plane = model.trace.planes[index];
   std::vector<LabelledTrack> tracks;
   for (uint32_t t = 0; t < plane.tracks.size(); ++t) {
@@ -122,7 +125,7 @@ std::vector<DerivedRow> DerivePlane(const HostModel& model, uint32_t index,
   ForEachInOrder(tracks, works, [&](const LabelledTrack& labelled, uint32_t event) {
     const Label& label = labelled.LabelOf(event);
     const auto [builders, is_new] = by_unit.try_emplace(label.unit);
-    for (size_t i = 0; is_new && i < kinds.size(); ++i) builders->second.emplace_back(kinds[i], origins);
+    for (size_t i = 0; is_new && i < kinds.size(); ++i) builders->second.emplace_back(kinds[i], origins, allowance);
     const Epochs::Epoch epoch = epochs.Next(labelled.track->start[event], label.op);
     for (RowBuilder& builder : builders->second) builder.Add(labelled, event, epoch);
   });
@@ -172,12 +175,14 @@ std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps
   return row;
 }
 
-std::vector<DerivedRow> DeriveOpRows(const HostModel& model,
+absl::StatusOr<std::vector<DerivedRow>> DeriveOpRows(const HostModel& model,
                                      const HostSteps& steps, const OpOrigins& origins) {
   std::vector<std::vector<DerivedRow>> by_plane(model.labels.size());
+  TextAllowance allowance(model.trace.source_bytes);
   ParallelFor(by_plane.size(), [&](size_t plane) {
-    by_plane[plane] = DerivePlane(model, plane, steps.OfWork(plane), origins);
+    by_plane[plane] = DerivePlane(model, plane, steps.OfWork(plane), origins, allowance);
   });
+  FP_RETURN_IF_ERROR(allowance.status());
   std::vector<DerivedRow> rows;
   for (std::vector<DerivedRow>& some : by_plane) std::ranges::move(some, std::back_inserter(rows));
   return rows;

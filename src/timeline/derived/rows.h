@@ -29,8 +29,9 @@ struct DerivedRow {
 // the same.
 std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps);
 
-// For each unit, the rows that have spans and that its plane does not store, by plane.
-std::vector<DerivedRow> DeriveOpRows(const HostModel& model,
+// For each unit, the rows that have spans and that its plane does not store, by plane. Each copies
+// its names, so this fails if those pass the ExpansionLimit of the file.
+absl::StatusOr<std::vector<DerivedRow>> DeriveOpRows(const HostModel& model,
                                      const HostSteps& steps, const OpOrigins& origins);
 
 // The scopes that a framework op lies in, as prefixes of its name: "a" and "a/b" for "a/b/c".

@@ -16,6 +16,7 @@ HostSummary HostIn(std::initializer_list<size_t> groups, Picos ahead) {
   for (const size_t group : groups) {
     Collective& collective = host.collectives[{.op = "all-reduce." + std::to_string(group)}];
     collective.kind = "all-reduce";
+    collective.groups = {.count = 1, .size = 2};
     for (Picos end = kPeriod + ahead; end < host.extent.end; end += kPeriod) {
       collective.by_unit[0].blocked.push_back({end - kPeriod / 10, end});
     }

@@ -5,6 +5,7 @@
 #include "support/status_matchers.h"
 #include "import/xla/links/find_links.h"
 #include "import/xla/serving/requests.h"
+#include "import/import_host.h"
 
 namespace fleetprof {
 namespace {
@@ -20,7 +21,7 @@ const Stats kRequest = {{"_r", -1}};
 class LinksTest : public testing::Test {
  protected:
   void Build() {
-    trace = ReadTrace(space.Bytes()).value();
+    trace = ImportXSpace(ReadTrace(space.Bytes()).value()).value().trace;
     links = FindLinks(trace).value();
   }
 

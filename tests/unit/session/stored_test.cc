@@ -5,6 +5,7 @@
 #include "session/stored/rows.h"
 #include "session/stored/summary.h"
 #include "support/summarise.h"
+#include "import/import_host.h"
 
 namespace fleetprof::stored {
 namespace {
@@ -44,7 +45,7 @@ std::shared_ptr<const File> Opened(const std::string& bytes, std::string_view ke
 }
 
 RowSet TrainingRows() {
-  return TracksOf(std::make_shared<const HostModel>(ReadTrace(Training().Bytes()).value()));
+  return TracksOf(std::make_shared<const HostModel>(ImportXSpace(ReadTrace(Training().Bytes()).value()).value()));
 }
 
 std::string Mutated(std::string bytes, std::mt19937& random) {

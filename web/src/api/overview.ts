@@ -12,6 +12,8 @@ export interface Span {
 export interface Bar extends Span {
   step: number;
   counted: boolean;
+  /** False for the last step, whose `period_ms` is the length of its own work. */
+  has_period: boolean;
   start_ns: number;
   end_ns: number;
   period_ms: number;

@@ -58,6 +58,7 @@ function Readout({ bar }: { bar: Bar }) {
         Step {bar.step}: {formatMs(bar.period_ms)}
       </strong>
       {bar.last > bar.first && `, the slowest of ${bar.first}–${bar.last}`}
+      {!bar.has_period && ", the last, so without what follows it"}
       {!bar.counted && ", not counted: cut short, or missing on some host"}
       {parts.map(({ category, ms }) => ` · ${CATEGORY_NAMES[category]} ${formatMs(ms)}`)}
     </>

@@ -24,6 +24,10 @@ Steps StepsOfDevice(const Plane& device) {
   }
   Steps steps = FromMarkers(std::move(markers), SplitStepName(device.types[track->type[0]].name).first);
   steps.numbered = steps.numbered && !is_counted;
+  // That count begins at 0 or 1.
+  if (is_counted && !steps.list.empty() && steps.list[0].number == 1) {
+    for (size_t i = 0; i < steps.list.size(); ++i) steps.list[i].number = static_cast<int64_t>(i);
+  }
   return steps;
 }
 

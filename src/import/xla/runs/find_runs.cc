@@ -106,16 +106,17 @@ ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) {
   const bool is_marked = std::ranges::any_of(model.trace.planes, [](const Plane& plane) {
     return std::ranges::any_of(plane.tracks, [](const Track& track) { return track.role == TrackRole::kStepThread && !track.step_markers.empty(); });
   });
-  if (!is_stated && !is_marked) {
-    if (!model.UsesAccelerators()) runs.list = FunctionCalls(model);
-    if (runs.list.size() < 3) runs.list = FindRunsByRepeats(model);
-  }
+  // Older runtimes give a CPU's ops no id of their run.
+  const bool lacks_ids = !is_stated && !model.UsesAccelerators() &&
+                         std::ranges::any_of(model.trace.planes[model.units[0].plane].types, [](const EventType& type) { return !type.function.empty(); });
+  if (!is_stated && !is_marked && !model.UsesAccelerators()) runs.list = FunctionCalls(model);
+  if (!is_stated && (!is_marked || lacks_ids) && runs.list.size() < 3) runs.list = FindRunsByRepeats(model);
   std::ranges::stable_sort(runs.list, {}, [](const ProgramRun& run) { return std::pair(run.plane, run.span.begin); });
   for (ProgramRun& run : runs.list) {
     run.is_anonymous = run.program.find("lambda") != run.program.npos || run.program.find("unnamed") != run.program.npos;
   }
   const auto is_tied = [](const ProgramRun& run) { return run.marked_at.has_value(); };
-  if (is_stated && std::ranges::none_of(runs.list, is_tied)) TieByOrder(model, runs);
+  if ((is_stated || lacks_ids) && std::ranges::none_of(runs.list, is_tied)) TieByOrder(model, runs);
   return runs;
 }
 

@@ -4,6 +4,7 @@
 
 #include "import/xla/hardware/counters.h"
 #include "present/tables/definition.h"
+#include "import/xla/ops/device_models.h"
 
 namespace fleetprof {
 namespace {
@@ -21,7 +22,7 @@ absl::StatusOr<Rows> MapUtilization(const HostView& host) {
     const Track& track = plane.tracks[place.second];
     // Periodic samples cover no one span of cycles.
     if (track.name == kPeriodicCountersLine) continue;
-    for (UnitUse& use : UseOfUnits(plane.FindArgument("device_type_string").Text(), counters)) {
+    for (UnitUse& use : UseOfUnits(ModelOf(plane).name, counters)) {
       rows.push_back({host.summary.name, DeviceName(plane), std::to_string(track.id),
                       TextOrNone(use.core), std::move(use.unit),
                       Ratio(use.achieved, use.peak.value_or(0)), use.achieved, use.peak,

@@ -1,4 +1,4 @@
-#include "present/topics.h"
+#include "present/tables/topics.h"
 
 namespace fleetprof {
 
