@@ -15,6 +15,7 @@
 #include "cli/session_choice.h"
 #include "session/json.h"
 #include "session/session.h"
+#include "table/export.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -58,7 +59,11 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
     PrintToStderr("{} has no rows: {}\n", FindTable(name)->name, ToPrintable(filled.why_empty));
   }
   if (options.json || options.csv) {
-    fmt::print("{}", options.json ? ToJson(table) : ToCsv(table));
+    const auto print = [](std::string_view text) {
+      fmt::print("{}", text);
+      return absl::OkStatus();
+    };
+    (options.json ? WriteJson : WriteCsv)(table, EveryRow(table), print).IgnoreError();
   } else if (!table.rows.empty()) {
     fmt::print("{}", ToText(table, options.wide ? TableColumn::kDetail : TableColumn::kMain));
     const size_t hidden =

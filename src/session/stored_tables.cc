@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/memory_limit.h"
 #include "session/stored/derived_files.h"
 
 namespace fleetprof::stored {
@@ -83,12 +84,13 @@ std::optional<FilledTables> FindTables(const std::string& key,
 }
 
 void KeepTables(const std::string& key, const FilledTables& filled) {
-  constexpr size_t kMostCells = 20'000'000;
+  // The stored form is put together in memory.
+  const size_t most_cells = std::min<size_t>(20'000'000, MemoryLimit() / 100);
   size_t cells = 0;
   for (const FilledTable& each : filled.tables) {
     cells += each.table.rows.size() * each.table.columns.size();
   }
-  if (cells <= kMostCells) KeepInCache(key, [&](const AddPart&) { return Encode(filled); });
+  if (cells <= most_cells) KeepInCache(key, [&](const AddPart&) { return Encode(filled); });
 }
 
 }  // namespace fleetprof::stored

@@ -18,7 +18,8 @@ std::string TablesKey(const ListedSession& session, std::span<const TableDefinit
 std::optional<FilledTables> FindTables(const std::string& key,
                                        std::span<const TableDefinition> definitions);
 
-// Tables so large that writing them would hold up the answer are not kept.
+// Tables so large that writing them would hold up the answer, or strain the memory limit, are not
+// kept.
 void KeepTables(const std::string& key, const FilledTables& filled);
 
 }  // namespace fleetprof::stored

@@ -94,12 +94,6 @@ absl::Status WriteRows(size_t count, const AppendRow& append_row, const TextSink
   return absl::OkStatus();
 }
 
-std::vector<size_t> EveryRow(const Table& table) {
-  std::vector<size_t> rows(table.rows.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
-
 const char* NameOf(Unit unit) {
   switch (unit) {
     case Unit::kText:
@@ -139,6 +133,12 @@ std::string Gather(decltype(WriteCsv)* write, const Table& table, std::span<cons
 }
 
 }  // namespace
+
+SpillVector<size_t> EveryRow(const Table& table) {
+  SpillVector<size_t> rows(table.rows.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
 
 absl::Status WriteCsv(const Table& table, std::span<const size_t> rows, const TextSink& sink) {
   const auto append_line = [&](const auto& append_field, std::string& out) {

@@ -18,6 +18,8 @@ std::string ToDescribedJson(const Table& table);
 
 using TextSink = std::function<absl::Status(std::string_view text)>;
 
+SpillVector<size_t> EveryRow(const Table& table);
+
 // As ToCsv and ToJson, but in pieces, of those with these indexes. They fail as `sink` does.
 absl::Status WriteCsv(const Table& table, std::span<const size_t> rows, const TextSink& sink);
 absl::Status WriteJson(const Table& table, std::span<const size_t> rows, const TextSink& sink);

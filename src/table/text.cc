@@ -92,7 +92,7 @@ void IndentIfTree(const Table& table, size_t column, std::vector<std::string>& c
 }  // namespace
 
 std::string ToText(const Table& table, TableColumn::Rank lowest) {
-  std::vector<std::string> lines(table.rows.size() + 1);
+  SpillVector<SpillString> lines(table.rows.size() + 1);
   std::vector<std::string> cells(lines.size());
   for (size_t c = 0; c < table.columns.size(); ++c) {
     const TableColumn& column = table.columns[c];
@@ -112,7 +112,7 @@ std::string ToText(const Table& table, TableColumn::Rank lowest) {
   }
 
   std::string text;
-  for (const std::string& line : lines) {
+  for (const std::string_view line : lines) {
     text.append(line, 0, line.find_last_not_of(' ') + 1);
     text += '\n';
   }
