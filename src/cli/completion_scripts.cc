@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "present/tables/definition.h"
 #include "base/text.h"
+#include "present/tables/definition.h"
 
 namespace fleetprof::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "present/diff_wording.h"
 #include "base/text.h"
+#include "present/diff_wording.h"
 #include "table/shorthands.h"
 
 namespace fleetprof::cli {

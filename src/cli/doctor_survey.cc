@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "session/discovery/host_names.h"
 #include "import/xplane/profile_names.h"
+#include "session/discovery/host_names.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof::cli {

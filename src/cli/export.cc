@@ -16,9 +16,9 @@
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
+#include "import/xplane/profile_names.h"
 #include "store/gzip.h"
 #include "store/pending_file.h"
-#include "import/xplane/profile_names.h"
 
 namespace fleetprof::cli {
 namespace {

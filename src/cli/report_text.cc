@@ -18,9 +18,13 @@ namespace {
 std::string UnusedDevices(const Summary& summary) {
   std::vector<std::string> names;
   for (const HostRow& host : summary.hosts) {
-    for (const std::string& device : host.unused_devices) names.push_back(summary.hosts.size() > 1 ? host.name + " " + device : device);
+    for (const std::string& device : host.unused_devices)
+      names.push_back(summary.hosts.size() > 1 ? host.name + " " + device : device);
   }
-  return names.empty() ? "" : ToPrintable(SomeOf(std::vector<std::string_view>(names.begin(), names.end()))) + " ran next to nothing, which the means leave out";
+  return names.empty()
+             ? ""
+             : ToPrintable(SomeOf(std::vector<std::string_view>(names.begin(), names.end()))) +
+                   " ran next to nothing, which the means leave out";
 }
 
 std::string Facts(const Report& report) {
@@ -44,9 +48,11 @@ std::string Facts(const Report& report) {
   if (summary.cut_steps > 0)
     text += fmt::format("; {} cut by the capture and left out", summary.cut_steps);
   for (const StepKind& kind : summary.other_kinds) {
-    text += fmt::format("\n         {} named {}, {} long", FormatCount(kind.count), ToPrintable(kind.name), FormatMilliseconds(kind.mean_ms));
+    text += fmt::format("\n         {} named {}, {} long", FormatCount(kind.count),
+                        ToPrintable(kind.name), FormatMilliseconds(kind.mean_ms));
   }
-  if (const std::string unused = UnusedDevices(summary); !unused.empty()) text += "\nUnused   " + unused;
+  if (const std::string unused = UnusedDevices(summary); !unused.empty())
+    text += "\nUnused   " + unused;
   if (summary.compile_ms > 0)
     text += "\nCompiles " + FormatMilliseconds(summary.compile_ms) + " of the capture";
   return text + "\n";

@@ -13,10 +13,10 @@
 #include "cli/hosting_flags.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
+#include "import/xplane/profile_names.h"
 #include "server/http/http_server.h"
 #include "server/site.h"
 #include "store/confinement.h"
-#include "import/xplane/profile_names.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof::cli {

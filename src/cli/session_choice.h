@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "model/steps.h"
 #include "cli/command.h"
+#include "model/steps.h"
 #include "session/discovery/discovery.h"
 
 namespace fleetprof::cli {

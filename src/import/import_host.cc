@@ -1,6 +1,5 @@
 #include "import/import_host.h"
 #include "base/expansion.h"
-#include "import/xplane/xspace_reader.h"
 #include "import/xla/allocators.h"
 #include "import/xla/capture_gaps.h"
 #include "import/xla/collectives.h"
@@ -17,24 +16,54 @@
 #include "import/xla/runs/find_runs.h"
 #include "import/xla/serving/requests.h"
 #include "import/xla/track_roles.h"
+#include "import/xplane/xspace_reader.h"
 
 namespace fleetprof {
 namespace {
 
 class XlaImporter final : public Importer {
  public:
-  ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) const override { return fleetprof::FindRuns(model, unlinked); }
-  absl::StatusOr<Links> FindLinks(const HostModel& model) const override { return fleetprof::FindLinks(model.trace); }
-  absl::StatusOr<std::vector<Receive>> FindReceives(const HostModel& model) const override { return fleetprof::FindReceives(model); }
-  Collectives FindCollectives(const HostModel& model, absl::Status& details) const override { return fleetprof::FindCollectives(model, details); }
-  std::vector<Interval> FindRequestSpans(const HostModel& model) const override { return fleetprof::FindRequestSpans(model.trace); }
-  absl::StatusOr<Serving> ReadServing(const HostSlice& host) const override { return fleetprof::ReadServing(host); }
-  absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model, ProgramLibrary& library) const override { return fleetprof::DescribeOps(model, library); }
-  absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host, std::span<const OpFacts> facts) const override { return fleetprof::ReadRecordedUse(host, facts); }
-  absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(const HostSlice& host, std::span<const OpFacts> facts) const override { return fleetprof::ReadKernels(host, facts); }
-  absl::Status VisitCopySizes(const HostModel& model, size_t plane, size_t track, const std::function<void(size_t event, uint64_t bytes)>& visit) const override { return fleetprof::VisitCopySizes(model, plane, track, visit); }
-  absl::StatusOr<std::vector<Allocator>> ReadAllocators(const HostModel& model) const override { return fleetprof::ReadAllocators(model.trace); }
-  absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const HostModel& model) const override { return fleetprof::ReadCounters(model.trace); }
+  ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) const override {
+    return fleetprof::FindRuns(model, unlinked);
+  }
+  absl::StatusOr<Links> FindLinks(const HostModel& model) const override {
+    return fleetprof::FindLinks(model.trace);
+  }
+  absl::StatusOr<std::vector<Receive>> FindReceives(const HostModel& model) const override {
+    return fleetprof::FindReceives(model);
+  }
+  Collectives FindCollectives(const HostModel& model, absl::Status& details) const override {
+    return fleetprof::FindCollectives(model, details);
+  }
+  std::vector<Interval> FindRequestSpans(const HostModel& model) const override {
+    return fleetprof::FindRequestSpans(model.trace);
+  }
+  absl::StatusOr<Serving> ReadServing(const HostSlice& host) const override {
+    return fleetprof::ReadServing(host);
+  }
+  absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model,
+                                             ProgramLibrary& library) const override {
+    return fleetprof::DescribeOps(model, library);
+  }
+  absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,
+                                              std::span<const OpFacts> facts) const override {
+    return fleetprof::ReadRecordedUse(host, facts);
+  }
+  absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(
+      const HostSlice& host, std::span<const OpFacts> facts) const override {
+    return fleetprof::ReadKernels(host, facts);
+  }
+  absl::Status VisitCopySizes(
+      const HostModel& model, size_t plane, size_t track,
+      const std::function<void(size_t event, uint64_t bytes)>& visit) const override {
+    return fleetprof::VisitCopySizes(model, plane, track, visit);
+  }
+  absl::StatusOr<std::vector<Allocator>> ReadAllocators(const HostModel& model) const override {
+    return fleetprof::ReadAllocators(model.trace);
+  }
+  absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const HostModel& model) const override {
+    return fleetprof::ReadCounters(model.trace);
+  }
 };
 
 // Types share their text, but ops and tables copy it for each of them.
@@ -43,7 +72,8 @@ absl::Status CheckTextOfTypes(const Trace& trace) {
   uint64_t bytes = 0;
   for (const Plane& plane : trace.planes) {
     for (const EventType& type : plane.types) {
-      bytes += std::max(type.name.size(), type.long_name.size()) + type.op.size() + type.program.size() + type.category.size() + type.scope.size();
+      bytes += std::max(type.name.size(), type.long_name.size()) + type.op.size() +
+               type.program.size() + type.category.size() + type.scope.size();
     }
   }
   allowance.Spend(bytes);
@@ -66,7 +96,8 @@ absl::StatusOr<HostModel> ImportXSpace(Trace trace) {
   AddOverruns(model);
   NoteCaptureGaps(model);
   unread.Update(instructions.status());
-  if (!unread.ok()) model.warnings.push_back("ops are classed by their names alone: " + MessageOf(unread));
+  if (!unread.ok())
+    model.warnings.push_back("ops are classed by their names alone: " + MessageOf(unread));
   return model;
 }
 

@@ -57,7 +57,9 @@ struct Collective {
   std::map<int32_t, Calls> by_unit;
 
   // No member can leave it before all have entered it.
-  bool IsBarrier() const { return kind.starts_with("all-") || kind == "reduce-scatter" || kind == "barrier"; }
+  bool IsBarrier() const {
+    return kind.starts_with("all-") || kind == "reduce-scatter" || kind == "barrier";
+  }
   // Its other end is a call of one peer, perhaps under another name.
   bool IsSendOrReceive() const { return kind == "send-recv" || kind == "send" || kind == "recv"; }
 };

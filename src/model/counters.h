@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/trace.h"
 #include "base/spill.h"
+#include "model/trace.h"
 
 namespace fleetprof {
 

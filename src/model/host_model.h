@@ -1,5 +1,5 @@
-// What happened on one host. An importer makes it from a file, and nothing above the importers knows
-// which tool wrote that.
+// What happened on one host. An importer makes it from a file, and nothing above the importers
+// knows which tool wrote that.
 #pragma once
 
 #include "model/event_ref.h"

@@ -11,7 +11,8 @@ class ProgramLibrary;
 
 struct HostSlice {
   // The arguments must outlive it. With no `range`, all of the trace counts.
-  HostSlice(const HostModel& whole, const HostSteps& its_steps, std::optional<StepRange> range, ProgramLibrary& library);
+  HostSlice(const HostModel& whole, const HostSteps& its_steps, std::optional<StepRange> range,
+            ProgramLibrary& library);
 
   const HostModel& model;
   const Trace& trace;

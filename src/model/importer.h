@@ -18,7 +18,7 @@ struct ProgramRun {
   std::optional<uint64_t> program_id;
   size_t plane;
   Interval span;
-  bool is_whole = true;  // Else the capture began or ended during it.
+  bool is_whole = true;       // Else the capture began or ended during it.
   bool is_anonymous = false;  // Other functions may have the same name.
   // The call of the host that asked for it, and a time inside the step's marker that did.
   std::optional<EventRef> launch;
@@ -65,20 +65,20 @@ struct KernelLaunches {
   };
 
   struct Times {
-  uint64_t count = 0;
-  double total = 0;
-  Picos shortest = kMaxPicos;
-  Picos longest = 0;
+    uint64_t count = 0;
+    double total = 0;
+    Picos shortest = kMaxPicos;
+    Picos longest = 0;
 
-  void Add(const Times& other) {
-    count += other.count;
-    total += other.total;
-    shortest = std::min(shortest, other.shortest);
-    longest = std::max(longest, other.longest);
-  }
-};
+    void Add(const Times& other) {
+      count += other.count;
+      total += other.total;
+      shortest = std::min(shortest, other.shortest);
+      longest = std::max(longest, other.longest);
+    }
+  };
 
-std::string name;
+  std::string name;
   OpId op;
   Shape shape;
   std::optional<bool> uses_tensor_cores;
@@ -105,11 +105,15 @@ class Importer {
   virtual std::vector<Interval> FindRequestSpans(const HostModel& model) const = 0;
   virtual absl::StatusOr<Serving> ReadServing(const HostSlice& host) const = 0;
 
-  virtual absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model, ProgramLibrary& library) const = 0;
-  virtual absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host, std::span<const OpFacts> facts) const = 0;
-  virtual absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(const HostSlice& host, std::span<const OpFacts> facts) const = 0;
+  virtual absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model,
+                                                     ProgramLibrary& library) const = 0;
+  virtual absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,
+                                                      std::span<const OpFacts> facts) const = 0;
+  virtual absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(
+      const HostSlice& host, std::span<const OpFacts> facts) const = 0;
   // Visits the track's copies whose size is known.
-  virtual absl::Status VisitCopySizes(const HostModel& model, size_t plane, size_t track,
+  virtual absl::Status VisitCopySizes(
+      const HostModel& model, size_t plane, size_t track,
       const std::function<void(size_t event, uint64_t bytes)>& visit) const = 0;
 
   // In order of name.

@@ -20,9 +20,13 @@ struct Interval {
 
 inline constexpr Interval kAllTime{-kMaxPicos, 2 * kMaxPicos};
 
-inline Interval Hull(Interval a, Interval b) { return {std::min(a.begin, b.begin), std::max(a.end, b.end)}; }
+inline Interval Hull(Interval a, Interval b) {
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
 
-inline void Extend(std::optional<Interval>& hull, Interval span) { hull = hull ? Hull(*hull, span) : span; }
+inline void Extend(std::optional<Interval>& hull, Interval span) {
+  hull = hull ? Hull(*hull, span) : span;
+}
 
 // Intervals that are in order and do not overlap.
 struct Windows {

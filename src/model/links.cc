@@ -11,7 +11,8 @@ absl::StatusOr<Links> Links::Over(const Trace& trace) {
   uint64_t count = 0;
   for (uint32_t p = 0; p < trace.planes.size(); ++p) {
     const Plane& plane = trace.planes[p];
-    const TrackRole linked = plane.kind == Plane::Kind::kTpu ? TrackRole::kPrograms : TrackRole::kOps;
+    const TrackRole linked =
+        plane.kind == Plane::Kind::kTpu ? TrackRole::kPrograms : TrackRole::kOps;
     links.first_nodes_.emplace_back(plane.tracks.size(), kNoNode);
     for (uint32_t t = 0; t < plane.tracks.size(); ++t) {
       const Track& track = plane.tracks[t];
@@ -74,7 +75,8 @@ std::vector<EventRef> Links::Ends(const SpillVector<Edge>& edges, EventRef event
 
 std::optional<EventRef> Links::ProgramAround(EventRef op) const {
   const Plane& plane = trace_->planes[op.plane];
-  const Track* programs = plane.kind == Plane::Kind::kTpu ? plane.FindTrack(TrackRole::kPrograms) : nullptr;
+  const Track* programs =
+      plane.kind == Plane::Kind::kTpu ? plane.FindTrack(TrackRole::kPrograms) : nullptr;
   if (programs == nullptr) return std::nullopt;
   const Interval span = SpanOf(*trace_, op);
   const uint32_t begun =

@@ -4,9 +4,9 @@
 #include <array>
 #include <span>
 #include <vector>
+#include "base/spill.h"
 #include "model/intervals.h"
 #include "model/label.h"
-#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -14,7 +14,9 @@ namespace fleetprof {
 // the span that runs it. So an op keeps the time of the runtime's spans inside it.
 enum class Family : uint8_t { kOps, kSpans, kPythonFunctions };
 
-inline Family FamilyOf(const Label& label) { return label.op != kNoOp ? Family::kOps : Family::kSpans; }
+inline Family FamilyOf(const Label& label) {
+  return label.op != kNoOp ? Family::kOps : Family::kSpans;
+}
 
 // It is given events of one track, in the track's order. `Token` is the caller's name for one.
 template <typename Token>
@@ -25,7 +27,8 @@ class Nesting {
   // Calls `take(parent, part, time)` for each event that loses time to this one. The `time` is that
   // of the `part` of its span, on its device's own clock.
   template <typename Take>
-  [[gnu::always_inline]] void Enter(size_t event, const Label& label, Family family, Token token, const Take& take) {
+  [[gnu::always_inline]] void Enter(size_t event, const Label& label, Family family, Token token,
+                                    const Take& take) {
     if (label.is_kernel) return;
     const Interval span{track_.start[event], track_.end(event)};
     const Picos own = track_.OwnDuration(event);
@@ -34,7 +37,8 @@ class Nesting {
       if (own > 0) TakeFromLoop(open, span, own, take);
       return;
     }
-    if (family == Family::kOps) TakeFromParent(open_[static_cast<size_t>(Family::kSpans)], span, own, take);
+    if (family == Family::kOps)
+      TakeFromParent(open_[static_cast<size_t>(Family::kSpans)], span, own, take);
     TakeFromParent(open, span, own, take);
     open.push_back({span.end, span.begin, token, label.yields});
   }
@@ -48,7 +52,8 @@ class Nesting {
   };
 
   template <typename Take>
-  [[gnu::always_inline]] static void TakeFromParent(std::vector<Open>& open, Interval span, Picos own, const Take& take) {
+  [[gnu::always_inline]] static void TakeFromParent(std::vector<Open>& open, Interval span,
+                                                    Picos own, const Take& take) {
     while (!open.empty() && open.back().end < span.end) open.pop_back();
     // Where children overlap each other, the parent loses that time once.
     if (open.empty() || span.end <= open.back().children_end) return;
@@ -58,9 +63,11 @@ class Nesting {
     parent.children_end = span.end;
   }
 
-  // An op whose span is stretched squeezes those after it down to nothing. They are not its children.
+  // An op whose span is stretched squeezes those after it down to nothing. They are not its
+  // children.
   template <typename Take>
-  static void TakeFromLoop(const std::vector<Open>& open, Interval span, Picos own, const Take& take) {
+  static void TakeFromLoop(const std::vector<Open>& open, Interval span, Picos own,
+                           const Take& take) {
     constexpr size_t kDeepest = 64;
     for (size_t depth = 1; depth <= std::min(open.size(), kDeepest); ++depth) {
       const Open& outer = open[open.size() - depth];
@@ -73,7 +80,8 @@ class Nesting {
 };
 
 // The self times of the events from `first` up to `last`, which must hold all that lie inside them.
-SpillVector<Picos> SelfTimesOf(const Track& track, std::span<const Label> labels, size_t first, size_t last);
+SpillVector<Picos> SelfTimesOf(const Track& track, std::span<const Label> labels, size_t first,
+                               size_t last);
 
 // It visits all the events inside this one.
 Picos SelfTimeOf(const Track& track, std::span<const Label> labels, size_t event);

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "model/peaks.h"
 #include "model/op.h"
+#include "model/peaks.h"
 
 namespace fleetprof {
 
@@ -67,7 +67,7 @@ struct OpTotals {
   double eager = 0;
   double on_tensor_cores = 0;
   double maybe_on_tensor_cores = 0;  // In kernels of which nothing tells.
-  double with_known_flops = 0;  // A part of `self`.
+  double with_known_flops = 0;       // A part of `self`.
   std::optional<double> dma_stall;
   std::optional<double> joules;
   OpWork work;

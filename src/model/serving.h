@@ -2,9 +2,8 @@
 #pragma once
 
 #include <array>
-#include "model/intervals.h"
 #include "base/spill.h"
-
+#include "model/intervals.h"
 
 namespace fleetprof {
 

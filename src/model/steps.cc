@@ -13,13 +13,15 @@ std::span<const Step> Among(const std::vector<Step>& list, StepRange range) {
 
 Interval Steps::Span(StepRange range) const {
   const std::span<const Step> steps = Among(list, range);
-  return steps.empty() ? Interval{0, 0} : Interval{steps.front().window.begin, steps.back().window.end};
+  return steps.empty() ? Interval{0, 0}
+                       : Interval{steps.front().window.begin, steps.back().window.end};
 }
 
 Windows Steps::WindowsOf(StepRange range) const {
   Windows windows;
   for (const Step& step : Among(list, range)) {
-    if (windows.list.empty() || windows.list.back().end < step.window.begin) windows.list.push_back(step.window);
+    if (windows.list.empty() || windows.list.back().end < step.window.begin)
+      windows.list.push_back(step.window);
     windows.list.back().end = step.window.end;
   }
   return windows;
@@ -45,7 +47,6 @@ std::optional<size_t> Steps::At(Picos time) const {
   if (found == list.end() || found->window.begin > time) return std::nullopt;
   return found - list.begin();
 }
-
 
 const Steps& HostSteps::OfWork(size_t plane) const {
   const auto own = by_device.find(plane);

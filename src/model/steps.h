@@ -24,7 +24,9 @@ struct Step {
   // From its first event on a device to its last, where those can be told.
   std::optional<Picos> device_length;
 
-  std::optional<Picos> period() const { return has_period ? std::optional(window.length()) : std::nullopt; }
+  std::optional<Picos> period() const {
+    return has_period ? std::optional(window.length()) : std::nullopt;
+  }
 };
 
 // Of step numbers, both included.
@@ -38,7 +40,6 @@ struct StepRange {
     return {std::max(first, other.first), std::min(last, other.last)};
   }
 };
-
 
 // Steps of one kind.
 struct Steps {
@@ -76,7 +77,9 @@ struct HostSteps : Steps {
   const Steps& OfWork(size_t plane) const;
   // For the plane's other events.
   const Steps& On(size_t plane) const;
-  const Steps& Of(size_t plane, const Label& label) const { return label.is_op ? OfWork(plane) : On(plane); }
+  const Steps& Of(size_t plane, const Label& label) const {
+    return label.is_op ? OfWork(plane) : On(plane);
+  }
 };
 
 }  // namespace fleetprof

@@ -36,7 +36,8 @@ std::string_view Plane::Keep(std::string_view valid_text) {
   constexpr size_t kLargestBlock = 256 << 10;
   std::deque<std::string>& blocks = *text;
   if (blocks.empty() || blocks.back().capacity() - blocks.back().size() < valid_text.size()) {
-    const size_t room = blocks.empty() ? 1024 : std::min(2 * blocks.back().capacity(), kLargestBlock);
+    const size_t room =
+        blocks.empty() ? 1024 : std::min(2 * blocks.back().capacity(), kLargestBlock);
     blocks.emplace_back().reserve(std::max(room, valid_text.size()));
   }
   const std::string& block = blocks.back().append(valid_text);
@@ -98,7 +99,8 @@ size_t Trace::MemoryBytes() const {
   for (const Plane& plane : planes) {
     bytes += plane.types.size() * sizeof(EventType);
     for (const Track& track : plane.tracks) {
-      bytes += (track.correlation_id.size() + track.stored_index.size()) * sizeof(uint32_t) + track.own_duration.size() * sizeof(Picos);
+      bytes += (track.correlation_id.size() + track.stored_index.size()) * sizeof(uint32_t) +
+               track.own_duration.size() * sizeof(Picos);
     }
     for (const std::string& text : *plane.text) bytes += text.capacity();
   }

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/spill.h"
 #include "model/column.h"
 #include "model/details.h"
-#include "base/spill.h"
 
 namespace fleetprof {
 
@@ -27,10 +27,10 @@ inline constexpr Picos kMaxPicos = Picos{1} << 61;
 struct EventType {
   std::string_view name;
   std::string_view long_name;  // Equal to `name` unless the file gives two.
-  std::string_view op;       // The op of a compiled program that it runs, or is a kernel of.
+  std::string_view op;         // The op of a compiled program that it runs, or is a kernel of.
   std::string_view program;
   std::string_view category;
-  std::string_view scope;  // Outside a program: the framework's op that it works for.
+  std::string_view scope;     // Outside a program: the framework's op that it works for.
   std::string_view function;  // Of a launch: the one that it runs.
   std::optional<uint64_t> program_id;
   uint64_t stored_id = 0;  // Of its entry in the file, which several types may share.
@@ -126,7 +126,8 @@ struct Track {
   std::span<const Overrun> OverrunsFrom(size_t event) const;
   template <typename HasType>
   bool HasEvent(const HasType& has_type) const {
-    return std::ranges::any_of(type, has_type) || std::ranges::any_of(aggregated, has_type, &AggregatedEvent::type);
+    return std::ranges::any_of(type, has_type) ||
+           std::ranges::any_of(aggregated, has_type, &AggregatedEvent::type);
   }
   bool Continues(size_t event) const { return !continues.empty() && continues[event]; }
   uint32_t StoredIndex(size_t event) const {

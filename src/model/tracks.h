@@ -21,7 +21,9 @@ struct LabelledTrack {
   const Label& LabelOf(size_t event) const { return labels[track->type[event]]; }
   const EventType& TypeOf(size_t event) const { return plane->types[track->type[event]]; }
   Interval SpanOf(size_t event) const { return {track->start[event], track->end(event)}; }
-  EventRef RefOf(size_t event) const { return {plane_index, track_index, static_cast<uint32_t>(event)}; }
+  EventRef RefOf(size_t event) const {
+    return {plane_index, track_index, static_cast<uint32_t>(event)};
+  }
 };
 
 // Every track that has events, in the file's order.

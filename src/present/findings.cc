@@ -232,7 +232,8 @@ class Advisor {
     for (size_t i = 0; i < host.steps.list.size(); ++i) {
       const Step& step = host.steps.list[i];
       // Compilation is a finding of its own.
-      if (!job_.counted[h].Holds(step) || !step.has_period || host.breakdown->steps[i].compile > 0) continue;
+      if (!job_.counted[h].Holds(step) || !step.has_period || host.breakdown->steps[i].compile > 0)
+        continue;
       steps.push_back(&step);
       lengths.push_back(ToMs(step.window.length()));
     }
@@ -252,8 +253,8 @@ class Advisor {
                        CountOf(steps.size(), "step"), slow == 1 ? "is" : "are",
                        FormatMilliseconds(usual), slowest.number,
                        FormatMilliseconds(ToMs(slowest.window.length()))),
-           excess / host.steps.Count(host.steps.Measured().Within(job_.counted[h])), 0, "steps", host.name,
-           job_.clocks[h].MomentOf(slowest.window)});
+           excess / host.steps.Count(host.steps.Measured().Within(job_.counted[h])), 0, "steps",
+           host.name, job_.clocks[h].MomentOf(slowest.window)});
   }
 
   void AdviseOnTopOp() {

@@ -59,7 +59,8 @@ std::vector<NotMeasured> ExplainGaps(const Summary& summary, const Job& job) {
 
   const std::string unaligned = HostsLacking(rows, [](auto& row) { return !row.clock.offset; });
   explain({"clock_offset_ms"}, unaligned,
-          " shares no collective with the other hosts that is known to end together, so it is placed by its recorded start time");
+          " shares no collective with the other hosts that is known to end together, so it is "
+          "placed by its recorded start time");
   const bool has_one_host = rows.size() == 1;
   const std::string why = WhyNoOneIsCompared(job);
   const std::string waitless =

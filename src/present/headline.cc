@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "present/findings.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "present/findings.h"
 
 namespace fleetprof {
 namespace {

@@ -50,7 +50,8 @@ std::string_view TrackEvents::TextOf(size_t row, TypeText which) {
     case TypeText::kName:
       return type.name;
     case TypeText::kOp:
-      return label.is_op ? std::string_view(host_->whole()->ops[label.op].name) : std::string_view();
+      return label.is_op ? std::string_view(host_->whole()->ops[label.op].name)
+                         : std::string_view();
     case TypeText::kLongName:
       return type.long_name;
     case TypeText::kCategory:
@@ -94,7 +95,6 @@ EventIndex::EventIndex(std::shared_ptr<const Timeline> timeline) : timeline_(std
   for (const auto& host : timeline_->hosts) {
     const int64_t first_id = ids().end;
     for (size_t p = 0; p < host->trace().planes.size(); ++p) {
-      
       for (size_t t = 0; t < host->trace().planes[p].tracks.size(); ++t) {
         TrackEvents events(*host, p, t, ids().end);
         if (events.ids().size() > 0) tracks_.push_back(std::move(events));

@@ -74,7 +74,7 @@ class TrackEvents {
   const Track* track_;
   IdRange ids_;
   std::span<const Label> labels_;
-  
+
   SpillVector<Picos> self_times_;
   std::map<TypeText, RowsByText> rows_by_text_;
   SpillVector<uint32_t> stored_aggregated_;

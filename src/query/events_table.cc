@@ -224,7 +224,8 @@ class EventCursor final : public Cursor {
         const AggregatedEvent* total = track_->Aggregated(Row());
         const Label& label = track_->LabelOf(Row());
         if (column == kExecutions && !label.is_op) return;
-        const bool continues = column == kExecutions && !total && !label.is_bare_kernel && track_->track().Continues(Row());
+        const bool continues = column == kExecutions && !total && !label.is_bare_kernel &&
+                               track_->track().Continues(Row());
         return SetUnsigned(result, total ? total->occurrences : !continues);
     }
   }
@@ -251,7 +252,8 @@ const SqlTable& EventsSchema() {
        {"start_ms", Unit::kMilliseconds, "On the session's clock, from its first event"},
        {"end_ms", Unit::kMilliseconds, "On the same clock"},
        {"duration_us", Unit::kMicroseconds, "From its start to its end"},
-       {"self_us", Unit::kMicroseconds, "Its own time less that of the events inside it; for an op, as in `hlo_ops`"},
+       {"self_us", Unit::kMicroseconds,
+        "Its own time less that of the events inside it; for an op, as in `hlo_ops`"},
        {"step", Unit::kNumber, "The step in which it starts"},
        {"kind", Unit::kText, "Such as `compute`, `collective`, `input` or `other`"},
        {"program", Unit::kText, "The compiled program that it belongs to"},
@@ -261,7 +263,8 @@ const SqlTable& EventsSchema() {
        {"occurrences", Unit::kCount, "1, or how many an aggregated event stands for"},
        {"track_id", Unit::kText, "Tells tracks of one name apart"},
        {"long_name", Unit::kLongText, "The full name, which for a TPU op is its HLO text"},
-       {"executions", Unit::kCount, "Of its op: as `occurrences`, but 0 for an op's further kernels"}}};
+       {"executions", Unit::kCount,
+        "Of its op: as `occurrences`, but 0 for an op's further kernels"}}};
   return *schema;
 }
 

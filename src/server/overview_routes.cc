@@ -54,7 +54,7 @@ Json BarJson(StepBin bin) {
           {"last", bin.back().number},
           {"step", step.number},
           {"counted", step.counted},
- {"has_period", step.has_period},
+          {"has_period", step.has_period},
           {"start_ns", std::floor(ToNs(step.moment.begin))},
           {"end_ns", std::ceil(ToNs(step.moment.end))},
           {"period_ms", Rounded(step.period_ms)},

@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "import/xla/program_library.h"
 #include "present/diff_wording.h"
+#include "present/findings.h"
 #include "session/json.h"
 #include "table/export.h"
-#include "present/findings.h"
 
 namespace fleetprof {
 namespace {
@@ -47,7 +47,7 @@ DiffSide ReadDiffSide(const ListedSession& session, const OnProgress& on_progres
   std::vector<HostCosts> by_file(session.files.size());
   const auto visit = [&](size_t file, HostReader& reader) -> absl::Status {
     FP_RETURN_IF_ERROR(reader.Read());
-    
+
     const Focus focus;
     const HostView host{*reader.trace(), reader.summary(), focus, std::nullopt, programs};
     FP_ASSIGN_OR_RETURN(by_file[file], MeasureCosts(host, signatures));

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "model/steps.h"
 #include "import/chrome/chrome_trace.h"
+#include "model/steps.h"
 #include "session/discovery/discovery.h"
 
 namespace fleetprof {

@@ -39,8 +39,8 @@ absl::Status IndexHost(stored::DerivedFiles& derived_files, HostReader& reader) 
   AddStepsRow(model.trace, summary.steps, tracks);
   FP_RETURN_IF_ERROR(add_rows(Kind::kTracks, std::exchange(tracks, {})));
   ProgramLibrary programs;
-  return add_rows(Kind::kDerived, DerivedRowsOf(*reader.trace(), summary.steps,
-                                                ReadOrigins(model, programs)));
+  return add_rows(Kind::kDerived,
+                  DerivedRowsOf(*reader.trace(), summary.steps, ReadOrigins(model, programs)));
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "model/numbers.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "model/numbers.h"
 
 namespace fleetprof {
 namespace {
@@ -56,7 +56,7 @@ Json HostJson(const HostRow& host) {
       {"name", host.name},
       {"events", host.events},
       {"devices", host.devices},
- {"unused_devices", host.unused_devices},
+      {"unused_devices", host.unused_devices},
       {"clock_offset_ms", MillisecondsJson(host.clock.OffsetMs())},
       {"clock_uncertainty_ms", MillisecondsJson(host.clock.UncertaintyMs())},
       {"start_unix_ns", host.start_unix_ns ? Json(std::to_string(*host.start_unix_ns)) : Json()},
@@ -68,7 +68,10 @@ Json HostJson(const HostRow& host) {
 }
 
 Json StepKindJson(const StepKind& kind) {
-  return {{"name", kind.name}, {"count", kind.count}, {"mean_ms", MillisecondsJson(kind.mean_ms)}, {"period_ms", MillisecondsJson(kind.period_ms)}};
+  return {{"name", kind.name},
+          {"count", kind.count},
+          {"mean_ms", MillisecondsJson(kind.mean_ms)},
+          {"period_ms", MillisecondsJson(kind.period_ms)}};
 }
 
 Json StragglerJson(const Straggler& straggler) {
@@ -165,7 +168,7 @@ std::string ReportJson(const Report& report, int indent) {
                  {"period_ms", MillisecondsJson(summary.period_ms)},
                  {"inferred", summary.steps_inferred},
                  {"name", summary.step_count == 0 ? Json() : Json(summary.step_name)},
- {"other_kinds", ArrayOf(summary.other_kinds, StepKindJson)}}},
+                 {"other_kinds", ArrayOf(summary.other_kinds, StepKindJson)}}},
                {"breakdown", BreakdownJson(summary.breakdown)},
                {"hosts", ArrayOf(summary.hosts, HostJson)},
                {"stragglers", ArrayOf(summary.stragglers, StragglerJson)},

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "base/parallel.h"
 #include "analysis/job/shared_steps.h"
+#include "base/parallel.h"
 
 namespace fleetprof {
 namespace {
@@ -110,7 +110,8 @@ LoadedJob LoadJob(const ListedSession& session, const LoadOptions& options) {
     job.files.push_back(i);
   }
   for (auto& [host, warning] : WarnOfStepsApart(job.summaries)) {
-    job.problems.push_back({session.files[job.files[host]].Label(), std::move(warning), Problem::Severity::kWarning});
+    job.problems.push_back(
+        {session.files[job.files[host]].Label(), std::move(warning), Problem::Severity::kWarning});
   }
   std::ranges::stable_sort(job.problems, {}, &Problem::severity);
   job.clocks = AlignClocks(job.summaries);

@@ -6,10 +6,10 @@
 
 #include "base/memory_limit.h"
 #include "base/parallel.h"
+#include "import/xla/program_library.h"
 #include "session/load.h"
 #include "session/stored/rows.h"
 #include "timeline/index.h"
-#include "import/xla/program_library.h"
 
 namespace fleetprof {
 namespace {

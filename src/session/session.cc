@@ -6,12 +6,12 @@
 #include <atomic>
 
 #include "base/text.h"
+#include "present/findings.h"
 #include "present/headline.h"
 #include "session/diff.h"
 #include "session/load_timeline.h"
 #include "session/stored_tables.h"
 #include "store/digests.h"
-#include "present/findings.h"
 
 namespace fleetprof {
 namespace {

@@ -10,9 +10,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "import/xla/program_library.h"
+#include "present/tables/op_columns.h"
 #include "session/load.h"
 #include "session/stored_tables.h"
-#include "present/tables/op_columns.h"
 
 namespace fleetprof {
 namespace {
@@ -42,7 +42,7 @@ class TableFiller {
       return absl::OkStatus();
     }
     FP_RETURN_IF_ERROR(reader.Read());
-    
+
     const HostView host{*reader.trace(), reader.summary(), selection_.focus, selection_.steps,
                         programs_};
     Parts& parts = parts_by_file_[file];

@@ -6,8 +6,8 @@
 
 #include "base/parallel.h"
 #include "base/spill.h"
-#include "timeline/track_order.h"
 #include "model/importer.h"
+#include "timeline/track_order.h"
 
 namespace fleetprof {
 namespace {
@@ -40,7 +40,8 @@ TrackRow RowOfSpans(DerivedRow row, std::optional<RowPlane> plane) {
   const auto held = std::make_shared<std::pair<Spans, std::vector<Label>>>();
   auto& [spans, labels] = *held;
   spans = std::move(row.spans);
-  for (const Activity activity : spans.activities) labels.push_back({.activity = activity, .is_kernel = row.kind == RowKind::kOps});
+  for (const Activity activity : spans.activities)
+    labels.push_back({.activity = activity, .is_kernel = row.kind == RowKind::kOps});
   return Indexed({.name = spans.track.name, .plane = std::move(plane), .kind = row.kind},
                  {held, &spans.track}, {spans.names.types, labels, held});
 }
@@ -123,7 +124,8 @@ RowSet DerivedRowsOf(const HostModel& host, const HostSteps& steps,
   const auto note = [&](std::string_view what, const absl::Status& status) {
     if (!status.ok()) derived.problems.push_back(MessageOf(WithContext(what, status)));
   };
-  absl::StatusOr<std::vector<DerivedRow>> made = origins.ok() ? DeriveOpRows(host, steps, *origins) : origins.status();
+  absl::StatusOr<std::vector<DerivedRow>> made =
+      origins.ok() ? DeriveOpRows(host, steps, *origins) : origins.status();
   note("no rows of ops, scopes or source lines", made.status());
   std::vector<DerivedRow> rows = std::move(made).value_or(std::vector<DerivedRow>());
   derived.rows.resize(rows.size());

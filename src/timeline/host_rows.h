@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "timeline/derived/rows.h"
+#include "model/host_model.h"
 #include "timeline/counter_index.h"
 #include "timeline/density.h"
-#include "model/host_model.h"
+#include "timeline/derived/rows.h"
 #include "timeline/zoom_index.h"
 
 namespace fleetprof {

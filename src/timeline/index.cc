@@ -7,9 +7,9 @@
 
 #include "analysis/job/process_groups.h"
 #include "base/result_cache.h"
+#include "model/importer.h"
 #include "model/links.h"
 #include "timeline/search.h"
-#include "model/importer.h"
 
 namespace fleetprof {
 namespace {
@@ -162,8 +162,7 @@ const DerivedTracks& TimelineIndex::DerivedOf(size_t host) const {
 
 const absl::StatusOr<OpOrigins>& TimelineIndex::OriginsOf(size_t host) const {
   Host& own = *hosts_[host];
-  return own.origins.Get(
-      [&] { return ReadOrigins(*own.host.whole(), *shared_->programs); });
+  return own.origins.Get([&] { return ReadOrigins(*own.host.whole(), *shared_->programs); });
 }
 
 const absl::StatusOr<Links>& TimelineIndex::LinksOf(size_t host) const {

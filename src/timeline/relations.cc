@@ -41,7 +41,8 @@ std::optional<TimelineEvent> EventOfCall(const TimelineIndex& index, Device devi
   return std::nullopt;
 }
 
-std::vector<Arrival> ArrivalsOf(const TimelineIndex& index, const ProcessGroup& group, size_t wanted) {
+std::vector<Arrival> ArrivalsOf(const TimelineIndex& index, const ProcessGroup& group,
+                                size_t wanted) {
   const CollectiveCall& whole = group.calls[wanted];
   std::vector<Arrival> arrivals;
   for (const Member& member : group.members) {

@@ -44,7 +44,8 @@ class Matches::Pattern {
   bool Fits(const EventType& type, bool is_derived) const {
     if (Fits(type.name) || (!type.op.empty() && Fits(type.op))) return true;
     // The tables call a framework's op "dense/MatMul", and its event is "dense/MatMul:MatMul".
-    if (!type.scope.empty() && type.long_name.starts_with(type.scope)) return Fits(type.scope) || Fits(type.long_name);
+    if (!type.scope.empty() && type.long_name.starts_with(type.scope))
+      return Fits(type.scope) || Fits(type.long_name);
     if (whole_) return Fits(type.long_name);
     return is_derived && Fits(type.long_name);
   }

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/job/clock.h"
 #include "analysis/host/host_summary.h"
+#include "analysis/job/clock.h"
 #include "base/lazy.h"
 #include "base/problem.h"
 #include "model/host_model.h"
@@ -52,7 +52,6 @@ struct TimelineHost {
   // Its profile, for arguments and all that follows from them. The first call may read it.
   const std::shared_ptr<const HostModel>& whole() const;
   const Trace& trace() const { return whole()->trace; }
-  
 };
 
 // Any thread may use it.

@@ -23,7 +23,11 @@ struct Sum {
 class Adder {
  public:
   Adder(const TimelineTrack& track, Interval range)
-      : track_(track.events()), labels_(track.labels()), range_(range), nesting_(track_), slots_(labels_.size()) {}
+      : track_(track.events()),
+        labels_(track.labels()),
+        range_(range),
+        nesting_(track_),
+        slots_(labels_.size()) {}
 
   void Add(uint32_t event) {
     uint32_t& slot = slots_[track_.type[event]];
@@ -43,7 +47,9 @@ class Adder {
     sum.span += Inside(span, span.length());
     const Label& label = labels_[track_.type[event]];
     nesting_.Enter(event, label, FamilyOf(label), slot - 1,
-                   [&](uint32_t parent, Interval part, Picos taken) { sums_[parent].self -= Inside(part, taken); });
+                   [&](uint32_t parent, Interval part, Picos taken) {
+                     sums_[parent].self -= Inside(part, taken);
+                   });
   }
 
   std::vector<Sum> Finish() && { return std::move(sums_); }
@@ -52,7 +58,9 @@ class Adder {
   double Inside(Interval span, Picos time) const {
     if (span.begin >= range_.begin && span.end <= range_.end) return static_cast<double>(time);
     const Picos inside = std::min(span.end, range_.end) - std::max(span.begin, range_.begin);
-    return inside <= 0 ? 0 : static_cast<double>(inside) * (static_cast<double>(time) / static_cast<double>(span.length()));
+    return inside <= 0 ? 0
+                       : static_cast<double>(inside) *
+                             (static_cast<double>(time) / static_cast<double>(span.length()));
   }
 
   const Track& track_;
@@ -100,13 +108,15 @@ std::string_view LayerOf(const TimelineTrack& track) {
 }
 
 std::vector<TableColumn> Columns() {
-  return {{"name", Unit::kLongText, "The events' name"},
-          {"rows", Unit::kText, "Where they lie: on threads, on streams, or on rows of this name"},
-          {"kind", Unit::kText, "What they do"},
-          {"count", Unit::kCount, "Events that touch the area"},
-          {"total_ms", Unit::kMilliseconds, "Their own time within the area, as in the tables of ops"},
-          {"self_ms", Unit::kMilliseconds, "That time, less that of the events inside them; for ops, of the ops"},
-          {"mean_ms", Unit::kMilliseconds, "The total for each event"},
+  return {
+      {"name", Unit::kLongText, "The events' name"},
+      {"rows", Unit::kText, "Where they lie: on threads, on streams, or on rows of this name"},
+      {"kind", Unit::kText, "What they do"},
+      {"count", Unit::kCount, "Events that touch the area"},
+      {"total_ms", Unit::kMilliseconds, "Their own time within the area, as in the tables of ops"},
+      {"self_ms", Unit::kMilliseconds,
+       "That time, less that of the events inside them; for ops, of the ops"},
+      {"mean_ms", Unit::kMilliseconds, "The total for each event"},
       {"span_ms", Unit::kMilliseconds, "Their width on the timeline, with gaps between kernels"}};
 }
 

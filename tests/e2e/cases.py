@@ -6,7 +6,6 @@ import pytest
 
 from tools.paths import ROOT
 
-
 CASES_FOLDER = ROOT.parent / "shared" / "cases"
 
 

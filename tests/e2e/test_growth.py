@@ -245,12 +245,21 @@ def test_a_name_that_a_table_repeats(run, shape, table):
 
 
 def test_a_long_name_that_many_ops_share(run):
-    assert json.loads(run(annotated_kernel, (100,), "report", "--table=framework_ops", "--json").stdout)
+    assert json.loads(
+        run(annotated_kernel, (100,), "report", "--table=framework_ops", "--json").stdout
+    )
     assert REPEATS in run(annotated_kernel, (4000,), "report", status=1).stderr
 
 
 def test_an_op_of_many_devices_is_described_once(run, tmp_path):
-    assert len(json.loads(run(framework_op_on_cpus, (4000,), "report", "--table=hlo_ops", "--json").stdout)) == 1
+    assert (
+        len(
+            json.loads(
+                run(framework_op_on_cpus, (4000,), "report", "--table=hlo_ops", "--json").stdout
+            )
+        )
+        == 1
+    )
     run(framework_op_on_cpus, (4000,), "diff", tmp_path / "logs")
     # Each device has derived rows of its own, which are left out.
     run(framework_op_on_cpus, (4000,), "index")

@@ -37,7 +37,9 @@ def cpu_op(space, thread, op, start, length, program, run, program_id=3):
 def tpu_op(space, name, category, start, length, text="f32[8]{0} fusion()", core=0, **stats):
     plane = space.plane(f"/device:TPU:{core}", peak_teraflops_per_second=100.0)
     plane.stats["peak_hbm_bw_gigabytes_per_second"] = 1000.0
-    plane.describe(f"%{name} = {text}", name, hlo_category=category, program_id=Unsigned(5), **stats)
+    plane.describe(
+        f"%{name} = {text}", name, hlo_category=category, program_id=Unsigned(5), **stats
+    )
     plane.line("XLA Ops").add(f"%{name} = {text}", start, length)
 
 
@@ -75,7 +77,9 @@ def dispatching_ahead(rng, steps, first_ms, second_ms, queued=0):
             mark(space, 700 + step, launched, 90 * US)
         for index, (name, ms) in enumerate(zip(names, (first_ms, second_ms), strict=True)):
             if step >= 0:
-                space.thread("python").add(f"PjitFunction({name})", launched + (index + 1) * 20 * US, 10 * US)
+                space.thread("python").add(
+                    f"PjitFunction({name})", launched + (index + 1) * 20 * US, 10 * US
+                )
                 now = max(now, launched + 60 * US)
             for half in range(2):
                 thread = f"pool/{rng.randrange(3)}"
@@ -84,7 +88,9 @@ def dispatching_ahead(rng, steps, first_ms, second_ms, queued=0):
     return space
 
 
-def test_a_step_that_is_launched_early_lasts_as_long_as_its_programs(rng, tmp_path, report_of, table, query):
+def test_a_step_that_is_launched_early_lasts_as_long_as_its_programs(
+    rng, tmp_path, report_of, table, query
+):
     steps, first, second = rng.randint(5, 30), rng.randint(10, 90), rng.randint(1, 9)
     write(tmp_path, dispatching_ahead(rng, steps, first, second))
     report = report_of(tmp_path)
@@ -93,7 +99,9 @@ def test_a_step_that_is_launched_early_lasts_as_long_as_its_programs(rng, tmp_pa
     assert report["breakdown"]["compute_ms"] == pytest.approx(first + second)
     ops = table(tmp_path, "hlo_ops", "--steps", 702)
     assert sorted(row["self_us"] for row in ops) == [500 * second] * 2 + [500 * first] * 2
-    assert query(tmp_path, "SELECT count(*) AS n FROM events WHERE step = 702 AND op NOT NULL") == [{"n": 4}]
+    assert query(tmp_path, "SELECT count(*) AS n FROM events WHERE step = 702 AND op NOT NULL") == [
+        {"n": 4}
+    ]
     rows = table(tmp_path, "steps")
     assert [row["period_ms"] is None for row in rows] == [False] * (steps - 1) + [True]
 
@@ -123,9 +131,13 @@ def test_a_tensorflow_function_is_a_step_where_none_is_marked(rng, tmp_path, rep
     space, name, calls, ms = new_space(), word(rng), rng.randint(3, 9), rng.randint(20, 90)
     for call in range(calls):
         space.thread("python").add("TFE_Py_Execute", call * ms * MS, (ms - 1) * MS)
-        space.thread("python").add(f"EagerLocalExecute: __inference_{name}_77", call * ms * MS + US, (ms - 2) * MS)
+        space.thread("python").add(
+            f"EagerLocalExecute: __inference_{name}_77", call * ms * MS + US, (ms - 2) * MS
+        )
         for turn in range(rng.randint(2, 5)):
-            space.thread("tf_Compute/1").add("dense/MatMul:MatMul", (call * ms + 1 + 3 * turn) * MS, MS)
+            space.thread("tf_Compute/1").add(
+                "dense/MatMul:MatMul", (call * ms + 1 + 3 * turn) * MS, MS
+            )
     steps = report_of(write(tmp_path, space))["steps"]
     assert (steps["count"], steps["name"], steps["period_ms"]) == (calls, name, pytest.approx(ms))
 
@@ -141,16 +153,23 @@ def test_a_tpu_step_holds_all_its_programs(rng, tmp_path, report_of, marked):
         for program, ms in enumerate(lengths):
             link = {"run_id": (runs := runs + 1), "queue_id": 0}
             space.thread("python").add("DoEnqueueProgram", now + US, US, device_ordinal=0, **link)
-            space.plane("/device:TPU:0").line("XLA Modules").add(f"jit_f{program}({program})", now + MS, ms * MS, **link)
+            space.plane("/device:TPU:0").line("XLA Modules").add(
+                f"jit_f{program}({program})", now + MS, ms * MS, **link
+            )
             tpu_step(space, runs - 1, now + MS, now + (ms + 1) * MS)
             tpu_op(space, f"fusion.{program}", "loop fusion", now + MS, ms * MS)
             now += ms * MS
     report = report_of(write(tmp_path, space))
-    assert (report["steps"]["count"], report["steps"]["period_ms"]) == (steps, pytest.approx(period))
+    assert (report["steps"]["count"], report["steps"]["period_ms"]) == (
+        steps,
+        pytest.approx(period),
+    )
     assert report["breakdown"]["compute_ms"] == pytest.approx(sum(lengths))
 
 
-def test_every_kind_of_step_is_shown_and_none_lengthens_another(rng, tmp_path, fleetprof, report_of, table):
+def test_every_kind_of_step_is_shown_and_none_lengthens_another(
+    rng, tmp_path, fleetprof, report_of, table
+):
     space, other, now = new_space(), word(rng), 0
     ms, before, between = rng.randint(30, 60), rng.randint(4, 9), rng.randint(3, 12)
     kinds = [("fit", ms)] * before + [(other, 2)] * between + [("fit", ms)] * 4
@@ -163,7 +182,10 @@ def test_every_kind_of_step_is_shown_and_none_lengthens_another(rng, tmp_path, f
     assert (steps["name"], steps["count"], steps["period_ms"]) == ("fit", before + 4, ms)
     assert steps["other_kinds"] == [{"name": other, "count": between, "mean_ms": 2, "period_ms": 2}]
     assert f"{between} named {other}" in fleetprof("report", tmp_path).stdout
-    assert [(row["name"], row["main"]) for row in table(tmp_path, "step_kinds")] == [("fit", True), (other, False)]
+    assert [(row["name"], row["main"]) for row in table(tmp_path, "step_kinds")] == [
+        ("fit", True),
+        (other, False),
+    ]
     assert [row["program"] for row in table(tmp_path, "hlo_ops", "--steps", "0-99")] == ["jit_fit"]
 
 
@@ -172,7 +194,9 @@ def test_the_profilers_own_start_and_stop_are_not_idle_time(rng, tmp_path, repor
     space.thread("python").add("$profiler.py:101 start_trace", 0, starting * MS)
     tpu_op(space, "fusion.1", "loop fusion", (starting + 1) * MS, busy * MS)
     # The device is still at work when the profiler is told to stop.
-    space.thread("python").add("$profiler.py:213 stop_trace", (starting + 5) * MS, rng.randint(500, 3000) * MS)
+    space.thread("python").add(
+        "$profiler.py:213 stop_trace", (starting + 5) * MS, rng.randint(500, 3000) * MS
+    )
     breakdown = report_of(write(tmp_path, space))["breakdown"]
     assert (breakdown["compute_ms"], breakdown["idle_ms"]) == (busy, 1)
 
@@ -217,7 +241,9 @@ def test_a_tpus_wait_for_a_late_host_is_a_collective(rng, tmp_path, report_of, f
     report = report_of(write(tmp_path, *spaces))
     expected = [3 if host == late else late_ms + 3 for host in range(hosts)]
     assert [host["collective_ms"] for host in report["hosts"]] == pytest.approx(expected)
-    assert [(each["host"], round(each["lost_ms"])) for each in report["stragglers"]] == [(f"r{late}", late_ms)]
+    assert [(each["host"], round(each["lost_ms"])) for each in report["stragglers"]] == [
+        (f"r{late}", late_ms)
+    ]
 
 
 WRAPPED = """HloModule m
@@ -238,7 +264,12 @@ def test_a_collective_that_only_the_hlo_gives_away(rng, tmp_path, table):
     tpu_op(space, "begin.1", "async-start", 0, US)
     tpu_op(space, "finish.1", "async-done", 2 * MS, MS)
     (row,) = table(write(tmp_path, space), "collectives")
-    assert (row["op"], row["kind"], row["async"], row["total_ms"]) == ("begin.1", "all-reduce", True, 3)
+    assert (row["op"], row["kind"], row["async"], row["total_ms"]) == (
+        "begin.1",
+        "all-reduce",
+        True,
+        3,
+    )
     assert (row["bytes"], row["groups"], row["group_size"]) == (4 * size, 2, 2)
 
 
@@ -250,12 +281,28 @@ def test_a_collective_that_only_the_hlo_gives_away(rng, tmp_path, table):
         ("copy", "{0}", "{0:S(5)}", "to host"),
     ],
 )
-def test_an_offload_is_a_copy_with_a_size_and_a_direction(rng, tmp_path, report_of, table, opcode, source, result, direction):
+def test_an_offload_is_a_copy_with_a_size_and_a_direction(
+    rng, tmp_path, report_of, table, opcode, source, result, direction
+):
     space, ms, size = new_space(), rng.randint(5, 50), rng.randint(100, 9999)
     shapes = f"(f32[{size}]{source}, f32[{size}]{result})"
-    tpu_op(space, f"{opcode}-start.4", "async-start", 0, US, f"{shapes} {opcode}-start(f32[{size}]{source} %x)")
+    tpu_op(
+        space,
+        f"{opcode}-start.4",
+        "async-start",
+        0,
+        US,
+        f"{shapes} {opcode}-start(f32[{size}]{source} %x)",
+    )
     tpu_op(space, "fusion.1", "loop fusion", US, MS)
-    tpu_op(space, f"{opcode}-done.4", "async-done", MS + US, ms * MS, f"f32[{size}]{result} {opcode}-done(%{opcode}-start.4)")
+    tpu_op(
+        space,
+        f"{opcode}-done.4",
+        "async-done",
+        MS + US,
+        ms * MS,
+        f"f32[{size}]{result} {opcode}-done(%{opcode}-start.4)",
+    )
     assert report_of(write(tmp_path, space))["breakdown"]["copies_ms"] == pytest.approx(ms + 0.001)
     done = table(tmp_path, "transfers")[0]
     assert (done["part"], done["bytes"], done["direction"]) == ("copies", 4 * size, direction)
@@ -264,7 +311,9 @@ def test_an_offload_is_a_copy_with_a_size_and_a_direction(rng, tmp_path, report_
 def test_a_programs_own_copy_to_a_gpu_is_no_input(rng, tmp_path, report_of):
     space, offload, batch = new_space(), rng.randint(5, 50), rng.randint(1, 4)
     kernel(space, "MemcpyH2D", 0, batch * MS)
-    kernel(space, "MemcpyH2D", batch * MS, offload * MS, hlo_op=f"{word(rng)}.1", hlo_module="jit_f")
+    kernel(
+        space, "MemcpyH2D", batch * MS, offload * MS, hlo_op=f"{word(rng)}.1", hlo_module="jit_f"
+    )
     kernel(space, "gemm", (batch + offload) * MS, MS)
     breakdown = report_of(write(tmp_path, space))["breakdown"]
     assert (breakdown["input_ms"], breakdown["copies_ms"]) == (batch, offload)
@@ -272,12 +321,16 @@ def test_a_programs_own_copy_to_a_gpu_is_no_input(rng, tmp_path, report_of):
 
 @pytest.mark.parametrize("pool", ["tf_data_private_threadpool/3", "tf_Compute/3"])
 @pytest.mark.parametrize("on_gpu", [True, False])
-def test_the_wait_for_tf_data_is_input_though_its_pool_is_busy(rng, tmp_path, report_of, pool, on_gpu):
+def test_the_wait_for_tf_data_is_input_though_its_pool_is_busy(
+    rng, tmp_path, report_of, pool, on_gpu
+):
     space, wait, compute = new_space(), rng.randint(10, 60), rng.randint(1, 9)
     for step in range(6):
         now = step * (wait + compute) * MS
         mark(space, step, now, (wait + compute) * MS)
-        space.thread("tf_data_iterator_get_next/2").add("IteratorGetNextOp::DoCompute", now, wait * MS)
+        space.thread("tf_data_iterator_get_next/2").add(
+            "IteratorGetNextOp::DoCompute", now, wait * MS
+        )
         space.thread(pool).add(f"{word(rng)}:DecodePng", now, wait * MS)
         if on_gpu:
             kernel(space, "gemm", now + wait * MS, compute * MS)
@@ -297,10 +350,18 @@ def test_a_batch_for_the_only_gpu_and_an_op_of_several_kernels(rng, tmp_path, re
             space.plane("/host:CPU").describe(f"{node}:_Send", "_Send")
             space.thread("tf_Compute/1").add(f"{node}:_Send", now + index * 2 * MS, 2 * MS)
         for index, name in enumerate(names):
-            kernel(space, name, now + (5 + index) * MS, MS, tf_op=op, correlation_id=100 * step + index)
+            kernel(
+                space, name, now + (5 + index) * MS, MS, tf_op=op, correlation_id=100 * step + index
+            )
     breakdown = report_of(write(tmp_path, space))["breakdown"]
-    assert [breakdown[f"{part}_ms"] for part in ("input", "copies", "device_to_device")] == [2, 2, 0]
-    assert [row["count"] for row in table(tmp_path, "framework_ops") if row["type"] == "Conv3D"] == [steps]
+    assert [breakdown[f"{part}_ms"] for part in ("input", "copies", "device_to_device")] == [
+        2,
+        2,
+        0,
+    ]
+    assert [
+        row["count"] for row in table(tmp_path, "framework_ops") if row["type"] == "Conv3D"
+    ] == [steps]
 
 
 def test_a_kernel_with_no_estimate_has_no_flops(rng, tmp_path, table):
@@ -309,7 +370,10 @@ def test_a_kernel_with_no_estimate_has_no_flops(rng, tmp_path, table):
     tpu_op(space, name, "custom-call", 0, rng.randint(2, 9) * MS, **nothing)
     tpu_op(space, "bitcast.1", "data formatting", 10 * MS, MS, **nothing)
     rows = table(write(tmp_path, space), "hlo_ops")
-    assert [(row["op"], row["flops"], row["bytes"]) for row in rows] == [(name, None, None), ("bitcast.1", 0, 0)]
+    assert [(row["op"], row["flops"], row["bytes"]) for row in rows] == [
+        (name, None, None),
+        ("bitcast.1", 0, 0),
+    ]
 
 
 FUSED = """HloModule m
@@ -323,15 +387,26 @@ ENTRY main {
 
 
 @pytest.mark.jax
-def test_a_command_buffer_is_its_ops_and_tensor_cores_may_be_unknown(rng, tmp_path, report_of, table):
+def test_a_command_buffer_is_its_ops_and_tensor_cores_may_be_unknown(
+    rng, tmp_path, report_of, table
+):
     space, product, runs = new_space(), word(rng), rng.randint(3, 9)
     space.add_program("jit_f", 5, hlo_proto(FUSED.replace("PRODUCT", product)))
-    graph = {"hlo_op": "command_buffer_2", "hlo_module": "jit_f", "program_id": 5, "kernel_details": "regs:8"}
+    graph = {
+        "hlo_op": "command_buffer_2",
+        "hlo_module": "jit_f",
+        "program_id": 5,
+        "kernel_details": "regs:8",
+    }
     for run in range(runs):
         for turn, name in enumerate([f"{product}_7", "negation", "nvjet_64x8"]):
             kernel(space, name, (run * 10 + turn * 3) * MS, (3 - turn) * MS, **graph)
     ops = report_of(write(tmp_path, space))["top_ops"]
-    assert [(op["name"], op["count"]) for op in ops] == [(f"{product}.7", runs), ("negation", runs), ("nvjet_64x8", runs)]
+    assert [(op["name"], op["count"]) for op in ops] == [
+        (f"{product}.7", runs),
+        ("negation", runs),
+        ("nvjet_64x8", runs),
+    ]
     assert [row["tensor_cores"] for row in table(tmp_path, "kernels")] == [None, False, True]
 
 
@@ -349,7 +424,9 @@ def test_a_device_that_is_all_but_unused_is_named_and_left_out(rng, tmp_path, fl
     assert f"GPU:{unused} ran next to nothing" in fleetprof("report", tmp_path).stdout
 
 
-@pytest.mark.parametrize(("call", "device"), [("tpu::System::Execute", "TPU"), ("cuLaunchKernelEx", "GPU")])
+@pytest.mark.parametrize(
+    ("call", "device"), [("tpu::System::Execute", "TPU"), ("cuLaunchKernelEx", "GPU")]
+)
 def test_launches_with_no_device_trace_get_a_warning(rng, tmp_path, report_of, call, device):
     space = new_space()
     for step in range(rng.randint(1, 9)):
@@ -368,7 +445,9 @@ def pipeline(rng, stages, replicas, ahead_ms):
     lag = rng.randint(20, 90) * MS
 
     def call(rank, name, op, start, end):
-        kernel(spaces[rank], f"ncclDevKernel_{name}", start, end - start, hlo_op=op, hlo_module="jit_f")
+        kernel(
+            spaces[rank], f"ncclDevKernel_{name}", start, end - start, hlo_op=op, hlo_module="jit_f"
+        )
 
     for step in range(12):
         compute = 100 * MS + rng.randrange(20 * MS)
@@ -379,7 +458,9 @@ def pipeline(rng, stages, replicas, ahead_ms):
             mark(space, step, now, clipped - now)
             kernel(space, "gemm", now, compute, hlo_op="dot.1", hlo_module="jit_f")
             if stage > 0:
-                call(rank, "SendRecv", "take", now + compute, done - lag + (1 + rank) * 100 * US + MS)
+                call(
+                    rank, "SendRecv", "take", now + compute, done - lag + (1 + rank) * 100 * US + MS
+                )
             if stage + 1 < stages:
                 call(rank, "SendRecv", "give", done, done + (1 + rank + replicas) * 100 * US + MS)
             call(rank, "ReduceScatter", "scatter", done + 4 * MS, done + 8 * MS)
@@ -389,7 +470,9 @@ def pipeline(rng, stages, replicas, ahead_ms):
 
 
 @pytest.mark.parametrize("skewed", [False, True])
-def test_unknown_groups_are_inferred_and_no_stage_passes_for_a_clocks_offset(rng, tmp_path, report_of, table, skewed):
+def test_unknown_groups_are_inferred_and_no_stage_passes_for_a_clocks_offset(
+    rng, tmp_path, report_of, table, skewed
+):
     stages, replicas = rng.randint(3, 4), rng.randint(2, 3)
     ahead_ms = [skewed * rng.randint(-900, 900) for _ in range(stages * replicas)]
     report = report_of(write(tmp_path, *pipeline(rng, stages, replicas, ahead_ms)))
@@ -400,7 +483,9 @@ def test_unknown_groups_are_inferred_and_no_stage_passes_for_a_clocks_offset(rng
 
     ranks = range(stages * replicas)
     expected = {members(*ranks): "clip"}
-    expected |= {members(*ranks[first : first + replicas]): "scatter" for first in ranks[::replicas]}
+    expected |= {
+        members(*ranks[first : first + replicas]): "scatter" for first in ranks[::replicas]
+    }
     expected |= {members(rank, rank + replicas): "give, take" for rank in ranks[:-replicas]}
     groups = table(tmp_path, "process_groups")
     assert {row["members"]: row["ops"] for row in groups} == expected
@@ -415,7 +500,9 @@ def test_hosts_that_only_keep_one_pace_are_not_a_group(rng, tmp_path, report_of,
             mark(space, step, start, 100 * MS)
             kernel(space, "ncclDevKernel_AllReduce", start + 50 * MS, 5 * MS + rng.randrange(MS))
     assert report_of(write(tmp_path, *spaces))["hosts"][1]["clock_offset_ms"] is None
-    assert [(row["source"], row["present"]) for row in table(tmp_path, "process_groups")] == [("unknown", 1)] * 2
+    assert [(row["source"], row["present"]) for row in table(tmp_path, "process_groups")] == [
+        ("unknown", 1)
+    ] * 2
 
 
 def all_reduce(groups):
@@ -433,7 +520,9 @@ def test_a_collective_stays_in_its_slice_whatever_its_groups_say(rng, tmp_path, 
             tpu_op(space, "fusion.1", "loop fusion", now, arrival - now)
             tpu_op(space, "all-reduce.2", "all-reduce", arrival, 2 * MS, all_reduce("{{0,1}}"))
             spans = [(arrival + 2 * MS, US), (arrival + 2 * MS + US, end - arrival - 2 * MS - US)]
-            for (name, category, text), span in zip(ASYNC_COLLECTIVES["slices"], spans, strict=True):
+            for (name, category, text), span in zip(
+                ASYNC_COLLECTIVES["slices"], spans, strict=True
+            ):
                 tpu_op(space, name, category, *span, text)
             tpu_step(space, step, now, end)
         now = end
@@ -453,11 +542,22 @@ def test_parallel_groups_that_end_together_still_show_the_late_host(rng, tmp_pat
             for core in range(cores):
                 arrival = end - (4 + late_ms * (host != late)) * MS
                 tpu_op(space, "fusion.1", "loop fusion", now, arrival - now, core=core)
-                tpu_op(space, "all-reduce.2", "all-reduce", arrival, end - arrival - rng.randrange(15 * US), across, core)
+                tpu_op(
+                    space,
+                    "all-reduce.2",
+                    "all-reduce",
+                    arrival,
+                    end - arrival - rng.randrange(15 * US),
+                    across,
+                    core,
+                )
                 tpu_step(space, step, now, end, core)
         now = end
     (straggler,) = report_of(write(tmp_path, *spaces))["stragglers"]
-    assert (straggler["host"], straggler["lost_ms"]) == (f"r{late}", pytest.approx(late_ms, abs=0.05))
+    assert (straggler["host"], straggler["lost_ms"]) == (
+        f"r{late}",
+        pytest.approx(late_ms, abs=0.05),
+    )
 
 
 def test_a_host_that_recorded_other_steps_is_named_and_not_compared(rng, tmp_path, report_of):
@@ -467,7 +567,9 @@ def test_a_host_that_recorded_other_steps_is_named_and_not_compared(rng, tmp_pat
         pace, now = random.Random(host == apart), 0
         for step in range(20):
             end = now + 20 * MS + pace.randrange(3 * MS)
-            tpu_op(space, "all-reduce.2", "all-reduce", end - 2 * MS, 2 * MS, all_reduce("{{0,1,2}}"))
+            tpu_op(
+                space, "all-reduce.2", "all-reduce", end - 2 * MS, 2 * MS, all_reduce("{{0,1,2}}")
+            )
             tpu_step(space, first + step + 500 * (host == apart), now, end)
             now = end
     report = report_of(write(tmp_path, *spaces))
@@ -495,7 +597,10 @@ def test_launches_synchronisations_and_hand_overs_are_edges(rng, tmp_path, table
         "launch": ("python", "CPU", steps),
         "sync": ("CPU", "python", steps),
     }
-    assert (rows["queue"]["waited_ms"], rows["sync"]["waited_ms"]) == (steps * read, steps * (work + 1))
+    assert (rows["queue"]["waited_ms"], rows["sync"]["waited_ms"]) == (
+        steps * read,
+        steps * (work + 1),
+    )
 
 
 def test_only_the_launches_that_a_gpu_waits_for_are_kept(rng, tmp_path, table):
@@ -505,8 +610,13 @@ def test_only_the_launches_that_a_gpu_waits_for_are_kept(rng, tmp_path, table):
         mark(space, step, now, (pause + 11) * MS)
         for turn in range(100):
             launch = {"correlation_id": 100 * step + turn}
-            space.thread("python").add("cuLaunchKernel", now + pause * MS + turn * US - 100 * US, US, **launch)
+            space.thread("python").add(
+                "cuLaunchKernel", now + pause * MS + turn * US - 100 * US, US, **launch
+            )
             kernel(space, "add", now + pause * MS + turn * 100 * US, 100 * US, **launch)
         space.thread("python").add("cuStreamSynchronize", now + pause * MS, 11 * MS - US)
     rows = table(write(tmp_path, space), "dependencies")
-    assert {row["kind"]: (row["count"], row["waits"]) for row in rows} == {"launch": (steps, steps), "sync": (steps, steps)}
+    assert {row["kind"]: (row["count"], row["waits"]) for row in rows} == {
+        "launch": (steps, steps),
+        "sync": (steps, steps),
+    }

@@ -84,14 +84,18 @@ def logged_period_ms(logged, report):
 
 @pytest.mark.jax
 @pytest.mark.parametrize(("loop", "hosts"), [("marks", 2), ("", 2), ("mesh", 4), ("marks mesh", 4)])
-def test_a_loop_that_never_blocks_has_the_period_that_it_logs(fleetprof, report_of, table, tmp_path, loop, hosts):
+def test_a_loop_that_never_blocks_has_the_period_that_it_logs(
+    fleetprof, report_of, table, tmp_path, loop, hosts
+):
     logged = capture_loop(fleetprof, tmp_path, loop, [0] * hosts)
     report = report_of(tmp_path)
     assert report["problems"] == []
     assert report["steps"]["inferred"] == ("marks" not in loop)
     assert report["steps"]["period_ms"] == pytest.approx(logged_period_ms(logged, report), rel=0.15)
     if "marks" in loop:
-        assert report["steps"]["mean_ms"] > report["steps"]["period_ms"] / 2, "not the marker's length"
+        assert report["steps"]["mean_ms"] > report["steps"]["period_ms"] / 2, (
+            "not the marker's length"
+        )
     for host in report["hosts"]:
         assert abs(host["clock_offset_ms"]) <= host["clock_uncertainty_ms"], "they share one clock"
     sizes = {row["size"] for row in table(tmp_path, "process_groups")}
@@ -99,7 +103,9 @@ def test_a_loop_that_never_blocks_has_the_period_that_it_logs(fleetprof, report_
 
 
 @pytest.mark.jax
-def test_a_loop_that_its_prefetch_thread_starves_waits_on_the_queue(fleetprof, report_of, table, tmp_path):
+def test_a_loop_that_its_prefetch_thread_starves_waits_on_the_queue(
+    fleetprof, report_of, table, tmp_path
+):
     flags = ("--python-tracer-level", "1")
     logged = capture_loop(fleetprof, tmp_path, "marks prefetch", [SLOW], *flags)
     report = report_of(tmp_path)

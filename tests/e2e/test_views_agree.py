@@ -8,12 +8,12 @@ from api_client import Timeline
 from cases import CASES_FOLDER, unpack_case
 from samples import BUILT, SHARED
 
-# PyTorch's traces are not profiles of XLA, and two cases record no op.
+WITHOUT_OPS = ["cpu-reactant", "tpu-trace-missing"]
 CASES = sorted(path.name.removesuffix(".tar.xz") for path in CASES_FOLDER.glob("*.tar.xz"))
-CASES = [name for name in CASES if not name.startswith("torch-") and name != "tpu-trace-missing"]
+CASES = [name for name in CASES if not name.startswith("torch-")]
 
 
-@pytest.fixture(params=[*SHARED, *BUILT, *CASES])
+@pytest.fixture(params=[name for name in [*SHARED, *BUILT, *CASES] if name not in WITHOUT_OPS])
 def host(request, sample, tmp_path):
     """One host's file. Every view sums hosts in the same way."""
     name = request.param
@@ -108,11 +108,16 @@ def check_area(views, timeline, step, in_step):
 
 
 def check_details(views, timeline, op):
-    event = timeline.about(timeline.find(f'"{op}"'))
-    start = event["start_ns"] / 1e6
-    sql = f"""SELECT self_us FROM events WHERE op = '{op}' AND abs(start_ms - {start}) < 1e-7
-              AND abs(duration_us - {event["duration_ns"] / 1000}) < 1e-6"""
-    assert pytest.approx(event["self_ns"] / 1000) in [row["self_us"] for row in views.query(views.path, sql)]
+    sql = f"SELECT * FROM events WHERE op = '{op}' ORDER BY duration_us DESC, self_us LIMIT 1"
+    (row,) = views.query(views.path, sql)
+    rows = {track["id"] for track in timeline.tracks if track.get("runs_ops")}
+    found = timeline.get("match", search=f'"{op}"', **{"from": row["start_ms"] * 1e6 - 1})["event"]
+    # Its launch, and rows that repeat it, have its name too.
+    while found["track"] not in rows or found["duration_ns"] != pytest.approx(
+        1000 * row["duration_us"]
+    ):
+        found = timeline.find(f'"{op}"', track=found["track"], at=found["at"])
+    assert timeline.about(found)["self_ns"] == pytest.approx(1000 * row["self_us"])
 
 
 def test_all_views_agree(host, fleetprof, report_of, table, query, serve):
@@ -132,7 +137,10 @@ def test_all_views_agree(host, fleetprof, report_of, table, query, serve):
 
 @pytest.mark.parametrize(
     ("name", "number", "op", "self_ms", "span_ms"),
-    [("tpu-inference", 4, "copy-done.2", 776, 1277), ("amd-jax-conv-8gpu", 1, "cudnn-conv.1", 2.48, 3.56)],
+    [
+        ("tpu-inference", 4, "copy-done.2", 776, 1277),
+        ("amd-jax-conv-8gpu", 1, "cudnn-conv.1", 2.48, 3.56),
+    ],
 )
 def test_an_ops_width_on_the_timeline_has_a_name_of_its_own(
     sample, table, query, serve, name, number, op, self_ms, span_ms

@@ -2,8 +2,6 @@
 
 #include <filesystem>
 
-#include "import/xla/hardware/profile_options.h"
-#include "import/xla/names.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "base/this_machine.h"

@@ -2,10 +2,10 @@
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
+#include "import/import_host.h"
 #include "import/xplane/capture_window.h"
 #include "import/xplane/xspace_reader.h"
 #include "session/stored/summary.h"
-#include "import/import_host.h"
 #include "store/memory_file.h"
 
 namespace fleetprof::test {

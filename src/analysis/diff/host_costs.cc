@@ -12,10 +12,10 @@ namespace {
 // The host's steps or requests, cut into consecutive batches.
 class Batches {
  public:
-  Batches(const HostSteps& steps, std::span<const ServedRequest> requests)
-      : requests_(requests) {
+  Batches(const HostSteps& steps, std::span<const ServedRequest> requests) : requests_(requests) {
     const StepRange range = steps.Measured();
-    first_ = std::ranges::lower_bound(steps.list, range.first, {}, &Step::number) - steps.list.begin();
+    first_ =
+        std::ranges::lower_bound(steps.list, range.first, {}, &Step::number) - steps.list.begin();
     edges_ = BatchEdges(requests.empty() ? steps.Count(range) : requests.size());
   }
 
@@ -28,7 +28,8 @@ class Batches {
     Periods periods;
     for (uint32_t batch = 0; batch < size(); ++batch) {
       if (requests_.empty()) {
-        for (size_t i = edges_[batch]; i < edges_[batch + 1]; ++i) periods.windows.list.push_back(steps.list[first_ + i].window);
+        for (size_t i = edges_[batch]; i < edges_[batch + 1]; ++i)
+          periods.windows.list.push_back(steps.list[first_ + i].window);
       } else {
         periods.windows.list.push_back({requests_[edges_[batch]].span.begin, EndOfRequests(batch)});
       }
@@ -41,7 +42,8 @@ class Batches {
   Picos EndOfRequests(size_t batch) const {
     if (batch + 1 < size()) return requests_[edges_[batch + 1]].span.begin;
     Picos end = -kMaxPicos;
-    for (const ServedRequest& request : requests_) end = std::max({end, request.span.end, request.span.end + request.overrun});
+    for (const ServedRequest& request : requests_)
+      end = std::max({end, request.span.end, request.span.end + request.overrun});
     return end;
   }
 
@@ -53,25 +55,30 @@ class Batches {
 OpSignature SignatureOf(const OpFacts& facts, const Label& label) {
   const bool is_collective = label.activity == Activity::kCollective;
   // A framework's own op is all told by its name.
-  if (facts.key.place == Op::Place::kHost) return {.name = facts.key.name, .category = facts.category, .is_collective = is_collective};
-  return {facts.key.program, facts.key.name, facts.category, facts.framework_op, facts.shape, facts.source, is_collective};
+  if (facts.key.place == Op::Place::kHost)
+    return {.name = facts.key.name, .category = facts.category, .is_collective = is_collective};
+  return {facts.key.program, facts.key.name, facts.category, facts.framework_op,
+          facts.shape,       facts.source,   is_collective};
 }
 
 class CostMeter {
  public:
-  CostMeter(const HostView& host, const Batches& batches, std::span<const OpFacts> facts) : batches_(batches) {
+  CostMeter(const HostView& host, const Batches& batches, std::span<const OpFacts> facts)
+      : batches_(batches) {
     const std::vector<LabelledTrack> tracks = LabelledTracks(host.model);
     std::vector<std::vector<TypeTimes>> measured(tracks.size());
     ParallelFor(tracks.size(), [&](size_t t) {
       const size_t plane = tracks[t].plane_index;
-      measured[t] = MeterTrack(tracks[t], batches.PeriodsOf(host.all_steps.OfWork(plane)), batches.PeriodsOf(host.all_steps.On(plane)));
+      measured[t] = MeterTrack(tracks[t], batches.PeriodsOf(host.all_steps.OfWork(plane)),
+                               batches.PeriodsOf(host.all_steps.On(plane)));
     });
     std::vector<Sums*> by_op(facts.size());
     for (size_t t = 0; t < tracks.size(); ++t) {
       for (const TypeTimes& times : measured[t]) {
         const Label& label = tracks[t].labels[times.type];
         if (label.is_op && times.inside.events > 0) {
-          if (by_op[label.op] == nullptr) by_op[label.op] = &ops_[SignatureOf(facts[label.op], label)];
+          if (by_op[label.op] == nullptr)
+            by_op[label.op] = &ops_[SignatureOf(facts[label.op], label)];
           Add(label, times, *by_op[label.op]);
         } else if (const std::optional<Contributor> span = ContributorOf(tracks[t], times)) {
           Add(label, times, spans_[*span]);
@@ -124,7 +131,8 @@ absl::StatusOr<HostCosts> MeasureCosts(const HostView& host, OpSignatures& signa
   const Batches batches(steps, measured.requests);
   if (batches.size() == 0) return measured;
 
-  FP_ASSIGN_OR_RETURN(const OpDescriptions ops, host.importer().DescribeOps(host.model, *host.programs));
+  FP_ASSIGN_OR_RETURN(const OpDescriptions ops,
+                      host.importer().DescribeOps(host.model, *host.programs));
   CostMeter(host, batches, ops.facts).Fill(measured, signatures);
   return measured;
 }

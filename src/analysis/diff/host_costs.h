@@ -26,7 +26,8 @@ class OpSignatures {
   std::set<OpSignature> all_;
 };
 
-// Self times in milliseconds: means over the host's measured steps, or over its requests if it serves.
+// Self times in milliseconds: means over the host's measured steps, or over its requests if it
+// serves.
 struct HostCosts {
   std::vector<std::pair<const OpSignature*, OpCost>> ops;  // Summed over its units.
   std::vector<std::pair<Contributor, Estimate>> spans;

@@ -27,7 +27,7 @@ struct Side {
   std::vector<PartCost> parts;
   // The two pieces of the part "collectives", where waiting was measured.
   std::vector<PartCost> collectives_split;
-  std::map<OpSignature, OpCost> ops;   // For steps, on one device.
+  std::map<OpSignature, OpCost> ops;      // For steps, on one device.
   std::map<Contributor, Estimate> spans;  // On one host.
 };
 

@@ -41,18 +41,18 @@ std::vector<Interval> StepWindowsOn(size_t plane, const HostSteps& steps) {
 struct PlaneWork {
   std::vector<LabelledTrack> tracks;
   std::vector<LabelledSpan> spans;  // What those tracks do not hold.
-  
 };
 
 // Fills in the units that run on `plane`.
-void BreakDownPlane(size_t plane, const HostModel& model, const HostSteps& steps, const PlaneWork& work, std::vector<HostBreakdown>& units) {
+void BreakDownPlane(size_t plane, const HostModel& model, const HostSteps& steps,
+                    const PlaneWork& work, std::vector<HostBreakdown>& units) {
   std::vector<LabelledTrack> tracks = work.tracks;
   std::erase_if(tracks, [&](const LabelledTrack& labelled) {
     return labelled.plane_index != plane && labelled.plane->kind != Plane::Kind::kHost;
   });
   const std::vector<Interval> step_windows = StepWindowsOn(plane, steps);
   std::vector<Interval> windows = step_windows;
-  
+
   windows.push_back(model.job_extent);
 
   std::vector<std::optional<TimeLedger>> ledgers(units.size());
@@ -73,7 +73,7 @@ void BreakDownPlane(size_t plane, const HostModel& model, const HostSteps& steps
     ledger.Close();
     units[unit].capture = ledger.Within(windows.back());
     for (const Interval& window : step_windows) units[unit].steps.push_back(ledger.Within(window));
-    }
+  }
 }
 
 }  // namespace
@@ -94,8 +94,7 @@ const BreakdownPart& LargestPart(const Breakdown& times) {
                                    [&](const BreakdownPart& part) { return times.*part.time; });
 }
 
-std::vector<HostBreakdown> BreakDownUnits(const HostModel& model,
-                                          const HostSteps& steps,
+std::vector<HostBreakdown> BreakDownUnits(const HostModel& model, const HostSteps& steps,
                                           std::span<const LabelledSpan> unspanned) {
   std::vector<size_t> planes;
   for (const WorkUnit& unit : model.units) {
@@ -112,7 +111,7 @@ std::vector<HostBreakdown> BreakDownUnits(const HostModel& model,
     }
   }
   work.spans = Joined(of_hosts, unspanned);
-  
+
   std::vector<HostBreakdown> units(model.units.size());
   ParallelFor(planes.size(),
               [&](size_t i) { BreakDownPlane(planes[i], model, steps, work, units); });

@@ -54,11 +54,10 @@ const BreakdownPart& LargestPart(const Breakdown& times);
 struct HostBreakdown {
   std::vector<Breakdown> steps;
   Breakdown capture;  // Without the time in which the profiler starts and stops.
-  };
+};
 
 // One for each unit.
-std::vector<HostBreakdown> BreakDownUnits(const HostModel& model,
-                                          const HostSteps& steps,
+std::vector<HostBreakdown> BreakDownUnits(const HostModel& model, const HostSteps& steps,
                                           std::span<const LabelledSpan> unspanned);
 
 // Nothing if there are no units.

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "base/spill.h"
-#include "model/intervals.h"
 #include "model/host_model.h"
+#include "model/intervals.h"
 
 namespace fleetprof {
 

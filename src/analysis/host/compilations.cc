@@ -7,7 +7,6 @@
 namespace fleetprof {
 namespace {
 
-
 void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found) {
   const Track& track = *labelled.track;
   const auto name_of = [&](size_t event) { return labelled.plane->types[track.type[event]].name; };

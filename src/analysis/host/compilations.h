@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "model/intervals.h"
 #include "model/host_model.h"
+#include "model/intervals.h"
 
 namespace fleetprof {
 

@@ -1,7 +1,7 @@
 #include "analysis/host/dependencies.h"
 #include <absl/container/flat_hash_map.h>
-#include "model/tracks.h"
 #include <fmt/format.h>
+#include "model/tracks.h"
 
 namespace fleetprof {
 namespace {
@@ -34,7 +34,8 @@ class EdgeFinder {
       for (size_t i = 0; !track.correlation_id.empty() && i < track.size(); ++i) {
         const Picos free = i == 0 ? model_.job_extent.begin : track.end(i - 1);
         if (track.start[i] - free < least_pause || !stream.TypeOf(i).has_correlation_id) continue;
-        after_pauses.try_emplace(track.correlation_id[i], Dependency::End{LaneOf(stream.RefOf(i)), track.start[i]}, free);
+        after_pauses.try_emplace(track.correlation_id[i],
+                                 Dependency::End{LaneOf(stream.RefOf(i)), track.start[i]}, free);
       }
     }
     for (const LabelledTrack& thread : tracks_) {
@@ -42,7 +43,8 @@ class EdgeFinder {
       if (thread.plane->kind != Plane::Kind::kHost || track.correlation_id.empty()) continue;
       for (size_t i = 0; i < track.size() && !after_pauses.empty(); ++i) {
         if (!thread.TypeOf(i).has_correlation_id) continue;
-        if (const auto kernel = after_pauses.extract(track.correlation_id[i])) AddLaunch(thread.RefOf(i), kernel.mapped().first, kernel.mapped().second);
+        if (const auto kernel = after_pauses.extract(track.correlation_id[i]))
+          AddLaunch(thread.RefOf(i), kernel.mapped().first, kernel.mapped().second);
       }
     }
   }
@@ -56,14 +58,18 @@ class EdgeFinder {
       if (call == ThreadCall::kGive) gives.push_back({LaneOf(thread.RefOf(event)), span.end});
       if (call == ThreadCall::kTake) takes.push_back(thread.RefOf(event));
       if (call != ThreadCall::kSync) return;
-      if (const std::optional<Dependency::End> done = LastFinished(span.end)) AddWait(Kind::kSync, *done, thread.RefOf(event));
+      if (const std::optional<Dependency::End> done = LastFinished(span.end))
+        AddWait(Kind::kSync, *done, thread.RefOf(event));
     });
     std::ranges::sort(gives, {}, &Dependency::End::time);
     for (const EventRef take : takes) {
-      // The taker may wake just before the giver returns. One that found its item ready did not wait.
+      // The taker may wake just before the giver returns. One that found its item ready did not
+      // wait.
       const Interval span = SpanOf(model_.trace, take);
-      const auto later = std::ranges::upper_bound(gives, span.end + span.length() / 100, {}, &Dependency::End::time);
-      if (later == gives.begin() || later[-1].time <= span.begin || later[-1].lane == LaneOf(take)) continue;
+      const auto later = std::ranges::upper_bound(gives, span.end + span.length() / 100, {},
+                                                  &Dependency::End::time);
+      if (later == gives.begin() || later[-1].time <= span.begin || later[-1].lane == LaneOf(take))
+        continue;
       AddWait(Kind::kQueue, {later[-1].lane, std::min(later[-1].time, span.end)}, take);
     }
   }
@@ -75,7 +81,8 @@ class EdgeFinder {
 
  private:
   static bool IsStream(const LabelledTrack& labelled) {
-    return labelled.plane->kind == Plane::Kind::kGpu && labelled.track->role == TrackRole::kOps && labelled.track->size() > 0;
+    return labelled.plane->kind == Plane::Kind::kGpu && labelled.track->role == TrackRole::kOps &&
+           labelled.track->size() > 0;
   }
 
   template <typename Visit>
@@ -101,7 +108,8 @@ class EdgeFinder {
     const auto later = std::ranges::upper_bound(finished_, time, {}, &Dependency::End::time);
     if (streams_.empty() && later != finished_.begin()) last = later[-1];
     for (const LabelledTrack* stream : streams_) {
-      size_t begun = std::ranges::upper_bound(stream->track->start, time) - stream->track->start.begin();
+      size_t begun =
+          std::ranges::upper_bound(stream->track->start, time) - stream->track->start.begin();
       if (begun > 0 && stream->track->end(begun - 1) > time) --begun;
       if (begun == 0) continue;
       const Picos end = stream->track->end(begun - 1);
@@ -112,7 +120,8 @@ class EdgeFinder {
 
   void AddLaunch(EventRef call, Dependency::End work, Picos free_since) {
     const Picos called = SpanOf(model_.trace, call).begin;
-    Add(Kind::kLaunch, {LaneOf(call), called}, work, call, called > free_since ? work.time - free_since : 0);
+    Add(Kind::kLaunch, {LaneOf(call), called}, work, call,
+        called > free_since ? work.time - free_since : 0);
   }
 
   void AddWait(Kind kind, Dependency::End cause, EventRef call) {
@@ -136,12 +145,15 @@ class EdgeFinder {
     if (event.track == kWholeDevice) {
       found_.lanes.emplace_back(device.empty() ? "CPU" : device);
     } else {
-      found_.lanes.push_back(fmt::format("{}{}{}", device, device.empty() ? "" : " ", plane.tracks[event.track].name));
+      found_.lanes.push_back(
+          fmt::format("{}{}{}", device, device.empty() ? "" : " ", plane.tracks[event.track].name));
     }
     return known->second;
   }
 
-  uint32_t LaneOfDevice(size_t plane) { return LaneOf({static_cast<uint32_t>(plane), kWholeDevice, 0}); }
+  uint32_t LaneOfDevice(size_t plane) {
+    return LaneOf({static_cast<uint32_t>(plane), kWholeDevice, 0});
+  }
 
   static constexpr uint32_t kWholeDevice = UINT32_MAX;
 
@@ -157,7 +169,8 @@ class EdgeFinder {
 }  // namespace
 
 Dependencies FindDependencies(const HostModel& model, const ProgramRuns& runs, const Steps& steps) {
-  const Picos step = steps.list.empty() ? model.job_extent.length() : steps.Span().length() / std::ssize(steps.list);
+  const Picos step = steps.list.empty() ? model.job_extent.length()
+                                        : steps.Span().length() / std::ssize(steps.list);
   EdgeFinder finder(model);
   finder.AddLaunchesOfRuns(runs.list);
   finder.AddLaunchesOfKernels(std::max<Picos>(step / 100, 1));

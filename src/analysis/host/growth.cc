@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/host/steps/find_steps.h"
 #include "base/expansion.h"
 #include "base/text.h"
-#include "analysis/host/steps/find_steps.h"
 
 namespace fleetprof {
 namespace {
@@ -89,12 +89,12 @@ bool NamesFit(const HostModel& model, uint64_t limit) {
   double left = limit;
   double most = 0;
   for (const Plane& plane : trace.planes) {
-    
     most += MostBytesOfRowNames(plane);
   }
   if (most <= left) return true;
   for (size_t p = 0; p < trace.planes.size(); ++p) {
-    if (!trace.planes[p].tracks.empty()) left -= BytesOfRowNames(trace.planes[p], model.labels[p].usual);
+    if (!trace.planes[p].tracks.empty())
+      left -= BytesOfRowNames(trace.planes[p], model.labels[p].usual);
   }
   return left >= 0;
 }

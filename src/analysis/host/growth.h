@@ -1,8 +1,8 @@
 // Refuses a small profile whose answers would be huge, because they multiply two of its counts.
 #pragma once
 
-#include "model/host_model.h"
 #include "base/status.h"
+#include "model/host_model.h"
 
 namespace fleetprof {
 

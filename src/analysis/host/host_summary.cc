@@ -26,9 +26,11 @@ HostSummary Outline(std::string name, const HostModel& model, ProgramRuns& runs)
       .partial = model.partial,
       .steps = FindSteps(model, runs)};
   for (const WorkUnit& unit : model.units) summary.unit_names.push_back(unit.name);
-  if (!unlinked.ok()) summary.warnings.push_back("steps are not tied to their launches: " + MessageOf(unlinked));
+  if (!unlinked.ok())
+    summary.warnings.push_back("steps are not tied to their launches: " + MessageOf(unlinked));
   summary.warnings.insert(summary.warnings.end(), model.warnings.begin(), model.warnings.end());
-  if (summary.events == 0) summary.warnings.emplace_back("holds no events: its process was idle during the capture");
+  if (summary.events == 0)
+    summary.warnings.emplace_back("holds no events: its process was idle during the capture");
   return summary;
 }
 
@@ -50,14 +52,18 @@ HostSummary Summarise(std::string name, const HostModel& model) {
   }
   absl::Status groups;
   AllAtOnce({
-      [&] { summary.breakdown = MeanOfUnits(BreakDownUnits(model, summary.steps, UnspannedWork(model, *receives))); },
+      [&] {
+        summary.breakdown =
+            MeanOfUnits(BreakDownUnits(model, summary.steps, UnspannedWork(model, *receives)));
+      },
       [&] { summary.self_times = MeasureSelfTimes(model, summary.steps); },
       [&] { summary.collectives = importer.FindCollectives(model, groups); },
       [&] { summary.dependencies = FindDependencies(model, runs, summary.steps); },
       [&] { summary.compilations = FindCompilations(model); },
       [&] { summary.requests.list = importer.FindRequestSpans(model); },
   });
-  if (!groups.ok()) summary.warnings.push_back("collectives lack their sizes and groups: " + MessageOf(groups));
+  if (!groups.ok())
+    summary.warnings.push_back("collectives lack their sizes and groups: " + MessageOf(groups));
   return summary;
 }
 

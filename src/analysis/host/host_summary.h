@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "analysis/host/breakdown.h"
-#include "model/collectives.h"
 #include "analysis/host/compilations.h"
-#include "analysis/host/self_time.h"
 #include "analysis/host/latency.h"
-#include "model/steps.h"
+#include "analysis/host/self_time.h"
+#include "model/collectives.h"
 #include "model/dependency.h"
+#include "model/steps.h"
 
 namespace fleetprof {
 

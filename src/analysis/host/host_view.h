@@ -15,8 +15,11 @@ struct Focus {
 
 // The arguments must outlive it.
 struct HostView : HostSlice {
-  HostView(const HostModel& whole, const HostSummary& its_summary, const Focus& its_focus, std::optional<StepRange> range, ProgramLibrary& library)
-      : HostSlice(whole, its_summary.steps, range, library), summary(its_summary), focus(its_focus) {}
+  HostView(const HostModel& whole, const HostSummary& its_summary, const Focus& its_focus,
+           std::optional<StepRange> range, ProgramLibrary& library)
+      : HostSlice(whole, its_summary.steps, range, library),
+        summary(its_summary),
+        focus(its_focus) {}
 
   const Importer& importer() const { return *model.importer; }
 

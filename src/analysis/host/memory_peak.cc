@@ -7,7 +7,6 @@
 #include <tuple>
 #include "analysis/host/host_view.h"
 
-
 namespace fleetprof {
 namespace {
 
@@ -73,7 +72,8 @@ AllocatorUse UseOf(const HostView& host, const Allocator& allocator) {
 }  // namespace
 
 absl::StatusOr<std::vector<AllocatorUse>> UseOfAllocators(const HostView& host) {
-  FP_ASSIGN_OR_RETURN(const std::vector<Allocator> allocators, host.importer().ReadAllocators(host.model));
+  FP_ASSIGN_OR_RETURN(const std::vector<Allocator> allocators,
+                      host.importer().ReadAllocators(host.model));
   std::vector<AllocatorUse> uses;
   for (const Allocator& allocator : allocators) {
     AllocatorUse use = UseOf(host, allocator);

@@ -25,7 +25,8 @@ double BusySpans::Extent() const {
 int32_t DeviceOf(const HostModel& model, const LabelledTrack& labelled, uint32_t type) {
   if (labelled.plane->kind != Plane::Kind::kHost) return 0;
   const bool is_compiled = model.ops[labelled.labels[type].op].place == Op::Place::kDevice;
-  return is_compiled ? std::max(labelled.plane->types[type].device_ordinal, kHostItself + 1) : kHostItself;
+  return is_compiled ? std::max(labelled.plane->types[type].device_ordinal, kHostItself + 1)
+                     : kHostItself;
 }
 
 OpActivity FindOpActivity(const HostSlice& host, const LabelledTrack& labelled) {
@@ -54,7 +55,8 @@ OpActivity FindOpActivity(const HostSlice& host, const LabelledTrack& labelled) 
   }
   // A thread that only makes eager calls is running Python between them.
   if (only_calls) activity.erase(kHostItself);
-  for (size_t i = 0; is_stream && !host.steps && i < track.aggregated.size(); ++i) activity[0].AddTotal(track.aggregated[i].duration);
+  for (size_t i = 0; is_stream && !host.steps && i < track.aggregated.size(); ++i)
+    activity[0].AddTotal(track.aggregated[i].duration);
   return activity;
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <map>
+#include "base/spill.h"
 #include "model/host_slice.h"
 #include "model/tracks.h"
-#include "base/spill.h"
 
 namespace fleetprof {
 

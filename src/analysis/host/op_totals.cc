@@ -6,10 +6,10 @@
 #include <map>
 #include <mutex>
 
-#include "base/parallel.h"
 #include "analysis/host/op_activity.h"
 #include "analysis/host/rates.h"
 #include "analysis/host/track_meter.h"
+#include "base/parallel.h"
 
 namespace fleetprof {
 namespace {
@@ -37,7 +37,8 @@ void AddOnce(std::vector<std::string>& notes, std::string note) {
 // The op that starts a transfer returns at once. So does the one that ends it, unless it must wait.
 bool IsHidden(const OpFacts& facts, const OpTotals& totals) {
   return facts.half == OpFacts::Half::kStart ||
-         (facts.half == OpFacts::Half::kDone && Rates(totals).gb_per_s > totals.peaks.gb_per_s[kHbm]);
+         (facts.half == OpFacts::Half::kDone &&
+          Rates(totals).gb_per_s > totals.peaks.gb_per_s[kHbm]);
 }
 
 // Gives what an op did on the device its work and the device's peaks, and the device that work.
@@ -56,7 +57,8 @@ class OpAdder {
       : host_(host), facts_(facts), recorded_(std::move(recorded)), totals_(facts.size()) {}
 
   // `tracks` and `times` are those of one plane.
-  void AddPlane(size_t plane, std::span<const LabelledTrack> tracks, std::span<const std::vector<TypeTimes>> times,
+  void AddPlane(size_t plane, std::span<const LabelledTrack> tracks,
+                std::span<const std::vector<TypeTimes>> times,
                 std::span<const OpActivity> activities) {
     std::map<int32_t, OnDevice> devices;
     if (recorded_.devices.contains(plane)) devices[0];
@@ -80,7 +82,8 @@ class OpAdder {
     size_t kept = 0;
     for (size_t op = 0; op < facts.size(); ++op) {
       if (totals_[op].count == 0 && totals_[op].kernels == 0) continue;
-      if (kept != op) std::tie(facts[kept], totals_[kept]) = std::pair(std::move(facts[op]), totals_[op]);
+      if (kept != op)
+        std::tie(facts[kept], totals_[kept]) = std::pair(std::move(facts[op]), totals_[op]);
       ++kept;
     }
     facts.resize(kept);
@@ -98,7 +101,9 @@ class OpAdder {
 
   void AddDevice(size_t plane, int32_t ordinal, OnDevice& own) {
     const bool is_accelerator = recorded_.devices.contains(plane);
-    DeviceUse device = is_accelerator ? recorded_.devices[plane] : DeviceUse{fmt::format("/device:CPU:{}", ordinal), {.name = "CPU"}};
+    DeviceUse device = is_accelerator
+                           ? recorded_.devices[plane]
+                           : DeviceUse{fmt::format("/device:CPU:{}", ordinal), {.name = "CPU"}};
     std::ranges::stable_sort(own.ops, {}, [](const auto& entry) { return entry.first->op; });
     double self = 0;
     for (auto next = own.ops.begin(); next != own.ops.end();) {
@@ -164,21 +169,24 @@ void MergeHosts(std::span<const HostOps* const> hosts, const Take& take) {
 }  // namespace
 
 absl::StatusOr<HostOps> MeasureOps(const HostView& host) {
-  FP_ASSIGN_OR_RETURN(OpDescriptions described, host.importer().DescribeOps(host.model, *host.programs));
+  FP_ASSIGN_OR_RETURN(OpDescriptions described,
+                      host.importer().DescribeOps(host.model, *host.programs));
   FP_ASSIGN_OR_RETURN(RecordedUse recorded, host.importer().ReadRecordedUse(host, described.facts));
   const std::vector<LabelledTrack> tracks = LabelledTracks(host.model);
   std::vector<std::vector<TypeTimes>> times(tracks.size());
   std::vector<OpActivity> activities(tracks.size());
   ParallelFor(tracks.size(), [&](size_t t) {
     const size_t plane = tracks[t].plane_index;
-    times[t] = MeterTrack(tracks[t], {host.WindowOfWork(plane)}, {host.WindowOf(plane)}, /*only_ops=*/true);
+    times[t] = MeterTrack(tracks[t], {host.WindowOfWork(plane)}, {host.WindowOf(plane)},
+                          /*only_ops=*/true);
     if (!times[t].empty()) activities[t] = FindOpActivity(host, tracks[t]);
   });
   OpAdder adder(host, described.facts, std::move(recorded));
   for (size_t plane = 0; plane < host.trace.planes.size(); ++plane) {
     const auto own = std::ranges::equal_range(tracks, plane, {}, &LabelledTrack::plane_index);
     const size_t first = own.begin() - tracks.begin();
-    adder.AddPlane(plane, own, std::span(times).subspan(first), std::span(activities).subspan(first));
+    adder.AddPlane(plane, own, std::span(times).subspan(first),
+                   std::span(activities).subspan(first));
   }
   return std::move(adder).Finish(std::move(described.facts), std::move(described.notes));
 }

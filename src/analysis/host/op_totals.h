@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "model/numbers.h"
 #include "analysis/host/host_view.h"
+#include "model/numbers.h"
 
 namespace fleetprof {
 

@@ -1,7 +1,7 @@
 #include "analysis/host/self_time.h"
+#include <deque>
 #include "base/parallel.h"
 #include "model/numbers.h"
-#include <deque>
 
 namespace fleetprof {
 namespace {
@@ -14,7 +14,8 @@ class OpSums {
   void Add(const Label& label, const TypeTimes& times, double ms_a_step) {
     Sum& sum = sums_[label.op];
     // An op's kernels may do different things.
-    if (times.all.self > sum.longest_part) std::tie(sum.time.activity, sum.longest_part) = std::pair(label.activity, times.all.self);
+    if (times.all.self > sum.longest_part)
+      std::tie(sum.time.activity, sum.longest_part) = std::pair(label.activity, times.all.self);
     sum.time.count += times.all.Executions(label);
     sum.time.self_ms += ToMs(times.all.self);
     if (ms_a_step <= 0 || label.unit < 0 || label.activity == Activity::kCollective) return;
@@ -27,7 +28,8 @@ class OpSums {
     if (model_.units.size() > 1) times.units.resize(model_.units.size());
     for (size_t first = 0, last = 0; first < ops.size(); first = last) {
       for (; last < ops.size() && ops[last].name == ops[first].name; ++last) {
-        if (sums_[last].longest_part >= 0) times.ops.emplace_hint(times.ops.end(), ops[last], sums_[last].time);
+        if (sums_[last].longest_part >= 0)
+          times.ops.emplace_hint(times.ops.end(), ops[last], sums_[last].time);
       }
       WriteContributors(ops[first].name, std::span(sums_).subspan(first, last - first), times);
     }
@@ -51,8 +53,10 @@ class OpSums {
   };
 
   // A contributor has no program, so it stands for all ops of one name.
-  void WriteContributors(const std::string& name, std::span<const Sum> namesakes, SelfTimes& times) const {
-    if (std::ranges::all_of(namesakes, [](const Sum& op) { return op.last_share == kNoShare; })) return;
+  void WriteContributors(const std::string& name, std::span<const Sum> namesakes,
+                         SelfTimes& times) const {
+    if (std::ranges::all_of(namesakes, [](const Sum& op) { return op.last_share == kNoShare; }))
+      return;
     const size_t units = model_.units.size();
     std::vector<double> sums(units);
     for (const Sum& op : namesakes) {
@@ -90,12 +94,15 @@ std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const Ty
   using Place = Contributor::Place;
   const Label& label = labelled.labels[times.type];
   const EventType& type = labelled.plane->types[times.type];
-  if (labelled.plane->kind != Plane::Kind::kHost || (label.is_op && label.unit >= 0) || times.inside.self <= 0 ||
-      label.activity == Activity::kStep || label.activity == Activity::kCollective) {
+  if (labelled.plane->kind != Plane::Kind::kHost || (label.is_op && label.unit >= 0) ||
+      times.inside.self <= 0 || label.activity == Activity::kStep ||
+      label.activity == Activity::kCollective) {
     return std::nullopt;
   }
-  if (label.is_python_frame) return Contributor{Place::kPythonFunction, std::string(type.name.substr(1)), label.activity};
-  return Contributor{labelled.drives_steps() ? Place::kStepThread : Place::kOtherThread, std::string(type.long_name), label.activity};
+  if (label.is_python_frame)
+    return Contributor{Place::kPythonFunction, std::string(type.name.substr(1)), label.activity};
+  return Contributor{labelled.drives_steps() ? Place::kStepThread : Place::kOtherThread,
+                     std::string(type.long_name), label.activity};
 }
 
 SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps) {
@@ -104,7 +111,8 @@ SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps) {
   std::vector<std::vector<TypeTimes>> measured(tracks.size());
   ParallelFor(tracks.size(), [&](size_t i) {
     const size_t plane = tracks[i].plane_index;
-    measured[i] = MeterTrack(tracks[i], {steps.OfWork(plane).WindowsOf(range)}, {steps.On(plane).WindowsOf(range)});
+    measured[i] = MeterTrack(tracks[i], {steps.OfWork(plane).WindowsOf(range)},
+                             {steps.On(plane).WindowsOf(range)});
   });
   const double step_count = std::max<double>(steps.Count(range), 1);
   OpSums ops(model);
@@ -113,7 +121,8 @@ SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps) {
     for (const TypeTimes& each : measured[i]) {
       const double ms = ToMs(each.inside.self / step_count);
       if (const Label& label = tracks[i].labels[each.type]; label.is_op) ops.Add(label, each, ms);
-      if (const std::optional<Contributor> span = ContributorOf(tracks[i], each)) times.contributors[*span] += ms;
+      if (const std::optional<Contributor> span = ContributorOf(tracks[i], each))
+        times.contributors[*span] += ms;
     }
   }
   ops.WriteTo(times);

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/steps.h"
 #include "analysis/host/track_meter.h"
+#include "model/steps.h"
 
 namespace fleetprof {
 

@@ -9,8 +9,12 @@ namespace {
 // Neighbours in a vector are written by different cores, so they share no cache line.
 class alignas(64) TrackMeter {
  public:
-  TrackMeter(const LabelledTrack& labelled, const Periods& of_work, const Periods& of_others, bool only_ops)
-      : labelled_(labelled), periods_{&of_others, &of_work}, only_ops_(only_ops), slots_(labelled.labels.size(), kNoSlot) {}
+  TrackMeter(const LabelledTrack& labelled, const Periods& of_work, const Periods& of_others,
+             bool only_ops)
+      : labelled_(labelled),
+        periods_{&of_others, &of_work},
+        only_ops_(only_ops),
+        slots_(labelled.labels.size(), kNoSlot) {}
 
   void Add(TrackStretch stretch) {
     const Track& track = *labelled_.track;
@@ -28,7 +32,9 @@ class alignas(64) TrackMeter {
       while (window < windows.size() && windows[window].end <= span.begin) ++window;
       const bool is_inside = window < windows.size() && windows[window].begin <= span.begin;
       const bool is_whole = label.op != kNoOp || (is_inside && span.end <= windows[window].end);
-      const Place place{slot, !is_whole ? kAcross : is_inside ? static_cast<uint32_t>(window) : kOutside};
+      const Place place{slot, !is_whole   ? kAcross
+                              : is_inside ? static_cast<uint32_t>(window)
+                                          : kOutside};
 
       Picos time = track.OwnDuration(i);
       if (!overruns.empty() && overruns[0].event == i) {
@@ -39,8 +45,9 @@ class alignas(64) TrackMeter {
       times_[slot].all.Add(one);
       if (is_inside) times_[slot].inside.Add(one);
       Charge(place, span, time);
-      nesting.Enter(i, label, label.is_python_frame ? Family::kPythonFunctions : FamilyOf(label), place,
-                    [&](Place parent, Interval part, Picos taken) { Charge(parent, part, -taken); });
+      nesting.Enter(
+          i, label, label.is_python_frame ? Family::kPythonFunctions : FamilyOf(label), place,
+          [&](Place parent, Interval part, Picos taken) { Charge(parent, part, -taken); });
     }
   }
 
@@ -56,7 +63,9 @@ class alignas(64) TrackMeter {
   std::vector<TypeTimes> Finish() && {
     for (const AggregatedEvent& event : labelled_.track->aggregated) {
       if (const uint32_t slot = SlotOf(event.type); slot != kIgnored) {
-        times_[slot].all.Add({event.occurrences, event.occurrences, static_cast<double>(event.duration), static_cast<double>(event.self)});
+        times_[slot].all.Add({event.occurrences, event.occurrences,
+                              static_cast<double>(event.duration),
+                              static_cast<double>(event.self)});
       }
     }
     return std::move(times_);
@@ -78,8 +87,8 @@ class alignas(64) TrackMeter {
 
   [[gnu::noinline]] uint32_t NewSlot(uint32_t type) {
     const Label& label = labelled_.labels[type];
-    const bool is_span = !only_ops_ && labelled_.plane->kind == Plane::Kind::kHost && !label.is_noise &&
-                         (!label.is_python_frame || labelled_.drives_steps());
+    const bool is_span = !only_ops_ && labelled_.plane->kind == Plane::Kind::kHost &&
+                         !label.is_noise && (!label.is_python_frame || labelled_.drives_steps());
     if (label.op == kNoOp && !is_span) return slots_[type] = kIgnored;
     times_.push_back({.type = type, .slices = std::vector<double>(periods_[1]->slices())});
     return slots_[type] = times_.size() - 1;
@@ -95,11 +104,14 @@ class alignas(64) TrackMeter {
   [[gnu::always_inline]] void ChargeWindow(TypeTimes& times, size_t window, Picos self) const {
     times.inside.self += static_cast<double>(self);
     if (times.slices.empty()) return;
-    times.slices[periods_[labelled_.labels[times.type].is_op]->slice_of[window]] += static_cast<double>(self);
+    times.slices[periods_[labelled_.labels[times.type].is_op]->slice_of[window]] +=
+        static_cast<double>(self);
   }
 
   [[gnu::noinline]] void ChargeAcross(TypeTimes& times, Interval span, int sign) const {
-    periods_[0]->windows.Clip(span, [&](size_t window, Interval part) { ChargeWindow(times, window, sign * part.length()); });
+    periods_[0]->windows.Clip(span, [&](size_t window, Interval part) {
+      ChargeWindow(times, window, sign * part.length());
+    });
   }
 
   const LabelledTrack& labelled_;
@@ -111,12 +123,16 @@ class alignas(64) TrackMeter {
 
 }  // namespace
 
-std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& of_work, const Periods& of_others, bool only_ops) {
+std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& of_work,
+                                  const Periods& of_others, bool only_ops) {
   const bool wants_spans = !only_ops && labelled.plane->kind == Plane::Kind::kHost;
-  if (!wants_spans && std::ranges::all_of(labelled.labels, [](const Label& label) { return label.op == kNoOp; })) return {};
+  if (!wants_spans &&
+      std::ranges::all_of(labelled.labels, [](const Label& label) { return label.op == kNoOp; }))
+    return {};
   const std::vector<TrackStretch> stretches =
       StretchesOf(*labelled.track, StretchLength(labelled.labels.size() * (1 + of_work.slices())));
-  std::vector<TrackMeter> meters(stretches.size(), TrackMeter(labelled, of_work, of_others, only_ops));
+  std::vector<TrackMeter> meters(stretches.size(),
+                                 TrackMeter(labelled, of_work, of_others, only_ops));
   ParallelFor(meters.size(), [&](size_t i) { meters[i].Add(stretches[i]); });
   for (size_t i = 1; i < meters.size(); ++i) meters[0].Add(meters[i]);
   return std::move(meters[0]).Finish();

@@ -1,4 +1,5 @@
-// The one fold of time by op, device and step. The report, the op tables and `diff` all come from it.
+// The one fold of time by op, device and step. The report, the op tables and `diff` all come from
+// it.
 #pragma once
 
 #include "model/tracks.h"
@@ -41,6 +42,7 @@ struct TypeTimes {
 
 // For each type that occurs. The job's own ops are held against `of_work`, and all else against
 // `of_others`, which has as many slices.
-std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& of_work, const Periods& of_others, bool only_ops = false);
+std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& of_work,
+                                  const Periods& of_others, bool only_ops = false);
 
 }  // namespace fleetprof

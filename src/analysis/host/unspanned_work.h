@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "model/tracks.h"
 #include "model/importer.h"
+#include "model/tracks.h"
 
 namespace fleetprof {
 

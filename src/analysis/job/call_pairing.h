@@ -21,11 +21,13 @@ class CallMatcher {
 
   // Goes by the calls' sequence numbers, else by the steps' numbers, else by time, unless another
   // pairing is clearly steadier. `by_wall_clock` is the difference if both wall clocks are right.
-  std::optional<Pairing> Best(const HostSummary& reference, const HostSummary& other, double by_wall_clock) const;
+  std::optional<Pairing> Best(const HostSummary& reference, const HostSummary& other,
+                              double by_wall_clock) const;
 
   // `measure(reference's call, other's call)` for some of the pairs, spread evenly.
   template <typename Measure>
-  std::vector<double> Sample(int64_t lag, const Measure& measure, size_t most = kMostSamples) const {
+  std::vector<double> Sample(int64_t lag, const Measure& measure,
+                             size_t most = kMostSamples) const {
     const Interval paired = Paired(lag);
     std::vector<double> values(std::clamp<int64_t>(paired.length(), 0, most));
     for (size_t i = 0; i < values.size(); ++i) {
@@ -43,11 +45,13 @@ class CallMatcher {
 
   // The indexes of the reference's calls that have a partner.
   Interval Paired(int64_t lag) const {
-    return {std::max<int64_t>(0, -lag), std::min(std::ssize(reference_.blocked), std::ssize(other_.blocked) - lag)};
+    return {std::max<int64_t>(0, -lag),
+            std::min(std::ssize(reference_.blocked), std::ssize(other_.blocked) - lag)};
   }
 
   Pairing At(int64_t lag, size_t samples = kMostSamples) const;
-  std::optional<Pairing> ByNumbers(const std::map<int64_t, int64_t>& reference, const std::map<int64_t, int64_t>& other) const;
+  std::optional<Pairing> ByNumbers(const std::map<int64_t, int64_t>& reference,
+                                   const std::map<int64_t, int64_t>& other) const;
   std::optional<Pairing> ByTime(double difference) const;
   bool IsSteadier(const Pairing& rival, const Pairing& holder, double standard_errors) const;
   Pairing Steadiest(const Pairing& holder, int64_t reach) const;

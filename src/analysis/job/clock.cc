@@ -15,7 +15,11 @@ namespace {
 class Aligner {
  public:
   explicit Aligner(std::span<const HostSummary> hosts)
-      : hosts_(hosts), transfers_(FindTransferTimes(hosts)), clocks_(hosts.size()), failures_(hosts.size()), placed_(hosts.size()) {
+      : hosts_(hosts),
+        transfers_(FindTransferTimes(hosts)),
+        clocks_(hosts.size()),
+        failures_(hosts.size()),
+        placed_(hosts.size()) {
     // A trace with no recorded start is taken to have begun with the first that has one.
     for (const HostSummary& host : hosts) {
       if (base_ns_ == 0) base_ns_ = host.origin_unix_ns.value_or(0);
@@ -62,8 +66,11 @@ class Aligner {
     for (size_t i = 0; i < anchors.size() && anchors.size() < hosts_.size(); ++i) {
       std::vector<size_t> placed = PlaceAgainst(anchors[i]);
       if (placed.size() > 1) {
-        std::iter_swap(placed.begin(), std::ranges::max_element(placed, {}, [&](size_t h) { return ExtentOf(h).end; }));
-        std::iter_swap(placed.begin() + 1, std::ranges::min_element(placed.begin() + 1, placed.end(), {}, [&](size_t h) { return ExtentOf(h).begin; }));
+        std::iter_swap(placed.begin(), std::ranges::max_element(
+                                           placed, {}, [&](size_t h) { return ExtentOf(h).end; }));
+        std::iter_swap(placed.begin() + 1,
+                       std::ranges::min_element(placed.begin() + 1, placed.end(), {},
+                                                [&](size_t h) { return ExtentOf(h).begin; }));
       }
       anchors.insert(anchors.end(), placed.begin(), placed.end());
     }
@@ -94,9 +101,8 @@ class Aligner {
       clocks_[h] = {.shift = clocks_[anchor].shift - found->difference,
                     .root = clocks_[anchor].root,
                     .root_uncertainty = clocks_[anchor].root_uncertainty + found->uncertainty,
- .against = anchor,
+                    .against = anchor,
                     .calls = found->calls};
-      
     });
     std::erase_if(peers, [&](size_t h) { return !clocks_[h].against; });
     for (const size_t h : peers) placed_[h] = true;

@@ -41,8 +41,9 @@ struct HostClock {
   }
 };
 
-// A collective ends at the same moment on all the hosts of its group, so the median difference between its ends
-// is the offset. The reference is the first host that has collectives, else the first.
+// A collective ends at the same moment on all the hosts of its group, so the median difference
+// between its ends is the offset. The reference is the first host that has collectives, else the
+// first.
 std::vector<HostClock> AlignClocks(std::span<const HostSummary> hosts);
 
 }  // namespace fleetprof

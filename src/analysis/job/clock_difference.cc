@@ -7,10 +7,12 @@ namespace {
 
 constexpr size_t kFewestForScatter = 5;
 
-// What the paired calls of one collective say about two clocks, if the two devices are in one group.
+// What the paired calls of one collective say about two clocks, if the two devices are in one
+// group.
 struct Reading {
   Pairing pairing;
-  // The usual lengths of the shorter of two paired calls, which is the transfer itself, and of the longer.
+  // The usual lengths of the shorter of two paired calls, which is the transfer itself, and of the
+  // longer.
   double transfer;
   double longer;
   double spread_of_starts;
@@ -25,33 +27,45 @@ Reading Read(const CallMatcher& matcher, const Pairing& pairing) {
   const Calls& a = matcher.reference();
   const Calls& b = matcher.other();
   const auto sample = [&](const auto& measure) { return matcher.Sample(pairing.lag, measure); };
-  return {
-      .pairing = pairing,
-      .transfer = Median(sample([&](size_t i, size_t j) { return std::min(a.blocked[i].length(), b.blocked[j].length()); })),
-      .longer = Median(sample([&](size_t i, size_t j) { return std::max(a.blocked[i].length(), b.blocked[j].length()); })),
-      .spread_of_starts = MedianDeviation(sample([&](size_t i, size_t j) { return b.Whole(j).begin - a.Whole(i).begin; })),
-      .unevenness = MedianDeviation(sample([&](size_t i, size_t) { return a.blocked[i].end - a.blocked[i - (i > 0)].end; })),
-      .fitting_share = Mean(sample([&](size_t i, size_t j) {
-        return static_cast<double>(b.Whole(j).begin - a.Whole(i).end) <= pairing.difference + kClockGrain &&
-               static_cast<double>(b.Whole(j).end - a.Whole(i).begin) >= pairing.difference - kClockGrain;
-      }))};
-  }
+  return {.pairing = pairing,
+          .transfer = Median(sample([&](size_t i, size_t j) {
+            return std::min(a.blocked[i].length(), b.blocked[j].length());
+          })),
+          .longer = Median(sample([&](size_t i, size_t j) {
+            return std::max(a.blocked[i].length(), b.blocked[j].length());
+          })),
+          .spread_of_starts = MedianDeviation(
+              sample([&](size_t i, size_t j) { return b.Whole(j).begin - a.Whole(i).begin; })),
+          .unevenness = MedianDeviation(sample(
+              [&](size_t i, size_t) { return a.blocked[i].end - a.blocked[i - (i > 0)].end; })),
+          .fitting_share = Mean(sample([&](size_t i, size_t j) {
+            return static_cast<double>(b.Whole(j).begin - a.Whole(i).end) <=
+                       pairing.difference + kClockGrain &&
+                   static_cast<double>(b.Whole(j).end - a.Whole(i).begin) >=
+                       pairing.difference - kClockGrain;
+          }))};
+}
 
 // Members of a collective leave it a little apart, and always in much the same order. No number of
-// calls averages that out, so their scatter counts in full. 
-ClockDifference DifferenceOf(const Reading& reading, const Collective& collective, double transfer) {
+// calls averages that out, so their scatter counts in full.
+ClockDifference DifferenceOf(const Reading& reading, const Collective& collective,
+                             double transfer) {
   constexpr double kDeviationToSigma = 1.48;
   const Pairing& pairing = reading.pairing;
-  double uncertainty = kDeviationToSigma * pairing.spread + 2 * MedianError(pairing.spread, pairing.pairs);
-  if (!collective.IsBarrier() || collective.is_pair || pairing.pairs < kFewestForScatter) uncertainty += transfer;
+  double uncertainty =
+      kDeviationToSigma * pairing.spread + 2 * MedianError(pairing.spread, pairing.pairs);
+  if (!collective.IsBarrier() || collective.is_pair || pairing.pairs < kFewestForScatter)
+    uncertainty += transfer;
   return {pairing.difference, kClockGrain + uncertainty, pairing.pairs};
 }
 
 // Whether the file says that all who call it wait for each other.
 bool JoinsAllCallers(const Collective& collective, const HostSummary& host) {
   const GroupLayout& layout = collective.groups;
-  const bool spans_hosts = layout.IsOneGroup() && (layout.size == 0 || layout.size > host.unit_names.size());
-  return collective.IsBarrier() && (spans_hosts || layout.reach == GroupLayout::Reach::kAcrossSlices);
+  const bool spans_hosts =
+      layout.IsOneGroup() && (layout.size == 0 || layout.size > host.unit_names.size());
+  return collective.IsBarrier() &&
+         (spans_hosts || layout.reach == GroupLayout::Reach::kAcrossSlices);
 }
 
 // Two groups may keep one pace at a fixed distance, which looks just like a clock's offset. In one
@@ -59,20 +73,26 @@ bool JoinsAllCallers(const Collective& collective, const HostSummary& host) {
 bool ShowsOneGroup(const Reading& reading) {
   const Pairing& pairing = reading.pairing;
   const bool pulls_together = reading.spread_of_starts > 4 * (pairing.spread + kClockGrain);
-  const bool one_waits = reading.longer > 1.25 * reading.transfer + kClockGrain && reading.IsTight();
+  const bool one_waits =
+      reading.longer > 1.25 * reading.transfer + kClockGrain && reading.IsTight();
   return pairing.pairs >= kFewestForScatter && (pulls_together || one_waits);
 }
 
 // Hosts that only ever meet in barriers can share an uneven rhythm in no other way.
 bool OnlyCallsBarriers(const HostSummary& host) {
-  const auto is_plain_barrier = [](const auto& each) { return each.second.IsBarrier() && each.second.groups == GroupLayout(); };
-  return std::ranges::all_of(host.collectives, is_plain_barrier) && (!host.breakdown || host.breakdown->capture.device_to_device == 0);
+  const auto is_plain_barrier = [](const auto& each) {
+    return each.second.IsBarrier() && each.second.groups == GroupLayout();
+  };
+  return std::ranges::all_of(host.collectives, is_plain_barrier) &&
+         (!host.breakdown || host.breakdown->capture.device_to_device == 0);
 }
 
 // The most certain of some differences, if each bears it out.
 std::optional<ClockDifference> Unanimous(std::span<const ClockDifference> all) {
   const ClockDifference best = std::ranges::min(all, {}, &ClockDifference::uncertainty);
-  const auto agrees = [&](const ClockDifference& each) { return std::abs(each.difference - best.difference) <= each.uncertainty + best.uncertainty; };
+  const auto agrees = [&](const ClockDifference& each) {
+    return std::abs(each.difference - best.difference) <= each.uncertainty + best.uncertainty;
+  };
   return std::ranges::all_of(all, agrees) ? std::optional(best) : std::nullopt;
 }
 
@@ -90,16 +110,22 @@ std::vector<Shared> SharedCollectives(const HostSummary& reference, const HostSu
   for (const auto& [id, collective] : reference.collectives) {
     const auto found = other.collectives.find(id);
     // The other end of a send has another name, or is another host.
-    if (found == other.collectives.end() || (collective.IsSendOrReceive() && collective.groups.count == 0)) continue;
+    if (found == other.collectives.end() ||
+        (collective.IsSendOrReceive() && collective.groups.count == 0))
+      continue;
     double total = 0;
-    for (const Interval& call : collective.by_unit.begin()->second.blocked) total += static_cast<double>(call.length());
-    ranked.push_back({{JoinsAllCallers(collective, reference), collective.IsBarrier(), !collective.is_pair, total}, {&collective, &found->second, &id}});
+    for (const Interval& call : collective.by_unit.begin()->second.blocked)
+      total += static_cast<double>(call.length());
+    ranked.push_back({{JoinsAllCallers(collective, reference), collective.IsBarrier(),
+                       !collective.is_pair, total},
+                      {&collective, &found->second, &id}});
   }
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.first; });
   std::vector<Shared> shared;
   for (const auto& [rank, each] : ranked) {
     const auto splits_alike = [&](const Shared& earlier) {
-      return earlier.reference->groups.count > 0 && earlier.reference->groups == each.reference->groups;
+      return earlier.reference->groups.count > 0 &&
+             earlier.reference->groups == each.reference->groups;
     };
     if (shared.size() < kMost && std::ranges::none_of(shared, splits_alike)) shared.push_back(each);
   }
@@ -115,7 +141,8 @@ TransferTimes FindTransferTimes(std::span<const HostSummary> hosts) {
     for (const auto& [id, collective] : host.collectives) {
       const std::vector<Interval>& calls = collective.by_unit.begin()->second.blocked;
       lengths.resize(std::min<size_t>(calls.size(), 15));
-      for (size_t i = 0; i < lengths.size(); ++i) lengths[i] = static_cast<double>(calls[i * calls.size() / lengths.size()].length());
+      for (size_t i = 0; i < lengths.size(); ++i)
+        lengths[i] = static_cast<double>(calls[i * calls.size() / lengths.size()].length());
       double& least = transfers.try_emplace(id, HUGE_VAL).first->second;
       least = std::min(least, Median(lengths));
     }
@@ -123,7 +150,8 @@ TransferTimes FindTransferTimes(std::span<const HostSummary> hosts) {
   return transfers;
 }
 
-std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other, double by_wall_clock, const TransferTimes& transfers) {
+std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other,
+                                             double by_wall_clock, const TransferTimes& transfers) {
   const bool on_cpu = reference.devices == 0 || other.devices == 0;
   const std::vector<Shared> shared = SharedCollectives(reference, other);
   std::optional<ClockDifference> best;
@@ -136,12 +164,14 @@ std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const
       if (!pairing) continue;
       const Reading reading = Read(matcher, *pairing);
       ClockDifference found = DifferenceOf(reading, *own, transfers.at(*id));
-      // Two witnesses that nearly agree are believed, as far as they differ. A CPU's thread may leave
-      // a collective at any time during the transfer.
+      // Two witnesses that nearly agree are believed, as far as they differ. A CPU's thread may
+      // leave a collective at any time during the transfer.
       const double disagreement = std::abs(found.difference - by_wall_clock);
       const bool agrees = disagreement <= kClockGrain + reading.transfer / (on_cpu ? 1 : 4);
       const bool is_stated = JoinsAllCallers(*own, reference);
-      if (agrees && (on_cpu || !is_stated)) found.uncertainty = std::max(found.uncertainty, std::min(disagreement, is_stated ? transfers.at(*id) : HUGE_VAL));
+      if (agrees && (on_cpu || !is_stated))
+        found.uncertainty = std::max(
+            found.uncertainty, std::min(disagreement, is_stated ? transfers.at(*id) : HUGE_VAL));
       if (is_stated) return found;
       constexpr double kLeastFittingShare = 0.75;
       if (reading.fitting_share < kLeastFittingShare) continue;
@@ -152,7 +182,8 @@ std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const
     if (in_rhythm) by_rhythm.push_back(*in_rhythm);
   }
   if (best || by_rhythm.empty() || by_rhythm.size() < shared.size()) return best;
-  return OnlyCallsBarriers(reference) && OnlyCallsBarriers(other) ? Unanimous(by_rhythm) : std::nullopt;
+  return OnlyCallsBarriers(reference) && OnlyCallsBarriers(other) ? Unanimous(by_rhythm)
+                                                                  : std::nullopt;
 }
 
 }  // namespace fleetprof

@@ -15,8 +15,8 @@ struct ClockDifference {
   size_t calls;
 };
 
-// For each collective, its usual length on the host where that is shortest. The last to arrive waits
-// for nobody, so this is the transfer itself.
+// For each collective, its usual length on the host where that is shortest. The last to arrive
+// waits for nobody, so this is the transfer itself.
 using TransferTimes = std::map<CollectiveId, double>;
 TransferTimes FindTransferTimes(std::span<const HostSummary> hosts);
 

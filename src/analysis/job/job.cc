@@ -7,7 +7,7 @@
 namespace fleetprof {
 
 Job::Job(std::span<const HostSummary> all_hosts, std::span<const HostClock> their_clocks,
-             StepRange steps)
+         StepRange steps)
     : hosts(all_hosts),
       clocks(their_clocks),
       counted(SharedSteps(hosts, clocks)),
@@ -21,8 +21,7 @@ WorldSize FindWorldSize(std::span<const HostSummary> hosts) {
   for (const HostSummary& host : hosts) {
     if (!host.collectives.empty()) world.present += host.unit_names.size();
     for (const auto& [id, collective] : host.collectives) {
-      world.expected =
-          std::max(world.expected, collective.groups.count * collective.groups.size);
+      world.expected = std::max(world.expected, collective.groups.count * collective.groups.size);
     }
   }
   world.expected = std::max(world.expected, world.present);

@@ -8,7 +8,7 @@ namespace fleetprof {
 // The hosts and clocks must outlive it.
 struct Job {
   Job(std::span<const HostSummary> all_hosts, std::span<const HostClock> their_clocks,
-        StepRange steps = {});
+      StepRange steps = {});
 
   std::span<const HostSummary> hosts;
   std::span<const HostClock> clocks;

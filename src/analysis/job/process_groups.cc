@@ -5,8 +5,8 @@
 #include <map>
 
 #include "analysis/job/replica_groups.h"
-#include "base/parallel.h"
 #include "analysis/job/send_pairs.h"
+#include "base/parallel.h"
 
 namespace fleetprof {
 namespace {
@@ -15,13 +15,21 @@ using Source = ProcessGroup::Source;
 
 // All who call a collective, among the hosts of one clock.
 std::vector<ProcessGroup> FindCallers(std::span<const HostSummary> hosts,
-                               std::span<const HostClock> clocks) {
+                                      std::span<const HostClock> clocks) {
   std::map<CollectiveId, std::map<size_t, ProcessGroup>> by_id;
   for (size_t h = 0; h < hosts.size(); ++h) {
     for (const auto& [id, collective] : hosts[h].collectives) {
-      ProcessGroup& all = by_id[id].try_emplace(clocks[h].root, ProcessGroup{Source::kUnknown, &collective}).first->second;
+      ProcessGroup& all =
+          by_id[id]
+              .try_emplace(clocks[h].root, ProcessGroup{Source::kUnknown, &collective})
+              .first->second;
       for (const auto& [unit, calls] : collective.by_unit) {
-        all.members.push_back({{h, unit}, &id, &calls, clocks[h].shift, clocks[h].root_uncertainty, hosts[h].devices == 0});
+        all.members.push_back({{h, unit},
+                               &id,
+                               &calls,
+                               clocks[h].shift,
+                               clocks[h].root_uncertainty,
+                               hosts[h].devices == 0});
       }
     }
   }
@@ -53,7 +61,7 @@ void MatchCalls(ProcessGroup& group) {
 }  // namespace
 
 void ProcessGroup::Pair(const Member& member,
-                 const std::function<void(size_t call, size_t matched)>& visit) const {
+                        const std::function<void(size_t call, size_t matched)>& visit) const {
   const Member& first = members.front();
   const size_t count = first.size();
   // Half the usual distance between two calls.
@@ -77,22 +85,27 @@ std::string_view NameOf(ProcessGroup::Source source) {
   return kNames[static_cast<size_t>(source)];
 }
 
-std::vector<ProcessGroup> FindProcessGroups(std::span<const HostSummary> hosts, std::span<const HostClock> clocks) {
+std::vector<ProcessGroup> FindProcessGroups(std::span<const HostSummary> hosts,
+                                            std::span<const HostClock> clocks) {
   // Collectives with one stated layout have the same groups.
   std::map<std::pair<GroupLayout, std::vector<Device>>, std::vector<std::vector<size_t>>> splits;
   std::map<size_t, std::vector<Member>> unpaired;  // By the root of their clock.
   std::vector<ProcessGroup> groups;
-  const auto add = [&](std::span<const Member> members, std::span<const size_t> indexes, bool is_stated) {
+  const auto add = [&](std::span<const Member> members, std::span<const size_t> indexes,
+                       bool is_stated) {
     const Member& first = members[indexes[0]];
-    ProcessGroup& group = groups.emplace_back(ProcessGroup{
-        is_stated ? Source::kStated : indexes.size() > 1 ? Source::kInferred : Source::kUnknown,
-        &hosts[first.device.host].collectives.at(*first.id)});
+    ProcessGroup& group =
+        groups.emplace_back(ProcessGroup{is_stated            ? Source::kStated
+                                         : indexes.size() > 1 ? Source::kInferred
+                                                              : Source::kUnknown,
+                                         &hosts[first.device.host].collectives.at(*first.id)});
     for (const size_t m : indexes) group.members.push_back(members[m]);
   };
   for (const ProcessGroup& all : FindCallers(hosts, clocks)) {
     const GroupLayout& layout = all.collective->groups;
     if (all.collective->IsSendOrReceive() && layout.count == 0) {
-      std::ranges::copy(all.members, std::back_inserter(unpaired[clocks[all.members[0].device.host].root]));
+      std::ranges::copy(all.members,
+                        std::back_inserter(unpaired[clocks[all.members[0].device.host].root]));
       continue;
     }
     std::vector<Device> devices;
@@ -100,10 +113,12 @@ std::vector<ProcessGroup> FindProcessGroups(std::span<const HostSummary> hosts, 
     for (const Member& member : all.members) devices.push_back(member.device);
     auto& split = splits[{layout, std::move(devices)}];
     if (split.empty() || layout.count == 0) split = SplitIntoGroups(all.members, layout);
-    for (const std::vector<size_t>& indexes : split) add(all.members, indexes, HoldsAll(layout, all.members.size()));
+    for (const std::vector<size_t>& indexes : split)
+      add(all.members, indexes, HoldsAll(layout, all.members.size()));
   }
   for (const auto& [root, members] : unpaired) {
-    for (const std::vector<size_t>& indexes : PairSendsAndReceives(members)) add(members, indexes, false);
+    for (const std::vector<size_t>& indexes : PairSendsAndReceives(members))
+      add(members, indexes, false);
   }
   ParallelFor(groups.size(), [&](size_t i) { MatchCalls(groups[i]); });
   return groups;

@@ -40,8 +40,9 @@ struct ProcessGroup {
 // "stated", "inferred" or "unknown", as in tables.
 std::string_view NameOf(ProcessGroup::Source source);
 
-// A send and its receive are a group of two. Every call of every host is in exactly one group. The groups point into `hosts`.
+// A send and its receive are a group of two. Every call of every host is in exactly one group. The
+// groups point into `hosts`.
 std::vector<ProcessGroup> FindProcessGroups(std::span<const HostSummary> hosts,
-                              std::span<const HostClock> clocks);
+                                            std::span<const HostClock> clocks);
 
 }  // namespace fleetprof

@@ -37,7 +37,8 @@ double Distance(Rhythm a, const Rhythm& b) {
   return a[kProbes / 2];
 }
 
-// Members of one group leave within the time of the transfer. Accelerators do so far closer together.
+// Members of one group leave within the time of the transfer. Accelerators do so far closer
+// together.
 double WidestPlausibleDistance(const Member& member) {
   Picos shortest = kMaxPicos;
   for (const Interval& call : member.calls->blocked) shortest = std::min(shortest, call.length());
@@ -53,7 +54,9 @@ std::vector<std::vector<size_t>> SplitIntoGroups(std::span<const Member> members
   if (HoldsAll(layout, members.size())) return {left};
 
   // With hosts missing, the nearest may be strangers.
-  const bool all_present = layout.size > 0 && members.size() >= std::max<size_t>(layout.count, 2) * layout.size && members.size() % layout.size == 0;
+  const bool all_present = layout.size > 0 &&
+                           members.size() >= std::max<size_t>(layout.count, 2) * layout.size &&
+                           members.size() % layout.size == 0;
   std::vector<double> widest(members.size(), HUGE_VAL);
   if (!all_present) std::ranges::transform(members, widest.begin(), WidestPlausibleDistance);
   const std::vector<Rhythm> rhythms = RhythmsOf(members);
@@ -72,8 +75,10 @@ std::vector<std::vector<size_t>> SplitIntoGroups(std::span<const Member> members
     std::ranges::sort(near);
     // Parallel groups of accelerators may end together too. Then they wait for the same rank, and
     // cutting them apart would be a guess.
-    const double tie = std::min(4 * near[size - 1].first + kClockGrain, WidestPlausibleDistance(members[first]));
-    while (size > 1 && size < near.size() && !members[first].is_cpu && near[size].first <= tie) ++size;
+    const double tie =
+        std::min(4 * near[size - 1].first + kClockGrain, WidestPlausibleDistance(members[first]));
+    while (size > 1 && size < near.size() && !members[first].is_cpu && near[size].first <= tie)
+      ++size;
     std::vector<size_t>& group = groups.emplace_back();
     for (size_t i = 0; i < size; ++i) group.push_back(near[i].second);
     std::ranges::sort(group);

@@ -1,7 +1,7 @@
 #include "analysis/job/shared_steps.h"
 
-#include <algorithm>
 #include <fmt/format.h>
+#include <algorithm>
 
 namespace fleetprof {
 namespace {
@@ -43,9 +43,12 @@ std::vector<StepRange> ByTime(std::span<const HostSummary> hosts,
 
 bool AreApart(const Steps& a, const Steps& b) {
   // Steps with no numbers of their own count from 0.
-  const auto has_numbers = [](const Steps& steps) { return !steps.list.empty() && (steps.numbered || steps.list.front().number > 0); };
+  const auto has_numbers = [](const Steps& steps) {
+    return !steps.list.empty() && (steps.numbered || steps.list.front().number > 0);
+  };
   return has_numbers(a) && has_numbers(b) &&
-         (a.list.back().number < b.list.front().number || b.list.back().number < a.list.front().number);
+         (a.list.back().number < b.list.front().number ||
+          b.list.back().number < a.list.front().number);
 }
 
 std::vector<std::pair<size_t, std::string>> WarnOfStepsApart(std::span<const HostSummary> hosts) {
@@ -55,15 +58,19 @@ std::vector<std::pair<size_t, std::string>> WarnOfStepsApart(std::span<const Hos
   }
   std::vector<std::pair<size_t, std::string>> warnings;
   if (stepping.empty()) return warnings;
-  std::ranges::stable_sort(stepping, {}, [](const HostSummary* host) { return host->steps.list.front().number; });
+  std::ranges::stable_sort(stepping, {},
+                           [](const HostSummary* host) { return host->steps.list.front().number; });
   const HostSummary& usual = *stepping[(stepping.size() - 1) / 2];
   for (size_t h = 0; h < hosts.size(); ++h) {
     if (!AreApart(hosts[h].steps, usual.steps)) continue;
     const std::vector<Step>& own = hosts[h].steps.list;
-    warnings.emplace_back(h, fmt::format(
-        "{} recorded steps {} to {}, and {} steps {} to {}, so the two are compared only if their "
-        "collectives show that they ran together: check that its clock is right, and that it is of the same job",
-        hosts[h].name, own.front().number, own.back().number, usual.name, usual.steps.list.front().number, usual.steps.list.back().number));
+    warnings.emplace_back(
+        h, fmt::format("{} recorded steps {} to {}, and {} steps {} to {}, so the two are compared "
+                       "only if their "
+                       "collectives show that they ran together: check that its clock is right, "
+                       "and that it is of the same job",
+                       hosts[h].name, own.front().number, own.back().number, usual.name,
+                       usual.steps.list.front().number, usual.steps.list.back().number));
   }
   return warnings;
 }

@@ -19,7 +19,9 @@ int Authority(const HostSummary& host) {
 int64_t NumberShift(const Job& job, size_t h, size_t reference) {
   const HostSummary& host = job.hosts[h];
   const HostSummary& other = job.hosts[reference];
-  if (host.steps.list.empty() || (host.steps.numbered && other.steps.numbered) || AreApart(host.steps, other.steps)) return 0;
+  if (host.steps.list.empty() || (host.steps.numbered && other.steps.numbered) ||
+      AreApart(host.steps, other.steps))
+    return 0;
   int64_t shift = 0;
   for (const Step& step : host.steps.list) {
     const Moment moment = job.clocks[h].MomentOf(step.window);
@@ -42,12 +44,13 @@ std::vector<HostStep> StepsOf(const HostSummary& host, const HostClock& clock, c
   for (size_t i = 0; i < host.steps.list.size(); ++i) {
     const Step& step = host.steps.list[i];
     if (step.cut) continue;
-    HostStep own{.number = step.number + shift,
-                 .start_ms = ToMs(clock.MomentOf(step.window).begin),
-                 .length_ms = static_cast<float>(ToMs(step.window.length())),
- .period_ms = static_cast<float>(step.has_period ? ToMs(step.window.length()) : NAN),
-                 .wait_ms = static_cast<float>(waits[i].value_or(NAN)),
-                 .late_ms = NAN};
+    HostStep own{
+        .number = step.number + shift,
+        .start_ms = ToMs(clock.MomentOf(step.window).begin),
+        .length_ms = static_cast<float>(ToMs(step.window.length())),
+        .period_ms = static_cast<float>(step.has_period ? ToMs(step.window.length()) : NAN),
+        .wait_ms = static_cast<float>(waits[i].value_or(NAN)),
+        .late_ms = NAN};
     for (size_t p = 0; p < kBreakdownParts.size(); ++p) {
       own.part_ms[p] = static_cast<float>(
           host.breakdown ? host.breakdown->steps[i].*kBreakdownParts[p].time : NAN);

@@ -13,7 +13,7 @@ namespace fleetprof {
 struct JobStep {
   int64_t number;
   Moment moment;
-  double period_ms = 0;  // With no period, the length of its own marker or work.
+  double period_ms = 0;            // With no period, the length of its own marker or work.
   std::optional<Breakdown> times;  // They add up to the period.
   // The part of the exposed collectives that is spent waiting for a later host.
   std::optional<double> waiting_ms;

@@ -33,10 +33,14 @@ double ExposedMs(const HostSummary& host) {
 class Judge {
  public:
   Judge(std::span<const HostSummary> hosts, const SyncDomain& domain)
-      : hosts_(hosts), domain_(domain), by_host_(domain.ByHost()), lateness_(domain.devices.size()) {
+      : hosts_(hosts),
+        domain_(domain),
+        by_host_(domain.ByHost()),
+        lateness_(domain.devices.size()) {
     Series lengths;
     for (const SyncDomain::SharedStep& step : domain.steps) {
-      if (step.has_period || lengths.empty()) lengths.push_back(ToMs(step.moment.end - step.moment.begin));
+      if (step.has_period || lengths.empty())
+        lengths.push_back(ToMs(step.moment.end - step.moment.begin));
     }
     step_ms_ = Median(lengths);
     mean_step_ms_ = Mean(lengths);
@@ -199,9 +203,9 @@ class Judge {
                           FindOccasionalStraggler(parties, lateness, lost)};
   }
 
-  std::optional<MovingLateness::OccasionalStraggler> FindOccasionalStraggler(const std::vector<Ranks>& parties,
-                                                     const std::vector<Series>& lateness,
-                                                     const Series& lost) const {
+  std::optional<MovingLateness::OccasionalStraggler> FindOccasionalStraggler(
+      const std::vector<Ranks>& parties, const std::vector<Series>& lateness,
+      const Series& lost) const {
     constexpr double kClearLateness = 0.1;  // Of a step.
     constexpr double kLeastBlame = 0.8;
     const double total = Mean(lost) * lost.size();

@@ -39,7 +39,7 @@ struct RankLateness {
 // Waiting that no straggler explains, since the late one differs from step to step.
 struct MovingLateness {
   double lost_ms;
-  double step_ms;       // As a straggler's.
+  double step_ms;     // As a straggler's.
   size_t late_ranks;  // The hosts, or the devices of one, that are ever the last.
   bool among_hosts;
   Moment example;

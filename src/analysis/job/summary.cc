@@ -13,7 +13,7 @@ HostRow RowOf(const HostSummary& host, const HostClock& clock, StepRange shared)
   HostRow row{.name = host.name,
               .events = host.events,
               .devices = host.devices,
- .unused_devices = host.unused_devices,
+              .unused_devices = host.unused_devices,
               .start_unix_ns = host.origin_unix_ns,
               .clock = clock};
   const StepKind kind = SummariseKind(host.steps, shared);
@@ -119,7 +119,8 @@ void AddSteps(std::span<const HostSummary> hosts, Summary& summary) {
     if (summary.hosts[h].steps == 0 || steps.inferred != summary.steps_inferred) continue;
     if (telling.empty()) {
       summary.step_name = steps.name;
-      for (const Steps& kind : hosts[h].steps.other_kinds) summary.other_kinds.push_back(SummariseKind(kind));
+      for (const Steps& kind : hosts[h].steps.other_kinds)
+        summary.other_kinds.push_back(SummariseKind(kind));
     }
     telling.push_back(summary.hosts[h]);
     summary.cut_steps =
@@ -162,7 +163,8 @@ StepKind SummariseKind(const Steps& steps, StepRange range) {
     lengths.push_back(ToMs(step.marker_length));
     if (step.has_period) periods.push_back(ToMs(step.window.length()));
   }
-  return {steps.name, lengths.size(), lengths.empty() ? 0 : Mean(lengths), periods.empty() ? std::nullopt : std::optional(Mean(periods))};
+  return {steps.name, lengths.size(), lengths.empty() ? 0 : Mean(lengths),
+          periods.empty() ? std::nullopt : std::optional(Mean(periods))};
 }
 
 Summary SummariseJob(const Job& job) {
@@ -177,8 +179,8 @@ Summary SummariseJob(const Job& job) {
     summary.compile_ms = std::max(summary.compile_ms, CompileMs(host));
     requests.push_back(host.requests);
     if (host.events > 0) {
-      summary.duration_ms = std::max(summary.duration_ms.value_or(0),
-                                     ToMs(job.clocks[h].MomentOf(host.extent).end));
+      summary.duration_ms =
+          std::max(summary.duration_ms.value_or(0), ToMs(job.clocks[h].MomentOf(host.extent).end));
     }
   }
   AddSteps(job.hosts, summary);
@@ -187,7 +189,7 @@ Summary SummariseJob(const Job& job) {
   // A parameter server answers requests too, but for a job that trains.
   if (summary.step_count == 0 || summary.steps_inferred) summary.requests = LatencyOf(requests);
   summary.top_ops = TopOps(job.hosts);
-  
+
   return summary;
 }
 

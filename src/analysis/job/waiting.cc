@@ -48,7 +48,8 @@ class WaitCounter {
     for (const size_t step : complete) {
       const Interval window = host_.steps.list[step].window;
       const std::vector<double> zeros(domain.devices.size());
-      domain.steps.push_back({clock_.MomentOf(window), host_.steps.list[step].has_period, zeros, zeros});
+      domain.steps.push_back(
+          {clock_.MomentOf(window), host_.steps.list[step].has_period, zeros, zeros});
     }
     const std::vector<std::vector<size_t>> by_host = domain.ByHost();
     const std::map<size_t, Groups> groups_of = GroupsByHost();

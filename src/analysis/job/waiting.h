@@ -30,8 +30,8 @@ struct SyncDomain {
 // A device waits from its own arrival at a collective until the last one's. Waits that overlap are
 // counted once.
 std::vector<SyncDomain> MeasureWaiting(std::span<const HostSummary> hosts,
-                                  std::span<const HostClock> clocks, std::span<const ProcessGroup> groups,
-                                  StepRange steps);
+                                       std::span<const HostClock> clocks,
+                                       std::span<const ProcessGroup> groups, StepRange steps);
 
 // For each host and each of its steps, the mean over its devices of the wait for other hosts.
 // Absent for a step that it shares with none.

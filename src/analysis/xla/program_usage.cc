@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/numbers.h"
 #include "analysis/host/op_totals.h"
-#include "import/xla/program_library.h"
 #include "import/xla/names.h"
+#include "import/xla/program_library.h"
+#include "model/numbers.h"
 #include "model/tracks.h"
 
 namespace fleetprof {
@@ -57,10 +57,12 @@ class ProgramMeter {
 
   // The programs must have been parsed.
   void CountRuns() {
-    const bool has_gpu = std::ranges::count(host_.trace.planes, Plane::Kind::kGpu, &Plane::kind) > 0;
+    const bool has_gpu =
+        std::ranges::count(host_.trace.planes, Plane::Kind::kGpu, &Plane::kind) > 0;
     for (const LabelledTrack& labelled : LabelledTracks(host_.model)) {
       if (labelled.plane->kind == Plane::Kind::kHost) CountRunIds(labelled);
-      if (labelled.plane->kind == Plane::Kind::kTpu && labelled.track->role == TrackRole::kPrograms) CountRecordedRuns(labelled);
+      if (labelled.plane->kind == Plane::Kind::kTpu && labelled.track->role == TrackRole::kPrograms)
+        CountRecordedRuns(labelled);
     }
     for (auto& [key, program] : programs_) {
       if (has_gpu && !program.runs && program.module != nullptr) InferRuns(program);
@@ -86,7 +88,8 @@ class ProgramMeter {
   void CountRecordedRuns(const LabelledTrack& runs) {
     std::map<uint32_t, uint64_t> runs_by_type;
     for (size_t i = 0; i < runs.track->size(); ++i) {
-      if (host_.WindowOf(runs.plane_index).Holds(runs.track->start[i])) ++runs_by_type[runs.track->type[i]];
+      if (host_.WindowOf(runs.plane_index).Holds(runs.track->start[i]))
+        ++runs_by_type[runs.track->type[i]];
     }
     for (const auto& [type, count] : runs_by_type) {
       const auto [name, id] = SplitModuleName(runs.plane->types[type].long_name);
@@ -97,10 +100,14 @@ class ProgramMeter {
   // XLA's CPU ops name the run that they belong to.
   void CountRunIds(const LabelledTrack& thread) {
     for (const RunPart& part : thread.track->run_parts) {
-      if (!thread.labels[part.type].is_op || !host_.WindowOfWork(thread.plane_index).Holds(part.begin)) continue;
+      if (!thread.labels[part.type].is_op ||
+          !host_.WindowOfWork(thread.plane_index).Holds(part.begin))
+        continue;
       const EventType& type = thread.plane->types[part.type];
       Program* program = ProgramOf(type.program, type.program_id);
-      if (program != nullptr && seen_runs_.emplace(program, type.device_ordinal, part.run_id).second) AddRuns(*program, 1);
+      if (program != nullptr &&
+          seen_runs_.emplace(program, type.device_ordinal, part.run_id).second)
+        AddRuns(*program, 1);
     }
   }
 

@@ -7,9 +7,9 @@
 #include <span>
 #include <string>
 
-#include "import/xla/hlo/module.h"
 #include "analysis/host/host_view.h"
 #include "analysis/job/host_part.h"
+#include "import/xla/hlo/module.h"
 
 namespace fleetprof {
 
@@ -22,7 +22,7 @@ struct ProgramKey {
   auto operator<=>(const ProgramKey&) const = default;
 
   std::string ToString() const;  // "name(id)"
-  
+
   // Whether the text is its name, its id, or both.
   bool IsCalled(std::string_view text) const;
 };

@@ -47,7 +47,10 @@ Activity ActivityOfOpcode(std::string_view opcode) {
   }
   if (opcode == "infeed") return Activity::kInput;
   if (IsAnyOf(opcode, {"send", "send-done", "recv", "recv-done"})) return Activity::kTransfer;
-  if (IsAnyOf(opcode, {"copy-start", "copy-done", "outfeed", "slice-start", "slice-done", "dynamic-slice-start", "dynamic-slice-done", "dynamic-update-slice-start", "dynamic-update-slice-done"}) || StartsWithAnyOf(opcode, {"host send", "host recv"})) {
+  if (IsAnyOf(opcode, {"copy-start", "copy-done", "outfeed", "slice-start", "slice-done",
+                       "dynamic-slice-start", "dynamic-slice-done", "dynamic-update-slice-start",
+                       "dynamic-update-slice-done"}) ||
+      StartsWithAnyOf(opcode, {"host send", "host recv"})) {
     return Activity::kCopy;
   }
   return Activity::kCompute;
@@ -75,9 +78,12 @@ std::string_view GuessOpcode(std::string_view instruction_name) {
 }
 
 Direction DirectionOfGpuEvent(std::string_view name) {
-  if (StartsWithAnyOf(name, {"MemcpyH2D", "MemcpyHToD", "CopyHostToDevice"})) return Direction::kToDevice;
-  if (StartsWithAnyOf(name, {"MemcpyD2H", "MemcpyDToH", "CopyDeviceToHost"})) return Direction::kToHost;
-  const bool stays = StartsWithAnyOf(name, {"MemcpyD2D", "MemcpyDToD", "MemcpyP2P", "MemcpyPToP", "CopyDeviceToDevice"});
+  if (StartsWithAnyOf(name, {"MemcpyH2D", "MemcpyHToD", "CopyHostToDevice"}))
+    return Direction::kToDevice;
+  if (StartsWithAnyOf(name, {"MemcpyD2H", "MemcpyDToH", "CopyDeviceToHost"}))
+    return Direction::kToHost;
+  const bool stays = StartsWithAnyOf(
+      name, {"MemcpyD2D", "MemcpyDToD", "MemcpyP2P", "MemcpyPToP", "CopyDeviceToDevice"});
   return stays ? Direction::kOnDevices : Direction::kUnknown;
 }
 

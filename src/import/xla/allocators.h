@@ -1,8 +1,8 @@
 // Reads the memory events of TensorFlow's and XLA's allocators.
 #pragma once
 
-#include "model/allocators.h"
 #include "base/status.h"
+#include "model/allocators.h"
 
 namespace fleetprof {
 

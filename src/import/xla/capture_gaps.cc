@@ -1,8 +1,8 @@
 #include "import/xla/capture_gaps.h"
 #include <algorithm>
+#include <map>
 #include "base/text.h"
 #include "model/tracks.h"
-#include <map>
 
 namespace fleetprof {
 namespace {
@@ -23,7 +23,6 @@ bool DroppedBuffers(const Plane& plane) {
          (marks != plane.tracks.end() && std::ranges::any_of(marks->type, is_mark));
 }
 
-
 // ROCm's collector stops there, and leaves no word of it.
 bool ReachesRocmLimit(const Trace& trace) {
   constexpr size_t kLimit = size_t{4} << 20;
@@ -31,29 +30,36 @@ bool ReachesRocmLimit(const Trace& trace) {
   size_t calls = 0;
   for (const Plane& plane : trace.planes) {
     if (plane.FindArgument("device_vendor").Text() != "AMD") continue;
-    for (const Track& track : plane.tracks) activities += track.role == TrackRole::kOps ? track.size() : 0;
+    for (const Track& track : plane.tracks)
+      activities += track.role == TrackRole::kOps ? track.size() : 0;
   }
   for (const Plane& plane : trace.planes) {
     if (plane.kind != Plane::Kind::kHost || activities < kLimit / 4) continue;
     for (const Track& track : plane.tracks) {
-      calls += std::ranges::count_if(track.type, [&](uint32_t type) { return plane.types[type].has_correlation_id; });
+      calls += std::ranges::count_if(
+          track.type, [&](uint32_t type) { return plane.types[type].has_correlation_id; });
     }
   }
   // A few of the collected events are left out of the file, or merged.
-  const auto is_at_limit = [](size_t count) { return count <= kLimit && count >= kLimit - kLimit / 200; };
+  const auto is_at_limit = [](size_t count) {
+    return count <= kLimit && count >= kLimit - kLimit / 200;
+  };
   return is_at_limit(activities) || is_at_limit(calls);
 }
 
 void NoteLosses(HostModel& model) {
   const Trace& trace = model.trace;
   model.partial = std::ranges::any_of(trace.warnings, TellsOfLoss);
-  if (const auto plane = std::ranges::find_if(trace.planes, DroppedBuffers); plane != trace.planes.end()) {
+  if (const auto plane = std::ranges::find_if(trace.planes, DroppedBuffers);
+      plane != trace.planes.end()) {
     model.partial = true;
     model.warnings.push_back(plane->name + " dropped trace buffers: capture for a shorter time");
   }
   if (ReachesRocmLimit(trace)) {
     model.partial = true;
-    model.warnings.emplace_back("ROCm's collector seems to have stopped at its limit of 4 Mi events: capture for a shorter time");
+    model.warnings.emplace_back(
+        "ROCm's collector seems to have stopped at its limit of 4 Mi events: capture for a shorter "
+        "time");
   }
 }
 
@@ -61,23 +67,32 @@ void NoteLosses(HostModel& model) {
 std::string_view DeviceLaunchedBy(const EventType& type) {
   const std::string_view name = type.name;
   const auto has = [&](std::string_view part) { return name.find(part) != name.npos; };
-  if (name == "DoEnqueueProgram" || (has("Execute") && (has("Tpu") || has("TPU") || has("tpu::")) && has("::"))) return "TPU";
+  if (name == "DoEnqueueProgram" ||
+      (has("Execute") && (has("Tpu") || has("TPU") || has("tpu::")) && has("::")))
+    return "TPU";
   const bool is_driver = name.starts_with("cu") || name.starts_with("hip");
-  return (is_driver && (has("LaunchKernel") || has("GraphLaunch"))) || name.starts_with("GpuExecutable::Execute") ? "GPU" : "";
+  return (is_driver && (has("LaunchKernel") || has("GraphLaunch"))) ||
+                 name.starts_with("GpuExecutable::Execute")
+             ? "GPU"
+             : "";
 }
 
 void NoteMissingDevices(HostModel& model) {
   const auto has_events = [](const Plane& plane) {
-    return plane.IsAccelerator() && std::ranges::any_of(plane.tracks, [](const Track& track) { return track.size() + track.aggregated.size() > 0; });
+    return plane.IsAccelerator() && std::ranges::any_of(plane.tracks, [](const Track& track) {
+             return track.size() + track.aggregated.size() > 0;
+           });
   };
   if (std::ranges::any_of(model.trace.planes, has_events)) return;
   for (const Plane& plane : model.trace.planes) {
     for (const EventType& type : plane.types) {
-      const std::string_view device = plane.kind == Plane::Kind::kHost ? DeviceLaunchedBy(type) : "";
+      const std::string_view device =
+          plane.kind == Plane::Kind::kHost ? DeviceLaunchedBy(type) : "";
       if (device.empty()) continue;
       model.warnings.push_back(fmt::format(
           "launches work on a {0}, but holds no {0} events, so its figures are the host's alone: "
-          "check that the device tracer is on, and that no other profiler has the device", device));
+          "check that the device tracer is on, and that no other profiler has the device",
+          device));
       return;
     }
   }
@@ -88,14 +103,17 @@ Interval JobExtent(const HostModel& model) {
   const Interval whole{model.trace.begin, model.trace.end};
   Interval job = whole;
   std::vector<LabelledTrack> tracks = LabelledTracks(model);
-  std::map<const Plane*, std::vector<int8_t>> edges;  // By type: -1 starts the profiler, and 1 stops it.
+  std::map<const Plane*, std::vector<int8_t>>
+      edges;  // By type: -1 starts the profiler, and 1 stops it.
   for (const Plane& plane : model.trace.planes) {
     for (size_t i = 0; i < plane.types.size(); ++i) {
       const std::string_view name = plane.types[i].name;
       if (!name.starts_with("$profiler.py:") && !name.starts_with("$profiler_v2.py:")) continue;
       const std::string_view function = name.substr(name.rfind(' ') + 1);
-      const int edge = (function == "stop_trace" || function == "stop") - (function == "start_trace" || function == "start");
-      if (edge != 0) edges.try_emplace(&plane, plane.types.size()).first->second[i] = static_cast<int8_t>(edge);
+      const int edge = (function == "stop_trace" || function == "stop") -
+                       (function == "start_trace" || function == "start");
+      if (edge != 0)
+        edges.try_emplace(&plane, plane.types.size()).first->second[i] = static_cast<int8_t>(edge);
     }
   }
   for (const LabelledTrack& labelled : tracks) {
@@ -115,7 +133,8 @@ Interval JobExtent(const HostModel& model) {
     if (first == types.end()) continue;
     const uint32_t* last = types.end() - 1;
     while (!is_op(*last)) --last;
-    job = Hull(job, Hull(labelled.SpanOf(first - types.begin()), labelled.SpanOf(last - types.begin())));
+    job = Hull(job,
+               Hull(labelled.SpanOf(first - types.begin()), labelled.SpanOf(last - types.begin())));
   }
   return job;
 }

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "base/text.h"
-#include "import/xla/hlo/instruction_text.h"
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"
+#include "import/xla/hlo/instruction_text.h"
 
 namespace fleetprof {
 namespace {
@@ -38,7 +38,8 @@ GroupLayout LayoutOfPairs(const std::vector<std::pair<int64_t, int64_t>>& pairs)
 }
 
 GroupLayout LayoutOf(const hlo::InstructionText& text) {
-  const std::optional<hlo::ReplicaGroups> lists = hlo::ParseReplicaGroups(text.From("source_target_pairs"));
+  const std::optional<hlo::ReplicaGroups> lists =
+      hlo::ParseReplicaGroups(text.From("source_target_pairs"));
   if (!lists) return LayoutOf(text.replica_groups());
   std::vector<std::pair<int64_t, int64_t>> pairs;
   for (const hlo::Ints& pair : *lists) {
@@ -51,7 +52,9 @@ GroupLayout LayoutOf(const hlo::InstructionText& text) {
 std::string_view Quoted(std::string_view instruction, std::string_view name) {
   const size_t at = instruction.find(name);
   const size_t open = instruction.find('"', at);
-  return open == instruction.npos ? "" : instruction.substr(open + 1, instruction.find('"', open + 1) - open - 1);
+  return open == instruction.npos
+             ? ""
+             : instruction.substr(open + 1, instruction.find('"', open + 1) - open - 1);
 }
 
 // The four ops of one transfer share the name of its rendezvous, which a done op may leave to the
@@ -67,17 +70,19 @@ CollectiveOp AcrossSlices(const Plane& plane, const EventType& type) {
     if (start != plane.types.end()) named = start->long_name;
   }
   const std::string_view rendezvous = Quoted(named, "_xla_host_transfer_rendezvous");
-  CollectiveOp op{.name = std::string(rendezvous.empty() ? InstructionName(type) : rendezvous),
-                  .phase = ends ? CollectiveOp::Phase::kDone : CollectiveOp::Phase::kStart,
-                  .kind = std::string(GuessCollectiveKind(Quoted(named, "_xla_megascale_transfer_type"))),
-                  .groups = {.reach = GroupLayout::Reach::kAcrossSlices},
-                  .is_aside = !ends && type.category != "host send"};
+  CollectiveOp op{
+      .name = std::string(rendezvous.empty() ? InstructionName(type) : rendezvous),
+      .phase = ends ? CollectiveOp::Phase::kDone : CollectiveOp::Phase::kStart,
+      .kind = std::string(GuessCollectiveKind(Quoted(named, "_xla_megascale_transfer_type"))),
+      .groups = {.reach = GroupLayout::Reach::kAcrossSlices},
+      .is_aside = !ends && type.category != "host send"};
   if (ends && text) op.bytes = hlo::DeliveredBytes("recv", text->shape);
   return op;
 }
 
 CollectiveOp FromNames(const Plane& plane, const EventType& type) {
-  const std::optional<std::string_view> op_type = type.op.empty() ? TensorFlowOpType(type.long_name) : std::nullopt;
+  const std::optional<std::string_view> op_type =
+      type.op.empty() ? TensorFlowOpType(type.long_name) : std::nullopt;
   CollectiveOp op{.name = std::string(op_type ? type.long_name : InstructionName(type))};
   for (const std::string_view name :
        {type.category, op_type.value_or(InstructionName(type)), type.name}) {
@@ -112,8 +117,10 @@ void AddFromHlo(const hlo::Collective& found, CollectiveOp& op) {
   op.kind = found.kind;
   op.bytes = std::max(found.operand_bytes, found.result_bytes);
   // These name their peers in another way, and a missing list does not mean all devices.
-  const bool has_pairs = found.kind == "collective-permute" || found.kind == "send" || found.kind == "recv";
-  op.groups = has_pairs ? LayoutOfPairs(found.attributes.source_target_pairs()) : LayoutOf(found.attributes.replica_groups());
+  const bool has_pairs =
+      found.kind == "collective-permute" || found.kind == "send" || found.kind == "recv";
+  op.groups = has_pairs ? LayoutOfPairs(found.attributes.source_target_pairs())
+                        : LayoutOf(found.attributes.replica_groups());
   if (op.is_kernel) return;
   // The halves of an asynchronous fusion are told only by their names.
   if (found.phase == CollectiveOp::Phase::kWhole) return;
@@ -137,11 +144,13 @@ CollectiveOps DescribeCollectiveOps(const Trace& trace, std::span<const Labelled
       }
       CollectiveOp& op = ops[&type] = FromNames(*labelled.plane, type);
       // The size and the groups of a wrapped collective are only in the computation that it calls.
-      const bool is_wrapped = type.category.starts_with("async-") || type.category == "custom fusion";
+      const bool is_wrapped =
+          type.category.starts_with("async-") || type.category == "custom fusion";
       const bool has_text = labelled.plane->kind == Plane::Kind::kTpu;
       if (has_text) AddFromText(type.long_name, op);
       if (is_wrapped && op.groups.count == 0) op.bytes.reset();
-      if (type.program_id && (is_wrapped || !has_text)) in_programs[*type.program_id].emplace(InstructionName(type), &type);
+      if (type.program_id && (is_wrapped || !has_text))
+        in_programs[*type.program_id].emplace(InstructionName(type), &type);
     }
   }
   if (in_programs.empty()) return ops;

@@ -3,9 +3,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "import/xla/hlo/collectives.h"
 #include "model/collectives.h"
 #include "model/tracks.h"
-#include "import/xla/hlo/collectives.h"
 
 namespace fleetprof {
 

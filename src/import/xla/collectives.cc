@@ -14,7 +14,8 @@ struct Gathered {
     std::vector<Picos> starts;
   };
 
-  void Add(const CollectiveOp& op, int32_t unit, Interval span, std::optional<uint32_t> sequence = {}) {
+  void Add(const CollectiveOp& op, int32_t unit, Interval span,
+           std::optional<uint32_t> sequence = {}) {
     if (op.is_aside) return;
     if (op.phase == CollectiveOp::Phase::kStart) {
       by_unit[unit].starts.push_back(span.begin);
@@ -70,7 +71,9 @@ class Gatherer {
     std::ranges::sort(runs, {}, &RunPart::begin);
     const auto run_at = [&](Picos time) -> std::optional<uint32_t> {
       const auto later = std::ranges::upper_bound(runs, time, {}, &RunPart::begin);
-      return later != runs.begin() && later[-1].end >= time && later[-1].run_id != 0 ? std::optional(static_cast<uint32_t>(later[-1].run_id)) : std::nullopt;
+      return later != runs.begin() && later[-1].end >= time && later[-1].run_id != 0
+                 ? std::optional(static_cast<uint32_t>(later[-1].run_id))
+                 : std::nullopt;
     };
     std::vector<std::pair<const CollectiveOp*, Gathered*>> by_type(labelled.labels.size());
     for (size_t i = 0; i < track.size(); ++i) {
@@ -91,17 +94,19 @@ class Gatherer {
   absl::Status AddFrameworkTrack(const LabelledTrack& labelled) {
     const Track& track = *labelled.track;
     constexpr std::string_view kWanted[] = {"group_key", "group_size", "shape"};
-    return trace_.VisitEvents(
-        labelled.plane_index, labelled.track_index, kWanted,
-        [&](size_t i, std::span<const ArgumentView> found) {
-          const std::optional<int64_t> key = found[0].Integer();
-          if (key && found[1].Integer() > 0) group_sizes_[*key] = *found[1].Integer();
-          const Label& label = labelled.labels[track.type[i]];
-          if (label.activity != Activity::kCollective || label.unit < 0) return;
-          CollectiveOp op = ops_.at(&labelled.plane->types[track.type[i]]);
-          op.bytes = TensorBytes(found[2].Text());
-          gathered_[{"", op.name, key}].Add(op, label.unit, {track.start[i], track.end(i)});
-        });
+    return trace_.VisitEvents(labelled.plane_index, labelled.track_index, kWanted,
+                              [&](size_t i, std::span<const ArgumentView> found) {
+                                const std::optional<int64_t> key = found[0].Integer();
+                                if (key && found[1].Integer() > 0)
+                                  group_sizes_[*key] = *found[1].Integer();
+                                const Label& label = labelled.labels[track.type[i]];
+                                if (label.activity != Activity::kCollective || label.unit < 0)
+                                  return;
+                                CollectiveOp op = ops_.at(&labelled.plane->types[track.type[i]]);
+                                op.bytes = TensorBytes(found[2].Text());
+                                gathered_[{"", op.name, key}].Add(op, label.unit,
+                                                                  {track.start[i], track.end(i)});
+                              });
   }
 
   Collectives Finish() {
@@ -122,8 +127,11 @@ class Gatherer {
       if (!collective.by_unit.empty()) collectives[id] = std::move(collective);
     }
     using enum GroupLayout::Reach;
-    if (std::ranges::any_of(collectives, [](const auto& each) { return each.second.groups.reach == kAcrossSlices; })) {
-      for (auto& [id, collective] : collectives) collective.groups.reach = std::max(collective.groups.reach, kWithinSlice);
+    if (std::ranges::any_of(collectives, [](const auto& each) {
+          return each.second.groups.reach == kAcrossSlices;
+        })) {
+      for (auto& [id, collective] : collectives)
+        collective.groups.reach = std::max(collective.groups.reach, kWithinSlice);
     }
     return collectives;
   }
@@ -131,7 +139,7 @@ class Gatherer {
  private:
   const Trace& trace_;
   const CollectiveOps& ops_;
-  
+
   std::map<CollectiveId, Gathered> gathered_;
   std::map<int64_t, size_t> group_sizes_;
 };

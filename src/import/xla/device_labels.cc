@@ -1,7 +1,7 @@
 #include "import/xla/device_labels.h"
+#include <map>
 #include "import/xla/activities.h"
 #include "import/xla/hlo/instruction_text.h"
-#include <map>
 
 namespace fleetprof {
 namespace {
@@ -9,11 +9,15 @@ namespace {
 bool Mentions(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 Label GpuLabel(const EventType& type) {
-  Label label{.activity = ActivityOfGpuEvent(type.name), .direction = DirectionOfGpuEvent(type.name),
-              .is_op = true, .is_kernel = true, .is_bare_kernel = type.op.empty()};
+  Label label{.activity = ActivityOfGpuEvent(type.name),
+              .direction = DirectionOfGpuEvent(type.name),
+              .is_op = true,
+              .is_kernel = true,
+              .is_bare_kernel = type.op.empty()};
   if (type.op.empty()) return label;
   // XLA runs some collectives in kernels of its own, which only their op gives away.
-  if (label.activity == Activity::kCompute && ActivityOfOpcode(GuessOpcode(type.op)) == Activity::kCollective) {
+  if (label.activity == Activity::kCompute &&
+      ActivityOfOpcode(GuessOpcode(type.op)) == Activity::kCollective) {
     label.activity = Activity::kCollective;
   }
   // A program fetches what it has offloaded itself.
@@ -24,10 +28,13 @@ Label GpuLabel(const EventType& type) {
 // These categories say only how an op runs, and not what it does.
 bool IsWrapper(const EventType& type) {
   return type.category.starts_with("async-") ||
-         (type.category == "custom fusion" && InstructionName(type).starts_with("async-collective"));
+         (type.category == "custom fusion" &&
+          InstructionName(type).starts_with("async-collective"));
 }
 
-Label LabelByName(const EventType& type) { return LabelOfOpcode(GuessOpcode(InstructionName(type))); }
+Label LabelByName(const EventType& type) {
+  return LabelOfOpcode(GuessOpcode(InstructionName(type)));
+}
 
 // Memory space 5 is the host's. The result of a start holds its operands first.
 Direction DirectionOfCopy(std::string_view text) {
@@ -37,7 +44,8 @@ Direction DirectionOfCopy(std::string_view text) {
   if (!parsed) return Direction::kUnknown;
   const size_t operands = parsed->opcode.data() - text.data();
   const bool reads_host = Mentions(text.substr(operands), "S(5)");
-  if (parsed->opcode.ends_with("-done")) return host_memory < operands ? Direction::kToHost : Direction::kToDevice;
+  if (parsed->opcode.ends_with("-done"))
+    return host_memory < operands ? Direction::kToHost : Direction::kToDevice;
   return reads_host && !Mentions(text, "update-slice") ? Direction::kToDevice : Direction::kToHost;
 }
 
@@ -51,13 +59,15 @@ void CompleteSecondHalves(const Plane& plane, std::vector<Label>& labels) {
   std::map<std::pair<std::optional<uint64_t>, std::string_view>, const Label*> starts;
   for (size_t i = 0; i < labels.size(); ++i) {
     const EventType& type = plane.types[i];
-    if (labels[i].direction != Direction::kUnknown || (labels[i].activity == Activity::kCollective && type.category.starts_with("host "))) {
+    if (labels[i].direction != Direction::kUnknown ||
+        (labels[i].activity == Activity::kCollective && type.category.starts_with("host "))) {
       starts[{type.program_id, InstructionName(type)}] = &labels[i];
     }
   }
   for (size_t i = 0; i < labels.size() && !starts.empty(); ++i) {
     const EventType& type = plane.types[i];
-    if (labels[i].activity != Activity::kCopy || !Mentions(InstructionName(type), "-done")) continue;
+    if (labels[i].activity != Activity::kCopy || !Mentions(InstructionName(type), "-done"))
+      continue;
     const auto start = starts.find({type.program_id, FirstOperand(type)});
     if (start != starts.end()) labels[i] = *start->second;
   }
@@ -67,7 +77,8 @@ Label TpuLabel(const EventType& type, const Instructions& instructions) {
   if (type.category.starts_with("host ") && CrossesSlices(type.long_name)) {
     return {.activity = Activity::kCollective, .is_op = true};
   }
-  Label label = type.category.empty() || IsWrapper(type) ? LabelByName(type) : LabelOfOpcode(type.category);
+  Label label =
+      type.category.empty() || IsWrapper(type) ? LabelByName(type) : LabelOfOpcode(type.category);
   if (IsWrapper(type) && label.activity == Activity::kCompute) {
     const InstructionOutline* outline = instructions.Find(type.program_id, InstructionName(type));
     label = LabelOfOpcode(outline == nullptr ? type.category : outline->opcode);
@@ -101,6 +112,8 @@ std::vector<Label> LabelDeviceOps(const Plane& plane, Instructions& instructions
   return labels;
 }
 
-bool CrossesSlices(std::string_view instruction_text) { return Mentions(instruction_text, "xla_megascale_"); }
+bool CrossesSlices(std::string_view instruction_text) {
+  return Mentions(instruction_text, "xla_megascale_");
+}
 
 }  // namespace fleetprof

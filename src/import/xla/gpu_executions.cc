@@ -13,8 +13,8 @@ struct Owner {
   bool is_lone = false;  // The stream runs no other op that could come between two executions.
 };
 
-std::vector<Owner> OwnersOnStream(const Plane& plane, const Track& track, std::span<const Label> labels,
-                                  const Instructions& instructions) {
+std::vector<Owner> OwnersOnStream(const Plane& plane, const Track& track,
+                                  std::span<const Label> labels, const Instructions& instructions) {
   std::vector<char> runs(labels.size());
   for (const uint32_t type : track.type) runs[type] = 1;
   // Ops that may follow each other are of one computation.
@@ -27,9 +27,14 @@ std::vector<Owner> OwnersOnStream(const Plane& plane, const Track& track, std::s
     const EventType& type = plane.types[i];
     const bool is_bare = labels[i].is_bare_kernel;
     if (runs[i] == 0 || (is_bare && type.scope.empty())) continue;
-    owners[i].id = ids.try_emplace({is_bare ? kNoOp : labels[i].op, type.scope}, ids.size()).first->second;
+    owners[i].id =
+        ids.try_emplace({is_bare ? kNoOp : labels[i].op, type.scope}, ids.size()).first->second;
     const InstructionOutline* outline = instructions.Find(type.program_id, type.op);
-    auto& [first, is_lone] = first_and_lone.try_emplace({is_bare, type.program_id, outline ? outline->computation : 0}, owners[i].id, true).first->second;
+    auto& [first, is_lone] =
+        first_and_lone
+            .try_emplace({is_bare, type.program_id, outline ? outline->computation : 0},
+                         owners[i].id, true)
+            .first->second;
     is_lone = is_lone && first == owners[i].id;
     lone.emplace_back(i, &is_lone);
   }
@@ -41,14 +46,16 @@ std::vector<Owner> OwnersOnStream(const Plane& plane, const Track& track, std::s
 // its first kernel begins another. A framework's op may begin with that kernel twice, and the host
 // launches all its kernels in one go, so their correlation ids are close. The result is whether
 // knowing the ops' computations could change that.
-bool MarkStream(const Plane& plane, Track& track, std::span<const Label> labels, const Instructions& instructions) {
+bool MarkStream(const Plane& plane, Track& track, std::span<const Label> labels,
+                const Instructions& instructions) {
   const std::vector<Owner> owners = OwnersOnStream(plane, track, labels, instructions);
   track.continues.assign(track.size(), false);
   bool is_unsure = false;
   std::optional<size_t> first;  // The kernel that began the latest execution.
   const auto continues = [&](size_t event) {
     const uint32_t type = track.type[event];
-    if (!first || owners[track.type[*first]].id != owners[type].id || plane.types[type].is_replayed) return false;
+    if (!first || owners[track.type[*first]].id != owners[type].id || plane.types[type].is_replayed)
+      return false;
     if (!track.range_id.empty() && track.range_id[event] != 0 && track.range_id[*first] != 0) {
       return track.range_id[event] == track.range_id[*first];
     }
@@ -82,12 +89,15 @@ void MarkExecutions(HostModel& model, Instructions& instructions) {
   const auto mark = [&](size_t i) {
     const auto [p, t] = streams[i];
     Plane& plane = model.trace.planes[p];
-    if (is_unsure[i] != 0) is_unsure[i] = MarkStream(plane, plane.tracks[t], model.LabelsOf(p, t), instructions);
+    if (is_unsure[i] != 0)
+      is_unsure[i] = MarkStream(plane, plane.tracks[t], model.LabelsOf(p, t), instructions);
   };
   // Most streams need no HLO.
   ParallelFor(streams.size(), mark);
   for (size_t i = 0; i < streams.size(); ++i) {
-    if (is_unsure[i] != 0) instructions.Read(model.trace.planes[streams[i].first], [](const EventType& type) { return !type.op.empty(); });
+    if (is_unsure[i] != 0)
+      instructions.Read(model.trace.planes[streams[i].first],
+                        [](const EventType& type) { return !type.op.empty(); });
   }
   ParallelFor(streams.size(), mark);
   for (Plane& plane : model.trace.planes) {

@@ -8,7 +8,8 @@ namespace fleetprof {
 namespace {
 
 // "get" of "queue.py" for "$queue.py:180 get".
-bool IsFrame(std::string_view name, std::string_view file, std::initializer_list<std::string_view> functions) {
+bool IsFrame(std::string_view name, std::string_view file,
+             std::initializer_list<std::string_view> functions) {
   return name.substr(1).starts_with(file) && name.substr(1 + file.size()).starts_with(':') &&
          std::ranges::count(functions, name.substr(name.rfind(' ') + 1)) > 0;
 }
@@ -19,16 +20,17 @@ ThreadCall CallOf(const EventType& type) {
   if (name.starts_with('$')) {
     if (IsFrame(name, "queue.py", {"get"})) return ThreadCall::kTake;
     if (IsFrame(name, "queue.py", {"put"})) return ThreadCall::kGive;
-    const bool syncs = IsFrame(name, "api.py", {"block_until_ready", "device_get"}) ||
-                       IsFrame(name, "array.py", {"_value", "__float__", "__int__", "__bool__", "__array__"});
+    const bool syncs =
+        IsFrame(name, "api.py", {"block_until_ready", "device_get"}) ||
+        IsFrame(name, "array.py", {"_value", "__float__", "__int__", "__bool__", "__array__"});
     return syncs ? ThreadCall::kSync : ThreadCall::kNone;
   }
   if (name.starts_with("Iterator::") && name.ends_with("::Prefetch")) return ThreadCall::kTake;
   if (name == "PrefetchProduce") return ThreadCall::kGive;
   const bool is_driver = name.starts_with("cu") || name.starts_with("hip");
-  const bool syncs = (is_driver && name.ends_with("Synchronize")) || name.ends_with("Buffer::Await") ||
-                     name == "np.asarray(jax.Array)" || name.ends_with("BlockHostUntilDone") ||
-                     name.ends_with("BlockHostUntilReady");
+  const bool syncs = (is_driver && name.ends_with("Synchronize")) ||
+                     name.ends_with("Buffer::Await") || name == "np.asarray(jax.Array)" ||
+                     name.ends_with("BlockHostUntilDone") || name.ends_with("BlockHostUntilReady");
   return syncs ? ThreadCall::kSync : ThreadCall::kNone;
 }
 
@@ -40,10 +42,12 @@ bool WaitsForBatch(const EventType& type) {
 Label LabelOfSpan(const EventType& type, HostSetting setting) {
   Label label{.call = CallOf(type), .is_python_frame = type.name.starts_with('$')};
   // A built-in, such as "$time sleep", says less than the function that calls it.
-  label.is_noise = label.is_python_frame ? type.name.find(".py:") == type.name.npos : type.name.starts_with("end: ");
+  label.is_noise = label.is_python_frame ? type.name.find(".py:") == type.name.npos
+                                         : type.name.starts_with("end: ");
   if (label.is_python_frame || label.call == ThreadCall::kLaunch) return label;
   label.activity = ActivityOfRuntimeSpan(type.name);
-  if (label.activity == Activity::kTransfer) label.activity = ActivityOfRendezvous(type.long_name, setting);
+  if (label.activity == Activity::kTransfer)
+    label.activity = ActivityOfRendezvous(type.long_name, setting);
   return label;
 }
 
@@ -54,14 +58,19 @@ Label LabelOfCpuOp(const EventType& type, const Instructions& instructions) {
   return LabelOfOpcode(tells ? outline->opcode : GuessOpcode(type.op));
 }
 
-Label LabelOfHostType(const EventType& type, HostSetting setting, const Instructions& instructions) {
+Label LabelOfHostType(const EventType& type, HostSetting setting,
+                      const Instructions& instructions) {
   if (type.marks_step) return {.activity = Activity::kStep};
   if (setting.runs_ops && IsXlaCpuOp(type)) return LabelOfCpuOp(type, instructions);
   const std::optional<std::string_view> op_type = TensorFlowOpType(type.long_name);
   if (setting.runs_ops && op_type) {
-    return {.activity = ActivityOfTensorFlowOp(*op_type), .is_op = true, .yields = IsControlFlow(*op_type), .is_framework_op = true};
+    return {.activity = ActivityOfTensorFlowOp(*op_type),
+            .is_op = true,
+            .yields = IsControlFlow(*op_type),
+            .is_framework_op = true};
   }
-  if (type.is_input_stage || WaitsForBatch(type) || (op_type && op_type->starts_with("IteratorGetNext"))) {
+  if (type.is_input_stage || WaitsForBatch(type) ||
+      (op_type && op_type->starts_with("IteratorGetNext"))) {
     return {.activity = Activity::kInput};
   }
   return LabelOfSpan(type, setting);
@@ -70,11 +79,15 @@ Label LabelOfHostType(const EventType& type, HostSetting setting, const Instruct
 }  // namespace
 
 HostSetting SettingOf(const HostModel& model) {
-  const bool has_one_gpu = model.units.size() == 1 && model.trace.planes[model.units[0].plane].kind == Plane::Kind::kGpu;
+  const bool has_one_gpu =
+      model.units.size() == 1 && model.trace.planes[model.units[0].plane].kind == Plane::Kind::kGpu;
   const auto calls_others = [](const Plane& plane) {
-    return std::ranges::any_of(plane.types, [](const EventType& type) { return type.name.find("RecvTensor") != type.name.npos; });
+    return std::ranges::any_of(plane.types, [](const EventType& type) {
+      return type.name.find("RecvTensor") != type.name.npos;
+    });
   };
-  return {!model.UsesAccelerators(), has_one_gpu && std::ranges::none_of(model.trace.planes, calls_others)};
+  return {!model.UsesAccelerators(),
+          has_one_gpu && std::ranges::none_of(model.trace.planes, calls_others)};
 }
 
 Activity ActivityOfRendezvous(std::string_view node, HostSetting setting) {
@@ -92,12 +105,14 @@ PlaneLabels LabelHostEvents(const Plane& plane, HostSetting setting, Instruction
   std::vector<Label> on_input_threads;
   for (const EventType& type : plane.types) {
     Label& label = usual.emplace_back(LabelOfHostType(type, setting, instructions));
-    // With no pool of its own, the pipeline's ops pass for the model's, so the wait must outrank them.
+    // With no pool of its own, the pipeline's ops pass for the model's, so the wait must outrank
+    // them.
     if (setting.runs_ops && WaitsForBatch(type) && !has_own_pool) label.is_framework_op = true;
 
     // Input in the background holds no step up, so an annotation counts only on a step's thread.
     Label& in_step = on_step_threads.emplace_back(label);
-    if (label.activity == Activity::kOther && !label.is_python_frame && SoundsLikeInput(type.name)) {
+    if (label.activity == Activity::kOther && !label.is_python_frame &&
+        SoundsLikeInput(type.name)) {
       in_step.activity = Activity::kInput;
     }
     Label& in_pipeline = on_input_threads.emplace_back(label);

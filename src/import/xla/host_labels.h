@@ -17,7 +17,9 @@ struct HostSetting {
 PlaneLabels LabelHostEvents(const Plane& plane, HostSetting setting, Instructions& instructions);
 
 // A GPU's launch names its op too, but only queues it.
-inline bool IsXlaCpuOp(const EventType& type) { return !type.op.empty() && !type.has_correlation_id; }
+inline bool IsXlaCpuOp(const EventType& type) {
+  return !type.op.empty() && !type.has_correlation_id;
+}
 
 // Of a send or a receive of TensorFlow, from the name of its node.
 Activity ActivityOfRendezvous(std::string_view node, HostSetting setting);

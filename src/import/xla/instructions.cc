@@ -11,10 +11,11 @@ void Instructions::Read(const std::set<uint64_t>& ids) {
     if (!ids.contains(id)) return;
     auto& outlines = programs_[id];
     bool wraps = false;
-    status_.Update(VisitOpcodes(proto, [&](std::string_view name, std::string_view opcode, uint32_t computation) {
-      outlines[std::string(name)] = {std::string(opcode), computation};
-      wraps = wraps || opcode == "async-start";
-    }));
+    status_.Update(VisitOpcodes(
+        proto, [&](std::string_view name, std::string_view opcode, uint32_t computation) {
+          outlines[std::string(name)] = {std::string(opcode), computation};
+          wraps = wraps || opcode == "async-start";
+        }));
     if (!wraps) return;
     status_.Update(hlo::VisitCollectives(proto, [&](const hlo::Collective& found) {
       if (found.opcode.starts_with("async-")) outlines[std::string(found.name)].opcode = found.kind;
@@ -22,7 +23,8 @@ void Instructions::Read(const std::set<uint64_t>& ids) {
   }));
 }
 
-const InstructionOutline* Instructions::Find(std::optional<uint64_t> program_id, std::string_view name) const {
+const InstructionOutline* Instructions::Find(std::optional<uint64_t> program_id,
+                                             std::string_view name) const {
   const auto program = program_id ? programs_.find(*program_id) : programs_.end();
   if (program == programs_.end()) return nullptr;
   const auto found = program->second.find(absl::string_view(name.data(), name.size()));

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <set>
 #include "base/status.h"
 #include "model/trace.h"
-#include <set>
 
 namespace fleetprof {
 
@@ -24,7 +24,8 @@ class Instructions {
   void Read(const Plane& plane, const Wanted& wanted) {
     std::set<uint64_t> ids;
     for (const EventType& type : plane.types) {
-      if (type.program_id && !programs_.contains(*type.program_id) && wanted(type)) ids.insert(*type.program_id);
+      if (type.program_id && !programs_.contains(*type.program_id) && wanted(type))
+        ids.insert(*type.program_id);
     }
     if (!ids.empty()) Read(ids);
   }

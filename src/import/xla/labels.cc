@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include "base/parallel.h"
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"
 #include "import/xla/host_labels.h"
 #include "import/xla/names.h"
-#include "base/parallel.h"
 
 namespace fleetprof {
 namespace {
@@ -17,7 +17,8 @@ constexpr double kLeastUse = 0.01;
 // Gives equal ops one number.
 class OpTable {
  public:
-  OpId Intern(Op::Place place, std::string_view name, const EventType& type = {}, std::string_view scope = {}) {
+  OpId Intern(Op::Place place, std::string_view name, const EventType& type = {},
+              std::string_view scope = {}) {
     const Key key{place, name, type.program_id, type.program, scope};
     const auto [entry, is_new] = ids_.try_emplace(key, keys_.size());
     if (is_new) keys_.push_back(key);
@@ -34,7 +35,8 @@ class OpTable {
     for (const OpId id : order) {
       const auto& [place, name, program_id, program, scope] = keys_[id];
       numbers[id] = model.ops.size();
-      model.ops.push_back({place, std::string(name), program_id, std::string(program), std::string(scope)});
+      model.ops.push_back(
+          {place, std::string(name), program_id, std::string(program), std::string(scope)});
     }
     const auto renumber = [&](std::vector<Label>& labels) {
       for (Label& label : labels) label.op = label.op == kNoOp ? kNoOp : numbers[label.op];
@@ -46,7 +48,8 @@ class OpTable {
   }
 
  private:
-  using Key = std::tuple<Op::Place, std::string_view, std::optional<uint64_t>, std::string_view, std::string_view>;
+  using Key = std::tuple<Op::Place, std::string_view, std::optional<uint64_t>, std::string_view,
+                         std::string_view>;
 
   absl::flat_hash_map<Key, OpId> ids_;
   std::vector<Key> keys_;
@@ -71,7 +74,8 @@ std::optional<double> WorkOf(const Plane& plane, std::span<const Label> labels) 
 }
 
 OpId InternDeviceOp(const Plane& plane, const EventType& type, OpTable& ops) {
-  if (plane.kind != Plane::Kind::kGpu || !type.op.empty()) return ops.Intern(Op::Place::kDevice, InstructionName(type), type);
+  if (plane.kind != Plane::Kind::kGpu || !type.op.empty())
+    return ops.Intern(Op::Place::kDevice, InstructionName(type), type);
   return ops.Intern(Op::Place::kDevice, type.long_name, type, ParseFrameworkOp(type.scope).name);
 }
 
@@ -85,7 +89,8 @@ void LabelDevices(HostModel& model, Instructions& instructions, OpTable& ops) {
     model.labels[p].by_role.emplace_back(TrackRole::kOps, LabelDeviceOps(planes[p], instructions));
   }
   ParallelFor(planes.size(), [&](size_t p) {
-    if (!model.labels[p].by_role.empty()) work[p] = WorkOf(planes[p], model.labels[p].by_role[0].second);
+    if (!model.labels[p].by_role.empty())
+      work[p] = WorkOf(planes[p], model.labels[p].by_role[0].second);
   });
   const double most = planes.empty() ? 0 : std::ranges::max(work).value_or(0);
   for (size_t p = 0; p < planes.size(); ++p) {
@@ -113,8 +118,10 @@ void LabelSparseCores(HostModel& model, OpTable& ops) {
     if (plane.FindTrack(TrackRole::kOffloadedOps) == nullptr) continue;
     std::vector<Label> labels;
     for (const EventType& type : plane.types) {
-      labels.push_back({.yields = IsControlFlow(type.category), .unit = Label::kNoUnit,
-                        .op = ops.Intern(Op::Place::kSparseCore, InstructionName(type), type, type.scope)});
+      labels.push_back(
+          {.yields = IsControlFlow(type.category),
+           .unit = Label::kNoUnit,
+           .op = ops.Intern(Op::Place::kSparseCore, InstructionName(type), type, type.scope)});
     }
     model.labels[p].by_role.emplace_back(TrackRole::kOffloadedOps, std::move(labels));
   }
@@ -126,10 +133,12 @@ OpId InternHostOp(const EventType& type, const Label& label, OpTable& ops) {
   if (type.is_input_stage || (may_be_op && !ParseFrameworkOp(type.long_name).type.empty())) {
     return ops.Intern(Op::Place::kHost, type.long_name);
   }
-  return type.is_eager_call && !type.scope.empty() ? ops.Intern(Op::Place::kHost, type.scope) : kNoOp;
+  return type.is_eager_call && !type.scope.empty() ? ops.Intern(Op::Place::kHost, type.scope)
+                                                   : kNoOp;
 }
 
-void LabelThreads(HostModel& model, size_t p, HostSetting setting, Instructions& instructions, OpTable& ops) {
+void LabelThreads(HostModel& model, size_t p, HostSetting setting, Instructions& instructions,
+                  OpTable& ops) {
   const Plane& plane = model.trace.planes[p];
   PlaneLabels& labels = model.labels[p] = LabelHostEvents(plane, setting, instructions);
   std::map<int32_t, int32_t> unit_of_ordinal;
@@ -144,7 +153,8 @@ void LabelThreads(HostModel& model, size_t p, HostSetting setting, Instructions&
     const OpId op = InternHostOp(plane.types[i], labels.usual[i], ops);
     const auto place = [&](Label& label) {
       label.op = op;
-      if (label.is_op && label.unit != Label::kNoUnit) label.unit = unit_of_ordinal[plane.types[i].device_ordinal];
+      if (label.is_op && label.unit != Label::kNoUnit)
+        label.unit = unit_of_ordinal[plane.types[i].device_ordinal];
     };
     place(labels.usual[i]);
     for (auto& [role, own] : labels.by_role) place(own[i]);
@@ -160,7 +170,8 @@ void AddLabels(HostModel& model, Instructions& instructions) {
   LabelSparseCores(model, ops);
   const HostSetting setting = SettingOf(model);
   for (size_t p = 0; p < model.labels.size(); ++p) {
-    if (model.trace.planes[p].kind == Plane::Kind::kHost) LabelThreads(model, p, setting, instructions, ops);
+    if (model.trace.planes[p].kind == Plane::Kind::kHost)
+      LabelThreads(model, p, setting, instructions, ops);
   }
   ops.MoveInto(model);
 }

@@ -29,13 +29,15 @@ void OpenCommandBuffers(Plane& plane, Instructions& instructions) {
   }
 }
 
-// Older versions of TensorFlow record an eager op inside the call that runs it; newer ones only the call.
+// Older versions of TensorFlow record an eager op inside the call that runs it; newer ones only the
+// call.
 void SplitEagerCalls(Plane& plane) {
   if (std::ranges::none_of(plane.types, &EventType::is_eager_call)) return;
   enum Kind : uint8_t { kNeither, kCall, kOp };
   std::vector<Kind> kinds;
   for (const EventType& type : plane.types) {
-    const bool is_op = type.is_input_stage || (!type.has_correlation_id && !ParseFrameworkOp(type.long_name).type.empty());
+    const bool is_op = type.is_input_stage ||
+                       (!type.has_correlation_id && !ParseFrameworkOp(type.long_name).type.empty());
     kinds.push_back(is_op ? kOp : type.is_eager_call ? kCall : kNeither);
   }
   std::map<uint32_t, uint32_t> without_op;
@@ -59,14 +61,17 @@ using OffloadId = std::pair<int64_t, std::optional<int64_t>>;
 using Offloads = std::map<OffloadId, const EventType*>;
 
 template <typename Visit>
-absl::Status VisitOffloads(const Trace& trace, size_t plane, std::string_view line, const Visit& visit) {
+absl::Status VisitOffloads(const Trace& trace, size_t plane, std::string_view line,
+                           const Visit& visit) {
   constexpr std::string_view kNames[] = {"tc_offload_start_id", "offload_core_id"};
   const std::vector<Track>& tracks = trace.planes[plane].tracks;
   for (size_t t = 0; t < tracks.size() && trace.details->MayHave(plane, kNames[0]); ++t) {
     if (tracks[t].name != line) continue;
-    FP_RETURN_IF_ERROR(trace.VisitEvents(plane, t, kNames, [&](size_t event, std::span<const ArgumentView> found) {
-      if (found[0].has_value()) visit(tracks[t], event, OffloadId{found[0].Integer().value_or(0), found[1].Integer()});
-    }));
+    FP_RETURN_IF_ERROR(
+        trace.VisitEvents(plane, t, kNames, [&](size_t event, std::span<const ArgumentView> found) {
+          if (found[0].has_value())
+            visit(tracks[t], event, OffloadId{found[0].Integer().value_or(0), found[1].Integer()});
+        }));
   }
   return absl::OkStatus();
 }
@@ -74,10 +79,12 @@ absl::Status VisitOffloads(const Trace& trace, size_t plane, std::string_view li
 absl::Status TieSparseCore(Trace& trace, size_t index, const Offloads& offloads) {
   // By its start, a module's end and the op that started it.
   std::map<Picos, std::pair<Picos, const EventType*>> modules;
-  FP_RETURN_IF_ERROR(VisitOffloads(trace, index, "Sparse Core Modules", [&](const Track& track, size_t event, OffloadId id) {
-    const auto parent = offloads.lower_bound(id);
-    if (parent != offloads.end() && parent->first.first == id.first) modules[track.start[event]] = {track.end(event), parent->second};
-  }));
+  FP_RETURN_IF_ERROR(VisitOffloads(
+      trace, index, "Sparse Core Modules", [&](const Track& track, size_t event, OffloadId id) {
+        const auto parent = offloads.lower_bound(id);
+        if (parent != offloads.end() && parent->first.first == id.first)
+          modules[track.start[event]] = {track.end(event), parent->second};
+      }));
   Plane& plane = trace.planes[index];
   std::map<std::pair<uint32_t, const EventType*>, uint32_t> children;
   for (Track& track : plane.tracks) {
@@ -85,7 +92,8 @@ absl::Status TieSparseCore(Trace& trace, size_t index, const Offloads& offloads)
       auto module = modules.upper_bound(track.start[i]);
       if (module == modules.begin() || track.start[i] > (--module)->second.first) continue;
       const EventType& parent = *module->second.second;
-      const auto [child, is_new] = children.try_emplace({track.type[i], &parent}, plane.types.size());
+      const auto [child, is_new] =
+          children.try_emplace({track.type[i], &parent}, plane.types.size());
       if (is_new) {
         EventType& type = plane.types.emplace_back(EventType(plane.types[track.type[i]]));
         type.scope = InstructionName(parent);
@@ -107,9 +115,10 @@ absl::Status TieSparseCores(Trace& trace) {
   Offloads offloads;
   for (size_t p = 0; p < trace.planes.size(); ++p) {
     if (trace.planes[p].kind != Plane::Kind::kTpu) continue;
-    FP_RETURN_IF_ERROR(VisitOffloads(trace, p, "XLA Ops", [&](const Track& track, size_t event, OffloadId id) {
-      offloads.try_emplace(id, &trace.planes[p].types[track.type[event]]);
-    }));
+    FP_RETURN_IF_ERROR(
+        VisitOffloads(trace, p, "XLA Ops", [&](const Track& track, size_t event, OffloadId id) {
+          offloads.try_emplace(id, &trace.planes[p].types[track.type[event]]);
+        }));
   }
   for (size_t p = 0; p < trace.planes.size(); ++p) {
     if (is_sparse(trace.planes[p])) FP_RETURN_IF_ERROR(TieSparseCore(trace, p, offloads));
@@ -123,10 +132,11 @@ absl::Status ReadSelfOfTotals(Trace& trace) {
   for (size_t p = 0; p < trace.planes.size(); ++p) {
     std::vector<Track>& tracks = trace.planes[p].tracks;
     for (size_t t = 0; t < tracks.size() && trace.details->MayHave(p, kSelf[0]); ++t) {
-      FP_RETURN_IF_ERROR(trace.VisitAggregated(p, t, kSelf, [&](size_t i, std::span<const ArgumentView> found) {
-        const Picos self = found[0].Integer().value_or(-1);
-        if (self >= 0 && self <= kMaxPicos) tracks[t].aggregated[i].self = self;
-      }));
+      FP_RETURN_IF_ERROR(
+          trace.VisitAggregated(p, t, kSelf, [&](size_t i, std::span<const ArgumentView> found) {
+            const Picos self = found[0].Integer().value_or(-1);
+            if (self >= 0 && self <= kMaxPicos) tracks[t].aggregated[i].self = self;
+          }));
     }
   }
   return absl::OkStatus();

@@ -6,8 +6,8 @@
 #include <map>
 #include <mutex>
 
-#include "model/stretches.h"
 #include "base/parallel.h"
+#include "model/stretches.h"
 
 namespace fleetprof {
 namespace {
@@ -176,7 +176,9 @@ void AddOverruns(Plane& plane, std::span<const Label> labels) {
       const Occurrence op = ops.front();
       ops.erase(ops.begin());
       const Picos returned = plane.tracks[op.track].end(op.event);
-      if (each.time > returned) plane.tracks[op.track].overruns.push_back({static_cast<uint32_t>(op.event), each.time - returned});
+      if (each.time > returned)
+        plane.tracks[op.track].overruns.push_back(
+            {static_cast<uint32_t>(op.event), each.time - returned});
     }
   }
   for (Track& track : plane.tracks) std::ranges::sort(track.overruns, {}, &Overrun::event);
@@ -187,7 +189,8 @@ void AddOverruns(Plane& plane, std::span<const Label> labels) {
 void AddOverruns(HostModel& model) {
   for (size_t p = 0; p < model.labels.size(); ++p) {
     Plane& plane = model.trace.planes[p];
-    if (plane.kind == Plane::Kind::kHost && !plane.tracks.empty()) AddOverruns(plane, model.labels[p].usual);
+    if (plane.kind == Plane::Kind::kHost && !plane.tracks.empty())
+      AddOverruns(plane, model.labels[p].usual);
   }
 }
 

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "model/intervals.h"
 #include "model/host_model.h"
+#include "model/intervals.h"
 
 namespace fleetprof {
 

@@ -58,7 +58,8 @@ absl::StatusOr<std::vector<Receive>> FindReceives(const HostModel& model) {
   const HostSetting setting = SettingOf(model);
   for (auto& [context, ends] : by_context) {
     if (!ends.begin || !ends.end || *ends.end < *ends.begin) continue;
-    receives.push_back({ends.name + ":_Recv", ActivityOfRendezvous(ends.name, setting), {*ends.begin, *ends.end}});
+    receives.push_back(
+        {ends.name + ":_Recv", ActivityOfRendezvous(ends.name, setting), {*ends.begin, *ends.end}});
   }
   std::ranges::sort(receives, {}, [](const Receive& receive) {
     return std::tie(receive.span.begin, receive.span.end, receive.name);

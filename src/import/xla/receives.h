@@ -4,7 +4,6 @@
 #include <vector>
 #include "model/importer.h"
 
-
 namespace fleetprof {
 
 // TensorFlow's _Recv ops, in order of their starts. They run on no thread, so the trace holds only

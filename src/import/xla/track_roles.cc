@@ -1,8 +1,8 @@
 #include "import/xla/track_roles.h"
-#include <algorithm>
 #include <absl/container/flat_hash_map.h>
-#include "import/xla/names.h"
+#include <algorithm>
 #include "import/xla/activities.h"
+#include "import/xla/names.h"
 
 namespace fleetprof {
 namespace {
@@ -10,14 +10,20 @@ namespace {
 TrackRole RoleOfDeviceLine(const Plane& plane, const Track& track) {
   if (plane.kind == Plane::Kind::kTpu && track.name == "XLA Ops") return TrackRole::kOps;
   // One event of the tracer's own renames the whole stream that it is put on.
-  if (plane.kind == Plane::Kind::kGpu && (track.name.starts_with("Stream") || track.name == "CUPTI overhead")) {
+  if (plane.kind == Plane::Kind::kGpu &&
+      (track.name.starts_with("Stream") || track.name == "CUPTI overhead")) {
     return TrackRole::kOps;
   }
-  if (plane.kind == Plane::Kind::kOther && track.name == "Sparse Core Ops") return TrackRole::kOffloadedOps;
+  if (plane.kind == Plane::Kind::kOther && track.name == "Sparse Core Ops")
+    return TrackRole::kOffloadedOps;
   constexpr std::pair<std::string_view, TrackRole> kStored[] = {
-      {"Steps", TrackRole::kSteps}, {"XLA Modules", TrackRole::kPrograms}, {"XLA Ops", TrackRole::kOpSpans},
-      {"Framework Ops", TrackRole::kFrameworkOps}, {"TensorFlow Ops", TrackRole::kFrameworkOps},
-      {"Framework Name Scope", TrackRole::kScopes}, {"TensorFlow Name Scope", TrackRole::kScopes},
+      {"Steps", TrackRole::kSteps},
+      {"XLA Modules", TrackRole::kPrograms},
+      {"XLA Ops", TrackRole::kOpSpans},
+      {"Framework Ops", TrackRole::kFrameworkOps},
+      {"TensorFlow Ops", TrackRole::kFrameworkOps},
+      {"Framework Name Scope", TrackRole::kScopes},
+      {"TensorFlow Name Scope", TrackRole::kScopes},
       {"Source code", TrackRole::kSource}};
   const std::string_view name = std::string_view(track.name).substr(0, track.name.find(" - from"));
   const auto* found = std::ranges::find(kStored, name, [](const auto& row) { return row.first; });
@@ -25,14 +31,17 @@ TrackRole RoleOfDeviceLine(const Plane& plane, const Track& track) {
 }
 
 void AssignThreadRoles(Plane& plane) {
-  const bool has_markers = std::ranges::any_of(plane.tracks, [](const Track& track) { return !track.step_markers.empty(); });
+  const bool has_markers = std::ranges::any_of(
+      plane.tracks, [](const Track& track) { return !track.step_markers.empty(); });
   std::vector<char> launches(plane.types.size());
   std::ranges::transform(plane.types, launches.begin(), IsLaunch);
   for (Track& track : plane.tracks) {
-    if (has_markers ? !track.step_markers.empty() : track.HasEvent([&](uint32_t type) { return launches[type] != 0; })) {
+    if (has_markers ? !track.step_markers.empty()
+                    : track.HasEvent([&](uint32_t type) { return launches[type] != 0; })) {
       track.role = TrackRole::kStepThread;
     } else {
-      track.role = track.name.starts_with("tf_data_") ? TrackRole::kInputThread : TrackRole::kThread;
+      track.role =
+          track.name.starts_with("tf_data_") ? TrackRole::kInputThread : TrackRole::kThread;
     }
   }
 }
@@ -51,7 +60,8 @@ void NamePrograms(Plane& plane) {
   }
   for (EventType& type : plane.types) {
     if (!type.program.empty() || !type.program_id) continue;
-    if (const auto found = names.find(*type.program_id); found != names.end()) type.program = found->second;
+    if (const auto found = names.find(*type.program_id); found != names.end())
+      type.program = found->second;
   }
 }
 
@@ -65,8 +75,10 @@ void AssignRoles(Trace& trace) {
   for (Plane& plane : trace.planes) {
     for (EventType& type : plane.types) {
       // An op inside another is written as "outer::inner".
-      if (const size_t nesting = type.op.rfind("::"); nesting != type.op.npos) type.op.remove_prefix(nesting + 2);
-      if (plane.kind == Plane::Kind::kHost && TensorFlowOpType(type.long_name)) type.scope = ParseFrameworkOp(type.long_name).name;
+      if (const size_t nesting = type.op.rfind("::"); nesting != type.op.npos)
+        type.op.remove_prefix(nesting + 2);
+      if (plane.kind == Plane::Kind::kHost && TensorFlowOpType(type.long_name))
+        type.scope = ParseFrameworkOp(type.long_name).name;
       if (IsLaunch(type)) type.function = FunctionOfLaunch(type.name);
     }
     if (plane.kind == Plane::Kind::kHost) {

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "import/xplane/field_cursor.h"
+#include "import/xplane/riegeli_framing.h"
 #include "import/xplane/riegeli_records.h"
 #include "import/xplane/xspace_parts.h"
-#include "import/xplane/riegeli_framing.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof {

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "base/status.h"
-#include "store/store.h"
 #include "model/column.h"
+#include "store/store.h"
 
 namespace fleetprof {
 

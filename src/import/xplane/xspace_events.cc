@@ -179,7 +179,8 @@ class ChunkDecoder {
   [[gnu::always_inline]] void AddToRun(const RunPart& op, const TypeKey& key) {
     const std::pair program(key.program_id, key.device_ordinal);
     std::vector<RunPart>& parts = result_.run_parts;
-    if (std::exchange(run_program_, program) != program || parts.empty() || parts.back().run_id != op.run_id) {
+    if (std::exchange(run_program_, program) != program || parts.empty() ||
+        parts.back().run_id != op.run_id) {
       return parts.push_back(op);
     }
     RunPart& part = parts.back();
@@ -212,7 +213,8 @@ class ChunkDecoder {
       result_.aggregated_rows.push_back(row);
       return;
     }
-    if (run && event.key.Has(Role::kHloOp)) AddToRun({*run, type, 1, start, start + duration}, event.key);
+    if (run && event.key.Has(Role::kHloOp))
+      AddToRun({*run, type, 1, start, start + duration}, event.key);
     if (event.key.Has(Role::kStepNumber) || event.key.Has(Role::kStepName)) {
       result_.step_markers.push_back(
           {start, duration, type, event.key.Has(Role::kStepNumber) ? step_number_ : std::nullopt});

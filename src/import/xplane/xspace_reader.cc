@@ -9,11 +9,11 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "import/xplane/diagnosis.h"
+#include "import/xplane/riegeli_framing.h"
 #include "import/xplane/riegeli_xspace.h"
 #include "import/xplane/xspace_details.h"
 #include "import/xplane/xspace_events.h"
 #include "import/xplane/xspace_parts.h"
-#include "import/xplane/riegeli_framing.h"
 
 namespace fleetprof {
 namespace xspace {
@@ -235,7 +235,7 @@ absl::StatusOr<Trace> Decode(const std::shared_ptr<const FileReader>& file, Layo
   }
   FP_ASSIGN_OR_RETURN(Trace trace, TraceBuilder(file, std::move(layout)).Build());
   FP_RETURN_IF_ERROR(file->CheckUnchanged());
-  
+
   return trace;
 }
 

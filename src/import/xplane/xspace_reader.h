@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "base/status.h"
-#include "store/store.h"
 #include "model/trace.h"
+#include "store/store.h"
 
 namespace fleetprof {
 

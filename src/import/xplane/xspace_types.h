@@ -52,7 +52,7 @@ struct TypeKey {
   bool Has(Role role) const { return (roles & Bit(role)) != 0; }
   void Set(Role role, uint64_t value, bool is_inline_text) {
     if (role == Role::kRequest && value != UINT64_MAX) return;  // Only a root of level -1 is one.
-    if (role == Role::kIsFunction && value != 0) return;  // Only an eager call is told apart.
+    if (role == Role::kIsFunction && value != 0) return;        // Only an eager call is told apart.
     if (role == Role::kHloOp || role == Role::kScope) op = value;
     if (role == Role::kHloModule) program = value;
     if (role == Role::kProgramId) program_id = value;

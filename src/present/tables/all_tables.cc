@@ -56,9 +56,11 @@ TableDefinition MegascaleTable();
 const std::vector<TableTopic>& AllTopics() {
   static const auto* const topics = new std::vector<TableTopic>{
       {"Steps and hosts",
-       {FindingsTable(), HostsTable(), StepsTable(), DeviceStepsTable(), StepKindsTable(), DependenciesTable(), CompilationsTable()}},
+       {FindingsTable(), HostsTable(), StepsTable(), DeviceStepsTable(), StepKindsTable(),
+        DependenciesTable(), CompilationsTable()}},
       {"Communication",
-       {CollectivesTable(), ProcessGroupsTable(), TransfersTable(), StragglersTable(), CausesTable(), ClocksTable()}},
+       {CollectivesTable(), ProcessGroupsTable(), TransfersTable(), StragglersTable(),
+        CausesTable(), ClocksTable()}},
       {"Ops",
        {HloOpsTable(), FrameworkOpsTable(), SourceLinesTable(), OpProfileTable(), RooflineTable(),
         KernelsTable()}},

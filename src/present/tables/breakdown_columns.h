@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/host/breakdown.h"
-#include "table/table.h"
 #include "model/numbers.h"
+#include "table/table.h"
 
 namespace fleetprof {
 
@@ -15,7 +15,9 @@ inline std::vector<TableColumn> WithBreakdownColumns(std::vector<TableColumn> co
   return columns;
 }
 
-inline Cell PeriodCell(const Step& step) { return step.has_period ? Cell(ToMs(step.window.length())) : Cell(); }
+inline Cell PeriodCell(const Step& step) {
+  return step.has_period ? Cell(ToMs(step.window.length())) : Cell();
+}
 
 // `times` is null where there are no ops.
 inline Cells WithBreakdown(Cells row, const Breakdown* times) {

@@ -22,7 +22,8 @@ absl::StatusOr<Answer> ReduceClocks(const SessionView& session) {
                            host.events > 0 ? Cell(ToMs(clock.MomentOf(host.extent).end)) : Cell()});
     if (!clock.offset && answer.notes.empty()) {
       answer.notes.emplace_back(
-          "A host with no offset shares no collective with the reference that is known to end together, so recorded start times "
+          "A host with no offset shares no collective with the reference that is known to end "
+          "together, so recorded start times "
           "place it, and any error of its clock remains.");
     }
   }

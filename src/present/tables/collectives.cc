@@ -20,7 +20,8 @@ struct Overlaps {
 absl::StatusOr<Overlaps> MapCollectives(const HostView& host) {
   Overlaps overlaps;
   if (host.summary.collectives.empty()) return overlaps;
-  for (const auto& unit : host.model.units) overlaps.windows.push_back(host.WindowOfWork(unit.plane));
+  for (const auto& unit : host.model.units)
+    overlaps.windows.push_back(host.WindowOfWork(unit.plane));
   const BusyTime busy(host.model);
   for (const auto& [id, collective] : host.summary.collectives) {
     double& hidden = overlaps.hidden[id];
@@ -89,7 +90,8 @@ Cell MostOftenLast(const Totals& totals, const SessionView& session) {
 Cells RowOf(const CollectiveId& id, const Totals& totals, const SessionView& session) {
   const Collective& collective = *totals.collective;
   const bool is_matched = totals.matched > 0;
-  const size_t group_size = collective.groups.size > 0 ? collective.groups.size : totals.largest_group;
+  const size_t group_size =
+      collective.groups.size > 0 ? collective.groups.size : totals.largest_group;
   const double each = is_matched ? totals.transfer / totals.matched : totals.time / totals.count;
   std::optional<double> rate;
   if (collective.bytes && each > 0) rate = *collective.bytes / ToNs(each);
@@ -113,7 +115,7 @@ Cells RowOf(const CollectiveId& id, const Totals& totals, const SessionView& ses
           rate,
           rate && factor ? *rate * *factor : Cell(),
           MostOftenLast(totals, session),
- NameOf(totals.source)};
+          NameOf(totals.source)};
 }
 
 absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
@@ -128,7 +130,8 @@ absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
     for (size_t m = 0; m < group.members.size(); ++m) {
       const auto [device, id] = std::pair(group.members[m].device, group.members[m].id);
       Totals& totals = by_id[*id];
-      if (totals.collective == nullptr) totals.collective = &session.hosts[device.host].collectives.at(*id);
+      if (totals.collective == nullptr)
+        totals.collective = &session.hosts[device.host].collectives.at(*id);
       totals.largest_group = std::max(totals.largest_group, group.members.size());
       totals.source = std::max(totals.source, group.source);
       if (of_host[device.host] != nullptr)
@@ -181,7 +184,8 @@ TableDefinition CollectivesTable() {
            {"bus_gb_per_s", Unit::kDecimal, "What that asks of each link, as NCCL's tests count it",
             kDetail},
            {"last", Unit::kText, "The host and device that most often starts last"},
- {"group_source", Unit::kText, "How its groups are known: `stated`, `inferred` or `unknown`", kDetail}},
+           {"group_source", Unit::kText,
+            "How its groups are known: `stated`, `inferred` or `unknown`", kDetail}},
       .recipe = {MapCollectives, ReduceCollectives},
       .reads_all_hosts = true};
 }

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "analysis/host/host_view.h"
 #include "analysis/job/clock.h"
+#include "analysis/job/host_part.h"
 #include "base/status.h"
 #include "table/table.h"
-#include "analysis/host/host_view.h"
-#include "analysis/job/host_part.h"
 
 namespace fleetprof {
 

@@ -10,23 +10,29 @@ absl::StatusOr<Answer> ReduceDependencies(const SessionView& session) {
     uint64_t waits = 0;
     double waited = 0;
   };
-  using Key = std::tuple<size_t, Dependency::Kind, std::string_view, std::string_view, std::string_view>;
+  using Key =
+      std::tuple<size_t, Dependency::Kind, std::string_view, std::string_view, std::string_view>;
   std::map<Key, Sum> sums;
   for (const size_t h : session.selected) {
     const auto& [lanes, names, list] = session.hosts[h].dependencies;
-    const Windows windows = session.steps.IsUnbounded() ? Windows{{kAllTime}} : session.hosts[h].steps.WindowsOf(session.steps);
+    const Windows windows = session.steps.IsUnbounded()
+                                ? Windows{{kAllTime}}
+                                : session.hosts[h].steps.WindowsOf(session.steps);
     for (const Dependency& edge : list) {
       if (!windows.Holds(edge.to.time)) continue;
       Sum& sum = sums[{h, edge.kind, names[edge.name], lanes[edge.from.lane], lanes[edge.to.lane]}];
-      sum = {sum.count + 1, sum.waits + (edge.waited > 0), sum.waited + static_cast<double>(edge.waited)};
+      sum = {sum.count + 1, sum.waits + (edge.waited > 0),
+             sum.waited + static_cast<double>(edge.waited)};
     }
   }
   std::vector<std::pair<Key, Sum>> sorted(sums.begin(), sums.end());
-  std::ranges::stable_sort(sorted, std::greater(), [](const auto& row) { return row.second.waited; });
+  std::ranges::stable_sort(sorted, std::greater(),
+                           [](const auto& row) { return row.second.waited; });
   Answer answer;
   for (const auto& [key, sum] : sorted) {
     const auto& [host, kind, name, from, to] = key;
-    answer.rows.push_back({session.hosts[host].name, NameOf(kind), from, to, sum.count, sum.waits, ToMs(sum.waited), name});
+    answer.rows.push_back({session.hosts[host].name, NameOf(kind), from, to, sum.count, sum.waits,
+                           ToMs(sum.waited), name});
   }
   return answer;
 }
@@ -39,7 +45,8 @@ TableDefinition DependenciesTable() {
           .why_empty = "no launch, synchronisation or hand-over between threads was recorded",
           .columns = {{"host", Unit::kText, "The name of its file"},
                       {"kind", Unit::kText, "`launch`, `sync` or `queue`"},
-                      {"source", Unit::kText, "The thread that launches or gives, or the device that finishes"},
+                      {"source", Unit::kText,
+                       "The thread that launches or gives, or the device that finishes"},
                       {"target", Unit::kText, "The device or thread that cannot go on before that"},
                       {"count", Unit::kCount, "On a GPU, only launches that end a pause count"},
                       {"waits", Unit::kCount, "Those in which the target had nothing to do"},

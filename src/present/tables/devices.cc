@@ -4,8 +4,8 @@
 #include "analysis/host/rates.h"
 #include "base/text.h"
 #include "model/numbers.h"
-#include "table/shorthands.h"
 #include "present/tables/op_columns.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {

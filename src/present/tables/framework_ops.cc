@@ -29,7 +29,7 @@ FrameworkRow Sum(const OpGroup& group) {
     if (row.source.empty()) row.source = facts->source;
     row.multiplies_matrices = row.multiplies_matrices || facts->multiplies_matrices;
   }
-  
+
   // Within a program, one call of it runs each of its ops. Outside, each call has a first kernel.
   row.totals.count = 0;
   for (const OpGroup& program : GroupOps(group.ops, ProgramOf)) {
@@ -55,8 +55,12 @@ Cells CellsOf(std::string_view place, const FrameworkRow& row, double so_far, do
   AddTimeCells(totals, Ratio(totals.self, whole), Ratio(so_far, whole), cells);
   AddWorkCells(totals.work, rates, cells);
   Extend(cells, {rates.intensity, rates.bound_by,
-                 on_gpu ? EligibleCell(row.multiplies_matrices || totals.on_tensor_cores > 0, totals.maybe_on_tensor_cores > 0) : Cell(),
-                 on_gpu && totals.maybe_on_tensor_cores <= totals.total / 100 ? Ratio(totals.on_tensor_cores, totals.total) : Cell(),
+                 on_gpu ? EligibleCell(row.multiplies_matrices || totals.on_tensor_cores > 0,
+                                       totals.maybe_on_tensor_cores > 0)
+                        : Cell(),
+                 on_gpu && totals.maybe_on_tensor_cores <= totals.total / 100
+                     ? Ratio(totals.on_tensor_cores, totals.total)
+                     : Cell(),
                  row.is_idle ? Cell() : Ratio(totals.eager, totals.total), TextOrNone(row.source),
                  row.name});
   return cells;
@@ -106,7 +110,8 @@ TableDefinition FrameworkOpsTable() {
       {IntensityColumn(),
        BoundByColumn(),
        {"tensor_core_eligible", Unit::kFlag, "On a GPU, whether it multiplies matrices", kDetail},
-       {"tensor_core_share", Unit::kShare, "Of its time, in kernels that use them; absent if over 1% is unknown", kDetail},
+       {"tensor_core_share", Unit::kShare,
+        "Of its time, in kernels that use them; absent if over 1% is unknown", kDetail},
        {"eager_share", Unit::kShare, "Of its time, in TensorFlow's eager mode", kDetail},
        {"source", Unit::kLongText, "The line of its longest op that has one", kDetail},
        {"name", Unit::kLongText, "With its scopes; the op's own if no framework op is known"}});

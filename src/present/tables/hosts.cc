@@ -1,7 +1,7 @@
 #include "analysis/job/summary.h"
+#include "present/findings.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
-#include "present/findings.h"
 
 namespace fleetprof {
 namespace {

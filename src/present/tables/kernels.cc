@@ -8,8 +8,8 @@
 
 #include "analysis/host/op_totals.h"
 #include "base/text.h"
-#include "table/shorthands.h"
 #include "present/tables/op_columns.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -38,8 +38,10 @@ void Add(const Kernel& kernel, const Launches& launches, Kernels& kernels) {
 absl::StatusOr<Kernels> MapKernels(const HostView& host) {
   Kernels kernels;
   if (std::ranges::count(host.trace.planes, Plane::Kind::kGpu, &Plane::kind) == 0) return kernels;
-  FP_ASSIGN_OR_RETURN(const OpDescriptions ops, host.importer().DescribeOps(host.model, *host.programs));
-  FP_ASSIGN_OR_RETURN(const std::vector<KernelLaunches> all, host.importer().ReadKernels(host, ops.facts));
+  FP_ASSIGN_OR_RETURN(const OpDescriptions ops,
+                      host.importer().DescribeOps(host.model, *host.programs));
+  FP_ASSIGN_OR_RETURN(const std::vector<KernelLaunches> all,
+                      host.importer().ReadKernels(host, ops.facts));
   for (const KernelLaunches& each : all) {
     const OpFacts& op = ops.facts[each.op];
     Add({each.name, op.key, each.shape}, {op, each.uses_tensor_cores, each.times}, kernels);
@@ -59,8 +61,14 @@ Cells RowOf(const Kernel& kernel, const Launches& launches, double all_time) {
           ToUs(times.total) / static_cast<double>(times.count),
           ToUs(static_cast<double>(times.shortest)),
           ToUs(static_cast<double>(times.longest)),
-          shape.grid, shape.block, shape.registers, shape.shared_bytes, shape.private_bytes, shape.occupancy,
- EligibleCell(op.multiplies_matrices || uses_tensor_cores == true, !uses_tensor_cores), uses_tensor_cores,
+          shape.grid,
+          shape.block,
+          shape.registers,
+          shape.shared_bytes,
+          shape.private_bytes,
+          shape.occupancy,
+          EligibleCell(op.multiplies_matrices || uses_tensor_cores == true, !uses_tensor_cores),
+          uses_tensor_cores,
           TextOrNone(op.framework_op),
           TextOrNone(op.source),
           kernel.name};

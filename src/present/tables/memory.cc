@@ -14,7 +14,8 @@ struct History {
 using Histories = std::vector<History>;
 
 absl::StatusOr<Histories> MapMemory(const HostView& host) {
-  FP_ASSIGN_OR_RETURN(std::vector<Allocator> allocators, host.importer().ReadAllocators(host.model));
+  FP_ASSIGN_OR_RETURN(std::vector<Allocator> allocators,
+                      host.importer().ReadAllocators(host.model));
   Histories histories;
   for (Allocator& allocator : allocators) {
     std::erase_if(allocator.samples,

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/host/rates.h"
-#include "table/table.h"
 #include "analysis/host/op_totals.h"
+#include "analysis/host/rates.h"
 #include "present/tables/definition.h"
+#include "table/table.h"
 
 namespace fleetprof {
 

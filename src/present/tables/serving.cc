@@ -4,17 +4,18 @@
 #include <map>
 
 #include "analysis/host/latency.h"
-#include "model/phase_columns.h"
 #include "base/text.h"
 #include "model/numbers.h"
 #include "model/phase_columns.h"
-#include "table/shorthands.h"
 #include "present/tables/definition.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
 
-absl::StatusOr<Serving> MapServing(const HostView& host) { return host.importer().ReadServing(host); }
+absl::StatusOr<Serving> MapServing(const HostView& host) {
+  return host.importer().ReadServing(host);
+}
 
 using Hosts = std::span<const HostPart<Serving>>;
 

@@ -1,7 +1,7 @@
 #include "analysis/host/op_groups.h"
 #include "analysis/host/rates.h"
-#include "table/shorthands.h"
 #include "present/tables/op_columns.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {

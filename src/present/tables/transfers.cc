@@ -2,8 +2,8 @@
 #include <charconv>
 #include <map>
 
-#include "present/tables/definition.h"
 #include "model/tracks.h"
+#include "present/tables/definition.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
@@ -37,22 +37,28 @@ bool Moves(const LabelledTrack& labelled, uint32_t type) {
 absl::Status AddTrack(const HostView& host, const LabelledTrack& labelled, Transfers& transfers) {
   const Track& track = *labelled.track;
   const auto counts = [&](size_t event) {
-    return Moves(labelled, track.type[event]) && host.WindowOf(labelled.plane_index, labelled.LabelOf(event)).Holds(track.start[event]);
+    return Moves(labelled, track.type[event]) &&
+           host.WindowOf(labelled.plane_index, labelled.LabelOf(event)).Holds(track.start[event]);
   };
   std::map<uint32_t, TransferTotals> by_type;
   for (size_t event = 0; event < track.size(); ++event) {
-    if (counts(event)) by_type[track.type[event]].Add({1, static_cast<double>(track.OwnDuration(event))});
+    if (counts(event))
+      by_type[track.type[event]].Add({1, static_cast<double>(track.OwnDuration(event))});
   }
-  FP_RETURN_IF_ERROR(host.importer().VisitCopySizes(host.model, labelled.plane_index, labelled.track_index, [&](size_t event, uint64_t bytes) {
-    if (!counts(event)) return;
-    // A TPU's op only waits for the rest of a copy that began earlier, so its time gives no rate.
-    const bool is_whole = labelled.LabelOf(event).is_kernel;
-    by_type[track.type[event]].Add({0, 0, static_cast<double>(bytes), is_whole ? static_cast<double>(track.duration[event]) : 0});
-  }));
+  FP_RETURN_IF_ERROR(host.importer().VisitCopySizes(
+      host.model, labelled.plane_index, labelled.track_index, [&](size_t event, uint64_t bytes) {
+        if (!counts(event)) return;
+        // A TPU's op only waits for the rest of a copy that began earlier, so its time gives no
+        // rate.
+        const bool is_whole = labelled.LabelOf(event).is_kernel;
+        by_type[track.type[event]].Add({0, 0, static_cast<double>(bytes),
+                                        is_whole ? static_cast<double>(track.duration[event]) : 0});
+      }));
   for (const auto& [type, totals] : by_type) {
     const Label& label = labelled.labels[type];
     const bool is_named = label.op != kNoOp && !label.is_kernel;
-    const std::string_view name = is_named ? host.model.ops[label.op].name : labelled.plane->types[type].name;
+    const std::string_view name =
+        is_named ? host.model.ops[label.op].name : labelled.plane->types[type].name;
     transfers[{label.activity, std::string(name), label.direction}].Add(totals);
   }
   return absl::OkStatus();
@@ -66,7 +72,8 @@ absl::StatusOr<Transfers> MapTransfers(const HostView& host) {
       FP_RETURN_IF_ERROR(AddTrack(host, labelled, transfers));
     }
   }
-  FP_ASSIGN_OR_RETURN(const std::vector<Receive> receives, host.importer().FindReceives(host.model));
+  FP_ASSIGN_OR_RETURN(const std::vector<Receive> receives,
+                      host.importer().FindReceives(host.model));
   const Windows window = host.steps ? host.all_steps.WindowsOf(*host.steps) : Windows{{kAllTime}};
   for (const Receive& receive : receives) {
     if (!window.Holds(receive.span.begin)) continue;
@@ -92,7 +99,8 @@ absl::StatusOr<Answer> ReduceTransfers(const SessionView&,
     rows.push_back({activity == Activity::kTransfer ? "device_to_device" : part, totals.count,
                     ToMs(totals.time), ToUs(totals.time) / totals.count,
                     totals.bytes > 0 ? totals.bytes : Cell(),
-                    Ratio(totals.bytes, ToNs(totals.sized_time)), name, TextOrNone(kDirections[static_cast<size_t>(direction)])});
+                    Ratio(totals.bytes, ToNs(totals.sized_time)), name,
+                    TextOrNone(kDirections[static_cast<size_t>(direction)])});
   }
   return Answer{std::move(rows)};
 }
@@ -113,7 +121,8 @@ TableDefinition TransfersTable() {
                   {"bytes", Unit::kBytes, "Summed, where the profile gives sizes"},
                   {"gb_per_s", Unit::kDecimal, "Those bytes over their time"},
                   {"name", Unit::kLongText, "The op, or the kind of copy"},
- {"direction", Unit::kText, "`to device`, `to host` or `on devices`, where the profile tells"}},
+                  {"direction", Unit::kText,
+                   "`to device`, `to host` or `on devices`, where the profile tells"}},
       .recipe = {MapTransfers, ReduceTransfers}};
 }
 

@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
+#include "model/nesting.h"
 #include "server/timeline/parameters.h"
 #include "server/timeline/replies.h"
 #include "session/json.h"
 #include "timeline/relations.h"
-#include "model/nesting.h"
 
 namespace fleetprof {
 namespace {
@@ -33,7 +33,9 @@ Json StepJson(TimelineEvent at) {
   const TimelineTrack& track = *at.track;
   const HostSteps& all = track.host->summary.steps;
   const bool works = track.is_derived() || track.LabelOfType(track.events().type[at.event]).is_op;
-  const Steps& steps = !track.plane ? all : works ? all.OfWork(track.plane->index) : all.On(track.plane->index);
+  const Steps& steps = !track.plane ? all
+                       : works      ? all.OfWork(track.plane->index)
+                                    : all.On(track.plane->index);
   const std::optional<size_t> index = steps.At(track.events().start[at.event]);
   if (!index) return nullptr;
   const Step& step = steps.list[*index];

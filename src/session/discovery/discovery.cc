@@ -10,11 +10,11 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "import/xplane/profile_names.h"
 #include "session/discovery/copies.h"
 #include "session/discovery/dating.h"
 #include "session/discovery/host_names.h"
 #include "session/discovery/merging.h"
-#include "import/xplane/profile_names.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof {

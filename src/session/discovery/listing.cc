@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "session/discovery/host_names.h"
 #include "import/xplane/profile_names.h"
+#include "session/discovery/host_names.h"
 
 namespace fleetprof {
 

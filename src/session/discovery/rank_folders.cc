@@ -6,8 +6,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "session/discovery/host_names.h"
 #include "import/xplane/profile_names.h"
+#include "session/discovery/host_names.h"
 
 namespace fleetprof {
 namespace {

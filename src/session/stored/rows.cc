@@ -29,8 +29,10 @@ template <>
 struct Form<ThreadCall> : EnumForm<ThreadCall::kGive> {};
 
 FP_STORED_FIELDS(EventType, name, long_name, op, program, category, scope, function, program_id,
-                 stored_id, device_ordinal, marks_step, marks_request, has_correlation_id, is_replayed, is_input_stage, is_eager_call);
-FP_STORED_FIELDS(Label, activity, direction, call, is_op, yields, is_kernel, is_bare_kernel, is_framework_op, is_python_frame, is_noise, unit, op);
+                 stored_id, device_ordinal, marks_step, marks_request, has_correlation_id,
+                 is_replayed, is_input_stage, is_eager_call);
+FP_STORED_FIELDS(Label, activity, direction, call, is_op, yields, is_kernel, is_bare_kernel,
+                 is_framework_op, is_python_frame, is_noise, unit, op);
 FP_STORED_FIELDS(RowPlane, index, name, kind);
 FP_STORED_FIELDS(RowFacts, name, plane, stored_track, kind, runs_ops, is_op_line, extent,
                  lane_sizes);
@@ -167,7 +169,8 @@ bool DecodeBlock(std::string_view bytes, Interval extent, size_t first, size_t t
     if (track.own_duration.empty()) continue;
     Picos excess = 0;
     in.Get(excess);
-    const bool is_time = in.Require(excess >= -track.duration[i] && excess <= kMaxPicos - track.duration[i]);
+    const bool is_time =
+        in.Require(excess >= -track.duration[i] && excess <= kMaxPicos - track.duration[i]);
     track.own_duration[i] = track.duration[i] + (is_time ? excess : 0);
   }
   return in.Finished();
@@ -177,8 +180,11 @@ bool DecodeOverruns(const std::optional<std::string>& bytes, Track& track) {
   if (!bytes) return false;
   Decoder in(*bytes);
   in.Get(track.overruns);
-  const auto is_sound = [&](Overrun each) { return each.event < track.size() && each.length > 0 && each.length <= 2 * kMaxPicos; };
-  return in.Finished() && std::ranges::is_sorted(track.overruns, {}, &Overrun::event) && std::ranges::all_of(track.overruns, is_sound);
+  const auto is_sound = [&](Overrun each) {
+    return each.event < track.size() && each.length > 0 && each.length <= 2 * kMaxPicos;
+  };
+  return in.Finished() && std::ranges::is_sorted(track.overruns, {}, &Overrun::event) &&
+         std::ranges::all_of(track.overruns, is_sound);
 }
 
 bool IsSound(const RowFacts& facts, const RowParts& parts) {
@@ -243,7 +249,8 @@ std::shared_ptr<const RowEvents> RowInFile::ReadEvents(RowTypes types) const {
                                                    .duration = Column<Picos>(size),
                                                    .type = Column<uint32_t>(size)});
   if (parts_.has_own_durations) track->own_duration = Column<Picos>(size);
-  std::atomic<bool> sound = !parts_.overruns || DecodeOverruns(file_->Read(*parts_.overruns), *track);
+  std::atomic<bool> sound =
+      !parts_.overruns || DecodeOverruns(file_->Read(*parts_.overruns), *track);
   ConcurrentFor(parts_.blocks.size(), std::max(kReadsAtOnce, ThreadCount()), [&](size_t i) {
     const std::optional<std::string> bytes = sound ? file_->Read(parts_.blocks[i]) : std::nullopt;
     if (!bytes ||

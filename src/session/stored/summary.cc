@@ -21,13 +21,15 @@ FP_STORED_FIELDS(Steps, list, name, numbered, inferred);
 
 template <>
 struct Form<HostSteps> {
-  static_assert(sizeof(HostSteps) == sizeof(Steps) + 2 * sizeof(decltype(HostSteps::by_device)) + sizeof(std::vector<Steps>));
+  static_assert(sizeof(HostSteps) == sizeof(Steps) + 2 * sizeof(decltype(HostSteps::by_device)) +
+                                         sizeof(std::vector<Steps>));
   static void Put(Encoder& out, const HostSteps& steps) {
-    out.Put(static_cast<const Steps&>(steps), steps.by_device, steps.by_host_plane, steps.other_kinds);
-}
+    out.Put(static_cast<const Steps&>(steps), steps.by_device, steps.by_host_plane,
+            steps.other_kinds);
+  }
   static void Get(Decoder& in, HostSteps& steps) {
     in.Get(static_cast<Steps&>(steps), steps.by_device, steps.by_host_plane, steps.other_kinds);
-}
+  }
 };
 
 FP_STORED_FIELDS(Breakdown, compute, collectives, input, device_to_device, copies, compile, idle,
@@ -52,10 +54,12 @@ namespace {
 
 template <typename Summary>
 auto AllButName(Summary& summary) {
-  auto& [name, events, devices, unit_names, unused_devices, origin_unix_ns, extent, warnings, partial, steps,
-         breakdown, self_times, collectives, dependencies, compilations, requests] = summary;
-  return std::tie(events, devices, unit_names, unused_devices, origin_unix_ns, extent, warnings, partial, steps,
-                  breakdown, self_times, collectives, dependencies, compilations, requests);
+  auto& [name, events, devices, unit_names, unused_devices, origin_unix_ns, extent, warnings,
+         partial, steps, breakdown, self_times, collectives, dependencies, compilations, requests] =
+      summary;
+  return std::tie(events, devices, unit_names, unused_devices, origin_unix_ns, extent, warnings,
+                  partial, steps, breakdown, self_times, collectives, dependencies, compilations,
+                  requests);
 }
 
 bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }
@@ -77,12 +81,14 @@ bool AreSound(const HostSteps& steps) {
     return own.list.size() == steps.list.size() && AreInOrder(own);
   };
   return AreInOrder(steps) && std::ranges::all_of(steps.by_device, lies_beside) &&
-         std::ranges::all_of(steps.by_host_plane, lies_beside) && std::ranges::all_of(steps.other_kinds, AreInOrder);
+         std::ranges::all_of(steps.by_host_plane, lies_beside) &&
+         std::ranges::all_of(steps.other_kinds, AreInOrder);
 }
 
 bool AreSound(const Dependencies& edges) {
   return std::ranges::all_of(edges.list, [&](const Dependency& edge) {
-    return std::max(edge.from.lane, edge.to.lane) < edges.lanes.size() && edge.name < edges.names.size() && IsLength(edge.waited);
+    return std::max(edge.from.lane, edge.to.lane) < edges.lanes.size() &&
+           edge.name < edges.names.size() && IsLength(edge.waited);
   });
 }
 
@@ -90,7 +96,8 @@ bool AreSound(const Calls& calls) {
   const auto is_time = [](Picos time) { return time >= -kMaxPicos && time <= kMaxPicos; };
   return !calls.blocked.empty() && std::ranges::is_sorted(calls.blocked, {}, &Interval::end) &&
          (calls.started.empty() || calls.started.size() == calls.blocked.size()) &&
-         (calls.sequence.empty() || calls.sequence.size() == calls.blocked.size()) && std::ranges::all_of(calls.started, is_time);
+         (calls.sequence.empty() || calls.sequence.size() == calls.blocked.size()) &&
+         std::ranges::all_of(calls.started, is_time);
 }
 
 bool FitsTogether(const HostSummary& host) {
@@ -104,8 +111,8 @@ bool FitsTogether(const HostSummary& host) {
       return false;
     }
   }
-  return AreSound(host.steps) && AreSound(host.dependencies) && host.origin_unix_ns.value_or(1) > 0 &&
-         host.breakdown.has_value() == (units > 0) &&
+  return AreSound(host.steps) && AreSound(host.dependencies) &&
+         host.origin_unix_ns.value_or(1) > 0 && host.breakdown.has_value() == (units > 0) &&
          (!host.breakdown || host.breakdown->steps.size() == host.steps.list.size()) &&
          (host.self_times.units.empty() || host.self_times.units.size() == units);
 }

@@ -13,18 +13,18 @@ Epochs::Epochs(const Trace& trace, uint32_t plane, std::span<const LabelledTrack
       recorded_runs_(plane_.IsAccelerator() ? plane_.FindTrack(TrackRole::kPrograms) : nullptr),
       parts_(origins.size(), Part::kOfNoRun) {
   if (plane_.kind == Plane::Kind::kGpu && recorded_runs_ == nullptr) {
-    FindFirstKernels( tracks, origins);
+    FindFirstKernels(tracks, origins);
   }
 }
 
-void Epochs::FindFirstKernels( std::span<const LabelledTrack> tracks,
-                              const OpOrigins& origins) {
+void Epochs::FindFirstKernels(std::span<const LabelledTrack> tracks, const OpOrigins& origins) {
   const std::span<const OpOrigin> all = origins;
   std::vector<double> counts(all.size());
   // The origins of each program, in the order in which they first ran.
   std::map<std::pair<std::string_view, std::optional<uint64_t>>, std::vector<uint32_t>> programs;
   const auto any = [](const Label&) { return true; };
   ForEachInOrder(tracks, any, [&](const LabelledTrack& labelled, uint32_t event) {
+    if (labelled.track->Continues(event)) return;
     const OpId index = labelled.LabelOf(event).op;
     if (++counts[index] == 1 && !all[index].program.empty()) {
       programs[{all[index].program, all[index].program_id}].push_back(index);
@@ -53,8 +53,9 @@ Epochs::Part Epochs::PartOf(Picos start, uint32_t origin) {
   return runs_begun_ > before ? Part::kBeginsRun : Part::kOfRun;
 }
 
-Epochs::Epoch Epochs::Next(Picos start, uint32_t origin) {
-  const Part part = PartOf(start, origin);
+Epochs::Epoch Epochs::Next(Picos start, uint32_t origin, bool continues) {
+  Part part = PartOf(start, origin);
+  if (continues && recorded_runs_ == nullptr) part = std::min(part, Part::kOfRun);
   const bool stays = step_ && steps_.list[*step_].window.Holds(start);
   const std::optional<size_t> step = stays ? step_ : steps_.At(start);
   if (part == Part::kBeginsRun || (part == Part::kOfNoRun && step != step_)) ++number_;

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "timeline/derived/origins.h"
 #include "model/steps.h"
 #include "model/tracks.h"
+#include "timeline/derived/origins.h"
 
 namespace fleetprof {
 
@@ -24,13 +24,13 @@ class Epochs {
          const Steps& steps, const OpOrigins& origins);
 
   // For each op in order of their starts, with its index among the origins.
-  Epoch Next(Picos start, uint32_t origin);
+  // A kernel that `continues` an execution begins nothing.
+  Epoch Next(Picos start, uint32_t origin, bool continues);
 
  private:
   enum class Part : uint8_t { kOfNoRun, kOfRun, kBeginsRun };
 
-  void FindFirstKernels( std::span<const LabelledTrack> tracks,
-                        const OpOrigins& origins);
+  void FindFirstKernels(std::span<const LabelledTrack> tracks, const OpOrigins& origins);
   Part PartOf(Picos start, uint32_t origin);
 
   const Plane& plane_;

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "timeline/derived/epochs.h"
-#include "model/tracks.h"
-#include "base/parallel.h"
 #include "base/expansion.h"
+#include "base/parallel.h"
+#include "model/tracks.h"
+#include "timeline/derived/epochs.h"
 
 namespace fleetprof {
 namespace {
@@ -36,19 +36,25 @@ bool Stores(const Plane& plane, RowKind kind) {
 }
 
 // By op, the numbers that a row has given its names, and the activity that they were made for.
-using NamesByOp = absl::flat_hash_map<OpId, std::pair<std::optional<Activity>, std::vector<uint32_t>>>;
+using NamesByOp =
+    absl::flat_hash_map<OpId, std::pair<std::optional<Activity>, std::vector<uint32_t>>>;
 
 // One row of one unit.
 class RowBuilder {
  public:
-  RowBuilder(RowKind kind, std::span<const OpOrigin> origins, TextAllowance& allowance) : kind_(kind), origins_(origins), allowance_(allowance) {}
+  RowBuilder(RowKind kind, std::span<const OpOrigin> origins, TextAllowance& allowance)
+      : kind_(kind), origins_(origins), allowance_(allowance) {}
 
   void Add(const LabelledTrack& labelled, size_t event, Epochs::Epoch epoch) {
     const Label& label = labelled.LabelOf(event);
     auto& [activity, names] = names_[label.op];
-    if (activity != label.activity) std::tie(activity, names) = std::pair(label.activity, NamesOf(origins_[label.op], label));
-    if (kind_ != RowKind::kOps) return joiner_.Add(labelled.SpanOf(event), names, epoch.number, epoch.bounded);
-    if (!names.empty()) joiner_.AddKernel(labelled.SpanOf(event), names[0], labelled.track_index, labelled.track->Continues(event));
+    if (activity != label.activity)
+      std::tie(activity, names) = std::pair(label.activity, NamesOf(origins_[label.op], label));
+    if (kind_ != RowKind::kOps)
+      return joiner_.Add(labelled.SpanOf(event), names, epoch.number, epoch.bounded);
+    if (!names.empty())
+      joiner_.AddKernel(labelled.SpanOf(event), names[0], labelled.track_index,
+                        labelled.track->Continues(event));
   }
 
   DerivedRow Finish(size_t plane, std::string_view unit) && {
@@ -109,24 +115,29 @@ std::vector<RowKind> RowsToDerive(const Plane& plane) {
   return rows;
 }
 
-std::vector<DerivedRow> DerivePlane(const HostModel& model, uint32_t index,
-                                    const Steps& steps, const OpOrigins& origins, TextAllowance& allowance) {
+std::vector<DerivedRow> DerivePlane(const HostModel& model, uint32_t index, const Steps& steps,
+                                    const OpOrigins& origins, TextAllowance& allowance) {
   const Plane& plane = model.trace.planes[index];
   std::vector<LabelledTrack> tracks;
   for (uint32_t t = 0; t < plane.tracks.size(); ++t) {
-    if (model.RunsOps(index, t)) tracks.push_back({&plane, &plane.tracks[t], model.LabelsOf(index, t), index, t});
+    if (model.RunsOps(index, t))
+      tracks.push_back({&plane, &plane.tracks[t], model.LabelsOf(index, t), index, t});
   }
   if (tracks.empty()) return {};
   Epochs epochs(model.trace, index, tracks, steps, origins);
   const std::vector<RowKind> kinds = RowsToDerive(plane);
   std::map<int32_t, std::vector<RowBuilder>> by_unit;
   // An input pipeline's ops run beside the job's own.
-  const auto works = [&](const Label& label) { return label.is_op && !label.yields && (label.unit >= 0 || plane.IsAccelerator()); };
+  const auto works = [&](const Label& label) {
+    return label.is_op && !label.yields && (label.unit >= 0 || plane.IsAccelerator());
+  };
   ForEachInOrder(tracks, works, [&](const LabelledTrack& labelled, uint32_t event) {
     const Label& label = labelled.LabelOf(event);
     const auto [builders, is_new] = by_unit.try_emplace(label.unit);
-    for (size_t i = 0; is_new && i < kinds.size(); ++i) builders->second.emplace_back(kinds[i], origins, allowance);
-    const Epochs::Epoch epoch = epochs.Next(labelled.track->start[event], label.op);
+    for (size_t i = 0; is_new && i < kinds.size(); ++i)
+      builders->second.emplace_back(kinds[i], origins, allowance);
+    const Epochs::Epoch epoch =
+        epochs.Next(labelled.track->start[event], label.op, labelled.track->Continues(event));
     for (RowBuilder& builder : builders->second) builder.Add(labelled, event, epoch);
   });
   std::vector<DerivedRow> rows;
@@ -153,7 +164,8 @@ std::optional<RowKind> KindOfStoredRow(const Plane& plane, const Track& track) {
 
 std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps) {
   const auto stores_steps = [](const Plane& plane) { return Stores(plane, RowKind::kSteps); };
-  const bool are_stored = !steps.by_device.empty() && std::ranges::any_of(trace.planes, stores_steps);
+  const bool are_stored =
+      !steps.by_device.empty() && std::ranges::any_of(trace.planes, stores_steps);
   if (steps.list.empty() || are_stored) return std::nullopt;
   SpanJoiner joiner;
   uint64_t epoch = 0;
@@ -175,8 +187,8 @@ std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps
   return row;
 }
 
-absl::StatusOr<std::vector<DerivedRow>> DeriveOpRows(const HostModel& model,
-                                     const HostSteps& steps, const OpOrigins& origins) {
+absl::StatusOr<std::vector<DerivedRow>> DeriveOpRows(const HostModel& model, const HostSteps& steps,
+                                                     const OpOrigins& origins) {
   std::vector<std::vector<DerivedRow>> by_plane(model.labels.size());
   TextAllowance allowance(model.trace.source_bytes);
   ParallelFor(by_plane.size(), [&](size_t plane) {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "model/steps.h"
 #include "timeline/derived/origins.h"
 #include "timeline/derived/spans.h"
-#include "model/steps.h"
 
 namespace fleetprof {
 
@@ -31,8 +31,8 @@ std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps
 
 // For each unit, the rows that have spans and that its plane does not store, by plane. Each copies
 // its names, so this fails if those pass the ExpansionLimit of the file.
-absl::StatusOr<std::vector<DerivedRow>> DeriveOpRows(const HostModel& model,
-                                     const HostSteps& steps, const OpOrigins& origins);
+absl::StatusOr<std::vector<DerivedRow>> DeriveOpRows(const HostModel& model, const HostSteps& steps,
+                                                     const OpOrigins& origins);
 
 // The scopes that a framework op lies in, as prefixes of its name: "a" and "a/b" for "a/b/c".
 std::vector<std::string_view> ScopesOf(std::string_view framework_op);

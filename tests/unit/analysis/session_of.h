@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "analysis/job/summary.h"
-#include "support/summarise.h"
 #include "present/findings.h"
+#include "support/summarise.h"
 
 namespace fleetprof::test {
 

@@ -1,8 +1,8 @@
 #include <cstdlib>
 
 #include "import/xplane/capture_window.h"
-#include "import/xplane/riegeli_records.h"
 #include "import/xplane/riegeli_framing.h"
+#include "import/xplane/riegeli_records.h"
 #include "store/schemes/store_for.h"
 #include "support/read_trace.h"
 #include "support/riegeli_writer.h"

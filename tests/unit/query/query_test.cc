@@ -7,11 +7,11 @@
 
 #include "base/text.h"
 #include "import/xplane/xspace_reader.h"
+#include "model/nesting.h"
 #include "store/schemes/store_for.h"
 #include "support/scoped_memory_limit.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
-#include "model/nesting.h"
 
 namespace fleetprof::test {
 namespace {
@@ -127,7 +127,9 @@ TEST_F(QueryTest, SelfTimeIsThatOfTheTimeline) {
   const Track& track = timeline->hosts[0]->trace().planes[0].tracks[0];
   ASSERT_EQ(result_.rows.size(), track.size());
   for (size_t i = 0; i < track.size(); ++i) {
-    EXPECT_EQ(std::get<double>(result_.rows[i][0].value()) * kUs, SelfTimeOf(track, std::vector<Label>(1), i)) << i;
+    EXPECT_EQ(std::get<double>(result_.rows[i][0].value()) * kUs,
+              SelfTimeOf(track, std::vector<Label>(1), i))
+        << i;
   }
 }
 

@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "server/timeline/replies.h"
+#include "session/discovery/discovery.h"
+#include "session/load_timeline.h"
 #include "session/session.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
-#include "session/discovery/discovery.h"
-#include "session/load_timeline.h"
 
 namespace fleetprof {
 namespace {

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "import/xla/names.h"
 #include "present/diff_wording.h"
 #include "present/pictures.h"
 #include "session/diff.h"
@@ -10,7 +11,6 @@
 #include "session/session.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
-#include "import/xla/names.h"
 
 namespace fleetprof {
 namespace {

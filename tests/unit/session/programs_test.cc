@@ -3,11 +3,11 @@
 
 #include <array>
 
-#include "import/xla/program_library.h"
 #include "import/xla/hlo/buffer_assignment.h"
 #include "import/xla/hlo/collectives.h"
 #include "import/xla/hlo/cost.h"
 #include "import/xla/hlo/instruction_text.h"
+#include "import/xla/program_library.h"
 #include "support/fill_table.h"
 #include "support/hlo_builder.h"
 #include "support/read_trace.h"

@@ -1,11 +1,11 @@
-#include "model/links.h"
 #include "analysis/host/latency.h"
+#include "import/import_host.h"
+#include "import/xla/links/find_links.h"
+#include "import/xla/serving/requests.h"
+#include "model/links.h"
 #include "support/fill_table.h"
 #include "support/read_trace.h"
 #include "support/status_matchers.h"
-#include "import/xla/links/find_links.h"
-#include "import/xla/serving/requests.h"
-#include "import/import_host.h"
 
 namespace fleetprof {
 namespace {

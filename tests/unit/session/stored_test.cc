@@ -2,10 +2,10 @@
 
 #include <random>
 
+#include "import/import_host.h"
 #include "session/stored/rows.h"
 #include "session/stored/summary.h"
 #include "support/summarise.h"
-#include "import/import_host.h"
 
 namespace fleetprof::stored {
 namespace {
@@ -45,7 +45,8 @@ std::shared_ptr<const File> Opened(const std::string& bytes, std::string_view ke
 }
 
 RowSet TrainingRows() {
-  return TracksOf(std::make_shared<const HostModel>(ImportXSpace(ReadTrace(Training().Bytes()).value()).value()));
+  return TracksOf(std::make_shared<const HostModel>(
+      ImportXSpace(ReadTrace(Training().Bytes()).value()).value()));
 }
 
 std::string Mutated(std::string bytes, std::mt19937& random) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "analysis/host/host_summary.h"
+#include "import/import_host.h"
 #include "support/read_trace.h"
 #include "support/xspace_builder.h"
-#include "import/import_host.h"
 
 namespace fleetprof::test {
 

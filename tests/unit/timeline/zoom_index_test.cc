@@ -7,10 +7,10 @@
 #include <random>
 #include <set>
 
+#include "model/nesting.h"
 #include "timeline/counter_index.h"
 #include "timeline/density.h"
 #include "timeline/lanes.h"
-#include "model/nesting.h"
 
 namespace fleetprof {
 namespace {

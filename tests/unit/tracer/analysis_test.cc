@@ -6,9 +6,9 @@
 
 #include "analysis/host/host_summary.h"
 #include "fleetprof/profiler_session.h"
+#include "import/import_host.h"
 #include "support/read_trace.h"
 #include "support/status_matchers.h"
-#include "import/import_host.h"
 
 namespace fleetprof {
 namespace {
@@ -28,7 +28,8 @@ TEST(TracerInAnalysis, EveryKindOfCollectiveIsKnownWhateverItsName) {
   }
   ASSERT_OK(session->Stop());
 
-  const HostSummary host = Summarise("host", ImportXSpace(test::ReadTrace(session->xspace()).value()).value());
+  const HostSummary host =
+      Summarise("host", ImportXSpace(test::ReadTrace(session->xspace()).value()).value());
   std::map<std::string, bool> ends_together;
   for (const auto& [id, each] : host.collectives) ends_together[each.kind] = each.IsBarrier();
   EXPECT_THAT(ends_together,

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/steps.h"
 #include "model/host_model.h"
+#include "model/steps.h"
 
 namespace fleetprof {
 

@@ -1,8 +1,8 @@
 #include "analysis/host/steps/find_steps.h"
+#include <set>
 #include "analysis/host/steps/cut_steps.h"
 #include "analysis/host/steps/launches.h"
 #include "analysis/host/steps/markers.h"
-#include <set>
 
 namespace fleetprof {
 namespace {
@@ -22,7 +22,8 @@ Steps StepsOfDevice(const Plane& device) {
     if (!number) number = SplitStepName(name).second;
     markers.push_back({{track->start[i], track->end(i)}, number, track->OwnDuration(i)});
   }
-  Steps steps = FromMarkers(std::move(markers), SplitStepName(device.types[track->type[0]].name).first);
+  Steps steps =
+      FromMarkers(std::move(markers), SplitStepName(device.types[track->type[0]].name).first);
   steps.numbered = steps.numbered && !is_counted;
   // That count begins at 0 or 1.
   if (is_counted && !steps.list.empty() && steps.list[0].number == 1) {
@@ -79,37 +80,42 @@ HostSteps StepsOfDevices(const Trace& trace, Plane::Kind kind) {
   return steps;
 }
 
-
 // A loop may call its function with several shapes, each a program of its own.
 Steps InferSteps(const HostModel& model, const ProgramRuns& runs) {
   constexpr size_t kFewestRuns = 3;
   std::map<std::pair<std::string_view, std::optional<uint64_t>>, SpillVector<Interval>> by_function;
   for (const ProgramRun& run : runs.list) {
     if (model.units.empty() || run.plane != model.units[0].plane || !run.is_whole) continue;
-    by_function[{run.program, run.is_anonymous ? run.program_id : std::nullopt}].push_back(run.span);
+    by_function[{run.program, run.is_anonymous ? run.program_id : std::nullopt}].push_back(
+        run.span);
   }
   const decltype(by_function)::value_type* best = nullptr;
   std::pair<bool, Picos> best_rank;
   for (const auto& function : by_function) {
     // Stray copies belong to no program, and their "runs" span everything.
     const std::pair rank(!function.first.first.empty(), CoveredLength(function.second));
-    if (function.second.size() >= kFewestRuns && rank > best_rank) std::tie(best, best_rank) = std::pair(&function, rank);
+    if (function.second.size() >= kFewestRuns && rank > best_rank)
+      std::tie(best, best_rank) = std::pair(&function, rank);
   }
   if (best == nullptr) return {};
   std::vector<Marker> markers;
   for (const Interval& run : best->second) markers.push_back({run, markers.size()});
-  Steps steps = FromMarkers(std::move(markers), best->first.first.empty() ? "the same ops" : best->first.first);
+  Steps steps = FromMarkers(std::move(markers),
+                            best->first.first.empty() ? "the same ops" : best->first.first);
   steps.numbered = false;
   steps.inferred = !steps.list.empty();
   return steps;
 }
 
 // With no markers on the host to merge them by, a TPU gives each run a step of its own.
-bool CountsRunsOfSeveralFunctions(const Steps& steps, const HostModel& model, const ProgramRuns& runs) {
+bool CountsRunsOfSeveralFunctions(const Steps& steps, const HostModel& model,
+                                  const ProgramRuns& runs) {
   std::set<std::string_view> functions;
   size_t count = 0;
   for (const ProgramRun& run : runs.list) {
-    if (model.units.empty() || run.plane != model.units[0].plane || !steps.At(run.span.begin + run.span.length() / 2)) continue;
+    if (model.units.empty() || run.plane != model.units[0].plane ||
+        !steps.At(run.span.begin + run.span.length() / 2))
+      continue;
     functions.insert(run.program);
     ++count;
   }
@@ -120,7 +126,8 @@ HostSteps StepsOfKinds(const MarkedSteps& marked, const HostModel& model, const 
   const std::optional<Steps> worked = FollowLaunches(marked.turns, model, runs);
   const Steps& all = worked ? *worked : marked.turns;
   HostSteps steps{marked.Select(all, 0)};
-  for (size_t kind = 1; kind < marked.kinds.size(); ++kind) steps.other_kinds.push_back(marked.Select(all, kind));
+  for (size_t kind = 1; kind < marked.kinds.size(); ++kind)
+    steps.other_kinds.push_back(marked.Select(all, kind));
   steps.other_kinds.insert(steps.other_kinds.end(), marked.phases.begin(), marked.phases.end());
   if (!worked) return steps;
   ShareWithHostPlanes(marked.Select(marked.turns, 0), model.trace, steps);
@@ -134,7 +141,8 @@ HostSteps StepsOfKinds(const MarkedSteps& marked, const HostModel& model, const 
 HostSteps FindSteps(const HostModel& model, const ProgramRuns& runs) {
   const MarkedSteps marked = FindMarkedSteps(model.trace);
   HostSteps steps = StepsOfDevices(model.trace, Plane::Kind::kTpu);
-  if (!marked.kinds.empty() && (steps.list.empty() || !NumberAfterLaunches(marked, model.trace, runs, steps))) {
+  if (!marked.kinds.empty() &&
+      (steps.list.empty() || !NumberAfterLaunches(marked, model.trace, runs, steps))) {
     return StepsOfKinds(marked, model, runs);
   }
   if (steps.list.empty()) steps = StepsOfDevices(model.trace, Plane::Kind::kGpu);
@@ -147,7 +155,8 @@ HostSteps FindSteps(const HostModel& model, const ProgramRuns& runs) {
 
 size_t MostSteps(const HostModel& model) {
   size_t most = FindMarkedSteps(model.trace).turns.list.size();
-  for (const Plane& plane : model.trace.planes) most = std::max(most, StepsOfDevice(plane).list.size());
+  for (const Plane& plane : model.trace.planes)
+    most = std::max(most, StepsOfDevice(plane).list.size());
   absl::Status unlinked;
   return most > 0 ? most : InferSteps(model, model.importer->FindRuns(model, unlinked)).list.size();
 }

@@ -59,12 +59,12 @@ Launches GpuLaunches(const Steps& steps, const HostModel& model) {
   return launches;
 }
 
-
 Launches LaunchesOfRuns(const Steps& steps, const ProgramRuns& runs) {
   Launches launches(steps.list.size() + 1);
   std::vector<Interval> unowned;
   for (const ProgramRun& run : runs.list) {
-    if (const std::optional<size_t> step = run.marked_at ? steps.At(*run.marked_at) : std::nullopt) {
+    if (const std::optional<size_t> step =
+            run.marked_at ? steps.At(*run.marked_at) : std::nullopt) {
       Extend(launches[*step + 1].all, run.span);
       launches[*step + 1].is_whole &= run.is_whole;
     } else {
@@ -80,7 +80,8 @@ Launches LaunchesOfRuns(const Steps& steps, const ProgramRuns& runs) {
 }
 
 bool AnyWorks(const Launches& launches) {
-  return std::any_of(launches.begin() + 1, launches.end(), [](const Launched& each) { return each.work.has_value(); });
+  return std::any_of(launches.begin() + 1, launches.end(),
+                     [](const Launched& each) { return each.work.has_value(); });
 }
 
 // What to add to the index of a TPU's step to get that of the step that launched it.
@@ -107,12 +108,13 @@ std::optional<int64_t> LagOfLaunches(const Launches& launches, const Steps& step
 void ShareWithHostPlanes(const Steps& launching, const Trace& trace, HostSteps& steps) {
   for (size_t p = 0; p < trace.planes.size(); ++p) {
     const Plane& plane = trace.planes[p];
-    if (plane.kind == Plane::Kind::kHost && !plane.tracks.empty()) steps.by_host_plane[p] = launching;
+    if (plane.kind == Plane::Kind::kHost && !plane.tracks.empty())
+      steps.by_host_plane[p] = launching;
   }
 }
 
-
-std::optional<Steps> FollowLaunches(const Steps& marked, const HostModel& model, const ProgramRuns& runs) {
+std::optional<Steps> FollowLaunches(const Steps& marked, const HostModel& model,
+                                    const ProgramRuns& runs) {
   if (model.units.empty()) return std::nullopt;
   const bool on_gpus = model.trace.planes[model.units[0].plane].kind == Plane::Kind::kGpu;
   const Launches launches = on_gpus ? GpuLaunches(marked, model) : LaunchesOfRuns(marked, runs);
@@ -139,7 +141,8 @@ std::optional<Steps> FollowLaunches(const Steps& marked, const HostModel& model,
   return steps;
 }
 
-bool NumberAfterLaunches(const MarkedSteps& all, const Trace& trace, const ProgramRuns& runs, HostSteps& steps) {
+bool NumberAfterLaunches(const MarkedSteps& all, const Trace& trace, const ProgramRuns& runs,
+                         HostSteps& steps) {
   const Steps& marked = all.turns;
   const Launches launches = LaunchesOfRuns(marked, runs);
   if (!AnyWorks(launches)) return true;
@@ -147,7 +150,9 @@ bool NumberAfterLaunches(const MarkedSteps& all, const Trace& trace, const Progr
   if (!lag || all.kinds.size() > 1) return false;
   const Interval launched{marked.list.front().window.begin, marked.list.back().window.end};
   constexpr int64_t kLargestNumber = INT64_MAX / 2;
-  if (!all.kinds[0].numbered || marked.list.back().number > kLargestNumber || marked.list.front().number < -kLargestNumber) return true;
+  if (!all.kinds[0].numbered || marked.list.back().number > kLargestNumber ||
+      marked.list.front().number < -kLargestNumber)
+    return true;
   Steps launching = steps;
   for (int64_t i = 0; i < std::ssize(steps.list); ++i) {
     // Steps that were launched outside the capture are counted on from the nearest that was not.

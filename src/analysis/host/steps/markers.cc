@@ -1,27 +1,33 @@
 #include "analysis/host/steps/markers.h"
 #include <charconv>
-#include "base/text.h"
 #include <numeric>
+#include "base/text.h"
 
 namespace fleetprof {
 namespace {
 
-Interval MarkerOf(const Step& step) { return {step.window.begin, step.window.begin + step.marker_length}; }
+Interval MarkerOf(const Step& step) {
+  return {step.window.begin, step.window.begin + step.marker_length};
+}
 
 // Of several kinds, one that repeats goes before an epoch or the like, and training before the
 // evaluation beside it. Then the one that covers the most time wins.
 auto RankOf(const Steps& steps) {
-  const auto is_named = [&](std::string_view word) { return ContainsIgnoringCase(steps.name, word); };
+  const auto is_named = [&](std::string_view word) {
+    return ContainsIgnoringCase(steps.name, word);
+  };
   double time = 0;
   for (const Step& step : steps.list) time += static_cast<double>(step.marker_length);
-  return std::tuple(steps.list.size() > 1, !is_named("eval") && !is_named("valid") && !is_named("test"), time);
+  return std::tuple(steps.list.size() > 1,
+                    !is_named("eval") && !is_named("valid") && !is_named("test"), time);
 }
 
 // Whether one of its markers overlaps a marker of `others`, as one around an epoch does.
 bool Overlaps(const Steps& kind, const Steps& others) {
   return std::ranges::any_of(kind.list, [&](const Step& step) {
     const Interval own = MarkerOf(step);
-    const auto later = std::ranges::lower_bound(others.list, own.end, {}, [](const Step& each) { return each.window.begin; });
+    const auto later = std::ranges::lower_bound(others.list, own.end, {},
+                                                [](const Step& each) { return each.window.begin; });
     return later != others.list.begin() && MarkerOf(later[-1]).end > own.begin;
   });
 }
@@ -38,9 +44,11 @@ bool IsPhaseOf(const Steps& kind, const Steps& main) {
 
 void AddTurns(Steps kind, MarkedSteps& marked) {
   std::vector<std::pair<Step, size_t>> all;
-  for (size_t i = 0; i < marked.kind_of.size(); ++i) all.emplace_back(marked.turns.list[i], marked.kind_of[i]);
+  for (size_t i = 0; i < marked.kind_of.size(); ++i)
+    all.emplace_back(marked.turns.list[i], marked.kind_of[i]);
   for (const Step& step : std::exchange(kind.list, {})) all.emplace_back(step, marked.kinds.size());
-  std::ranges::inplace_merge(all, all.begin() + marked.kind_of.size(), {}, [](const auto& each) { return each.first.window.begin; });
+  std::ranges::inplace_merge(all, all.begin() + marked.kind_of.size(), {},
+                             [](const auto& each) { return each.first.window.begin; });
   marked.kinds.push_back(std::move(kind));
   marked.turns.list.clear();
   marked.kind_of.clear();
@@ -67,13 +75,16 @@ Steps FromMarkers(std::vector<Marker> markers, std::string_view name) {
       Step& previous = steps.list.back();
       // Several threads may mark one step, each for its own device.
       const bool is_same = marker.number ? marker.number == previous.number : true;
-      if (marker.span.begin == previous.window.begin || (marker.span.begin < previous.window.end && is_same)) continue;
+      if (marker.span.begin == previous.window.begin ||
+          (marker.span.begin < previous.window.end && is_same))
+        continue;
       previous.window.end = marker.span.begin;
       previous.has_period = true;
       steps.numbered = steps.numbered && marker.number > previous.number;
     }
     steps.numbered = steps.numbered && marker.number.has_value();
-    steps.list.push_back({marker.span, marker.own_length.value_or(marker.span.length()), marker.number.value_or(0)});
+    steps.list.push_back(
+        {marker.span, marker.own_length.value_or(marker.span.length()), marker.number.value_or(0)});
   }
   for (size_t i = 0; !steps.numbered && i < steps.list.size(); ++i) steps.list[i].number = i;
   return steps;
@@ -82,7 +93,8 @@ Steps FromMarkers(std::vector<Marker> markers, std::string_view name) {
 std::pair<std::string_view, std::optional<int64_t>> SplitStepName(std::string_view name) {
   const size_t digits = name.find_last_not_of("0123456789") + 1;
   int64_t number = 0;
-  const bool has_number = std::from_chars(name.begin() + digits, name.end(), number).ec == std::errc();
+  const bool has_number =
+      std::from_chars(name.begin() + digits, name.end(), number).ec == std::errc();
   if (digits == 0) return {"step", has_number ? std::optional(number) : std::nullopt};
   if (name[digits - 1] != ' ' || !has_number) return {name, std::nullopt};
   return {name.substr(0, digits - 1), number};
@@ -103,13 +115,15 @@ MarkedSteps FindMarkedSteps(const Trace& trace) {
     for (const Track& track : plane.tracks) {
       for (const StepMarker& marker : track.step_markers) {
         const auto [name, number] = SplitStepName(plane.types[marker.type].name);
-        by_name[name].push_back({{marker.start, marker.start + marker.duration}, marker.number ? marker.number : number});
+        by_name[name].push_back({{marker.start, marker.start + marker.duration},
+                                 marker.number ? marker.number : number});
       }
     }
   }
   std::vector<Steps> kinds;
   for (auto& [name, markers] : by_name) {
-    if (Steps kind = FromMarkers(std::move(markers), name); !kind.list.empty()) kinds.push_back(std::move(kind));
+    if (Steps kind = FromMarkers(std::move(markers), name); !kind.list.empty())
+      kinds.push_back(std::move(kind));
   }
   // With more, the names are those of single steps, and not of kinds.
   constexpr size_t kMostKinds = 16;

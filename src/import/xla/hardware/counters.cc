@@ -9,8 +9,8 @@
 #include <map>
 #include <set>
 
-#include "model/host_slice.h"
 #include "base/text.h"
+#include "model/host_slice.h"
 
 namespace fleetprof {
 namespace {

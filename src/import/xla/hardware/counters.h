@@ -1,9 +1,9 @@
 // Reads the hardware counters of an XSpace.
 #pragma once
 
+#include "base/spill.h"
 #include "model/counters.h"
 #include "model/host_slice.h"
-#include "base/spill.h"
 #include "model/trace.h"
 
 namespace fleetprof {

@@ -5,11 +5,11 @@
 #include <set>
 #include <utility>
 
-#include "model/host_model.h"
-#include "import/xla/program_library.h"
-#include "model/host_slice.h"
 #include "base/text.h"
 #include "import/xla/device_labels.h"
+#include "import/xla/program_library.h"
+#include "model/host_model.h"
+#include "model/host_slice.h"
 
 namespace fleetprof {
 namespace {
@@ -56,7 +56,7 @@ class CoreTransfers {
     const Track* track = plane_.FindTrack(TrackRole::kOps);
     if (track == nullptr || std::ranges::none_of(plane_.types, IsHostTransfer)) return {};
     FP_RETURN_IF_ERROR(AssignRoles(programs, result.lacks_hlo));
-    
+
     for (size_t event = 0; event < track->size(); ++event) {
       const Role& role = roles_[track->type[event]];
       if (role.rendezvous != nullptr) Visit(role, {track->start[event], track->end(event)});
@@ -98,7 +98,8 @@ class CoreTransfers {
       if (!IsHostTransfer(type)) return;
       const uint64_t program_id = type.program_id.value_or(0);
       const hlo::Module* module = type.program_id ? programs.Find(program_id) : nullptr;
-      const hlo::Instruction* op = module == nullptr ? nullptr : module->Find(InstructionName(type));
+      const hlo::Instruction* op =
+          module == nullptr ? nullptr : module->Find(InstructionName(type));
       lacks_hlo = lacks_hlo || op == nullptr;
       if (op == nullptr) return;
       const auto opcode = std::ranges::find(kOpcodes, op->opcode) - std::begin(kOpcodes);
@@ -127,7 +128,9 @@ class CoreTransfers {
     const std::array<Run, kOpCount> runs = std::exchange(rendezvous.open, {});
     const Run& send = runs[kSend];
     const Run& done = runs[kRecvDone];
-    if (send.role == nullptr || done.role == nullptr || !host_.WindowOf(plane_index_).Holds(send.time.begin)) return;
+    if (send.role == nullptr || done.role == nullptr ||
+        !host_.WindowOf(plane_index_).Holds(send.time.begin))
+      return;
     SliceTransfers& totals = rendezvous.totals;
     if (totals.count++ == 0) Describe(*send.role, *done.role, totals);
     totals.observed += static_cast<double>(done.time.end - send.time.begin);
@@ -150,7 +153,7 @@ class CoreTransfers {
   const HostSlice& host_;
   size_t plane_index_;
   const Plane& plane_;
-  
+
   std::vector<Role> roles_;  // By type.
   std::map<std::pair<uint64_t, std::string>, Rendezvous> all_;
   double stalled_ = 0;  // In the ops of any rendezvous, so far.

@@ -1,8 +1,8 @@
 #include "import/xla/hardware/training.h"
 
+#include "import/xla/activities.h"
 #include "import/xla/program_library.h"
 #include "model/host_slice.h"
-#include "import/xla/activities.h"
 
 namespace fleetprof {
 namespace {

@@ -111,7 +111,8 @@ bool IsMatrixOp(const Instruction& instruction) {
            instruction.opcode == "ragged-dot" || instruction.opcode == "convolution";
   }
   const std::string_view target = instruction.attributes.custom_call_target();
-  return IsGemmCall(target) || IsConvolutionCall(target) || target.starts_with("__cudnn$fmha") || target.starts_with("__cublas$lt$groupedMatmul") || target == "__cudnn$blockScaledDot";
+  return IsGemmCall(target) || IsConvolutionCall(target) || target.starts_with("__cudnn$fmha") ||
+         target.starts_with("__cublas$lt$groupedMatmul") || target == "__cudnn$blockScaledDot";
 }
 
 std::optional<double> MatrixFlops(const Module& module, const Instruction& instruction,

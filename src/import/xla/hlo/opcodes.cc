@@ -5,9 +5,9 @@
 
 namespace fleetprof {
 
-absl::Status VisitOpcodes(
-    std::string_view hlo_proto,
-    const std::function<void(std::string_view name, std::string_view opcode, uint32_t computation)>& visit) {
+absl::Status VisitOpcodes(std::string_view hlo_proto,
+                          const std::function<void(std::string_view name, std::string_view opcode,
+                                                   uint32_t computation)>& visit) {
   using namespace hlo;
   bool sound = true;
   uint32_t computations = 0;

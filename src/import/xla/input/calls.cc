@@ -19,10 +19,11 @@ SpillVector<NestedCall> NestCalls(const Track& track, const std::vector<bool>& t
   for (uint32_t event = 0; event < track.size(); ++event) {
     if (!type_counts[track.type[event]]) continue;
     calls.push_back({event, track.duration[event]});
-    nesting.Enter(event, {}, Family::kSpans, calls.size() - 1, [&](uint32_t caller, Interval, Picos time) {
-      calls[caller].self -= time;
-      calls.back().caller = caller;
-    });
+    nesting.Enter(event, {}, Family::kSpans, calls.size() - 1,
+                  [&](uint32_t caller, Interval, Picos time) {
+                    calls[caller].self -= time;
+                    calls.back().caller = caller;
+                  });
   }
   return calls;
 }

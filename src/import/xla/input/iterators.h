@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/host_slice.h"
 #include "base/spill.h"
+#include "model/host_slice.h"
 
 namespace fleetprof {
 

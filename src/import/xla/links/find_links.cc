@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "import/xla/links/contexts.h"
 #include "base/parallel.h"
+#include "import/xla/links/contexts.h"
 
 namespace fleetprof {
 namespace {
@@ -132,7 +132,9 @@ absl::StatusOr<Links> FindLinks(const Trace& trace) {
     ends.insert(ends.end(), some.begin(), some.end());
     some = SpillVector<LinkEnd>();
   }
-  links.SetEdges(Join(std::move(ends), [&](const LinkEnd& end) { return SpanOf(trace, links.EventOf(end.node)).begin; }));
+  links.SetEdges(Join(std::move(ends), [&](const LinkEnd& end) {
+    return SpanOf(trace, links.EventOf(end.node)).begin;
+  }));
   return links;
 }
 

@@ -36,7 +36,8 @@ const LinkedTrack* ThreadOf(const Trace& trace, Links& links, const LinkedTrack&
     if (thread.plane != line.plane || IsLaunchLine(plane.tracks[thread.track])) continue;
     std::pair<size_t, double> fit;
     for (size_t i = 0; i < launches.size(); i += 1 + launches.size() / kSamples) {
-      const Node around = InnermostAround(trace, links, thread, {launches.start[i], launches.end(i)});
+      const Node around =
+          InnermostAround(trace, links, thread, {launches.start[i], launches.end(i)});
       if (around == kNoNode) continue;
       ++fit.first;
       fit.second -= static_cast<double>(plane.tracks[thread.track].duration[around - thread.first]);

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "import/xla/names.h"
-#include "base/text.h"
-#include "import/xla/hlo/printer.h"
-#include "model/tracks.h"
 #include "base/expansion.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "import/xla/activities.h"
 #include "import/xla/hlo/cost.h"
+#include "import/xla/hlo/printer.h"
+#include "import/xla/names.h"
 #include "import/xla/ops/tpu_facts.h"
+#include "model/tracks.h"
 
 namespace fleetprof {
 namespace {
@@ -46,7 +46,9 @@ void SetFrameworkOp(OpFacts& facts, FrameworkOp op) {
 
 OpFacts FactsOfKernel(const EventType& type) {
   const Activity activity = ActivityOfGpuEvent(type.name);
-  OpFacts facts{.category = activity == Activity::kCompute ? "kernel" : activity == Activity::kCollective ? "collective kernel" : "memory copy"};
+  OpFacts facts{.category = activity == Activity::kCompute      ? "kernel"
+                            : activity == Activity::kCollective ? "collective kernel"
+                                                                : "memory copy"};
   SetFrameworkOp(facts, ParseFrameworkOp(type.scope));
   facts.is_bare_kernel = true;
   facts.multiplies_matrices = IsMatrixOpType(facts.framework_type);
@@ -75,7 +77,8 @@ std::vector<std::optional<Example>> ExamplesOf(const HostModel& model) {
   ParallelFor(tracks.size(), [&](size_t t) {
     std::vector<char> is_seen(tracks[t].labels.size());
     tracks[t].track->HasEvent([&](uint32_t type) {
-      if (std::exchange(is_seen[type], 1) == 0 && tracks[t].labels[type].op != kNoOp) first_types[t].push_back(type);
+      if (std::exchange(is_seen[type], 1) == 0 && tracks[t].labels[type].op != kNoOp)
+        first_types[t].push_back(type);
       return false;
     });
   });
@@ -102,7 +105,8 @@ class HloDescriber {
       facts = FactsOfInstruction(programs_.modules.at(*op.program_id), *instruction);
       Known& known = modules_.try_emplace(module, *module).first->second;
       const hlo::Cost cost = known.costs.Of(*instruction);
-      facts.work = {cost.flops, cost.normalized_flops, cost.bytes, {cost.bytes}, cost.bytes.has_value()};
+      facts.work = {
+          cost.flops, cost.normalized_flops, cost.bytes, {cost.bytes}, cost.bytes.has_value()};
       facts.multiplies_matrices = cost.multiplies_matrices;
       facts.shape = ShapeIn(" = " + instruction->shape->ToString());
       facts.turn = known.turns[module->IndexOf(*instruction)];
@@ -115,7 +119,8 @@ class HloDescriber {
 
  private:
   struct Known {
-    explicit Known(const hlo::Module& module) : costs(module), turns(module.instructions().size(), UINT32_MAX) {
+    explicit Known(const hlo::Module& module)
+        : costs(module), turns(module.instructions().size(), UINT32_MAX) {
       uint32_t turn = 0;
       for (const uint32_t index : module.entry().schedule) turns[index] = turn++;
     }
@@ -129,7 +134,8 @@ class HloDescriber {
 };
 
 // Where the file lacks a program's HLO, its kernels still name the framework's op.
-absl::Status ReadAnnotations(const HostModel& model, std::vector<OpFacts>& facts, TextAllowance& allowance) {
+absl::Status ReadAnnotations(const HostModel& model, std::vector<OpFacts>& facts,
+                             TextAllowance& allowance) {
   constexpr std::string_view kName[] = {"name"};
   for (const LabelledTrack& stream : LabelledTracks(model)) {
     if (stream.plane->kind != Plane::Kind::kGpu || stream.track->role != TrackRole::kOps) continue;
@@ -137,20 +143,30 @@ absl::Status ReadAnnotations(const HostModel& model, std::vector<OpFacts>& facts
       const OpFacts& op = facts[stream.labels[type].op];
       return !op.is_bare_kernel && op.instruction == nullptr && op.framework_op.empty();
     };
-    if (!model.trace.details->MayHave(stream.plane_index, kName[0]) || !stream.track->HasEvent(lacks_it)) continue;
-    FP_RETURN_IF_ERROR(model.trace.VisitEvents(stream.plane_index, stream.track_index, kName, [&](size_t i, std::span<const ArgumentView> found) {
-      if (!lacks_it(stream.track->type[i]) || allowance.IsOverdrawn()) return;
-      allowance.Spend(found[0].Text().size());
-      SetFrameworkOp(facts[stream.LabelOf(i).op], {found[0].Text(), TypeFromName(found[0].Text())});
-    }));
+    if (!model.trace.details->MayHave(stream.plane_index, kName[0]) ||
+        !stream.track->HasEvent(lacks_it))
+      continue;
+    FP_RETURN_IF_ERROR(
+        model.trace.VisitEvents(stream.plane_index, stream.track_index, kName,
+                                [&](size_t i, std::span<const ArgumentView> found) {
+                                  if (!lacks_it(stream.track->type[i]) || allowance.IsOverdrawn())
+                                    return;
+                                  allowance.Spend(found[0].Text().size());
+                                  SetFrameworkOp(facts[stream.LabelOf(i).op],
+                                                 {found[0].Text(), TypeFromName(found[0].Text())});
+                                }));
   }
   return allowance.status();
 }
 
 // A TPU records all that the HLO would tell.
-bool RecordsFacts(const Plane& plane) { return plane.kind == Plane::Kind::kTpu || plane.kind == Plane::Kind::kOther; }
+bool RecordsFacts(const Plane& plane) {
+  return plane.kind == Plane::Kind::kTpu || plane.kind == Plane::Kind::kOther;
+}
 
-absl::Status DescribeRecordedOps(const HostModel& model, std::span<const std::optional<Example>> examples, std::vector<OpFacts>& facts) {
+absl::Status DescribeRecordedOps(const HostModel& model,
+                                 std::span<const std::optional<Example>> examples,
+                                 std::vector<OpFacts>& facts) {
   std::map<uint32_t, std::pair<std::vector<uint32_t>, std::vector<OpId>>> by_plane;
   for (OpId op = 0; op < examples.size(); ++op) {
     if (!examples[op] || !RecordsFacts(model.trace.planes[examples[op]->plane])) continue;
@@ -191,13 +207,15 @@ absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model, ProgramLibrar
     } else {
       facts = describer.Describe(model.ops[op]);
     }
-    allowance.Spend(facts.key.program.size() + facts.category.size() + facts.framework_op.size() + facts.framework_type.size() +
-                    facts.source.size() + facts.duplicate_of.size() + facts.shape.size());
+    allowance.Spend(facts.key.program.size() + facts.category.size() + facts.framework_op.size() +
+                    facts.framework_type.size() + facts.source.size() + facts.duplicate_of.size() +
+                    facts.shape.size());
     FP_RETURN_IF_ERROR(allowance.status());
   }
   FP_RETURN_IF_ERROR(ReadAnnotations(model, described.facts, allowance));
   for (const auto& [id, why] : programs.damaged) {
-    described.notes.push_back(fmt::format("The ops of program {} have no costs or sources: {}.", id, why));
+    described.notes.push_back(
+        fmt::format("The ops of program {} have no costs or sources: {}.", id, why));
   }
   return described;
 }

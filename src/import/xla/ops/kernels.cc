@@ -1,13 +1,13 @@
 #include "import/xla/ops/kernels.h"
+#include <absl/container/flat_hash_map.h>
 #include <charconv>
 #include <deque>
 #include "base/expansion.h"
 #include "base/text.h"
-#include "model/tracks.h"
 #include "import/xla/activities.h"
-#include "import/xla/names.h"
 #include "import/xla/hlo/instruction_text.h"
-#include <absl/container/flat_hash_map.h>
+#include "import/xla/names.h"
+#include "model/tracks.h"
 
 namespace fleetprof {
 namespace {
@@ -73,41 +73,50 @@ std::optional<uint64_t> SizeIn(std::string_view details) {
   return std::nullopt;
 }
 
-
 // Both halves of a TPU's copy have its size, so only the one that ends it counts.
 std::optional<uint64_t> BytesOfCopyOp(const EventType& type) {
   const std::optional<hlo::InstructionText> text = hlo::ParseInstructionText(type.long_name);
   // An update's result is the whole array that it writes a part of.
-  if (!text || !text->opcode.ends_with("-done") || !text->shape.tuple.empty() || type.name.find("update-slice") != type.name.npos) return std::nullopt;
+  if (!text || !text->opcode.ends_with("-done") || !text->shape.tuple.empty() ||
+      type.name.find("update-slice") != type.name.npos)
+    return std::nullopt;
   return text->shape.ByteSize();
 }
 
-absl::Status AddStream(const HostSlice& host, const LabelledTrack& stream, std::span<const OpFacts> facts,
-                       TextAllowance& allowance, std::vector<KernelLaunches>& kernels) {
+absl::Status AddStream(const HostSlice& host, const LabelledTrack& stream,
+                       std::span<const OpFacts> facts, TextAllowance& allowance,
+                       std::vector<KernelLaunches>& kernels) {
   constexpr std::string_view kWanted[] = {"kernel_details"};
   std::deque<std::string> texts;
   absl::flat_hash_map<std::pair<uint32_t, std::string_view>, size_t> places;
   const Windows& window = host.WindowOf(stream.plane_index);
-  FP_RETURN_IF_ERROR(host.trace.VisitEvents(stream.plane_index, stream.track_index, kWanted, [&](size_t event, std::span<const ArgumentView> found) {
-    const Picos duration = stream.track->duration[event];
-    const std::string_view text = found[0].Text();
-    if (text.empty() || duration == 0 || !window.Holds(stream.track->start[event]) || allowance.IsOverdrawn()) return;
-    const uint32_t type = stream.track->type[event];
-    auto place = places.find({type, text});
-    if (place == places.end()) {
-      place = places.insert({{type, texts.emplace_back(text)}, kernels.size()}).first;
-      const std::string valid = ToValidUtf8(text);
-      const LaunchText launch(valid);
-      const std::string_view name = stream.TypeOf(event).long_name;
-      const OpId op = stream.LabelOf(event).op;
-      allowance.Spend(name.size() + text.size() + facts[op].framework_op.size() + facts[op].source.size());
-      kernels.push_back({std::string(name), op,
-                         {launch.Text("grid"), launch.Text("block"), launch.Registers(), launch.SharedBytes(),
-                          launch.Number<uint64_t>("private_mem"), launch.Occupancy()},
-                         UsesTensorCores(name, facts[op])});
-    }
-    kernels[place->second].times.Add({1, static_cast<double>(duration), duration, duration});
-  }));
+  FP_RETURN_IF_ERROR(host.trace.VisitEvents(
+      stream.plane_index, stream.track_index, kWanted,
+      [&](size_t event, std::span<const ArgumentView> found) {
+        const Picos duration = stream.track->duration[event];
+        const std::string_view text = found[0].Text();
+        if (text.empty() || duration == 0 || !window.Holds(stream.track->start[event]) ||
+            allowance.IsOverdrawn())
+          return;
+        const uint32_t type = stream.track->type[event];
+        auto place = places.find({type, text});
+        if (place == places.end()) {
+          place = places.insert({{type, texts.emplace_back(text)}, kernels.size()}).first;
+          const std::string valid = ToValidUtf8(text);
+          const LaunchText launch(valid);
+          const std::string_view name = stream.TypeOf(event).long_name;
+          const OpId op = stream.LabelOf(event).op;
+          allowance.Spend(name.size() + text.size() + facts[op].framework_op.size() +
+                          facts[op].source.size());
+          kernels.push_back(
+              {std::string(name),
+               op,
+               {launch.Text("grid"), launch.Text("block"), launch.Registers(), launch.SharedBytes(),
+                launch.Number<uint64_t>("private_mem"), launch.Occupancy()},
+               UsesTensorCores(name, facts[op])});
+        }
+        kernels[place->second].times.Add({1, static_cast<double>(duration), duration, duration});
+      }));
   return allowance.status();
 }
 
@@ -118,14 +127,17 @@ std::optional<bool> UsesTensorCores(std::string_view kernel, const OpFacts& op) 
   if (ActivityOfGpuEvent(kernel) != Activity::kCompute) return false;
   if (op.multiplies_matrices) return std::nullopt;
   // A call of a library, or of the user's own kernel, may do anything.
-  const bool is_known = op.instruction != nullptr ? op.category != "custom-call" && op.category != "custom fusion"
-                                                  : op.is_bare_kernel && !op.framework_type.empty();
+  const bool is_known = op.instruction != nullptr
+                            ? op.category != "custom-call" && op.category != "custom fusion"
+                            : op.is_bare_kernel && !op.framework_type.empty();
   // XLA names the fusions that it emits as plain loops after their kind.
-  const bool is_loop = kernel.starts_with("loop_") || kernel.starts_with("input_") || kernel.starts_with("wrapped_");
+  const bool is_loop =
+      kernel.starts_with("loop_") || kernel.starts_with("input_") || kernel.starts_with("wrapped_");
   return is_known || is_loop ? std::optional(false) : std::nullopt;
 }
 
-absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(const HostSlice& host, std::span<const OpFacts> facts) {
+absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(const HostSlice& host,
+                                                        std::span<const OpFacts> facts) {
   std::vector<KernelLaunches> kernels;
   TextAllowance allowance(host.trace.source_bytes);
   for (const LabelledTrack& stream : LabelledTracks(host.model)) {

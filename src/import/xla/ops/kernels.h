@@ -9,7 +9,9 @@ namespace fleetprof {
 std::optional<bool> UsesTensorCores(std::string_view kernel, const OpFacts& op);
 
 // As the functions of Importer.
-absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(const HostSlice& host, std::span<const OpFacts> facts);
-absl::Status VisitCopySizes(const HostModel& model, size_t plane, size_t track, const std::function<void(size_t event, uint64_t bytes)>& visit);
+absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(const HostSlice& host,
+                                                        std::span<const OpFacts> facts);
+absl::Status VisitCopySizes(const HostModel& model, size_t plane, size_t track,
+                            const std::function<void(size_t event, uint64_t bytes)>& visit);
 
 }  // namespace fleetprof

@@ -1,11 +1,11 @@
 #include "import/xla/ops/recorded_use.h"
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include "base/parallel.h"
-#include "model/tracks.h"
 #include "import/xla/ops/device_models.h"
 #include "import/xla/ops/kernels.h"
 #include "import/xla/ops/tpu_facts.h"
-#include <absl/container/flat_hash_map.h>
+#include "model/tracks.h"
 
 namespace fleetprof {
 namespace {
@@ -25,25 +25,32 @@ struct TrackUse {
 // Negative if the argument is no time.
 Picos TimeOf(const ArgumentView& argument) {
   const auto* plain = std::get_if<uint64_t>(&argument.value());
-  const Picos time = plain != nullptr ? static_cast<Picos>(*plain) : argument.Integer().value_or(-1);
+  const Picos time =
+      plain != nullptr ? static_cast<Picos>(*plain) : argument.Integer().value_or(-1);
   return time <= kMaxPicos ? time : -1;
 }
 
 // The core only waits in these.
 bool IsWaiting(std::string_view category) {
-  return category == "infeed" || category == "outfeed" || category == "async-done" || category == "megacore fusion" ||
-         category.starts_with("host send") || category.starts_with("host recv");
+  return category == "infeed" || category == "outfeed" || category == "async-done" ||
+         category == "megacore fusion" || category.starts_with("host send") ||
+         category.starts_with("host recv");
 }
 
 class UseReader {
  public:
   UseReader(const HostSlice& host, std::span<const OpFacts> facts, const LabelledTrack& labelled)
-      : host_(host), facts_(facts), labelled_(labelled), track_(*labelled.track), window_(host.WindowOf(labelled.plane_index)) {}
+      : host_(host),
+        facts_(facts),
+        labelled_(labelled),
+        track_(*labelled.track),
+        window_(host.WindowOf(labelled.plane_index)) {}
 
   absl::StatusOr<TrackUse> ReadCore() && {
     const bool runs_ops = track_.role == TrackRole::kOps || track_.role == TrackRole::kOffloadedOps;
     const bool holds_steps = track_.role == TrackRole::kSteps && labelled_.plane->IsAccelerator();
-    if (runs_ops || track_.role == TrackRole::kPrograms || track_.name == "Sparse Core Modules") AddDuty(runs_ops);
+    if (runs_ops || track_.role == TrackRole::kPrograms || track_.name == "Sparse Core Modules")
+      AddDuty(runs_ops);
     if (runs_ops || holds_steps) FP_RETURN_IF_ERROR(AddCoreEvents(runs_ops));
     return std::move(use_);
   }
@@ -56,41 +63,55 @@ class UseReader {
       const OpId op = labelled_.labels[type].op;
       auto& uses = tensor_cores[type];
       if (!uses) uses.emplace(UsesTensorCores(labelled_.plane->types[type].long_name, facts_[op]));
-      if (*uses != false) (*uses ? use_.ops[op].on_tensor_cores : use_.ops[op].maybe_on_tensor_cores) += static_cast<double>(duration);
+      if (*uses != false)
+        (*uses ? use_.ops[op].on_tensor_cores : use_.ops[op].maybe_on_tensor_cores) +=
+            static_cast<double>(duration);
     };
     FP_RETURN_IF_ERROR(Visit(kWanted, [&](size_t event, Arguments found) {
       if (!window_.Holds(track_.start[event])) return;
       const OpId op = labelled_.LabelOf(event).op;
       add_time(track_.type[event], track_.duration[event]);
-      if (found[kIsEager].Integer() > 0 || (labelled_.TypeOf(event).has_correlation_id && eager_launches.contains(track_.correlation_id[event]))) {
+      if (found[kIsEager].Integer() > 0 ||
+          (labelled_.TypeOf(event).has_correlation_id &&
+           eager_launches.contains(track_.correlation_id[event]))) {
         use_.ops[op].eager += static_cast<double>(track_.duration[event]);
       }
       if (found[kJoules].has_value()) AddKnown(use_.ops[op].joules, found[kJoules].Number());
       // A kernel that the HLO cannot cost may state its own.
       if (const OpWork& known = facts_[op].work; !known.flops && found[kFlops].has_value()) {
-        use_.ops[op].work.Add(RecordedWork(found[kFlops], {}, known.bytes ? ArgumentView() : found[kBytes]));
+        use_.ops[op].work.Add(
+            RecordedWork(found[kFlops], {}, known.bytes ? ArgumentView() : found[kBytes]));
       }
     }));
-    for (size_t i = 0; !host_.steps && i < track_.aggregated.size(); ++i) add_time(track_.aggregated[i].type, track_.aggregated[i].duration);
+    for (size_t i = 0; !host_.steps && i < track_.aggregated.size(); ++i)
+      add_time(track_.aggregated[i].type, track_.aggregated[i].duration);
     return std::move(use_);
   }
 
   // TensorFlow runs an op eagerly when Python asks for that one, and not for a function.
   absl::StatusOr<TrackUse> ReadThread() && {
     const bool states_it = host_.trace.details->MayHave(labelled_.plane_index, "is_eager");
-    if (!states_it && !host_.trace.details->MayHave(labelled_.plane_index, "is_func")) return std::move(use_);
+    if (!states_it && !host_.trace.details->MayHave(labelled_.plane_index, "is_func"))
+      return std::move(use_);
     std::vector<bool> is_eager(track_.size());
     constexpr std::string_view kWanted[] = {"is_eager"};
-    if (states_it) FP_RETURN_IF_ERROR(Visit(kWanted, [&](size_t event, Arguments found) { is_eager[event] = found[0].Integer() > 0; }));
+    if (states_it)
+      FP_RETURN_IF_ERROR(Visit(kWanted, [&](size_t event, Arguments found) {
+        is_eager[event] = found[0].Integer() > 0;
+      }));
     Picos eager_until = -kMaxPicos;
     for (size_t i = 0; i < track_.size(); ++i) {
       const EventType& type = labelled_.TypeOf(i);
       const Label& label = labelled_.LabelOf(i);
       if (type.is_eager_call) eager_until = std::max(eager_until, track_.end(i));
       const bool in_call = track_.start[i] < eager_until;
-      if (in_call && type.has_correlation_id) use_.eager_launches.push_back(track_.correlation_id[i]);
-      if (label.op == kNoOp || facts_[label.op].key.place != Op::Place::kHost || !(in_call || is_eager[i])) continue;
-      if (host_.WindowOf(labelled_.plane_index, label).Holds(track_.start[i])) use_.ops[label.op].eager += static_cast<double>(track_.duration[i]);
+      if (in_call && type.has_correlation_id)
+        use_.eager_launches.push_back(track_.correlation_id[i]);
+      if (label.op == kNoOp || facts_[label.op].key.place != Op::Place::kHost ||
+          !(in_call || is_eager[i]))
+        continue;
+      if (host_.WindowOf(labelled_.plane_index, label).Holds(track_.start[i]))
+        use_.ops[label.op].eager += static_cast<double>(track_.duration[i]);
     }
     return std::move(use_);
   }
@@ -102,7 +123,8 @@ class UseReader {
 
   void AddDuty(bool runs_ops) {
     std::vector<char> works(labelled_.labels.size());
-    for (size_t i = 0; runs_ops && i < works.size(); ++i) works[i] = !IsWaiting(facts_[labelled_.labels[i].op].category);
+    for (size_t i = 0; runs_ops && i < works.size(); ++i)
+      works[i] = !IsWaiting(facts_[labelled_.labels[i].op].category);
     Picos active_until = -kMaxPicos;
     for (size_t i = 0; i < track_.size(); ++i) {
       window_.Clip(labelled_.SpanOf(i), [&](size_t, Interval part) {
@@ -116,13 +138,17 @@ class UseReader {
 
   absl::Status AddCoreEvents(bool runs_ops) {
     enum { kOffset, kStall, kJoules, kFlops, kModelFlops, kBytes };
-    static constexpr std::string_view kWanted[] = {"device_offset_ps", "dma_stall_duration_ps", "vdd_energy_j", "flops", "model_flops", "bytes_accessed"};
+    static constexpr std::string_view kWanted[] = {"device_offset_ps", "dma_stall_duration_ps",
+                                                   "vdd_energy_j",     "flops",
+                                                   "model_flops",      "bytes_accessed"};
     const auto add = [&](uint32_t type, Arguments found) {
       const OpId op = labelled_.labels[type].op;
-      if (found[kStall].has_value() && TimeOf(found[kStall]) >= 0) AddKnown(use_.ops[op].dma_stall, TimeOf(found[kStall]));
+      if (found[kStall].has_value() && TimeOf(found[kStall]) >= 0)
+        AddKnown(use_.ops[op].dma_stall, TimeOf(found[kStall]));
       if (found[kJoules].has_value()) AddKnown(use_.ops[op].joules, found[kJoules].Number());
       // A kernel's cost may depend on its input.
-      if ((found[kFlops].has_value() || found[kBytes].has_value()) && facts_[op].category == "custom-call") {
+      if ((found[kFlops].has_value() || found[kBytes].has_value()) &&
+          facts_[op].category == "custom-call") {
         use_.ops[op].work.Add(RecordedWork(found[kFlops], found[kModelFlops], found[kBytes]));
       }
     };
@@ -130,12 +156,14 @@ class UseReader {
       if (runs_ops && window_.Holds(track_.start[event])) add(track_.type[event], found);
       // Steps are on the timeline's clock, so a range of them is measured on that.
       const Picos offset = host_.steps ? -1 : TimeOf(found[kOffset]);
-      const Interval span = offset >= 0 ? Interval{offset, offset + track_.OwnDuration(event)} : labelled_.SpanOf(event);
+      const Interval span = offset >= 0 ? Interval{offset, offset + track_.OwnDuration(event)}
+                                        : labelled_.SpanOf(event);
       window_.Clip(span, [&](size_t, Interval part) { Extend(use_.extent, part); });
     }));
     if (!runs_ops || host_.steps) return absl::OkStatus();
-    return host_.trace.VisitAggregated(labelled_.plane_index, labelled_.track_index, kWanted,
-                                       [&](size_t i, Arguments found) { add(track_.aggregated[i].type, found); });
+    return host_.trace.VisitAggregated(
+        labelled_.plane_index, labelled_.track_index, kWanted,
+        [&](size_t i, Arguments found) { add(track_.aggregated[i].type, found); });
   }
 
   const HostSlice& host_;
@@ -146,18 +174,25 @@ class UseReader {
   TrackUse use_;
 };
 
-bool IsCore(const Plane& plane) { return plane.kind == Plane::Kind::kTpu || plane.FindTrack(TrackRole::kOffloadedOps) != nullptr; }
+bool IsCore(const Plane& plane) {
+  return plane.kind == Plane::Kind::kTpu || plane.FindTrack(TrackRole::kOffloadedOps) != nullptr;
+}
 
 DeviceUse DeviceOf(const HostSlice& host, size_t index, const TrackUse& use) {
   const Plane& plane = host.trace.planes[index];
-  DeviceUse device{.name = plane.name, .model = ModelOf(plane), .is_sparse_core = plane.kind == Plane::Kind::kOther};
+  DeviceUse device{.name = plane.name,
+                   .model = ModelOf(plane),
+                   .is_sparse_core = plane.kind == Plane::Kind::kOther};
   const Windows& window = host.WindowOf(index);
   if (use.extent) device.span = static_cast<double>(window.Overlap(*use.extent));
-  if (use.placed && window.Overlap(*use.placed) > 0) device.duty_cycle = use.active / static_cast<double>(window.Overlap(*use.placed));
+  if (use.placed && window.Overlap(*use.placed) > 0)
+    device.duty_cycle = use.active / static_cast<double>(window.Overlap(*use.placed));
   for (const Plane& other : host.trace.planes) {
     if (other.kind != Plane::Kind::kHost) continue;
-    if (const auto mxu = other.FindArgument("matrix_unit_utilization_percent").Number()) device.mxu_utilization = *mxu / 100;
-    if (const auto hbm = other.FindArgument("hbm_utilization_percent").Number()) device.hbm_utilization = *hbm / 100;
+    if (const auto mxu = other.FindArgument("matrix_unit_utilization_percent").Number())
+      device.mxu_utilization = *mxu / 100;
+    if (const auto hbm = other.FindArgument("hbm_utilization_percent").Number())
+      device.hbm_utilization = *hbm / 100;
   }
   return device;
 }
@@ -176,9 +211,11 @@ absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host, std::span<con
     return absl::OkStatus();
   }));
   absl::flat_hash_set<uint32_t> eager_launches;
-  for (const TrackUse& use : uses) eager_launches.insert(use.eager_launches.begin(), use.eager_launches.end());
+  for (const TrackUse& use : uses)
+    eager_launches.insert(use.eager_launches.begin(), use.eager_launches.end());
   FP_RETURN_IF_ERROR(ParallelForUntilError(tracks.size(), [&](size_t t) -> absl::Status {
-    if (tracks[t].plane->kind != Plane::Kind::kGpu || tracks[t].track->role != TrackRole::kOps) return absl::OkStatus();
+    if (tracks[t].plane->kind != Plane::Kind::kGpu || tracks[t].track->role != TrackRole::kOps)
+      return absl::OkStatus();
     FP_ASSIGN_OR_RETURN(uses[t], UseReader(host, facts, tracks[t]).ReadStream(eager_launches));
     return absl::OkStatus();
   }));
@@ -186,7 +223,8 @@ absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host, std::span<con
   RecordedUse recorded;
   std::vector<TrackUse> by_plane(host.trace.planes.size());
   for (size_t t = 0; t < tracks.size(); ++t) {
-    for (const auto& [op, totals] : uses[t].ops) recorded.ops[{tracks[t].plane_index, op}].Add(totals);
+    for (const auto& [op, totals] : uses[t].ops)
+      recorded.ops[{tracks[t].plane_index, op}].Add(totals);
     TrackUse& sum = by_plane[tracks[t].plane_index];
     if (uses[t].extent) Extend(sum.extent, *uses[t].extent);
     if (uses[t].placed) Extend(sum.placed, *uses[t].placed);
@@ -194,7 +232,8 @@ absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host, std::span<con
   }
   for (size_t p = 0; p < by_plane.size(); ++p) {
     const Plane& plane = host.trace.planes[p];
-    if (plane.IsAccelerator() || IsCore(plane)) recorded.devices[p] = DeviceOf(host, p, by_plane[p]);
+    if (plane.IsAccelerator() || IsCore(plane))
+      recorded.devices[p] = DeviceOf(host, p, by_plane[p]);
   }
   return recorded;
 }

@@ -2,11 +2,11 @@
 
 #include <protozero/pbf_reader.hpp>
 
-#include "import/xla/names.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"
+#include "import/xla/names.h"
 
 namespace fleetprof {
 namespace {
@@ -56,12 +56,14 @@ ByMemoryPath ParseBreakdown(std::string_view proto) {
 // The op that starts a transfer returns at once. So does the one that ends it, unless it must wait.
 OpFacts::Half HalfOf(std::string_view category, std::string_view opcode) {
   if (category.ends_with("-start") || opcode.ends_with("-start")) return OpFacts::Half::kStart;
-  return category.ends_with("-done") || opcode.ends_with("-done") ? OpFacts::Half::kDone : OpFacts::Half::kNeither;
+  return category.ends_with("-done") || opcode.ends_with("-done") ? OpFacts::Half::kDone
+                                                                  : OpFacts::Half::kNeither;
 }
 
 OpFacts FactsOfType(const EventType& type) {
   OpFacts facts;
-  if (type.long_name.starts_with('%') || type.long_name != type.name) facts.expression = type.long_name;
+  if (type.long_name.starts_with('%') || type.long_name != type.name)
+    facts.expression = type.long_name;
   const std::string_view opcode = GuessOpcode(InstructionName(type));
   facts.category = type.category.empty() ? opcode : type.category;
   facts.shape = ShapeIn(facts.expression);
@@ -85,7 +87,7 @@ OpWork RecordedWork(const ArgumentView& flops, const ArgumentView& model_flops,
 absl::Status ReadTpuFacts(const Trace& trace, size_t plane_index, std::span<const uint32_t> types,
                           const std::function<void(size_t i, OpFacts facts)>& take) {
   const Plane& plane = trace.planes[plane_index];
-  
+
   enum { kFlops, kModelFlops, kBytes, kBreakdown, kFrameworkOp, kSource, kStack, kDuplicateOf };
   static constexpr std::string_view kNames[] = {
       "flops", "model_flops", "bytes_accessed", "memory_access_breakdown",
@@ -103,7 +105,8 @@ absl::Status ReadTpuFacts(const Trace& trace, size_t plane_index, std::span<cons
             facts.work.bytes_on = ParseBreakdown(found[kBreakdown].Bytes());
           }
           // A Pallas kernel that gives no estimate of its cost is recorded as having none.
-          if (facts.category == "custom-call" && facts.work.flops == 0 && facts.work.bytes == 0) facts.work = {};
+          if (facts.category == "custom-call" && facts.work.flops == 0 && facts.work.bytes == 0)
+            facts.work = {};
           const FrameworkOp op = ParseFrameworkOp(found[kFrameworkOp].Text());
           facts.framework_op = ToValidUtf8(op.name);
           facts.framework_type = ToValidUtf8(op.type);

@@ -4,8 +4,8 @@
 #include <functional>
 #include <span>
 
-#include "model/op_facts.h"
 #include "base/status.h"
+#include "model/op_facts.h"
 
 namespace fleetprof {
 

@@ -1,4 +1,5 @@
 #include "import/xla/runs/find_runs.h"
+#include <absl/container/flat_hash_map.h>
 #include <algorithm>
 #include <map>
 #include "import/xla/links/find_links.h"
@@ -6,18 +7,20 @@
 #include "import/xla/runs/launch_order.h"
 #include "import/xla/runs/repeated_ops.h"
 #include "model/tracks.h"
-#include <absl/container/flat_hash_map.h>
 
 namespace fleetprof {
 namespace {
 
 // A TPU's program is enqueued from another thread, whenever its inputs are ready, so only the links
 // between events tell who asked for it. `events` lie beside the runs.
-absl::Status TieByLinks(const HostModel& model, std::span<const EventRef> events, std::vector<ProgramRun>& runs) {
+absl::Status TieByLinks(const HostModel& model, std::span<const EventRef> events,
+                        std::vector<ProgramRun>& runs) {
   std::vector<EventRef> markers;
   std::vector<EventRef> launches;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
-    for (size_t i = 0; labelled.drives_steps() && !labelled.track->step_markers.empty() && i < labelled.track->size(); ++i) {
+    for (size_t i = 0; labelled.drives_steps() && !labelled.track->step_markers.empty() &&
+                       i < labelled.track->size();
+         ++i) {
       if (labelled.TypeOf(i).marks_step) markers.push_back(labelled.RefOf(i));
       if (labelled.LabelOf(i).call == ThreadCall::kLaunch) launches.push_back(labelled.RefOf(i));
     }
@@ -27,7 +30,8 @@ absl::Status TieByLinks(const HostModel& model, std::span<const EventRef> events
   Owners marked(links, markers);
   Owners launched(links, launches);
   for (size_t i = 0; i < runs.size(); ++i) {
-    if (const auto marker = marked.Of(events[i])) runs[i].marked_at = SpanOf(model.trace, markers[*marker]).begin;
+    if (const auto marker = marked.Of(events[i]))
+      runs[i].marked_at = SpanOf(model.trace, markers[*marker]).begin;
     if (const auto launch = launched.Of(events[i])) runs[i].launch = launches[*launch];
   }
   return absl::OkStatus();
@@ -37,7 +41,8 @@ std::vector<ProgramRun> RecordedRuns(const HostModel& model, absl::Status& unlin
   std::vector<ProgramRun> runs;
   std::vector<EventRef> events;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
-    if (labelled.plane->kind != Plane::Kind::kTpu || labelled.track->role != TrackRole::kPrograms) continue;
+    if (labelled.plane->kind != Plane::Kind::kTpu || labelled.track->role != TrackRole::kPrograms)
+      continue;
     for (size_t i = 0; i < labelled.track->size(); ++i) {
       const auto [name, id] = SplitModuleName(labelled.TypeOf(i).long_name);
       runs.push_back({name, id, labelled.plane_index, labelled.SpanOf(i)});
@@ -57,9 +62,12 @@ std::vector<ProgramRun> RunsById(const HostModel& model, size_t index) {
     for (const RunPart& part : track.run_parts) {
       if (!model.labels[index].usual[part.type].is_op) continue;
       const EventType& type = plane.types[part.type];
-      const auto [entry, is_new] = programs[{type.program, type.program_id}].try_emplace(part.run_id, part);
+      const auto [entry, is_new] =
+          programs[{type.program, type.program_id}].try_emplace(part.run_id, part);
       RunPart& run = entry->second;
-      if (!is_new) run = {run.run_id, run.type, run.events + part.events, std::min(run.begin, part.begin), std::max(run.end, part.end)};
+      if (!is_new)
+        run = {run.run_id, run.type, run.events + part.events, std::min(run.begin, part.begin),
+               std::max(run.end, part.end)};
     }
   }
   std::vector<ProgramRun> runs;
@@ -69,9 +77,12 @@ std::vector<ProgramRun> RunsById(const HostModel& model, size_t index) {
     std::vector<RunPart> own;
     for (const auto& [id, run] : by_id) own.push_back(run);
     std::ranges::sort(own, {}, [](const RunPart& run) { return std::pair(run.begin, run.run_id); });
-    const std::span<const RunPart> inner = own.size() > 2 ? std::span(own).subspan(1, own.size() - 2) : std::span(own);
+    const std::span<const RunPart> inner =
+        own.size() > 2 ? std::span(own).subspan(1, own.size() - 2) : std::span(own);
     const uint32_t fewest = std::ranges::min(inner, {}, &RunPart::events).events;
-    for (const RunPart& run : own) runs.push_back({program.first, program.second, index, {run.begin, run.end}, run.events >= fewest});
+    for (const RunPart& run : own)
+      runs.push_back(
+          {program.first, program.second, index, {run.begin, run.end}, run.events >= fewest});
   }
   return runs;
 }
@@ -90,7 +101,8 @@ std::vector<ProgramRun> FunctionCalls(const HostModel& model) {
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
     for (size_t i = 0; labelled.drives_steps() && i < labelled.track->size(); ++i) {
       const std::string_view function = CalledFunction(labelled.TypeOf(i).name);
-      if (!function.empty()) runs.push_back({function, std::nullopt, labelled.plane_index, labelled.SpanOf(i)});
+      if (!function.empty())
+        runs.push_back({function, std::nullopt, labelled.plane_index, labelled.SpanOf(i)});
     }
   }
   return runs;
@@ -104,16 +116,23 @@ ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) {
   if (!model.UsesAccelerators()) runs.list = RunsById(model, model.units[0].plane);
   const bool is_stated = !runs.list.empty();
   const bool is_marked = std::ranges::any_of(model.trace.planes, [](const Plane& plane) {
-    return std::ranges::any_of(plane.tracks, [](const Track& track) { return track.role == TrackRole::kStepThread && !track.step_markers.empty(); });
+    return std::ranges::any_of(plane.tracks, [](const Track& track) {
+      return track.role == TrackRole::kStepThread && !track.step_markers.empty();
+    });
   });
   // Older runtimes give a CPU's ops no id of their run.
-  const bool lacks_ids = !is_stated && !model.UsesAccelerators() &&
-                         std::ranges::any_of(model.trace.planes[model.units[0].plane].types, [](const EventType& type) { return !type.function.empty(); });
+  const bool lacks_ids =
+      !is_stated && !model.UsesAccelerators() &&
+      std::ranges::any_of(model.trace.planes[model.units[0].plane].types,
+                          [](const EventType& type) { return !type.function.empty(); });
   if (!is_stated && !is_marked && !model.UsesAccelerators()) runs.list = FunctionCalls(model);
-  if (!is_stated && (!is_marked || lacks_ids) && runs.list.size() < 3) runs.list = FindRunsByRepeats(model);
-  std::ranges::stable_sort(runs.list, {}, [](const ProgramRun& run) { return std::pair(run.plane, run.span.begin); });
+  if (!is_stated && (!is_marked || lacks_ids) && runs.list.size() < 3)
+    runs.list = FindRunsByRepeats(model);
+  std::ranges::stable_sort(
+      runs.list, {}, [](const ProgramRun& run) { return std::pair(run.plane, run.span.begin); });
   for (ProgramRun& run : runs.list) {
-    run.is_anonymous = run.program.find("lambda") != run.program.npos || run.program.find("unnamed") != run.program.npos;
+    run.is_anonymous = run.program.find("lambda") != run.program.npos ||
+                       run.program.find("unnamed") != run.program.npos;
   }
   const auto is_tied = [](const ProgramRun& run) { return run.marked_at.has_value(); };
   if ((is_stated || lacks_ids) && std::ranges::none_of(runs.list, is_tied)) TieByOrder(model, runs);

@@ -5,8 +5,8 @@
 
 namespace fleetprof {
 
-// As Importer::FindRuns. A TPU records its runs, and a CPU's ops name theirs. TensorFlow's functions
-// count as programs where nothing is compiled.
+// As Importer::FindRuns. A TPU records its runs, and a CPU's ops name theirs. TensorFlow's
+// functions count as programs where nothing is compiled.
 ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked);
 
 }  // namespace fleetprof

@@ -92,7 +92,8 @@ std::vector<ProgramRun> FindRunsByRepeats(const HostModel& model) {
   show_ops(&RunFinder::Split);
   std::vector<ProgramRun> runs;
   for (auto& [program, finder] : finders) {
-    for (const Interval span : finder.TakeWholeRuns()) runs.push_back({program.first, program.second, index, span});
+    for (const Interval span : finder.TakeWholeRuns())
+      runs.push_back({program.first, program.second, index, span});
   }
   return runs;
 }

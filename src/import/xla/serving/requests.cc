@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/expansion.h"
-#include "import/xla/serving/work.h"
 #include "import/xla/links/find_links.h"
 #include "import/xla/serving/roots.h"
+#include "import/xla/serving/work.h"
 
 namespace fleetprof {
 namespace {
@@ -136,8 +136,7 @@ absl::StatusOr<Serving> ReadServing(const HostSlice& host) {
 
   FP_ASSIGN_OR_RETURN(const Links links, FindLinks(trace));
   Owners owners(links, all);
-  FP_ASSIGN_OR_RETURN(SpillVector<Work> works,
-                      GatherWork(host.model, links, owners, all.size()));
+  FP_ASSIGN_OR_RETURN(SpillVector<Work> works, GatherWork(host.model, links, owners, all.size()));
   const std::span<Work> batch_works = std::span(works).subspan(roots.requests.size());
   for (size_t b = 0; b < roots.batches.size(); ++b) {
     const Interval span = SpanOf(trace, roots.batches[b]);
@@ -145,8 +144,7 @@ absl::StatusOr<Serving> ReadServing(const HostSlice& host) {
     if (!batch_works[b].merged) batch_works[b].merged = span.begin;
   }
 
-  const bool has_device =
-      host.model.UsesAccelerators();
+  const bool has_device = host.model.UsesAccelerators();
   const std::vector<std::vector<size_t>> batches_of = BatchesOfRequests(roots, links, owners);
   TextAllowance allowance(trace.source_bytes);
   for (size_t r = 0; r < roots.requests.size(); ++r) {

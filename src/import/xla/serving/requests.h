@@ -1,10 +1,10 @@
 // Reads the requests and batches of a server.
 #pragma once
 
-#include "model/host_slice.h"
-#include "model/serving.h"
 #include "base/spill.h"
 #include "import/xla/serving/work.h"
+#include "model/host_slice.h"
+#include "model/serving.h"
 
 namespace fleetprof {
 

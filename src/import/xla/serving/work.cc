@@ -205,9 +205,8 @@ class Gatherer {
 
 }  // namespace
 
-absl::StatusOr<SpillVector<Work>> GatherWork(const HostModel& model,
-                                             const Links& links, Owners& owners,
-                                             size_t root_count) {
+absl::StatusOr<SpillVector<Work>> GatherWork(const HostModel& model, const Links& links,
+                                             Owners& owners, size_t root_count) {
   const Trace& trace = model.trace;
   Gatherer gatherer(trace, links, owners, root_count);
   for (uint32_t p = 0; p < trace.planes.size(); ++p) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/host_model.h"
 #include "base/spill.h"
+#include "model/host_model.h"
 #include "model/links.h"
 #include "model/serving.h"
 
@@ -37,7 +37,7 @@ struct Work {
 };
 
 // Beside the roots that `owners` was made from, of which there are `root_count`.
-absl::StatusOr<SpillVector<Work>> GatherWork(const HostModel& model,
-                                             const Links& links, Owners& owners, size_t root_count);
+absl::StatusOr<SpillVector<Work>> GatherWork(const HostModel& model, const Links& links,
+                                             Owners& owners, size_t root_count);
 
 }  // namespace fleetprof

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "present/tables/xla/program_choice.h"
 #include "analysis/xla/program_memory.h"
 #include "base/text.h"
+#include "present/tables/xla/program_choice.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {

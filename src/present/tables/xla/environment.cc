@@ -6,9 +6,9 @@
 #include "base/time.h"
 #include "import/xla/hardware/profile_options.h"
 #include "import/xla/hardware/training.h"
+#include "import/xla/ops/device_models.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
-#include "import/xla/ops/device_models.h"
 
 namespace fleetprof {
 namespace {

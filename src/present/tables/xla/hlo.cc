@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "present/tables/xla/program_choice.h"
 #include "analysis/xla/neighbourhood.h"
 #include "base/text.h"
 #include "import/xla/hlo/printer.h"
+#include "present/tables/xla/program_choice.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "import/xla/ops/describer.h"
 #include "analysis/host/op_groups.h"
 #include "analysis/host/rates.h"
+#include "import/xla/ops/describer.h"
 #include "present/tables/op_columns.h"
 #include "table/shorthands.h"
 

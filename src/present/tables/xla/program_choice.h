@@ -34,6 +34,8 @@ TableColumn ProgramIdColumn();
 TableColumn FrameworkOpColumn();
 TableColumn SourceColumn();
 
-inline Cell IdCell(const ProgramKey& key) { return key.id ? Cell(std::to_string(*key.id)) : Cell(); }
+inline Cell IdCell(const ProgramKey& key) {
+  return key.id ? Cell(std::to_string(*key.id)) : Cell();
+}
 
 }  // namespace fleetprof

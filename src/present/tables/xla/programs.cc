@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "present/tables/xla/program_choice.h"
 #include "analysis/xla/program_memory.h"
+#include "present/tables/xla/program_choice.h"
 
 namespace fleetprof {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "import/xla/hardware/counters.h"
-#include "present/tables/definition.h"
 #include "import/xla/ops/device_models.h"
+#include "present/tables/definition.h"
 
 namespace fleetprof {
 namespace {
