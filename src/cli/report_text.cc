@@ -1,13 +1,12 @@
 #include "cli/report_text.h"
 
-#include "cli/listing.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "base/time.h"
+#include "cli/listing.h"
 #include "table/shorthands.h"
 #include "table/table.h"
 

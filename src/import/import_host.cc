@@ -1,4 +1,5 @@
 #include "import/import_host.h"
+
 #include "base/expansion.h"
 #include "import/xla/allocators.h"
 #include "import/xla/capture_gaps.h"

@@ -1,4 +1,5 @@
 #include "model/collectives.h"
+
 #include <algorithm>
 
 namespace fleetprof {

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <vector>
+
 #include "model/trace.h"
 
 namespace fleetprof {

@@ -1,4 +1,5 @@
 #include "model/host_model.h"
+
 #include <algorithm>
 
 namespace fleetprof {

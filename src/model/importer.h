@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+
 #include "model/allocators.h"
 #include "model/collectives.h"
 #include "model/counters.h"
@@ -26,7 +27,7 @@ struct ProgramRun {
 };
 
 struct ProgramRuns {
-  std::vector<ProgramRun> list;  // By plane, and then in order of their starts.
+  SpillVector<ProgramRun> list;  // By plane, and then in order of their starts.
   // Nothing shows how far the host is ahead of its devices, so a run may be tied to a later call of
   // its function than its own.
   bool may_be_shifted = false;

@@ -1,8 +1,10 @@
 #include "model/links.h"
+
 #include <algorithm>
 
 #include "base/parallel.h"
 #include "base/spill.h"
+
 namespace fleetprof {
 
 absl::StatusOr<Links> Links::Over(const Trace& trace) {

@@ -1,4 +1,5 @@
 #include "model/nesting.h"
+
 #include <algorithm>
 
 namespace fleetprof {

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 #include <vector>
+
 #include "base/spill.h"
 #include "model/intervals.h"
 #include "model/label.h"

@@ -50,14 +50,15 @@ struct OpFacts {
   // Its work is that of other ops, as a loop's is, so sums leave it out.
   bool runs_others = false;
   bool multiplies_matrices = false;
-  bool is_bare_kernel = false;  // As its label says.
+  bool has_no_estimate = false;  // The file gives it a cost of nothing, unless its events say more.
+  bool is_bare_kernel = false;   // As its label says.
   // Of a transfer that goes on behind other ops.
   enum class Half : uint8_t { kNeither, kStart, kDone } half = Half::kNeither;
 
   bool operator==(const OpFacts&) const = default;
 };
 
-// Of one op or of several. Doubles, since a fleet's time can pass 2^63 picoseconds.
+// Of one op or of several. Doubles, since a job's time can pass 2^63 picoseconds.
 struct OpTotals {
   uint64_t count = 0;
   uint64_t kernels = 0;  // Only on a GPU, where one execution may launch several.

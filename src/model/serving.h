@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+
 #include "base/spill.h"
 #include "model/intervals.h"
 

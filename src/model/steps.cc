@@ -1,4 +1,5 @@
 #include "model/steps.h"
+
 #include <span>
 
 namespace fleetprof {

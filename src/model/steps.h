@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "model/intervals.h"
 #include "model/label.h"
 
@@ -21,7 +22,7 @@ struct Step {
   bool has_period = false;
   // The capture holds only a part of it. Such steps lie at the ends of the list.
   bool cut = false;
-  // From its first event on a device to its last, where those can be told.
+  // From its first event on an accelerator to its last, where those can be told.
   std::optional<Picos> device_length;
 
   std::optional<Picos> period() const {

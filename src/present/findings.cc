@@ -113,12 +113,12 @@ class Advisor {
     const std::optional<MovingLateness>& moving = summary_.moving_lateness;
     if (moving && moving->occasional) return AdviseOnOccasionalStraggler(*moving);
     if (!moving || moving->late_ranks < 2) return;
-    const std::string_view party = moving->among_hosts ? "host" : "device";
+    const std::string_view kind = moving->among_hosts ? "host" : "device";
     Offer(kLeastMovingLateness,
           {"moving_lateness",
            fmt::format("The others wait {} for whichever {} is last, and {} take turns at that: "
                        "look for uneven batches, garbage collection or shared cores.",
-                       Cost(moving->lost_ms), party, CountOf(moving->late_ranks, party)),
+                       Cost(moving->lost_ms), kind, CountOf(moving->late_ranks, kind)),
            moving->lost_ms, 0, "stragglers", "", moving->example},
           moving->step_ms);
   }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include "model/nesting.h"
 
 #include "base/spill.h"
+#include "model/nesting.h"
 
 namespace fleetprof::sql {
 namespace {

@@ -49,7 +49,7 @@ DiffSide ReadDiffSide(const ListedSession& session, const OnProgress& on_progres
     FP_RETURN_IF_ERROR(reader.Read());
 
     const Focus focus;
-    const HostView host{*reader.trace(), reader.summary(), focus, std::nullopt, programs};
+    const HostView host{*reader.model(), reader.summary(), focus, std::nullopt, programs};
     FP_ASSIGN_OR_RETURN(by_file[file], MeasureCosts(host, signatures));
     return absl::OkStatus();
   };

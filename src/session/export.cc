@@ -92,12 +92,12 @@ absl::StatusOr<std::shared_ptr<const HostModel>> ReadAgain(const HostFile& host,
   if (const absl::Status read = reader.Read(); !read.ok()) {
     return NothingReadable({{host.Label(), MessageOf(read)}});
   }
-  const Trace& trace = reader.trace()->trace;
+  const Trace& trace = reader.model()->trace;
   if (trace.EventCount() != summary.events || Interval{trace.begin, trace.end} != summary.extent) {
     return absl::AbortedError(
         fmt::format("{} changed during the export", host.file.location.text()));
   }
-  return reader.trace();
+  return reader.model();
 }
 
 }  // namespace
@@ -116,7 +116,7 @@ absl::StatusOr<ExportOutcome> ExportSession(
   const auto keep_the_only = [&](size_t, HostReader& reader) -> absl::Status {
     if (session.files.size() > 1) return absl::OkStatus();
     FP_RETURN_IF_ERROR(reader.Read());
-    host = reader.trace();
+    host = reader.model();
     return absl::OkStatus();
   };
   LoadedJob loaded = LoadJob(session, {.visit = keep_the_only, .on_progress = show_read});

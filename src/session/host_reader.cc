@@ -80,7 +80,7 @@ class HostReader::WatchedFile final : public FileReader {
 };
 
 HostReader::~HostReader() {
-  trace_.reset();
+  model_.reset();
   if (file_ != nullptr) AllTurns().Give(file_->size());
 }
 
@@ -90,24 +90,24 @@ bool HostReader::FindSummary(stored::DerivedFiles& derived_files) {
 }
 
 absl::Status HostReader::Read() {
-  if (trace_ != nullptr) return absl::OkStatus();
+  if (model_ != nullptr) return absl::OkStatus();
   FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, OpenProfile(host_));
   file_ = std::make_shared<WatchedFile>(std::move(file), bytes_read_);
   if (!IsAsListed()) summary_.reset();
   AllTurns().Take(file_->size());
   FP_ASSIGN_OR_RETURN(HostModel read, ImportHost(file_));
-  trace_ = std::make_shared<const HostModel>(std::move(read));
-  return CheckGrowth(*trace_);
+  model_ = std::make_shared<const HostModel>(std::move(read));
+  return CheckGrowth(*model_);
 }
 
 HostSummary& HostReader::summary() {
   if (summary_) return *summary_;
-  HostSummary& made = summary_.emplace(Summarise(host_.host, *trace_));
+  HostSummary& made = summary_.emplace(Summarise(host_.host, *model_));
   if (IsLasting()) stored::KeepSummary(host_.file, made);
   return made;
 }
 
-void HostReader::OutlineSummary() { summary_ = Outline(host_.host, *trace_); }
+void HostReader::OutlineSummary() { summary_ = Outline(host_.host, *model_); }
 
 bool HostReader::IsAsListed() const { return file_->info().version == host_.file.version; }
 

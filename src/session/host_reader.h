@@ -31,7 +31,7 @@ class HostReader {
   // Decodes the file unless it has done so. Do not call it again after an error.
   absl::Status Read();
   // Null before Read.
-  const std::shared_ptr<const HostModel>& trace() const { return trace_; }
+  const std::shared_ptr<const HostModel>& model() const { return model_; }
 
   // The stored one, or else one made from the trace, which goes into the disk cache as well.
   HostSummary& summary();
@@ -50,7 +50,7 @@ class HostReader {
   const HostFile& host_;
   const std::shared_ptr<std::atomic<uint64_t>> bytes_read_;
   std::shared_ptr<const WatchedFile> file_;  // It has a turn once this is set.
-  std::shared_ptr<const HostModel> trace_;
+  std::shared_ptr<const HostModel> model_;
   std::optional<HostSummary> summary_;
 };
 

@@ -18,7 +18,7 @@ using stored::Kind;
 
 struct Loaded {
   std::shared_ptr<const RowSet> tracks;
-  std::shared_ptr<const HostModel> trace;
+  std::shared_ptr<const HostModel> model;
   bool is_lasting = true;
 };
 
@@ -38,7 +38,7 @@ HostSource SourceOf(const HostFile& host, bool is_lasting,
     absl::Status status = reader.Read();
     if (status.ok() && !reader.IsAsListed()) status = absl::AbortedError("it has changed");
     if (!status.ok()) return WithContext(host.Label(), status);
-    return reader.trace();
+    return reader.model();
   };
   const auto find = [=] {
     return is_lasting ? stored::OpenRows(derived_files->Find(Kind::kDerived, host)) : nullptr;
@@ -63,7 +63,7 @@ Timeline Assemble(const ListedSession& session, LoadedJob hosts, std::vector<Loa
         summary.name, clock, summary,
         SourceOf(session.files[hosts.files[i]], loaded.is_lasting, derived_files, background),
         loaded.tracks});
-    if (loaded.trace != nullptr) timeline.hosts.back()->profile.Get([&] { return loaded.trace; });
+    if (loaded.model != nullptr) timeline.hosts.back()->profile.Get([&] { return loaded.model; });
     if (summary.events == 0) continue;
     // An instant at the very end needs room too.
     const double end_ns = std::floor(ToNs(summary.extent.end + clock.shift)) + 1;
@@ -77,10 +77,10 @@ absl::StatusOr<Loaded> Decode(HostReader& reader) {
   RowSet tracks;
   ParallelFor(2, [&](size_t task) {
     if (task == 0) reader.summary();
-    if (task == 1) tracks = TracksOf(reader.trace());
+    if (task == 1) tracks = TracksOf(reader.model());
   });
-  AddStepsRow(reader.trace()->trace, reader.summary().steps, tracks);
-  return Loaded{std::make_shared<const RowSet>(std::move(tracks)), reader.trace(),
+  AddStepsRow(reader.model()->trace, reader.summary().steps, tracks);
+  return Loaded{std::make_shared<const RowSet>(std::move(tracks)), reader.model(),
                 reader.IsLasting()};
 }
 
@@ -93,7 +93,7 @@ Timeline MakeTimeline(const ListedSession& session, BackgroundQueue* background)
   const auto load = [&](size_t file, HostReader& reader) -> absl::Status {
     const HostFile& host = reader.host();
     Loaded& loaded = by_file[file];
-    if (!reader.trace()) loaded.tracks = stored::OpenRows(derived_files->Find(Kind::kTracks, host));
+    if (!reader.model()) loaded.tracks = stored::OpenRows(derived_files->Find(Kind::kTracks, host));
     if (loaded.tracks != nullptr) return absl::OkStatus();
 
     FP_ASSIGN_OR_RETURN(loaded, Decode(reader));
@@ -119,7 +119,7 @@ Timeline MakeBareTimeline(const ListedSession& session) {
   std::vector<Loaded> by_file(session.files.size());
   const auto load = [&](size_t file, HostReader& reader) {
     absl::Status read = reader.Read();
-    if (read.ok()) by_file[file].trace = reader.trace();
+    if (read.ok()) by_file[file].model = reader.model();
     return read;
   };
   LoadedJob hosts = LoadJob(session, {.visit = load});

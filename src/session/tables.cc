@@ -43,7 +43,7 @@ class TableFiller {
     }
     FP_RETURN_IF_ERROR(reader.Read());
 
-    const HostView host{*reader.trace(), reader.summary(), selection_.focus, selection_.steps,
+    const HostView host{*reader.model(), reader.summary(), selection_.focus, selection_.steps,
                         programs_};
     Parts& parts = parts_by_file_[file];
     for (const TableDefinition& definition : definitions_) {

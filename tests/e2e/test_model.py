@@ -68,7 +68,7 @@ def clock_errors(report, ahead_ms):
 # Steps follow the work.
 
 
-def dispatching_ahead(rng, steps, first_ms, second_ms, queued=0):
+def dispatching_ahead(rng, steps, first_ms, second_ms, queued=0, call="PjitFunction({})"):
     """The host launches every step at once. A step runs two programs on a pool of threads."""
     space, names, now = new_space(), (word(rng), word(rng)), 10 * MS
     for step in range(-queued, steps):
@@ -78,7 +78,7 @@ def dispatching_ahead(rng, steps, first_ms, second_ms, queued=0):
         for index, (name, ms) in enumerate(zip(names, (first_ms, second_ms), strict=True)):
             if step >= 0:
                 space.thread("python").add(
-                    f"PjitFunction({name})", launched + (index + 1) * 20 * US, 10 * US
+                    call.format(name), launched + (index + 1) * 20 * US, 10 * US
                 )
                 now = max(now, launched + 60 * US)
             for half in range(2):
@@ -88,11 +88,12 @@ def dispatching_ahead(rng, steps, first_ms, second_ms, queued=0):
     return space
 
 
+@pytest.mark.parametrize("call", ["PjitFunction({})", "PjitFunction(jit({}))", "something else"])
 def test_a_step_that_is_launched_early_lasts_as_long_as_its_programs(
-    rng, tmp_path, report_of, table, query
+    rng, tmp_path, report_of, table, query, call
 ):
     steps, first, second = rng.randint(5, 30), rng.randint(10, 90), rng.randint(1, 9)
-    write(tmp_path, dispatching_ahead(rng, steps, first, second))
+    write(tmp_path, dispatching_ahead(rng, steps, first, second, call=call))
     report = report_of(tmp_path)
     assert report["steps"]["count"] == steps
     assert report["steps"]["period_ms"] == pytest.approx(first + second, abs=0.02)
@@ -433,6 +434,16 @@ def test_launches_with_no_device_trace_get_a_warning(rng, tmp_path, report_of, c
         space.thread("python").add(call, step * MS, US)
     (problem,) = report_of(write(tmp_path, space))["problems"]
     assert f"holds no {device} events" in problem["message"]
+
+
+def test_the_tracers_overhead_is_no_work_and_hides_no_kernel(rng, tmp_path, report_of):
+    space, ms = new_space(), rng.randint(5, 50)
+    for gpu in range(2):
+        kernel(space, "BUFFER_FLUSH", 0, 3 * MS, gpu, "CUPTI overhead")
+    kernel(space, "gemm", 3 * MS, ms * MS, 0, "CUPTI overhead")
+    kernel(space, "gemm", 3 * MS, ms * MS, 1)
+    breakdown = report_of(write(tmp_path, space))["breakdown"]
+    assert (breakdown["compute_ms"], breakdown["idle_ms"]) == (ms, 3)
 
 
 # Groups are stated, inferred or unknown.

@@ -12,6 +12,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import jax
@@ -68,8 +69,8 @@ def main() -> None:
     losses: deque[Any] = deque()
     with open("finished", "w", buffering=1) as log:
         for step in itertools.count():
-            marker = jax.profiler.StepTraceAnnotation("train", step_num=step)
-            with marker if "marks" in loop else nullcontext():
+            marker = partial(jax.profiler.StepTraceAnnotation, "train", step_num=step)
+            with marker() if "marks" in loop else nullcontext():
                 weights, value = update(weights, next(batches))
             losses.append(value)
             if len(losses) > LOG_DELAY:

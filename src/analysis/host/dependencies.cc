@@ -1,6 +1,8 @@
 #include "analysis/host/dependencies.h"
+
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
+
 #include "model/tracks.h"
 
 namespace fleetprof {

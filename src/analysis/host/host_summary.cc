@@ -1,4 +1,5 @@
 #include "analysis/host/host_summary.h"
+
 #include "analysis/host/dependencies.h"
 #include "analysis/host/steps/find_steps.h"
 #include "analysis/host/unspanned_work.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+
 #include "analysis/host/host_view.h"
 
 namespace fleetprof {

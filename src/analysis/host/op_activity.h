@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+
 #include "base/spill.h"
 #include "model/host_slice.h"
 #include "model/tracks.h"

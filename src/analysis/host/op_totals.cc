@@ -16,7 +16,7 @@ namespace {
 
 using FactsList = std::vector<OpFacts>;
 
-// A large program has tens of megabytes of text, which a fleet would otherwise hold once a host.
+// A large program has tens of megabytes of text, which a job would otherwise hold once a host.
 std::shared_ptr<const FactsList> Share(FactsList facts) {
   static std::mutex mutex;
   static auto* const lists = new std::vector<std::weak_ptr<const FactsList>>();

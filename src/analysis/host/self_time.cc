@@ -1,5 +1,7 @@
 #include "analysis/host/self_time.h"
+
 #include <deque>
+
 #include "base/parallel.h"
 #include "model/numbers.h"
 

@@ -1,4 +1,5 @@
 #include "analysis/host/track_meter.h"
+
 #include "base/parallel.h"
 #include "model/nesting.h"
 #include "model/stretches.h"

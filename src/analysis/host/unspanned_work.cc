@@ -2,8 +2,8 @@
 
 namespace fleetprof {
 
-std::vector<LabelledSpan> UnspannedWork(const HostModel& model, std::span<const Receive> receives) {
-  std::vector<LabelledSpan> work;
+SpillVector<LabelledSpan> UnspannedWork(const HostModel& model, std::span<const Receive> receives) {
+  SpillVector<LabelledSpan> work;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
     for (const auto [event, length] : labelled.track->overruns) {
       const Picos returned = labelled.track->end(event);

@@ -15,7 +15,7 @@ struct LabelledSpan {
 };
 
 // In order of their starts.
-std::vector<LabelledSpan> UnspannedWork(const HostModel& model, std::span<const Receive> receives);
+SpillVector<LabelledSpan> UnspannedWork(const HostModel& model, std::span<const Receive> receives);
 
 // Calls `visit(label, span)` for the tracks' events and for `unspanned`, in order of their starts.
 // Events that stand for nothing are left out.

@@ -1,4 +1,5 @@
 #include "analysis/job/call_pairing.h"
+
 #include "analysis/job/shared_steps.h"
 #include "model/numbers.h"
 

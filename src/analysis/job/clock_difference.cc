@@ -1,4 +1,5 @@
 #include "analysis/job/clock_difference.h"
+
 #include "analysis/job/call_pairing.h"
 #include "model/numbers.h"
 

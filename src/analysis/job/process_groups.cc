@@ -50,10 +50,10 @@ void MatchCalls(ProcessGroup& group) {
   for (size_t m = 0; m < group.members.size(); ++m) {
     const Member& member = group.members[m];
     group.Pair(member, [&](size_t call, size_t index) {
-      CollectiveCall& matched = group.calls[index];
-      if (member.Started(call) > matched.last_started) matched.last_member = m;
-      matched.last_started = std::max(matched.last_started, member.Started(call));
-      matched.complete = ++present[index] == group.members.size();
+      CollectiveCall& shared = group.calls[index];
+      if (member.Started(call) > shared.last_started) shared.last_member = m;
+      shared.last_started = std::max(shared.last_started, member.Started(call));
+      shared.complete = ++present[index] == group.members.size();
     });
   }
 }
@@ -61,22 +61,22 @@ void MatchCalls(ProcessGroup& group) {
 }  // namespace
 
 void ProcessGroup::Pair(const Member& member,
-                        const std::function<void(size_t call, size_t matched)>& visit) const {
+                        const std::function<void(size_t call, size_t shared)>& visit) const {
   const Member& first = members.front();
   const size_t count = first.size();
   // Half the usual distance between two calls.
   const double tolerance = count == 1 ? std::max(first.End(0) - first.Started(0), 1e9)
                                       : (first.End(count - 1) - first.End(0)) / (2.0 * (count - 1));
-  const auto fits = [&](size_t call, size_t matched) {
-    return matched < count && std::abs(member.End(call) - first.End(matched)) <= tolerance;
+  const auto fits = [&](size_t call, size_t shared) {
+    return shared < count && std::abs(member.End(call) - first.End(shared)) <= tolerance;
   };
   std::optional<size_t> next;
   for (size_t call = 0; call < member.size(); ++call) {
-    size_t matched = &member == &first ? call : next.value_or(count);
-    if (!fits(call, matched)) matched = first.EndingNearest(member.End(call));
-    if (matched < next || !fits(call, matched)) continue;
-    visit(call, matched);
-    next = matched + 1;
+    size_t shared = &member == &first ? call : next.value_or(count);
+    if (!fits(call, shared)) shared = first.EndingNearest(member.End(call));
+    if (shared < next || !fits(call, shared)) continue;
+    visit(call, shared);
+    next = shared + 1;
   }
 }
 

@@ -29,12 +29,12 @@ struct ProcessGroup {
   // Beside the calls of the first member.
   std::vector<CollectiveCall> calls;
 
-  double EndOf(size_t matched) const { return members.front().End(matched); }
+  double EndOf(size_t shared) const { return members.front().End(shared); }
 
   // Visits each of the member's calls that is one of the group's. Calls are paired in sequence for
   // as long as they end together, so one that a host failed to record misleads no other.
   void Pair(const Member& member,
-            const std::function<void(size_t call, size_t matched)>& visit) const;
+            const std::function<void(size_t call, size_t shared)>& visit) const;
 };
 
 // "stated", "inferred" or "unknown", as in tables.

@@ -1,4 +1,5 @@
 #include "analysis/job/send_pairs.h"
+
 #include <algorithm>
 #include <map>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+
 #include "analysis/job/member.h"
 
 namespace fleetprof {

@@ -1,6 +1,7 @@
 #include "analysis/job/shared_steps.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 namespace fleetprof {

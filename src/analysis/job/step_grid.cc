@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+
 #include "analysis/job/shared_steps.h"
 
 namespace fleetprof {

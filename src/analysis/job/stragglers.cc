@@ -14,10 +14,10 @@ constexpr double kLeastCertainty = 4;
 using Series = std::vector<double>;  // Milliseconds, by step.
 using Ranks = std::vector<size_t>;   // Indexes of devices. It is as late as the latest of them.
 
-std::vector<Ranks> EachAlone(const Ranks& party) {
+std::vector<Ranks> EachAlone(const Ranks& ranks) {
   std::vector<Ranks> alone;
-  alone.reserve(party.size());
-  for (const size_t device : party) alone.push_back({device});
+  alone.reserve(ranks.size());
+  for (const size_t device : ranks) alone.push_back({device});
   return alone;
 }
 
@@ -82,21 +82,21 @@ class Judge {
   const HostSummary& HostOf(size_t device) const { return hosts_[domain_.devices[device].host]; }
   Moment MomentOf(size_t step) const { return domain_.steps[step].moment; }
 
-  double LeastWait(const Ranks& party, size_t step) const {
+  double LeastWait(const Ranks& ranks, size_t step) const {
     double least = HUGE_VAL;
-    for (const size_t d : party) least = std::min(least, domain_.steps[step].wait_ms[d]);
+    for (const size_t d : ranks) least = std::min(least, domain_.steps[step].wait_ms[d]);
     return least;
   }
 
-  // How much less each party waits than is typical of the others.
-  std::vector<Series> LatenessAmong(const std::vector<Ranks>& parties) const {
-    std::vector<Series> lateness(parties.size());
-    std::vector<double> waits(parties.size());
+  // How much less each set of ranks waits than is typical of the others.
+  std::vector<Series> LatenessAmong(const std::vector<Ranks>& peers) const {
+    std::vector<Series> lateness(peers.size());
+    std::vector<double> waits(peers.size());
     for (size_t step = 0; step < domain_.steps.size(); ++step) {
-      for (size_t p = 0; p < parties.size(); ++p) waits[p] = LeastWait(parties[p], step);
+      for (size_t p = 0; p < peers.size(); ++p) waits[p] = LeastWait(peers[p], step);
       std::vector<double> sorted = waits;
       std::ranges::sort(sorted);
-      for (size_t p = 0; p < parties.size(); ++p) {
+      for (size_t p = 0; p < peers.size(); ++p) {
         lateness[p].push_back(MedianOfOthers(sorted, waits[p]) - waits[p]);
       }
     }
@@ -114,16 +114,16 @@ class Judge {
            usual >= kLeastCertainty * MedianError(MedianDeviation(lateness), lateness.size());
   }
 
-  void MarkLate(const std::vector<Ranks>& parties) {
-    if (parties.size() < 2) return;
-    const std::vector<Series> lateness = LatenessAmong(parties);
-    for (size_t p = 0; p < parties.size(); ++p) {
+  void MarkLate(const std::vector<Ranks>& peers) {
+    if (peers.size() < 2) return;
+    const std::vector<Series> lateness = LatenessAmong(peers);
+    for (size_t p = 0; p < peers.size(); ++p) {
       if (!IsConsistentlyLate(lateness[p])) continue;
       // Devices that are later than the rest of their host may account for its lateness.
-      const bool is_explained = std::ranges::any_of(parties[p], [&](size_t d) {
+      const bool is_explained = std::ranges::any_of(peers[p], [&](size_t d) {
         return IsLate(d) && Median(lateness_[d]) >= Median(lateness[p]) / 2;
       });
-      for (const size_t d : is_explained ? Ranks() : parties[p]) lateness_[d] = lateness[p];
+      for (const size_t d : is_explained ? Ranks() : peers[p]) lateness_[d] = lateness[p];
     }
   }
 
@@ -181,11 +181,11 @@ class Judge {
     }
   }
 
-  // In each step, the last party delays it by as much as the typical other one waits for it.
+  // In each step, the last to arrive delays it by as much as the typical other one waits for it.
   std::optional<MovingLateness> FindMoving() const {
     if (punctual_.size() < everyone_.size()) return std::nullopt;
-    const std::vector<Ranks> parties = domain_.SpansHosts() ? by_host_ : EachAlone(everyone_);
-    const std::vector<Series> lateness = LatenessAmong(parties);
+    const std::vector<Ranks> peers = domain_.SpansHosts() ? by_host_ : EachAlone(everyone_);
+    const std::vector<Series> lateness = LatenessAmong(peers);
     Series lost;
     std::vector<bool> is_ever_last(lateness.size());
     for (size_t s = 0; s < domain_.steps.size(); ++s) {
@@ -193,23 +193,23 @@ class Judge {
       lost.push_back((*last)[s]);
       is_ever_last[last - lateness.begin()] = true;
     }
-    // A party waits in all steps but those in which it is the last.
+    // Each waits in all steps but those in which it is the last.
     const double most = ExposedMs(HostOf(0)) * lateness.size() / (lateness.size() - 1);
     return MovingLateness{std::min(Mean(lost), most),
                           mean_step_ms_,
                           static_cast<size_t>(std::ranges::count(is_ever_last, true)),
                           domain_.SpansHosts(),
                           MomentOf(std::ranges::max_element(lost) - lost.begin()),
-                          FindOccasionalStraggler(parties, lateness, lost)};
+                          FindOccasionalStraggler(peers, lateness, lost)};
   }
 
   std::optional<MovingLateness::OccasionalStraggler> FindOccasionalStraggler(
-      const std::vector<Ranks>& parties, const std::vector<Series>& lateness,
+      const std::vector<Ranks>& peers, const std::vector<Series>& lateness,
       const Series& lost) const {
     constexpr double kClearLateness = 0.1;  // Of a step.
     constexpr double kLeastBlame = 0.8;
     const double total = Mean(lost) * lost.size();
-    for (size_t p = 0; p < parties.size(); ++p) {
+    for (size_t p = 0; p < peers.size(); ++p) {
       double caused = 0;
       size_t steps = 0;
       for (size_t s = 0; s < lost.size(); ++s) {
@@ -218,7 +218,7 @@ class Judge {
         ++steps;
       }
       if (steps >= kFewestStepsToJudge && caused >= kLeastBlame * total) {
-        return {{domain_.devices[parties[p][0]], static_cast<double>(steps) / lost.size()}};
+        return {{domain_.devices[peers[p][0]], static_cast<double>(steps) / lost.size()}};
       }
     }
     return std::nullopt;

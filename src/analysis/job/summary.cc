@@ -1,8 +1,8 @@
 #include "analysis/job/summary.h"
 
-#include <algorithm>
-
 #include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
 
 namespace fleetprof {
 namespace {

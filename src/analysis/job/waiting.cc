@@ -87,11 +87,11 @@ class WaitCounter {
   }
 
   // That of the last arrival. The end may be recorded after the next step has begun.
-  std::optional<size_t> StepOf(const ProcessGroup& group, size_t matched) const {
+  std::optional<size_t> StepOf(const ProcessGroup& group, size_t shared) const {
     const Member& first = group.members.front();
-    const double blocked = static_cast<double>(first.calls->blocked[matched].begin) + first.shift;
-    const double all_there = std::max(group.calls[matched].last_started, blocked);
-    return StepAt(host_, clock_, std::min(all_there, group.EndOf(matched) - 1000));
+    const double blocked = static_cast<double>(first.calls->blocked[shared].begin) + first.shift;
+    const double all_there = std::max(group.calls[shared].last_started, blocked);
+    return StepAt(host_, clock_, std::min(all_there, group.EndOf(shared) - 1000));
   }
 
   bool AllRecord(Interval step) const {
@@ -131,25 +131,25 @@ class WaitCounter {
                                                 [](const Member& m) { return m.device.host; });
     std::vector<double> last_local(group.calls.size(), -HUGE_VAL);
     for (const Member& member : local) {
-      group.Pair(member, [&](size_t call, size_t matched) {
-        last_local[matched] = std::max(last_local[matched], member.Started(call));
+      group.Pair(member, [&](size_t call, size_t shared) {
+        last_local[shared] = std::max(last_local[shared], member.Started(call));
       });
     }
     for (const Member& member : local) {
       UnitWaits& own_waits = waits[member.device.unit];
       own_waits.resize(host_.steps.list.size());
-      group.Pair(member, [&](size_t call, size_t matched) {
-        const std::optional<size_t> step = StepOf(group, matched);
-        if (!step || !group.calls[matched].complete) return;
+      group.Pair(member, [&](size_t call, size_t shared) {
+        const std::optional<size_t> step = StepOf(group, shared);
+        if (!step || !group.calls[shared].complete) return;
         // Between the halves of an asynchronous pair the device works, so only the second can wait.
         const Interval own = member.calls->blocked[call];
         const auto until = [&](double arrival) -> Picos {
           const double lead = arrival - member.Started(call);
           return own.begin + std::llround(std::clamp<double>(lead, 0, own.length()));
         };
-        const Picos all_there = until(group.calls[matched].last_started);
+        const Picos all_there = until(group.calls[shared].last_started);
         own_waits[*step].for_any.push_back({own.begin, all_there});
-        own_waits[*step].for_hosts.push_back({until(last_local[matched]), all_there});
+        own_waits[*step].for_hosts.push_back({until(last_local[shared]), all_there});
       });
     }
   }

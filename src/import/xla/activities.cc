@@ -87,7 +87,14 @@ Direction DirectionOfGpuEvent(std::string_view name) {
   return stays ? Direction::kOnDevices : Direction::kUnknown;
 }
 
+bool IsTracerOverhead(std::string_view name) {
+  return IsAnyOf(name, {"CUPTI overhead", "COMPILER", "BUFFER_FLUSH", "INSTRUMENTATION", "RESOURCE",
+                        "<UNKNOWN>", "RUNTIME_TRIGGERED_MODULE_LOADING", "LAZY_FUNCTION_LOADING",
+                        "COMMAND_BUFFER_FULL", "ACTIVITY_BUFFER_REQUEST", "UVM_ACTIVITY_INIT"});
+}
+
 Activity ActivityOfGpuEvent(std::string_view name) {
+  if (IsTracerOverhead(name)) return Activity::kOther;
   if (name.starts_with("void ")) name.remove_prefix(5);
   if (StartsWithAnyOf(name, {"nccl", "rccl", "mscclKernel"})) return Activity::kCollective;
   const Direction direction = DirectionOfGpuEvent(name);

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string_view>
+
 #include "model/label.h"
 
 namespace fleetprof {
@@ -18,6 +19,8 @@ std::string_view GuessOpcode(std::string_view instruction_name);
 
 Activity ActivityOfGpuEvent(std::string_view name);
 Direction DirectionOfGpuEvent(std::string_view name);
+// Whether it is one of the kinds of overhead that NVIDIA's tracer records about itself.
+bool IsTracerOverhead(std::string_view name);
 
 // "MatMul" for "dense/MatMul:MatMul"; nothing if the name is not a TensorFlow op's.
 std::optional<std::string_view> TensorFlowOpType(std::string_view name);

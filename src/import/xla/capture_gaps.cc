@@ -1,6 +1,8 @@
 #include "import/xla/capture_gaps.h"
+
 #include <algorithm>
 #include <map>
+
 #include "base/text.h"
 #include "model/tracks.h"
 

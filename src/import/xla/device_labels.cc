@@ -1,5 +1,7 @@
 #include "import/xla/device_labels.h"
+
 #include <map>
+
 #include "import/xla/activities.h"
 #include "import/xla/hlo/instruction_text.h"
 

@@ -1,5 +1,7 @@
 #include "import/xla/gpu_executions.h"
+
 #include <map>
+
 #include "base/parallel.h"
 
 namespace fleetprof {

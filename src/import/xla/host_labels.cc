@@ -1,5 +1,7 @@
 #include "import/xla/host_labels.h"
+
 #include <algorithm>
+
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"
 #include "import/xla/track_roles.h"

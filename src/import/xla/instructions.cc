@@ -1,4 +1,5 @@
 #include "import/xla/instructions.h"
+
 #include "import/xla/hlo/collectives.h"
 #include "import/xla/hlo/opcodes.h"
 

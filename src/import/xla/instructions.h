@@ -2,7 +2,9 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+
 #include <set>
+
 #include "base/status.h"
 #include "model/trace.h"
 

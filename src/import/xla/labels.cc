@@ -1,7 +1,9 @@
 #include "import/xla/labels.h"
+
 #include <algorithm>
 #include <map>
 #include <numeric>
+
 #include "base/parallel.h"
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"

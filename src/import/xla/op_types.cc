@@ -1,5 +1,7 @@
 #include "import/xla/op_types.h"
+
 #include <map>
+
 #include "import/xla/device_labels.h"
 #include "import/xla/names.h"
 

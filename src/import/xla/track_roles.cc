@@ -1,6 +1,9 @@
 #include "import/xla/track_roles.h"
+
 #include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
+
 #include "import/xla/activities.h"
 #include "import/xla/names.h"
 
@@ -9,10 +12,11 @@ namespace {
 
 TrackRole RoleOfDeviceLine(const Plane& plane, const Track& track) {
   if (plane.kind == Plane::Kind::kTpu && track.name == "XLA Ops") return TrackRole::kOps;
-  // One event of the tracer's own renames the whole stream that it is put on.
-  if (plane.kind == Plane::Kind::kGpu &&
-      (track.name.starts_with("Stream") || track.name == "CUPTI overhead")) {
-    return TrackRole::kOps;
+  if (plane.kind == Plane::Kind::kGpu && track.name.starts_with("Stream")) return TrackRole::kOps;
+  // With aggregated tracing, one event of the tracer's own renames the line that holds the kernels.
+  if (plane.kind == Plane::Kind::kGpu && track.name == "CUPTI overhead") {
+    const auto is_kernel = [&](uint32_t type) { return !IsTracerOverhead(plane.types[type].name); };
+    return track.HasEvent(is_kernel) ? TrackRole::kOps : TrackRole::kOther;
   }
   if (plane.kind == Plane::Kind::kOther && track.name == "Sparse Core Ops")
     return TrackRole::kOffloadedOps;
@@ -85,7 +89,10 @@ void AssignRoles(Trace& trace) {
       AssignThreadRoles(plane);
       continue;
     }
-    for (Track& track : plane.tracks) track.role = RoleOfDeviceLine(plane, track);
+    for (Track& track : plane.tracks) {
+      track.role = RoleOfDeviceLine(plane, track);
+      if (track.role == TrackRole::kOther) track.own_duration = {};
+    }
     NamePrograms(plane);
   }
 }

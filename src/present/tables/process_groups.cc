@@ -1,5 +1,7 @@
 #include "analysis/job/process_groups.h"
+
 #include <set>
+
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
 

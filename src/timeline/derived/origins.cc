@@ -1,4 +1,5 @@
 #include "timeline/derived/origins.h"
+
 #include "base/parallel.h"
 #include "base/spill.h"
 #include "base/text.h"

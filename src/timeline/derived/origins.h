@@ -3,10 +3,10 @@
 
 #include <string>
 #include <vector>
-#include "model/host_slice.h"
 
 #include "base/spill.h"
 #include "model/event_ref.h"
+#include "model/host_slice.h"
 
 namespace fleetprof {
 

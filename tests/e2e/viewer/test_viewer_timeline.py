@@ -103,7 +103,7 @@ def test_an_area_has_the_totals_of_the_kernel_table(open_timeline, open_viewer, 
     totals = viewer.page.get_by_role("region", name="Area totals")
     first = totals.locator("tbody tr").first
     expect(first).to_contain_text(kernel["name"][:40])
-    *_, count, total, _, _ = filter(None, first.locator("th, td").all_inner_texts())
+    *_, count, total, _, _, _ = filter(None, first.locator("th, td").all_inner_texts())
     assert count == str(kernel["count"])
     assert_shows(total, kernel["total_us"] / 1000)
 

@@ -1,5 +1,6 @@
 
 #include <gtest/gtest.h>
+
 #include "import/xla/activities.h"
 
 namespace fleetprof {

@@ -1,8 +1,7 @@
-#include "session/load_timeline.h"
-
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "session/load_timeline.h"
 #include "support/fill_table.h"
 #include "timeline/relations.h"
 #include "timeline/totals.h"

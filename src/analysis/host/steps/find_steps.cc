@@ -1,5 +1,7 @@
 #include "analysis/host/steps/find_steps.h"
+
 #include <set>
+
 #include "analysis/host/steps/cut_steps.h"
 #include "analysis/host/steps/launches.h"
 #include "analysis/host/steps/markers.h"
@@ -107,7 +109,7 @@ Steps InferSteps(const HostModel& model, const ProgramRuns& runs) {
   return steps;
 }
 
-// With no markers on the host to merge them by, a TPU gives each run a step of its own.
+// With no links to markers to merge them by, a TPU gives each run a step of its own.
 bool CountsRunsOfSeveralFunctions(const Steps& steps, const HostModel& model,
                                   const ProgramRuns& runs) {
   std::set<std::string_view> functions;
@@ -133,6 +135,9 @@ HostSteps StepsOfKinds(const MarkedSteps& marked, const HostModel& model, const 
   ShareWithHostPlanes(marked.Select(marked.turns, 0), model.trace, steps);
   steps.numbered = steps.numbered && !runs.may_be_shifted;
   MarkCutSteps(model, steps);
+  if (!model.UsesAccelerators()) {
+    for (Step& step : steps.list) step.device_length.reset();
+  }
   return steps;
 }
 
@@ -142,7 +147,8 @@ HostSteps FindSteps(const HostModel& model, const ProgramRuns& runs) {
   const MarkedSteps marked = FindMarkedSteps(model.trace);
   HostSteps steps = StepsOfDevices(model.trace, Plane::Kind::kTpu);
   if (!marked.kinds.empty() &&
-      (steps.list.empty() || !NumberAfterLaunches(marked, model.trace, runs, steps))) {
+      (steps.list.empty() || !NumberAfterLaunches(marked, model.trace, runs, steps) ||
+       CountsRunsOfSeveralFunctions(steps, model, runs))) {
     return StepsOfKinds(marked, model, runs);
   }
   if (steps.list.empty()) steps = StepsOfDevices(model.trace, Plane::Kind::kGpu);

@@ -1,4 +1,5 @@
 #include "analysis/host/steps/launches.h"
+
 #include "model/tracks.h"
 
 namespace fleetprof {
@@ -145,7 +146,7 @@ bool NumberAfterLaunches(const MarkedSteps& all, const Trace& trace, const Progr
                          HostSteps& steps) {
   const Steps& marked = all.turns;
   const Launches launches = LaunchesOfRuns(marked, runs);
-  if (!AnyWorks(launches)) return true;
+  if (!AnyWorks(launches)) return all.kinds.size() == 1;
   const std::optional<int64_t> lag = LagOfLaunches(launches, steps);
   if (!lag || all.kinds.size() > 1) return false;
   const Interval launched{marked.list.front().window.begin, marked.list.back().window.end};

@@ -12,7 +12,8 @@ std::optional<Steps> FollowLaunches(const Steps& marked, const HostModel& model,
                                     const ProgramRuns& runs);
 
 // Gives a TPU's own `steps` the name and numbers of the marked ones that launched them, if that can
-// be told. False if the launches show that the two are not the same steps.
+// be told. False if the two are not the same steps: the launches show that, or the markers are of
+// several kinds.
 bool NumberAfterLaunches(const MarkedSteps& all, const Trace& trace, const ProgramRuns& runs,
                          HostSteps& steps);
 

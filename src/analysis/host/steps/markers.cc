@@ -1,6 +1,8 @@
 #include "analysis/host/steps/markers.h"
+
 #include <charconv>
 #include <numeric>
+
 #include "base/text.h"
 
 namespace fleetprof {

@@ -1,9 +1,9 @@
 #include "import/xla/input/calls.h"
 
 #include <algorithm>
-#include "model/nesting.h"
 
 #include "base/spill.h"
+#include "model/nesting.h"
 
 namespace fleetprof {
 

@@ -48,6 +48,7 @@ OpFacts FactsOfKernel(const EventType& type) {
   const Activity activity = ActivityOfGpuEvent(type.name);
   OpFacts facts{.category = activity == Activity::kCompute      ? "kernel"
                             : activity == Activity::kCollective ? "collective kernel"
+                            : activity == Activity::kOther      ? "profiler overhead"
                                                                 : "memory copy"};
   SetFrameworkOp(facts, ParseFrameworkOp(type.scope));
   facts.is_bare_kernel = true;

@@ -1,7 +1,10 @@
 #include "import/xla/ops/kernels.h"
+
 #include <absl/container/flat_hash_map.h>
+
 #include <charconv>
 #include <deque>
+
 #include "base/expansion.h"
 #include "base/text.h"
 #include "import/xla/activities.h"

@@ -1,6 +1,8 @@
 #include "import/xla/ops/recorded_use.h"
+
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+
 #include "base/parallel.h"
 #include "import/xla/ops/device_models.h"
 #include "import/xla/ops/kernels.h"
@@ -149,7 +151,10 @@ class UseReader {
       // A kernel's cost may depend on its input.
       if ((found[kFlops].has_value() || found[kBytes].has_value()) &&
           facts_[op].category == "custom-call") {
-        use_.ops[op].work.Add(RecordedWork(found[kFlops], found[kModelFlops], found[kBytes]));
+        const bool adds_to_zeros = facts_[op].has_no_estimate && !found[kBytes].has_value();
+        use_.ops[op].work.Add(
+            RecordedWork(found[kFlops], found[kModelFlops],
+                         adds_to_zeros ? ArgumentView(int64_t{0}) : found[kBytes]));
       }
     };
     FP_RETURN_IF_ERROR(Visit(kWanted, [&](size_t event, Arguments found) {

@@ -105,8 +105,9 @@ absl::Status ReadTpuFacts(const Trace& trace, size_t plane_index, std::span<cons
             facts.work.bytes_on = ParseBreakdown(found[kBreakdown].Bytes());
           }
           // A Pallas kernel that gives no estimate of its cost is recorded as having none.
-          if (facts.category == "custom-call" && facts.work.flops == 0 && facts.work.bytes == 0)
-            facts.work = {};
+          facts.has_no_estimate =
+              facts.category == "custom-call" && facts.work.flops == 0 && facts.work.bytes == 0;
+          if (facts.has_no_estimate) facts.work = {};
           const FrameworkOp op = ParseFrameworkOp(found[kFrameworkOp].Text());
           facts.framework_op = ToValidUtf8(op.name);
           facts.framework_type = ToValidUtf8(op.type);

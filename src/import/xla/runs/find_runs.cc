@@ -1,7 +1,10 @@
 #include "import/xla/runs/find_runs.h"
+
 #include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <map>
+
 #include "import/xla/links/find_links.h"
 #include "import/xla/names.h"
 #include "import/xla/runs/launch_order.h"
@@ -14,7 +17,7 @@ namespace {
 // A TPU's program is enqueued from another thread, whenever its inputs are ready, so only the links
 // between events tell who asked for it. `events` lie beside the runs.
 absl::Status TieByLinks(const HostModel& model, std::span<const EventRef> events,
-                        std::vector<ProgramRun>& runs) {
+                        SpillVector<ProgramRun>& runs) {
   std::vector<EventRef> markers;
   std::vector<EventRef> launches;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
@@ -37,8 +40,8 @@ absl::Status TieByLinks(const HostModel& model, std::span<const EventRef> events
   return absl::OkStatus();
 }
 
-std::vector<ProgramRun> RecordedRuns(const HostModel& model, absl::Status& unlinked) {
-  std::vector<ProgramRun> runs;
+SpillVector<ProgramRun> RecordedRuns(const HostModel& model, absl::Status& unlinked) {
+  SpillVector<ProgramRun> runs;
   std::vector<EventRef> events;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
     if (labelled.plane->kind != Plane::Kind::kTpu || labelled.track->role != TrackRole::kPrograms)
@@ -54,7 +57,7 @@ std::vector<ProgramRun> RecordedRuns(const HostModel& model, absl::Status& unlin
 }
 
 // A run's ops lie on many threads, and on each of the host's devices.
-std::vector<ProgramRun> RunsById(const HostModel& model, size_t index) {
+SpillVector<ProgramRun> RunsById(const HostModel& model, size_t index) {
   const Plane& plane = model.trace.planes[index];
   using Program = std::pair<std::string_view, std::optional<uint64_t>>;
   std::map<Program, absl::flat_hash_map<uint64_t, RunPart>> programs;
@@ -70,7 +73,7 @@ std::vector<ProgramRun> RunsById(const HostModel& model, size_t index) {
                std::max(run.end, part.end)};
     }
   }
-  std::vector<ProgramRun> runs;
+  SpillVector<ProgramRun> runs;
   for (const auto& [program, by_id] : programs) {
     // A runtime that does not count its runs gives them all this id.
     if (by_id.size() == 1 && by_id.contains(0)) continue;
@@ -96,8 +99,8 @@ std::string_view CalledFunction(std::string_view name) {
 }
 
 // A call of a tf.function returns when its ops on the host are done.
-std::vector<ProgramRun> FunctionCalls(const HostModel& model) {
-  std::vector<ProgramRun> runs;
+SpillVector<ProgramRun> FunctionCalls(const HostModel& model) {
+  SpillVector<ProgramRun> runs;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
     for (size_t i = 0; labelled.drives_steps() && i < labelled.track->size(); ++i) {
       const std::string_view function = CalledFunction(labelled.TypeOf(i).name);

@@ -1,6 +1,8 @@
 #include "import/xla/runs/launch_order.h"
+
 #include <algorithm>
 #include <map>
+
 #include "model/tracks.h"
 
 namespace fleetprof {
@@ -19,24 +21,39 @@ std::string Letters(std::string_view name) {
 }
 
 // By the name of the program, in order. A call inside another is only being traced, or repeats it.
-std::map<std::string, std::vector<Launch>> OutermostLaunches(const HostModel& model) {
-  std::map<std::string, std::vector<Launch>> launches;
+std::map<std::string, SpillVector<Launch>> OutermostLaunches(const HostModel& model) {
+  std::map<std::string, SpillVector<Launch>> launches;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
     if (labelled.plane->kind != Plane::Kind::kHost) continue;
-    std::map<uint32_t, std::vector<Launch>*> by_type;
+    std::map<uint32_t, SpillVector<Launch>*> by_type;
     Picos busy_until = -kMaxPicos;
     for (size_t i = 0; i < labelled.track->size(); ++i) {
       if (labelled.LabelOf(i).call != ThreadCall::kLaunch || labelled.track->start[i] < busy_until)
         continue;
       busy_until = labelled.track->end(i);
-      std::vector<Launch>*& own = by_type[labelled.track->type[i]];
-      if (own == nullptr) own = &launches["jit" + Letters(labelled.TypeOf(i).function)];
+      SpillVector<Launch>*& own = by_type[labelled.track->type[i]];
+      // A function that was compiled ahead of time is called "jit(f)".
+      const std::string_view function = labelled.TypeOf(i).function;
+      if (own == nullptr)
+        own = &launches[(function.starts_with("jit(") ? "" : "jit") + Letters(function)];
       own->push_back({labelled.SpanOf(i), labelled.RefOf(i)});
     }
   }
   for (auto& [name, own] : launches)
     std::ranges::stable_sort(own, {}, [](const Launch& each) { return each.span.begin; });
   return launches;
+}
+
+// They stand for the calls of a function that runs once in each, where those are not recorded.
+SpillVector<Launch> StepMarkers(const HostModel& model) {
+  SpillVector<Launch> markers;
+  for (const LabelledTrack& labelled : LabelledTracks(model)) {
+    for (size_t i = 0; labelled.drives_steps() && i < labelled.track->size(); ++i) {
+      if (labelled.TypeOf(i).marks_step) markers.push_back({labelled.SpanOf(i), labelled.RefOf(i)});
+    }
+  }
+  std::ranges::stable_sort(markers, {}, [](const Launch& each) { return each.span.begin; });
+  return markers;
 }
 
 // One function's calls, and its runs on one plane.
@@ -75,10 +92,12 @@ bool FindsDeviceIdle(const Function& function, std::span<const Picos> free_since
 }  // namespace
 
 void TieByOrder(const HostModel& model, ProgramRuns& runs) {
-  const std::map<std::string, std::vector<Launch>> launches = OutermostLaunches(model);
-  if (launches.empty() || runs.list.empty()) return;
+  const std::map<std::string, SpillVector<Launch>> launches = OutermostLaunches(model);
+  if (runs.list.empty()) return;
+  const SpillVector<Launch> markers =
+      model.UsesAccelerators() ? SpillVector<Launch>() : StepMarkers(model);
   std::map<std::pair<size_t, std::string_view>, Function> functions;
-  std::vector<Picos> free_since;  // Beside the runs: when those before it on its plane had ended.
+  SpillVector<Picos> free_since;  // Beside the runs: when those before it on its plane had ended.
   for (size_t i = 0; i < runs.list.size(); ++i) {
     const ProgramRun& run = runs.list[i];
     const bool is_first = i == 0 || runs.list[i - 1].plane != run.plane;
@@ -92,6 +111,10 @@ void TieByOrder(const HostModel& model, ProgramRuns& runs) {
   for (auto& [key, function] : functions) {
     if (const auto calls = launches.find(Letters(key.second)); calls != launches.end())
       function.launches = calls->second;
+    // The capture's edges may cut off a marker.
+    const bool is_once_a_step =
+        function.runs.size() >= markers.size() && function.runs.size() <= markers.size() + 1;
+    if (function.launches.empty() && is_once_a_step) function.launches = markers;
     function.earlier = FewestEarlier(function, runs.list);
     is_certain = is_certain || FindsDeviceIdle(function, free_since);
   }

@@ -1,5 +1,7 @@
 #include "import/xla/runs/repeated_ops.h"
+
 #include <map>
+
 #include "model/tracks.h"
 
 namespace fleetprof {
@@ -66,7 +68,7 @@ class RunFinder {
 
 }  // namespace
 
-std::vector<ProgramRun> FindRunsByRepeats(const HostModel& model) {
+SpillVector<ProgramRun> FindRunsByRepeats(const HostModel& model) {
   const size_t index = model.units[0].plane;
   const Plane& plane = model.trace.planes[index];
   std::vector<LabelledTrack> tracks = LabelledTracks(model);
@@ -90,7 +92,7 @@ std::vector<ProgramRun> FindRunsByRepeats(const HostModel& model) {
   show_ops(&RunFinder::Count);
   for (auto& [program, finder] : finders) finder.ChooseOpeningOp();
   show_ops(&RunFinder::Split);
-  std::vector<ProgramRun> runs;
+  SpillVector<ProgramRun> runs;
   for (auto& [program, finder] : finders) {
     for (const Interval span : finder.TakeWholeRuns())
       runs.push_back({program.first, program.second, index, span});

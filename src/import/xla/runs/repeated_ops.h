@@ -7,6 +7,6 @@ namespace fleetprof {
 
 // The whole runs on the first unit, of the programs that have at least three. Ops outside any
 // program count as one.
-std::vector<ProgramRun> FindRunsByRepeats(const HostModel& model);
+SpillVector<ProgramRun> FindRunsByRepeats(const HostModel& model);
 
 }  // namespace fleetprof

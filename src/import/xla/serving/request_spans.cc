@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "import/xla/activities.h"
 #include "import/xla/serving/requests.h"
 #include "import/xla/serving/roots.h"
