@@ -20,7 +20,6 @@ struct ProgramRun {
   size_t plane;
   Interval span;
   bool is_whole = true;       // Else the capture began or ended during it.
-  bool is_anonymous = false;  // Other functions may have the same name.
   // The call of the host that asked for it, and a time inside the step's marker that did.
   std::optional<EventRef> launch;
   std::optional<Picos> marked_at;

@@ -41,7 +41,10 @@ class Nesting {
     if (family == Family::kOps)
       TakeFromParent(open_[static_cast<size_t>(Family::kSpans)], span, own, take);
     TakeFromParent(open, span, own, take);
-    open.push_back({span.end, span.begin, token, label.yields});
+    // Most events hold no other.
+    if (label.yields || (event + 1 < track_.size() && track_.start[event + 1] < span.end)) {
+      open.push_back({span.end, span.begin, token, label.yields});
+    }
   }
 
  private:

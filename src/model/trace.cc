@@ -21,6 +21,18 @@ std::span<const Overrun> Track::OverrunsFrom(size_t event) const {
   return {std::ranges::lower_bound(overruns, event, {}, &Overrun::event), overruns.end()};
 }
 
+void Track::ListTypesUsed(size_t types) {
+  types_used.clear();
+  std::vector<bool> is_seen(types);
+  const auto see = [&](uint32_t each) {
+    if (is_seen[each]) [[likely]] return;
+    is_seen[each] = true;
+    types_used.push_back(each);
+  };
+  for (const uint32_t each : type) see(each);
+  for (const AggregatedEvent& event : aggregated) see(event.type);
+}
+
 std::string_view DeviceName(std::string_view plane_name) {
   if (plane_name.starts_with("/device:")) plane_name.remove_prefix(plane_name.find(':') + 1);
   return plane_name;

@@ -17,6 +17,8 @@ struct LabelledTrack {
   uint32_t plane_index;
   uint32_t track_index;
 
+  template <typename Fits>
+  bool HasLabel(const Fits& fits) const { return track->HasEvent([&](uint32_t type) { return fits(labels[type]); }); }
   bool drives_steps() const { return track->role == TrackRole::kStepThread; }
   const Label& LabelOf(size_t event) const { return labels[track->type[event]]; }
   const EventType& TypeOf(size_t event) const { return plane->types[track->type[event]]; }
@@ -38,6 +40,17 @@ inline std::vector<LabelledTrack> LabelledTracks(const HostModel& model) {
     }
   }
   return tracks;
+}
+
+// Calls `visit(event)` for those of the track whose label `is_wanted`. It is quick where few are.
+template <typename IsWanted, typename Visit>
+void ForEachWith(const LabelledTrack& labelled, const IsWanted& is_wanted, const Visit& visit) {
+  if (!labelled.HasLabel(is_wanted)) return;
+  std::vector<char> wanted(labelled.labels.size());
+  for (const uint32_t type : labelled.track->types_used) wanted[type] = is_wanted(labelled.labels[type]);
+  const Column<uint32_t>& types = labelled.track->type;
+  const auto fits = [table = wanted.data()](uint32_t type) { return table[type] != 0; };
+  for (const uint32_t* at = types.begin(); (at = std::find_if(at, types.end(), fits)) != types.end(); ++at) visit(static_cast<size_t>(at - types.begin()));
 }
 
 // Calls `visit(labelled_track, event)` for the events of all the tracks whose label `is_wanted`, in
@@ -62,6 +75,7 @@ void ForEachInOrder(std::span<const LabelledTrack> tracks, const IsWanted& is_wa
   };
   std::vector<Cursor> heap;
   for (size_t i = 0; i < tracks.size(); ++i) {
+    if (!tracks[i].HasLabel(is_wanted)) continue;
     const size_t first = next_wanted(tracks[i], 0);
     if (first < tracks[i].track->size()) heap.push_back({tracks[i].track->start[first], i, first});
   }

@@ -28,8 +28,8 @@ class Batches {
     Periods periods;
     for (uint32_t batch = 0; batch < size(); ++batch) {
       if (requests_.empty()) {
-        for (size_t i = edges_[batch]; i < edges_[batch + 1]; ++i)
-          periods.windows.list.push_back(steps.list[first_ + i].window);
+        const StepRange range{steps.list[first_ + edges_[batch]].number, steps.list[first_ + edges_[batch + 1] - 1].number};
+        std::ranges::copy(steps.WindowsOf(range).list, std::back_inserter(periods.windows.list));
       } else {
         periods.windows.list.push_back({requests_[edges_[batch]].span.begin, EndOfRequests(batch)});
       }
@@ -54,11 +54,10 @@ class Batches {
 
 OpSignature SignatureOf(const OpFacts& facts, const Label& label) {
   const bool is_collective = label.activity == Activity::kCollective;
-  // A framework's own op is all told by its name.
+  // A framework's own op is all told by its name, and so is a kernel, whichever op launched it.
   if (facts.key.place == Op::Place::kHost)
     return {.name = facts.key.name, .category = facts.category, .is_collective = is_collective};
-  return {facts.key.program, facts.key.name, facts.category, facts.framework_op,
-          facts.shape,       facts.source,   is_collective};
+  return {facts.key.program, facts.key.name, facts.category, facts.is_bare_kernel ? "" : facts.framework_op, facts.shape,       facts.source,   is_collective};
 }
 
 class CostMeter {
@@ -67,10 +66,14 @@ class CostMeter {
       : batches_(batches) {
     const std::vector<LabelledTrack> tracks = LabelledTracks(host.model);
     std::vector<std::vector<TypeTimes>> measured(tracks.size());
+    std::map<size_t, std::pair<Periods, Periods>> periods;
+    for (const LabelledTrack& labelled : tracks) {
+      const size_t plane = labelled.plane_index;
+      if (!periods.contains(plane)) periods[plane] = {batches.PeriodsOf(host.all_steps.OfWork(plane)), batches.PeriodsOf(host.all_steps.On(plane))};
+    }
     ParallelFor(tracks.size(), [&](size_t t) {
-      const size_t plane = tracks[t].plane_index;
-      measured[t] = MeterTrack(tracks[t], batches.PeriodsOf(host.all_steps.OfWork(plane)),
-                               batches.PeriodsOf(host.all_steps.On(plane)));
+      const auto& [of_work, of_others] = periods.at(tracks[t].plane_index);
+      measured[t] = MeterTrack(tracks[t], of_work, of_others);
     });
     std::vector<Sums*> by_op(facts.size());
     for (size_t t = 0; t < tracks.size(); ++t) {

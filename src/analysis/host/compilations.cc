@@ -12,9 +12,9 @@ void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found
   const auto name_of = [&](size_t event) { return labelled.plane->types[track.type[event]].name; };
   std::optional<size_t> call;
   Picos covered_until = -kMaxPicos;
-  for (size_t i = 0; i < track.size(); ++i) {
-    const Label& label = labelled.labels[track.type[i]];
-    if (label.activity != Activity::kCompile && label.call != ThreadCall::kLaunch) continue;
+  const auto matters = [](const Label& label) { return label.activity == Activity::kCompile || label.call == ThreadCall::kLaunch; };
+  ForEachWith(labelled, matters, [&](size_t i) {
+    const Label& label = labelled.LabelOf(i);
     if (call && track.end(*call) < track.end(i)) call.reset();
     if (label.call == ThreadCall::kLaunch) {
       if (!call) call = i;
@@ -22,9 +22,9 @@ void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found
       covered_until = track.end(i);
       found.push_back({{track.start[i], track.end(i)},
                        std::string(name_of(i)),
-                       std::string(call ? labelled.TypeOf(*call).function : "")});
+                       std::string(call ? labelled.TypeOf(*call).scope : "")});
     }
-  }
+  });
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found
 std::vector<Compilation> FindCompilations(const HostModel& model) {
   std::vector<Compilation> found;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
-    if (std::ranges::count(labelled.labels, Activity::kCompile, &Label::activity) > 0) {
+    if (labelled.HasLabel([](const Label& label) { return label.activity == Activity::kCompile; })) {
       AddOutermost(labelled, found);
     }
   }

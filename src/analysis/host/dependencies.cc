@@ -23,7 +23,7 @@ class EdgeFinder {
       free = std::max(free, run.span.end);
       finished_.push_back({lane, run.span.end});
     }
-    std::ranges::sort(finished_, {}, &Dependency::End::time);
+    if (!std::ranges::is_sorted(finished_, {}, &Dependency::End::time)) std::ranges::sort(finished_, {}, &Dependency::End::time);
   }
 
   void AddLaunchesOfKernels(Picos least_pause) {
@@ -42,7 +42,8 @@ class EdgeFinder {
     }
     for (const LabelledTrack& thread : tracks_) {
       const Track& track = *thread.track;
-      if (thread.plane->kind != Plane::Kind::kHost || track.correlation_id.empty()) continue;
+      const auto launches = [&](uint32_t type) { return thread.plane->types[type].has_correlation_id; };
+      if (thread.plane->kind != Plane::Kind::kHost || !track.HasEvent(launches)) continue;
       for (size_t i = 0; i < track.size() && !after_pauses.empty(); ++i) {
         if (!thread.TypeOf(i).has_correlation_id) continue;
         if (const auto kernel = after_pauses.extract(track.correlation_id[i]))
@@ -91,16 +92,15 @@ class EdgeFinder {
   void ForEachOutermostCall(const Visit& visit) const {
     const auto is_wait = [](const Label& label) { return label.call > ThreadCall::kLaunch; };
     for (const LabelledTrack& thread : tracks_) {
-      if (std::ranges::none_of(thread.labels, is_wait)) continue;
+      
       // Apart, since a thread may take from one queue while it makes an item for another.
       std::map<ThreadCall, Picos> busy_until;
-      for (size_t i = 0; i < thread.track->size(); ++i) {
-        if (!is_wait(thread.LabelOf(i))) continue;
+      ForEachWith(thread, is_wait, [&](size_t i) {
         Picos& until = busy_until.try_emplace(thread.LabelOf(i).call, -kMaxPicos).first->second;
-        if (thread.track->start[i] < until) continue;
+        if (thread.track->start[i] < until) return;
         until = thread.track->end(i);
         visit(thread, i);
-      }
+      });
     }
   }
 

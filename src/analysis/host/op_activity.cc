@@ -6,6 +6,8 @@ void BusySpans::Add(Interval span, const Windows& windows) {
   windows_ = &windows;
   // Most ops lie in a loop, which covers them already.
   if (!spans_.empty() && span.begin >= spans_.back().begin && span.end <= spans_.back().end) return;
+  const bool is_inside = windows.list.size() == 1 && span.begin >= windows.list[0].begin && span.end <= windows.list[0].end;
+  if (is_inside) return spans_.push_back(span);
   windows.Clip(span, [&](size_t, Interval part) { spans_.push_back(part); });
 }
 

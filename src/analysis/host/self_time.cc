@@ -111,10 +111,14 @@ SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(model);
   const StepRange range = steps.Measured();
   std::vector<std::vector<TypeTimes>> measured(tracks.size());
+  std::map<size_t, std::pair<Periods, Periods>> periods;
+  for (const LabelledTrack& labelled : tracks) {
+    const size_t plane = labelled.plane_index;
+    if (!periods.contains(plane)) periods[plane] = {{steps.OfWork(plane).WindowsOf(range)}, {steps.On(plane).WindowsOf(range)}};
+  }
   ParallelFor(tracks.size(), [&](size_t i) {
-    const size_t plane = tracks[i].plane_index;
-    measured[i] = MeterTrack(tracks[i], {steps.OfWork(plane).WindowsOf(range)},
-                             {steps.On(plane).WindowsOf(range)});
+    const auto& [of_work, of_others] = periods.at(tracks[i].plane_index);
+    measured[i] = MeterTrack(tracks[i], of_work, of_others);
   });
   const double step_count = std::max<double>(steps.Count(range), 1);
   OpSums ops(model);

@@ -7,6 +7,11 @@
 namespace fleetprof {
 namespace {
 
+bool IsMeasured(const LabelledTrack& labelled, const Label& label, bool only_ops) {
+  return label.op != kNoOp || (!only_ops && labelled.plane->kind == Plane::Kind::kHost && !label.is_noise &&
+                               (!label.is_python_frame || labelled.drives_steps()));
+}
+
 // Neighbours in a vector are written by different cores, so they share no cache line.
 class alignas(64) TrackMeter {
  public:
@@ -15,128 +20,167 @@ class alignas(64) TrackMeter {
       : labelled_(labelled),
         periods_{&of_others, &of_work},
         only_ops_(only_ops),
-        slots_(labelled.labels.size(), kNoSlot) {}
+        slice_count_(of_work.slices()), slot_of_(labelled.labels.size(), kNoSlot) {}
 
   void Add(TrackStretch stretch) {
     const Track& track = *labelled_.track;
     Nesting<Place> nesting(track);
+    std::array<Cursor, 2> cursors = {Cursor{periods_[0]->windows.list}, Cursor{periods_[1]->windows.list}};
     std::span<const Overrun> overruns = track.OverrunsFrom(stretch.begin);
-    // For each set of periods, its first window that is not over.
-    std::array<size_t, 2> next{};
+    size_t overrunning = overruns.empty() ? SIZE_MAX : overruns[0].event;
+    const bool may_continue = !track.continues.empty();
     for (size_t i = stretch.begin; i < stretch.end; ++i) {
-      const uint32_t slot = SlotOf(track.type[i]);
-      if (slot == kIgnored) continue;
-      const Label& label = labelled_.LabelOf(i);
-      const Interval span = labelled_.SpanOf(i);
-      const std::vector<Interval>& windows = periods_[label.is_op]->windows.list;
-      size_t& window = next[label.is_op];
-      while (window < windows.size() && windows[window].end <= span.begin) ++window;
-      const bool is_inside = window < windows.size() && windows[window].begin <= span.begin;
-      const bool is_whole = label.op != kNoOp || (is_inside && span.end <= windows[window].end);
-      const Place place{slot, !is_whole   ? kAcross
-                              : is_inside ? static_cast<uint32_t>(window)
-                                          : kOutside};
+      const uint32_t index = SlotOf(track.type[i]);
+      if (index == kIgnored) continue;
+      Slot& slot = slots_[index];
+      const Interval span{track.start[i], track.end(i)};
+      Cursor& cursor = cursors[slot.label.is_op];
+      if (span.begin >= cursor.until) cursor.MoveTo(span.begin);
+      const bool is_whole = slot.family == Family::kOps || span.end <= cursor.until;
+      const Place place{index, is_whole ? cursor.part : kAcross, cursor.window};
 
       Picos time = track.OwnDuration(i);
-      if (!overruns.empty() && overruns[0].event == i) {
+      if (i == overrunning) [[unlikely]] {
         time += overruns[0].length;
         overruns = overruns.subspan(1);
+        overrunning = overruns.empty() ? SIZE_MAX : overruns[0].event;
       }
-      const Times one{1, !track.Continues(i), static_cast<double>(time)};
-      times_[slot].all.Add(one);
-      if (is_inside) times_[slot].inside.Add(one);
-      Charge(place, span, time);
-      nesting.Enter(
-          i, label, label.is_python_frame ? Family::kPythonFunctions : FamilyOf(label), place,
-          [&](Place parent, Interval part, Picos taken) { Charge(parent, part, -taken); });
+      Sum& sum = slot.sums[place.part];
+      ++sum.events;
+      if (may_continue) sum.continuing += track.continues[i];
+      sum.total += static_cast<double>(time);
+      if (place.part == kAcross || slice_count_ > 0) Spread(place, span, time);
+      nesting.Enter(i, slot.label, slot.family, place, [&](Place parent, Interval part, Picos taken) {
+        slots_[parent.slot].sums[parent.part].taken += static_cast<double>(taken);
+        if (parent.part == kAcross || slice_count_ > 0) Spread(parent, part, -taken);
+      });
     }
   }
 
-  void Add(const TrackMeter& other) {
-    for (const TypeTimes& part : other.times_) {
-      TypeTimes& times = times_[SlotOf(part.type)];
-      times.all.Add(part.all);
-      times.inside.Add(part.inside);
-      for (size_t i = 0; i < part.slices.size(); ++i) times.slices[i] += part.slices[i];
-    }
-  }
-
-  std::vector<TypeTimes> Finish() && {
+  void AddTotals() {
     for (const AggregatedEvent& event : labelled_.track->aggregated) {
-      if (const uint32_t slot = SlotOf(event.type); slot != kIgnored) {
-        times_[slot].all.Add({event.occurrences, event.occurrences,
-                              static_cast<double>(event.duration),
-                              static_cast<double>(event.self)});
-      }
+      const uint32_t index = SlotOf(event.type);
+      if (index == kIgnored) continue;
+      Sum& sum = slots_[index].sums[kOutside];
+      sum.events += event.occurrences;
+      sum.total += static_cast<double>(event.duration);
+      sum.taken += static_cast<double>(event.duration - event.self);
     }
-    return std::move(times_);
+  }
+
+  // `places` gives, by type, one more than the index of its entry in `all`.
+  void AddTo(std::vector<TypeTimes>& all, std::vector<uint32_t>& places) const {
+    for (size_t index = 0; index < slots_.size(); ++index) {
+      const Slot& slot = slots_[index];
+      if (places[slot.type] == 0) {
+        all.push_back({.type = slot.type, .slices = std::vector<double>(slice_count_)});
+        places[slot.type] = all.size();
+      }
+      TypeTimes& times = all[places[slot.type] - 1];
+      for (const Sum& sum : slot.sums) times.all.Add(sum.ToTimes());
+      times.inside.Add(slot.sums[kInside].ToTimes());
+      times.inside.self += slot.across_inside;
+      for (size_t i = 0; i < slice_count_; ++i) times.slices[i] += slices_[index * slice_count_ + i];
+    }
   }
 
  private:
   static constexpr uint32_t kNoSlot = UINT32_MAX;
   static constexpr uint32_t kIgnored = UINT32_MAX - 1;
-  static constexpr uint32_t kOutside = UINT32_MAX;
-  static constexpr uint32_t kAcross = UINT32_MAX - 1;
 
-  // Where an event's time goes.
+  // Where an event lies. Only a span can lie across the edge of a window.
+  enum Part : uint32_t { kOutside, kInside, kAcross };
+
+  struct Sum {
+    uint64_t events = 0;
+    uint64_t continuing = 0;
+    double total = 0;
+    double taken = 0;  // By the events inside them.
+
+    Times ToTimes() const { return {events, events - continuing, total, total - taken}; }
+  };
+
+  struct Slot {
+    Label label;
+    Family family;
+    uint32_t type;
+    std::array<Sum, 3> sums{};  // By Part.
+    double across_inside = 0;   // The self time of the last of those that lies in the windows.
+  };
+
   struct Place {
     uint32_t slot;
+    Part part;
     uint32_t window;
   };
 
-  uint32_t SlotOf(uint32_t type) { return slots_[type] == kNoSlot ? NewSlot(type) : slots_[type]; }
+  // The window, or the gap before one, that the latest event started in.
+  struct Cursor {
+    std::span<const Interval> windows;
+    uint32_t window = 0;
+    Part part = kOutside;
+    Picos until = INT64_MIN;
+
+    void MoveTo(Picos time) {
+      while (window < windows.size() && windows[window].end <= time) ++window;
+      part = window < windows.size() && windows[window].begin <= time ? kInside : kOutside;
+      until = window == windows.size() ? INT64_MAX : part == kInside ? windows[window].end : windows[window].begin;
+    }
+  };
+
+  uint32_t SlotOf(uint32_t type) { return slot_of_[type] == kNoSlot ? NewSlot(type) : slot_of_[type]; }
 
   [[gnu::noinline]] uint32_t NewSlot(uint32_t type) {
     const Label& label = labelled_.labels[type];
-    const bool is_span = !only_ops_ && labelled_.plane->kind == Plane::Kind::kHost &&
-                         !label.is_noise && (!label.is_python_frame || labelled_.drives_steps());
-    if (label.op == kNoOp && !is_span) return slots_[type] = kIgnored;
-    times_.push_back({.type = type, .slices = std::vector<double>(periods_[1]->slices())});
-    return slots_[type] = times_.size() - 1;
+    if (!IsMeasured(labelled_, label, only_ops_)) return slot_of_[type] = kIgnored;
+    if (slots_.empty()) slots_.reserve(labelled_.track->types_used.size());
+    slots_.push_back({label, label.is_python_frame ? Family::kPythonFunctions : FamilyOf(label), type});
+    slices_.resize(slots_.size() * slice_count_);
+    return slot_of_[type] = slots_.size() - 1;
   }
 
-  [[gnu::always_inline]] void Charge(Place place, Interval part, Picos self) {
-    TypeTimes& times = times_[place.slot];
-    times.all.self += static_cast<double>(self);
-    if (place.window < kAcross) ChargeWindow(times, place.window, self);
-    if (place.window == kAcross) ChargeAcross(times, part, self < 0 ? -1 : 1);
+  // Gives some `self` time, which is that of the `span`, to the slices and windows that it lies in.
+  void Spread(Place place, Interval span, Picos self) {
+    if (place.part == kInside) AddToSlice(place.slot, place.window, self);
+    if (place.part == kAcross) SpreadAcross(place.slot, span, self < 0 ? -1 : 1);
   }
 
-  [[gnu::always_inline]] void ChargeWindow(TypeTimes& times, size_t window, Picos self) const {
-    times.inside.self += static_cast<double>(self);
-    if (times.slices.empty()) return;
-    times.slices[periods_[labelled_.labels[times.type].is_op]->slice_of[window]] +=
-        static_cast<double>(self);
-  }
-
-  [[gnu::noinline]] void ChargeAcross(TypeTimes& times, Interval span, int sign) const {
+  [[gnu::noinline]] void SpreadAcross(uint32_t slot, Interval span, int sign) {
     periods_[0]->windows.Clip(span, [&](size_t window, Interval part) {
-      ChargeWindow(times, window, sign * part.length());
+      slots_[slot].across_inside += static_cast<double>(sign * part.length());
+      if (slice_count_ > 0) AddToSlice(slot, window, sign * part.length());
     });
+  }
+
+  void AddToSlice(uint32_t slot, size_t window, Picos self) {
+    slices_[slot * slice_count_ + periods_[slots_[slot].label.is_op]->slice_of[window]] += static_cast<double>(self);
   }
 
   const LabelledTrack& labelled_;
   const std::array<const Periods*, 2> periods_;  // By whether the event is the job's own op.
   const bool only_ops_;
-  std::vector<uint32_t> slots_;  // By type, an index into times_.
-  std::vector<TypeTimes> times_;
+  const size_t slice_count_;
+  std::vector<uint32_t> slot_of_;  // By type.
+  std::vector<Slot> slots_;
+  std::vector<double> slices_;  // For each slot in turn.
 };
 
 }  // namespace
 
 std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& of_work,
                                   const Periods& of_others, bool only_ops) {
-  const bool wants_spans = !only_ops && labelled.plane->kind == Plane::Kind::kHost;
-  if (!wants_spans &&
-      std::ranges::all_of(labelled.labels, [](const Label& label) { return label.op == kNoOp; }))
-    return {};
+  if (!labelled.HasLabel([&](const Label& label) { return IsMeasured(labelled, label, only_ops); })) return {};
   const std::vector<TrackStretch> stretches =
       StretchesOf(*labelled.track, StretchLength(labelled.labels.size() * (1 + of_work.slices())));
   std::vector<TrackMeter> meters(stretches.size(),
                                  TrackMeter(labelled, of_work, of_others, only_ops));
   ParallelFor(meters.size(), [&](size_t i) { meters[i].Add(stretches[i]); });
-  for (size_t i = 1; i < meters.size(); ++i) meters[0].Add(meters[i]);
-  return std::move(meters[0]).Finish();
+  meters[0].AddTotals();
+  std::vector<TypeTimes> all;
+  all.reserve(labelled.track->types_used.size());
+  std::vector<uint32_t> places(labelled.labels.size());
+  for (const TrackMeter& meter : meters) meter.AddTo(all, places);
+  return all;
 }
 
 }  // namespace fleetprof

@@ -1,5 +1,7 @@
 #include "import/xla/activities.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <cctype>
 #include <initializer_list>
@@ -16,13 +18,15 @@ bool IsAnyOf(std::string_view text, Words words) {
 }
 
 bool StartsWithAnyOf(std::string_view text, Words prefixes) {
-  return std::ranges::any_of(prefixes,
-                             [&](std::string_view p) { return StartsWithIgnoringCase(text, p); });
+  const char first = text.empty() ? '\0' : absl::ascii_tolower(text[0]);
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+    return absl::ascii_tolower(prefix[0]) == first && StartsWithIgnoringCase(text, prefix);
+  });
 }
 
 bool ConsistsOf(std::string_view text, std::string_view punctuation) {
   return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
-    return std::isalnum(c) || punctuation.find(static_cast<char>(c)) != std::string_view::npos;
+    return absl::ascii_isalnum(c) || punctuation.find(static_cast<char>(c)) != std::string_view::npos;
   });
 }
 

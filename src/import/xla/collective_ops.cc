@@ -135,7 +135,7 @@ CollectiveOps DescribeCollectiveOps(const Trace& trace, std::span<const Labelled
   CollectiveOps ops;
   std::map<uint64_t, std::multimap<std::string_view, const EventType*>> in_programs;
   for (const LabelledTrack& labelled : tracks) {
-    for (size_t i = 0; i < labelled.labels.size(); ++i) {
+    for (const uint32_t i : labelled.track->types_used) {
       const EventType& type = labelled.plane->types[i];
       if (labelled.labels[i].activity != Activity::kCollective || ops.contains(&type)) continue;
       if (type.category.starts_with("host ")) {

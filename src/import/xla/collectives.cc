@@ -148,9 +148,7 @@ bool HasCollective(const LabelledTrack& labelled, bool of_framework) {
   const auto is_wanted = [&](const Label& label) {
     return label.activity == Activity::kCollective && (label.is_framework_op || !of_framework);
   };
-  return std::ranges::any_of(labelled.labels, is_wanted) &&
-         std::ranges::any_of(labelled.track->type,
-                             [&](uint32_t type) { return is_wanted(labelled.labels[type]); });
+  return labelled.HasLabel(is_wanted);
 }
 
 }  // namespace

@@ -100,15 +100,18 @@ Label LabelOfOpcode(std::string_view opcode) {
   return {.activity = ActivityOfOpcode(opcode), .is_op = true, .yields = IsControlFlow(opcode)};
 }
 
-std::vector<Label> LabelDeviceOps(const Plane& plane, Instructions& instructions) {
+void ReadWrappedOps(const Plane& plane, Instructions& instructions) {
+instructions.Read(plane, [](const EventType& type) {
+    return IsWrapper(type) && LabelByName(type).activity == Activity::kCompute;
+  });
+  }
+
+std::vector<Label> LabelDeviceOps(const Plane& plane, const Instructions& instructions) {
   std::vector<Label> labels(plane.types.size());
   if (plane.kind == Plane::Kind::kGpu) {
     std::ranges::transform(plane.types, labels.begin(), GpuLabel);
     return labels;
   }
-  instructions.Read(plane, [](const EventType& type) {
-    return IsWrapper(type) && LabelByName(type).activity == Activity::kCompute;
-  });
   for (size_t i = 0; i < labels.size(); ++i) labels[i] = TpuLabel(plane.types[i], instructions);
   CompleteSecondHalves(plane, labels);
   return labels;

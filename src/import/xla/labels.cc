@@ -1,8 +1,10 @@
 #include "import/xla/labels.h"
 
+#include <endian.h>
+
 #include <algorithm>
+#include <bit>
 #include <map>
-#include <numeric>
 
 #include "base/parallel.h"
 #include "import/xla/activities.h"
@@ -22,19 +24,29 @@ class OpTable {
   OpId Intern(Op::Place place, std::string_view name, const EventType& type = {},
               std::string_view scope = {}) {
     const Key key{place, name, type.program_id, type.program, scope};
+    // The devices of a host mostly list the same ops in the same order.
+    if (latest_ + 1 < keys_.size() && keys_[latest_ + 1] == key) return ++latest_;
     const auto [entry, is_new] = ids_.try_emplace(key, keys_.size());
     if (is_new) keys_.push_back(key);
-    return entry->second;
+    return latest_ = entry->second;
+  }
+
+  void Reserve(size_t ops) {
+    ids_.reserve(ops);
+    keys_.reserve(ops);
   }
 
   // Types come in no set order, so the ops are sorted and numbered anew.
   void MoveInto(HostModel& model) const {
-    std::vector<OpId> order(keys_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](OpId id) -> const Key& { return keys_[id]; });
+    std::vector<std::pair<Prefix, OpId>> order;
+    order.reserve(keys_.size());
+    for (const Key& key : keys_) order.emplace_back(PrefixOf(key), order.size());
+    std::ranges::sort(order, [&](const auto& a, const auto& b) {
+      return a.first != b.first ? a.first < b.first : keys_[a.second] < keys_[b.second];
+    });
     std::vector<OpId> numbers(keys_.size());
     model.ops.reserve(keys_.size());
-    for (const OpId id : order) {
+    for (const auto& [prefix, id] : order) {
       const auto& [place, name, program_id, program, scope] = keys_[id];
       numbers[id] = model.ops.size();
       model.ops.push_back(
@@ -53,7 +65,26 @@ class OpTable {
   using Key = std::tuple<Op::Place, std::string_view, std::optional<uint64_t>, std::string_view,
                          std::string_view>;
 
-  absl::flat_hash_map<Key, OpId> ids_;
+  // The place and the first letters of the name, as numbers that sort as they do.
+  using Prefix = std::pair<uint64_t, uint64_t>;
+
+  static Prefix PrefixOf(const Key& key) {
+    std::array<char, 16> bytes{static_cast<char>(std::get<0>(key))};
+    std::get<1>(key).copy(&bytes[1], bytes.size() - 1);
+    const auto words = std::bit_cast<std::array<uint64_t, 2>>(bytes);
+    return {be64toh(words[0]), be64toh(words[1])};
+  }
+
+  struct Hash {
+    size_t operator()(const Key& key) const {
+      const auto& [place, name, program_id, program, scope] = key;
+      const auto text = [](std::string_view each) { return absl::string_view(each.data(), each.size()); };
+      return absl::HashOf(text(name), text(scope), program_id.value_or(0), text(program_id ? "" : program));
+    }
+  };
+
+  absl::flat_hash_map<Key, OpId, Hash> ids_;
+  OpId latest_ = 0;
   std::vector<Key> keys_;
 };
 
@@ -88,11 +119,13 @@ void LabelDevices(HostModel& model, Instructions& instructions, OpTable& ops) {
     if (planes[p].kind == Plane::Kind::kHost) continue;
     model.labels[p].usual.resize(planes[p].types.size());
     if (planes[p].FindTrack(TrackRole::kOps) == nullptr) continue;
-    model.labels[p].by_role.emplace_back(TrackRole::kOps, LabelDeviceOps(planes[p], instructions));
+    model.labels[p].by_role.emplace_back(TrackRole::kOps, std::vector<Label>());
+    ReadWrappedOps(planes[p], instructions);
   }
   ParallelFor(planes.size(), [&](size_t p) {
-    if (!model.labels[p].by_role.empty())
-      work[p] = WorkOf(planes[p], model.labels[p].by_role[0].second);
+    if (model.labels[p].by_role.empty()) return;
+    std::vector<Label>& labels = model.labels[p].by_role[0].second = LabelDeviceOps(planes[p], instructions);
+    work[p] = WorkOf(planes[p], labels);
   });
   const double most = planes.empty() ? 0 : std::ranges::max(work).value_or(0);
   for (size_t p = 0; p < planes.size(); ++p) {
@@ -168,6 +201,9 @@ void LabelThreads(HostModel& model, size_t p, HostSetting setting, Instructions&
 void AddLabels(HostModel& model, Instructions& instructions) {
   model.labels.resize(model.trace.planes.size());
   OpTable ops;
+  size_t most_types = 0;
+  for (const Plane& plane : model.trace.planes) most_types = std::max(most_types, plane.types.size());
+  ops.Reserve(most_types);
   LabelDevices(model, instructions, ops);
   LabelSparseCores(model, ops);
   const HostSetting setting = SettingOf(model);

@@ -44,6 +44,7 @@ void SplitEagerCalls(Plane& plane) {
   }
   std::map<uint32_t, uint32_t> without_op;
   for (Track& track : plane.tracks) {
+    if (!track.HasEvent([&](uint32_t type) { return kinds[type] == kCall; })) continue;
     std::optional<size_t> call;
     for (size_t i = 0; i < track.size(); ++i) {
       const Kind kind = kinds[track.type[i]];
@@ -55,6 +56,7 @@ void SplitEagerCalls(Plane& plane) {
       }
       call = kind == kCall ? std::optional(i) : std::nullopt;
     }
+    track.ListTypesUsed(plane.types.size());
   }
 }
 
@@ -104,6 +106,7 @@ absl::Status TieSparseCore(Trace& trace, size_t index, const Offloads& offloads)
       }
       track.type[i] = child->second;
     }
+    track.ListTypesUsed(plane.types.size());
   }
   return absl::OkStatus();
 }

@@ -55,10 +55,7 @@ void NamePrograms(Plane& plane) {
   const Track* runs = plane.FindTrack(TrackRole::kPrograms);
   if (runs == nullptr) return;
   absl::flat_hash_map<uint64_t, std::string_view> names;
-  std::vector<bool> is_seen(plane.types.size());
-  for (const uint32_t type : runs->type) {
-    if (is_seen[type]) continue;
-    is_seen[type] = true;
+  for (const uint32_t type : runs->types_used) {
     const auto [name, id] = SplitModuleName(plane.types[type].long_name);
     names.try_emplace(id, name);
   }
@@ -83,7 +80,7 @@ void AssignRoles(Trace& trace) {
         type.op.remove_prefix(nesting + 2);
       if (plane.kind == Plane::Kind::kHost && TensorFlowOpType(type.long_name))
         type.scope = ParseFrameworkOp(type.long_name).name;
-      if (IsLaunch(type)) type.function = FunctionOfLaunch(type.name);
+      if (IsLaunch(type)) type.scope = FunctionOfLaunch(type.name);
     }
     if (plane.kind == Plane::Kind::kHost) {
       AssignThreadRoles(plane);

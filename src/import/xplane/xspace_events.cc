@@ -153,9 +153,7 @@ class ChunkDecoder {
 
   void TakeText(Role role, const Stat& stat, TypeKey& key) {
     if (stat.value_field == kStatReference) return key.Set(role, stat.bits, false);
-    const auto [entry, is_new] = text_ids_.try_emplace(stat.bytes);
-    if (is_new) entry->second = types_.InternText(stat.bytes);
-    key.Set(role, entry->second, true);
+    key.Set(role, types_.InternText(stat.bytes), true);
   }
 
   // Old GPU profilers give only the outermost annotation.
@@ -240,7 +238,7 @@ class ChunkDecoder {
   // Not bytes: after a store through a character type, the compiler reloads all that it holds.
   IdMap<uint16_t> has_stat_;
   const char* chunk_end_ = nullptr;
-  absl::flat_hash_map<std::string_view, uint64_t> text_ids_;
+  
 };
 
 }  // namespace

@@ -178,6 +178,7 @@ class TraceBuilder {
       range.source->stat_ids.insert(results_[i].stat_ids.begin(), results_[i].stat_ids.end());
     }
     if (!sorted || !dropped.empty()) Reorder(track, dropped);
+    track.ListTypesUsed(tasks_[range.first].types->size());
   }
 
   void Finish() {

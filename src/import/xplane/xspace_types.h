@@ -80,6 +80,7 @@ class TypeTable {
 
   Role RoleOf(uint64_t stat_id) const { return static_cast<Role>(roles_.Get(stat_id)); }
 
+  size_t size() const { return plane_.types.size(); }  // Once decoding is done.
   bool MayHave(Role role) const { return known_roles_[static_cast<size_t>(role)]; }
   const StatNames& stat_names() const { return layout_.stat_names; }
 
@@ -95,7 +96,7 @@ class TypeTable {
     return Refine(key);
   }
 
-  // A number for text that a stat holds itself, for use in a TypeKey.
+  // A number for text that a stat holds itself, for use in a TypeKey. It too rarely takes the lock.
   uint64_t InternText(std::string_view text);
 
   // For each metadata id, 1 plus the index of its entry. Call it once, when decoding is done.
@@ -106,6 +107,11 @@ class TypeTable {
     TypeKey key;
     uint32_t type;
   };
+  struct KnownText {
+    std::string_view text;
+    uint64_t number;
+  };
+
   static constexpr size_t kProbes = 4;
 
   size_t HomeOf(const TypeKey& key) const {
@@ -129,11 +135,13 @@ class TypeTable {
   // A fixed table in front of `refined_types_`. Slots are set once, and read without the lock.
   const int shortcut_bits_;
   std::vector<std::atomic<const Refined*>> shortcuts_;
+  std::vector<std::atomic<const KnownText*>> text_shortcuts_;  // Likewise, in front of `index_of_kept_`.
 
   std::mutex mutex_;  // Guards the rest.
   Plane& plane_;
   absl::flat_hash_map<TypeKey, uint32_t> refined_types_;
   std::deque<Refined> shortcut_targets_;
+  std::deque<KnownText> text_targets_;
   std::vector<std::string_view> kept_;
   absl::flat_hash_map<std::string_view, size_t> index_of_kept_;
   absl::flat_hash_map<uint64_t, std::string_view> referred_texts_;

@@ -67,8 +67,7 @@ absl::Status AddTrack(const HostView& host, const LabelledTrack& labelled, Trans
 absl::StatusOr<Transfers> MapTransfers(const HostView& host) {
   Transfers transfers;
   for (const LabelledTrack& labelled : LabelledTracks(host.model)) {
-    if (std::ranges::any_of(labelled.track->type,
-                            [&](uint32_t type) { return Moves(labelled, type); })) {
+    if (labelled.track->HasEvent([&](uint32_t type) { return Moves(labelled, type); })) {
       FP_RETURN_IF_ERROR(AddTrack(host, labelled, transfers));
     }
   }

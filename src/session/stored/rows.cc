@@ -28,7 +28,7 @@ struct Form<Direction> : EnumForm<Direction::kOnDevices> {};
 template <>
 struct Form<ThreadCall> : EnumForm<ThreadCall::kGive> {};
 
-FP_STORED_FIELDS(EventType, name, long_name, op, program, category, scope, function, program_id,
+FP_STORED_FIELDS(EventType, name, long_name, op, program, category, scope, program_id,
                  stored_id, device_ordinal, marks_step, marks_request, has_correlation_id,
                  is_replayed, is_input_stage, is_eager_call);
 FP_STORED_FIELDS(Label, activity, direction, call, is_op, yields, is_kernel, is_bare_kernel,

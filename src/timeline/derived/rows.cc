@@ -35,21 +35,19 @@ bool Stores(const Plane& plane, RowKind kind) {
   });
 }
 
-// By op, the numbers that a row has given its names, and the activity that they were made for.
-using NamesByOp =
-    absl::flat_hash_map<OpId, std::pair<std::optional<Activity>, std::vector<uint32_t>>>;
+// By type, the numbers that a row has given its names. A type runs on one unit only, so the rows of
+// one kind in a plane share this.
+using NamesByType = std::vector<std::optional<std::vector<uint32_t>>>;
 
 // One row of one unit.
 class RowBuilder {
  public:
-  RowBuilder(RowKind kind, std::span<const OpOrigin> origins, TextAllowance& allowance)
-      : kind_(kind), origins_(origins), allowance_(allowance) {}
+  RowBuilder(RowKind kind, std::span<const OpOrigin> origins, TextAllowance& allowance, NamesByType& names) : kind_(kind), origins_(origins), allowance_(allowance), names_(names) {}
 
   void Add(const LabelledTrack& labelled, size_t event, Epochs::Epoch epoch) {
     const Label& label = labelled.LabelOf(event);
-    auto& [activity, names] = names_[label.op];
-    if (activity != label.activity)
-      std::tie(activity, names) = std::pair(label.activity, NamesOf(origins_[label.op], label));
+    std::optional<std::vector<uint32_t>>& known = names_[labelled.track->type[event]];
+    const std::vector<uint32_t>& names = known ? *known : known.emplace(NamesOf(origins_[label.op], label));
     if (kind_ != RowKind::kOps)
       return joiner_.Add(labelled.SpanOf(event), names, epoch.number, epoch.bounded);
     if (!names.empty())
@@ -100,7 +98,7 @@ class RowBuilder {
   RowKind kind_;
   std::span<const OpOrigin> origins_;
   TextAllowance& allowance_;
-  NamesByOp names_;
+  NamesByType& names_;
   SpanJoiner joiner_;
 };
 
@@ -126,6 +124,7 @@ std::vector<DerivedRow> DerivePlane(const HostModel& model, uint32_t index, cons
   if (tracks.empty()) return {};
   Epochs epochs(model.trace, index, tracks, steps, origins);
   const std::vector<RowKind> kinds = RowsToDerive(plane);
+  std::vector<NamesByType> names(kinds.size(), NamesByType(plane.types.size()));
   std::map<int32_t, std::vector<RowBuilder>> by_unit;
   // An input pipeline's ops run beside the job's own.
   const auto works = [&](const Label& label) {
@@ -135,7 +134,7 @@ std::vector<DerivedRow> DerivePlane(const HostModel& model, uint32_t index, cons
     const Label& label = labelled.LabelOf(event);
     const auto [builders, is_new] = by_unit.try_emplace(label.unit);
     for (size_t i = 0; is_new && i < kinds.size(); ++i)
-      builders->second.emplace_back(kinds[i], origins, allowance);
+      builders->second.emplace_back(kinds[i], origins, allowance, names[i]);
     const Epochs::Epoch epoch =
         epochs.Next(labelled.track->start[event], label.op, labelled.track->Continues(event));
     for (RowBuilder& builder : builders->second) builder.Add(labelled, event, epoch);

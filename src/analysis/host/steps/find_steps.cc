@@ -88,7 +88,9 @@ Steps InferSteps(const HostModel& model, const ProgramRuns& runs) {
   std::map<std::pair<std::string_view, std::optional<uint64_t>>, SpillVector<Interval>> by_function;
   for (const ProgramRun& run : runs.list) {
     if (model.units.empty() || run.plane != model.units[0].plane || !run.is_whole) continue;
-    by_function[{run.program, run.is_anonymous ? run.program_id : std::nullopt}].push_back(
+    // Other functions may have such a name too.
+    const bool is_anonymous = run.program.find("lambda") != run.program.npos || run.program.find("unnamed") != run.program.npos;
+    by_function[{run.program, is_anonymous ? run.program_id : std::nullopt}].push_back(
         run.span);
   }
   const decltype(by_function)::value_type* best = nullptr;

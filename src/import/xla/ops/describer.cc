@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/expansion.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "import/xla/activities.h"
 #include "import/xla/hlo/cost.h"
@@ -73,21 +72,11 @@ struct Example {
 
 // Beside the model's ops. Nothing for one that has no event.
 std::vector<std::optional<Example>> ExamplesOf(const HostModel& model) {
-  const std::vector<LabelledTrack> tracks = LabelledTracks(model);
-  std::vector<std::vector<uint32_t>> first_types(tracks.size());
-  ParallelFor(tracks.size(), [&](size_t t) {
-    std::vector<char> is_seen(tracks[t].labels.size());
-    tracks[t].track->HasEvent([&](uint32_t type) {
-      if (std::exchange(is_seen[type], 1) == 0 && tracks[t].labels[type].op != kNoOp)
-        first_types[t].push_back(type);
-      return false;
-    });
-  });
   std::vector<std::optional<Example>> examples(model.ops.size());
-  for (size_t t = 0; t < tracks.size(); ++t) {
-    for (const uint32_t type : first_types[t]) {
-      std::optional<Example>& example = examples[tracks[t].labels[type].op];
-      if (!example) example = {tracks[t].plane_index, type};
+  for (const LabelledTrack& labelled : LabelledTracks(model)) {
+    for (const uint32_t type : labelled.track->types_used) {
+      const OpId op = labelled.labels[type].op;
+      if (op != kNoOp && !examples[op]) examples[op] = {labelled.plane_index, type};
     }
   }
   return examples;
@@ -168,15 +157,20 @@ bool RecordsFacts(const Plane& plane) {
 absl::Status DescribeRecordedOps(const HostModel& model,
                                  std::span<const std::optional<Example>> examples,
                                  std::vector<OpFacts>& facts) {
-  std::map<uint32_t, std::pair<std::vector<uint32_t>, std::vector<OpId>>> by_plane;
+  // By plane and type, which is the file's order.
+  std::map<uint32_t, std::vector<std::pair<uint32_t, OpId>>> by_plane;
   for (OpId op = 0; op < examples.size(); ++op) {
-    if (!examples[op] || !RecordsFacts(model.trace.planes[examples[op]->plane])) continue;
-    by_plane[examples[op]->plane].first.push_back(examples[op]->type);
-    by_plane[examples[op]->plane].second.push_back(op);
+    if (examples[op] && RecordsFacts(model.trace.planes[examples[op]->plane])) by_plane[examples[op]->plane].emplace_back(examples[op]->type, op);
   }
-  for (const auto& [plane, own] : by_plane) {
-    const std::vector<OpId>& ops = own.second;
-    FP_RETURN_IF_ERROR(ReadTpuFacts(model.trace, plane, own.first, [&](size_t i, OpFacts read) {
+  for (auto& [plane, own] : by_plane) {
+    std::ranges::sort(own);
+    std::vector<uint32_t> types;
+    std::vector<OpId> ops;
+    for (const auto& [type, op] : own) {
+      types.push_back(type);
+      ops.push_back(op);
+    }
+    FP_RETURN_IF_ERROR(ReadTpuFacts(model.trace, plane, types, [&](size_t i, OpFacts read) {
       read.key = model.ops[ops[i]];
       facts[ops[i]] = std::move(read);
     }));

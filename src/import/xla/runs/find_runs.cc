@@ -9,6 +9,7 @@
 #include "import/xla/names.h"
 #include "import/xla/runs/launch_order.h"
 #include "import/xla/runs/repeated_ops.h"
+#include "import/xla/track_roles.h"
 #include "model/tracks.h"
 
 namespace fleetprof {
@@ -46,6 +47,7 @@ SpillVector<ProgramRun> RecordedRuns(const HostModel& model, absl::Status& unlin
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
     if (labelled.plane->kind != Plane::Kind::kTpu || labelled.track->role != TrackRole::kPrograms)
       continue;
+    
     for (size_t i = 0; i < labelled.track->size(); ++i) {
       const auto [name, id] = SplitModuleName(labelled.TypeOf(i).long_name);
       runs.push_back({name, id, labelled.plane_index, labelled.SpanOf(i)});
@@ -127,16 +129,12 @@ ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) {
   const bool lacks_ids =
       !is_stated && !model.UsesAccelerators() &&
       std::ranges::any_of(model.trace.planes[model.units[0].plane].types,
-                          [](const EventType& type) { return !type.function.empty(); });
+                          IsLaunch);
   if (!is_stated && !is_marked && !model.UsesAccelerators()) runs.list = FunctionCalls(model);
   if (!is_stated && (!is_marked || lacks_ids) && runs.list.size() < 3)
     runs.list = FindRunsByRepeats(model);
-  std::ranges::stable_sort(
-      runs.list, {}, [](const ProgramRun& run) { return std::pair(run.plane, run.span.begin); });
-  for (ProgramRun& run : runs.list) {
-    run.is_anonymous = run.program.find("lambda") != run.program.npos ||
-                       run.program.find("unnamed") != run.program.npos;
-  }
+  const auto order = [](const ProgramRun& run) { return std::pair(run.plane, run.span.begin); };
+  if (!std::ranges::is_sorted(runs.list, {}, order)) std::ranges::stable_sort(runs.list, {}, order);
   const auto is_tied = [](const ProgramRun& run) { return run.marked_at.has_value(); };
   if ((is_stated || lacks_ids) && std::ranges::none_of(runs.list, is_tied)) TieByOrder(model, runs);
   return runs;

@@ -27,17 +27,17 @@ std::map<std::string, SpillVector<Launch>> OutermostLaunches(const HostModel& mo
     if (labelled.plane->kind != Plane::Kind::kHost) continue;
     std::map<uint32_t, SpillVector<Launch>*> by_type;
     Picos busy_until = -kMaxPicos;
-    for (size_t i = 0; i < labelled.track->size(); ++i) {
-      if (labelled.LabelOf(i).call != ThreadCall::kLaunch || labelled.track->start[i] < busy_until)
-        continue;
+    const auto is_launch = [](const Label& label) { return label.call == ThreadCall::kLaunch; };
+    ForEachWith(labelled, is_launch, [&](size_t i) {
+      if (labelled.track->start[i] < busy_until) return;
       busy_until = labelled.track->end(i);
       SpillVector<Launch>*& own = by_type[labelled.track->type[i]];
       // A function that was compiled ahead of time is called "jit(f)".
-      const std::string_view function = labelled.TypeOf(i).function;
+      const std::string_view function = labelled.TypeOf(i).scope;
       if (own == nullptr)
         own = &launches[(function.starts_with("jit(") ? "" : "jit") + Letters(function)];
       own->push_back({labelled.SpanOf(i), labelled.RefOf(i)});
-    }
+    });
   }
   for (auto& [name, own] : launches)
     std::ranges::stable_sort(own, {}, [](const Launch& each) { return each.span.begin; });
@@ -48,9 +48,8 @@ std::map<std::string, SpillVector<Launch>> OutermostLaunches(const HostModel& mo
 SpillVector<Launch> StepMarkers(const HostModel& model) {
   SpillVector<Launch> markers;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
-    for (size_t i = 0; labelled.drives_steps() && i < labelled.track->size(); ++i) {
-      if (labelled.TypeOf(i).marks_step) markers.push_back({labelled.SpanOf(i), labelled.RefOf(i)});
-    }
+    const auto is_marker = [](const Label& label) { return label.activity == Activity::kStep; };
+    ForEachWith(labelled, is_marker, [&](size_t i) { markers.push_back({labelled.SpanOf(i), labelled.RefOf(i)}); });
   }
   std::ranges::stable_sort(markers, {}, [](const Launch& each) { return each.span.begin; });
   return markers;
@@ -98,14 +97,15 @@ void TieByOrder(const HostModel& model, ProgramRuns& runs) {
       model.UsesAccelerators() ? SpillVector<Launch>() : StepMarkers(model);
   std::map<std::pair<size_t, std::string_view>, Function> functions;
   SpillVector<Picos> free_since;  // Beside the runs: when those before it on its plane had ended.
+  Function* latest = nullptr;
   for (size_t i = 0; i < runs.list.size(); ++i) {
     const ProgramRun& run = runs.list[i];
     const bool is_first = i == 0 || runs.list[i - 1].plane != run.plane;
     free_since.push_back(is_first ? -kMaxPicos
                                   : std::max(free_since.back(), runs.list[i - 1].span.end));
-    Function& function = functions[{run.plane, run.program}];
-    function.runs.push_back(i);
-    function.time += static_cast<double>(run.span.length());
+    if (is_first || run.program != runs.list[i - 1].program) latest = &functions[{run.plane, run.program}];
+    latest->runs.push_back(i);
+    latest->time += static_cast<double>(run.span.length());
   }
   bool is_certain = false;
   for (auto& [key, function] : functions) {
