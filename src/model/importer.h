@@ -19,7 +19,7 @@ struct ProgramRun {
   std::optional<uint64_t> program_id;
   size_t plane;
   Interval span;
-  bool is_whole = true;       // Else the capture began or ended during it.
+  bool is_whole = true;  // Else the capture began or ended during it.
   // The call of the host that asked for it, and a time inside the step's marker that did.
   std::optional<EventRef> launch;
   std::optional<Picos> marked_at;

@@ -23,7 +23,10 @@ inline Family FamilyOf(const Label& label) {
 template <typename Token>
 class Nesting {
  public:
-  explicit Nesting(const Track& track) : track_(track) {}
+  explicit Nesting(const Track& track)
+      : starts_(track.start.begin(), track.size()),
+        durations_(track.duration.begin()),
+        own_durations_(track.own_duration.empty() ? durations_ : track.own_duration.begin()) {}
 
   // Calls `take(parent, part, time)` for each event that loses time to this one. The `time` is that
   // of the `part` of its span, on its device's own clock.
@@ -31,8 +34,8 @@ class Nesting {
   [[gnu::always_inline]] void Enter(size_t event, const Label& label, Family family, Token token,
                                     const Take& take) {
     if (label.is_kernel) return;
-    const Interval span{track_.start[event], track_.end(event)};
-    const Picos own = track_.OwnDuration(event);
+    const Interval span{starts_[event], starts_[event] + durations_[event]};
+    const Picos own = own_durations_[event];
     std::vector<Open>& open = open_[static_cast<size_t>(family)];
     if (span.length() == 0) {
       if (own > 0) TakeFromLoop(open, span, own, take);
@@ -42,7 +45,7 @@ class Nesting {
       TakeFromParent(open_[static_cast<size_t>(Family::kSpans)], span, own, take);
     TakeFromParent(open, span, own, take);
     // Most events hold no other.
-    if (label.yields || (event + 1 < track_.size() && track_.start[event + 1] < span.end)) {
+    if (label.yields || (event + 1 < starts_.size() && starts_[event + 1] < span.end)) {
       open.push_back({span.end, span.begin, token, label.yields});
     }
   }
@@ -79,7 +82,9 @@ class Nesting {
     }
   }
 
-  const Track& track_;
+  const std::span<const Picos> starts_;
+  const Picos* const durations_;
+  const Picos* const own_durations_;
   std::array<std::vector<Open>, 3> open_;
 };
 

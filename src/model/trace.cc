@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "base/spill.h"
 
 namespace fleetprof {
@@ -23,14 +24,15 @@ std::span<const Overrun> Track::OverrunsFrom(size_t event) const {
 
 void Track::ListTypesUsed(size_t types) {
   types_used.clear();
-  std::vector<bool> is_seen(types);
-  const auto see = [&](uint32_t each) {
-    if (is_seen[each]) [[likely]] return;
-    is_seen[each] = true;
+  std::vector<uint16_t> is_seen(types);
+  for (const uint32_t each : type) {
+    if (is_seen[each] != 0) continue;
+    is_seen[each] = 1;
     types_used.push_back(each);
-  };
-  for (const uint32_t each : type) see(each);
-  for (const AggregatedEvent& event : aggregated) see(event.type);
+  }
+  for (const AggregatedEvent& event : aggregated) {
+    if (std::exchange(is_seen[event.type], 1) == 0) types_used.push_back(event.type);
+  }
 }
 
 std::string_view DeviceName(std::string_view plane_name) {

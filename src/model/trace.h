@@ -32,7 +32,7 @@ struct EventType {
   std::string_view category;
   // Outside a program: the framework's op that it works for, or the function that it launches.
   std::string_view scope;
-  
+
   std::optional<uint64_t> program_id;
   uint64_t stored_id = 0;  // Of its entry in the file, which several types may share.
   int32_t device_ordinal = 0;
@@ -116,7 +116,7 @@ struct Track {
   std::vector<StepMarker> step_markers;  // A copy of the events that mark steps, in file order.
   std::vector<AggregatedEvent> aggregated;
   std::vector<uint32_t> types_used;  // Each once, in order of its first event; then the aggregated.
-  SpillVector<Overrun> overruns;  // By event.
+  SpillVector<Overrun> overruns;     // By event.
   SpillVector<RunPart> run_parts;
 
   size_t size() const { return start.size(); }
@@ -127,7 +127,9 @@ struct Track {
   // The overruns of that event and of those after it.
   std::span<const Overrun> OverrunsFrom(size_t event) const;
   template <typename HasType>
-  bool HasEvent(const HasType& has_type) const { return std::ranges::any_of(types_used, has_type); }
+  bool HasEvent(const HasType& has_type) const {
+    return std::ranges::any_of(types_used, has_type);
+  }
   // Whoever changes the types of its events calls this. `types` is the plane's number of them.
   void ListTypesUsed(size_t types);
   bool Continues(size_t event) const { return !continues.empty() && continues[event]; }

@@ -18,7 +18,9 @@ struct LabelledTrack {
   uint32_t track_index;
 
   template <typename Fits>
-  bool HasLabel(const Fits& fits) const { return track->HasEvent([&](uint32_t type) { return fits(labels[type]); }); }
+  bool HasLabel(const Fits& fits) const {
+    return track->HasEvent([&](uint32_t type) { return fits(labels[type]); });
+  }
   bool drives_steps() const { return track->role == TrackRole::kStepThread; }
   const Label& LabelOf(size_t event) const { return labels[track->type[event]]; }
   const EventType& TypeOf(size_t event) const { return plane->types[track->type[event]]; }
@@ -47,10 +49,13 @@ template <typename IsWanted, typename Visit>
 void ForEachWith(const LabelledTrack& labelled, const IsWanted& is_wanted, const Visit& visit) {
   if (!labelled.HasLabel(is_wanted)) return;
   std::vector<char> wanted(labelled.labels.size());
-  for (const uint32_t type : labelled.track->types_used) wanted[type] = is_wanted(labelled.labels[type]);
+  for (const uint32_t type : labelled.track->types_used)
+    wanted[type] = is_wanted(labelled.labels[type]);
   const Column<uint32_t>& types = labelled.track->type;
   const auto fits = [table = wanted.data()](uint32_t type) { return table[type] != 0; };
-  for (const uint32_t* at = types.begin(); (at = std::find_if(at, types.end(), fits)) != types.end(); ++at) visit(static_cast<size_t>(at - types.begin()));
+  for (const uint32_t* at = types.begin();
+       (at = std::find_if(at, types.end(), fits)) != types.end(); ++at)
+    visit(static_cast<size_t>(at - types.begin()));
 }
 
 // Calls `visit(labelled_track, event)` for the events of all the tracks whose label `is_wanted`, in

@@ -28,7 +28,8 @@ class Batches {
     Periods periods;
     for (uint32_t batch = 0; batch < size(); ++batch) {
       if (requests_.empty()) {
-        const StepRange range{steps.list[first_ + edges_[batch]].number, steps.list[first_ + edges_[batch + 1] - 1].number};
+        const StepRange range{steps.list[first_ + edges_[batch]].number,
+                              steps.list[first_ + edges_[batch + 1] - 1].number};
         std::ranges::copy(steps.WindowsOf(range).list, std::back_inserter(periods.windows.list));
       } else {
         periods.windows.list.push_back({requests_[edges_[batch]].span.begin, EndOfRequests(batch)});
@@ -57,7 +58,10 @@ OpSignature SignatureOf(const OpFacts& facts, const Label& label) {
   // A framework's own op is all told by its name, and so is a kernel, whichever op launched it.
   if (facts.key.place == Op::Place::kHost)
     return {.name = facts.key.name, .category = facts.category, .is_collective = is_collective};
-  return {facts.key.program, facts.key.name, facts.category, facts.is_bare_kernel ? "" : facts.framework_op, facts.shape,       facts.source,   is_collective};
+  return {facts.key.program, facts.key.name,
+          facts.category,    facts.is_bare_kernel ? "" : facts.framework_op,
+          facts.shape,       facts.source,
+          is_collective};
 }
 
 class CostMeter {
@@ -69,7 +73,9 @@ class CostMeter {
     std::map<size_t, std::pair<Periods, Periods>> periods;
     for (const LabelledTrack& labelled : tracks) {
       const size_t plane = labelled.plane_index;
-      if (!periods.contains(plane)) periods[plane] = {batches.PeriodsOf(host.all_steps.OfWork(plane)), batches.PeriodsOf(host.all_steps.On(plane))};
+      if (!periods.contains(plane))
+        periods[plane] = {batches.PeriodsOf(host.all_steps.OfWork(plane)),
+                          batches.PeriodsOf(host.all_steps.On(plane))};
     }
     ParallelFor(tracks.size(), [&](size_t t) {
       const auto& [of_work, of_others] = periods.at(tracks[t].plane_index);

@@ -12,7 +12,9 @@ void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found
   const auto name_of = [&](size_t event) { return labelled.plane->types[track.type[event]].name; };
   std::optional<size_t> call;
   Picos covered_until = -kMaxPicos;
-  const auto matters = [](const Label& label) { return label.activity == Activity::kCompile || label.call == ThreadCall::kLaunch; };
+  const auto matters = [](const Label& label) {
+    return label.activity == Activity::kCompile || label.call == ThreadCall::kLaunch;
+  };
   ForEachWith(labelled, matters, [&](size_t i) {
     const Label& label = labelled.LabelOf(i);
     if (call && track.end(*call) < track.end(i)) call.reset();
@@ -32,7 +34,8 @@ void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found
 std::vector<Compilation> FindCompilations(const HostModel& model) {
   std::vector<Compilation> found;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
-    if (labelled.HasLabel([](const Label& label) { return label.activity == Activity::kCompile; })) {
+    if (labelled.HasLabel(
+            [](const Label& label) { return label.activity == Activity::kCompile; })) {
       AddOutermost(labelled, found);
     }
   }

@@ -23,7 +23,8 @@ class EdgeFinder {
       free = std::max(free, run.span.end);
       finished_.push_back({lane, run.span.end});
     }
-    if (!std::ranges::is_sorted(finished_, {}, &Dependency::End::time)) std::ranges::sort(finished_, {}, &Dependency::End::time);
+    if (!std::ranges::is_sorted(finished_, {}, &Dependency::End::time))
+      std::ranges::sort(finished_, {}, &Dependency::End::time);
   }
 
   void AddLaunchesOfKernels(Picos least_pause) {
@@ -42,7 +43,9 @@ class EdgeFinder {
     }
     for (const LabelledTrack& thread : tracks_) {
       const Track& track = *thread.track;
-      const auto launches = [&](uint32_t type) { return thread.plane->types[type].has_correlation_id; };
+      const auto launches = [&](uint32_t type) {
+        return thread.plane->types[type].has_correlation_id;
+      };
       if (thread.plane->kind != Plane::Kind::kHost || !track.HasEvent(launches)) continue;
       for (size_t i = 0; i < track.size() && !after_pauses.empty(); ++i) {
         if (!thread.TypeOf(i).has_correlation_id) continue;
@@ -92,7 +95,6 @@ class EdgeFinder {
   void ForEachOutermostCall(const Visit& visit) const {
     const auto is_wait = [](const Label& label) { return label.call > ThreadCall::kLaunch; };
     for (const LabelledTrack& thread : tracks_) {
-      
       // Apart, since a thread may take from one queue while it makes an item for another.
       std::map<ThreadCall, Picos> busy_until;
       ForEachWith(thread, is_wait, [&](size_t i) {

@@ -6,7 +6,8 @@ void BusySpans::Add(Interval span, const Windows& windows) {
   windows_ = &windows;
   // Most ops lie in a loop, which covers them already.
   if (!spans_.empty() && span.begin >= spans_.back().begin && span.end <= spans_.back().end) return;
-  const bool is_inside = windows.list.size() == 1 && span.begin >= windows.list[0].begin && span.end <= windows.list[0].end;
+  const bool is_inside = windows.list.size() == 1 && span.begin >= windows.list[0].begin &&
+                         span.end <= windows.list[0].end;
   if (is_inside) return spans_.push_back(span);
   windows.Clip(span, [&](size_t, Interval part) { spans_.push_back(part); });
 }
@@ -35,6 +36,7 @@ OpActivity FindOpActivity(const HostSlice& host, const LabelledTrack& labelled) 
   OpActivity activity;
   const bool is_stream = labelled.plane->kind == Plane::Kind::kGpu;
   if (!is_stream && labelled.plane->kind != Plane::Kind::kHost) return activity;
+  if (!labelled.HasLabel([](const Label& label) { return label.op != kNoOp; })) return activity;
   const Track& track = *labelled.track;
   std::vector<BusySpans*> by_type(labelled.labels.size());
   std::span<const Overrun> overruns = track.overruns;

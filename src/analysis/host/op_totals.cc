@@ -175,11 +175,15 @@ absl::StatusOr<HostOps> MeasureOps(const HostView& host) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(host.model);
   std::vector<std::vector<TypeTimes>> times(tracks.size());
   std::vector<OpActivity> activities(tracks.size());
-  ParallelFor(tracks.size(), [&](size_t t) {
+  ParallelFor(2 * tracks.size(), [&](size_t task) {
+    const size_t t = task / 2;
     const size_t plane = tracks[t].plane_index;
-    times[t] = MeterTrack(tracks[t], {host.WindowOfWork(plane)}, {host.WindowOf(plane)},
-                          /*only_ops=*/true);
-    if (!times[t].empty()) activities[t] = FindOpActivity(host, tracks[t]);
+    if (task % 2 == 0) {
+      activities[t] = FindOpActivity(host, tracks[t]);
+    } else {
+      times[t] = MeterTrack(tracks[t], {host.WindowOfWork(plane)}, {host.WindowOf(plane)},
+                            /*only_ops=*/true);
+    }
   });
   OpAdder adder(host, described.facts, std::move(recorded));
   for (size_t plane = 0; plane < host.trace.planes.size(); ++plane) {

@@ -30,8 +30,16 @@ class OpSums {
     if (model_.units.size() > 1) times.units.resize(model_.units.size());
     for (size_t first = 0, last = 0; first < ops.size(); first = last) {
       for (; last < ops.size() && ops[last].name == ops[first].name; ++last) {
-        if (sums_[last].longest_part >= 0)
-          times.ops.emplace_hint(times.ops.end(), ops[last], sums_[last].time);
+        if (sums_[last].longest_part < 0) continue;
+        const Op& op = ops[last];
+        const OpTime& own = sums_[last].time;
+        OpTime& sum =
+            times.ops
+                .try_emplace(times.ops.end(),
+                             Op{.place = op.place, .name = op.name, .program = op.program})
+                ->second;
+        sum = {own.self_ms >= sum.self_ms ? own.activity : sum.activity, sum.count + own.count,
+               sum.self_ms + own.self_ms};
       }
       WriteContributors(ops[first].name, std::span(sums_).subspan(first, last - first), times);
     }
@@ -114,7 +122,8 @@ SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps) {
   std::map<size_t, std::pair<Periods, Periods>> periods;
   for (const LabelledTrack& labelled : tracks) {
     const size_t plane = labelled.plane_index;
-    if (!periods.contains(plane)) periods[plane] = {{steps.OfWork(plane).WindowsOf(range)}, {steps.On(plane).WindowsOf(range)}};
+    if (!periods.contains(plane))
+      periods[plane] = {{steps.OfWork(plane).WindowsOf(range)}, {steps.On(plane).WindowsOf(range)}};
   }
   ParallelFor(tracks.size(), [&](size_t i) {
     const auto& [of_work, of_others] = periods.at(tracks[i].plane_index);

@@ -40,7 +40,8 @@ struct UnitExcess {
 };
 
 struct SelfTimes {
-  // Over the whole capture, summed over units.
+  // Over the whole capture, summed over units, and over ops that differ only in scope or program
+  // id.
   std::map<Op, OpTime> ops;
   // Milliseconds a measured step; for ops, a mean over units. Empty with no steps.
   std::map<Contributor, double> contributors;

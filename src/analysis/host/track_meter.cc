@@ -8,8 +8,9 @@ namespace fleetprof {
 namespace {
 
 bool IsMeasured(const LabelledTrack& labelled, const Label& label, bool only_ops) {
-  return label.op != kNoOp || (!only_ops && labelled.plane->kind == Plane::Kind::kHost && !label.is_noise &&
-                               (!label.is_python_frame || labelled.drives_steps()));
+  return label.op != kNoOp ||
+         (!only_ops && labelled.plane->kind == Plane::Kind::kHost && !label.is_noise &&
+          (!label.is_python_frame || labelled.drives_steps()));
 }
 
 // Neighbours in a vector are written by different cores, so they share no cache line.
@@ -20,26 +21,35 @@ class alignas(64) TrackMeter {
       : labelled_(labelled),
         periods_{&of_others, &of_work},
         only_ops_(only_ops),
-        slice_count_(of_work.slices()), slot_of_(labelled.labels.size(), kNoSlot) {}
+        slice_count_(of_work.slices()),
+        slot_of_(labelled.labels.size(), kNoSlot) {}
 
   void Add(TrackStretch stretch) {
     const Track& track = *labelled_.track;
     Nesting<Place> nesting(track);
-    std::array<Cursor, 2> cursors = {Cursor{periods_[0]->windows.list}, Cursor{periods_[1]->windows.list}};
+    std::array<Cursor, 2> cursors = {Cursor{periods_[0]->windows.list},
+                                     Cursor{periods_[1]->windows.list}};
     std::span<const Overrun> overruns = track.OverrunsFrom(stretch.begin);
     size_t overrunning = overruns.empty() ? SIZE_MAX : overruns[0].event;
     const bool may_continue = !track.continues.empty();
+    // Held apart, since the compiler would read the track's columns anew after each sum.
+    const Picos* const starts = track.start.begin();
+    const Picos* const durations = track.duration.begin();
+    const Picos* const own_durations =
+        track.own_duration.empty() ? durations : track.own_duration.begin();
+    const uint32_t* const types = track.type.begin();
+    const bool has_slices = slice_count_ > 0;
     for (size_t i = stretch.begin; i < stretch.end; ++i) {
-      const uint32_t index = SlotOf(track.type[i]);
+      const uint32_t index = SlotOf(types[i]);
       if (index == kIgnored) continue;
       Slot& slot = slots_[index];
-      const Interval span{track.start[i], track.end(i)};
+      const Interval span{starts[i], starts[i] + durations[i]};
       Cursor& cursor = cursors[slot.label.is_op];
       if (span.begin >= cursor.until) cursor.MoveTo(span.begin);
       const bool is_whole = slot.family == Family::kOps || span.end <= cursor.until;
       const Place place{index, is_whole ? cursor.part : kAcross, cursor.window};
 
-      Picos time = track.OwnDuration(i);
+      Picos time = own_durations[i];
       if (i == overrunning) [[unlikely]] {
         time += overruns[0].length;
         overruns = overruns.subspan(1);
@@ -49,11 +59,12 @@ class alignas(64) TrackMeter {
       ++sum.events;
       if (may_continue) sum.continuing += track.continues[i];
       sum.total += static_cast<double>(time);
-      if (place.part == kAcross || slice_count_ > 0) Spread(place, span, time);
-      nesting.Enter(i, slot.label, slot.family, place, [&](Place parent, Interval part, Picos taken) {
-        slots_[parent.slot].sums[parent.part].taken += static_cast<double>(taken);
-        if (parent.part == kAcross || slice_count_ > 0) Spread(parent, part, -taken);
-      });
+      if (place.part == kAcross || has_slices) Spread(place, span, time);
+      nesting.Enter(i, slot.label, slot.family, place,
+                    [&](Place parent, Interval part, Picos taken) {
+                      slots_[parent.slot].sums[parent.part].taken += static_cast<double>(taken);
+                      if (parent.part == kAcross || has_slices) Spread(parent, part, -taken);
+                    });
     }
   }
 
@@ -80,7 +91,8 @@ class alignas(64) TrackMeter {
       for (const Sum& sum : slot.sums) times.all.Add(sum.ToTimes());
       times.inside.Add(slot.sums[kInside].ToTimes());
       times.inside.self += slot.across_inside;
-      for (size_t i = 0; i < slice_count_; ++i) times.slices[i] += slices_[index * slice_count_ + i];
+      for (size_t i = 0; i < slice_count_; ++i)
+        times.slices[i] += slices_[index * slice_count_ + i];
     }
   }
 
@@ -124,17 +136,22 @@ class alignas(64) TrackMeter {
     void MoveTo(Picos time) {
       while (window < windows.size() && windows[window].end <= time) ++window;
       part = window < windows.size() && windows[window].begin <= time ? kInside : kOutside;
-      until = window == windows.size() ? INT64_MAX : part == kInside ? windows[window].end : windows[window].begin;
+      until = window == windows.size() ? INT64_MAX
+              : part == kInside        ? windows[window].end
+                                       : windows[window].begin;
     }
   };
 
-  uint32_t SlotOf(uint32_t type) { return slot_of_[type] == kNoSlot ? NewSlot(type) : slot_of_[type]; }
+  uint32_t SlotOf(uint32_t type) {
+    return slot_of_[type] == kNoSlot ? NewSlot(type) : slot_of_[type];
+  }
 
   [[gnu::noinline]] uint32_t NewSlot(uint32_t type) {
     const Label& label = labelled_.labels[type];
     if (!IsMeasured(labelled_, label, only_ops_)) return slot_of_[type] = kIgnored;
     if (slots_.empty()) slots_.reserve(labelled_.track->types_used.size());
-    slots_.push_back({label, label.is_python_frame ? Family::kPythonFunctions : FamilyOf(label), type});
+    slots_.push_back(
+        {label, label.is_python_frame ? Family::kPythonFunctions : FamilyOf(label), type});
     slices_.resize(slots_.size() * slice_count_);
     return slot_of_[type] = slots_.size() - 1;
   }
@@ -153,7 +170,8 @@ class alignas(64) TrackMeter {
   }
 
   void AddToSlice(uint32_t slot, size_t window, Picos self) {
-    slices_[slot * slice_count_ + periods_[slots_[slot].label.is_op]->slice_of[window]] += static_cast<double>(self);
+    slices_[slot * slice_count_ + periods_[slots_[slot].label.is_op]->slice_of[window]] +=
+        static_cast<double>(self);
   }
 
   const LabelledTrack& labelled_;
@@ -169,7 +187,8 @@ class alignas(64) TrackMeter {
 
 std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& of_work,
                                   const Periods& of_others, bool only_ops) {
-  if (!labelled.HasLabel([&](const Label& label) { return IsMeasured(labelled, label, only_ops); })) return {};
+  if (!labelled.HasLabel([&](const Label& label) { return IsMeasured(labelled, label, only_ops); }))
+    return {};
   const std::vector<TrackStretch> stretches =
       StretchesOf(*labelled.track, StretchLength(labelled.labels.size() * (1 + of_work.slices())));
   std::vector<TrackMeter> meters(stretches.size(),

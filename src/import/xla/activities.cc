@@ -24,10 +24,10 @@ bool StartsWithAnyOf(std::string_view text, Words prefixes) {
   });
 }
 
-bool ConsistsOf(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
-    return absl::ascii_isalnum(c) || punctuation.find(static_cast<char>(c)) != std::string_view::npos;
-  });
+bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+
+bool IsPathCharacter(char c) {
+  return IsWordCharacter(c) || c == '.' || c == '/' || c == '>' || c == '-';
 }
 
 // Lower case, with a space at each word boundary of snake_case and CamelCase.
@@ -115,7 +115,11 @@ std::optional<std::string_view> TensorFlowOpType(std::string_view name) {
   const size_t colon = name.find(':');
   if (colon == std::string_view::npos) return std::nullopt;
   const std::string_view type = name.substr(colon + 1);
-  if (!ConsistsOf(name.substr(0, colon), "_./>-") || !ConsistsOf(type, "_")) return std::nullopt;
+  if (colon == 0 || type.empty() ||
+      !std::ranges::all_of(type, [](char c) { return IsWordCharacter(c); }) ||
+      !std::ranges::all_of(name.substr(0, colon), [](char c) { return IsPathCharacter(c); })) {
+    return std::nullopt;
+  }
   if (type[0] != '_' && !std::isupper(static_cast<unsigned char>(type[0]))) return std::nullopt;
   return type;
 }

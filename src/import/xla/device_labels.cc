@@ -101,10 +101,10 @@ Label LabelOfOpcode(std::string_view opcode) {
 }
 
 void ReadWrappedOps(const Plane& plane, Instructions& instructions) {
-instructions.Read(plane, [](const EventType& type) {
+  instructions.Read(plane, [](const EventType& type) {
     return IsWrapper(type) && LabelByName(type).activity == Activity::kCompute;
   });
-  }
+}
 
 std::vector<Label> LabelDeviceOps(const Plane& plane, const Instructions& instructions) {
   std::vector<Label> labels(plane.types.size());

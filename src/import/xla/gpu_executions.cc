@@ -17,19 +17,19 @@ struct Owner {
 
 std::vector<Owner> OwnersOnStream(const Plane& plane, const Track& track,
                                   std::span<const Label> labels, const Instructions& instructions) {
-  
   // Ops that may follow each other are of one computation.
   using Computation = std::tuple<bool, std::optional<uint64_t>, uint32_t>;
   std::map<Computation, std::pair<uint32_t, bool>> first_and_lone;
-  absl::flat_hash_map<std::pair<OpId, const char*>, uint32_t> ids;  // A plane holds each scope once.
+  absl::flat_hash_map<std::pair<OpId, const char*>, uint32_t>
+      ids;  // A plane holds each scope once.
   std::vector<std::pair<size_t, const bool*>> lone;
   std::vector<Owner> owners(labels.size());
   for (const uint32_t i : track.types_used) {
     const EventType& type = plane.types[i];
     const bool is_bare = labels[i].is_bare_kernel;
     if (is_bare && type.scope.empty()) continue;
-    owners[i].id =
-        ids.try_emplace({is_bare ? kNoOp : labels[i].op, type.scope.data()}, ids.size()).first->second;
+    owners[i].id = ids.try_emplace({is_bare ? kNoOp : labels[i].op, type.scope.data()}, ids.size())
+                       .first->second;
     const InstructionOutline* outline = instructions.Find(type.program_id, type.op);
     auto& [first, is_lone] =
         first_and_lone

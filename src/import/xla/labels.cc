@@ -78,8 +78,11 @@ class OpTable {
   struct Hash {
     size_t operator()(const Key& key) const {
       const auto& [place, name, program_id, program, scope] = key;
-      const auto text = [](std::string_view each) { return absl::string_view(each.data(), each.size()); };
-      return absl::HashOf(text(name), text(scope), program_id.value_or(0), text(program_id ? "" : program));
+      const auto text = [](std::string_view each) {
+        return absl::string_view(each.data(), each.size());
+      };
+      return absl::HashOf(text(name), text(scope), program_id.value_or(0),
+                          text(program_id ? "" : program));
     }
   };
 
@@ -124,7 +127,8 @@ void LabelDevices(HostModel& model, Instructions& instructions, OpTable& ops) {
   }
   ParallelFor(planes.size(), [&](size_t p) {
     if (model.labels[p].by_role.empty()) return;
-    std::vector<Label>& labels = model.labels[p].by_role[0].second = LabelDeviceOps(planes[p], instructions);
+    std::vector<Label>& labels = model.labels[p].by_role[0].second =
+        LabelDeviceOps(planes[p], instructions);
     work[p] = WorkOf(planes[p], labels);
   });
   const double most = planes.empty() ? 0 : std::ranges::max(work).value_or(0);
@@ -202,7 +206,8 @@ void AddLabels(HostModel& model, Instructions& instructions) {
   model.labels.resize(model.trace.planes.size());
   OpTable ops;
   size_t most_types = 0;
-  for (const Plane& plane : model.trace.planes) most_types = std::max(most_types, plane.types.size());
+  for (const Plane& plane : model.trace.planes)
+    most_types = std::max(most_types, plane.types.size());
   ops.Reserve(most_types);
   LabelDevices(model, instructions, ops);
   LabelSparseCores(model, ops);

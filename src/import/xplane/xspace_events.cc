@@ -1,6 +1,7 @@
 #include "import/xplane/xspace_events.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace fleetprof::xspace {
@@ -15,6 +16,15 @@ struct Event {
   Picos offset = 0;
   Picos duration = 0;
   uint64_t occurrences = 0;  // Not 0 if the event is aggregated.
+  uint32_t type = 0;
+};
+
+// The stats of the latest op of one name. In a loop, the next one has the very same bytes.
+struct LatestOp {
+  std::string_view stats;
+  TypeKey key;
+  uint32_t type;
+  uint64_t run_id;
 };
 
 // Whether a stat in this role means nothing without a whole number.
@@ -73,10 +83,26 @@ class ChunkDecoder {
     if (TakeKey(bytes, kEventMetadataId)) event.key.metadata_id = TakeSmallVarint(bytes);
     if (TakeKey(bytes, kEventOffsetPs)) event.offset = static_cast<Picos>(TakeVarint(bytes));
     if (TakeKey(bytes, kEventDurationPs)) event.duration = static_cast<Picos>(TakeVarint(bytes));
+    const std::string_view stats = bytes;
+    LatestOp& latest = latest_ops_[event.key.metadata_id % latest_ops_.size()];
+    if (latest.key.metadata_id == event.key.metadata_id && !stats.empty() &&
+        latest.stats == stats) {
+      run_id_ = latest.run_id;
+      return {latest.key, event.offset, event.duration, 0, latest.type};
+    }
     while (TakeKey(bytes, kEventStat)) ReadStat(TakePayload(bytes), event.key);
     if (!bytes.empty()) ParseInAnyOrder(bytes, event);
     if (!scope_.empty()) TakeScope(event.key);
+    event.type = types_.TypeOf(event.key);
+    if (run_id_ && bytes.empty() && SaysOnlyItsRun(event.key))
+      latest = {stats, event.key, event.type, *run_id_};
     return event;
+  }
+
+  // Whether the event being read has no number of its own but that of its run.
+  bool SaysOnlyItsRun(const TypeKey& key) const {
+    return device_duration_ < 0 && range_id_ == 0 && !key.Has(Role::kCorrelationId) &&
+           !key.Has(Role::kStepNumber);
   }
 
   [[gnu::noinline]] void ParseInAnyOrder(std::string_view bytes, Event& event) {
@@ -189,7 +215,7 @@ class ChunkDecoder {
 
   [[gnu::always_inline]] void Store(const Event& event, size_t row) {
     Track& track = *task_.track;
-    const uint32_t type = types_.TypeOf(event.key);
+    const uint32_t type = event.type;
     const Picos duration = Clamp(event.duration, 0);
     const Picos start = Clamp(task_.line_start + Clamp(event.offset, -kMaxPicos), -kMaxPicos);
     track.start[row] = start;
@@ -237,8 +263,8 @@ class ChunkDecoder {
   std::string_view scope_;
   // Not bytes: after a store through a character type, the compiler reloads all that it holds.
   IdMap<uint16_t> has_stat_;
+  std::array<LatestOp, 128> latest_ops_{};  // By metadata id.
   const char* chunk_end_ = nullptr;
-  
 };
 
 }  // namespace

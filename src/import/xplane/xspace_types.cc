@@ -40,7 +40,8 @@ int ShortcutBits(const PlaneLayout& layout) {
   const size_t names =
       layout.lines.empty() ? 0 : layout.event_metadata.size() + layout.stat_names.size();
   // Texts that events hold themselves are not among the names.
-  return std::clamp<int>(std::bit_width(names) + 3, std::min<int>(std::bit_width(events / 8), 15), 16);
+  return std::clamp<int>(std::bit_width(names) + 3, std::min<int>(std::bit_width(events / 8), 15),
+                         16);
 }
 
 }  // namespace
@@ -50,7 +51,9 @@ TypeTable::TypeTable(const PlaneLayout& layout, Plane& plane)
       roles_(layout.stat_names.size()),
       entries_(layout.event_metadata.size()),
       shortcut_bits_(ShortcutBits(layout)),
-      shortcuts_((size_t{1} << shortcut_bits_) + kProbes), text_shortcuts_(shortcuts_.size()), plane_(plane) {
+      shortcuts_((size_t{1} << shortcut_bits_) + kProbes),
+      text_shortcuts_(shortcuts_.size()),
+      plane_(plane) {
   for (const auto& [id, name] : layout.stat_names) {
     const Role role = RoleOfName(name);
     if (role == Role::kNone) continue;
@@ -118,17 +121,19 @@ uint32_t TypeTable::Refine(const TypeKey& key) {
 }
 
 uint64_t TypeTable::InternText(std::string_view text) {
-  const size_t home = absl::Hash<absl::string_view>()({text.data(), text.size()}) >> (64 - shortcut_bits_);
+  const size_t home =
+      absl::Hash<absl::string_view>()({text.data(), text.size()}) >> (64 - shortcut_bits_);
   const auto slots = std::span(text_shortcuts_).subspan(home, kProbes);
   for (const auto& slot : slots) {
     const KnownText* known = slot.load(std::memory_order_acquire);
     if (known != nullptr && known->text == text) return known->number;
   }
   const std::lock_guard lock(mutex_);
-  
+
   const size_t number = Keep(text);
   const auto free = std::ranges::find_if(slots, [](const auto& slot) { return slot == nullptr; });
-  if (kept_[number] == text && free != slots.end()) *free = &text_targets_.emplace_back(KnownText{kept_[number], number});
+  if (kept_[number] == text && free != slots.end())
+    *free = &text_targets_.emplace_back(KnownText{kept_[number], number});
   return number;
 }
 

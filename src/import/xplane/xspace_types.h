@@ -135,7 +135,8 @@ class TypeTable {
   // A fixed table in front of `refined_types_`. Slots are set once, and read without the lock.
   const int shortcut_bits_;
   std::vector<std::atomic<const Refined*>> shortcuts_;
-  std::vector<std::atomic<const KnownText*>> text_shortcuts_;  // Likewise, in front of `index_of_kept_`.
+  std::vector<std::atomic<const KnownText*>>
+      text_shortcuts_;  // Likewise, in front of `index_of_kept_`.
 
   std::mutex mutex_;  // Guards the rest.
   Plane& plane_;

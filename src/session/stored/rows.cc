@@ -28,9 +28,9 @@ struct Form<Direction> : EnumForm<Direction::kOnDevices> {};
 template <>
 struct Form<ThreadCall> : EnumForm<ThreadCall::kGive> {};
 
-FP_STORED_FIELDS(EventType, name, long_name, op, program, category, scope, program_id,
-                 stored_id, device_ordinal, marks_step, marks_request, has_correlation_id,
-                 is_replayed, is_input_stage, is_eager_call);
+FP_STORED_FIELDS(EventType, name, long_name, op, program, category, scope, program_id, stored_id,
+                 device_ordinal, marks_step, marks_request, has_correlation_id, is_replayed,
+                 is_input_stage, is_eager_call);
 FP_STORED_FIELDS(Label, activity, direction, call, is_op, yields, is_kernel, is_bare_kernel,
                  is_framework_op, is_python_frame, is_noise, unit, op);
 FP_STORED_FIELDS(RowPlane, index, name, kind);

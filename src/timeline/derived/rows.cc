@@ -42,12 +42,15 @@ using NamesByType = std::vector<std::optional<std::vector<uint32_t>>>;
 // One row of one unit.
 class RowBuilder {
  public:
-  RowBuilder(RowKind kind, std::span<const OpOrigin> origins, TextAllowance& allowance, NamesByType& names) : kind_(kind), origins_(origins), allowance_(allowance), names_(names) {}
+  RowBuilder(RowKind kind, std::span<const OpOrigin> origins, TextAllowance& allowance,
+             NamesByType& names)
+      : kind_(kind), origins_(origins), allowance_(allowance), names_(names) {}
 
   void Add(const LabelledTrack& labelled, size_t event, Epochs::Epoch epoch) {
     const Label& label = labelled.LabelOf(event);
     std::optional<std::vector<uint32_t>>& known = names_[labelled.track->type[event]];
-    const std::vector<uint32_t>& names = known ? *known : known.emplace(NamesOf(origins_[label.op], label));
+    const std::vector<uint32_t>& names =
+        known ? *known : known.emplace(NamesOf(origins_[label.op], label));
     if (kind_ != RowKind::kOps)
       return joiner_.Add(labelled.SpanOf(event), names, epoch.number, epoch.bounded);
     if (!names.empty())

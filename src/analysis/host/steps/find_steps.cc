@@ -89,9 +89,9 @@ Steps InferSteps(const HostModel& model, const ProgramRuns& runs) {
   for (const ProgramRun& run : runs.list) {
     if (model.units.empty() || run.plane != model.units[0].plane || !run.is_whole) continue;
     // Other functions may have such a name too.
-    const bool is_anonymous = run.program.find("lambda") != run.program.npos || run.program.find("unnamed") != run.program.npos;
-    by_function[{run.program, is_anonymous ? run.program_id : std::nullopt}].push_back(
-        run.span);
+    const bool is_anonymous = run.program.find("lambda") != run.program.npos ||
+                              run.program.find("unnamed") != run.program.npos;
+    by_function[{run.program, is_anonymous ? run.program_id : std::nullopt}].push_back(run.span);
   }
   const decltype(by_function)::value_type* best = nullptr;
   std::pair<bool, Picos> best_rank;

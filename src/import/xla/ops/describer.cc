@@ -160,7 +160,8 @@ absl::Status DescribeRecordedOps(const HostModel& model,
   // By plane and type, which is the file's order.
   std::map<uint32_t, std::vector<std::pair<uint32_t, OpId>>> by_plane;
   for (OpId op = 0; op < examples.size(); ++op) {
-    if (examples[op] && RecordsFacts(model.trace.planes[examples[op]->plane])) by_plane[examples[op]->plane].emplace_back(examples[op]->type, op);
+    if (examples[op] && RecordsFacts(model.trace.planes[examples[op]->plane]))
+      by_plane[examples[op]->plane].emplace_back(examples[op]->type, op);
   }
   for (auto& [plane, own] : by_plane) {
     std::ranges::sort(own);

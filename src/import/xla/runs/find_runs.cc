@@ -44,12 +44,19 @@ absl::Status TieByLinks(const HostModel& model, std::span<const EventRef> events
 SpillVector<ProgramRun> RecordedRuns(const HostModel& model, absl::Status& unlinked) {
   SpillVector<ProgramRun> runs;
   std::vector<EventRef> events;
-  for (const LabelledTrack& labelled : LabelledTracks(model)) {
-    if (labelled.plane->kind != Plane::Kind::kTpu || labelled.track->role != TrackRole::kPrograms)
-      continue;
-    
+  std::vector<LabelledTrack> lines = LabelledTracks(model);
+  std::erase_if(lines, [](const LabelledTrack& line) {
+    return line.plane->kind != Plane::Kind::kTpu || line.track->role != TrackRole::kPrograms;
+  });
+  size_t count = 0;
+  for (const LabelledTrack& line : lines) count += line.track->size();
+  runs.reserve(count);
+  for (const LabelledTrack& labelled : lines) {
+    absl::flat_hash_map<uint32_t, std::pair<std::string_view, uint64_t>> programs;
+    for (const uint32_t type : labelled.track->types_used)
+      programs[type] = SplitModuleName(labelled.plane->types[type].long_name);
     for (size_t i = 0; i < labelled.track->size(); ++i) {
-      const auto [name, id] = SplitModuleName(labelled.TypeOf(i).long_name);
+      const auto& [name, id] = programs[labelled.track->type[i]];
       runs.push_back({name, id, labelled.plane_index, labelled.SpanOf(i)});
       events.push_back(labelled.RefOf(i));
     }
@@ -121,15 +128,17 @@ ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) {
   if (!model.UsesAccelerators()) runs.list = RunsById(model, model.units[0].plane);
   const bool is_stated = !runs.list.empty();
   const bool is_marked = std::ranges::any_of(model.trace.planes, [](const Plane& plane) {
-    return std::ranges::any_of(plane.tracks, [](const Track& track) {
-      return track.role == TrackRole::kStepThread && !track.step_markers.empty();
+    return std::ranges::any_of(plane.tracks, [&](const Track& track) {
+      return track.role == TrackRole::kStepThread
+                 ? !track.step_markers.empty()
+                 : plane.kind == Plane::Kind::kGpu && track.role == TrackRole::kSteps &&
+                       track.size() > 0;
     });
   });
   // Older runtimes give a CPU's ops no id of their run.
   const bool lacks_ids =
       !is_stated && !model.UsesAccelerators() &&
-      std::ranges::any_of(model.trace.planes[model.units[0].plane].types,
-                          IsLaunch);
+      std::ranges::any_of(model.trace.planes[model.units[0].plane].types, IsLaunch);
   if (!is_stated && !is_marked && !model.UsesAccelerators()) runs.list = FunctionCalls(model);
   if (!is_stated && (!is_marked || lacks_ids) && runs.list.size() < 3)
     runs.list = FindRunsByRepeats(model);

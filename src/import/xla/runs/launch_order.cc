@@ -49,7 +49,8 @@ SpillVector<Launch> StepMarkers(const HostModel& model) {
   SpillVector<Launch> markers;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
     const auto is_marker = [](const Label& label) { return label.activity == Activity::kStep; };
-    ForEachWith(labelled, is_marker, [&](size_t i) { markers.push_back({labelled.SpanOf(i), labelled.RefOf(i)}); });
+    ForEachWith(labelled, is_marker,
+                [&](size_t i) { markers.push_back({labelled.SpanOf(i), labelled.RefOf(i)}); });
   }
   std::ranges::stable_sort(markers, {}, [](const Launch& each) { return each.span.begin; });
   return markers;
@@ -103,7 +104,8 @@ void TieByOrder(const HostModel& model, ProgramRuns& runs) {
     const bool is_first = i == 0 || runs.list[i - 1].plane != run.plane;
     free_since.push_back(is_first ? -kMaxPicos
                                   : std::max(free_since.back(), runs.list[i - 1].span.end));
-    if (is_first || run.program != runs.list[i - 1].program) latest = &functions[{run.plane, run.program}];
+    if (is_first || run.program != runs.list[i - 1].program)
+      latest = &functions[{run.plane, run.program}];
     latest->runs.push_back(i);
     latest->time += static_cast<double>(run.span.length());
   }
