@@ -19,7 +19,7 @@ struct Event {
   uint32_t type = 0;
 };
 
-// The stats of the latest op of one name. In a loop, the next one has the very same bytes.
+// The latest op of one name. In a loop, the next one begins with the very same stats.
 struct LatestOp {
   std::string_view stats;
   TypeKey key;
@@ -83,25 +83,32 @@ class ChunkDecoder {
     if (TakeKey(bytes, kEventMetadataId)) event.key.metadata_id = TakeSmallVarint(bytes);
     if (TakeKey(bytes, kEventOffsetPs)) event.offset = static_cast<Picos>(TakeVarint(bytes));
     if (TakeKey(bytes, kEventDurationPs)) event.duration = static_cast<Picos>(TakeVarint(bytes));
-    const std::string_view stats = bytes;
+    const char* const first_stat = bytes.data();
     LatestOp& latest = latest_ops_[event.key.metadata_id % latest_ops_.size()];
-    if (latest.key.metadata_id == event.key.metadata_id && !stats.empty() &&
-        latest.stats == stats) {
+    const bool repeats = latest.key.metadata_id == event.key.metadata_id && !latest.stats.empty() && bytes.starts_with(latest.stats);
+    if (repeats) {
+      bytes.remove_prefix(latest.stats.size());
+      event.key = latest.key;
       run_id_ = latest.run_id;
-      return {latest.key, event.offset, event.duration, 0, latest.type};
     }
-    while (TakeKey(bytes, kEventStat)) ReadStat(TakePayload(bytes), event.key);
+    const char* telling_end = nullptr;  // Of the last stat that means something here.
+    while (TakeKey(bytes, kEventStat)) {
+      if (ReadStat(TakePayload(bytes), event.key)) telling_end = bytes.data();
+    }
+    if (repeats && telling_end == nullptr && bytes.empty()) {
+      event.type = latest.type;
+      return event;
+    }
     if (!bytes.empty()) ParseInAnyOrder(bytes, event);
     if (!scope_.empty()) TakeScope(event.key);
     event.type = types_.TypeOf(event.key);
-    if (run_id_ && bytes.empty() && SaysOnlyItsRun(event.key))
-      latest = {stats, event.key, event.type, *run_id_};
+    if (run_id_ && bytes.empty() && SaysOnlyItsRun(event.key)) latest = {{first_stat, telling_end}, event.key, event.type, *run_id_};
     return event;
   }
 
   // Whether the event being read has no number of its own but that of its run.
   bool SaysOnlyItsRun(const TypeKey& key) const {
-    return device_duration_ < 0 && range_id_ == 0 && !key.Has(Role::kCorrelationId) &&
+    return key.Has(Role::kHloOp) && device_duration_ < 0 && range_id_ == 0 && !key.Has(Role::kCorrelationId) &&
            !key.Has(Role::kStepNumber);
   }
 
@@ -142,22 +149,28 @@ class ChunkDecoder {
     key.Set(role, value, false);
   }
 
-  [[gnu::always_inline]] void ReadStat(std::string_view bytes, TypeKey& key) {
+  // False if the stat has no role.
+  [[gnu::always_inline]] bool ReadStat(std::string_view bytes, TypeKey& key) {
     std::string_view rest = bytes;
     if (TakeKey(rest, kStatMetadataId)) {
       const uint64_t id = TakeSmallVarint(rest);
       has_stat_[id] = 1;
       const Role role = types_.RoleOf(id);
-      if (role == Role::kNone) return;
-      if (IsScope(role)) return SeeScope(role, bytes);
+      if (role == Role::kNone) return false;
+      if (IsScope(role)) {
+        SeeScope(role, bytes);
+        return true;
+      }
       const bool is_text = role == Role::kHloOp || role == Role::kHloModule;
       if (role != Role::kStepNumber &&
           (is_text ? TakeKey(rest, kStatReference)
                    : TakeKey(rest, kStatInt64) || TakeKey(rest, kStatUint64))) {
-        return TakeNumber(role, TakeVarint(rest), key);
+        TakeNumber(role, TakeVarint(rest), key);
+        return true;
       }
     }
     ReadAnyStat(bytes, key);
+    return true;
   }
 
   [[gnu::noinline]] void ReadAnyStat(std::string_view bytes, TypeKey& key) {
