@@ -1,8 +1,8 @@
 #include "model/trace.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "base/spill.h"
 
 namespace fleetprof {

@@ -15,9 +15,10 @@ class EdgeFinder {
   explicit EdgeFinder(const HostModel& model) : model_(model), tracks_(LabelledTracks(model)) {}
 
   void AddLaunchesOfRuns(std::span<const ProgramRun> runs) {
-    std::map<size_t, Picos> busy_until;
+    Picos free = model_.job_extent.begin;
     for (const ProgramRun& run : runs) {
-      Picos& free = busy_until.try_emplace(run.plane, model_.job_extent.begin).first->second;
+      // A call launches its program on all the cores at once, so the first stands for them.
+      if (model_.units.empty() || run.plane != model_.units[0].plane) continue;
       const uint32_t lane = LaneOfDevice(run.plane);
       if (run.launch) AddLaunch(*run.launch, {lane, run.span.begin}, free);
       free = std::max(free, run.span.end);

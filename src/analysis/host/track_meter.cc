@@ -55,14 +55,16 @@ class alignas(64) TrackMeter {
         overruns = overruns.subspan(1);
         overrunning = overruns.empty() ? SIZE_MAX : overruns[0].event;
       }
-      Sum& sum = slot.sums[place.part];
+      Sum& sum = place.part == kInside ? slot.inside : edges_[index].sums[place.part];
       ++sum.events;
       if (may_continue) sum.continuing += track.continues[i];
       sum.total += static_cast<double>(time);
       if (place.part == kAcross || has_slices) Spread(place, span, time);
       nesting.Enter(i, slot.label, slot.family, place,
                     [&](Place parent, Interval part, Picos taken) {
-                      slots_[parent.slot].sums[parent.part].taken += static_cast<double>(taken);
+                      (parent.part == kInside ? slots_[parent.slot].inside
+                                              : edges_[parent.slot].sums[parent.part])
+                          .taken += static_cast<double>(taken);
                       if (parent.part == kAcross || has_slices) Spread(parent, part, -taken);
                     });
     }
@@ -72,7 +74,7 @@ class alignas(64) TrackMeter {
     for (const AggregatedEvent& event : labelled_.track->aggregated) {
       const uint32_t index = SlotOf(event.type);
       if (index == kIgnored) continue;
-      Sum& sum = slots_[index].sums[kOutside];
+      Sum& sum = edges_[index].sums[kOutside];
       sum.events += event.occurrences;
       sum.total += static_cast<double>(event.duration);
       sum.taken += static_cast<double>(event.duration - event.self);
@@ -88,9 +90,10 @@ class alignas(64) TrackMeter {
         places[slot.type] = all.size();
       }
       TypeTimes& times = all[places[slot.type] - 1];
-      for (const Sum& sum : slot.sums) times.all.Add(sum.ToTimes());
-      times.inside.Add(slot.sums[kInside].ToTimes());
-      times.inside.self += slot.across_inside;
+      for (const Sum& sum : edges_[index].sums) times.all.Add(sum.ToTimes());
+      times.all.Add(slot.inside.ToTimes());
+      times.inside.Add(slot.inside.ToTimes());
+      times.inside.self += edges_[index].across_inside;
       for (size_t i = 0; i < slice_count_; ++i)
         times.slices[i] += slices_[index * slice_count_ + i];
     }
@@ -101,7 +104,7 @@ class alignas(64) TrackMeter {
   static constexpr uint32_t kIgnored = UINT32_MAX - 1;
 
   // Where an event lies. Only a span can lie across the edge of a window.
-  enum Part : uint32_t { kOutside, kInside, kAcross };
+  enum Part : uint32_t { kOutside, kAcross, kInside };
 
   struct Sum {
     uint64_t events = 0;
@@ -112,12 +115,17 @@ class alignas(64) TrackMeter {
     Times ToTimes() const { return {events, events - continuing, total, total - taken}; }
   };
 
-  struct Slot {
+  // All that most events need, in one cache line.
+  struct alignas(64) Slot {
     Label label;
     Family family;
     uint32_t type;
-    std::array<Sum, 3> sums{};  // By Part.
-    double across_inside = 0;   // The self time of the last of those that lies in the windows.
+    Sum inside{};
+  };
+
+  struct Edges {
+    std::array<Sum, 2> sums{};  // By Part.
+    double across_inside = 0;   // The self time of the second that lies in the windows.
   };
 
   struct Place {
@@ -149,7 +157,9 @@ class alignas(64) TrackMeter {
   [[gnu::noinline]] uint32_t NewSlot(uint32_t type) {
     const Label& label = labelled_.labels[type];
     if (!IsMeasured(labelled_, label, only_ops_)) return slot_of_[type] = kIgnored;
-    if (slots_.empty()) slots_.reserve(labelled_.track->types_used.size());
+    slots_.reserve(labelled_.track->types_used.size());
+    edges_.reserve(slots_.capacity());
+    edges_.emplace_back();
     slots_.push_back(
         {label, label.is_python_frame ? Family::kPythonFunctions : FamilyOf(label), type});
     slices_.resize(slots_.size() * slice_count_);
@@ -164,7 +174,7 @@ class alignas(64) TrackMeter {
 
   [[gnu::noinline]] void SpreadAcross(uint32_t slot, Interval span, int sign) {
     periods_[0]->windows.Clip(span, [&](size_t window, Interval part) {
-      slots_[slot].across_inside += static_cast<double>(sign * part.length());
+      edges_[slot].across_inside += static_cast<double>(sign * part.length());
       if (slice_count_ > 0) AddToSlice(slot, window, sign * part.length());
     });
   }
@@ -180,6 +190,7 @@ class alignas(64) TrackMeter {
   const size_t slice_count_;
   std::vector<uint32_t> slot_of_;  // By type.
   std::vector<Slot> slots_;
+  std::vector<Edges> edges_;    // Beside the slots.
   std::vector<double> slices_;  // For each slot in turn.
 };
 

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <initializer_list>
 
@@ -24,10 +25,20 @@ bool StartsWithAnyOf(std::string_view text, Words prefixes) {
   });
 }
 
-bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+// By character: 1 if it may stand in an op's name, and 3 if also in its type.
+constexpr std::array<uint8_t, 256> kNameCharacters = [] {
+  std::array<uint8_t, 256> table{};
+  for (const char c : std::string_view("./>-")) table[c] = 1;
+  for (const char c : std::string_view("_0123456789")) table[c] = 3;
+  for (char c = 'a'; c <= 'z'; ++c) table[c] = table[c - 'a' + 'A'] = 3;
+  return table;
+}();
 
-bool IsPathCharacter(char c) {
-  return IsWordCharacter(c) || c == '.' || c == '/' || c == '>' || c == '-';
+// What all its characters allow.
+uint8_t UseOf(std::string_view text) {
+  uint8_t use = text.empty() ? 0 : 3;
+  for (const unsigned char c : text) use &= kNameCharacters[c];
+  return use;
 }
 
 // Lower case, with a space at each word boundary of snake_case and CamelCase.
@@ -35,8 +46,8 @@ std::string SpaceWords(std::string_view name) {
   std::string spaced;
   unsigned char previous = 0;
   for (const unsigned char c : name) {
-    if (std::isupper(c) && std::islower(previous)) spaced += ' ';
-    spaced += std::isalpha(c) ? static_cast<char>(std::tolower(c)) : ' ';
+    if (absl::ascii_isupper(c) && absl::ascii_islower(previous)) spaced += ' ';
+    spaced += absl::ascii_isalpha(c) ? absl::ascii_tolower(c) : ' ';
     previous = c;
   }
   return spaced;
@@ -115,11 +126,7 @@ std::optional<std::string_view> TensorFlowOpType(std::string_view name) {
   const size_t colon = name.find(':');
   if (colon == std::string_view::npos) return std::nullopt;
   const std::string_view type = name.substr(colon + 1);
-  if (colon == 0 || type.empty() ||
-      !std::ranges::all_of(type, [](char c) { return IsWordCharacter(c); }) ||
-      !std::ranges::all_of(name.substr(0, colon), [](char c) { return IsPathCharacter(c); })) {
-    return std::nullopt;
-  }
+  if (UseOf(type) != 3 || UseOf(name.substr(0, colon)) == 0) return std::nullopt;
   if (type[0] != '_' && !std::isupper(static_cast<unsigned char>(type[0]))) return std::nullopt;
   return type;
 }

@@ -113,7 +113,7 @@ PlaneLabels LabelHostEvents(const Plane& plane, HostSetting setting, Instruction
 
     // Input in the background holds no step up, so an annotation counts only on a step's thread.
     Label& in_step = on_step_threads.emplace_back(label);
-    if (label.activity == Activity::kOther && !label.is_python_frame &&
+    if (label.activity == Activity::kOther && !label.is_python_frame && !type.has_correlation_id &&
         SoundsLikeInput(type.name)) {
       in_step.activity = Activity::kInput;
     }

@@ -79,7 +79,7 @@ void AssignRoles(Trace& trace) {
       if (const size_t nesting = type.op.rfind("::"); nesting != type.op.npos)
         type.op.remove_prefix(nesting + 2);
       if (plane.kind == Plane::Kind::kHost && TensorFlowOpType(type.long_name))
-        type.scope = ParseFrameworkOp(type.long_name).name;
+        type.scope = type.long_name.substr(0, type.long_name.find(':'));
       if (IsLaunch(type)) type.scope = FunctionOfLaunch(type.name);
     }
     if (plane.kind == Plane::Kind::kHost) {

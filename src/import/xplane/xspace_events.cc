@@ -85,7 +85,8 @@ class ChunkDecoder {
     if (TakeKey(bytes, kEventDurationPs)) event.duration = static_cast<Picos>(TakeVarint(bytes));
     const char* const first_stat = bytes.data();
     LatestOp& latest = latest_ops_[event.key.metadata_id % latest_ops_.size()];
-    const bool repeats = latest.key.metadata_id == event.key.metadata_id && !latest.stats.empty() && bytes.starts_with(latest.stats);
+    const bool repeats = latest.key.metadata_id == event.key.metadata_id && !latest.stats.empty() &&
+                         bytes.starts_with(latest.stats);
     if (repeats) {
       bytes.remove_prefix(latest.stats.size());
       event.key = latest.key;
@@ -102,14 +103,15 @@ class ChunkDecoder {
     if (!bytes.empty()) ParseInAnyOrder(bytes, event);
     if (!scope_.empty()) TakeScope(event.key);
     event.type = types_.TypeOf(event.key);
-    if (run_id_ && bytes.empty() && SaysOnlyItsRun(event.key)) latest = {{first_stat, telling_end}, event.key, event.type, *run_id_};
+    if (run_id_ && bytes.empty() && SaysOnlyItsRun(event.key))
+      latest = {{first_stat, telling_end}, event.key, event.type, *run_id_};
     return event;
   }
 
   // Whether the event being read has no number of its own but that of its run.
   bool SaysOnlyItsRun(const TypeKey& key) const {
-    return key.Has(Role::kHloOp) && device_duration_ < 0 && range_id_ == 0 && !key.Has(Role::kCorrelationId) &&
-           !key.Has(Role::kStepNumber);
+    return key.Has(Role::kHloOp) && device_duration_ < 0 && range_id_ == 0 &&
+           !key.Has(Role::kCorrelationId) && !key.Has(Role::kStepNumber);
   }
 
   [[gnu::noinline]] void ParseInAnyOrder(std::string_view bytes, Event& event) {

@@ -41,13 +41,18 @@ absl::Status TieByLinks(const HostModel& model, std::span<const EventRef> events
   return absl::OkStatus();
 }
 
-SpillVector<ProgramRun> RecordedRuns(const HostModel& model, absl::Status& unlinked) {
+// With no markers, the first core stands for all.
+SpillVector<ProgramRun> RecordedRuns(const HostModel& model, bool is_marked,
+                                     absl::Status& unlinked) {
   SpillVector<ProgramRun> runs;
   std::vector<EventRef> events;
   std::vector<LabelledTrack> lines = LabelledTracks(model);
   std::erase_if(lines, [](const LabelledTrack& line) {
     return line.plane->kind != Plane::Kind::kTpu || line.track->role != TrackRole::kPrograms;
   });
+  if (!is_marked && !model.units.empty())
+    std::erase_if(
+        lines, [&](const LabelledTrack& line) { return line.plane_index != model.units[0].plane; });
   size_t count = 0;
   for (const LabelledTrack& line : lines) count += line.track->size();
   runs.reserve(count);
@@ -123,10 +128,6 @@ SpillVector<ProgramRun> FunctionCalls(const HostModel& model) {
 }  // namespace
 
 ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) {
-  ProgramRuns runs{RecordedRuns(model, unlinked)};
-  if (model.units.empty()) return runs;
-  if (!model.UsesAccelerators()) runs.list = RunsById(model, model.units[0].plane);
-  const bool is_stated = !runs.list.empty();
   const bool is_marked = std::ranges::any_of(model.trace.planes, [](const Plane& plane) {
     return std::ranges::any_of(plane.tracks, [&](const Track& track) {
       return track.role == TrackRole::kStepThread
@@ -135,6 +136,10 @@ ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) {
                        track.size() > 0;
     });
   });
+  ProgramRuns runs{RecordedRuns(model, is_marked, unlinked)};
+  if (model.units.empty()) return runs;
+  if (!model.UsesAccelerators()) runs.list = RunsById(model, model.units[0].plane);
+  const bool is_stated = !runs.list.empty();
   // Older runtimes give a CPU's ops no id of their run.
   const bool lacks_ids =
       !is_stated && !model.UsesAccelerators() &&
