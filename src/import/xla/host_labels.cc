@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel_blocks.h"
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"
 #include "import/xla/track_roles.h"
@@ -102,27 +103,28 @@ PlaneLabels LabelHostEvents(const Plane& plane, HostSetting setting, Instruction
   const bool has_own_pool = std::ranges::any_of(plane.tracks, [](const Track& track) {
     return track.name.starts_with("tf_data_private_threadpool");
   });
-  std::vector<Label> usual;
-  std::vector<Label> on_step_threads;
-  std::vector<Label> on_input_threads;
-  for (const EventType& type : plane.types) {
-    Label& label = usual.emplace_back(LabelOfHostType(type, setting, instructions));
+  std::vector<Label> usual(plane.types.size());
+  std::vector<Label> on_step_threads(usual.size());
+  std::vector<Label> on_input_threads(usual.size());
+  ParallelForBlocks(usual.size(), [&](size_t i) {
+    const EventType& type = plane.types[i];
+    Label& label = usual[i] = LabelOfHostType(type, setting, instructions);
     // With no pool of its own, the pipeline's ops pass for the model's, so the wait must outrank
     // them.
     if (setting.runs_ops && WaitsForBatch(type) && !has_own_pool) label.is_framework_op = true;
 
     // Input in the background holds no step up, so an annotation counts only on a step's thread.
-    Label& in_step = on_step_threads.emplace_back(label);
+    Label& in_step = on_step_threads[i] = label;
     if (label.activity == Activity::kOther && !label.is_python_frame && !type.has_correlation_id &&
         SoundsLikeInput(type.name)) {
       in_step.activity = Activity::kInput;
     }
-    Label& in_pipeline = on_input_threads.emplace_back(label);
+    Label& in_pipeline = on_input_threads[i] = label;
     if (label.is_op) {
       in_pipeline.activity = Activity::kInput;
       in_pipeline.unit = Label::kNoUnit;
     }
-  }
+  });
   PlaneLabels labels{std::move(usual)};
   labels.by_role.emplace_back(TrackRole::kStepThread, std::move(on_step_threads));
   labels.by_role.emplace_back(TrackRole::kInputThread, std::move(on_input_threads));

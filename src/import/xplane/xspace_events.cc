@@ -41,7 +41,8 @@ class ChunkDecoder {
   explicit ChunkDecoder(const ChunkTask& task)
       : task_(task),
         types_(*task.types),
-        has_stat_(std::min<size_t>(types_.stat_names().size(), task.chunk.events)) {}
+        has_runs_(types_.MayHave(Role::kRunId) && types_.MayHave(Role::kHloOp)),
+        seen_roles_(std::min<size_t>(types_.stat_names().size(), task.chunk.events)) {}
 
   // False if the bytes do not hold the events that the first pass counted.
   bool Decode(std::string_view bytes) {
@@ -62,7 +63,7 @@ class ChunkDecoder {
   }
 
   ChunkResult TakeResult() {
-    has_stat_.ForEach([&](uint64_t id, uint16_t) { result_.stat_ids.push_back(id); });
+    seen_roles_.ForEach([&](uint64_t id, uint16_t) { result_.stat_ids.push_back(id); });
     return std::move(result_);
   }
 
@@ -85,8 +86,8 @@ class ChunkDecoder {
     if (TakeKey(bytes, kEventDurationPs)) event.duration = static_cast<Picos>(TakeVarint(bytes));
     const char* const first_stat = bytes.data();
     LatestOp& latest = latest_ops_[event.key.metadata_id % latest_ops_.size()];
-    const bool repeats = latest.key.metadata_id == event.key.metadata_id && !latest.stats.empty() &&
-                         bytes.starts_with(latest.stats);
+    const bool repeats = has_runs_ && latest.key.metadata_id == event.key.metadata_id &&
+                         !latest.stats.empty() && bytes.starts_with(latest.stats);
     if (repeats) {
       bytes.remove_prefix(latest.stats.size());
       event.key = latest.key;
@@ -103,7 +104,7 @@ class ChunkDecoder {
     if (!bytes.empty()) ParseInAnyOrder(bytes, event);
     if (!scope_.empty()) TakeScope(event.key);
     event.type = types_.TypeOf(event.key);
-    if (run_id_ && bytes.empty() && SaysOnlyItsRun(event.key))
+    if (has_runs_ && run_id_ && bytes.empty() && SaysOnlyItsRun(event.key))
       latest = {{first_stat, telling_end}, event.key, event.type, *run_id_};
     return event;
   }
@@ -151,13 +152,19 @@ class ChunkDecoder {
     key.Set(role, value, false);
   }
 
+  [[gnu::always_inline]] Role See(uint64_t stat_id) {
+    uint16_t& seen = seen_roles_[stat_id];
+    if (seen == 0) [[unlikely]]
+      seen = 1 + static_cast<uint16_t>(types_.RoleOf(stat_id));
+    return static_cast<Role>(seen - 1);
+  }
+
   // False if the stat has no role.
   [[gnu::always_inline]] bool ReadStat(std::string_view bytes, TypeKey& key) {
     std::string_view rest = bytes;
     if (TakeKey(rest, kStatMetadataId)) {
       const uint64_t id = TakeSmallVarint(rest);
-      has_stat_[id] = 1;
-      const Role role = types_.RoleOf(id);
+      const Role role = See(id);
       if (role == Role::kNone) return false;
       if (IsScope(role)) {
         SeeScope(role, bytes);
@@ -177,8 +184,7 @@ class ChunkDecoder {
 
   [[gnu::noinline]] void ReadAnyStat(std::string_view bytes, TypeKey& key) {
     const Stat stat = ParseStat(bytes);
-    has_stat_[stat.id] = 1;
-    const Role role = types_.RoleOf(stat.id);
+    const Role role = See(stat.id);
     if (role == Role::kNone) return;
     if (IsScope(role)) return SeeScope(role, bytes);
     if (role == Role::kStepNumber) step_number_ = stat.View(types_.stat_names()).Integer();
@@ -246,7 +252,8 @@ class ChunkDecoder {
       const uint32_t range = std::exchange(range_id_, 0);
       track.range_id[row] = std::exchange(in_graph_, false) ? 0 : range;
     }
-    const std::optional<uint64_t> run = std::exchange(run_id_, std::nullopt);
+    const std::optional<uint64_t> run =
+        has_runs_ ? std::exchange(run_id_, std::nullopt) : std::nullopt;
     if (event.occurrences != 0) {
       result_.aggregated.push_back({type, event.occurrences, duration});
       result_.aggregated_rows.push_back(row);
@@ -265,6 +272,7 @@ class ChunkDecoder {
 
   const ChunkTask& task_;
   TypeTable& types_;
+  const bool has_runs_;
   ChunkResult result_;
   // Of the last events that had them.
   std::optional<int64_t> step_number_;
@@ -276,8 +284,9 @@ class ChunkDecoder {
   uint32_t range_id_ = 0;
   bool in_graph_ = false;
   std::string_view scope_;
+  // By stat id, one more than the role of each that an event has had.
   // Not bytes: after a store through a character type, the compiler reloads all that it holds.
-  IdMap<uint16_t> has_stat_;
+  IdMap<uint16_t> seen_roles_;
   std::array<LatestOp, 128> latest_ops_{};  // By metadata id.
   const char* chunk_end_ = nullptr;
 };
