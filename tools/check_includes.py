@@ -1,4 +1,4 @@
-"""Holds the folders of src/ to the order in docs/architecture.md, and XLA's words to the importer."""
+"""Holds src/ to the order in docs/architecture.md, and XLA's words to the importer."""
 
 import graphlib
 import re

@@ -56,11 +56,11 @@ def mark(space, number, start, length, name="train"):
 
 
 def clock_errors(report, ahead_ms):
-    """Each host's error, and the uncertainty that is stated for it. None for one that is not placed."""
+    """Each host's error and its stated uncertainty, or None for a host that is not placed."""
     return [
-        h["clock_offset_ms"] is not None
-        and (abs(h["clock_offset_ms"] - ahead + ahead_ms[0]), h["clock_uncertainty_ms"])
-        or None
+        None
+        if h["clock_offset_ms"] is None
+        else (abs(h["clock_offset_ms"] - ahead + ahead_ms[0]), h["clock_uncertainty_ms"])
         for h, ahead in zip(report["hosts"], ahead_ms, strict=True)
     ]
 
@@ -205,7 +205,8 @@ def test_the_profilers_own_start_and_stop_are_not_idle_time(rng, tmp_path, repor
 # Activities come from what the file states.
 
 MEGASCALE = (
-    ', is_host_transfer=true, frontend_attributes={_xla_host_transfer_handler_name="xla_megascale_runtime",'
+    ", is_host_transfer=true, frontend_attributes={"
+    '_xla_host_transfer_handler_name="xla_megascale_runtime",'
     '_xla_host_transfer_rendezvous="grads_0",_xla_megascale_transfer_type="ALL_REDUCE"}'
 )
 ASYNC_COLLECTIVES = {
@@ -249,7 +250,8 @@ def test_a_tpus_wait_for_a_late_host_is_a_collective(rng, tmp_path, report_of, f
 
 WRAPPED = """HloModule m
 add { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = f32[] add(a, b) }
-inner { p = f32[SIZE] parameter(0)  ROOT r = f32[SIZE] all-reduce(p), replica_groups={{0,1},{2,3}}, to_apply=add }
+inner { p = f32[SIZE] parameter(0)
+  ROOT r = f32[SIZE] all-reduce(p), replica_groups={{0,1},{2,3}}, to_apply=add }
 outer { q = f32[SIZE] parameter(0)  ROOT k = f32[SIZE] call(q), to_apply=inner }
 ENTRY main {
   x = f32[SIZE] parameter(0)
@@ -378,7 +380,8 @@ def test_a_kernel_with_no_estimate_has_no_flops(rng, tmp_path, table):
 
 
 FUSED = """HloModule m
-body { a = f32[8,8] parameter(0)  ROOT d = f32[8,8] dot(a, a), lhs_contracting_dims={1}, rhs_contracting_dims={0} }
+body { a = f32[8,8] parameter(0)
+  ROOT d = f32[8,8] dot(a, a), lhs_contracting_dims={1}, rhs_contracting_dims={0} }
 plain { b = f32[8,8] parameter(0)  ROOT n = f32[8,8] negate(b) }
 ENTRY main {
   x = f32[8,8] parameter(0)

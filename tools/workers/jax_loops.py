@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -67,7 +68,7 @@ def main() -> None:
         batches = prefetched(batches)
 
     losses: deque[Any] = deque()
-    with open("finished", "w", buffering=1) as log:
+    with Path("finished").open("w", buffering=1) as log:
         for step in itertools.count():
             marker = partial(jax.profiler.StepTraceAnnotation, "train", step_num=step)
             with marker() if "marks" in loop else nullcontext():
