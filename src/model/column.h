@@ -12,6 +12,9 @@ namespace fleetprof {
 // Asks for huge pages under a large block: faulting in small ones costs as much as decoding.
 void PreferHugePages(void* block, size_t bytes);
 
+// Maps the small pages of a block in one call, which costs far less than a fault for each.
+void MapSmallPages(void* block, size_t bytes);
+
 // A fixed-size array whose elements start unset. Unlike a vector it touches no page when made, so
 // the threads that fill it share that cost. Its elements may lie in the spill file.
 template <typename T>
@@ -24,6 +27,9 @@ class Column {
     std::uninitialized_default_construct_n(begin(), size);
     PreferHugePages(begin(), size * sizeof(T));
   }
+
+  // Call it shortly before all the elements are set.
+  void PrepareToFill() { MapSmallPages(begin(), size() * sizeof(T)); }
 
   size_t size() const { return values_.get_deleter().size; }
   bool empty() const { return size() == 0; }

@@ -44,18 +44,23 @@ inline std::vector<LabelledTrack> LabelledTracks(const HostModel& model) {
   return tracks;
 }
 
-// Calls `visit(event)` for those of the track whose label `is_wanted`. It is quick where few are.
+// Calls `visit(event)` for those of the track whose type `is_wanted`. It is quick where few are.
 template <typename IsWanted, typename Visit>
-void ForEachWith(const LabelledTrack& labelled, const IsWanted& is_wanted, const Visit& visit) {
-  if (!labelled.HasLabel(is_wanted)) return;
+void ForEachOfType(const LabelledTrack& labelled, const IsWanted& is_wanted, const Visit& visit) {
+  if (!labelled.track->HasEvent(is_wanted)) return;
   std::vector<char> wanted(labelled.labels.size());
-  for (const uint32_t type : labelled.track->types_used)
-    wanted[type] = is_wanted(labelled.labels[type]);
+  for (const uint32_t type : labelled.track->types_used) wanted[type] = is_wanted(type);
   const Column<uint32_t>& types = labelled.track->type;
   const auto fits = [table = wanted.data()](uint32_t type) { return table[type] != 0; };
   for (const uint32_t* at = types.begin();
        (at = std::find_if(at, types.end(), fits)) != types.end(); ++at)
     visit(static_cast<size_t>(at - types.begin()));
+}
+
+// Likewise, for those whose label `is_wanted`.
+template <typename IsWanted, typename Visit>
+void ForEachWith(const LabelledTrack& labelled, const IsWanted& is_wanted, const Visit& visit) {
+  ForEachOfType(labelled, [&](uint32_t type) { return is_wanted(labelled.labels[type]); }, visit);
 }
 
 // Calls `visit(labelled_track, event)` for the events of all the tracks whose label `is_wanted`, in

@@ -47,12 +47,11 @@ class EdgeFinder {
       const auto launches = [&](uint32_t type) {
         return thread.plane->types[type].has_correlation_id;
       };
-      if (thread.plane->kind != Plane::Kind::kHost || !track.HasEvent(launches)) continue;
-      for (size_t i = 0; i < track.size() && !after_pauses.empty(); ++i) {
-        if (!thread.TypeOf(i).has_correlation_id) continue;
+      if (thread.plane->kind != Plane::Kind::kHost || after_pauses.empty()) continue;
+      ForEachOfType(thread, launches, [&](size_t i) {
         if (const auto kernel = after_pauses.extract(track.correlation_id[i]))
           AddLaunch(thread.RefOf(i), kernel.mapped().first, kernel.mapped().second);
-      }
+      });
     }
   }
 

@@ -1,6 +1,7 @@
 #include "analysis/host/self_time.h"
 
 #include <deque>
+#include <numeric>
 
 #include "base/parallel.h"
 #include "model/numbers.h"
@@ -125,7 +126,12 @@ SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps) {
     if (!periods.contains(plane))
       periods[plane] = {{steps.OfWork(plane).WindowsOf(range)}, {steps.On(plane).WindowsOf(range)}};
   }
-  ParallelFor(tracks.size(), [&](size_t i) {
+  // The longest first, so that no core is left alone with one at the end.
+  std::vector<size_t> order(tracks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater<>(), [&](size_t i) { return tracks[i].track->size(); });
+  ParallelFor(tracks.size(), [&](size_t turn) {
+    const size_t i = order[turn];
     const auto& [of_work, of_others] = periods.at(tracks[i].plane_index);
     measured[i] = MeterTrack(tracks[i], of_work, of_others);
   });

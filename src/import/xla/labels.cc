@@ -1,95 +1,20 @@
 #include "import/xla/labels.h"
 
-#include <endian.h>
-
 #include <algorithm>
-#include <bit>
 #include <map>
 
-#include "base/parallel.h"
+#include "base/parallel_blocks.h"
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"
 #include "import/xla/host_labels.h"
 #include "import/xla/names.h"
+#include "model/op_table.h"
 
 namespace fleetprof {
 namespace {
 
 // A device that works for less than this share of the busiest one's time is all but unused.
 constexpr double kLeastUse = 0.01;
-
-// Gives equal ops one number.
-class OpTable {
- public:
-  OpId Intern(Op::Place place, std::string_view name, const EventType& type = {},
-              std::string_view scope = {}) {
-    const Key key{place, name, type.program_id, type.program, scope};
-    // The devices of a host mostly list the same ops in the same order.
-    if (latest_ + 1 < keys_.size() && keys_[latest_ + 1] == key) return ++latest_;
-    const auto [entry, is_new] = ids_.try_emplace(key, keys_.size());
-    if (is_new) keys_.push_back(key);
-    return latest_ = entry->second;
-  }
-
-  void Reserve(size_t ops) {
-    ids_.reserve(ops);
-    keys_.reserve(ops);
-  }
-
-  // Types come in no set order, so the ops are sorted and numbered anew.
-  void MoveInto(HostModel& model) const {
-    std::vector<std::pair<Prefix, OpId>> order;
-    order.reserve(keys_.size());
-    for (const Key& key : keys_) order.emplace_back(PrefixOf(key), order.size());
-    std::ranges::sort(order, [&](const auto& a, const auto& b) {
-      return a.first != b.first ? a.first < b.first : keys_[a.second] < keys_[b.second];
-    });
-    std::vector<OpId> numbers(keys_.size());
-    model.ops.reserve(keys_.size());
-    for (const auto& [prefix, id] : order) {
-      const auto& [place, name, program_id, program, scope] = keys_[id];
-      numbers[id] = model.ops.size();
-      model.ops.push_back(
-          {place, std::string(name), program_id, std::string(program), std::string(scope)});
-    }
-    const auto renumber = [&](std::vector<Label>& labels) {
-      for (Label& label : labels) label.op = label.op == kNoOp ? kNoOp : numbers[label.op];
-    };
-    for (PlaneLabels& plane : model.labels) {
-      renumber(plane.usual);
-      for (auto& [role, labels] : plane.by_role) renumber(labels);
-    }
-  }
-
- private:
-  using Key = std::tuple<Op::Place, std::string_view, std::optional<uint64_t>, std::string_view,
-                         std::string_view>;
-
-  // The place and the first letters of the name, as numbers that sort as they do.
-  using Prefix = std::pair<uint64_t, uint64_t>;
-
-  static Prefix PrefixOf(const Key& key) {
-    std::array<char, 16> bytes{static_cast<char>(std::get<0>(key))};
-    std::get<1>(key).copy(&bytes[1], bytes.size() - 1);
-    const auto words = std::bit_cast<std::array<uint64_t, 2>>(bytes);
-    return {be64toh(words[0]), be64toh(words[1])};
-  }
-
-  struct Hash {
-    size_t operator()(const Key& key) const {
-      const auto& [place, name, program_id, program, scope] = key;
-      const auto text = [](std::string_view each) {
-        return absl::string_view(each.data(), each.size());
-      };
-      return absl::HashOf(text(name), text(scope), program_id.value_or(0),
-                          text(program_id ? "" : program));
-    }
-  };
-
-  absl::flat_hash_map<Key, OpId, Hash> ids_;
-  OpId latest_ = 0;
-  std::vector<Key> keys_;
-};
 
 // The time of its compute and collectives. Nothing if it has none, as when it only receives copies.
 std::optional<double> WorkOf(const Plane& plane, std::span<const Label> labels) {
@@ -109,10 +34,10 @@ std::optional<double> WorkOf(const Plane& plane, std::span<const Label> labels) 
   return works ? std::optional(work) : std::nullopt;
 }
 
-OpId InternDeviceOp(const Plane& plane, const EventType& type, OpTable& ops) {
+OpKey KeyOfDeviceOp(const Plane& plane, const EventType& type) {
   if (plane.kind != Plane::Kind::kGpu || !type.op.empty())
-    return ops.Intern(Op::Place::kDevice, InstructionName(type), type);
-  return ops.Intern(Op::Place::kDevice, type.long_name, type, ParseFrameworkOp(type.scope).name);
+    return OpKey::Of(Op::Place::kDevice, InstructionName(type), type);
+  return OpKey::Of(Op::Place::kDevice, type.long_name, type, ParseFrameworkOp(type.scope).name);
 }
 
 void LabelDevices(HostModel& model, Instructions& instructions, OpTable& ops) {
@@ -142,7 +67,7 @@ void LabelDevices(HostModel& model, Instructions& instructions, OpTable& ops) {
     for (size_t i = 0; i < planes[p].types.size(); ++i) {
       Label& label = model.labels[p].by_role[0].second[i];
       label.unit = unit;
-      label.op = InternDeviceOp(planes[p], planes[p].types[i], ops);
+      label.op = ops.Intern(KeyOfDeviceOp(planes[p], planes[p].types[i]));
       // A TPU core waits for the others here, before the program's first op.
       if (is_used && planes[p].types[i].name == "barrier-cores") {
         model.labels[p].usual[i] = {.activity = Activity::kCollective, .unit = unit};
@@ -157,23 +82,22 @@ void LabelSparseCores(HostModel& model, OpTable& ops) {
     if (plane.FindTrack(TrackRole::kOffloadedOps) == nullptr) continue;
     std::vector<Label> labels;
     for (const EventType& type : plane.types) {
-      labels.push_back(
-          {.yields = IsControlFlow(type.category),
-           .unit = Label::kNoUnit,
-           .op = ops.Intern(Op::Place::kSparseCore, InstructionName(type), type, type.scope)});
+      labels.push_back({.yields = IsControlFlow(type.category),
+                        .unit = Label::kNoUnit,
+                        .op = ops.Intern(OpKey::Of(Op::Place::kSparseCore, InstructionName(type),
+                                                   type, type.scope))});
     }
     model.labels[p].by_role.emplace_back(TrackRole::kOffloadedOps, std::move(labels));
   }
 }
 
-OpId InternHostOp(const EventType& type, const Label& label, OpTable& ops) {
-  if (label.is_op && IsXlaCpuOp(type)) return ops.Intern(Op::Place::kDevice, type.op, type);
+std::optional<OpKey> KeyOfHostOp(const EventType& type, const Label& label) {
+  if (label.is_op && IsXlaCpuOp(type)) return OpKey::Of(Op::Place::kDevice, type.op, type);
   const bool may_be_op = !type.marks_step && !type.has_correlation_id;
-  if (type.is_input_stage || (may_be_op && !ParseFrameworkOp(type.long_name).type.empty())) {
-    return ops.Intern(Op::Place::kHost, type.long_name);
-  }
-  return type.is_eager_call && !type.scope.empty() ? ops.Intern(Op::Place::kHost, type.scope)
-                                                   : kNoOp;
+  if (type.is_input_stage || (may_be_op && !ParseFrameworkOp(type.long_name).type.empty()))
+    return OpKey::Of(Op::Place::kHost, type.long_name);
+  if (type.is_eager_call && !type.scope.empty()) return OpKey::Of(Op::Place::kHost, type.scope);
+  return std::nullopt;
 }
 
 void LabelThreads(HostModel& model, size_t p, HostSetting setting, Instructions& instructions,
@@ -188,8 +112,11 @@ void LabelThreads(HostModel& model, size_t p, HostSetting setting, Instructions&
     unit = static_cast<int32_t>(model.units.size());
     model.units.push_back({"CPU:" + std::to_string(ordinal), p});
   }
+  std::vector<std::optional<OpKey>> keys(plane.types.size());
+  ParallelForBlocks(keys.size(),
+                    [&](size_t i) { keys[i] = KeyOfHostOp(plane.types[i], labels.usual[i]); });
   for (size_t i = 0; i < plane.types.size(); ++i) {
-    const OpId op = InternHostOp(plane.types[i], labels.usual[i], ops);
+    const OpId op = keys[i] ? ops.Intern(*keys[i]) : kNoOp;
     const auto place = [&](Label& label) {
       label.op = op;
       if (label.is_op && label.unit != Label::kNoUnit)
@@ -204,11 +131,13 @@ void LabelThreads(HostModel& model, size_t p, HostSetting setting, Instructions&
 
 void AddLabels(HostModel& model, Instructions& instructions) {
   model.labels.resize(model.trace.planes.size());
-  OpTable ops;
-  size_t most_types = 0;
+  // Devices have their ops in common, but not with the host.
+  std::map<Plane::Kind, size_t> most_types;
   for (const Plane& plane : model.trace.planes)
-    most_types = std::max(most_types, plane.types.size());
-  ops.Reserve(most_types);
+    most_types[plane.kind] = std::max(most_types[plane.kind], plane.types.size());
+  size_t expected = 0;
+  for (const auto& [kind, types] : most_types) expected += types;
+  OpTable ops(expected);
   LabelDevices(model, instructions, ops);
   LabelSparseCores(model, ops);
   const HostSetting setting = SettingOf(model);

@@ -208,10 +208,12 @@ class ChunkDecoder {
     if (role == Role::kScope || scope_.empty()) scope_ = stat;
   }
 
-  // Within a program the annotations name only that program, so they are not even parsed.
+  // Within a program the annotations name only that program, so they are not even parsed. Nor are
+  // those of a host's events, such as the op that asked for memory, unless they name an eager op.
   [[gnu::noinline]] void TakeScope(TypeKey& key) {
     const std::string_view stat = std::exchange(scope_, {});
-    if (!key.Has(Role::kHloOp)) TakeText(Role::kScope, ParseStat(stat), key);
+    if (key.Has(Role::kHloOp) || (types_.is_of_host() && !key.Has(Role::kIsFunction))) return;
+    TakeText(Role::kScope, ParseStat(stat), key);
   }
 
   Picos Clamp(Picos value, Picos low) {

@@ -70,6 +70,11 @@ void Reorder(Track& track, const std::vector<uint32_t>& dropped) {
   track.stored_index = std::move(rows);
 }
 
+void PrepareToFill(Track& track) {
+  for (auto* times : {&track.start, &track.duration, &track.own_duration}) times->PrepareToFill();
+  for (auto* ids : {&track.type, &track.correlation_id, &track.range_id}) ids->PrepareToFill();
+}
+
 class TraceBuilder {
  public:
   TraceBuilder(std::shared_ptr<const FileReader> file, Layout layout)
@@ -84,6 +89,8 @@ class TraceBuilder {
       // A plane with no events may hold gigabytes of HLO, which can wait until it is asked for.
       return layout_.planes[i].lines.empty() ? absl::OkStatus() : types_[i].ReadMetadata(*file_);
     }));
+    ParallelFor(tasks_by_track_.size(),
+                [&](size_t i) { PrepareToFill(*tasks_[tasks_by_track_[i].first].track); });
     results_.resize(tasks_.size());
     FP_RETURN_IF_ERROR(ParallelForUntilError(tasks_.size(), [&](size_t i) {
       FP_ASSIGN_OR_RETURN(results_[i], DecodeChunk(*file_, tasks_[i]));

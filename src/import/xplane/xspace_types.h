@@ -82,6 +82,7 @@ class TypeTable {
 
   size_t size() const { return plane_.types.size(); }  // Once decoding is done.
   bool MayHave(Role role) const { return known_roles_[static_cast<size_t>(role)]; }
+  bool is_of_host() const { return plane_.kind == Plane::Kind::kHost; }
   const StatNames& stat_names() const { return layout_.stat_names; }
 
   // It takes a lock only for a type that is new, or one of very many.
