@@ -15,8 +15,10 @@ struct Sum {
   uint32_t type = 0;
   uint64_t count = 0;
   double total = 0;
-  double self = 0;
+  double taken = 0;  // By the events inside them.
   double span = 0;
+
+  double self() const { return total - taken; }
 };
 
 // Is given events in the track's order. One that the range cuts counts with its share inside.
@@ -29,32 +31,45 @@ class Adder {
         nesting_(track_),
         slots_(labels_.size()) {}
 
-  void Add(uint32_t event) {
-    uint32_t& slot = slots_[track_.type[event]];
-    if (slot == 0) {
-      sums_.push_back({.type = track_.type[event]});
-      slot = sums_.size();
+  void Add(uint32_t first, uint32_t last) {
+    // Held apart, since the compiler would read the track's columns anew after each sum.
+    const Picos* const starts = track_.start.begin();
+    const Picos* const durations = track_.duration.begin();
+    const Picos* const own_durations =
+        track_.own_duration.empty() ? durations : track_.own_duration.begin();
+    const uint32_t* const types = track_.type.begin();
+    for (uint32_t event = first; event < last; ++event) {
+      const uint32_t slot = SlotOf(types[event]);
+      const Interval span{starts[event], starts[event] + durations[event]};
+      Sum& sum = sums_[slot];
+      ++sum.count;
+      sum.total += Inside(span, own_durations[event]);
+      sum.span += Inside(span, span.length());
+      const Label& label = labels_[types[event]];
+      nesting_.Enter(event, label, FamilyOf(label), slot,
+                     [&](uint32_t parent, Interval part, Picos taken) {
+                       sums_[parent].taken += Inside(part, taken);
+                     });
     }
-    const Interval span{track_.start[event], track_.end(event)};
-    double time = Inside(span, track_.OwnDuration(event));
-    if (const auto later = track_.OverrunsFrom(event); !later.empty() && later[0].event == event) {
-      time += Inside({span.end, span.end + later[0].length}, later[0].length);
+    for (const Overrun& overrun : track_.OverrunsFrom(first)) {
+      if (overrun.event >= last) break;
+      const Picos end = track_.end(overrun.event);
+      sums_[SlotOf(types[overrun.event])].total +=
+          Inside({end, end + overrun.length}, overrun.length);
     }
-    Sum& sum = sums_[slot - 1];
-    ++sum.count;
-    sum.total += time;
-    sum.self += time;
-    sum.span += Inside(span, span.length());
-    const Label& label = labels_[track_.type[event]];
-    nesting_.Enter(event, label, FamilyOf(label), slot - 1,
-                   [&](uint32_t parent, Interval part, Picos taken) {
-                     sums_[parent].self -= Inside(part, taken);
-                   });
   }
 
   std::vector<Sum> Finish() && { return std::move(sums_); }
 
  private:
+  uint32_t SlotOf(uint32_t type) {
+    if (slots_[type] == 0) [[unlikely]] {
+      sums_.push_back({.type = type});
+      slots_[type] = sums_.size();
+    }
+    return slots_[type] - 1;
+  }
+
   double Inside(Interval span, Picos time) const {
     if (span.begin >= range_.begin && span.end <= range_.end) return static_cast<double>(time);
     const Picos inside = std::min(span.end, range_.end) - std::max(span.begin, range_.begin);
@@ -94,8 +109,8 @@ std::vector<Sum> SumsOf(const TimelineTrack& track, TimeRange range) {
   std::ranges::sort(entering);
 
   Adder adder(track, window);
-  for (const uint32_t event : entering) adder.Add(event);
-  for (uint32_t event = first; event < last; ++event) adder.Add(event);
+  for (const uint32_t event : entering) adder.Add(event, event + 1);
+  adder.Add(first, last);
   return std::move(adder).Finish();
 }
 
@@ -137,19 +152,20 @@ Table TotalsOf(std::span<const TimelineTrack* const> tracks, TimeRange range) {
       Sum& sum = by_name[Key(name, layer, track.ActivityOfType(part.type))];
       sum.count += part.count;
       sum.total += part.total;
-      sum.self += part.self;
+      sum.taken += part.taken;
       sum.span += part.span;
     }
   }
 
   std::vector<std::pair<Key, Sum>> sorted(by_name.begin(), by_name.end());
   std::ranges::sort(sorted, {},
-                    [](const auto& row) { return std::pair(-row.second.self, row.first); });
+                    [](const auto& row) { return std::pair(-row.second.self(), row.first); });
   Table table{.columns = Columns()};
   for (const auto& [key, sum] : sorted) {
     const auto& [name, layer, activity] = key;
-    table.rows.push_back({name, layer, NameOf(activity), sum.count, ToMs(sum.total), ToMs(sum.self),
-                          ToMs(sum.total) / static_cast<double>(sum.count), ToMs(sum.span)});
+    table.rows.push_back({name, layer, NameOf(activity), sum.count, ToMs(sum.total),
+                          ToMs(sum.self()), ToMs(sum.total) / static_cast<double>(sum.count),
+                          ToMs(sum.span)});
   }
   return table;
 }
