@@ -25,10 +25,11 @@ std::span<const Overrun> Track::OverrunsFrom(size_t event) const {
 void Track::ListTypesUsed(size_t types) {
   types_used.clear();
   std::vector<uint16_t> is_seen(types);
-  for (const uint32_t each : type) {
-    if (is_seen[each] != 0) continue;
-    is_seen[each] = 1;
-    types_used.push_back(each);
+  const auto is_new = [seen = is_seen.data()](uint32_t each) { return seen[each] == 0; };
+  for (const uint32_t* at = type.begin();
+       (at = std::find_if(at, std::as_const(type).end(), is_new)) != type.end(); ++at) {
+    is_seen[*at] = 1;
+    types_used.push_back(*at);
   }
   for (const AggregatedEvent& event : aggregated) {
     if (std::exchange(is_seen[event.type], 1) == 0) types_used.push_back(event.type);

@@ -108,7 +108,7 @@ struct Track {
   Column<Picos> own_duration;
   // Shared by the kernels of one execution, or 0. Only a reader fills it, for its importer.
   Column<uint32_t> range_id;
-  // Whether a kernel belongs to the same execution as an earlier one. Empty if none can.
+  // Whether a kernel belongs to the same execution as an earlier one. Empty if none does.
   std::vector<bool> continues;
   // Each event's position among those stored for this track. Empty if that is its index.
   Column<uint32_t> stored_index;

@@ -50,17 +50,16 @@ std::vector<Owner> OwnersOnStream(const Plane& plane, const Track& track,
 bool MarkStream(const Plane& plane, Track& track, std::span<const Label> labels,
                 const Instructions& instructions) {
   const std::vector<Owner> owners = OwnersOnStream(plane, track, labels, instructions);
-  track.continues.assign(track.size(), false);
+  track.continues.clear();
   bool is_unsure = false;
-  std::optional<size_t> first;  // The kernel that began the latest execution.
+  size_t first = 0;  // The kernel that began the latest execution.
   const auto continues = [&](size_t event) {
     const uint32_t type = track.type[event];
-    if (!first || owners[track.type[*first]].id != owners[type].id || plane.types[type].is_replayed)
-      return false;
-    if (!track.range_id.empty() && track.range_id[event] != 0 && track.range_id[*first] != 0) {
-      return track.range_id[event] == track.range_id[*first];
+    if (plane.types[type].is_replayed) return false;
+    if (!track.range_id.empty() && track.range_id[event] != 0 && track.range_id[first] != 0) {
+      return track.range_id[event] == track.range_id[first];
     }
-    if (type != track.type[*first]) return true;
+    if (type != track.type[first]) return true;
     if (labels[type].is_bare_kernel && owners[type].is_lone) {
       return track.type[event - 1] == type && plane.types[type].has_correlation_id &&
              track.correlation_id[event] == track.correlation_id[event - 1] + 1;
@@ -68,10 +67,17 @@ bool MarkStream(const Plane& plane, Track& track, std::span<const Label> labels,
     is_unsure = is_unsure || !owners[type].is_lone;
     return !owners[type].is_lone;
   };
-  for (size_t i = 0; i < track.size(); ++i) {
-    if (owners[track.type[i]].id == Owner::kNone) continue;
-    track.continues[i] = continues(i);
-    if (!track.continues[i]) first = i;
+  uint32_t latest = Owner::kNone;
+  const std::span<const uint32_t> types(track.type.begin(), track.size());
+  for (size_t i = 0; i < types.size(); ++i) {
+    const uint32_t owner = owners[types[i]].id;
+    if (owner == Owner::kNone) continue;
+    if (std::exchange(latest, owner) == owner && continues(i)) {
+      track.continues.resize(track.size());
+      track.continues[i] = true;
+    } else {
+      first = i;
+    }
   }
   return is_unsure;
 }
