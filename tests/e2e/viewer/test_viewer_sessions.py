@@ -88,6 +88,16 @@ def test_a_link_to_a_missing_session_says_so(open_viewer, serve, tmp_path):
     expect(viewer.page.get_by_role("alert")).to_contain_text("gone")
 
 
+def test_a_link_followed_before_the_first_paint_is_not_lost(open_viewer, serve, tmp_path):
+    write_steps(tmp_path / "run" / "worker0.xplane.pb")
+    viewer = open_viewer(serve(tmp_path))
+    viewer.page.add_init_script(
+        'addEventListener("DOMContentLoaded", () => (location.hash = "#/overview?session=run"))'
+    )
+    viewer.page.reload()
+    expect(viewer.page.locator(".finding")).to_contain_text("1 host")
+
+
 def open_link(open_viewer, url, session):
     viewer = open_viewer(url)
     viewer.page.goto(f"{url}#/overview?session={session}")

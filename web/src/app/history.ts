@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { hrefOf, parseRoute, type Route } from "./route";
 
 // Browsers throttle pages that rewrite their URL on every frame.
@@ -7,7 +7,8 @@ const SETTLE_MS = 150;
 /** The route last navigated to, and a number that differs for each navigation. */
 export function useRoute(): { route: Route; visit: number } {
   const [state, setState] = useState(() => ({ route: parseRoute(location.hash), visit: 0 }));
-  useEffect(() => {
+  // A plain effect runs after the first paint, and would miss a navigation before it.
+  useLayoutEffect(() => {
     const follow = () => {
       const route = parseRoute(location.hash);
       setState(({ visit }) => ({ route, visit: visit + 1 }));
