@@ -4,11 +4,12 @@ import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from built_jobs import tpu_training
+from built_jobs import START_UNIX_NS, tpu_training
 from built_servers import tpu_server
 from built_traces import write_fleet
 from playwright.sync_api import expect
 from viewer_page import assert_shows
+from xspace_writer import MS, US, Space
 
 # The rows of the canvas's pixels that are mostly of the colour scale's upper half.
 HOT_ROWS = """(canvas) => {
@@ -44,6 +45,20 @@ def test_findings_are_on_the_first_screen(open_viewer, serve, sample, report_of,
         assert_shows(row.locator("th").inner_text(), finding["cost_ms"])
     viewer.rows("What to fix").first.get_by_role("link", name="Table of").click()
     assert params_of(viewer)["name"] == report["findings"][0]["table"]
+
+
+def test_other_kinds_of_step_and_unused_devices_are_named(open_viewer, serve, tmp_path):
+    space, now = Space("machine", START_UNIX_NS), 0
+    space.plane("/device:GPU:1").line("Stream #7(Compute)").add("init", 0, 3 * US)
+    for step, (name, ms) in enumerate([("fit", 30)] * 6 + [("validate", 2)] * 4):
+        space.thread("python").add(name, now, ms * MS, step_num=step)
+        space.plane("/device:GPU:0").line("Stream #7(Compute)").add("gemm", now, ms * MS)
+        now += ms * MS
+    space.write(tmp_path / "run" / "w0.xplane.pb")
+    viewer = open_viewer(serve(tmp_path)).open_newest()
+    expect(viewer.page.get_by_role("list", name="Notes")).to_contain_text("leave out GPU:1")
+    viewer.page.get_by_role("link", name="Also 4 named validate (2.00 ms each)").click()
+    expect(viewer.rows("step_kinds")).to_contain_text(["fit", "validate"])
 
 
 def test_a_server_opens_with_its_latency(open_viewer, serve, report_of, tmp_path):

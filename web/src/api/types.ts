@@ -66,6 +66,7 @@ export interface HostReport {
   name: string;
   events: number;
   devices: number;
+  unused_devices: string[];
   clock_offset_ms: number | null;
   clock_uncertainty_ms: number | null;
   steps: number;
@@ -140,6 +141,7 @@ export interface Report {
     period_ms: number | null;
     inferred: boolean;
     name: string | null;
+    other_kinds: { name: string; count: number; mean_ms: number }[];
   };
   breakdown: Breakdown | null;
   hosts: HostReport[];

@@ -38,13 +38,18 @@ function mergeNote(folders: MergedFolder[]): string {
   );
 }
 
-function caveatsOf({ merged_from, partial, missing_devices, steps, requests }: Report): string[] {
+function caveatsOf(report: Report): string[] {
+  const { merged_from, partial, missing_devices, steps, requests, hosts } = report;
+  const unused = hosts.flatMap(({ name, unused_devices }) =>
+    unused_devices.map((device) => (hosts.length > 1 ? `${name} ${device}` : device)),
+  );
   const caveats = [
     merged_from.length > 0 && mergeNote(merged_from),
     partial && "The profiler dropped events: ops read too low, and idle time too high.",
     missing_devices > 0 &&
       `The session lacks ${countOf(missing_devices, "device")} of the job; ` +
         "time spent waiting for those looks like transfer.",
+    unused.length > 0 && `The means leave out ${someOf(unused)}, which ran next to nothing.`,
     steps.inferred &&
       !requests &&
       `The job marks no steps, so each run of ${steps.name} is taken as one.`,

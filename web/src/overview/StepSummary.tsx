@@ -1,7 +1,7 @@
 import type { Report } from "../api/types";
 import { tableHref } from "../tables/link";
 import { timelineLink } from "../timeline/link";
-import { formatCount, formatShare } from "../ui/format";
+import { formatCount, formatMs, formatShare, someOf } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
 import { Figure } from "./Figure";
 import { stepsHref } from "./links";
@@ -29,6 +29,9 @@ export function StepSummary({ report }: { report: Report }) {
 
 function Steps({ session, steps }: Pick<Report, "session" | "steps">) {
   const source = [steps.name, steps.inferred && "inferred"].filter(Boolean).join(", ");
+  const others = steps.other_kinds.map(
+    ({ name, count, mean_ms }) => `${formatCount(count)} named ${name} (${formatMs(mean_ms)} each)`,
+  );
   return (
     <section class="card" aria-label="Steps">
       <header class="section-head">
@@ -67,6 +70,11 @@ function Steps({ session, steps }: Pick<Report, "session" | "steps">) {
           </dd>
         </div>
       </dl>
+      {others.length > 0 && (
+        <p class="other-kinds">
+          <a href={tableHref(session, "step_kinds")}>Also {someOf(others)}</a>
+        </p>
+      )}
     </section>
   );
 }
