@@ -546,7 +546,9 @@ def test_a_collective_stays_in_its_slice_whatever_its_groups_say(rng, tmp_path, 
     assert sorted(row["present"] for row in table(tmp_path, "process_groups")) == [2, 2, 4]
 
 
-def test_parallel_groups_that_end_together_still_show_the_late_host(rng, tmp_path, report_of):
+def test_parallel_groups_that_end_together_are_unknown_and_still_show_the_late_host(
+    rng, tmp_path, report_of, table
+):
     hosts, cores, late_ms = rng.randint(3, 6), 4, rng.randint(3, 9)
     late, spaces, now = rng.randrange(hosts), [new_space() for _ in range(hosts)], 0
     across = all_reduce(f"[{cores},{hosts}]<=[{hosts},{cores}]T(1,0)")
@@ -572,6 +574,10 @@ def test_parallel_groups_that_end_together_still_show_the_late_host(rng, tmp_pat
         f"r{late}",
         pytest.approx(late_ms, abs=0.05),
     )
+    groups = table(tmp_path, "process_groups")
+    assert [(row["source"], row["size"], row["present"]) for row in groups] == [
+        ("unknown", hosts, hosts * cores)
+    ]
 
 
 def test_a_host_that_recorded_other_steps_is_named_and_not_compared(rng, tmp_path, report_of):

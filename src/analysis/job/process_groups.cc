@@ -92,13 +92,10 @@ std::vector<ProcessGroup> FindProcessGroups(std::span<const HostSummary> hosts,
   std::map<size_t, std::vector<Member>> unpaired;  // By the root of their clock.
   std::vector<ProcessGroup> groups;
   const auto add = [&](std::span<const Member> members, std::span<const size_t> indexes,
-                       bool is_stated) {
+                       Source source) {
     const Member& first = members[indexes[0]];
-    ProcessGroup& group =
-        groups.emplace_back(ProcessGroup{is_stated            ? Source::kStated
-                                         : indexes.size() > 1 ? Source::kInferred
-                                                              : Source::kUnknown,
-                                         &hosts[first.device.host].collectives.at(*first.id)});
+    ProcessGroup& group = groups.emplace_back(
+        ProcessGroup{source, &hosts[first.device.host].collectives.at(*first.id)});
     for (const size_t m : indexes) group.members.push_back(members[m]);
   };
   for (const ProcessGroup& all : FindCallers(hosts, clocks)) {
@@ -113,12 +110,21 @@ std::vector<ProcessGroup> FindProcessGroups(std::span<const HostSummary> hosts,
     for (const Member& member : all.members) devices.push_back(member.device);
     auto& split = splits[{layout, std::move(devices)}];
     if (split.empty() || layout.count == 0) split = SplitIntoGroups(all.members, layout);
-    for (const std::vector<size_t>& indexes : split)
-      add(all.members, indexes, HoldsAll(layout, all.members.size()));
+    // Where parallel groups end together, a part of any but the stated size is no group.
+    const bool are_mixed = layout.size > 0 && std::ranges::any_of(split, [&](const auto& part) {
+                             return part.size() > layout.size;
+                           });
+    for (const std::vector<size_t>& indexes : split) {
+      const bool is_group = are_mixed ? indexes.size() == layout.size : indexes.size() > 1;
+      add(all.members, indexes,
+          HoldsAll(layout, all.members.size()) ? Source::kStated
+          : is_group                           ? Source::kInferred
+                                               : Source::kUnknown);
+    }
   }
   for (const auto& [root, members] : unpaired) {
     for (const std::vector<size_t>& indexes : PairSendsAndReceives(members))
-      add(members, indexes, false);
+      add(members, indexes, indexes.size() > 1 ? Source::kInferred : Source::kUnknown);
   }
   ParallelFor(groups.size(), [&](size_t i) { MatchCalls(groups[i]); });
   return groups;

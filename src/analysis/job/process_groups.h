@@ -20,7 +20,8 @@ struct CollectiveCall {
 // The devices that take part in a collective together.
 struct ProcessGroup {
   // A file states a group only if that is all who call the collective. Others are told by their
-  // members leaving it together. A device that nothing ties to any other is a group by itself.
+  // members leaving it together. Unknown are a device that nothing ties to any other, which is by
+  // itself, and parallel groups that end together, which are kept as one.
   enum class Source : uint8_t { kStated, kInferred, kUnknown };
 
   Source source;

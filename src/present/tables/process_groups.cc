@@ -66,7 +66,7 @@ TableDefinition ProcessGroupsTable() {
                    "`stated` by the files, `inferred` from ends that coincide, or `unknown`"},
                   {"size", Unit::kCount, "Its devices, where the files say"},
                   {"present", Unit::kCount,
-                   "Those in the session; more than `size` where groups cannot be told apart"},
+                   "Those in the session; more than `size` for `unknown` groups that end together"},
                   {"kinds", Unit::kText, "Such as `all-reduce`; `send-recv` for a pair of peers"},
                   {"calls", Unit::kCount, "Of its first member"},
                   {"bytes", Unit::kBytes, "Of those calls whose size is known"},
