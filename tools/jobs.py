@@ -69,9 +69,16 @@ def free_ports(count: int) -> list[int]:
 
 @contextmanager
 def running_job(
-    program: str, input_seconds: Sequence[float], environment: Mapping[str, str] | None = None
+    program: str,
+    input_seconds: Sequence[float],
+    environment: Mapping[str, str] | None = None,
+    venv: str | None = None,
 ) -> Iterator[list[Worker]]:
-    """Runs tools/workers/PROGRAM.py once for each input time, and yields when all take steps."""
+    """Runs tools/workers/PROGRAM.py once for each input time, and yields when all take steps.
+
+    The program's name begins with its framework's, which is the `venv` unless another is given.
+    """
+    python = venv_python(venv or program.partition("_")[0])
     count = len(input_seconds)
     ports = free_ports(2 * count)
     with ExitStack() as stack:
@@ -82,17 +89,21 @@ def running_job(
             flags = [f"--rank={rank}", f"--input-seconds={seconds}", "--peer-ports"]
             flags += [str(port) for port in ports[count:]]
             folder = scratch / f"worker{rank}"
-            workers.append(_start(program, flags, ports[rank], folder, environment or {}))
+            workers.append(_start(python, program, flags, ports[rank], folder, environment or {}))
         _wait_until_ready(workers)
         yield workers
 
 
 def _start(
-    program: str, flags: list[str], profiler_port: int, folder: Path, environment: Mapping[str, str]
+    python: Path,
+    program: str,
+    flags: list[str],
+    profiler_port: int,
+    folder: Path,
+    environment: Mapping[str, str],
 ) -> Worker:
     folder.mkdir()
     log = folder.with_suffix(".log")
-    python = venv_python(program.partition("_")[0])
     with log.open("wb") as errors:
         process = subprocess.Popen(
             [python, "-m", f"tools.workers.{program}", f"--profiler-port={profiler_port}", *flags],

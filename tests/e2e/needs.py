@@ -54,6 +54,7 @@ NEEDS = {
     "gcs": emulator("gcs", "Go"),
     "minio": emulator("minio", "micromamba"),
     "tensorflow": venv("tensorflow", extended=True),
+    "tensorflow_newest": venv("tensorflow-newest", extended=True),
     "torch": venv("torch", installed_with="micromamba", extended=True),
     "spark": venv("spark", "install-packages spark", extended=True),
     "gcloud": emulator("gcloud", "micromamba", extended=True),

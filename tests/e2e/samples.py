@@ -1,6 +1,7 @@
 """Sessions by name: the shared real profiles, fresh captures, and simulated accelerator jobs."""
 
 import subprocess
+from contextlib import suppress
 
 from built_jobs import nccl_training, tpu_training
 from parallel import alone
@@ -22,22 +23,29 @@ FRESH = {
 ALL = [*SHARED, *BUILT, *FRESH]
 
 
-def capture_job(logs, program, input_seconds, *flags, tries=3):
-    """Runs a job just to capture it. Returns its workers, and the session's folder."""
-    with alone(), running_job(program, input_seconds) as workers:
+class WorkerDied(Exception):
+    pass
+
+
+def capture_job(logs, program, input_seconds, *flags, venv=None):
+    """Runs a job just to capture it, once. Returns its workers, and the session's folder."""
+    with alone(), running_job(program, input_seconds, venv=venv) as workers:
         addresses = [worker.address for worker in workers]
-        command = [FLEETPROF, "capture", "-l", logs, "--session-id", f"try{tries}", *flags]
+        command = [FLEETPROF, "capture", "-l", logs, "--session-id", "job", *flags]
         done = subprocess.run(
             [*command, "-n", *addresses], capture_output=True, text=True, timeout=120
         )
-    # TensorFlow's own profiler sometimes crashes a multi-worker job; docs/capture.md has the cause.
-    if program.startswith("tensorflow") and "died mid-capture" in done.stdout and tries > 1:
-        return capture_job(logs, program, input_seconds, *flags, tries=tries - 1)
+    if "died mid-capture" in done.stdout:
+        raise WorkerDied(done.stdout)
     assert done.returncode == 0, done.stderr
-    return workers, logs / "plugins" / "profile" / f"try{tries}"
+    return workers, logs / "plugins" / "profile" / "job"
 
 
 def make_sample(name, scratch):
     if name in BUILT:
         return BUILT[name](scratch)
+    # TensorFlow 2.19's own profiler may crash a multi-worker job; docs/capture.md has the cause.
+    for attempt in range(2 if name.startswith("fresh-tensorflow") else 0):
+        with suppress(WorkerDied):
+            return capture_job(scratch / str(attempt), *FRESH[name], "-d", "1s")[1]
     return capture_job(scratch, *FRESH[name], "-d", "1s")[1]

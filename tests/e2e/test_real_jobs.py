@@ -9,18 +9,27 @@ from tools.jobs import running_job
 
 FAST, SLOW = 0.002, 0.082
 PLANTED_MS = 1000 * (SLOW - FAST)
+TENSORFLOW = "tensorflow-newest"
 
 
 @pytest.mark.parametrize(
-    ("program", "input_seconds", "collective"),
+    ("program", "venv", "input_seconds", "collective"),
     [
-        ("jax_train", [FAST, SLOW, FAST], "all-reduce"),
-        pytest.param("jax_pipelined", [FAST, SLOW], "psum", marks=pytest.mark.extended),
-        ("tensorflow_train", [SLOW, FAST], "CollectiveReduceV2"),
+        ("jax_train", None, [FAST, SLOW, FAST], "all-reduce"),
+        pytest.param("jax_pipelined", None, [FAST, SLOW], "psum", marks=pytest.mark.extended),
+        pytest.param(
+            "tensorflow_train",
+            TENSORFLOW,
+            [SLOW, FAST],
+            "CollectiveReduceV2",
+            marks=pytest.mark.tensorflow_newest,
+        ),
     ],
 )
-def test_planted_delay_is_recovered(report_of, xprof, tmp_path, program, input_seconds, collective):
-    workers, session = capture_job(tmp_path, program, input_seconds, "-d", "4s")
+def test_planted_delay_is_recovered(
+    report_of, xprof, tmp_path, program, venv, input_seconds, collective
+):
+    workers, session = capture_job(tmp_path, program, input_seconds, "-d", "4s", venv=venv)
     report = report_of(session)
     slow_host = workers[input_seconds.index(SLOW)].host_name
 
@@ -114,9 +123,11 @@ def test_a_loop_that_its_prefetch_thread_starves_waits_on_the_queue(
     assert queue["waited_ms"] / queue["waits"] == pytest.approx(1000 * SLOW, rel=0.15)
 
 
-@pytest.mark.tensorflow
+@pytest.mark.tensorflow_newest
 def test_a_parameter_servers_traffic_is_device_to_device_time(report_of, table, tmp_path):
-    workers, session = capture_job(tmp_path, "tensorflow_parameter_server", [0, FAST], "-d", "2s")
+    workers, session = capture_job(
+        tmp_path, "tensorflow_parameter_server", [0, FAST], "-d", "2s", venv=TENSORFLOW
+    )
     worker = ("--hosts", workers[1].host_name)
     transfers = table(session, "transfers", *worker)
     assert {row["part"] for row in transfers} == {"device_to_device"}
