@@ -41,6 +41,7 @@ struct HostModel {
   std::span<const Label> LabelsOf(size_t plane, size_t track) const;
   const Label& LabelOf(EventRef event) const;
   bool RunsOps(size_t plane, size_t track) const;
+  bool HasFirstUnitOn(size_t plane) const { return !units.empty() && units[0].plane == plane; }
   bool UsesAccelerators() const {
     return !units.empty() && trace.planes[units[0].plane].IsAccelerator();
   }

@@ -25,6 +25,9 @@ struct ProgramRun {
   std::optional<Picos> marked_at;
 };
 
+// With fewer runs, a function is not taken for a loop.
+inline constexpr size_t kFewestRuns = 3;
+
 struct ProgramRuns {
   SpillVector<ProgramRun> list;  // By plane, and then in order of their starts.
   // Nothing shows how far the host is ahead of its devices, so a run may be tied to a later call of
@@ -92,8 +95,7 @@ class Importer {
   virtual ~Importer() = default;
 
   // A GPU's runs are looked for only if no step is marked, since its kernels name their launches.
-  // If the links to
-  // launches cannot be read, `unlinked` says why.
+  // If the links to launches cannot be read, `unlinked` says why.
   virtual ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) const = 0;
   virtual absl::StatusOr<Links> FindLinks(const HostModel& model) const = 0;
   // In order of their starts.

@@ -26,7 +26,7 @@ class Nesting {
   explicit Nesting(const Track& track)
       : starts_(track.start.begin(), track.size()),
         durations_(track.duration.begin()),
-        own_durations_(track.own_duration.empty() ? durations_ : track.own_duration.begin()) {}
+        own_durations_(track.OwnDurations().begin()) {}
 
   // Calls `take(parent, part, time)` for each event that loses time to this one. The `time` is that
   // of the `part` of its span, on its device's own clock.

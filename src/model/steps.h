@@ -24,10 +24,6 @@ struct Step {
   bool cut = false;
   // From its first event on an accelerator to its last, where those can be told.
   std::optional<Picos> device_length;
-
-  std::optional<Picos> period() const {
-    return has_period ? std::optional(window.length()) : std::nullopt;
-  }
 };
 
 // Of step numbers, both included.

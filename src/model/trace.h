@@ -121,9 +121,10 @@ struct Track {
 
   size_t size() const { return start.size(); }
   Picos end(size_t event) const { return start[event] + duration[event]; }
-  Picos OwnDuration(size_t event) const {
-    return own_duration.empty() ? duration[event] : own_duration[event];
+  const Column<Picos>& OwnDurations() const {
+    return own_duration.empty() ? duration : own_duration;
   }
+  Picos OwnDuration(size_t event) const { return OwnDurations()[event]; }
   // The overruns of that event and of those after it.
   std::span<const Overrun> OverrunsFrom(size_t event) const;
   template <typename HasType>

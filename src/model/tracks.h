@@ -22,6 +22,9 @@ struct LabelledTrack {
     return track->HasEvent([&](uint32_t type) { return fits(labels[type]); });
   }
   bool drives_steps() const { return track->role == TrackRole::kStepThread; }
+  bool is_stream() const {
+    return plane->kind == Plane::Kind::kGpu && track->role == TrackRole::kOps;
+  }
   const Label& LabelOf(size_t event) const { return labels[track->type[event]]; }
   const EventType& TypeOf(size_t event) const { return plane->types[track->type[event]]; }
   Interval SpanOf(size_t event) const { return {track->start[event], track->end(event)}; }

@@ -35,8 +35,7 @@ class Adder {
     // Held apart, since the compiler would read the track's columns anew after each sum.
     const Picos* const starts = track_.start.begin();
     const Picos* const durations = track_.duration.begin();
-    const Picos* const own_durations =
-        track_.own_duration.empty() ? durations : track_.own_duration.begin();
+    const Picos* const own_durations = track_.OwnDurations().begin();
     const uint32_t* const types = track_.type.begin();
     for (uint32_t event = first; event < last; ++event) {
       const uint32_t slot = SlotOf(types[event]);

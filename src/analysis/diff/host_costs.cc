@@ -4,7 +4,6 @@
 #include <map>
 
 #include "analysis/host/track_meter.h"
-#include "base/parallel.h"
 
 namespace fleetprof {
 namespace {
@@ -69,18 +68,8 @@ class CostMeter {
   CostMeter(const HostView& host, const Batches& batches, std::span<const OpFacts> facts)
       : batches_(batches) {
     const std::vector<LabelledTrack> tracks = LabelledTracks(host.model);
-    std::vector<std::vector<TypeTimes>> measured(tracks.size());
-    std::map<size_t, std::pair<Periods, Periods>> periods;
-    for (const LabelledTrack& labelled : tracks) {
-      const size_t plane = labelled.plane_index;
-      if (!periods.contains(plane))
-        periods[plane] = {batches.PeriodsOf(host.all_steps.OfWork(plane)),
-                          batches.PeriodsOf(host.all_steps.On(plane))};
-    }
-    ParallelFor(tracks.size(), [&](size_t t) {
-      const auto& [of_work, of_others] = periods.at(tracks[t].plane_index);
-      measured[t] = MeterTrack(tracks[t], of_work, of_others);
-    });
+    const auto measured = MeterTracks(tracks, host.all_steps,
+                                      [&](const Steps& own) { return batches.PeriodsOf(own); });
     std::vector<Sums*> by_op(facts.size());
     for (size_t t = 0; t < tracks.size(); ++t) {
       for (const TypeTimes& times : measured[t]) {

@@ -11,7 +11,7 @@ namespace fleetprof {
 // When each unit computes, to tell how much of something else that hides.
 class BusyTime {
  public:
-  BusyTime(const HostModel& model);
+  explicit BusyTime(const HostModel& model);
 
   Picos Within(int32_t unit, Interval span) const;
 

@@ -18,7 +18,7 @@ class EdgeFinder {
     Picos free = model_.job_extent.begin;
     for (const ProgramRun& run : runs) {
       // A call launches its program on all the cores at once, so the first stands for them.
-      if (model_.units.empty() || run.plane != model_.units[0].plane) continue;
+      if (!model_.HasFirstUnitOn(run.plane)) continue;
       const uint32_t lane = LaneOfDevice(run.plane);
       if (run.launch) AddLaunch(*run.launch, {lane, run.span.begin}, free);
       free = std::max(free, run.span.end);
@@ -32,7 +32,7 @@ class EdgeFinder {
     // By correlation id: the kernel's start, and when its stream had run dry.
     absl::flat_hash_map<uint32_t, std::pair<Dependency::End, Picos>> after_pauses;
     for (const LabelledTrack& stream : tracks_) {
-      if (!IsStream(stream)) continue;
+      if (!stream.is_stream() || stream.track->size() == 0) continue;
       streams_.push_back(&stream);
       const Track& track = *stream.track;
       for (size_t i = 0; !track.correlation_id.empty() && i < track.size(); ++i) {
@@ -86,11 +86,6 @@ class EdgeFinder {
   }
 
  private:
-  static bool IsStream(const LabelledTrack& labelled) {
-    return labelled.plane->kind == Plane::Kind::kGpu && labelled.track->role == TrackRole::kOps &&
-           labelled.track->size() > 0;
-  }
-
   template <typename Visit>
   void ForEachOutermostCall(const Visit& visit) const {
     const auto is_wait = [](const Label& label) { return label.call > ThreadCall::kLaunch; };

@@ -1,9 +1,7 @@
 #include "analysis/host/self_time.h"
 
 #include <deque>
-#include <numeric>
 
-#include "base/parallel.h"
 #include "model/numbers.h"
 
 namespace fleetprof {
@@ -119,22 +117,8 @@ std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const Ty
 SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(model);
   const StepRange range = steps.Measured();
-  std::vector<std::vector<TypeTimes>> measured(tracks.size());
-  std::map<size_t, std::pair<Periods, Periods>> periods;
-  for (const LabelledTrack& labelled : tracks) {
-    const size_t plane = labelled.plane_index;
-    if (!periods.contains(plane))
-      periods[plane] = {{steps.OfWork(plane).WindowsOf(range)}, {steps.On(plane).WindowsOf(range)}};
-  }
-  // The longest first, so that no core is left alone with one at the end.
-  std::vector<size_t> order(tracks.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, std::greater<>(), [&](size_t i) { return tracks[i].track->size(); });
-  ParallelFor(tracks.size(), [&](size_t turn) {
-    const size_t i = order[turn];
-    const auto& [of_work, of_others] = periods.at(tracks[i].plane_index);
-    measured[i] = MeterTrack(tracks[i], of_work, of_others);
-  });
+  const auto measured =
+      MeterTracks(tracks, steps, [&](const Steps& own) { return Periods{own.WindowsOf(range)}; });
   const double step_count = std::max<double>(steps.Count(range), 1);
   OpSums ops(model);
   SelfTimes times;

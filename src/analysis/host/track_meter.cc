@@ -1,5 +1,8 @@
 #include "analysis/host/track_meter.h"
 
+#include <map>
+#include <numeric>
+
 #include "base/parallel.h"
 #include "model/nesting.h"
 #include "model/stretches.h"
@@ -35,8 +38,7 @@ class alignas(64) TrackMeter {
     // Held apart, since the compiler would read the track's columns anew after each sum.
     const Picos* const starts = track.start.begin();
     const Picos* const durations = track.duration.begin();
-    const Picos* const own_durations =
-        track.own_duration.empty() ? durations : track.own_duration.begin();
+    const Picos* const own_durations = track.OwnDurations().begin();
     const uint32_t* const types = track.type.begin();
     const bool has_slices = slice_count_ > 0;
     for (size_t i = stretch.begin; i < stretch.end; ++i) {
@@ -211,6 +213,28 @@ std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& 
   std::vector<uint32_t> places(labelled.labels.size());
   for (const TrackMeter& meter : meters) meter.AddTo(all, places);
   return all;
+}
+
+std::vector<std::vector<TypeTimes>> MeterTracks(
+    std::span<const LabelledTrack> tracks, const HostSteps& steps,
+    const std::function<Periods(const Steps&)>& periods_of) {
+  std::map<size_t, std::pair<Periods, Periods>> periods;
+  for (const LabelledTrack& labelled : tracks) {
+    const size_t plane = labelled.plane_index;
+    if (!periods.contains(plane))
+      periods[plane] = {periods_of(steps.OfWork(plane)), periods_of(steps.On(plane))};
+  }
+  // The longest first, so that no core is left alone with one at the end.
+  std::vector<size_t> order(tracks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater<>(), [&](size_t i) { return tracks[i].track->size(); });
+  std::vector<std::vector<TypeTimes>> measured(tracks.size());
+  ParallelFor(tracks.size(), [&](size_t turn) {
+    const size_t i = order[turn];
+    const auto& [of_work, of_others] = periods.at(tracks[i].plane_index);
+    measured[i] = MeterTrack(tracks[i], of_work, of_others);
+  });
+  return measured;
 }
 
 }  // namespace fleetprof

@@ -2,6 +2,9 @@
 // it.
 #pragma once
 
+#include <functional>
+
+#include "model/steps.h"
 #include "model/tracks.h"
 
 namespace fleetprof {
@@ -44,5 +47,11 @@ struct TypeTimes {
 // `of_others`, which has as many slices.
 std::vector<TypeTimes> MeterTrack(const LabelledTrack& labelled, const Periods& of_work,
                                   const Periods& of_others, bool only_ops = false);
+
+// MeterTrack for each of the `tracks`, in parallel. `periods_of` is given the steps as a plane
+// meets them.
+std::vector<std::vector<TypeTimes>> MeterTracks(
+    std::span<const LabelledTrack> tracks, const HostSteps& steps,
+    const std::function<Periods(const Steps&)>& periods_of);
 
 }  // namespace fleetprof

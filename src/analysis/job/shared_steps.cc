@@ -66,12 +66,13 @@ std::vector<std::pair<size_t, std::string>> WarnOfStepsApart(std::span<const Hos
     if (!AreApart(hosts[h].steps, usual.steps)) continue;
     const std::vector<Step>& own = hosts[h].steps.list;
     warnings.emplace_back(
-        h, fmt::format("{} recorded steps {} to {}, and {} steps {} to {}, so the two are compared "
-                       "only if their "
-                       "collectives show that they ran together: check that its clock is right, "
-                       "and that it is of the same job",
-                       hosts[h].name, own.front().number, own.back().number, usual.name,
-                       usual.steps.list.front().number, usual.steps.list.back().number));
+        h,
+        fmt::format(
+            "{} recorded steps {} to {}, and {} steps {} to {}, so the two are compared "
+            "only if their collectives show that they ran together: check that its clock is right, "
+            "and that it is of the same job",
+            hosts[h].name, own.front().number, own.back().number, usual.name,
+            usual.steps.list.front().number, usual.steps.list.back().number));
   }
   return warnings;
 }

@@ -1,9 +1,9 @@
 #include "import/xla/capture_gaps.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
+#include "import/xla/names.h"
 #include "model/tracks.h"
 
 namespace fleetprof {
@@ -104,27 +104,21 @@ void NoteMissingDevices(HostModel& model) {
 Interval JobExtent(const HostModel& model) {
   const Interval whole{model.trace.begin, model.trace.end};
   Interval job = whole;
-  std::vector<LabelledTrack> tracks = LabelledTracks(model);
-  std::map<const Plane*, std::vector<int8_t>>
-      edges;  // By type: -1 starts the profiler, and 1 stops it.
-  for (const Plane& plane : model.trace.planes) {
-    for (size_t i = 0; i < plane.types.size(); ++i) {
-      const std::string_view name = plane.types[i].name;
-      if (!name.starts_with("$profiler.py:") && !name.starts_with("$profiler_v2.py:")) continue;
-      const std::string_view function = name.substr(name.rfind(' ') + 1);
-      const int edge = (function == "stop_trace" || function == "stop") -
-                       (function == "start_trace" || function == "start");
-      if (edge != 0)
-        edges.try_emplace(&plane, plane.types.size()).first->second[i] = static_cast<int8_t>(edge);
-    }
-  }
+  const std::vector<LabelledTrack> tracks = LabelledTracks(model);
   for (const LabelledTrack& labelled : tracks) {
-    const auto own = edges.find(labelled.plane);
-    for (size_t i = 0; own != edges.end() && i < labelled.track->size(); ++i) {
-      const int8_t edge = own->second[labelled.track->type[i]];
-      if (edge < 0) job.begin = std::max(job.begin, labelled.track->end(i));
-      if (edge > 0) job.end = std::min(job.end, labelled.track->start[i]);
-    }
+    const auto for_each_call = [&](std::initializer_list<std::string_view> functions,
+                                   const auto& visit) {
+      const auto is_call = [&](uint32_t type) {
+        const std::string_view name = labelled.plane->types[type].name;
+        return IsPythonFrame(name, "profiler.py", functions) ||
+               IsPythonFrame(name, "profiler_v2.py", functions);
+      };
+      ForEachOfType(labelled, is_call, [&](size_t event) { visit(labelled.SpanOf(event)); });
+    };
+    for_each_call({"start_trace", "start"},
+                  [&](Interval call) { job.begin = std::max(job.begin, call.end); });
+    for_each_call({"stop_trace", "stop"},
+                  [&](Interval call) { job.end = std::min(job.end, call.begin); });
   }
   if (job == whole || job.length() <= 0) return whole;
   // Devices go on with what was launched before.

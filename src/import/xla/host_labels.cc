@@ -5,27 +5,21 @@
 #include "base/parallel_blocks.h"
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"
+#include "import/xla/names.h"
 #include "import/xla/track_roles.h"
 
 namespace fleetprof {
 namespace {
 
-// "get" of "queue.py" for "$queue.py:180 get".
-bool IsFrame(std::string_view name, std::string_view file,
-             std::initializer_list<std::string_view> functions) {
-  return name.substr(1).starts_with(file) && name.substr(1 + file.size()).starts_with(':') &&
-         std::ranges::count(functions, name.substr(name.rfind(' ') + 1)) > 0;
-}
-
 ThreadCall CallOf(const EventType& type) {
   const std::string_view name = type.name;
   if (IsLaunch(type)) return ThreadCall::kLaunch;
   if (name.starts_with('$')) {
-    if (IsFrame(name, "queue.py", {"get"})) return ThreadCall::kTake;
-    if (IsFrame(name, "queue.py", {"put"})) return ThreadCall::kGive;
-    const bool syncs =
-        IsFrame(name, "api.py", {"block_until_ready", "device_get"}) ||
-        IsFrame(name, "array.py", {"_value", "__float__", "__int__", "__bool__", "__array__"});
+    if (IsPythonFrame(name, "queue.py", {"get"})) return ThreadCall::kTake;
+    if (IsPythonFrame(name, "queue.py", {"put"})) return ThreadCall::kGive;
+    const bool syncs = IsPythonFrame(name, "api.py", {"block_until_ready", "device_get"}) ||
+                       IsPythonFrame(name, "array.py",
+                                     {"_value", "__float__", "__int__", "__bool__", "__array__"});
     return syncs ? ThreadCall::kSync : ThreadCall::kNone;
   }
   if (name.starts_with("Iterator::") && name.ends_with("::Prefetch")) return ThreadCall::kTake;

@@ -77,6 +77,13 @@ std::string_view FunctionOfLaunch(std::string_view launch) {
   return launch.substr(open + 1, launch.size() - open - 2);
 }
 
+bool IsPythonFrame(std::string_view name, std::string_view file,
+                   std::initializer_list<std::string_view> functions) {
+  return name.starts_with('$') && name.substr(1).starts_with(file) &&
+         name.substr(1 + file.size()).starts_with(':') &&
+         std::ranges::count(functions, name.substr(name.rfind(' ') + 1)) > 0;
+}
+
 std::string ShapeIn(std::string_view instruction) {
   const size_t equals = instruction.find(" = ");
   if (equals == std::string_view::npos) return {};

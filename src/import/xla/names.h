@@ -33,6 +33,11 @@ std::pair<std::string_view, uint64_t> SplitModuleName(std::string_view name);
 // "f" for "PjitFunction(f)".
 std::string_view FunctionOfLaunch(std::string_view launch);
 
+// Whether an event of Python's tracer is one of those functions of that file, as "$queue.py:180
+// get" is "get" of "queue.py".
+bool IsPythonFrame(std::string_view name, std::string_view file,
+                   std::initializer_list<std::string_view> functions);
+
 // The shape of an instruction's result, without its layout; empty if the text has none.
 std::string ShapeIn(std::string_view instruction);
 

@@ -23,8 +23,7 @@ absl::StatusOr<Answer> ReduceClocks(const SessionView& session) {
     if (!clock.offset && answer.notes.empty()) {
       answer.notes.emplace_back(
           "A host with no offset shares no collective with the reference that is known to end "
-          "together, so recorded start times "
-          "place it, and any error of its clock remains.");
+          "together, so recorded start times place it, and any error of its clock remains.");
     }
   }
   return answer;

@@ -24,6 +24,11 @@ struct SessionView {
   std::vector<size_t> selected;       // The indexes of those that were asked for.
   StepRange steps;
   const Focus& focus;
+
+  // When that host is in the steps that were asked for.
+  Windows WindowsOf(size_t host) const {
+    return steps.IsUnbounded() ? Windows{{kAllTime}} : hosts[host].steps.WindowsOf(steps);
+  }
 };
 
 struct Answer {

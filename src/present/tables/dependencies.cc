@@ -15,9 +15,7 @@ absl::StatusOr<Answer> ReduceDependencies(const SessionView& session) {
   std::map<Key, Sum> sums;
   for (const size_t h : session.selected) {
     const auto& [lanes, names, list] = session.hosts[h].dependencies;
-    const Windows windows = session.steps.IsUnbounded()
-                                ? Windows{{kAllTime}}
-                                : session.hosts[h].steps.WindowsOf(session.steps);
+    const Windows windows = session.WindowsOf(h);
     for (const Dependency& edge : list) {
       if (!windows.Holds(edge.to.time)) continue;
       Sum& sum = sums[{h, edge.kind, names[edge.name], lanes[edge.from.lane], lanes[edge.to.lane]}];

@@ -25,9 +25,7 @@ absl::StatusOr<Answer> ReduceProcessGroups(const SessionView& session) {
           return std::ranges::binary_search(session.selected, each.host);
         }))
       continue;
-    const Steps& steps = session.hosts[devices[0].host].steps;
-    const Windows windows =
-        session.steps.IsUnbounded() ? Windows{{kAllTime}} : steps.WindowsOf(session.steps);
+    const Windows windows = session.WindowsOf(devices[0].host);
     const size_t calls = std::ranges::count_if(
         group.members[0].calls->blocked, [&](Interval call) { return windows.Holds(call.begin); });
     if (calls == 0) continue;

@@ -18,22 +18,21 @@ Epochs::Epochs(const Trace& trace, uint32_t plane, std::span<const LabelledTrack
 }
 
 void Epochs::FindFirstKernels(std::span<const LabelledTrack> tracks, const OpOrigins& origins) {
-  const std::span<const OpOrigin> all = origins;
-  std::vector<double> counts(all.size());
+  std::vector<double> counts(origins.size());
   // The origins of each program, in the order in which they first ran.
   std::map<std::pair<std::string_view, std::optional<uint64_t>>, std::vector<uint32_t>> programs;
   const auto any = [](const Label&) { return true; };
   ForEachInOrder(tracks, any, [&](const LabelledTrack& labelled, uint32_t event) {
     if (labelled.track->Continues(event)) return;
     const OpId index = labelled.LabelOf(event).op;
-    if (++counts[index] == 1 && !all[index].program.empty()) {
-      programs[{all[index].program, all[index].program_id}].push_back(index);
+    if (++counts[index] == 1 && !origins[index].program.empty()) {
+      programs[{origins[index].program, origins[index].program_id}].push_back(index);
     }
   });
 
   for (const auto& [program, members] : programs) {
     const uint32_t first =
-        *std::ranges::min_element(members, {}, [&](uint32_t index) { return all[index].turn; });
+        *std::ranges::min_element(members, {}, [&](uint32_t index) { return origins[index].turn; });
     std::vector<double> usual;
     for (const uint32_t index : members) usual.push_back(counts[index]);
     // A kernel that runs more often than most is in a loop, or serves several ops.

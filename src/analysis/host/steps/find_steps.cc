@@ -84,10 +84,9 @@ HostSteps StepsOfDevices(const Trace& trace, Plane::Kind kind) {
 
 // A loop may call its function with several shapes, each a program of its own.
 Steps InferSteps(const HostModel& model, const ProgramRuns& runs) {
-  constexpr size_t kFewestRuns = 3;
   std::map<std::pair<std::string_view, std::optional<uint64_t>>, SpillVector<Interval>> by_function;
   for (const ProgramRun& run : runs.list) {
-    if (model.units.empty() || run.plane != model.units[0].plane || !run.is_whole) continue;
+    if (!model.HasFirstUnitOn(run.plane) || !run.is_whole) continue;
     // Other functions may have such a name too.
     const bool is_anonymous = run.program.find("lambda") != run.program.npos ||
                               run.program.find("unnamed") != run.program.npos;
@@ -117,8 +116,7 @@ bool CountsRunsOfSeveralFunctions(const Steps& steps, const HostModel& model,
   std::set<std::string_view> functions;
   size_t count = 0;
   for (const ProgramRun& run : runs.list) {
-    if (model.units.empty() || run.plane != model.units[0].plane ||
-        !steps.At(run.span.begin + run.span.length() / 2))
+    if (!model.HasFirstUnitOn(run.plane) || !steps.At(run.span.begin + run.span.length() / 2))
       continue;
     functions.insert(run.program);
     ++count;

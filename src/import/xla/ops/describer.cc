@@ -128,7 +128,7 @@ absl::Status ReadAnnotations(const HostModel& model, std::vector<OpFacts>& facts
                              TextAllowance& allowance) {
   constexpr std::string_view kName[] = {"name"};
   for (const LabelledTrack& stream : LabelledTracks(model)) {
-    if (stream.plane->kind != Plane::Kind::kGpu || stream.track->role != TrackRole::kOps) continue;
+    if (!stream.is_stream()) continue;
     const auto lacks_it = [&](uint32_t type) {
       const OpFacts& op = facts[stream.labels[type].op];
       return !op.is_bare_kernel && op.instruction == nullptr && op.framework_op.empty();

@@ -144,7 +144,7 @@ absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(const HostSlice& host,
   std::vector<KernelLaunches> kernels;
   TextAllowance allowance(host.trace.source_bytes);
   for (const LabelledTrack& stream : LabelledTracks(host.model)) {
-    if (stream.plane->kind != Plane::Kind::kGpu || stream.track->role != TrackRole::kOps) continue;
+    if (!stream.is_stream()) continue;
     FP_RETURN_IF_ERROR(AddStream(host, stream, facts, allowance, kernels));
   }
   return kernels;

@@ -219,8 +219,7 @@ absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host, std::span<con
   for (const TrackUse& use : uses)
     eager_launches.insert(use.eager_launches.begin(), use.eager_launches.end());
   FP_RETURN_IF_ERROR(ParallelForUntilError(tracks.size(), [&](size_t t) -> absl::Status {
-    if (tracks[t].plane->kind != Plane::Kind::kGpu || tracks[t].track->role != TrackRole::kOps)
-      return absl::OkStatus();
+    if (!tracks[t].is_stream()) return absl::OkStatus();
     FP_ASSIGN_OR_RETURN(uses[t], UseReader(host, facts, tracks[t]).ReadStream(eager_launches));
     return absl::OkStatus();
   }));

@@ -145,7 +145,7 @@ ProgramRuns FindRuns(const HostModel& model, absl::Status& unlinked) {
       !is_stated && !model.UsesAccelerators() &&
       std::ranges::any_of(model.trace.planes[model.units[0].plane].types, IsLaunch);
   if (!is_stated && !is_marked && !model.UsesAccelerators()) runs.list = FunctionCalls(model);
-  if (!is_stated && (!is_marked || lacks_ids) && runs.list.size() < 3)
+  if (!is_stated && (!is_marked || lacks_ids) && runs.list.size() < kFewestRuns)
     runs.list = FindRunsByRepeats(model);
   const auto order = [](const ProgramRun& run) { return std::pair(run.plane, run.span.begin); };
   if (!std::ranges::is_sorted(runs.list, {}, order)) std::ranges::stable_sort(runs.list, {}, order);

@@ -92,8 +92,8 @@ bool FindsDeviceIdle(const Function& function, std::span<const Picos> free_since
 }  // namespace
 
 void TieByOrder(const HostModel& model, ProgramRuns& runs) {
-  const std::map<std::string, SpillVector<Launch>> launches = OutermostLaunches(model);
   if (runs.list.empty()) return;
+  const std::map<std::string, SpillVector<Launch>> launches = OutermostLaunches(model);
   const SpillVector<Launch> markers =
       model.UsesAccelerators() ? SpillVector<Launch>() : StepMarkers(model);
   std::map<std::pair<size_t, std::string_view>, Function> functions;

@@ -7,8 +7,6 @@
 namespace fleetprof {
 namespace {
 
-constexpr size_t kFewestRuns = 3;
-
 // Finds one program's runs from its ops alone, which it is shown twice, in order.
 class RunFinder {
  public:
