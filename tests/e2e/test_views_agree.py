@@ -90,20 +90,33 @@ def programs_of(op):
 
 def check_area(views, timeline, step, in_step):
     start, end = step["start_ms"], step["start_ms"] + step["period_ms"]
-    on_gpu = any("GPU" in (track["plane"] or "") for track in timeline.tracks)
-    rows = [track for track in timeline.tracks if track.get("runs_ops")]
-    if on_gpu:
+
+    def area_of(rows):
+        totals = timeline.totals(rows, start=start * 1e6, end=end * 1e6) if rows else []
+        return summed(
+            totals, lambda r: r["name"], lambda r: r["count"], lambda r: 1000 * r["self_ms"]
+        )
+
+    area = area_of([track for track in timeline.tracks if track.get("runs_ops")])
+    if any("GPU" in (track["plane"] or "") for track in timeline.tracks):
+        # A stream sums kernels by name, whichever op launched them. A compiled op has its own row.
+        for row in views.query(views.path, "SELECT DISTINCT name FROM events WHERE op != name"):
+            area.pop(row["name"], None)
         every = timeline.tracks + timeline.derived()["tracks"]
-        rows = [track for track in every if track.get("derived") and track.get("holds") == "ops"]
-    totals = timeline.totals(rows, start=start * 1e6, end=end * 1e6) if rows else []
-    area = summed(totals, lambda r: r["name"], lambda r: r["count"], lambda r: 1000 * r["self_ms"])
+        area |= area_of([t for t in every if t.get("derived") and t.get("holds") == "ops"])
+    # The timeline calls a framework's op by its type.
+    sql = "SELECT DISTINCT op, name FROM events WHERE op = long_name AND op LIKE '%:' || name"
+    types = {row["op"]: row["name"] for row in views.query(views.path, sql)}
+    in_step = summed(
+        in_step.items(), lambda r: types.get(r[0], r[0]), lambda r: r[1][0], lambda r: r[1][1]
+    )
     # An area cuts the events on its edges, and a device may keep steps of its own.
     finish = "max(end_ms, start_ms + self_us / 1000)"
     touches = f"(start_ms < {end} AND {finish} > {start})"
     within = f"(start_ms >= {start} - 1e-7 AND {finish} <= {end} + 1e-7 AND step = {step['step']})"
     cut = views.in_sql(f"({touches} OR step = {step['step']}) AND NOT ifnull({within}, 0)")
-    compared = (area.keys() & in_step.keys()) - cut.keys()
-    assert {op: area[op] for op in compared} == same({op: in_step[op] for op in compared})
+    compared = (area.keys() & in_step.keys()) - {types.get(op, op) for op in cut}
+    assert {op: area[op] for op in compared} == same({op: in_step[op] for op in compared}) != {}
     return compared
 
 
