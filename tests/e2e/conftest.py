@@ -1,6 +1,7 @@
 import functools
 import json
 import os
+import random
 import re
 import signal
 import subprocess
@@ -189,6 +190,12 @@ def sample(request, made_once):
         return next((request.getfixturevalue("shared_profiles") / name).rglob("*.xplane.pb")).parent
 
     return folder_of
+
+
+@pytest.fixture(params=[1, 2, 3])
+def rng(request):
+    """Runs the test with each of several seeds."""
+    return random.Random(request.param)
 
 
 @pytest.fixture(scope="session")
