@@ -18,6 +18,7 @@
 #include "import/xla/serving/requests.h"
 #include "import/xla/track_roles.h"
 #include "import/xplane/xspace_reader.h"
+#include "store/unpack.h"
 
 namespace fleetprof {
 namespace {
@@ -102,7 +103,9 @@ absl::StatusOr<HostModel> ImportXSpace(Trace trace) {
   return model;
 }
 
-absl::StatusOr<HostModel> ImportHost(std::shared_ptr<const FileReader> file) {
+absl::StatusOr<HostModel> ImportHost(std::shared_ptr<const FileReader> file,
+                                     std::optional<int64_t>) {
+  FP_ASSIGN_OR_RETURN(file, OpenUnpacked(std::move(file)));
   FP_ASSIGN_OR_RETURN(Trace trace, ReadXSpace(std::move(file)));
   return ImportXSpace(std::move(trace));
 }
