@@ -1,6 +1,7 @@
 #include "import/import_host.h"
 
 #include "base/expansion.h"
+#include "import/torch/import_kineto.h"
 #include "import/xla/allocators.h"
 #include "import/xla/capture_gaps.h"
 #include "import/xla/collectives.h"
@@ -85,8 +86,7 @@ absl::Status CheckTextOfTypes(const Trace& trace) {
 }  // namespace
 
 absl::StatusOr<HostModel> ImportXSpace(Trace trace) {
-  static const XlaImporter importer;
-  HostModel model{.trace = std::move(trace), .importer = &importer};
+  HostModel model{.trace = std::move(trace), .importer = std::make_shared<XlaImporter>()};
   // Each pass looks at the text of the types, and may add to it.
   FP_RETURN_IF_ERROR(CheckTextOfTypes(model.trace));
   AssignRoles(model.trace);
@@ -104,7 +104,12 @@ absl::StatusOr<HostModel> ImportXSpace(Trace trace) {
 }
 
 absl::StatusOr<HostModel> ImportHost(std::shared_ptr<const FileReader> file,
-                                     std::optional<int64_t>) {
+                                     std::optional<int64_t> part) {
+  FP_ASSIGN_OR_RETURN(const bool is_json, HoldsJson(*file));
+  if (is_json) {
+    FP_ASSIGN_OR_RETURN(const std::unique_ptr<TraceText> text, TraceText::Open(*file));
+    return torch::ImportKineto(file, *text, part);
+  }
   FP_ASSIGN_OR_RETURN(file, OpenUnpacked(std::move(file)));
   FP_ASSIGN_OR_RETURN(Trace trace, ReadXSpace(std::move(file)));
   return ImportXSpace(std::move(trace));

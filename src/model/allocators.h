@@ -45,6 +45,9 @@ struct MemorySample {
   std::optional<int64_t> CapacityBytes() const;
 };
 
+// Puts them in order of time, and completes each release from its allocation.
+void SortAndMatchReleases(SpillVector<MemorySample>& samples);
+
 struct Allocator {
   std::string name;
   SpillVector<MemorySample> samples;  // In order of time; never empty.

@@ -15,6 +15,7 @@ struct CollectiveId {
   std::string program;
   std::string op;                    // Of an asynchronous pair, the half that starts it.
   std::optional<int64_t> group_key;  // TensorFlow names the group in each event.
+  std::string group;                 // PyTorch's name for the process group, with its ranks.
 
   auto operator<=>(const CollectiveId&) const = default;
 };
@@ -40,7 +41,7 @@ struct Calls {
   std::vector<Picos> started;  // Beside them, for such a pair.
   // Beside them, where the file gives a number that is the same on every rank: a CPU's is that of
   // the program's run, which several calls may share.
-  std::vector<uint32_t> sequence;
+  std::vector<int64_t> sequence;
 
   Interval Whole(size_t call) const {
     return {started.empty() ? blocked[call].begin : started[call], blocked[call].end};
@@ -54,6 +55,8 @@ struct Collective {
   GroupLayout groups;
   std::optional<uint64_t> program_id;  // It may differ between hosts.
   bool is_pair = false;
+  // Each call has a `sequence` number of its own, so equal numbers are one call.
+  bool counts_calls = false;
   std::map<int32_t, Calls> by_unit;
 
   // No member can leave it before all have entered it.

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
 #include "base/status.h"
 #include "model/argument.h"
 
@@ -28,6 +29,12 @@ class ArgumentReader {
   virtual absl::StatusOr<std::span<const Entry>> Read(size_t plane, size_t track,
                                                       uint32_t stored_index) = 0;
 };
+
+// With no value if there is none of that name.
+inline ArgumentView ValueIn(std::span<const ArgumentReader::Entry> entries, std::string_view name) {
+  const auto found = std::ranges::find(entries, name, &ArgumentReader::Entry::name);
+  return found == entries.end() ? ArgumentView() : found->value;
+}
 
 // Thread-safe. Each call reads the file again, and is ABORTED if the file has changed.
 class Details {

@@ -35,7 +35,7 @@ struct HostModel {
   std::vector<std::string> warnings;
   // Events were lost, so totals are too low and idle time is too high.
   bool partial = false;
-  const Importer* importer = nullptr;
+  std::shared_ptr<const Importer> importer;
 
   // Indexed by the track's `type` column.
   std::span<const Label> LabelsOf(size_t plane, size_t track) const;

@@ -20,6 +20,8 @@ struct Op {
   // What else tells it from its namesakes: the op that started a SparseCore's op, or the framework
   // op that launched a kernel outside any program.
   std::string scope;
+  // And for a framework that runs one op on many inputs: their shapes, and the line that calls it.
+  std::string signature;
 
   auto operator<=>(const Op&) const = default;
 };

@@ -22,7 +22,7 @@ struct OpWork {
   std::optional<double> normalized_flops;
   std::optional<double> bytes;
   ByMemoryPath bytes_on;
-  bool estimated = false;  // Counted from the HLO, in whole or in part.
+  bool estimated = false;  // Counted from shapes, in whole or in part.
 
   void Add(const OpWork& other, double times = 1);
   bool operator==(const OpWork&) const = default;
@@ -38,7 +38,8 @@ struct OpFacts {
   std::string framework_type;
   std::string source;  // file:line
   std::string duplicate_of;
-  std::string shape;  // Of its result, without a layout.
+  std::string inputs;  // Their types and shapes, for an op outside any compiled program.
+  std::string shape;   // Of its result, without a layout.
   // Its turn in the program, if it is in the entry computation and the file holds that.
   uint32_t turn = UINT32_MAX;
   // A TPU records these two. Elsewhere they are made from the instruction, when they are needed.

@@ -24,8 +24,8 @@ size_t OpTable::ByKey::operator()(const OpKey& key) const {
   const auto text = [](std::string_view each) {
     return absl::string_view(each.data(), each.size());
   };
-  return absl::HashOf(text(key.name), text(key.scope), key.program_id.value_or(0),
-                      text(key.program_id ? "" : key.program));
+  return absl::HashOf(text(key.name), text(key.scope), text(key.signature),
+                      key.program_id.value_or(0), text(key.program_id ? "" : key.program));
 }
 
 OpTable::OpTable(size_t ops) : ids_(0, ByKey{&keys_}, ByKey{&keys_}) {
@@ -56,9 +56,14 @@ void OpTable::MoveInto(HostModel& model) const {
   std::vector<OpId> numbers(keys_.size());
   model.ops.resize(keys_.size());
   ParallelForBlocks(order.size(), [&](size_t i) {
-    const auto& [place, name, program_id, program, scope] = keys_[order[i].second];
+    const auto& [place, name, program_id, program, scope, signature] = keys_[order[i].second];
     numbers[order[i].second] = i;
-    model.ops[i] = {place, std::string(name), program_id, std::string(program), std::string(scope)};
+    model.ops[i] = {place,
+                    std::string(name),
+                    program_id,
+                    std::string(program),
+                    std::string(scope),
+                    std::string(signature)};
   });
   const auto renumber = [&](std::vector<Label>& labels) {
     for (Label& label : labels) label.op = label.op == kNoOp ? kNoOp : numbers[label.op];

@@ -21,6 +21,7 @@ struct OpKey {
   std::optional<uint64_t> program_id;
   std::string_view program;
   std::string_view scope;
+  std::string_view signature;
 
   auto operator<=>(const OpKey&) const = default;
 };

@@ -45,7 +45,7 @@ struct Steps {
   std::string name;
   // The numbers mean the same on every host.
   bool numbered = false;
-  // They are runs of a repeated program, because the trace has no markers.
+  // They are the repeats of a program or a span, because the trace has no markers.
   bool inferred = false;
 
   // From the beginning of the range's first step to the end of its last; empty with no steps.

@@ -30,7 +30,8 @@ struct EventType {
   std::string_view op;         // The op of a compiled program that it runs, or is a kernel of.
   std::string_view program;
   std::string_view category;
-  // Outside a program: the framework's op that it works for, or the function that it launches.
+  // Outside a program: the framework's op that it works for, or the function that it launches
+  // or is a Python frame of.
   std::string_view scope;
 
   std::optional<uint64_t> program_id;
@@ -49,6 +50,8 @@ struct StepMarker {
   Picos duration;
   uint32_t type;
   std::optional<int64_t> number;
+  std::string_view kind;     // Such as "decode". Empty if the type's name gives it.
+  bool is_inferred = false;  // It is no event, but a stretch between two that repeat.
 };
 
 // Occurrences that the file holds only as a total. They have no place in time.
@@ -167,12 +170,18 @@ inline std::string_view DeviceName(const Plane& plane) { return DeviceName(plane
 struct Trace {
   // The wall-clock time of picosecond 0, if the file tells.
   std::optional<int64_t> origin_unix_ns;
+  // Else its time on a clock whose zero is not recorded, but is most likely that of the job's other
+  // hosts.
+  std::optional<int64_t> undated_origin_ns;
   // From the first event's start to the last one's end; both 0 with no events.
   Picos begin = 0;
   Picos end = 0;
 
   std::vector<Plane> planes;
   std::string machine;  // Its own name for itself, if the file tells.
+  // The process's place in its job, and the job's number of processes, if the file tells.
+  std::optional<int64_t> rank;
+  std::optional<int64_t> world_size;
   // What the profiler recorded about itself, and what was odd in the file. Errors come first.
   std::vector<std::string> warnings;
   std::shared_ptr<const Details> details;

@@ -129,8 +129,8 @@ class EdgeFinder {
   }
 
   void Add(Kind kind, Dependency::End from, Dependency::End to, EventRef call, Picos waited) {
-    std::string_view name = TypeOf(model_.trace, call).name;
-    if (model_.LabelOf(call).is_python_frame) name.remove_prefix(1);
+    const EventType& type = TypeOf(model_.trace, call);
+    const std::string_view name = model_.LabelOf(call).is_python_frame ? type.scope : type.name;
     const auto [known, is_new] = names_.try_emplace(name, names_.size());
     if (is_new) found_.names.emplace_back(name);
     found_.list.push_back({kind, from, to, known->second, std::max<Picos>(waited, 0)});

@@ -21,7 +21,11 @@ struct HostSummary {
   size_t devices = 0;
   std::vector<std::string> unit_names;
   std::vector<std::string> unused_devices;
+  // These four are the trace's.
+  std::optional<int64_t> rank;
+  std::optional<int64_t> world_size;
   std::optional<int64_t> origin_unix_ns;
+  std::optional<int64_t> undated_origin_ns;
   Interval extent{};
   std::vector<std::string> warnings;
   // Events were lost, so totals are too low and idle time is too high.

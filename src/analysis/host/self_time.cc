@@ -109,7 +109,7 @@ std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const Ty
     return std::nullopt;
   }
   if (label.is_python_frame)
-    return Contributor{Place::kPythonFunction, std::string(type.name.substr(1)), label.activity};
+    return Contributor{Place::kPythonFunction, std::string(type.scope), label.activity};
   return Contributor{labelled.drives_steps() ? Place::kStepThread : Place::kOtherThread,
                      std::string(type.long_name), label.activity};
 }

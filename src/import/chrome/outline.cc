@@ -56,14 +56,11 @@ Sighted Joined(std::vector<Sighted> workers) {
   return all;
 }
 
-void Describe(std::string_view header, const Sighted& seen, TraceOutline& outline) {
-  if (const std::optional<JsonValue> job = FindValue(header, "distributedInfo")) {
-    if (const auto rank = job->Member("rank")) outline.rank = rank->Integer();
-    if (const auto size = job->Member("world_size")) outline.world_size = size->Integer();
-    if (outline.rank < 0) outline.rank.reset();
-    if (outline.world_size < 1) outline.world_size.reset();
-  }
-  outline.machine = FindValue(header, "host_name").value_or(JsonValue()).Text();
+TraceOutline OutlineOf(TraceWriter writer, std::string_view header, const Sighted& seen,
+                       bool is_complete) {
+  TraceOutline outline = OutlineOfHeader(header);
+  outline.writer = writer;
+  outline.is_complete = is_complete;
   if (outline.writer == TraceWriter::kKineto && seen.first <= seen.last) {
     const std::optional<int64_t> zero = ClockZeroOf(header, seen.first);
     outline.is_dated = zero.has_value();
@@ -73,16 +70,17 @@ void Describe(std::string_view header, const Sighted& seen, TraceOutline& outlin
   // A user may give a few events a rank of some other meaning.
   const bool is_merged = outline.writer == TraceWriter::kKineto && seen.ranked > seen.unranked;
   outline.has_parts = is_merged || outline.writer == TraceWriter::kFleetprof;
-  if (!outline.is_complete || !outline.has_parts) return;
+  if (!is_complete || !outline.has_parts) return outline;
   if (is_merged) {
     for (const int64_t rank : seen.ranks)
       outline.parts.push_back({rank, fmt::format("rank{}", rank)});
-    return;
+    return outline;
   }
   for (const auto& [offset, host] : seen.hosts) {
     if (outline.parts.empty() || outline.parts.back().name != host)
       outline.parts.push_back({std::ssize(outline.parts), host});
   }
+  return outline;
 }
 
 // Enough for any header but one that lists the groups of a very large job.
@@ -113,6 +111,18 @@ std::optional<int64_t> ClockZeroOf(std::string_view header, int64_t some_ns) {
   const std::optional<int64_t> base =
       FindValue(header, "baseTimeNanoseconds").value_or(JsonValue()).Integer();
   return base >= kYear2001 ? base : std::nullopt;
+}
+
+TraceOutline OutlineOfHeader(std::string_view header) {
+  TraceOutline outline;
+  if (const std::optional<JsonValue> job = FindValue(header, "distributedInfo")) {
+    if (const auto rank = job->Member("rank")) outline.rank = rank->Integer();
+    if (const auto size = job->Member("world_size")) outline.world_size = size->Integer();
+    if (outline.rank < 0) outline.rank.reset();
+    if (outline.world_size < 1) outline.world_size.reset();
+  }
+  outline.machine = FindValue(header, "host_name").value_or(JsonValue()).Text();
+  return outline;
 }
 
 TraceWriter WriterOf(const TraceText& text) {
@@ -150,15 +160,13 @@ absl::StatusOr<TraceOutline> ReadTraceOutline(const FileReader& file, OutlineDep
   if (depth == OutlineDepth::kHead && !text->is_all_read()) {
     Sighted seen;
     ForEachEvent<OutlineArguments>(text->start(), false, std::bind_front(&Sighted::Add, &seen, 0));
-    Describe(text->head(), seen, outline);
-    return outline;
+    return OutlineOf(outline.writer, text->head(), seen, false);
   }
   std::vector<Sighted> workers(ThreadCount());
   const auto add = [&](size_t worker, const auto&... event) { workers[worker].Add(event...); };
   FP_ASSIGN_OR_RETURN(const TraceEnd end, text->Scan<OutlineArguments>(workers.size(), add));
-  outline.is_complete = true;
+  outline = OutlineOf(outline.writer, end.header, Joined(std::move(workers)), true);
   outline.is_cut = end.is_cut;
-  Describe(end.header, Joined(std::move(workers)), outline);
   return outline;
 }
 

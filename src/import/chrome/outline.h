@@ -56,6 +56,9 @@ enum class OutlineDepth {
 // (DATA_LOSS) that its packing is damaged, or that it is a trace that breaks off in its header.
 absl::StatusOr<TraceOutline> ReadTraceOutline(const FileReader& file, OutlineDepth depth);
 
+// With only the rank, the world size and the machine.
+TraceOutline OutlineOfHeader(std::string_view header);
+
 // As its first events tell.
 TraceWriter WriterOf(const TraceText& text);
 

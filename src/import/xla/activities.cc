@@ -8,6 +8,7 @@
 #include <initializer_list>
 
 #include "base/text.h"
+#include "import/common/words.h"
 
 namespace fleetprof {
 namespace {
@@ -39,18 +40,6 @@ uint8_t UseOf(std::string_view text) {
   uint8_t use = text.empty() ? 0 : 3;
   for (const unsigned char c : text) use &= kNameCharacters[c];
   return use;
-}
-
-// Lower case, with a space at each word boundary of snake_case and CamelCase.
-std::string SpaceWords(std::string_view name) {
-  std::string spaced;
-  unsigned char previous = 0;
-  for (const unsigned char c : name) {
-    if (absl::ascii_isupper(c) && absl::ascii_islower(previous)) spaced += ' ';
-    spaced += absl::ascii_isalpha(c) ? absl::ascii_tolower(c) : ' ';
-    previous = c;
-  }
-  return spaced;
 }
 
 }  // namespace
@@ -162,44 +151,7 @@ Activity ActivityOfRuntimeSpan(std::string_view name) {
 }
 
 std::string_view GuessCollectiveKind(std::string_view name) {
-  std::string letters = ToLower(GuessOpcode(name.starts_with("void ") ? name.substr(5) : name));
-  std::erase_if(letters, [](unsigned char c) { return !std::isalpha(c); });
-  // The first match counts, so a word comes before those that it contains.
-  constexpr std::pair<std::string_view, std::string_view> kKinds[] = {
-      {"reducescatter", "reduce-scatter"},
-      {"allreduce", "all-reduce"},
-      {"collectivereduce", "all-reduce"},
-      {"gather", "all-gather"},
-      {"alltoall", "all-to-all"},
-      {"permute", "collective-permute"},
-      {"sendrecv", "send-recv"},
-      {"broadcast", "broadcast"},
-      {"bcast", "broadcast"},
-      {"reduce", "reduce"},
-      {"barrier", "barrier"}};
-  for (const auto& [word, kind] : kKinds) {
-    if (letters.find(word) != std::string::npos) return kind;
-  }
-  return {};
-}
-
-bool SoundsLikeInput(std::string_view name) {
-  if (name.starts_with("IteratorGetNext")) return true;
-  // The runtimes' own spans speak of inputs and loading too, but no user names a span like this.
-  if (name.find("::") != std::string_view::npos || name.find('(') != std::string_view::npos ||
-      name.starts_with("Eager")) {
-    return false;
-  }
-  const std::string spaced = SpaceWords(name);
-  const std::vector<std::string_view> words = Split(spaced, " ");
-  const auto has = [&](Words wanted) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return IsAnyOf(word, wanted); });
-  };
-  if (has({"dataloader", "dataloading", "infeed"})) return true;
-  const bool has_subject = has({"batch", "batches", "data", "dataset", "input", "inputs"});
-  const bool has_verb = has({"load", "loader", "loading", "next", "get", "fetch", "prefetch",
-                             "read", "wait", "pipeline", "iterator", "prepare", "preprocess"});
-  return has_subject && (has_verb || (words.size() == 1 && !words[0].starts_with("batch")));
+  return CollectiveKindIn(GuessOpcode(name.starts_with("void ") ? name.substr(5) : name));
 }
 
 }  // namespace fleetprof

@@ -36,7 +36,4 @@ Activity ActivityOfRuntimeSpan(std::string_view name);
 // Empty if the name does not tell.
 std::string_view GuessCollectiveKind(std::string_view name);
 
-// Whether a user's annotation reads like waiting for input: load_batch, DataLoader, next_data.
-bool SoundsLikeInput(std::string_view name);
-
 }  // namespace fleetprof

@@ -89,22 +89,6 @@ MemorySample SampleOf(Fields fields) {
   return sample;
 }
 
-void MatchReleases(SpillVector<MemorySample>& samples) {
-  absl::flat_hash_map<uint64_t, const MemorySample*> live;
-  for (MemorySample& sample : samples) {
-    if (!sample.address) continue;
-    if (sample.is_allocation) {
-      live[*sample.address] = &sample;
-    } else if (const auto found = live.find(*sample.address); found != live.end()) {
-      const MemorySample& allocation = *found->second;
-      sample.purpose = allocation.purpose;
-      if (!sample.block_bytes) sample.block_bytes = allocation.block_bytes;
-      if (!sample.requested_bytes) sample.requested_bytes = allocation.requested_bytes;
-      live.erase(found);
-    }
-  }
-}
-
 // Collects one allocator's samples, and keeps each purpose once.
 class AllocatorBuilder {
  public:
@@ -123,8 +107,7 @@ class AllocatorBuilder {
   }
 
   Allocator Finish(std::string name) && {
-    std::ranges::stable_sort(samples_, {}, &MemorySample::time);
-    MatchReleases(samples_);
+    SortAndMatchReleases(samples_);
     return {std::move(name), std::move(samples_), std::move(purposes_)};
   }
 
@@ -175,15 +158,6 @@ absl::Status ReadPlane(const Trace& trace, uint32_t plane_index, Builders& build
 }
 
 }  // namespace
-
-std::optional<int64_t> MemorySample::UsedBytes() const {
-  return heap_bytes ? std::optional(*heap_bytes + reserved_bytes.value_or(0)) : std::nullopt;
-}
-
-std::optional<int64_t> MemorySample::CapacityBytes() const {
-  const std::optional<int64_t> used = UsedBytes();
-  return used && free_bytes ? std::optional(*used + *free_bytes) : std::nullopt;
-}
 
 absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
   Builders builders;

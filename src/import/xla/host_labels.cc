@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel_blocks.h"
+#include "import/common/words.h"
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"
 #include "import/xla/names.h"

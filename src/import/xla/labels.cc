@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/parallel_blocks.h"
+#include "import/common/units.h"
 #include "import/xla/activities.h"
 #include "import/xla/device_labels.h"
 #include "import/xla/host_labels.h"
@@ -13,27 +14,6 @@
 namespace fleetprof {
 namespace {
 
-// A device that works for less than this share of the busiest one's time is all but unused.
-constexpr double kLeastUse = 0.01;
-
-// The time of its compute and collectives. Nothing if it has none, as when it only receives copies.
-std::optional<double> WorkOf(const Plane& plane, std::span<const Label> labels) {
-  bool works = false;
-  double work = 0;
-  const auto add = [&](uint32_t type, Picos duration) {
-    const Activity activity = labels[type].activity;
-    if (activity != Activity::kCompute && activity != Activity::kCollective) return;
-    works = true;
-    work += static_cast<double>(duration);
-  };
-  for (const Track& track : plane.tracks) {
-    if (track.role != TrackRole::kOps) continue;
-    for (size_t i = 0; i < track.size(); ++i) add(track.type[i], track.duration[i]);
-    for (const AggregatedEvent& event : track.aggregated) add(event.type, event.duration);
-  }
-  return works ? std::optional(work) : std::nullopt;
-}
-
 OpKey KeyOfDeviceOp(const Plane& plane, const EventType& type) {
   if (plane.kind != Plane::Kind::kGpu || !type.op.empty())
     return OpKey::Of(Op::Place::kDevice, InstructionName(type), type);
@@ -42,7 +22,7 @@ OpKey KeyOfDeviceOp(const Plane& plane, const EventType& type) {
 
 void LabelDevices(HostModel& model, Instructions& instructions, OpTable& ops) {
   const std::vector<Plane>& planes = model.trace.planes;
-  std::vector<std::optional<double>> work(planes.size());
+
   for (size_t p = 0; p < planes.size(); ++p) {
     if (planes[p].kind == Plane::Kind::kHost) continue;
     model.labels[p].usual.resize(planes[p].types.size());
@@ -52,25 +32,17 @@ void LabelDevices(HostModel& model, Instructions& instructions, OpTable& ops) {
   }
   ParallelFor(planes.size(), [&](size_t p) {
     if (model.labels[p].by_role.empty()) return;
-    std::vector<Label>& labels = model.labels[p].by_role[0].second =
-        LabelDeviceOps(planes[p], instructions);
-    work[p] = WorkOf(planes[p], labels);
+    model.labels[p].by_role[0].second = LabelDeviceOps(planes[p], instructions);
   });
-  const double most = planes.empty() ? 0 : std::ranges::max(work).value_or(0);
+  AddDeviceUnits(model);
   for (size_t p = 0; p < planes.size(); ++p) {
     if (model.labels[p].by_role.empty()) continue;
-    // It would drag down every mean over devices.
-    const bool is_used = work[p] >= kLeastUse * most;
-    const int32_t unit = is_used ? static_cast<int32_t>(model.units.size()) : Label::kNoUnit;
-    if (is_used) model.units.push_back({std::string(DeviceName(planes[p])), p});
-    if (!is_used && work[p]) model.unused_devices.emplace_back(DeviceName(planes[p]));
     for (size_t i = 0; i < planes[p].types.size(); ++i) {
       Label& label = model.labels[p].by_role[0].second[i];
-      label.unit = unit;
       label.op = ops.Intern(KeyOfDeviceOp(planes[p], planes[p].types[i]));
       // A TPU core waits for the others here, before the program's first op.
-      if (is_used && planes[p].types[i].name == "barrier-cores") {
-        model.labels[p].usual[i] = {.activity = Activity::kCollective, .unit = unit};
+      if (label.unit >= 0 && planes[p].types[i].name == "barrier-cores") {
+        model.labels[p].usual[i] = {.activity = Activity::kCollective, .unit = label.unit};
       }
     }
   }

@@ -53,17 +53,6 @@ bool IsMatrixOpType(std::string_view type) {
   return std::ranges::any_of(kMarks, [&](auto mark) { return type.find(mark) != type.npos; });
 }
 
-std::optional<bool> NameShowsTensorCores(std::string_view kernel) {
-  // Libraries name a kernel after its matrix instruction: those of Volta to Hopper, then AMD's.
-  constexpr std::string_view kMarks[] = {"h884",  "s884",     "h1688",  "s1688",  "c1688",
-                                         "16816", "i8816",    "i16832", "hmma",   "xmma_",
-                                         "gmma",  "tensorop", "nvjet",  "_MI16x", "_MI32x"};
-  constexpr std::string_view kPlainMarks[] = {"sgemm", "dgemm", "cgemm", "scudnn", "simt", "ffma"};
-  const auto shows = [&](std::string_view mark) { return kernel.find(mark) != kernel.npos; };
-  if (std::ranges::any_of(kMarks, shows)) return true;
-  return std::ranges::any_of(kPlainMarks, shows) ? std::optional(false) : std::nullopt;
-}
-
 std::pair<std::string_view, uint64_t> SplitModuleName(std::string_view name) {
   const size_t open = name.rfind('(');
   uint64_t id = 0;

@@ -24,9 +24,6 @@ std::string_view TypeFromName(std::string_view name);
 // Whether a TensorFlow op of this type is a matrix product or a convolution.
 bool IsMatrixOpType(std::string_view type);
 
-// What a GPU kernel's name shows: a matrix instruction, a product without one, or neither.
-std::optional<bool> NameShowsTensorCores(std::string_view kernel);
-
 // Splits "jit_f(123)".
 std::pair<std::string_view, uint64_t> SplitModuleName(std::string_view name);
 

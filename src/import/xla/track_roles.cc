@@ -81,6 +81,8 @@ void AssignRoles(Trace& trace) {
       if (plane.kind == Plane::Kind::kHost && TensorFlowOpType(type.long_name))
         type.scope = type.long_name.substr(0, type.long_name.find(':'));
       if (IsLaunch(type)) type.scope = FunctionOfLaunch(type.name);
+      if (plane.kind == Plane::Kind::kHost && type.name.starts_with('$'))
+        type.scope = type.name.substr(1);
     }
     if (plane.kind == Plane::Kind::kHost) {
       AssignThreadRoles(plane);

@@ -35,18 +35,18 @@ struct Form<HostSteps> {
 FP_STORED_FIELDS(Breakdown, compute, collectives, input, device_to_device, copies, compile, idle,
                  inside_collectives);
 FP_STORED_FIELDS(HostBreakdown, steps, capture);
-FP_STORED_FIELDS(Op, place, name, program_id, program, scope);
+FP_STORED_FIELDS(Op, place, name, program_id, program, scope, signature);
 FP_STORED_FIELDS(OpTime, activity, count, self_ms);
 FP_STORED_FIELDS(Contributor, place, name, activity);
 FP_STORED_FIELDS(UnitExcess, total_ms, op, op_ms, others_op_ms);
 FP_STORED_FIELDS(SelfTimes, ops, contributors, units);
-FP_STORED_FIELDS(CollectiveId, program, op, group_key);
+FP_STORED_FIELDS(CollectiveId, program, op, group_key, group);
 FP_STORED_FIELDS(GroupLayout, count, size, fingerprint, reach);
 FP_STORED_FIELDS(Calls, blocked, started, sequence);
 FP_STORED_FIELDS(Dependency::End, lane, time);
 FP_STORED_FIELDS(Dependency, kind, from, to, name, waited);
 FP_STORED_FIELDS(Dependencies, lanes, names, list);
-FP_STORED_FIELDS(Collective, kind, bytes, groups, program_id, is_pair, by_unit);
+FP_STORED_FIELDS(Collective, kind, bytes, groups, program_id, is_pair, counts_calls, by_unit);
 FP_STORED_FIELDS(Compilation, span, stage, function);
 FP_STORED_FIELDS(RequestSpans, list);
 
@@ -54,12 +54,12 @@ namespace {
 
 template <typename Summary>
 auto AllButName(Summary& summary) {
-  auto& [name, events, devices, unit_names, unused_devices, origin_unix_ns, extent, warnings,
-         partial, steps, breakdown, self_times, collectives, dependencies, compilations, requests] =
-      summary;
-  return std::tie(events, devices, unit_names, unused_devices, origin_unix_ns, extent, warnings,
-                  partial, steps, breakdown, self_times, collectives, dependencies, compilations,
-                  requests);
+  auto& [name, events, devices, unit_names, unused_devices, rank, world_size, origin_unix_ns,
+         undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times, collectives,
+         dependencies, compilations, requests] = summary;
+  return std::tie(events, devices, unit_names, unused_devices, rank, world_size, origin_unix_ns,
+                  undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times,
+                  collectives, dependencies, compilations, requests);
 }
 
 bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }

@@ -1,6 +1,7 @@
 
 #include <gtest/gtest.h>
 
+#include "import/common/words.h"
 #include "import/xla/activities.h"
 
 namespace fleetprof {

@@ -112,11 +112,15 @@ Steps MarkedSteps::Select(const Steps& all, size_t kind) const {
 
 MarkedSteps FindMarkedSteps(const Trace& trace) {
   std::map<std::string_view, std::vector<Marker>> by_name;
+  bool are_inferred = false;
   for (const Plane& plane : trace.planes) {
     if (plane.kind != Plane::Kind::kHost) continue;
     for (const Track& track : plane.tracks) {
       for (const StepMarker& marker : track.step_markers) {
-        const auto [name, number] = SplitStepName(plane.types[marker.type].name);
+        const auto [name, number] = marker.kind.empty()
+                                        ? SplitStepName(plane.types[marker.type].name)
+                                        : std::pair(marker.kind, std::optional<int64_t>());
+        are_inferred = are_inferred || marker.is_inferred;
         by_name[name].push_back({{marker.start, marker.start + marker.duration},
                                  marker.number ? marker.number : number});
       }
@@ -124,8 +128,9 @@ MarkedSteps FindMarkedSteps(const Trace& trace) {
   }
   std::vector<Steps> kinds;
   for (auto& [name, markers] : by_name) {
-    if (Steps kind = FromMarkers(std::move(markers), name); !kind.list.empty())
-      kinds.push_back(std::move(kind));
+    Steps kind = FromMarkers(std::move(markers), name);
+    kind.inferred = are_inferred;
+    if (!kind.list.empty()) kinds.push_back(std::move(kind));
   }
   // With more, the names are those of single steps, and not of kinds.
   constexpr size_t kMostKinds = 16;

@@ -7,6 +7,7 @@
 
 #include "base/expansion.h"
 #include "base/text.h"
+#include "import/common/words.h"
 #include "import/xla/activities.h"
 #include "import/xla/hlo/instruction_text.h"
 #include "import/xla/names.h"

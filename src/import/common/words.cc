@@ -1,0 +1,79 @@
+#include "import/common/words.h"
+#include <absl/strings/ascii.h>
+#include <algorithm>
+#include <cctype>
+#include "base/text.h"
+
+namespace fleetprof {
+namespace {
+
+// Lower case, with a space at each word boundary of snake_case and CamelCase.
+std::string SpaceWords(std::string_view name) {
+  std::string spaced;
+  unsigned char previous = 0;
+  for (const unsigned char c : name) {
+    if (absl::ascii_isupper(c) && absl::ascii_islower(previous)) spaced += ' ';
+    spaced += absl::ascii_isalpha(c) ? absl::ascii_tolower(c) : ' ';
+    previous = c;
+  }
+  return spaced;
+}
+
+}  // namespace
+
+std::optional<bool> NameShowsTensorCores(std::string_view kernel) {
+  // Libraries name a kernel after its matrix instruction: those of Volta to Hopper, then AMD's.
+  constexpr std::string_view kMarks[] = {"h884",  "s884",     "h1688",  "s1688",  "c1688",
+                                         "16816", "i8816",    "i16832", "hmma",   "xmma_",
+                                         "gmma",  "tensorop", "nvjet",  "_MI16x", "_MI32x"};
+  constexpr std::string_view kPlainMarks[] = {"sgemm", "dgemm", "cgemm", "scudnn", "simt", "ffma"};
+  const auto shows = [&](std::string_view mark) { return kernel.find(mark) != kernel.npos; };
+  if (std::ranges::any_of(kMarks, shows)) return true;
+  return std::ranges::any_of(kPlainMarks, shows) ? std::optional(false) : std::nullopt;
+}
+
+std::string_view CollectiveKindIn(std::string_view name) {
+  std::string letters = ToLower(name);
+  std::erase_if(letters, [](unsigned char c) { return !std::isalpha(c); });
+  // The first match counts, so a word comes before those that it contains.
+  constexpr std::pair<std::string_view, std::string_view> kKinds[] = {
+      {"reducescatter", "reduce-scatter"},
+      {"allreduce", "all-reduce"},
+      {"collectivereduce", "all-reduce"},
+      {"gather", "all-gather"},
+      {"alltoall", "all-to-all"},
+      {"permute", "collective-permute"},
+      {"sendrecv", "send-recv"},
+      {"broadcast", "broadcast"},
+      {"bcast", "broadcast"},
+      {"reduce", "reduce"},
+      {"barrier", "barrier"}};
+  for (const auto& [word, kind] : kKinds) {
+    if (letters.find(word) != std::string::npos) return kind;
+  }
+  return {};
+}
+
+bool SoundsLikeInput(std::string_view name) {
+  if (name.starts_with("IteratorGetNext")) return true;
+  // The runtimes' own spans speak of inputs and loading too, but no user names a span like this.
+  if (name.find("::") != std::string_view::npos || name.find('(') != std::string_view::npos ||
+      name.starts_with("Eager")) {
+    return false;
+  }
+  const std::string spaced = SpaceWords(name);
+  const std::vector<std::string_view> words = Split(spaced, " ");
+  const auto has = [&](std::initializer_list<std::string_view> wanted) {
+    return std::ranges::any_of(
+        words, [&](std::string_view word) { return std::ranges::count(wanted, word) > 0; });
+  };
+  if (has({"dataloader", "dataloading", "infeed"})) return true;
+  // Ranks that exchange their inputs, as for sharded embeddings, wait for each other.
+  if (has({"dist"}) || name.find("all2all") != name.npos) return false;
+  const bool has_subject = has({"batch", "batches", "data", "dataset", "input", "inputs"});
+  const bool has_verb = has({"load", "loader", "loading", "next", "get", "fetch", "prefetch",
+                             "read", "wait", "pipeline", "iterator", "prepare", "preprocess"});
+  return has_subject && (has_verb || (words.size() == 1 && !words[0].starts_with("batch")));
+}
+
+}  // namespace fleetprof

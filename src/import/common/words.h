@@ -1,0 +1,18 @@
+// What the names of kernels and annotations tell, whichever framework ran them.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace fleetprof {
+
+// What a GPU kernel's name shows: a matrix instruction, a product without one, or neither.
+std::optional<bool> NameShowsTensorCores(std::string_view kernel);
+
+// "all-reduce" for all_reduce, AllReduce_RING and so on. Empty if the name does not tell.
+std::string_view CollectiveKindIn(std::string_view name);
+
+// Whether a user's annotation reads like waiting for input: load_batch, DataLoader, next_data.
+bool SoundsLikeInput(std::string_view name);
+
+}  // namespace fleetprof

@@ -1,0 +1,263 @@
+#include "import/torch/call_sites.h"
+#include "base/text.h"
+#include "import/torch/collective_types.h"
+#include "import/torch/names.h"
+#include "import/torch/shapes.h"
+#include "import/torch/site_table.h"
+
+namespace fleetprof::torch {
+namespace {
+
+// What the walk needs to know of a kind, worked out once.
+struct KindTraits {
+  uint32_t scope = kAbsent;   // The name of the scope that it opens.
+  uint32_t source = kAbsent;  // The line that it is a frame of, or that its recorded stack ends in.
+  uint32_t plain_type = kAbsent;
+  int32_t forward_thread = 0;
+  bool is_costed = false;
+  bool is_backward_node = false;
+  bool states_collective = false;
+  bool annotates_collective = false;
+  bool hides_ops = false;  // They are a part of its collective.
+  bool replays_graph = false;
+  bool is_collective_kernel = false;
+};
+
+KindTraits TraitsOf(const EventKind& kind, SiteTable& table) {
+  KindTraits traits;
+  const auto take_source = [&](std::string_view frame) {
+    if (const auto source = UserSourceOf(frame)) traits.source = table.TextOf(*source);
+    return traits.source != kAbsent;
+  };
+  const std::string& name = kind.name;
+  if (kind.category == Category::kPython) {
+    if (const auto module = ModuleOf(name)) traits.scope = table.TextOf(*module);
+    take_source(name);
+  } else if (kind.category == Category::kAnnotation) {
+    if (const auto scope = ScopeOf(name)) traits.scope = table.TextOf(*scope);
+    traits.annotates_collective = LaunchesCollective(name) || RunsCollective(name);
+    traits.hides_ops = RunsCollective(name) && !name.ends_with(":send") && !name.ends_with(":recv");
+  } else if (kind.category == Category::kOp) {
+    const std::string stack = kind.Text(Field::kCallStack);
+    std::ignore = std::ranges::any_of(Split(stack, ";"), take_source);
+    traits.forward_thread = static_cast<int32_t>(kind.Integer(Field::kForwardThread).value_or(0));
+    traits.is_costed = !CostedClassOf(name).empty();
+    traits.is_backward_node = IsBackwardNode(name);
+    traits.states_collective =
+        name == "record_param_comms" || name == "c10d::send" || name == "c10d::recv_";
+  }
+  traits.replays_graph =
+      kind.category == Category::kRuntime && name.find("GraphLaunch") != name.npos;
+  traits.is_collective_kernel = kind.category == Category::kKernel && IsCollectiveKernel(name);
+  return traits;
+}
+
+// The spans that are open on a thread. Those of Python and those of PyTorch may cross each other,
+// so each sort has a stack of its own.
+template <typename Value>
+class OpenSpans {
+ public:
+  // Times in whole microseconds put an event of no length at the very end of its parent.
+  void MoveTo(Interval event) {
+    while (open_.size() > 1 && open_.back().first <= event.begin && open_.back().first < event.end)
+      open_.pop_back();
+  }
+  Value& innermost() { return open_.back().second; }
+  void Open(Picos end, Value value) { open_.emplace_back(end, value); }
+
+ private:
+  std::vector<std::pair<Picos, Value>> open_{1};
+};
+
+struct OpenOp {
+  // The op that work in here counts for: the innermost, unless that is a part of a costed one.
+  uint32_t site = kAbsent;
+  uint32_t call = kAbsent;  // Tells it from the site's other calls.
+  bool is_costed = false;
+  uint32_t parameters = kAbsent;
+  std::optional<uint32_t> sequence;
+};
+
+struct Launch {
+  Picos time;
+  OpenOp op;
+  uint32_t annotation;
+  bool is_graph;
+};
+
+struct ForwardOp {
+  Context context;
+  EventRef event;
+};
+
+class TypeAssigner {
+ public:
+  TypeAssigner(Trace& trace, ProcessFacts& facts)
+      : trace_(trace), facts_(facts), table_(trace, facts), forward_ops_(threads().size()) {
+    for (const EventKind& kind : facts.kinds) traits_.push_back(TraitsOf(kind, table_));
+  }
+
+  absl::Status Assign() && {
+    // A thread of the backward pass comes after those whose forward ops it refers to.
+    std::vector<std::pair<bool, uint32_t>> order;
+    for (const Track& thread : threads()) {
+      order.emplace_back(
+          thread.HasEvent([&](uint32_t kind) { return traits_[kind].is_backward_node; }),
+          order.size());
+    }
+    std::ranges::sort(order);
+    for (const auto& [is_backward, thread] : order) WalkThread(thread);
+    std::vector<bool> has_begun(calls_);
+    for (size_t p = kHostPlane + 1; p < trace_.planes.size(); ++p) {
+      for (Track& track : trace_.planes[p].tracks) WalkStream(p, track, has_begun);
+    }
+    for (Plane& plane : trace_.planes) {
+      for (Track& track : plane.tracks) track.ListTypesUsed(plane.types.size());
+    }
+    return table_.status();
+  }
+
+ private:
+  struct Stacks {
+    OpenSpans<uint32_t> scopes;
+    OpenSpans<uint32_t> sources;
+    OpenSpans<OpenOp> ops;
+    OpenSpans<std::optional<uint32_t>> collectives;  // The kinds of their annotations.
+
+    Context context() { return {scopes.innermost(), sources.innermost()}; }
+  };
+
+  std::vector<Track>& threads() { return trace_.planes[kHostPlane].tracks; }
+
+  void WalkThread(uint32_t index) {
+    Track& thread = threads()[index];
+    Stacks open;
+    for (uint32_t i = 0; i < thread.size(); ++i) {
+      const Interval span{thread.start[i], thread.end(i)};
+      open.scopes.MoveTo(span);
+      open.sources.MoveTo(span);
+      open.ops.MoveTo(span);
+      open.collectives.MoveTo(span);
+      const TypeOrigin origin = Enter({kHostPlane, index, i}, span, open);
+      const bool is_plain = origin == TypeOrigin{origin.kind};
+      uint32_t& plain = traits_[origin.kind].plain_type;
+      if (is_plain && plain == kAbsent) plain = table_.TypeOf(kHostPlane, origin);
+      thread.type[i] = is_plain ? plain : table_.TypeOf(kHostPlane, origin);
+    }
+  }
+
+  TypeOrigin Enter(EventRef event, Interval span, Stacks& open) {
+    const Track& thread = threads()[event.track];
+    const uint32_t kind = thread.type[event.event];
+    const uint32_t number = thread.correlation_id[event.event];
+    const KindTraits& traits = traits_[kind];
+    const Category category = facts_.kinds[kind].category;
+    if (traits.scope != kAbsent)
+      open.scopes.Open(span.end, table_.ScopeIn(open.scopes.innermost(), traits.scope));
+    if (traits.source != kAbsent) open.sources.Open(span.end, traits.source);
+    if (category == Category::kOp) return EnterOp(event, span, kind, number, open);
+    if (category == Category::kMemory) return {kind, open.ops.innermost().site};
+    if (category == Category::kRuntime && facts_.kinds[kind].has_number) {
+      launches_.try_emplace(
+          number, Launch{span.begin, open.ops.innermost(),
+                         open.collectives.innermost().value_or(kAbsent), traits.replays_graph});
+    }
+    if (!traits.annotates_collective) return {kind};
+    open.collectives.Open(span.end, kind);
+    return {.kind = kind, .parameters = open.ops.innermost().parameters};
+  }
+
+  TypeOrigin EnterOp(EventRef event, Interval span, uint32_t kind, uint32_t number, Stacks& open) {
+    const KindTraits& traits = traits_[kind];
+    const bool has_number = facts_.kinds[kind].has_number;
+    if (traits.is_backward_node) {
+      const ForwardOp* forward =
+          has_number ? FindForward(traits.forward_thread, number, span.begin) : nullptr;
+      const Context context = forward == nullptr ? Context() : forward->context;
+      open.scopes.Open(span.end, table_.BackwardOf(context.scope));
+      open.sources.Open(span.end, context.source);
+      if (forward != nullptr) facts_.forward_to_backward.emplace_back(forward->event, event);
+    } else if (has_number && traits.forward_thread == 0 && !traits.states_collective) {
+      // Ops that make no node share the number of the next one that does, so the last counts.
+      forward_ops_[event.track][number] = {open.context(), event};
+    }
+    const uint32_t site = table_.SiteOf(kind, open.context());
+    OpenOp op = open.ops.innermost();
+    if (!op.is_costed)
+      std::tie(op.site, op.call, op.is_costed) = std::tuple(site, calls_++, traits.is_costed);
+    if (traits.states_collective) {
+      op.parameters = kind;
+      op.sequence = has_number ? std::optional(number) : std::nullopt;
+    }
+    open.ops.Open(span.end, op);
+    const uint32_t around = open.collectives.innermost().value_or(kAbsent);
+    return {.kind = kind,
+            .site = site,
+            .annotation = around != kAbsent && traits_[around].hides_ops ? around : kAbsent};
+  }
+
+  // Each thread counts its ops from 0, and a node names that thread by a number of autograd's own.
+  // It is taken to be the one that last ran an op with the first such node's number.
+  const ForwardOp* FindForward(int32_t forward_thread, uint32_t number, Picos time) {
+    const auto find_on = [&](size_t thread) -> const ForwardOp* {
+      const auto found = forward_ops_[thread].find(number);
+      return found == forward_ops_[thread].end() ? nullptr : &found->second;
+    };
+    if (const auto known = forward_threads_.find(forward_thread); known != forward_threads_.end())
+      return find_on(known->second);
+    const ForwardOp* latest = nullptr;
+    const auto start_of = [&](const ForwardOp* op) { return SpanOf(trace_, op->event).begin; };
+    // Else a file of very many threads would take quadratic time.
+    constexpr size_t kMostThreads = 1024;
+    for (size_t thread = 0; thread < std::min(forward_ops_.size(), kMostThreads); ++thread) {
+      const ForwardOp* op = find_on(thread);
+      if (op != nullptr && start_of(op) <= time &&
+          (latest == nullptr || start_of(op) > start_of(latest)))
+        latest = op;
+    }
+    if (latest != nullptr) forward_threads_[forward_thread] = latest->event.track;
+    return latest;
+  }
+
+  void WalkStream(size_t plane, Track& track, std::vector<bool>& has_begun) {
+    if (track.role == TrackRole::kOps) track.continues.resize(track.size());
+    for (size_t i = 0; i < track.size(); ++i) {
+      TypeOrigin origin{track.type[i]};
+      const bool is_linked = track.role == TrackRole::kOps && facts_.kinds[origin.kind].has_number;
+      if (const auto found = is_linked ? launches_.find(track.correlation_id[i]) : launches_.end();
+          found != launches_.end()) {
+        const Launch& launch = found->second;
+        origin.is_replayed = launch.is_graph;
+        if (!launch.is_graph && launch.op.site != kAbsent) {
+          origin.site = launch.op.site;
+          track.continues[i] = has_begun[launch.op.call];
+          has_begun[launch.op.call] = true;
+        }
+        if (traits_[origin.kind].is_collective_kernel) {
+          facts_.collective_launches[found->first] = {launch.time, launch.op.sequence};
+          if (!launch.is_graph)
+            std::tie(origin.parameters, origin.annotation) =
+                std::pair(launch.op.parameters, launch.annotation);
+        }
+      }
+      track.type[i] = table_.TypeOf(plane, origin);
+    }
+  }
+
+  Trace& trace_;
+  ProcessFacts& facts_;
+  SiteTable table_;
+  std::vector<KindTraits> traits_;  // Beside the kinds.
+  uint32_t calls_ = 0;
+  absl::flat_hash_map<uint32_t, Launch> launches_;                     // By correlation id.
+  std::vector<absl::flat_hash_map<uint32_t, ForwardOp>> forward_ops_;  // By thread and number.
+  absl::flat_hash_map<int32_t, uint32_t> forward_threads_;
+};
+
+}  // namespace
+
+absl::Status AssignTypes(Trace& trace, ProcessFacts& facts) {
+  return TypeAssigner(trace, facts).Assign();
+}
+
+}  // namespace fleetprof::torch

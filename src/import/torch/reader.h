@@ -1,0 +1,30 @@
+// Reads torch.profiler's JSON into tracks.
+#pragma once
+
+#include <optional>
+#include "import/chrome/trace_text.h"
+#include "import/torch/event_kinds.h"
+#include "import/torch/header.h"
+#include "model/trace.h"
+
+namespace fleetprof::torch {
+
+// The threads of the process are the first plane, and each GPU with events is another.
+inline constexpr uint32_t kHostPlane = 0;
+
+struct KinetoFile {
+  // Its planes have no types yet: the tracks' `type` columns are indexes into `kinds`, and their
+  // `correlation_id` columns hold each event's number.
+  Trace trace;
+  std::vector<EventKind> kinds;
+  Header header;
+  std::vector<int64_t> gpus;  // Their numbers, beside the planes.
+  bool is_partial = false;
+};
+
+// Reads on all cores. `text` must be of `file`, which the trace keeps open for its details. Of a
+// merged file it takes the events of `only_rank`.
+absl::StatusOr<KinetoFile> ReadKineto(std::shared_ptr<const FileReader> file, TraceText& text,
+                                      std::optional<int64_t> only_rank);
+
+}  // namespace fleetprof::torch
