@@ -1,6 +1,8 @@
 #include "import/import_host.h"
 
+#include <fmt/core.h>
 #include "base/expansion.h"
+#include "import/copies/rewrite.h"
 #include "import/torch/import_kineto.h"
 #include "import/xla/allocators.h"
 #include "import/xla/capture_gaps.h"
@@ -103,16 +105,45 @@ absl::StatusOr<HostModel> ImportXSpace(Trace trace) {
   return model;
 }
 
-absl::StatusOr<HostModel> ImportHost(std::shared_ptr<const FileReader> file,
-                                     std::optional<int64_t> part) {
-  FP_ASSIGN_OR_RETURN(const bool is_json, HoldsJson(*file));
-  if (is_json) {
-    FP_ASSIGN_OR_RETURN(const std::unique_ptr<TraceText> text, TraceText::Open(*file));
-    return torch::ImportKineto(file, *text, part);
-  }
+namespace {
+
+absl::StatusOr<HostModel> ImportBinary(std::shared_ptr<const FileReader> file) {
   FP_ASSIGN_OR_RETURN(file, OpenUnpacked(std::move(file)));
   FP_ASSIGN_OR_RETURN(Trace trace, ReadXSpace(std::move(file)));
   return ImportXSpace(std::move(trace));
+}
+
+absl::StatusOr<HostModel> ImportCopy(const FileReader& file, TraceWriter writer,
+                                     std::optional<int64_t> part) {
+  FP_ASSIGN_OR_RETURN(const std::shared_ptr<const FileReader> original,
+                      OpenOriginalForm(file, writer, part));
+  FP_ASSIGN_OR_RETURN(const bool is_pytorchs, HoldsJson(*original));
+  FP_ASSIGN_OR_RETURN(HostModel model, ImportHost(original));
+  model.partial = model.partial || (!is_pytorchs && !model.trace.warnings.empty());
+  if (writer == TraceWriter::kXla) {
+    model.warnings.emplace_back(
+        "it is the JSON copy of a profile, and lacks the HLO, the devices' peaks, the time of day "
+        "and the links between threads. Its .xplane.pb has them");
+  } else {
+    model.warnings.push_back(
+        fmt::format("it is an export, and lacks {}, the devices' peaks and the time of day",
+                    is_pytorchs ? "the job's size" : "the HLO"));
+  }
+  return model;
+}
+
+}  // namespace
+
+absl::StatusOr<HostModel> ImportHost(std::shared_ptr<const FileReader> file,
+                                     std::optional<int64_t> part) {
+  FP_ASSIGN_OR_RETURN(const bool is_json, HoldsJson(*file));
+  if (!is_json) return ImportBinary(std::move(file));
+  FP_ASSIGN_OR_RETURN(const std::unique_ptr<TraceText> text, TraceText::Open(*file));
+  const TraceWriter writer = WriterOf(*text);
+  if (writer == TraceWriter::kKineto) return torch::ImportKineto(file, *text, part);
+  if (writer != TraceWriter::kNone) return ImportCopy(*file, writer, part);
+  return absl::DataLossError(
+      "not a profile: it is JSON, but no trace of PyTorch, JAX or TensorFlow");
 }
 
 }  // namespace fleetprof

@@ -48,10 +48,10 @@ std::vector<NotMeasured> ExplainGaps(const Summary& summary, const Job& job) {
   const std::vector<HostRow>& rows = summary.hosts;
   const std::string stepless = HostsLacking(rows, [](auto& row) { return row.steps == 0; });
   const std::string opless = HostsLacking(rows, [](auto& row) { return !row.breakdown; });
-  explain(
-      {"steps"}, summary.requests ? "" : stepless,
-      " has no step markers and no repeated program; wrap each step in "
-      "jax.profiler.StepTraceAnnotation or tf.profiler.experimental.Trace, or capture for longer");
+  explain({"steps"}, summary.requests ? "" : stepless,
+          " has no step markers and no repeated program; wrap each step in "
+          "jax.profiler.StepTraceAnnotation or tf.profiler.experimental.Trace, give torch.profiler "
+          "a schedule and call its step(), or capture for longer");
   if (summary.requests) explain({"steps"}, stepless, " serves requests and takes no steps");
   if (summary.step_ms && !summary.period_ms) explain({"period_ms"}, "the capture", " has one step");
   explain({"breakdown", "collective_ms"}, opless, " has no ops");
@@ -77,7 +77,7 @@ std::vector<NotMeasured> ExplainGaps(const Summary& summary, const Job& job) {
         {"stragglers",
          fmt::format(
              "the session holds {} of the job's {}, and waiting for the others looks like transfer",
-             FormatCount(devices.present), CountOf(devices.expected, "device"))});
+             FormatCount(devices.present), CountOf(devices.expected, devices.noun()))});
   }
   return gaps;
 }

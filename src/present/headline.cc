@@ -34,11 +34,11 @@ std::string AboutStragglers(const Summary& summary) {
 std::string AboutSteps(const Summary& summary) {
   const std::string step =
       summary.steps_inferred ? fmt::format("step (one run of {})", summary.step_name) : "step";
-  std::string text = fmt::format("{} takes {}", step, FormatMilliseconds(*summary.StepLength()));
-  if (summary.breakdown && summary.breakdown->per_step) {
-    text += ", of which " + AboutLargestPart(summary.breakdown->times);
-  }
-  return text;
+  if (!summary.breakdown || !summary.breakdown->per_step)
+    return fmt::format("{} takes {}", step, FormatMilliseconds(*summary.StepLength()));
+  // A lone step's marker also holds the host's wait for the work before it, which its parts do not.
+  const Breakdown& times = summary.breakdown->times;
+  return fmt::format("{} takes {}, of which {}", step, FormatMilliseconds(summary.period_ms.value_or(times.Total())), AboutLargestPart(times));
 }
 
 std::string AboutSession(const Summary& summary) {
@@ -72,10 +72,10 @@ std::string Headline(const Summary& summary, size_t unread_files) {
   if (unread_files > 0) {
     caveats.push_back(fmt::format("{} of {} could not be read", FormatCount(unread_files),
                                   CountOf(unread_files + summary.hosts.size(), "file")));
-  } else if (summary.hosts_judged && summary.world.missing() > 0) {
+  } else if ((summary.hosts_judged || summary.world.counts_ranks) && summary.world.missing() > 0) {
     caveats.push_back(fmt::format("the session lacks {} of the job's {}",
                                   FormatCount(summary.world.missing()),
-                                  CountOf(summary.world.expected, "device")));
+                                  CountOf(summary.world.expected, summary.world.noun())));
   }
   if (summary.partial) caveats.emplace_back("events were dropped, so totals are partial");
   if (caveats.empty()) return AboutSession(summary) + ".";

@@ -54,6 +54,7 @@ Json RequestsJson(const std::optional<Latency>& latency) {
 Json HostJson(const HostRow& host) {
   return {
       {"name", host.name},
+      {"rank", host.rank ? Json(*host.rank) : Json()},
       {"events", host.events},
       {"devices", host.devices},
       {"unused_devices", host.unused_devices},

@@ -170,7 +170,7 @@ void AddNotesOn(std::string_view name, const Side& side, const Side& other, Comp
   note(summary.steps_inferred && side.basis == Basis::kSteps,
        "has no step markers: its steps are runs of " + summary.step_name);
   note(summary.world.missing() > 0,
-       fmt::format("lacks {} of its job", CountOf(summary.world.missing(), "device")));
+       fmt::format("lacks {} of its job", CountOf(summary.world.missing(), summary.world.noun())));
   note(!summary.devices_judged && !other.summary.stragglers.empty(),
        "could not be searched for stragglers");
 }

@@ -217,12 +217,17 @@ SessionOps::SessionOps(std::span<const HostOps* const> hosts) {
   whole.peaks = spans.peaks;
   whole.is_hidden = false;
 
-  if (whole.work.estimated) notes.emplace_back("FLOPs and bytes are estimated from the HLO.");
+  const bool is_eager = std::ranges::any_of(
+      on_devices, [](const Entry& op) { return !op.facts->key.signature.empty(); });
+  if (whole.work.estimated)
+    notes.push_back(fmt::format("FLOPs and bytes are estimated from {}.",
+                                is_eager ? "the ops' inputs" : "the HLO"));
   if (const double unknown = whole.self - whole.with_known_flops; unknown > whole.self * 1e-9) {
     notes.push_back(fmt::format(
-        "FLOPs are not known for {:.3g}% of the ops' time, which has no HLO or calls a library; "
-        "sums leave them out.",
-        100 * unknown / whole.self));
+        "FLOPs are not known for {:.3g}% of the ops' time, which {}; sums leave them out.",
+        100 * unknown / whole.self,
+        is_eager ? "is no product, convolution or attention of known shapes"
+                 : "has no HLO or calls a library"));
   }
 }
 

@@ -93,7 +93,8 @@ Pairing CallMatcher::Steadiest(const Pairing& holder, int64_t reach) const {
 std::optional<Pairing> CallMatcher::Best(const HostSummary& reference, const HostSummary& other,
                                          double by_wall_clock) const {
   const bool numbered = reference.steps.numbered && other.steps.numbered;
-  const bool anchored = reference.origin_unix_ns && other.origin_unix_ns;
+  const bool anchored = (reference.origin_unix_ns && other.origin_unix_ns) ||
+                        (reference.undated_origin_ns && other.undated_origin_ns);
   std::optional<Pairing> best =
       ByNumbers(FirstOfEachSequence(reference_), FirstOfEachSequence(other_));
   if (!best && numbered)

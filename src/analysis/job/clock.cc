@@ -23,6 +23,7 @@ class Aligner {
     // A trace with no recorded start is taken to have begun with the first that has one.
     for (const HostSummary& host : hosts) {
       if (base_ns_ == 0) base_ns_ = host.origin_unix_ns.value_or(0);
+      if (!undated_base_ns_) undated_base_ns_ = host.undated_origin_ns;
     }
     for (size_t h = 0; h < hosts.size(); ++h) {
       clocks_[h] = {.shift = OriginOf(h), .root = h};
@@ -53,6 +54,8 @@ class Aligner {
 
  private:
   double OriginOf(size_t host) const {
+    if (const std::optional<int64_t> undated = hosts_[host].undated_origin_ns)
+      return (static_cast<long double>(*undated) - undated_base_ns_.value_or(0)) * 1000;
     return static_cast<double>(hosts_[host].origin_unix_ns.value_or(base_ns_) - base_ns_) * 1000;
   }
 
@@ -116,6 +119,7 @@ class Aligner {
   std::vector<bool> placed_;
   std::map<CollectiveId, std::vector<size_t>> callers_;  // Placed hosts are dropped when met.
   int64_t base_ns_ = 0;
+  std::optional<int64_t> undated_base_ns_;
 };
 
 }  // namespace

@@ -19,7 +19,15 @@ Job::Job(std::span<const HostSummary> all_hosts, std::span<const HostClock> thei
 WorldSize FindWorldSize(std::span<const HostSummary> hosts) {
   WorldSize world;
   for (const HostSummary& host : hosts) {
-    if (!host.collectives.empty()) world.present += host.unit_names.size();
+    if (host.rank || host.world_size) {
+      ++world.present;
+      world.counts_ranks = true;
+      world.expected =
+          std::max<size_t>({world.expected, static_cast<size_t>(host.world_size.value_or(0)),
+                            static_cast<size_t>(host.rank.value_or(0)) + 1});
+    } else if (!host.collectives.empty()) {
+      world.present += host.unit_names.size();
+    }
     for (const auto& [id, collective] : host.collectives) {
       world.expected = std::max(world.expected, collective.groups.count * collective.groups.size);
     }

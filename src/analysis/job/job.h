@@ -18,12 +18,15 @@ struct Job {
   std::vector<SyncDomain> domains;  // Over the steps that were asked for.
 };
 
-// The devices that the job's collectives name, and those of them that the session holds.
+// The job's ranks, or else the devices that its collectives name, and those of them that the
+// session holds.
 struct WorldSize {
   size_t expected = 0;
   size_t present = 0;
+  bool counts_ranks = false;
 
   size_t missing() const { return expected - present; }
+  const char* noun() const { return counts_ranks ? "rank" : "device"; }
 };
 
 WorldSize FindWorldSize(std::span<const HostSummary> hosts);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include <absl/container/flat_hash_map.h>
 #include "analysis/job/replica_groups.h"
 #include "analysis/job/send_pairs.h"
 #include "base/parallel.h"
@@ -44,6 +45,29 @@ std::vector<ProcessGroup> FindCallers(std::span<const HostSummary> hosts,
   return callers;
 }
 
+// False if the numbers do not hold up: calls with equal ones must mostly meet in time.
+bool PairByNumbers(const ProcessGroup& group, const Member& member, double tolerance,
+                   const std::function<void(size_t call, size_t shared)>& visit) {
+  const Member& first = group.members.front();
+  const std::vector<int64_t>& own = member.calls->sequence;
+  absl::flat_hash_map<int64_t, size_t> by_number;
+  for (const int64_t number : first.calls->sequence)
+    by_number.try_emplace(number, by_number.size());
+  if (by_number.size() != first.size()) return false;
+  std::vector<std::pair<size_t, size_t>> pairs;
+  size_t meetings = 0;
+  for (size_t call = 0; call < own.size(); ++call) {
+    const auto found = by_number.extract(own[call]);
+    if (!found) continue;
+    const size_t shared = pairs.emplace_back(call, found.mapped()).second;
+    meetings += std::max(member.Started(call), first.Started(shared)) <=
+                std::min(member.End(call), first.End(shared)) + tolerance;
+  }
+  if (2 * meetings <= pairs.size()) return false;
+  for (const auto& [call, shared] : pairs) visit(call, shared);
+  return true;
+}
+
 void MatchCalls(ProcessGroup& group) {
   std::vector<size_t> present(group.members.front().size());
   group.calls.assign(present.size(), {-HUGE_VAL, 0, false});
@@ -70,6 +94,7 @@ void ProcessGroup::Pair(const Member& member,
   const auto fits = [&](size_t call, size_t shared) {
     return shared < count && std::abs(member.End(call) - first.End(shared)) <= tolerance;
   };
+  if (collective->counts_calls && PairByNumbers(*this, member, tolerance, visit)) return;
   std::optional<size_t> next;
   for (size_t call = 0; call < member.size(); ++call) {
     size_t shared = &member == &first ? call : next.value_or(count);

@@ -32,8 +32,9 @@ struct ProcessGroup {
 
   double EndOf(size_t shared) const { return members.front().End(shared); }
 
-  // Visits each of the member's calls that is one of the group's. Calls are paired in sequence for
-  // as long as they end together, so one that a host failed to record misleads no other.
+  // Visits each of the member's calls that is one of the group's. Calls are paired by their
+  // numbers, if they count them. Else they are paired in sequence for as long as they end together,
+  // so one that a host failed to record misleads no other.
   void Pair(const Member& member,
             const std::function<void(size_t call, size_t shared)>& visit) const;
 };

@@ -11,6 +11,7 @@ constexpr size_t kTopOps = 10;
 
 HostRow RowOf(const HostSummary& host, const HostClock& clock, StepRange shared) {
   HostRow row{.name = host.name,
+              .rank = host.rank,
               .events = host.events,
               .devices = host.devices,
               .unused_devices = host.unused_devices,

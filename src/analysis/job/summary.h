@@ -18,6 +18,7 @@ struct MeanBreakdown {
 // Times are means per step in milliseconds.
 struct HostRow {
   std::string name;
+  std::optional<int64_t> rank;
   uint64_t events = 0;
   size_t devices = 0;
   std::vector<std::string> unused_devices;

@@ -85,9 +85,9 @@ class EventReader final : public ArgumentReader {
     entries_.clear();
     texts_.clear();
     if (!event.category.empty())
-      entries_.push_back({"category", ValueOf({JsonValue::Kind::kString, event.category})});
+      entries_.push_back({"category", ValueOf({RawJson::Kind::kString, event.category})});
     for (const auto& [key, value] : arguments_.list)
-      entries_.push_back({TextOf({JsonValue::Kind::kString, key}), ValueOf(value)});
+      entries_.push_back({TextOf({RawJson::Kind::kString, key}), ValueOf(value)});
     return entries_;
   }
 
@@ -116,15 +116,15 @@ class EventReader final : public ArgumentReader {
     return std::string_view(page->text).substr(place.offset - page->offset, place.size);
   }
 
-  std::string_view TextOf(const JsonValue& value) {
-    const char reason_to_copy = value.kind == JsonValue::Kind::kString ? '\\' : ' ';
+  std::string_view TextOf(const RawJson& value) {
+    const char reason_to_copy = value.kind == RawJson::Kind::kString ? '\\' : ' ';
     const bool is_ready =
         IsPlainAscii(value.raw) && value.raw.find(reason_to_copy) == value.raw.npos;
     return is_ready ? value.raw : texts_.emplace_back(value.Text());
   }
 
-  ArgumentView ValueOf(const JsonValue& value) {
-    if (value.kind == JsonValue::Kind::kWord) {
+  ArgumentView ValueOf(const RawJson& value) {
+    if (value.kind == RawJson::Kind::kWord) {
       if (value.raw.empty() || value.raw == "null") return {};
       if (const auto number = NumberIn<int64_t>(value.raw)) return ArgumentView(*number);
       if (const auto number = NumberIn<uint64_t>(value.raw)) return ArgumentView(*number);

@@ -21,7 +21,7 @@ bool SeemsToStartEvent(std::string_view text, size_t brace) {
 
 }  // namespace
 
-std::optional<JsonValue> AllArguments::Find(std::string_view key) const {
+std::optional<RawJson> AllArguments::Find(std::string_view key) const {
   const auto found = std::ranges::find(list, key, [](const auto& each) { return each.first; });
   return found == list.end() ? std::nullopt : std::optional(found->second);
 }

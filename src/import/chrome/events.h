@@ -19,19 +19,19 @@ struct ChromeEvent {
 
   bool is_span() const { return phase == 'X'; }
   bool is_instant() const { return phase == 'i' || phase == 'I'; }
-  std::string Name() const { return JsonValue{JsonValue::Kind::kString, name}.Text(); }
+  std::string Name() const { return RawJson{RawJson::Kind::kString, name}.Text(); }
 };
 
 // What takes an event's arguments has this one function, and starts empty.
 struct NoArguments {
-  void Add(std::string_view, const JsonValue&) {}
+  void Add(std::string_view, const RawJson&) {}
 };
 
 struct AllArguments {
-  void Add(std::string_view key, const JsonValue& value) { list.emplace_back(key, value); }
-  std::optional<JsonValue> Find(std::string_view key) const;
+  void Add(std::string_view key, const RawJson& value) { list.emplace_back(key, value); }
+  std::optional<RawJson> Find(std::string_view key) const;
 
-  std::vector<std::pair<std::string_view, JsonValue>> list;
+  std::vector<std::pair<std::string_view, RawJson>> list;
 };
 
 // Reads the object that the cursor is at.
@@ -41,7 +41,7 @@ bool ReadEvent(JsonCursor cursor, ChromeEvent& event, Arguments& arguments) {
   const char* const begin = cursor.position();
   const bool is_read =
       cursor.ForEachMember([&](std::string_view key) __attribute__((always_inline)) {
-        JsonValue value;
+        RawJson value;
         if (key == "args" && cursor.Peek() == '{') {
           return cursor.ForEachMember([&](std::string_view name) __attribute__((always_inline)) {
             return cursor.Read(value) && (arguments.Add(name, value), true);

@@ -46,26 +46,24 @@ std::optional<int64_t> FixedPointWithExponent(std::string_view number, int decim
 
 }  // namespace
 
-std::string JsonValue::Text() const {
-  return kind == Kind::kString ? Unescaped(raw) : Squeezed(raw);
-}
+std::string RawJson::Text() const { return kind == Kind::kString ? Unescaped(raw) : Squeezed(raw); }
 
-std::optional<int64_t> JsonValue::Integer() const { return FixedPoint(raw, 0); }
+std::optional<int64_t> RawJson::Integer() const { return FixedPoint(raw, 0); }
 
-std::vector<JsonValue> JsonValue::Elements() const {
-  std::vector<JsonValue> elements;
+std::vector<RawJson> RawJson::Elements() const {
+  std::vector<RawJson> elements;
   const auto read = [&](JsonCursor& cursor) {
     elements.clear();
     return cursor.ForEachElement([&] { return cursor.Read(elements.emplace_back(), ']'); });
   };
-  return InEitherReading(raw, read) ? elements : std::vector<JsonValue>();
+  return InEitherReading(raw, read) ? elements : std::vector<RawJson>();
 }
 
-std::optional<JsonValue> JsonValue::Member(std::string_view key) const {
-  std::optional<JsonValue> found;
+std::optional<RawJson> RawJson::Member(std::string_view key) const {
+  std::optional<RawJson> found;
   InEitherReading(raw, [&](JsonCursor& cursor) {
     return cursor.ForEachMember([&](std::string_view each) {
-      JsonValue value;
+      RawJson value;
       const bool is_read = cursor.Read(value);
       if (is_read && each == key) found = value;
       return is_read;
@@ -92,12 +90,12 @@ std::optional<int64_t> FixedPoint(std::string_view number, int decimals) {
   return value < uint64_t{1} << 62 ? std::optional<int64_t>(value) : std::nullopt;
 }
 
-std::optional<JsonValue> FindValue(std::string_view text, std::string_view key) {
+std::optional<RawJson> FindValue(std::string_view text, std::string_view key) {
   const std::string quoted = '"' + std::string(key) + '"';
   for (size_t at = text.find(quoted); at != text.npos; at = text.find(quoted, at + 1)) {
     const std::string_view rest = text.substr(at + quoted.size());
     if (!JsonCursor(rest).Take(':')) continue;
-    JsonValue value;
+    RawJson value;
     const auto read = [&](JsonCursor& cursor) {
       return cursor.Take(':') && cursor.Read(value) && cursor.IsAtSeam();
     };
@@ -154,7 +152,7 @@ bool JsonCursor::SkipContainer() {
 
 bool JsonCursor::WalkContainer() {
   if (++depth_ > kDeepest) return false;
-  JsonValue value;
+  RawJson value;
   const bool is_read = Peek() == '[' ? ForEachElement([&] { return Read(value, ']'); })
                                      : ForEachMember([&](std::string_view) { return Read(value); });
   --depth_;

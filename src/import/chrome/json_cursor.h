@@ -11,7 +11,7 @@
 namespace fleetprof {
 
 // A value as it stands in the text.
-struct JsonValue {
+struct RawJson {
   // A word is a number, `null` or anything else without quotes. It is empty for a missing value.
   enum class Kind : uint8_t { kWord, kString, kArray, kObject };
 
@@ -23,15 +23,15 @@ struct JsonValue {
   // Also of a number in a string.
   std::optional<int64_t> Integer() const;
   // Both give nothing for a value of another kind.
-  std::vector<JsonValue> Elements() const;
-  std::optional<JsonValue> Member(std::string_view key) const;
+  std::vector<RawJson> Elements() const;
+  std::optional<RawJson> Member(std::string_view key) const;
 };
 
 // The number times 10^decimals, rounded. It keeps the digits that a double would lose.
 std::optional<int64_t> FixedPoint(std::string_view number, int decimals);
 
 // The value after the first `"key":` at any depth of `text`, which need not be whole or valid.
-std::optional<JsonValue> FindValue(std::string_view text, std::string_view key);
+std::optional<RawJson> FindValue(std::string_view text, std::string_view key);
 
 // Moves through JSON and builds nothing. It takes control characters in strings, bare words, stray
 // commas and keys with no value. A function that returns false leaves it anywhere.
@@ -90,19 +90,19 @@ class JsonCursor {
   }
 
   // `closer` is the bracket that ends what the value lies in.
-  [[gnu::always_inline]] bool Read(JsonValue& value, char closer = '}') {
+  [[gnu::always_inline]] bool Read(RawJson& value, char closer = '}') {
     const char first = Peek();
     if (first == '"') {
-      value.kind = JsonValue::Kind::kString;
+      value.kind = RawJson::Kind::kString;
       return quotes_ == Quotes::kEscaped ? TakeString(value.raw)
                                          : TakeBareString(value.raw, closer);
     }
     const char* const begin = at_;
     if (first == '[' || first == '{') {
-      value.kind = first == '[' ? JsonValue::Kind::kArray : JsonValue::Kind::kObject;
+      value.kind = first == '[' ? RawJson::Kind::kArray : RawJson::Kind::kObject;
       if (!(quotes_ == Quotes::kEscaped ? SkipContainer() : WalkContainer())) return false;
     } else {
-      value.kind = JsonValue::Kind::kWord;
+      value.kind = RawJson::Kind::kWord;
       SkipWord();
     }
     value.raw = {begin, at_};

@@ -8,13 +8,13 @@ namespace fleetprof {
 namespace {
 
 struct OutlineArguments {
-  void Add(std::string_view key, const JsonValue& value) {
+  void Add(std::string_view key, const RawJson& value) {
     if (key == "rank") rank = value.Integer();
     if (key == "name") name = value;
   }
 
   std::optional<int64_t> rank;
-  JsonValue name;
+  RawJson name;
 };
 
 // What one worker has seen.
@@ -109,19 +109,19 @@ std::optional<int64_t> ClockZeroOf(std::string_view header, int64_t some_ns) {
   constexpr int64_t kYear2001 = 1'000'000'000'000'000'000;
   if (some_ns >= kYear2001) return 0;
   const std::optional<int64_t> base =
-      FindValue(header, "baseTimeNanoseconds").value_or(JsonValue()).Integer();
+      FindValue(header, "baseTimeNanoseconds").value_or(RawJson()).Integer();
   return base >= kYear2001 ? base : std::nullopt;
 }
 
 TraceOutline OutlineOfHeader(std::string_view header) {
   TraceOutline outline;
-  if (const std::optional<JsonValue> job = FindValue(header, "distributedInfo")) {
+  if (const std::optional<RawJson> job = FindValue(header, "distributedInfo")) {
     if (const auto rank = job->Member("rank")) outline.rank = rank->Integer();
     if (const auto size = job->Member("world_size")) outline.world_size = size->Integer();
     if (outline.rank < 0) outline.rank.reset();
     if (outline.world_size < 1) outline.world_size.reset();
   }
-  outline.machine = FindValue(header, "host_name").value_or(JsonValue()).Text();
+  outline.machine = FindValue(header, "host_name").value_or(RawJson()).Text();
   return outline;
 }
 

@@ -63,7 +63,7 @@ void KinetoArguments::WriteKey(Category category, const ChromeEvent& event,
 EventKind::EventKind(std::string_view key)
     : category(static_cast<Category>(key[0])), has_number(key[1] != 0) {
   key.remove_prefix(2);
-  name = JsonValue{JsonValue::Kind::kString, TakePart(key).second}.Text();
+  name = RawJson{RawJson::Kind::kString, TakePart(key).second}.Text();
   fields_ = key;
   if (category == Category::kPython && name.starts_with('<') && name.ends_with(" object"))
     name += '>';

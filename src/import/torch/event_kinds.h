@@ -58,7 +58,7 @@ enum class Field : uint8_t {
 // Picks what the importer needs from an event's arguments.
 class KinetoArguments {
  public:
-  void Add(std::string_view key, const JsonValue& value);
+  void Add(std::string_view key, const RawJson& value);
 
   // A launch's correlation id, an op's number in autograd's sequence, or a collective's in its
   // group's.
@@ -87,7 +87,7 @@ class KinetoArguments {
 };
 
 [[gnu::always_inline]] inline void KinetoArguments::Add(std::string_view key,
-                                                        const JsonValue& value) {
+                                                        const RawJson& value) {
   const auto take = [&](std::string_view wanted, Field field) __attribute__((always_inline)) {
     if (key == wanted) Set(field, value.raw);
   };
@@ -142,12 +142,10 @@ class EventKind {
 
   // As it stands in the file, without quotes; empty if absent.
   std::string_view Raw(Field field) const;
-  std::string Text(Field field) const {
-    return JsonValue{JsonValue::Kind::kString, Raw(field)}.Text();
-  }
+  std::string Text(Field field) const { return RawJson{RawJson::Kind::kString, Raw(field)}.Text(); }
   std::optional<int64_t> Integer(Field field) const { return FixedPoint(Raw(field), 0); }
-  std::vector<JsonValue> List(Field field) const {
-    return JsonValue{JsonValue::Kind::kArray, Raw(field)}.Elements();
+  std::vector<RawJson> List(Field field) const {
+    return RawJson{RawJson::Kind::kArray, Raw(field)}.Elements();
   }
 
  private:

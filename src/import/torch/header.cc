@@ -49,11 +49,11 @@ Peaks PeaksOf(std::string_view name) {
   return {};
 }
 
-JsonValue MemberOf(const JsonValue& object, std::string_view key) {
-  return object.Member(key).value_or(JsonValue());
+RawJson MemberOf(const RawJson& object, std::string_view key) {
+  return object.Member(key).value_or(RawJson());
 }
 
-DeviceModel ModelIn(const JsonValue& properties) {
+DeviceModel ModelIn(const RawJson& properties) {
   DeviceModel model{.name = MemberOf(properties, "name").Text(),
                     .cores = MemberOf(properties, "numSms").Integer(),
                     .memory_bytes = MemberOf(properties, "totalGlobalMem").Integer()};
@@ -80,9 +80,9 @@ DeviceModel Header::ModelOf(int64_t gpu) const {
 Header ReadHeader(std::string_view text) {
   Header header{.stopped_early = text.find("stopped early? = 1") != text.npos ||
                                  text.find("Exceeded max GPU buffer count") != text.npos};
-  for (const JsonValue& gpu : FindValue(text, "deviceProperties").value_or(JsonValue()).Elements())
+  for (const RawJson& gpu : FindValue(text, "deviceProperties").value_or(RawJson()).Elements())
     header.gpus.emplace_back(MemberOf(gpu, "id").Integer().value_or(-1), ModelIn(gpu));
-  for (const JsonValue& group : FindValue(text, "pg_config").value_or(JsonValue()).Elements()) {
+  for (const RawJson& group : FindValue(text, "pg_config").value_or(RawJson()).Elements()) {
     header.groups.push_back({MemberOf(group, "pg_name").Text(), MemberOf(group, "pg_desc").Text(),
                              MemberOf(group, "backend_config").Text(),
                              RanksIn(MemberOf(group, "ranks").raw)});

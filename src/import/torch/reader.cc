@@ -87,7 +87,7 @@ class alignas(64) Worker {
     skipped += event.phase == 'B' || event.phase == 'b';
     if (event.phase != 'M' || event.name != "thread_name") return;
     thread_names[{Lane::kThread, std::string(process), std::string(event.thread)}] = {
-        offset, JsonValue{JsonValue::Kind::kString, arguments.name}.Text()};
+        offset, RawJson{RawJson::Kind::kString, arguments.name}.Text()};
   }
 
   uint32_t KindOf(Category category, const ChromeEvent& event, const KinetoArguments& arguments) {

@@ -55,18 +55,18 @@ std::optional<int> BitsOf(std::string_view element_type) {
 }
 
 std::vector<Input> InputsOf(const EventKind& op) {
-  const std::vector<JsonValue> types = op.List(Field::kElementTypes);
-  const std::vector<JsonValue> scalars = op.List(Field::kScalars);
+  const std::vector<RawJson> types = op.List(Field::kElementTypes);
+  const std::vector<RawJson> scalars = op.List(Field::kScalars);
   std::vector<Input> inputs;
-  for (const JsonValue& shape : op.List(Field::kDimensions)) {
+  for (const RawJson& shape : op.List(Field::kDimensions)) {
     const size_t i = inputs.size();
     Input& input = inputs.emplace_back();
     if (i < types.size()) input.type = types[i].Text();
     if (i < scalars.size()) input.scalar = scalars[i].raw;
-    std::vector<JsonValue> lengths = shape.Elements();
-    if (!lengths.empty() && lengths[0].kind == JsonValue::Kind::kArray)
+    std::vector<RawJson> lengths = shape.Elements();
+    if (!lengths.empty() && lengths[0].kind == RawJson::Kind::kArray)
       lengths = lengths[0].Elements();
-    for (const JsonValue& length : lengths)
+    for (const RawJson& length : lengths)
       input.dimensions.push_back(
           static_cast<double>(std::max<int64_t>(length.Integer().value_or(0), 0)));
   }

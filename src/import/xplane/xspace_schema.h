@@ -13,7 +13,7 @@ inline constexpr uint32_t kSpacePlane = Bytes(1);
 inline constexpr uint32_t kSpaceError = Bytes(2);
 inline constexpr uint32_t kSpaceWarning = Bytes(3);
 inline constexpr uint32_t kSpaceHostname = Bytes(4);
-// Not in the schema: it is only in what a Merger writes.
+// Not in the schema: it is only in the XSpaces that fleetprof makes of other forms.
 inline constexpr uint32_t kSpaceMergerNote = Bytes(1000);
 
 inline constexpr uint32_t kPlaneName = Bytes(2);

@@ -5,6 +5,7 @@
 
 #include "analysis/host/busy_time.h"
 #include "analysis/job/job.h"
+#include "base/text.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
 
@@ -115,7 +116,8 @@ Cells RowOf(const CollectiveId& id, const Totals& totals, const SessionView& ses
           rate,
           rate && factor ? *rate * *factor : Cell(),
           MostOftenLast(totals, session),
-          NameOf(totals.source)};
+          NameOf(totals.source),
+          TextOrNone(id.group)};
 }
 
 absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
@@ -148,8 +150,8 @@ absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
   for (const auto& [id, totals] : sorted) answer.rows.push_back(RowOf(id, totals, session));
   if (const WorldSize devices = FindWorldSize(session.hosts); devices.missing() > 0) {
     answer.notes.push_back(fmt::format(
-        "The session holds {} of the job's {} devices. Waiting for the others counts as transfer.",
-        devices.present, devices.expected));
+        "The session holds {} of the job's {}. Waiting for the others counts as transfer.",
+        devices.present, CountOf(devices.expected, devices.noun())));
   }
   return answer;
 }
@@ -185,7 +187,9 @@ TableDefinition CollectivesTable() {
             kDetail},
            {"last", Unit::kText, "The host and device that most often starts last"},
            {"group_source", Unit::kText,
-            "How its groups are known: `stated`, `inferred` or `unknown`", kDetail}},
+            "How its groups are known: `stated`, `inferred` or `unknown`", kDetail},
+           {"group", Unit::kLongText,
+            "PyTorch's process group and its ranks; for a send, from which rank to which"}},
       .recipe = {MapCollectives, ReduceCollectives},
       .reads_all_hosts = true};
 }

@@ -15,6 +15,7 @@ struct FrameworkRow {
   OpTotals totals;
   bool is_idle = false;
   bool multiplies_matrices = false;
+  std::string_view inputs;
 };
 
 std::string_view NameInFramework(const OpFacts& op) {
@@ -22,7 +23,8 @@ std::string_view NameInFramework(const OpFacts& op) {
 }
 
 FrameworkRow Sum(const OpGroup& group) {
-  FrameworkRow row{NameInFramework(*group.ops[0].facts)};
+  FrameworkRow row{.name = NameInFramework(*group.ops[0].facts),
+                   .inputs = group.ops[0].facts->inputs};
   for (const auto& [facts, totals] : group.ops) {
     row.totals.Add(totals);
     if (row.type.empty()) row.type = facts->framework_type;
@@ -48,7 +50,7 @@ Cells CellsOf(std::string_view place, const FrameworkRow& row, double so_far, do
   const OpTotals& totals = row.totals;
   const Rates rates(totals);
   const bool on_gpu = totals.kernels > 0;
-  constexpr size_t kColumns = 22;  // It only spares the row from growing.
+  constexpr size_t kColumns = 23;  // It only spares the row from growing.
   Cells cells;
   cells.reserve(kColumns);
   Extend(cells, {place, TextOrNone(row.type), row.is_idle ? Cell() : Cell(totals.count)});
@@ -62,14 +64,16 @@ Cells CellsOf(std::string_view place, const FrameworkRow& row, double so_far, do
                      ? Ratio(totals.on_tensor_cores, totals.total)
                      : Cell(),
                  row.is_idle ? Cell() : Ratio(totals.eager, totals.total), TextOrNone(row.source),
-                 row.name});
+                 row.name, TextOrNone(row.inputs)});
   return cells;
 }
 
 void AddRows(std::string_view place, std::span<const SessionOps::Entry> ops, double idle,
              Rows& rows) {
   if (ops.empty()) return;
-  const std::vector<OpGroup> groups = GroupOps(ops, NameInFramework);
+  const std::vector<OpGroup> groups = GroupOps(ops, [](const OpFacts& op) {
+    return std::pair(NameInFramework(op), std::string_view(op.key.signature));
+  });
   std::vector<FrameworkRow> all;
   all.reserve(groups.size() + 1);
   double whole = idle;
@@ -114,7 +118,9 @@ TableDefinition FrameworkOpsTable() {
         "Of its time, in kernels that use them; absent if over 1% is unknown", kDetail},
        {"eager_share", Unit::kShare, "Of its time, in TensorFlow's eager mode", kDetail},
        {"source", Unit::kLongText, "The line of its longest op that has one", kDetail},
-       {"name", Unit::kLongText, "With its scopes; the op's own if no framework op is known"}});
+       {"name", Unit::kLongText, "With its scopes; the op's own if no framework op is known"},
+       {"inputs", Unit::kLongText,
+        "PyTorch's tensors; an op has a row for each set of them and each line that calls it"}});
   return {.name = "framework_ops",
           .question = "Which of the framework's ops cost most?",
           .why_empty = "no op was recorded, on a device or on the host",

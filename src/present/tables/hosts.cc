@@ -13,7 +13,7 @@ absl::StatusOr<Answer> ReduceHosts(const SessionView& session) {
     const HostRow& host = summary.hosts[h];
     rows.push_back({host.name, host.events, host.devices, host.steps, host.step_ms, host.period_ms,
                     host.collective_ms, host.collective_wait_ms, host.clock.OffsetMs(),
-                    session.hosts[h].partial});
+                    session.hosts[h].partial, host.rank});
   }
   return Answer{std::move(rows)};
 }
@@ -34,7 +34,8 @@ TableDefinition HostsTable() {
                   {"collective_ms", kMs, "Time inside collectives, a step"},
                   {"collective_wait_ms", kMs, "The part of it spent waiting for a later host"},
                   {"clock_offset_ms", kMs, "How far its clock is ahead of the first host's"},
-                  {"partial", Unit::kFlag, "Whether its profiler dropped events"}},
+                  {"partial", Unit::kFlag, "Whether its profiler dropped events"},
+                  {"rank", Unit::kNumber, "A PyTorch process's place in its job", kDetail}},
       .recipe = ReduceHosts,
       .reads_all_hosts = true};
 }

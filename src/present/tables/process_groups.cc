@@ -13,6 +13,7 @@ absl::StatusOr<Answer> ReduceProcessGroups(const SessionView& session) {
     size_t stated_size = 0;
     std::set<std::string_view> kinds;
     std::set<std::string_view> ops;
+    std::set<std::string_view> names;
     uint64_t calls = 0;
     std::optional<double> bytes;
   };
@@ -33,6 +34,7 @@ absl::StatusOr<Answer> ReduceProcessGroups(const SessionView& session) {
     use.stated_size = std::max(use.stated_size, group.collective->groups.size);
     if (!group.collective->kind.empty()) use.kinds.insert(group.collective->kind);
     for (const Member& member : group.members) use.ops.insert(member.id->op);
+    if (const std::string& name = group.members[0].id->group; !name.empty()) use.names.insert(name);
     use.calls += calls;
     if (group.collective->bytes) AddKnown(use.bytes, *group.collective->bytes * calls);
   }
@@ -47,7 +49,8 @@ absl::StatusOr<Answer> ReduceProcessGroups(const SessionView& session) {
                            use.stated_size > 0 ? Cell(use.stated_size) : Cell(), devices.size(),
                            TextOrNone(fmt::format("{}", fmt::join(use.kinds, ", "))), use.calls,
                            use.bytes, fmt::format("{}", fmt::join(members, ", ")),
-                           fmt::format("{}", fmt::join(use.ops, ", "))});
+                           fmt::format("{}", fmt::join(use.ops, ", ")),
+                           TextOrNone(fmt::format("{}", fmt::join(use.names, "; ")))});
   }
   return answer;
 }
@@ -69,7 +72,8 @@ TableDefinition ProcessGroupsTable() {
                   {"calls", Unit::kCount, "Of its first member"},
                   {"bytes", Unit::kBytes, "Of those calls whose size is known"},
                   {"members", Unit::kLongText, "Each as its host and device"},
-                  {"ops", Unit::kLongText, "The collectives that it runs", kDetail}},
+                  {"ops", Unit::kLongText, "The collectives that it runs", kDetail},
+                  {"name", Unit::kLongText, "PyTorch's name for it, with all its ranks"}},
       .recipe = ReduceProcessGroups,
       .reads_all_hosts = true};
 }

@@ -112,7 +112,8 @@ bool FitsTogether(const HostSummary& host) {
     }
   }
   return AreSound(host.steps) && AreSound(host.dependencies) &&
-         host.origin_unix_ns.value_or(1) > 0 && host.breakdown.has_value() == (units > 0) &&
+         host.origin_unix_ns.value_or(1) > 0 && host.rank.value_or(0) >= 0 &&
+         host.world_size.value_or(1) > 0 && host.breakdown.has_value() == (units > 0) &&
          (!host.breakdown || host.breakdown->steps.size() == host.steps.list.size()) &&
          (host.self_times.units.empty() || host.self_times.units.size() == units);
 }
