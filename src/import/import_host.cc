@@ -13,6 +13,7 @@
 #include "import/xla/links/find_links.h"
 #include "import/xla/op_types.h"
 #include "import/xla/ops/describer.h"
+#include "import/xla/ops/device_models.h"
 #include "import/xla/ops/kernels.h"
 #include "import/xla/ops/recorded_use.h"
 #include "import/xla/overruns.h"
@@ -45,6 +46,9 @@ class XlaImporter final : public Importer {
   }
   absl::StatusOr<Serving> ReadServing(const HostSlice& host) const override {
     return fleetprof::ReadServing(host);
+  }
+  DeviceModel DescribeDevice(const HostModel& model, size_t plane) const override {
+    return ModelOf(model.trace.planes[plane]);
   }
   absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model,
                                              ProgramLibrary& library) const override {

@@ -107,6 +107,7 @@ class Importer {
   virtual std::vector<Interval> FindRequestSpans(const HostModel& model) const = 0;
   virtual absl::StatusOr<Serving> ReadServing(const HostSlice& host) const = 0;
 
+  virtual DeviceModel DescribeDevice(const HostModel& model, size_t plane) const = 0;
   virtual absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model,
                                                      ProgramLibrary& library) const = 0;
   virtual absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,

@@ -267,7 +267,10 @@ class Advisor {
     // Ops on several threads add up to more than the time that passes.
     const double ms = std::min(compute_ms(*top), times_.compute);
     const std::map<Op, OpTime>& ops = job_.hosts[punctual_[0]].self_times.ops;
-    const bool is_framework_op = ops.contains({Op::Place::kHost, top->first.name});
+    // Outside a compiled program, a CPU runs a framework's ops.
+    const bool is_framework_op = ops.contains({Op::Place::kHost, top->first.name}) ||
+                                 (job_.hosts[punctual_[0]].devices == 0 &&
+                                  ops.contains({Op::Place::kDevice, top->first.name}));
     Offer(kLeastOp, {"op", fmt::format("One op, {}, takes {}.", top->first.name, Cost(ms)), ms, 0,
                      is_framework_op ? "framework_ops" : "hlo_ops"});
   }

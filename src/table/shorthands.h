@@ -6,6 +6,7 @@
 namespace fleetprof {
 
 inline constexpr TableColumn::Rank kDetail = TableColumn::kDetail;
+inline constexpr TableColumn::Rank kWhereKnown = TableColumn::kWhereKnown;
 inline constexpr Unit kMs = Unit::kMilliseconds;
 
 }  // namespace fleetprof

@@ -29,7 +29,8 @@ enum class Unit {
 
 struct TableColumn {
   // A terminal has no room for all columns, so it shows details only on request.
-  enum Rank { kMain, kDetail };
+  // A terminal shows a column that is kWhereKnown only if some row has a value in it.
+  enum Rank { kWhereKnown, kMain, kDetail };
 
   std::string name;
   Unit unit;

@@ -94,9 +94,16 @@ void IndentIfTree(const Table& table, size_t column, std::vector<std::string>& c
 std::string ToText(const Table& table, TableColumn::Rank lowest) {
   SpillVector<SpillString> lines(table.rows.size() + 1);
   std::vector<std::string> cells(lines.size());
+  std::vector<size_t> shown;
   for (size_t c = 0; c < table.columns.size(); ++c) {
+    const TableColumn::Rank rank = table.columns[c].rank;
+    const auto has_value = [&](const Cells& row) { return row[c].value().index() != 0; };
+    if (rank == TableColumn::kWhereKnown ? std::ranges::any_of(table.rows, has_value)
+                                         : rank <= lowest)
+      shown.push_back(c);
+  }
+  for (const size_t c : shown) {
     const TableColumn& column = table.columns[c];
-    if (column.rank > lowest) continue;
     cells[0] = ToPrintable(column.name);
     for (size_t r = 0; r < table.rows.size(); ++r) {
       cells[r + 1] = CellText(table.rows[r][c], column.unit);
@@ -104,7 +111,7 @@ std::string ToText(const Table& table, TableColumn::Rank lowest) {
     IndentIfTree(table, c, cells);
     const size_t width = TextWidth(*std::ranges::max_element(cells, {}, TextWidth));
     // Nothing follows the last text, and one of its cells may be very long.
-    const bool pads = c + 1 < table.columns.size() || !IsText(column.unit);
+    const bool pads = c != shown.back() || !IsText(column.unit);
     for (size_t r = 0; r < lines.size(); ++r) {
       const std::string padding(pads ? width - TextWidth(cells[r]) : 0, ' ');
       lines[r] += (IsText(column.unit) ? cells[r] + padding : padding + cells[r]) + "  ";

@@ -72,6 +72,18 @@ absl::Status AddMemory(const HostModel& host, RowSet& derived) {
   return absl::OkStatus();
 }
 
+void AddQueueDepths(const Trace& trace, const DeviceQueues& device, RowSet& derived) {
+  for (const LaunchQueue& queue : device.queues) {
+    auto [times, depths] = DepthsOf(queue, trace.begin);
+    if (times.empty()) continue;
+    derived.counters.push_back(
+        {queue.name.empty() ? "Queue depth" : fmt::format("Queue depth of {}", queue.name),
+         PlaneOf(trace, device.plane),
+         false,
+         {std::move(times), std::move(depths)}});
+  }
+}
+
 absl::Status AddCounters(const HostModel& host, RowSet& derived) {
   FP_ASSIGN_OR_RETURN(const std::vector<CounterSeries> all, host.importer->ReadCounters(host));
   for (const CounterSeries& series : all) {
@@ -128,6 +140,11 @@ RowSet DerivedRowsOf(const HostModel& host, const HostSteps& steps,
       origins.ok() ? DeriveOpRows(host, steps, *origins) : origins.status();
   note("no rows of ops, scopes or source lines", made.status());
   std::vector<DerivedRow> rows = std::move(made).value_or(std::vector<DerivedRow>());
+  for (const DeviceQueues& device : FindLaunchQueues(host)) {
+    if (std::optional<DerivedRow> gaps = DeriveGaps(device)) rows.push_back(*std::move(gaps));
+    AddQueueDepths(host.trace, device, derived);
+  }
+  std::ranges::stable_sort(rows, {}, &DerivedRow::plane);
   derived.rows.resize(rows.size());
   ParallelFor(rows.size(), [&](size_t i) {
     RowPlane plane = PlaneOf(host.trace, rows[i].plane);

@@ -12,7 +12,8 @@ namespace fleetprof {
 struct HostView;
 
 inline constexpr char kNoMemoryEvents[] =
-    "no allocator recorded an event; on CPU, JAX's never does, and TensorFlow's does for large "
+    "no allocator recorded an event; PyTorch's need profile_memory=True; on CPU, JAX's never does, "
+    "and TensorFlow's does for large "
     "tensors with oneDNN on";
 
 // Blocks that are alike in purpose and size.

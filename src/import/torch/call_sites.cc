@@ -183,7 +183,8 @@ class TypeAssigner {
     }
     const uint32_t site = table_.SiteOf(kind, open.context());
     OpenOp op = open.ops.innermost();
-    if (!op.is_costed)
+    // The op that states a collective's arguments says less than the one that calls it.
+    if (!op.is_costed && !(traits.states_collective && op.site != kAbsent))
       std::tie(op.site, op.call, op.is_costed) = std::tuple(site, calls_++, traits.is_costed);
     if (traits.states_collective) {
       op.parameters = kind;

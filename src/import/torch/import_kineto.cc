@@ -32,6 +32,10 @@ class TorchImporter final : public Importer {
   absl::StatusOr<Serving> ReadServing(const HostSlice& host) const override {
     return ReadBatches(host);
   }
+  DeviceModel DescribeDevice(const HostModel&, size_t plane) const override {
+    return plane == kHostPlane ? DeviceModel{.name = "CPU"}
+                               : facts_.header.ModelOf(facts_.gpus[plane]);
+  }
   absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model,
                                              ProgramLibrary&) const override {
     return torch::DescribeOps(model, facts_);

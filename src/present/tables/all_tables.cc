@@ -11,6 +11,8 @@ TableDefinition StepsTable();
 TableDefinition DeviceStepsTable();
 TableDefinition StepKindsTable();
 TableDefinition DependenciesTable();
+TableDefinition DeviceGapsTable();
+TableDefinition LaunchesTable();
 TableDefinition CompilationsTable();
 TableDefinition CollectivesTable();
 TableDefinition ProcessGroupsTable();
@@ -57,7 +59,7 @@ const std::vector<TableTopic>& AllTopics() {
   static const auto* const topics = new std::vector<TableTopic>{
       {"Steps and hosts",
        {FindingsTable(), HostsTable(), StepsTable(), DeviceStepsTable(), StepKindsTable(),
-        DependenciesTable(), CompilationsTable()}},
+        DependenciesTable(), DeviceGapsTable(), LaunchesTable(), CompilationsTable()}},
       {"Communication",
        {CollectivesTable(), ProcessGroupsTable(), TransfersTable(), StragglersTable(),
         CausesTable(), ClocksTable()}},

@@ -189,7 +189,8 @@ TableDefinition CollectivesTable() {
            {"group_source", Unit::kText,
             "How its groups are known: `stated`, `inferred` or `unknown`", kDetail},
            {"group", Unit::kLongText,
-            "PyTorch's process group and its ranks; for a send, from which rank to which"}},
+            "PyTorch's process group and its ranks; for a send, from which rank to which",
+            kWhereKnown}},
       .recipe = {MapCollectives, ReduceCollectives},
       .reads_all_hosts = true};
 }

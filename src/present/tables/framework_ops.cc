@@ -120,7 +120,8 @@ TableDefinition FrameworkOpsTable() {
        {"source", Unit::kLongText, "The line of its longest op that has one", kDetail},
        {"name", Unit::kLongText, "With its scopes; the op's own if no framework op is known"},
        {"inputs", Unit::kLongText,
-        "PyTorch's tensors; an op has a row for each set of them and each line that calls it"}});
+        "PyTorch's tensors; an op has a row for each set of them and each line that calls it",
+        kWhereKnown}});
   return {.name = "framework_ops",
           .question = "Which of the framework's ops cost most?",
           .why_empty = "no op was recorded, on a device or on the host",

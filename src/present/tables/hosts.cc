@@ -35,7 +35,7 @@ TableDefinition HostsTable() {
                   {"collective_wait_ms", kMs, "The part of it spent waiting for a later host"},
                   {"clock_offset_ms", kMs, "How far its clock is ahead of the first host's"},
                   {"partial", Unit::kFlag, "Whether its profiler dropped events"},
-                  {"rank", Unit::kNumber, "A PyTorch process's place in its job", kDetail}},
+                  {"rank", Unit::kNumber, "A PyTorch process's place in its job", kWhereKnown}},
       .recipe = ReduceHosts,
       .reads_all_hosts = true};
 }

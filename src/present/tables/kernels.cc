@@ -71,7 +71,8 @@ Cells RowOf(const Kernel& kernel, const Launches& launches, double all_time) {
           uses_tensor_cores,
           TextOrNone(op.framework_op),
           TextOrNone(op.source),
-          kernel.name};
+          kernel.name,
+          TextOrNone(op.inputs)};
 }
 
 absl::StatusOr<Answer> ReduceKernels(const SessionView&, std::span<const HostPart<Kernels>> hosts) {
@@ -115,13 +116,14 @@ TableDefinition KernelsTable() {
                   {"shared_bytes", Unit::kBytes, "Shared memory of a block, static and dynamic",
                    kDetail},
                   {"private_bytes", Unit::kBytes, "On AMD, a thread's scratch memory", kDetail},
-                  {"occupancy", Unit::kShare, "The theoretical one that the profiler recorded"},
+                  {"occupancy", Unit::kShare, "The one that the profiler worked out"},
                   {"tensor_core_eligible", Unit::kFlag, "Whether its op multiplies matrices",
                    kDetail},
                   {"tensor_cores", Unit::kFlag, "Absent where neither its name nor its op tells"},
                   {"framework_op", Unit::kLongText, "What its op was compiled from", kDetail},
                   {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
-                  {"name", Unit::kLongText, "A kernel has a row for each op and shape of launch"}},
+                  {"name", Unit::kLongText, "A kernel has a row for each op and shape of launch"},
+                  {"inputs", Unit::kLongText, "The tensors of its op, in PyTorch", kWhereKnown}},
       .recipe = {MapKernels, ReduceKernels}};
 }
 

@@ -73,7 +73,8 @@ TableDefinition ProcessGroupsTable() {
                   {"bytes", Unit::kBytes, "Of those calls whose size is known"},
                   {"members", Unit::kLongText, "Each as its host and device"},
                   {"ops", Unit::kLongText, "The collectives that it runs", kDetail},
-                  {"name", Unit::kLongText, "PyTorch's name for it, with all its ranks"}},
+                  {"name", Unit::kLongText, "PyTorch's name for it, with all its ranks",
+                   kWhereKnown}},
       .recipe = ReduceProcessGroups,
       .reads_all_hosts = true};
 }

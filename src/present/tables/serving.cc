@@ -184,7 +184,8 @@ TableDefinition BatchesTable() {
   return {
       .name = "batches",
       .question = "How full are a server's batches, and how long do requests wait for them?",
-      .why_empty = "no batch of requests was recorded (a ProcessBatch event)",
+      .why_empty =
+          "no batch of requests was recorded (a ProcessBatch event, or a step of vLLM or SGLang)",
       .columns = {{"host", Unit::kText, "The host that ran it"},
                   {"batch", Unit::kNumber, "A count from 0 on each host"},
                   {"start_ms", kMs, "On the session's clock"},

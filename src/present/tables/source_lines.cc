@@ -30,7 +30,9 @@ absl::StatusOr<Answer> ReduceSourceLines(const SessionView&, HostOpsParts hosts)
 TableDefinition SourceLinesTable() {
   return {.name = "source_lines",
           .question = "Which lines of the user's code cost most on the devices?",
-          .why_empty = "no op has a source line, which only compiled programs record",
+          .why_empty =
+              "no op has a source line, which compiled programs record, and PyTorch with "
+              "with_stack=True",
           .columns = {{"self_us", Unit::kMicroseconds, "The self time of the line's ops"},
                       {"share", Unit::kShare, "Of all ops' self time plus the devices' idle time"},
                       {"ops", Unit::kCount, "Distinct ops"},

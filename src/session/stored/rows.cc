@@ -21,7 +21,7 @@ struct RowParts {
 template <>
 struct Form<Plane::Kind> : EnumForm<Plane::Kind::kOther> {};
 template <>
-struct Form<RowKind> : EnumForm<RowKind::kSource> {};
+struct Form<RowKind> : EnumForm<RowKind::kGaps> {};
 
 template <>
 struct Form<Direction> : EnumForm<Direction::kOnDevices> {};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/host/device_gaps.h"
 #include "base/expansion.h"
 #include "base/parallel.h"
 #include "model/tracks.h"
@@ -16,7 +17,7 @@ namespace {
 struct RowNames {
   std::string_view id;
   std::string_view title;
-  TrackRole stored_as;
+  std::optional<TrackRole> stored_as;
 };
 
 // Beside RowKind.
@@ -27,6 +28,7 @@ constexpr RowNames kRows[] = {
     {"framework_ops", "Framework Ops", TrackRole::kFrameworkOps},
     {"scopes", "Framework Name Scope", TrackRole::kScopes},
     {"source", "Source code", TrackRole::kSource},
+    {"gaps", "Gaps", std::nullopt},
 };
 
 bool Stores(const Plane& plane, RowKind kind) {
@@ -186,6 +188,20 @@ std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps
   }
   DerivedRow row{RowKind::kSteps, 0, std::move(joiner).Finish()};
   row.spans.track.name = steps.inferred ? "Steps (inferred)" : "Steps";
+  return row;
+}
+
+std::optional<DerivedRow> DeriveGaps(const DeviceQueues& device) {
+  SpanJoiner joiner;
+  uint64_t gaps = 0;
+  ForEachGap(device.AllWork(), device.usual, [&](Interval gap, GapCause cause, const QueuedWork&) {
+    const uint32_t number =
+        joiner.Name({.name = NameOf(cause), .long_name = NameOf(cause)}, Activity::kOther);
+    joiner.Add(gap, {&number, 1}, ++gaps, true);
+  });
+  if (gaps == 0) return std::nullopt;
+  DerivedRow row{RowKind::kGaps, device.plane, std::move(joiner).Finish()};
+  row.spans.track.name = kRows[static_cast<size_t>(RowKind::kGaps)].title;
   return row;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/host/launch_queues.h"
 #include "model/steps.h"
 #include "timeline/derived/origins.h"
 #include "timeline/derived/spans.h"
@@ -11,7 +12,7 @@
 namespace fleetprof {
 
 // In the order of display.
-enum class RowKind : uint8_t { kSteps, kModules, kOps, kFrameworkOps, kScopes, kSource };
+enum class RowKind : uint8_t { kSteps, kModules, kOps, kFrameworkOps, kScopes, kSource, kGaps };
 
 // "steps", "framework_ops" and so on, as in JSON.
 std::string_view NameOf(RowKind kind);
@@ -28,6 +29,9 @@ struct DerivedRow {
 // A span for each step of any kind that takes turns. Nothing if there are none, or a device stores
 // the same.
 std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps);
+
+// A span for each gap of the device, named for its cause. Nothing if it has none.
+std::optional<DerivedRow> DeriveGaps(const DeviceQueues& device);
 
 // For each unit, the rows that have spans and that its plane does not store, by plane. Each copies
 // its names, so this fails if those pass the ExpansionLimit of the file.

@@ -22,7 +22,7 @@ interface RowIdentity {
 export interface Track extends RowIdentity {
   lanes: number;
   events: number;
-  holds?: "steps" | "modules" | "ops" | "framework_ops" | "scopes" | "source";
+  holds?: "steps" | "modules" | "ops" | "framework_ops" | "scopes" | "source" | "gaps";
   runs_ops?: boolean;
   derived?: boolean;
 }

@@ -6,7 +6,6 @@
 #include "base/time.h"
 #include "import/xla/hardware/profile_options.h"
 #include "import/xla/hardware/training.h"
-#include "import/xla/ops/device_models.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
 
@@ -65,10 +64,11 @@ Cell ShareOf(const ArgumentView& percent) {
   return number ? Cell(*number / 100) : Cell();
 }
 
-std::string DeviceTypes(const Trace& trace) {
+std::string DeviceTypes(const HostView& host) {
   std::set<std::string> types;
-  for (const Plane& plane : trace.planes) {
-    if (plane.IsAccelerator()) types.insert(ModelOf(plane).name);
+  for (size_t p = 0; p < host.trace.planes.size(); ++p) {
+    if (host.trace.planes[p].IsAccelerator())
+      types.insert(host.importer().DescribeDevice(host.model, p).name);
   }
   return types.empty() ? "CPU" : fmt::format("{}", fmt::join(types, ", "));
 }
@@ -83,7 +83,7 @@ absl::StatusOr<Row> MapEnvironment(const HostView& host) {
       recorded.Bytes().empty() ? std::nullopt : ParseProfileOptions(recorded.Bytes());
   return Row{host.summary.name,
              TextOrNone(host.trace.machine),
-             DeviceTypes(host.trace),
+             DeviceTypes(host),
              host.summary.devices,
              training,
              TimeText(start),
