@@ -61,10 +61,10 @@ web-unit: ## Run the web app's unit tests
 e2e: all ## Run all end-to-end tests, or those that PYTEST_FLAGS chooses
 	@scripts/e2e $(PYTEST_FLAGS)
 
-bench: all ## Measure speed and memory beside XProf, xprof-rs and curl
+bench: all ## Measure speed and memory beside XProf, xprof-rs, HTA and curl
 	@scripts/install-packages python bench
 	@scripts/install-venv jax test
-	@for peer in xprof xprof-rs; do scripts/install-venv $$peer || echo "$$peer is left out." >&2; done
+	@for peer in xprof xprof-rs hta; do scripts/install-venv $$peer || echo "$$peer is left out." >&2; done
 	@scripts/install-emulators gcs
 	@cmake --build --preset release -j $(JOBS) --target bench_programs
 	@scripts/loopback-only build/venv/test/bin/python -m tools.bench $(BENCH_FLAGS)

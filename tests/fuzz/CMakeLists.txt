@@ -26,6 +26,7 @@ function(fleetprof_fuzzer name runs)
 endfunction()
 
 fleetprof_fuzzer(xspace 250)
+fleetprof_fuzzer(chrome 300)
 fleetprof_fuzzer(hlo 600)
 fleetprof_fuzzer(riegeli 500)
 fleetprof_fuzzer(stored 150)

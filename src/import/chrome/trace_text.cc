@@ -102,7 +102,8 @@ absl::StatusOr<TraceText::Block> TraceText::NextBlock(std::string& buffer) {
           fmt::format("too large: it goes on for over {} with no new event, which is the limit",
                       FormatBytes(kLongestJsonPart)));
     }
-    FP_RETURN_IF_ERROR(ReadMore(buffer, filled, std::max(kBlockSize, filled)));
+    FP_RETURN_IF_ERROR(ReadMore(buffer, filled,
+                                std::max(kBlockSize, std::min(filled, kLongestJsonPart - filled))));
     cut = LastEventStart({buffer.data(), filled});
   }
   const size_t size = cut.value_or(filled);
@@ -114,7 +115,7 @@ absl::StatusOr<TraceEnd> TraceText::ScanBlocks(size_t workers, const BlockVisito
   TraceEnd end{.header = head_};
   std::mutex mutex;
   bool is_done = false;
-  FP_RETURN_IF_ERROR(ParallelForUntilError(workers, [&](size_t worker) -> absl::Status {
+  const auto work = [&](size_t worker) -> absl::Status {
     std::string buffer;
     std::unique_lock lock(mutex);
     while (!is_done) {
@@ -132,7 +133,8 @@ absl::StatusOr<TraceEnd> TraceText::ScanBlocks(size_t workers, const BlockVisito
       end.header.append("]").append(trailer);
     }
     return absl::OkStatus();
-  }));
+  };
+  FP_RETURN_IF_ERROR(ParallelForUntilError(workers, work));
   FP_RETURN_IF_ERROR(file_.CheckUnchanged());
   end.size = offset_;
   return end;
