@@ -150,7 +150,9 @@ std::string Gaps(const Summary& summary) {
     text += fmt::format("Not measured ({}): {}.\n", figures, ToPrintable(reason));
   }
   if (std::ranges::any_of(summary.stragglers, [](const Straggler& late) { return !late.cause; })) {
-    text += "To find a cause that no span covers, capture with --python-tracer-level 1.\n";
+    text += fmt::format(
+        "To find a cause that no span covers, capture with --python-tracer-level 1{}.\n",
+        summary.world.counts_ranks ? ", or give torch.profiler with_stack=True" : "");
   }
   return text;
 }

@@ -38,7 +38,8 @@ struct GroupLayout {
 struct Calls {
   // While the unit could not go on with it: the op, or the second half of an asynchronous pair.
   std::vector<Interval> blocked;
-  std::vector<Picos> started;  // Beside them, for such a pair.
+  std::vector<Picos>
+      started;  // Beside them, for such a pair, or where a call comes before its span.
   // Beside them, where the file gives a number that is the same on every rank: a CPU's is that of
   // the program's run, which several calls may share.
   std::vector<int64_t> sequence;
@@ -53,10 +54,14 @@ struct Collective {
   // The larger of what one device puts in and gets out, in the mean over the calls.
   std::optional<double> bytes;
   GroupLayout groups;
+  // Where the file does not say which group calls it: the names of those that this host is in.
+  std::vector<std::string> possible_groups;
   std::optional<uint64_t> program_id;  // It may differ between hosts.
   bool is_pair = false;
   // Each call has a `sequence` number of its own, so equal numbers are one call.
   bool counts_calls = false;
+  // Which end this host is of a send whose peer the file states.
+  enum class End : uint8_t { kNeither, kSender, kReceiver } end = End::kNeither;
   std::map<int32_t, Calls> by_unit;
 
   // No member can leave it before all have entered it.

@@ -35,6 +35,8 @@ struct HostModel {
   std::vector<std::string> warnings;
   // Events were lost, so totals are too low and idle time is too high.
   bool partial = false;
+  // The profiler waited for all the work that its marked steps launched, so none of them is cut.
+  bool waits_for_steps = false;
   std::shared_ptr<const Importer> importer;
 
   // Indexed by the track's `type` column.

@@ -164,11 +164,12 @@ std::string CopySeed(const std::string& host, const std::string& category) {
 
 std::vector<std::string> Seeds() {
   std::vector<std::string> seeds;
+  seeds.push_back(Int(kUse, kDecode) + Sub(kFile, CopySeed("h ", "\"kernel\"")));
   for (int64_t use = 0; use < kUses; ++use) {
     for (const std::string& file :
          {KinetoSeed(0, true, "step[DECODE bs="), KinetoSeed(1, false, "other "),
           KinetoSeed(1, true, "ProfilerStep#", Number("rank", 1)), CopySeed("", "1"),
-          CopySeed("h ", "1"), CopySeed("h ", "\"kernel\"")}) {
+          CopySeed("h ", "1")}) {
       seeds.push_back(Int(kUse, use) + Sub(kFile, file));
     }
     for (const bool on_gpu : {true, false})

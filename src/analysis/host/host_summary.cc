@@ -21,6 +21,7 @@ HostSummary Outline(std::string name, const HostModel& model, ProgramRuns& runs)
       .events = trace.EventCount(),
       .devices = static_cast<size_t>(std::ranges::count_if(trace.planes, &Plane::IsAccelerator)),
       .unused_devices = model.unused_devices,
+      .machine = trace.machine,
       .rank = trace.rank,
       .world_size = trace.world_size,
       .origin_unix_ns = trace.origin_unix_ns,

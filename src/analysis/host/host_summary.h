@@ -21,7 +21,8 @@ struct HostSummary {
   size_t devices = 0;
   std::vector<std::string> unit_names;
   std::vector<std::string> unused_devices;
-  // These four are the trace's.
+  // These five are the trace's.
+  std::string machine;
   std::optional<int64_t> rank;
   std::optional<int64_t> world_size;
   std::optional<int64_t> origin_unix_ns;

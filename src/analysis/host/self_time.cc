@@ -108,6 +108,8 @@ std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const Ty
       label.activity == Activity::kCollective) {
     return std::nullopt;
   }
+  // A GPU's runtime waits there because the GPU is busy, which holds nothing up.
+  if (label.call == ThreadCall::kSync && type.has_correlation_id) return std::nullopt;
   if (label.is_python_frame)
     return Contributor{Place::kPythonFunction, std::string(type.scope), label.activity};
   return Contributor{labelled.drives_steps() ? Place::kStepThread : Place::kOtherThread,

@@ -1,6 +1,7 @@
 #include "analysis/job/clock_difference.h"
 
 #include "analysis/job/call_pairing.h"
+#include "analysis/job/message_bounds.h"
 #include "model/numbers.h"
 
 namespace fleetprof {
@@ -112,7 +113,7 @@ std::vector<Shared> SharedCollectives(const HostSummary& reference, const HostSu
     const auto found = other.collectives.find(id);
     // The other end of a send has another name, or is another host.
     if (found == other.collectives.end() ||
-        (collective.IsSendOrReceive() && collective.groups.count == 0))
+        (collective.IsSendOrReceive() && (collective.groups.count == 0 || collective.counts_calls)))
       continue;
     double total = 0;
     for (const Interval& call : collective.by_unit.begin()->second.blocked)
@@ -133,25 +134,7 @@ std::vector<Shared> SharedCollectives(const HostSummary& reference, const HostSu
   return shared;
 }
 
-}  // namespace
-
-TransferTimes FindTransferTimes(std::span<const HostSummary> hosts) {
-  TransferTimes transfers;
-  std::vector<double> lengths;
-  for (const HostSummary& host : hosts) {
-    for (const auto& [id, collective] : host.collectives) {
-      const std::vector<Interval>& calls = collective.by_unit.begin()->second.blocked;
-      lengths.resize(std::min<size_t>(calls.size(), 15));
-      for (size_t i = 0; i < lengths.size(); ++i)
-        lengths[i] = static_cast<double>(calls[i * calls.size() / lengths.size()].length());
-      double& least = transfers.try_emplace(id, HUGE_VAL).first->second;
-      least = std::min(least, Median(lengths));
-    }
-  }
-  return transfers;
-}
-
-std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other,
+std::optional<ClockDifference> CompareByEnds(const HostSummary& reference, const HostSummary& other,
                                              double by_wall_clock, const TransferTimes& transfers) {
   const bool on_cpu = reference.devices == 0 || other.devices == 0;
   const std::vector<Shared> shared = SharedCollectives(reference, other);
@@ -185,6 +168,37 @@ std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const
   if (best || by_rhythm.empty() || by_rhythm.size() < shared.size()) return best;
   return OnlyCallsBarriers(reference) && OnlyCallsBarriers(other) ? Unanimous(by_rhythm)
                                                                   : std::nullopt;
+}
+
+}  // namespace
+
+TransferTimes FindTransferTimes(std::span<const HostSummary> hosts) {
+  TransferTimes transfers;
+  std::vector<double> lengths;
+  for (const HostSummary& host : hosts) {
+    for (const auto& [id, collective] : host.collectives) {
+      const std::vector<Interval>& calls = collective.by_unit.begin()->second.blocked;
+      lengths.resize(std::min<size_t>(calls.size(), 15));
+      for (size_t i = 0; i < lengths.size(); ++i)
+        lengths[i] = static_cast<double>(calls[i * calls.size() / lengths.size()].length());
+      double& least = transfers.try_emplace(id, HUGE_VAL).first->second;
+      least = std::min(least, Median(lengths));
+    }
+  }
+  return transfers;
+}
+
+std::optional<ClockDifference> CompareClocks(const HostSummary& reference, const HostSummary& other,
+                                             double by_wall_clock, const TransferTimes& transfers) {
+  std::optional<ClockDifference> found = CompareByEnds(reference, other, by_wall_clock, transfers);
+  if (!found) found = CompareByMessages(reference, other, by_wall_clock);
+  // Ranks on one machine have one clock. Two machines may have one name, so that must fit.
+  const bool share_machine = reference.rank && other.rank && !reference.machine.empty() &&
+                             reference.machine == other.machine;
+  if (found && share_machine &&
+      std::abs(found->difference - by_wall_clock) <= 3 * found->uncertainty)
+    return ClockDifference{by_wall_clock, 0, found->calls};
+  return found;
 }
 
 }  // namespace fleetprof

@@ -5,6 +5,7 @@
 #include <map>
 
 #include <absl/container/flat_hash_map.h>
+#include "analysis/job/possible_groups.h"
 #include "analysis/job/replica_groups.h"
 #include "analysis/job/send_pairs.h"
 #include "base/parallel.h"
@@ -43,6 +44,15 @@ std::vector<ProcessGroup> FindCallers(std::span<const HostSummary> hosts,
     return std::pair(all.collective->IsBarrier(), all.members.front().size());
   });
   return callers;
+}
+
+std::vector<ChosenGroup> ChooseGroups(std::span<const HostSummary> hosts, const ProcessGroup& all) {
+  if (all.collective->possible_groups.empty() || !all.collective->IsBarrier()) return {};
+  std::vector<std::span<const std::string>> possible;
+  possible.reserve(all.members.size());
+  for (const Member& member : all.members)
+    possible.emplace_back(hosts[member.device.host].collectives.at(*member.id).possible_groups);
+  return ChooseAmongPossibleGroups(all.members, possible);
 }
 
 // False if the numbers do not hold up: calls with equal ones must mostly meet in time.
@@ -122,12 +132,20 @@ std::vector<ProcessGroup> FindProcessGroups(std::span<const HostSummary> hosts,
     ProcessGroup& group = groups.emplace_back(
         ProcessGroup{source, &hosts[first.device.host].collectives.at(*first.id)});
     for (const size_t m : indexes) group.members.push_back(members[m]);
+    group.name = first.id->group;
   };
   for (const ProcessGroup& all : FindCallers(hosts, clocks)) {
     const GroupLayout& layout = all.collective->groups;
     if (all.collective->IsSendOrReceive() && layout.count == 0) {
       std::ranges::copy(all.members,
                         std::back_inserter(unpaired[clocks[all.members[0].device.host].root]));
+      continue;
+    }
+    if (const std::vector<ChosenGroup> chosen = ChooseGroups(hosts, all); !chosen.empty()) {
+      for (const auto& [name, indexes] : chosen) {
+        add(all.members, indexes, Source::kInferred);
+        groups.back().name = name;
+      }
       continue;
     }
     std::vector<Device> devices;

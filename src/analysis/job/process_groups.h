@@ -29,6 +29,7 @@ struct ProcessGroup {
   std::vector<Member> members;   // In order of their devices; there may be only one.
   // Beside the calls of the first member.
   std::vector<CollectiveCall> calls;
+  std::string_view name;  // Empty unless the files list it.
 
   double EndOf(size_t shared) const { return members.front().End(shared); }
 

@@ -19,6 +19,7 @@ struct KindTraits {
   bool states_collective = false;
   bool annotates_collective = false;
   bool hides_ops = false;  // They are a part of its collective.
+  bool communicates = false;
   bool replays_graph = false;
   bool is_collective_kernel = false;
 };
@@ -43,6 +44,7 @@ KindTraits TraitsOf(const EventKind& kind, SiteTable& table) {
     traits.forward_thread = static_cast<int32_t>(kind.Integer(Field::kForwardThread).value_or(0));
     traits.is_costed = !CostedClassOf(name).empty();
     traits.is_backward_node = IsBackwardNode(name);
+    traits.communicates = IsCommunicationOp(name);
     traits.states_collective =
         name == "record_param_comms" || name == "c10d::send" || name == "c10d::recv_";
   }
@@ -65,6 +67,12 @@ class OpenSpans {
   Value& innermost() { return open_.back().second; }
   void Open(Picos end, Value value) { open_.emplace_back(end, value); }
 
+  // From the innermost outwards, for as long as `visit` returns true.
+  template <typename Visit>
+  void VisitOutwards(const Visit& visit) {
+    for (size_t i = open_.size() - 1; i > 0 && visit(open_[i].second); --i) continue;
+  }
+
  private:
   std::vector<std::pair<Picos, Value>> open_{1};
 };
@@ -76,6 +84,7 @@ struct OpenOp {
   bool is_costed = false;
   uint32_t parameters = kAbsent;
   std::optional<uint32_t> sequence;
+  uint32_t event = 0;  // The innermost op's.
 };
 
 struct Launch {
@@ -190,11 +199,22 @@ class TypeAssigner {
       op.parameters = kind;
       op.sequence = has_number ? std::optional(number) : std::nullopt;
     }
+    if (traits.communicates) MarkCallers(threads()[event.track], open.ops);
+    op.event = event.event;
     open.ops.Open(span.end, op);
     const uint32_t around = open.collectives.innermost().value_or(kAbsent);
     return {.kind = kind,
             .site = site,
             .annotation = around != kAbsent && traits_[around].hides_ops ? around : kAbsent};
+  }
+
+  void MarkCallers(Track& thread, OpenSpans<OpenOp>& ops) {
+    ops.VisitOutwards([&](const OpenOp& op) {
+      TypeOrigin origin = facts_.origins[kHostPlane][thread.type[op.event]];
+      if (std::exchange(origin.communicates, true)) return false;
+      thread.type[op.event] = table_.TypeOf(kHostPlane, origin);
+      return true;
+    });
   }
 
   // Each thread counts its ops from 0, and a node names that thread by a number of autograd's own.

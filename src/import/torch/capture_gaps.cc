@@ -48,6 +48,10 @@ void NoteCaptureGaps(HostModel& model, const ProcessFacts& facts) {
         "the GPU's tracer ran out of buffers and stopped early: capture fewer steps");
   }
   model.job_extent = JobExtent(model, facts);
+  // A capture on demand stops wherever the job is, and marks no steps.
+  model.waits_for_steps =
+      !model.partial &&
+      std::ranges::any_of(model.trace.planes[kHostPlane].types, &EventType::marks_step);
 }
 
 }  // namespace fleetprof::torch

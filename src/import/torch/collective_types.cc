@@ -47,7 +47,7 @@ class TypeDescriber {
     // A batch of calls is named for being one.
     const std::string_view kind = KindOf(KindOf(name).empty() ? function : name);
     GroupFacts group = stated != nullptr ? StatedGroup(*stated, facts_.header, trace_.world_size)
-                                         : OnlyGroup(facts_.header, false);
+                                         : OnlyGroup(false);
     CollectiveType type =
         InGroup(kind.empty() ? function : fmt::format("nccl:{}", kind), kind, group,
                 stated != nullptr ? PeerOf(*stated, kind, group) : std::nullopt);
@@ -58,7 +58,7 @@ class TypeDescriber {
   CollectiveType OfSpan(const TypeOrigin& origin, size_t lane) const {
     const EventKind& span = facts_.kinds[origin.kind];
     const std::string_view kind = KindOf(span.name);
-    const GroupFacts group = OnlyGroup(facts_.header, true);
+    const GroupFacts group = OnlyGroup(true);
     std::optional<int64_t> in_group;
     if (const EventKind* call = KindOrNull(origin.parameters)) {
       constexpr size_t kPeer = 2;
@@ -70,6 +70,9 @@ class TypeDescriber {
         InGroup(kind.empty() ? span.name : op, kind, group, RankOf(in_group, group));
     type.bytes = BytesOfInput(span, kind, group);
     if (!type.id.group.empty()) return type;
+    for (GroupFacts& each : PossibleGroups(facts_.header, true)) {
+      if (!each.name.empty()) type.possible_groups.push_back(std::move(each.name));
+    }
     if (const std::string inputs = DescribeInputs(span); !inputs.empty()) {
       type.id.op += " " + inputs;
     } else if (lane > 0) {
@@ -80,6 +83,11 @@ class TypeDescriber {
   }
 
  private:
+  GroupFacts OnlyGroup(bool is_on_cpu) const {
+    std::vector<GroupFacts> possible = PossibleGroups(facts_.header, is_on_cpu);
+    return possible.size() == 1 ? std::move(possible[0]) : GroupFacts();
+  }
+
   const EventKind* KindOrNull(uint32_t kind) const {
     return kind == kAbsent ? nullptr : &facts_.kinds[kind];
   }
@@ -116,7 +124,9 @@ class TypeDescriber {
         kind == "send" ? PairIn(group, *trace_.rank, *peer) : PairIn(group, *peer, *trace_.rank);
     return {{.op = op.substr(0, op.find(':')) + ":send-recv", .group = pair.name},
             "send-recv",
-            pair.layout};
+            pair.layout,
+            {},
+            kind == "send" ? Collective::End::kSender : Collective::End::kReceiver};
   }
 
   static std::optional<double> StatedBytes(const EventKind& stated) {

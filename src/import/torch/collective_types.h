@@ -12,6 +12,8 @@ struct CollectiveType {
   std::string kind;
   GroupLayout layout;
   std::optional<double> bytes;
+  Collective::End end = Collective::End::kNeither;
+  std::vector<std::string> possible_groups;
 };
 
 // NCCL's and RCCL's, and those that servers and mixtures of experts bring themselves.

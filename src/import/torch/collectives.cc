@@ -16,6 +16,7 @@ struct CallList {
   std::map<int32_t, std::vector<RecordedCall>> by_unit;
   double bytes = 0;
   size_t sized_calls = 0;
+  bool is_on_host = false;
 };
 
 // Every rank of a group makes its calls in one order, so the n-th of a step is the same call.
@@ -55,10 +56,25 @@ Collective Finish(CallList list, std::span<const StepMarker> numbered_steps) {
     Calls& own = collective.by_unit[unit];
     for (const RecordedCall& call : calls) {
       own.blocked.push_back(call.span);
+      if (list.is_on_host && collective.IsSendOrReceive())
+        own.started.push_back(call.launched.value_or(call.span.begin));
       if (has_numbers) own.sequence.push_back(call.sequence.value_or(0));
     }
   }
   return std::move(collective);
+}
+
+// gloo opens the span of a send only once it has sent, at the end of the op that calls it.
+Picos StartOfCall(const LabelledTrack& thread, size_t event, const ProcessFacts& facts) {
+  constexpr size_t kReach = 16;
+  const auto origin_of = [&](size_t each) {
+    return facts.origins[kHostPlane][thread.track->type[each]];
+  };
+  for (size_t before = 1; before <= std::min(event, kReach); ++before) {
+    if (origin_of(event - before).kind == origin_of(event).parameters)
+      return thread.track->start[event - before];
+  }
+  return thread.track->start[event];
 }
 
 std::vector<StepMarker> NumberedSteps(const Plane& host) {
@@ -92,13 +108,18 @@ Collectives FindCollectives(const HostModel& model, const ProcessFacts& facts) {
         CollectiveType own = labelled.is_stream()
                                  ? CollectiveOfKernel(model.trace, facts, origin)
                                  : CollectiveOfSpan(model.trace, facts, origin, lane);
-        list = &lists.try_emplace(own.id, CallList{{.kind = own.kind, .groups = own.layout}})
+        list = &lists
+                    .try_emplace(own.id, CallList{{.kind = own.kind,
+                                                   .groups = own.layout,
+                                                   .possible_groups = own.possible_groups,
+                                                   .end = own.end}})
                     .first->second;
         bytes = own.bytes;
+        list->is_on_host = !labelled.is_stream();
       }
       RecordedCall call{labelled.SpanOf(event)};
       if (!labelled.is_stream()) {
-        call.launched = call.span.begin;
+        call.launched = StartOfCall(labelled, event, facts);
       } else if (const auto launch =
                      facts.collective_launches.find(labelled.track->correlation_id[event]);
                  launch != facts.collective_launches.end()) {

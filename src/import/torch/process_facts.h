@@ -29,7 +29,8 @@ struct TypeOrigin {
   // For a collective, the kinds of the op that states its arguments, and of its annotation.
   uint32_t parameters = kAbsent;
   uint32_t annotation = kAbsent;
-  bool is_replayed = false;  // From a graph, so it has none of those.
+  bool is_replayed = false;   // From a graph, so it has none of those.
+  bool communicates = false;  // An op that calls a collective or waits for one, at any depth.
 
   bool operator==(const TypeOrigin&) const = default;
 

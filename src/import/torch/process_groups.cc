@@ -53,18 +53,18 @@ GroupFacts StatedGroup(const EventKind& arguments, const Header& header,
                               : FactsOf(std::move(config));
 }
 
-GroupFacts OnlyGroup(const Header& header, bool is_on_cpu) {
-  const GroupConfig* only = nullptr;
+std::vector<GroupFacts> PossibleGroups(const Header& header, bool is_on_cpu) {
+  std::vector<GroupFacts> possible;
   for (const GroupConfig& group : header.groups) {
     const auto has = [&](std::string_view backend) {
       return group.backends.find(backend) != group.backends.npos;
     };
-    if (group.ranks.size() == 1 ||
-        (!group.backends.empty() && !(is_on_cpu ? has("gloo") || has("mpi") : has("ccl"))))
-      continue;
-    if (std::exchange(only, &group) != nullptr) return {};
+    const bool has_backend =
+        group.backends.empty() || (is_on_cpu ? has("gloo") || has("mpi") : has("ccl"));
+    if (group.ranks.size() != 1 && has_backend)
+      possible.push_back(group.ranks.empty() ? GroupFacts() : FactsOf(group));
   }
-  return only == nullptr || only->ranks.empty() ? GroupFacts() : FactsOf(*only);
+  return possible;
 }
 
 GroupFacts PairIn(const GroupFacts& group, int64_t sender, int64_t receiver) {

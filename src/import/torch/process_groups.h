@@ -17,9 +17,8 @@ struct GroupFacts {
 GroupFacts StatedGroup(const EventKind& arguments, const Header& header,
                        std::optional<int64_t> world_size);
 
-// For a call that names no group: the one group of several ranks that this rank is in, if there is
-// only one that it could be.
-GroupFacts OnlyGroup(const Header& header, bool is_on_cpu);
+// For a call that names no group: those of several ranks that this rank is in, on its backend.
+std::vector<GroupFacts> PossibleGroups(const Header& header, bool is_on_cpu);
 
 // The two ends of a send within `group`.
 GroupFacts PairIn(const GroupFacts& group, int64_t sender, int64_t receiver);

@@ -34,7 +34,7 @@ absl::StatusOr<Answer> ReduceProcessGroups(const SessionView& session) {
     use.stated_size = std::max(use.stated_size, group.collective->groups.size);
     if (!group.collective->kind.empty()) use.kinds.insert(group.collective->kind);
     for (const Member& member : group.members) use.ops.insert(member.id->op);
-    if (const std::string& name = group.members[0].id->group; !name.empty()) use.names.insert(name);
+    if (!group.name.empty()) use.names.insert(group.name);
     use.calls += calls;
     if (group.collective->bytes) AddKnown(use.bytes, *group.collective->bytes * calls);
   }

@@ -14,6 +14,8 @@ struct Form<Op::Place> : EnumForm<Op::Place::kHost> {};
 template <>
 struct Form<GroupLayout::Reach> : EnumForm<GroupLayout::Reach::kAcrossSlices> {};
 template <>
+struct Form<Collective::End> : EnumForm<Collective::End::kReceiver> {};
+template <>
 struct Form<Dependency::Kind> : EnumForm<Dependency::Kind::kQueue> {};
 
 FP_STORED_FIELDS(Step, window, marker_length, number, has_period, cut, device_length);
@@ -46,7 +48,8 @@ FP_STORED_FIELDS(Calls, blocked, started, sequence);
 FP_STORED_FIELDS(Dependency::End, lane, time);
 FP_STORED_FIELDS(Dependency, kind, from, to, name, waited);
 FP_STORED_FIELDS(Dependencies, lanes, names, list);
-FP_STORED_FIELDS(Collective, kind, bytes, groups, program_id, is_pair, counts_calls, by_unit);
+FP_STORED_FIELDS(Collective, kind, bytes, groups, possible_groups, program_id, is_pair,
+                 counts_calls, end, by_unit);
 FP_STORED_FIELDS(Compilation, span, stage, function);
 FP_STORED_FIELDS(RequestSpans, list);
 
@@ -54,12 +57,12 @@ namespace {
 
 template <typename Summary>
 auto AllButName(Summary& summary) {
-  auto& [name, events, devices, unit_names, unused_devices, rank, world_size, origin_unix_ns,
-         undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times, collectives,
-         dependencies, compilations, requests] = summary;
-  return std::tie(events, devices, unit_names, unused_devices, rank, world_size, origin_unix_ns,
-                  undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times,
-                  collectives, dependencies, compilations, requests);
+  auto& [name, events, devices, unit_names, unused_devices, machine, rank, world_size,
+         origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times,
+         collectives, dependencies, compilations, requests] = summary;
+  return std::tie(events, devices, unit_names, unused_devices, machine, rank, world_size,
+                  origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
+                  self_times, collectives, dependencies, compilations, requests);
 }
 
 bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }

@@ -42,7 +42,8 @@ void MarkCutSteps(const HostModel& model, HostSteps& steps) {
   while (first < last && is_cut(first)) ++first;
   while (first < last && is_cut(last)) --last;
   for (size_t step = 0; step < list.size(); ++step) list[step].cut = step < first || step > last;
-  if (first == last || (!model.units.empty() && !model.UsesAccelerators())) return;
+  if (first == last || model.waits_for_steps || (!model.units.empty() && !model.UsesAccelerators()))
+    return;
   const auto falls_short = [&](size_t edge) {
     const bool has_middle = last - first > 1;
     bool fewer_ops = true;
