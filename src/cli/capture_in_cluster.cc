@@ -52,7 +52,7 @@ absl::StatusOr<Exit> RunCaptureJob(kubernetes::JobPlan plan, const JobFlags& job
   }
   const deploy::ProviderContext context{.tools = tools, .progress = &observer.progress()};
   FP_ASSIGN_OR_RETURN(
-      const std::vector<JsonValue> pods,
+      const std::vector<JsonNode> pods,
       kubernetes::Cluster(context, tools.kube_namespace).Get({"pod", host->resource}));
   if (pods.empty()) return absl::NotFoundError(host->resource + " has gone. Try again");
   if (!job.names_account()) {

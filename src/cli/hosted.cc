@@ -14,7 +14,7 @@
 #include "deploy/hosting/pod.h"
 #include "deploy/hosting/proxy/agent.h"
 #include "deploy/hosting/vm.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 
 namespace fleetprof::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 #include "table/width.h"
 
 namespace fleetprof::cli {

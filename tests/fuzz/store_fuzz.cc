@@ -17,7 +17,7 @@
 #include "store/gcs/credential_file.h"
 #include "store/gcs/gcs_api.h"
 #include "store/gzip.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 #include "store/s3/config.h"
 #include "store/s3/local_credentials.h"
 #include "store/s3/s3_api.h"
@@ -128,7 +128,7 @@ bool Remove(Message input) { return StoreOf(input).Remove(ObjectOf(input)).ok();
 
 bool UseGoogleCredentials(Message input) {
   // It could name any file of this machine. Programs that it names are not allowed to run.
-  for (JsonValue at = JsonValue::Parse(input.Text(kFile)); at.exists();
+  for (JsonNode at = JsonNode::Parse(input.Text(kFile)); at.exists();
        at = at["source_credentials"]) {
     if (at["credential_source"]["file"].exists()) return false;
   }

@@ -173,9 +173,9 @@ bool TryMachines(std::string_view text) {
 }
 
 bool TryClusterObjects(std::string_view json) {
-  const std::vector<JsonValue> objects = JsonValue::Parse(json)["items"].Items();
+  const std::vector<JsonNode> objects = JsonNode::Parse(json)["items"].Items();
   deploy::kubernetes::ReadRecords(objects);
-  for (const JsonValue& object : objects) deploy::kubernetes::ReadPodState(object);
+  for (const JsonNode& object : objects) deploy::kubernetes::ReadPodState(object);
   return routes::ParsePods(json).ok();
 }
 
@@ -216,7 +216,7 @@ bool TryReservation(std::string_view text) {
 bool TrySharedCapture(std::string_view json) {
   Scratch().Write("logs/.fleetprof/captures/0a/state.json", json);
   const auto state = ReadSharedCapture(Scratch().location().Child("logs"), "0a");
-  Require(!state.ok() || JsonValue::Parse(*state).IsObject());
+  Require(!state.ok() || JsonNode::Parse(*state).IsObject());
   return state.ok();
 }
 

@@ -9,7 +9,7 @@
 #include "base/small_file.h"
 #include "base/url.h"
 #include "store/http_client.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 
 namespace fleetprof::routes {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 absl::Status Refusal(const HttpResponse& response, const std::string& kube_namespace) {
   const std::string said =
       "the cluster's API server said: " +
-      JsonValue::Parse(response.body)["message"].Text(fmt::format("HTTP {}", response.status));
+      JsonNode::Parse(response.body)["message"].Text(fmt::format("HTTP {}", response.status));
   if (response.status == 400) return absl::InvalidArgumentError(said);
   if (response.status != 403) return absl::UnavailableError(said);
   return absl::PermissionDeniedError(fmt::format(

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "deploy/zone.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 
 namespace fleetprof::deploy::compute {
 namespace {
@@ -21,8 +21,8 @@ bool IsForEveryCall(const std::string& extra) {
   return std::ranges::count(kFlagsForEveryCall, FlagName(extra)) > 0;
 }
 
-std::string DirectoryOf(const JsonValue& vm) {
-  for (const JsonValue& item : vm["metadata"]["items"].Items()) {
+std::string DirectoryOf(const JsonNode& vm) {
+  for (const JsonNode& item : vm["metadata"]["items"].Items()) {
     if (item["key"].Text() == hosting::kLogDirectoryKey) return item["value"].Text();
   }
   // Old releases kept it in a label, which can hold no slash.
@@ -45,12 +45,12 @@ std::string ProxyUrl(std::string_view backend, const std::string& zone) {
 }
 
 absl::StatusOr<std::vector<Instance>> ParseVms(const std::string& json) {
-  const JsonValue list = JsonValue::Parse(json);
+  const JsonNode list = JsonNode::Parse(json);
   if (!list.IsArray()) {
     return absl::DataLossError("gcloud did not print a list of VMs. -v shows what it printed");
   }
   std::vector<Instance> instances;
-  for (const JsonValue& vm : list.Items()) {
+  for (const JsonNode& vm : list.Items()) {
     const std::string zone_url = vm["zone"].Text();
     Instance instance{.platform = Platform::kCompute,
                       .name = vm["name"].Text(),
@@ -134,7 +134,7 @@ absl::StatusOr<std::optional<hosting::VmReport>> Vms::Report(const Instance& vm)
           "compute.instances.getGuestAttributes");
   if (absl::IsNotFound(json.status())) return std::nullopt;
   if (!json.ok()) return json.status();
-  for (const JsonValue& item : JsonValue::Parse(*json).Items()) {
+  for (const JsonNode& item : JsonNode::Parse(*json).Items()) {
     if (item["key"].Text() == hosting::kReportKey)
       return hosting::ParseVmReport(item["value"].Text());
   }

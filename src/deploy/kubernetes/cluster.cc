@@ -81,20 +81,20 @@ absl::StatusOr<std::string> Cluster::Run(const Subprocess& call) const {
   return absl::Status(failure.code(), fmt::format("{} {}", cause, remedy));
 }
 
-absl::StatusOr<std::vector<JsonValue>> Cluster::Get(Words words) const {
+absl::StatusOr<std::vector<JsonNode>> Cluster::Get(Words words) const {
   words.insert(words.begin(), "get");
   words.emplace_back("--output=json");
   FP_ASSIGN_OR_RETURN(const std::string text, Run(kubectl_.Call(words)));
-  if (text.empty()) return std::vector<JsonValue>();
-  const JsonValue found = JsonValue::Parse(text);
+  if (text.empty()) return std::vector<JsonNode>();
+  const JsonNode found = JsonNode::Parse(text);
   if (!found.IsObject()) return absl::UnknownError("kubectl printed something other than JSON");
   return found["items"].IsArray() ? found["items"].Items() : std::vector{found};
 }
 
-absl::StatusOr<std::vector<JsonValue>> Cluster::Watch(const Words& words) const {
+absl::StatusOr<std::vector<JsonNode>> Cluster::Watch(const Words& words) const {
   const auto first = std::chrono::steady_clock::now();
   for (;;) {
-    absl::StatusOr<std::vector<JsonValue>> found = Get(words);
+    absl::StatusOr<std::vector<JsonNode>> found = Get(words);
     if (!absl::IsUnknown(found.status()) || std::chrono::steady_clock::now() - first > 30s) {
       return found;
     }
@@ -106,14 +106,14 @@ absl::StatusOr<KubectlContext> Cluster::CurrentContext() const {
   FP_ASSIGN_OR_RETURN(const std::string text,
                       Run(In("").kubectl_.Call(
                           {"config", "view", "--minify", "--output=jsonpath={.contexts[0]}"})));
-  const JsonValue context = JsonValue::Parse(text)["context"];
+  const JsonNode context = JsonNode::Parse(text)["context"];
   return KubectlContext{context["cluster"].Text(), context["namespace"].Text("default")};
 }
 
 bool Cluster::IsGke(const KubectlContext& current) const {
   if (current.cluster.starts_with("gke_")) return true;
   const std::string text = Run(kubectl_.Call({"version", "--output=json"})).value_or("");
-  const std::string version = JsonValue::Parse(text)["serverVersion"]["gitVersion"].Text();
+  const std::string version = JsonNode::Parse(text)["serverVersion"]["gitVersion"].Text();
   return version.find("-gke.") != std::string::npos;
 }
 
@@ -135,7 +135,7 @@ absl::Status Cluster::Change(const Words& words) const {
 
 // Who may not look cannot make it either, and may well have been given one.
 absl::StatusOr<bool> Cluster::Lacks(const std::string& kind, const std::string& name) const {
-  const absl::StatusOr<std::vector<JsonValue>> found = Get({kind, name, "--ignore-not-found"});
+  const absl::StatusOr<std::vector<JsonNode>> found = Get({kind, name, "--ignore-not-found"});
   if (absl::IsPermissionDenied(found.status())) return false;
   FP_RETURN_IF_ERROR(found.status());
   return found->empty();

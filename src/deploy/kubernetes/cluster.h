@@ -7,7 +7,7 @@
 
 #include "capture/cloud/tools.h"
 #include "deploy/provider.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 
 namespace fleetprof::deploy::kubernetes {
 
@@ -40,9 +40,9 @@ class Cluster {
   std::string Typed(const Words& words) const;
 
   // The objects that `kubectl get WORDS` finds.
-  absl::StatusOr<std::vector<JsonValue>> Get(Words words) const;
+  absl::StatusOr<std::vector<JsonNode>> Get(Words words) const;
   // The same, for a loop that waits: a failure that may pass is tried for half a minute.
-  absl::StatusOr<std::vector<JsonValue>> Watch(const Words& words) const;
+  absl::StatusOr<std::vector<JsonNode>> Watch(const Words& words) const;
   absl::StatusOr<KubectlContext> CurrentContext() const;
   bool IsGke(const KubectlContext& current) const;
 

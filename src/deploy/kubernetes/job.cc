@@ -19,8 +19,8 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-size_t ShardOf(const JsonValue& pod) {
-  const JsonValue notes = pod["metadata"]["annotations"];
+size_t ShardOf(const JsonNode& pod) {
+  const JsonNode notes = pod["metadata"]["annotations"];
   return notes["batch.kubernetes.io/job-completion-index"].Count().value_or(0);
 }
 
@@ -79,13 +79,13 @@ class JobRun {
     for (;;) {
       // The Job is listed first, so if it has ended, the pods show how.
       FP_ASSIGN_OR_RETURN(
-          const std::vector<JsonValue> objects,
+          const std::vector<JsonNode> objects,
           cluster_.Watch({"jobs,pods", fmt::format("--selector={}={}", kJobLabel, name_)}));
       if (objects.empty() || objects.front()["kind"].Text() != "Job") {
         return absl::AbortedError("something else has deleted the Job " + name_);
       }
       waiting_for_ = "waiting for a pod";
-      for (const JsonValue& pod : std::span(objects).subspan(1)) FP_RETURN_IF_ERROR(Look(pod));
+      for (const JsonNode& pod : std::span(objects).subspan(1)) FP_RETURN_IF_ERROR(Look(pod));
       const size_t open = std::ranges::count(statuses_, std::optional<int>());
       if (open == 0 || ConditionOf(objects.front(), "Failed").exists() ||
           ConditionOf(objects.front(), "Complete").exists()) {
@@ -113,15 +113,15 @@ class JobRun {
   // A Job's status does not say that its pods are refused. Not everyone may read events.
   absl::Status CheckRefusals() {
     const std::string fields = "--field-selector=reason=FailedCreate,involvedObject.name=" + name_;
-    for (const JsonValue& event :
-         cluster_.Get({"events", fields}).value_or(std::vector<JsonValue>())) {
+    for (const JsonNode& event :
+         cluster_.Get({"events", fields}).value_or(std::vector<JsonNode>())) {
       FP_RETURN_IF_ERROR(RefusalOfPod(event["message"].Text()));
       waiting_for_ = ToPrintable(event["message"].Text());
     }
     return absl::OkStatus();
   }
 
-  absl::Status Look(const JsonValue& object) {
+  absl::Status Look(const JsonNode& object) {
     PodState pod = ReadPodState(object);
     const size_t shard = ShardOf(object);
     if (shard >= statuses_.size() || finished_.contains(pod.name)) return absl::OkStatus();

@@ -17,12 +17,12 @@ std::string OneLine(std::string_view text) {
 }
 
 // A container that is started again keeps its end as its last state.
-JsonValue LastEnd(const JsonValue& container) {
-  const JsonValue now = container["state"]["terminated"];
+JsonNode LastEnd(const JsonNode& container) {
+  const JsonNode now = container["state"]["terminated"];
   return now.exists() ? now : container["lastState"]["terminated"];
 }
 
-std::string Describe(const JsonValue& end) {
+std::string Describe(const JsonNode& end) {
   if (end["reason"].Text() == "OOMKilled") {
     return "it ran out of memory. Give it more with --pod-memory";
   }
@@ -33,7 +33,7 @@ std::string Describe(const JsonValue& end) {
                       : said;
 }
 
-void ReadWaiting(const JsonValue& waiting, PodState& state) {
+void ReadWaiting(const JsonNode& waiting, PodState& state) {
   const std::string reason = waiting["reason"].Text();
   const std::string message = OneLine(waiting["message"].Text(reason));
   if (reason == "ImagePullBackOff" || reason == "InvalidImageName") {
@@ -46,9 +46,9 @@ void ReadWaiting(const JsonValue& waiting, PodState& state) {
   }
 }
 
-void ReadInitContainer(const JsonValue& container, PodState& state) {
+void ReadInitContainer(const JsonNode& container, PodState& state) {
   const std::string name = container["name"].Text();
-  const JsonValue end = LastEnd(container);
+  const JsonNode end = LastEnd(container);
   const int64_t status = end["exitCode"].Count().value_or(0);
   if (status > 0 && status < kSignalled) state.fault = absl::UnknownError(Describe(end));
   if (status >= kSignalled) state.obstacle = fmt::format("{}: {}", name, Describe(end));
@@ -60,8 +60,8 @@ void ReadInitContainer(const JsonValue& container, PodState& state) {
   }
 }
 
-void ReadMainContainer(const JsonValue& container, PodState& state) {
-  const JsonValue end = LastEnd(container);
+void ReadMainContainer(const JsonNode& container, PodState& state) {
+  const JsonNode end = LastEnd(container);
   state.started = end.exists() || container["state"]["running"].exists();
   if (state.started) state.stage = "starting";
   if (!end.exists()) return;
@@ -71,15 +71,15 @@ void ReadMainContainer(const JsonValue& container, PodState& state) {
 
 }  // namespace
 
-JsonValue ConditionOf(const JsonValue& object, std::string_view type) {
-  for (const JsonValue& condition : object["status"]["conditions"].Items()) {
+JsonNode ConditionOf(const JsonNode& object, std::string_view type) {
+  for (const JsonNode& condition : object["status"]["conditions"].Items()) {
     if (condition["type"].Text() == type) return condition;
   }
   return {};
 }
 
-PodState ReadPodState(const JsonValue& pod) {
-  const JsonValue status = pod["status"];
+PodState ReadPodState(const JsonNode& pod) {
+  const JsonNode status = pod["status"];
   const std::string phase = status["phase"].Text();
   PodState state{
       .name = pod["metadata"]["name"].Text(),
@@ -87,16 +87,16 @@ PodState ReadPodState(const JsonValue& pod) {
                !pod["metadata"]["deletionTimestamp"].exists(),
       .over = phase == "Failed" || phase == "Succeeded",
       .stage = pod["spec"]["nodeName"].exists() ? "pulling the image" : "waiting for a node"};
-  if (const JsonValue scheduled = ConditionOf(pod, "PodScheduled");
+  if (const JsonNode scheduled = ConditionOf(pod, "PodScheduled");
       scheduled["reason"].Text() == "Unschedulable") {
     state.obstacle = fmt::format("no node has room: {}. Add a node, or ask for less --pod-memory",
                                  OneLine(scheduled["message"].Text()));
   }
-  for (const JsonValue& container : status["initContainerStatuses"].Items()) {
+  for (const JsonNode& container : status["initContainerStatuses"].Items()) {
     ReadWaiting(container["state"]["waiting"], state);
     ReadInitContainer(container, state);
   }
-  for (const JsonValue& container : status["containerStatuses"].Items()) {
+  for (const JsonNode& container : status["containerStatuses"].Items()) {
     ReadWaiting(container["state"]["waiting"], state);
     if (container["name"].Text() == kMainContainer) ReadMainContainer(container, state);
   }

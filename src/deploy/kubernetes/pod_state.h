@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/status.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 
 namespace fleetprof::deploy::kubernetes {
 
@@ -29,10 +29,10 @@ struct PodState {
   std::string url;  // The shareable one, in the proxy's pod.
 };
 
-PodState ReadPodState(const JsonValue& pod);
+PodState ReadPodState(const JsonNode& pod);
 
 // The entry of an object's `status.conditions` that has this type. It may be absent.
-JsonValue ConditionOf(const JsonValue& object, std::string_view type);
+JsonNode ConditionOf(const JsonNode& object, std::string_view type);
 
 // Judges what a controller said of a pod that it could not make. OK if that will pass by itself.
 absl::Status RefusalOfPod(const std::string& message);

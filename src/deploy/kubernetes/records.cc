@@ -8,11 +8,11 @@
 namespace fleetprof::deploy::kubernetes {
 namespace {
 
-std::string LabelOf(const JsonValue& object, const std::string& name) {
+std::string LabelOf(const JsonNode& object, const std::string& name) {
   return object["metadata"]["labels"][name].Text();
 }
 
-std::string StatusOf(const JsonValue& deployment) {
+std::string StatusOf(const JsonNode& deployment) {
   if (deployment["status"]["readyReplicas"].Count().value_or(0) > 0) return "running";
   if (deployment["spec"]["replicas"].Count() == 0) return "stopped";
   const bool stuck = ConditionOf(deployment, "Progressing")["status"].Text() == "False" ||
@@ -20,17 +20,17 @@ std::string StatusOf(const JsonValue& deployment) {
   return stuck ? "failed" : "starting";
 }
 
-uint16_t PortOf(const JsonValue& deployment) {
-  for (const JsonValue& container : deployment["spec"]["template"]["spec"]["containers"].Items()) {
-    for (const JsonValue& port : container["ports"].Items()) {
+uint16_t PortOf(const JsonNode& deployment) {
+  for (const JsonNode& container : deployment["spec"]["template"]["spec"]["containers"].Items()) {
+    for (const JsonNode& port : container["ports"].Items()) {
       if (const auto number = port["containerPort"].Count()) return static_cast<uint16_t>(*number);
     }
   }
   return 0;
 }
 
-Record RecordOf(const JsonValue& service) {
-  const JsonValue notes = service["metadata"]["annotations"];
+Record RecordOf(const JsonNode& service) {
+  const JsonNode notes = service["metadata"]["annotations"];
   Record record{.instance = {.platform = Platform::kKubernetes,
                              .name = LabelOf(service, "instance"),
                              .log_directory = notes[kDirectoryAnnotation].Text(),
@@ -50,10 +50,10 @@ Record RecordOf(const JsonValue& service) {
   return record;
 }
 
-void AddParts(std::span<const JsonValue> objects, Record& record) {
+void AddParts(std::span<const JsonNode> objects, Record& record) {
   Instance& instance = record.instance;
   bool crashes = false;
-  for (const JsonValue& object : objects) {
+  for (const JsonNode& object : objects) {
     if (LabelOf(object, "instance") != instance.name || LabelOf(object, kIdLabel) != record.id ||
         object["metadata"]["namespace"].Text() != record.kube_namespace) {
       continue;
@@ -76,9 +76,9 @@ void AddParts(std::span<const JsonValue> objects, Record& record) {
 
 }  // namespace
 
-std::vector<Record> ReadRecords(std::span<const JsonValue> objects) {
+std::vector<Record> ReadRecords(std::span<const JsonNode> objects) {
   std::vector<Record> records;
-  for (const JsonValue& object : objects) {
+  for (const JsonNode& object : objects) {
     if (object["kind"].Text() != "Service" || LabelOf(object, "role") != kRecordRole ||
         LabelOf(object, "instance").empty()) {
       continue;
@@ -91,7 +91,7 @@ std::vector<Record> ReadRecords(std::span<const JsonValue> objects) {
 absl::StatusOr<std::vector<Record>> FindRecords(const Cluster& cluster, const Words& scope) {
   Words words = {"services,deployments,pods", fmt::format("--selector=app={}", kAppLabel)};
   words.insert(words.end(), scope.begin(), scope.end());
-  FP_ASSIGN_OR_RETURN(const std::vector<JsonValue> objects, cluster.Get(words));
+  FP_ASSIGN_OR_RETURN(const std::vector<JsonNode> objects, cluster.Get(words));
   return ReadRecords(objects);
 }
 

@@ -41,7 +41,7 @@ struct Record {
 };
 
 // `objects` are Services, Deployments and pods, of any namespaces.
-std::vector<Record> ReadRecords(std::span<const JsonValue> objects);
+std::vector<Record> ReadRecords(std::span<const JsonNode> objects);
 
 // `scope` are further words for `kubectl get`.
 absl::StatusOr<std::vector<Record>> FindRecords(const Cluster& cluster, const Words& scope);

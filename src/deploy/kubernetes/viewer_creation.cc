@@ -17,13 +17,13 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // The pod of a Deployment that has just been made.
-absl::StatusOr<PodState> NewPodOf(std::span<const JsonValue> objects) {
+absl::StatusOr<PodState> NewPodOf(std::span<const JsonNode> objects) {
   PodState state{.stage = "waiting for a pod"};
-  for (const JsonValue& object : objects) {
+  for (const JsonNode& object : objects) {
     if (object["kind"].Text() == "Pod") {
       const PodState pod = ReadPodState(object);
       if (!pod.over || state.name.empty()) state = pod;
-    } else if (const JsonValue refusal = ConditionOf(object, "ReplicaFailure"); refusal.exists()) {
+    } else if (const JsonNode refusal = ConditionOf(object, "ReplicaFailure"); refusal.exists()) {
       FP_RETURN_IF_ERROR(RefusalOfPod(refusal["message"].Text()));
       state.obstacle = ToPrintable(refusal["message"].Text());
     }
@@ -117,7 +117,7 @@ class Creation {
     const std::string selector =
         fmt::format("--selector={0}={1},role in ({2},{2}-deployment)", kIdLabel, plan_.id, role);
     for (;;) {
-      FP_ASSIGN_OR_RETURN(const std::vector<JsonValue> objects,
+      FP_ASSIGN_OR_RETURN(const std::vector<JsonNode> objects,
                           cluster_.Watch({"deployments,pods", selector}));
       FP_ASSIGN_OR_RETURN(PodState pod, NewPodOf(objects));
       if (pod.ready) return pod;

@@ -17,7 +17,7 @@
 #include "base/time.h"
 #include "base/url.h"
 #include "base/user_folders.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof::deploy {
@@ -63,7 +63,7 @@ std::string Records::PathOf(const Record& record, std::string_view ending) const
 
 Record Records::Read(const std::string& key) const {
   Record record{.key = key};
-  const JsonValue json = JsonValue::Parse(ReadSmallFile(PathOf(record, ".json")));
+  const JsonNode json = JsonNode::Parse(ReadSmallFile(PathOf(record, ".json")));
   const auto* const platform = std::ranges::find(kPlatforms, json["platform"].Text());
   record.readable = json["version"].Count() == kVersion && platform != kPlatforms.end();
   if (!record.readable) return record;

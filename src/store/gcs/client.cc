@@ -112,7 +112,7 @@ absl::StatusOr<Reply> Client::Send(const Location& about, const HttpRequest& req
   }
 }
 
-absl::StatusOr<JsonValue> Client::Metadata(const Location& object, std::string_view fields) {
+absl::StatusOr<JsonNode> Client::Metadata(const Location& object, std::string_view fields) {
   // Caches may answer for a public object, whatever the request's headers say. A condition that
   // always holds, as generations are times in microseconds, makes a URL that none has seen.
   thread_local std::mt19937_64 random(std::random_device{}());
@@ -122,7 +122,7 @@ absl::StatusOr<JsonValue> Client::Metadata(const Location& object, std::string_v
   FP_ASSIGN_OR_RETURN(const Reply reply, Send(object, {.url = ObjectUrl(object, query)}));
   if (reply.http.status == 404) return absl::NotFoundError(object.text() + " does not exist");
   if (!reply.http.ok()) return Refusal(object, Action::kRead, reply);
-  JsonValue metadata = JsonValue::Parse(reply.http.body);
+  JsonNode metadata = JsonNode::Parse(reply.http.body);
   if (!metadata.IsObject()) return MalformedReplyError(object);
   return metadata;
 }

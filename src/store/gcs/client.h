@@ -37,7 +37,7 @@ class Client {
   absl::StatusOr<Reply> Send(const Location& about, const HttpRequest& request);
 
   // The `fields` of an object's current metadata. NOT_FOUND if there is no such object.
-  absl::StatusOr<JsonValue> Metadata(const Location& object, std::string_view fields);
+  absl::StatusOr<JsonNode> Metadata(const Location& object, std::string_view fields);
 
   // The error, with its remedy, for a reply that is no success. A 404 is taken to be about the
   // bucket. `secret` is kept out of the message, as the token is.

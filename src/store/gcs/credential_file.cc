@@ -17,7 +17,7 @@ constexpr std::string_view kGoogleTokenUrl = "https://oauth2.googleapis.com/toke
 constexpr std::string_view kWorkforceTokenUrl = "https://sts.googleapis.com/v1/oauthtoken";
 constexpr int kMostImpersonations = 4;
 
-absl::StatusOr<Token> TokenFrom(const JsonValue& file, std::string_view scope, int depth);
+absl::StatusOr<Token> TokenFrom(const JsonNode& file, std::string_view scope, int depth);
 
 absl::StatusOr<std::string> SignJwt(const std::string& header, const std::string& claims,
                                     const std::string& private_key) {
@@ -32,7 +32,7 @@ absl::StatusOr<std::string> SignJwt(const std::string& header, const std::string
   return payload + "." + absl::WebSafeBase64Escape(signature);
 }
 
-absl::StatusOr<Token> ServiceAccountToken(const JsonValue& file, std::string_view scope) {
+absl::StatusOr<Token> ServiceAccountToken(const JsonNode& file, std::string_view scope) {
   FP_ASSIGN_OR_RETURN(const std::string email, RequiredText(file, "client_email"));
   FP_ASSIGN_OR_RETURN(const std::string private_key, RequiredText(file, "private_key"));
   const int64_t now = UnixNowNs() / 1'000'000'000;
@@ -52,7 +52,7 @@ absl::StatusOr<Token> ServiceAccountToken(const JsonValue& file, std::string_vie
 }
 
 // A user's login, with Google or with the identity provider of a workforce pool.
-absl::StatusOr<Token> UserToken(const JsonValue& file, bool is_workforce) {
+absl::StatusOr<Token> UserToken(const JsonNode& file, bool is_workforce) {
   FP_ASSIGN_OR_RETURN(const std::string refresh_token, RequiredText(file, "refresh_token"));
   FP_ASSIGN_OR_RETURN(const std::string id, RequiredText(file, "client_id"));
   FP_ASSIGN_OR_RETURN(const std::string secret, RequiredText(file, "client_secret"));
@@ -74,11 +74,11 @@ absl::StatusOr<Token> UserToken(const JsonValue& file, bool is_workforce) {
   return token;
 }
 
-absl::StatusOr<Token> ImpersonatedToken(const JsonValue& file, std::string_view scope, int depth) {
+absl::StatusOr<Token> ImpersonatedToken(const JsonNode& file, std::string_view scope, int depth) {
   if (depth == kMostImpersonations) return absl::InvalidArgumentError("it is nested too deeply");
   Impersonation impersonation{.scope = scope};
   FP_ASSIGN_OR_RETURN(impersonation.url, RequiredText(file, "service_account_impersonation_url"));
-  for (const JsonValue& delegate : file["delegates"].Items()) {
+  for (const JsonNode& delegate : file["delegates"].Items()) {
     impersonation.delegates.push_back(delegate.Text());
   }
   const absl::StatusOr<Token> source =
@@ -87,7 +87,7 @@ absl::StatusOr<Token> ImpersonatedToken(const JsonValue& file, std::string_view 
   return Impersonate(*source, impersonation);
 }
 
-absl::StatusOr<Token> TokenOfType(const JsonValue& file, std::string_view scope, int depth) {
+absl::StatusOr<Token> TokenOfType(const JsonNode& file, std::string_view scope, int depth) {
   FP_ASSIGN_OR_RETURN(const std::string type, RequiredText(file, "type"));
   if (type == "service_account") return ServiceAccountToken(file, scope);
   if (type == "authorized_user") return UserToken(file, /*is_workforce=*/false);
@@ -98,7 +98,7 @@ absl::StatusOr<Token> TokenOfType(const JsonValue& file, std::string_view scope,
       fmt::format("its type, \"{}\", is not supported", ToPrintable(type.substr(0, 40))));
 }
 
-absl::StatusOr<Token> TokenFrom(const JsonValue& file, std::string_view scope, int depth) {
+absl::StatusOr<Token> TokenFrom(const JsonNode& file, std::string_view scope, int depth) {
   if (file["universe_domain"].Text("googleapis.com") != "googleapis.com") {
     return absl::InvalidArgumentError("the only \"universe_domain\" supported is googleapis.com");
   }
@@ -112,7 +112,7 @@ absl::StatusOr<Token> TokenFrom(const JsonValue& file, std::string_view scope, i
 absl::StatusOr<Token> TokenFromFile(const std::string& path) {
   FP_ASSIGN_OR_RETURN(const std::string content, ReadSecretFile(path));
   FP_RETURN_IF_ERROR(CheckJsonDepth("it", content));
-  const JsonValue file = JsonValue::Parse(content);
+  const JsonNode file = JsonNode::Parse(content);
   if (!file.IsObject()) return absl::InvalidArgumentError("it is not a JSON object");
   return TokenFrom(file, kStorageScope, 0);
 }

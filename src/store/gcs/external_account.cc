@@ -15,16 +15,16 @@ namespace {
 constexpr std::string_view kExchangeUrl = "https://sts.googleapis.com/v1/token";
 
 // A file or a URL gives the token as it is, or in a member of a JSON object.
-absl::StatusOr<std::string> Extract(std::string_view content, const JsonValue& format) {
+absl::StatusOr<std::string> Extract(std::string_view content, const JsonNode& format) {
   if (format["type"].Text() == "json") {
     FP_ASSIGN_OR_RETURN(const std::string name, RequiredText(format, "subject_token_field_name"));
-    return RequiredText(JsonValue::Parse(content), name);
+    return RequiredText(JsonNode::Parse(content), name);
   }
   if (Trim(content).empty()) return absl::InvalidArgumentError("it is empty");
   return std::string(Trim(content));
 }
 
-absl::StatusOr<std::string> SubjectTokenInFile(const JsonValue& source) {
+absl::StatusOr<std::string> SubjectTokenInFile(const JsonNode& source) {
   const std::string path = source["file"].Text();
   absl::StatusOr<std::string> token = ReadSecretFile(path);
   if (token.ok()) token = Extract(*token, source["format"]);
@@ -32,7 +32,7 @@ absl::StatusOr<std::string> SubjectTokenInFile(const JsonValue& source) {
   return token;
 }
 
-absl::StatusOr<std::string> FromUrl(const JsonValue& source) {
+absl::StatusOr<std::string> FromUrl(const JsonNode& source) {
   constexpr std::string_view kServer = "the subject token's server";
   const HttpRequest request{.url = source["url"].Text(),
                             .headers = source["headers"].TextMembers()};
@@ -48,7 +48,7 @@ absl::StatusOr<std::string> FromUrl(const JsonValue& source) {
 
 // What an executable prints, or leaves in its output file.
 absl::StatusOr<std::string> ParseExecutableOutput(std::string_view text) {
-  const JsonValue output = JsonValue::Parse(text);
+  const JsonNode output = JsonNode::Parse(text);
   if (output["version"].Count() != 1) {
     return absl::InvalidArgumentError("its output is not a JSON object of \"version\" 1");
   }
@@ -64,7 +64,7 @@ absl::StatusOr<std::string> ParseExecutableOutput(std::string_view text) {
   return RequiredText(output, is_saml ? "saml_response" : "id_token");
 }
 
-absl::StatusOr<std::string> FromExecutable(const JsonValue& file, const JsonValue& executable) {
+absl::StatusOr<std::string> FromExecutable(const JsonNode& file, const JsonNode& executable) {
   if (GetEnvironment("GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES") != "1") {
     return absl::PermissionDeniedError(
         "it names a program to run. Set GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES=1 to allow that");
@@ -96,8 +96,8 @@ absl::StatusOr<std::string> FromExecutable(const JsonValue& file, const JsonValu
   return token;
 }
 
-absl::StatusOr<std::string> SubjectToken(const JsonValue& file) {
-  const JsonValue source = file["credential_source"];
+absl::StatusOr<std::string> SubjectToken(const JsonNode& file) {
+  const JsonNode source = file["credential_source"];
   // This comes first because such a source has a "url" too.
   if (source["environment_id"].exists()) {
     return absl::UnimplementedError(
@@ -112,7 +112,7 @@ absl::StatusOr<std::string> SubjectToken(const JsonValue& file) {
 
 }  // namespace
 
-absl::StatusOr<Token> ExternalAccountToken(const JsonValue& file, std::string_view scope) {
+absl::StatusOr<Token> ExternalAccountToken(const JsonNode& file, std::string_view scope) {
   FP_ASSIGN_OR_RETURN(const std::string audience, RequiredText(file, "audience"));
   FP_ASSIGN_OR_RETURN(const std::string subject_type, RequiredText(file, "subject_token_type"));
   FP_ASSIGN_OR_RETURN(const std::string subject, SubjectToken(file));

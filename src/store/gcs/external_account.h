@@ -6,6 +6,6 @@
 namespace fleetprof::gcs {
 
 // `file` is a credential file of the type "external_account".
-absl::StatusOr<Token> ExternalAccountToken(const JsonValue& file, std::string_view scope);
+absl::StatusOr<Token> ExternalAccountToken(const JsonNode& file, std::string_view scope);
 
 }  // namespace fleetprof::gcs

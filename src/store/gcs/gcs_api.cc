@@ -34,7 +34,7 @@ std::string GlobFor(const Suffixes& suffixes) {
 }
 
 // `about` is any location in the object's bucket.
-absl::StatusOr<FileInfo> ParseObject(const Location& about, const JsonValue& object) {
+absl::StatusOr<FileInfo> ParseObject(const Location& about, const JsonNode& object) {
   const std::string name = object["name"].Text();
   const std::optional<int64_t> size = object["size"].Count();
   const std::optional<int64_t> generation = object["generation"].Count();
@@ -69,7 +69,7 @@ class GcsApi final : public BucketApi {
   absl::StatusOr<std::string> Identity() override { return client_.Identity(); }
 
   absl::StatusOr<FileInfo> Stat(const Location& object) override {
-    FP_ASSIGN_OR_RETURN(const JsonValue metadata, client_.Metadata(object, kObjectFields));
+    FP_ASSIGN_OR_RETURN(const JsonNode metadata, client_.Metadata(object, kObjectFields));
     return ParseObject(object, metadata);
   }
 
@@ -84,13 +84,13 @@ class GcsApi final : public BucketApi {
                         client_.Send(folder, {.url = client_.ListUrl(folder, std::move(query))}));
     if (!reply.http.ok()) return client_.Refusal(folder, Action::kList, reply);
 
-    const JsonValue listing = JsonValue::Parse(reply.http.body);
-    const JsonValue items = listing["items"];
+    const JsonNode listing = JsonNode::Parse(reply.http.body);
+    const JsonNode items = listing["items"];
     if (!listing.IsObject() || (items.exists() && !items.IsArray())) {
       return MalformedReplyError(folder);
     }
     ObjectPage page{.next_token = listing["nextPageToken"].Text()};
-    for (const JsonValue& item : items.Items()) {
+    for (const JsonNode& item : items.Items()) {
       FP_ASSIGN_OR_RETURN(page.objects.emplace_back(), ParseObject(folder, item));
     }
     return page;

@@ -32,7 +32,7 @@ bool IsWellFormedToken(std::string_view secret) {
 
 std::string DescribeRefusal(const HttpResponse& response, const std::vector<std::string>& secrets) {
   constexpr size_t kLongest = 500;
-  const JsonValue body = JsonValue::Parse(response.body);
+  const JsonNode body = JsonNode::Parse(response.body);
   // Google's APIs write an object under "error"; OAuth servers write a code and a description.
   std::string words = body["error"]["message"].Text(body["error"].Text());
   if (const std::string more = body["error_description"].Text(); !more.empty()) {
@@ -58,7 +58,7 @@ absl::StatusOr<std::string> AskServer(std::string_view server, const HttpRequest
 }
 
 absl::StatusOr<Token> ParseTokenReply(std::string_view server, std::string_view body) {
-  const JsonValue reply = JsonValue::Parse(body);
+  const JsonNode reply = JsonNode::Parse(body);
   return MakeToken(server, reply["access_token"].Text(),
                    reply["expires_in"].Count().value_or(kUsualLifetimeSeconds));
 }
@@ -104,7 +104,7 @@ absl::StatusOr<Token> Impersonate(const Token& source, const Impersonation& impe
   FP_ASSIGN_OR_RETURN(const std::string body, AskServer(server, post, {source.secret}));
 
   constexpr int64_t kNsPerSecond = 1'000'000'000;
-  const JsonValue reply = JsonValue::Parse(body);
+  const JsonNode reply = JsonNode::Parse(body);
   const std::optional<int64_t> expiry = reply["expireTime"].UnixNs();
   const int64_t seconds =
       expiry ? *expiry / kNsPerSecond - UnixNowNs() / kNsPerSecond : impersonation.lifetime_seconds;
@@ -119,7 +119,7 @@ std::string ImpersonatedAccount(std::string_view url) {
   return std::string(url.substr(0, url.find(':')));
 }
 
-absl::StatusOr<std::string> RequiredText(const JsonValue& object, const std::string& name) {
+absl::StatusOr<std::string> RequiredText(const JsonNode& object, const std::string& name) {
   std::string text = object[name].Text();
   if (text.empty()) return absl::InvalidArgumentError(fmt::format("\"{}\" is missing", name));
   return text;

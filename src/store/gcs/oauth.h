@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "store/http_client.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 
 namespace fleetprof::gcs {
 
@@ -63,7 +63,7 @@ absl::StatusOr<Token> Impersonate(const Token& source, const Impersonation& impe
 std::string ImpersonatedAccount(std::string_view url);
 
 // The member `name` of a credential file's `object`, which must be text that is not empty.
-absl::StatusOr<std::string> RequiredText(const JsonValue& object, const std::string& name);
+absl::StatusOr<std::string> RequiredText(const JsonNode& object, const std::string& name);
 
 // The content of a small file, which may be a pipe. Errors give the cause, but not the path.
 absl::StatusOr<std::string> ReadSecretFile(const std::string& path);

@@ -104,7 +104,7 @@ class Uploader {
     if (session.empty()) return MalformedReplyError(object_);
     // fake-gcs-server takes a status query for the end of the upload, and stores half a file. It
     // shows itself by describing the object in this reply, where the service has no body.
-    const bool can_resume = !JsonValue::Parse(reply.http.body)["name"].exists();
+    const bool can_resume = !JsonNode::Parse(reply.http.body)["name"].exists();
 
     absl::StatusOr<HttpResponse> last = FeedSession(session, can_resume);
     if (!last.ok()) {
@@ -166,7 +166,7 @@ class Uploader {
   }
 
   absl::Status Conclude(const Reply& reply, const std::string& secret = {}) {
-    if (reply.http.ok()) return CheckStored(JsonValue::Parse(reply.http.body));
+    if (reply.http.ok()) return CheckStored(JsonNode::Parse(reply.http.body));
     if (reply.http.status == 412 && if_exists_ == IfExists::kFail) return ExplainConflict();
     if (reply.http.status == 400 && ContainsIgnoringCase(reply.http.body, "crc32c")) {
       return StartOver(CorruptedError());
@@ -175,7 +175,7 @@ class Uploader {
   }
 
   // The service refuses a wrong checksum, but emulators do not always.
-  absl::Status CheckStored(const JsonValue& stored) {
+  absl::Status CheckStored(const JsonNode& stored) {
     const std::optional<int64_t> generation = stored["generation"].Count();
     const std::optional<int64_t> size = stored["size"].Count();
     if (!generation) return MalformedReplyError(object_);
@@ -196,7 +196,7 @@ class Uploader {
   // can go unseen, since libcurl repeats a request by itself when a reused connection closes.
   absl::Status ExplainConflict() {
     absl::Status exists = AlreadyExistsError(object_);
-    const absl::StatusOr<JsonValue> there =
+    const absl::StatusOr<JsonNode> there =
         client_.Metadata(object_, "size,generation,crc32c,metadata");
     if (there.ok()) {
       return (*there)["metadata"][kUploadIdKey].Text() == id_ ? CheckStored(*there) : exists;

@@ -7,7 +7,7 @@
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 #include "store/s3/address.h"
 #include "store/s3/replies.h"
 
@@ -21,7 +21,7 @@ constexpr std::chrono::seconds kConnectTimeout{1};
 constexpr std::chrono::minutes kProcessTimeout{2};
 
 absl::StatusOr<Credentials> ParseCredentials(std::string_view text, const std::string& origin) {
-  const JsonValue json = JsonValue::Parse(text);
+  const JsonNode json = JsonNode::Parse(text);
   const auto field = [&](const char* name) { return json[name].Text(); };
   const std::string expiration = field("Expiration");
   const std::optional<absl::Time> expires =

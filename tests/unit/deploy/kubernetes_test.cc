@@ -11,18 +11,18 @@ namespace {
 using ::testing::HasSubstr;
 
 PodState StateOf(std::string_view status) {
-  return ReadPodState(JsonValue::Parse(fmt::format(R"({{"status": {}}})", status)));
+  return ReadPodState(JsonNode::Parse(fmt::format(R"({{"status": {}}})", status)));
 }
 
-JsonValue ObjectOf(std::string_view kind, std::string_view name, std::string_view role,
-                   std::string_view rest, std::string_view kube_namespace = "home") {
-  return JsonValue::Parse(fmt::format(
+JsonNode ObjectOf(std::string_view kind, std::string_view name, std::string_view role,
+                  std::string_view rest, std::string_view kube_namespace = "home") {
+  return JsonNode::Parse(fmt::format(
       R"({{"kind": "{}", {}, "metadata": {{"name": "{}", "namespace": "{}",
           "labels": {{"instance": "i", "role": "{}"}}, "annotations": {{"proxy-url": "old"}}}}}})",
       kind, rest, name, kube_namespace, role));
 }
 
-Instance InstanceWith(std::vector<JsonValue> objects) {
+Instance InstanceWith(std::vector<JsonNode> objects) {
   objects.push_back(ObjectOf("Service", "i", kRecordRole, R"("spec": {})"));
   return ReadRecords(objects).at(0).instance;
 }
@@ -68,8 +68,8 @@ TEST(Records, TheUrlIsThatOfTheProxysReadyPod) {
 }
 
 TEST(Records, AViewerThatCrashesHasFailed) {
-  const JsonValue deployment = ObjectOf("Deployment", "i-tb", "", R"("spec": {"replicas": 1})");
-  const JsonValue crashed = ObjectOf("Pod", "p", kViewerRole, R"("status": {"containerStatuses":
+  const JsonNode deployment = ObjectOf("Deployment", "i-tb", "", R"("spec": {"replicas": 1})");
+  const JsonNode crashed = ObjectOf("Pod", "p", kViewerRole, R"("status": {"containerStatuses":
       [{"name": "fleetprof", "lastState": {"terminated": {"exitCode": 1}}}]})");
   EXPECT_EQ(InstanceWith({deployment}).status, "starting");
   EXPECT_EQ(InstanceWith({deployment, crashed}).status, "failed");

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "store/gcs/oauth.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 
 namespace fleetprof::hosting {
 namespace {
@@ -16,13 +16,13 @@ constexpr std::chrono::seconds kIdentityLifetime{10};
 
 absl::StatusOr<std::vector<std::string>> ProxyClient::Pending() {
   FP_ASSIGN_OR_RETURN(const std::string body, Send(RequestFor("pending", "")));
-  const JsonValue list = JsonValue::Parse(body);
+  const JsonNode list = JsonNode::Parse(body);
   // With none, the proxy sends "null" or nothing.
   if (!list.IsArray() && !Trim(body).empty() && Trim(body) != "null") {
     return absl::UnknownError("the proxy's reply is not a list of requests");
   }
   std::vector<std::string> ids;
-  for (const JsonValue& id : list.Items()) ids.push_back(id.Text());
+  for (const JsonNode& id : list.Items()) ids.push_back(id.Text());
   return ids;
 }
 

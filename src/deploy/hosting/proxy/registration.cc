@@ -7,7 +7,7 @@
 #include "deploy/hosting/proxy/identity.h"
 #include "deploy/zone.h"
 #include "store/gcs/oauth.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 
 namespace fleetprof::hosting {
 namespace {
@@ -20,8 +20,8 @@ absl::StatusOr<std::string> ProxyOfThisRegion() {
   const std::string region = deploy::RegionOf(zone);
   const absl::StatusOr<std::string> list = ReadWholeFile(kListOfProxies);
   if (!list.ok()) return WithContext("cannot read Google's list of proxies", list.status());
-  const std::vector<JsonValue> urls =
-      JsonValue::Parse(*list)["agent-docker-containers"]["latest"]["proxy-urls"][region].Items();
+  const std::vector<JsonNode> urls =
+      JsonNode::Parse(*list)["agent-docker-containers"]["latest"]["proxy-urls"][region].Items();
   const std::string url = urls.empty() ? "" : urls.front().Text();
   if (url.empty()) {
     return absl::NotFoundError(fmt::format(
@@ -36,7 +36,7 @@ bool IsHostname(std::string_view text) {
                               "abcdefghijklmnopqrstuvwxyz0123456789.-:") == std::string::npos;
 }
 
-std::optional<ProxyRegistration> ReadNames(std::string proxy, const JsonValue& names) {
+std::optional<ProxyRegistration> ReadNames(std::string proxy, const JsonNode& names) {
   ProxyRegistration read{std::move(proxy), names["backendID"].Text(), names["hostname"].Text()};
   if (read.proxy.empty() || read.backend_id.empty() || !IsHostname(read.hostname)) {
     return std::nullopt;
@@ -59,7 +59,7 @@ absl::StatusOr<ProxyRegistration> RegisterThisVm() {
         ". The machine needs a service account with the cloud-platform scope");
   }
   FP_RETURN_IF_ERROR(reply.status());
-  if (auto registration = ReadNames(proxy, JsonValue::Parse(*reply))) return *registration;
+  if (auto registration = ReadNames(proxy, JsonNode::Parse(*reply))) return *registration;
   return absl::UnknownError("the reply of Google's proxy holds no backend id and host name");
 }
 
@@ -72,7 +72,7 @@ absl::Status SaveRegistration(const ProxyRegistration& registration, const std::
 
 absl::StatusOr<ProxyRegistration> LoadRegistration(const std::string& path) {
   FP_ASSIGN_OR_RETURN(const std::string text, ReadWholeFile(path));
-  const JsonValue file = JsonValue::Parse(text);
+  const JsonNode file = JsonNode::Parse(text);
   auto registration = ReadNames(file["proxy"].Text(), file);
   if (registration && file["format"].Count() == kFileFormat) return *registration;
   return absl::InvalidArgumentError(

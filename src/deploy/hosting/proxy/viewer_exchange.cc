@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "base/text.h"
-#include "store/json_value.h"
+#include "store/json_node.h"
 
 namespace fleetprof::hosting {
 namespace {

@@ -13,12 +13,12 @@
 namespace fleetprof {
 
 // Whatever is missing, or of another type than the one asked for, reads as absent or empty.
-class JsonValue {
+class JsonNode {
  public:
   // Absent unless `text` is valid JSON.
-  static JsonValue Parse(std::string_view text);
+  static JsonNode Parse(std::string_view text);
 
-  JsonValue operator[](const std::string& key) const;
+  JsonNode operator[](const std::string& key) const;
 
   bool exists() const { return value_ != nullptr; }
   bool IsObject() const;
@@ -30,11 +30,11 @@ class JsonValue {
   std::optional<int64_t> Count() const;
   // An RFC 3339 time.
   std::optional<int64_t> UnixNs() const;
-  std::vector<JsonValue> Items() const;
+  std::vector<JsonNode> Items() const;
   std::vector<std::pair<std::string, std::string>> TextMembers() const;
 
  private:
-  JsonValue Part(const nlohmann::json& part) const;
+  JsonNode Part(const nlohmann::json& part) const;
 
   std::shared_ptr<const nlohmann::json> value_;
 };
