@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include <algorithm>
 #include <atomic>
@@ -15,6 +13,7 @@
 #include "store/digests.h"
 #include "store/disk_cache.h"
 #include "store/local_store.h"
+#include "store/unpack.h"
 
 namespace fleetprof {
 namespace {
@@ -105,35 +104,25 @@ class Downloader {
 
   // Unpacks to after the packed bytes, then moves the result to the front of the file.
   absl::Status Unpack(const ByteSource& packed) const {
-    z_stream stream{};
-    if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-    const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, inflateEnd);
-    std::string in(256 << 10, '\0');
-    std::string out(in.size(), '\0');
-    uint64_t consumed = 0;
+    const auto damaged = [&] {
+      return absl::InvalidArgumentError(fmt::format(
+          "damaged: {} is marked as gzip, but does not unpack", object_.location.text()));
+    };
+    FP_ASSIGN_OR_RETURN(const Packing packing, PackingOf(packed));
+    if (packing != Packing::kGzip) return damaged();
+    FP_ASSIGN_OR_RETURN(const std::unique_ptr<Unpacker> content, Unpacker::Of(packed));
+    std::string out(256 << 10, '\0');
     uint64_t produced = 0;
-    for (int state = Z_OK;
-         state != Z_STREAM_END || stream.avail_in > 0 || consumed < packed.size();) {
-      // A gzip file may hold several members.
-      if (state == Z_STREAM_END) inflateReset(&stream);
-      if (stream.avail_in == 0) {
-        stream.avail_in = std::min<uint64_t>(in.size(), packed.size() - consumed);
-        stream.next_in = reinterpret_cast<Bytef*>(in.data());
-        FP_RETURN_IF_ERROR(packed.ReadAt(consumed, {in.data(), stream.avail_in}));
-        consumed += stream.avail_in;
-      }
-      stream.avail_out = out.size();
-      stream.next_out = reinterpret_cast<Bytef*>(out.data());
-      state = inflate(&stream, Z_NO_FLUSH);
-      if (state != Z_OK && state != Z_STREAM_END) {
-        return absl::InvalidArgumentError(fmt::format(
-            "damaged: {} is marked as gzip, but does not unpack", object_.location.text()));
-      }
-      const std::string_view block(out.data(), out.size() - stream.avail_out);
-      if (produced + block.size() > limit_) return TooLarge();
-      FP_RETURN_IF_ERROR(WriteAt(packed.size() + produced, block));
-      produced += block.size();
+    for (bool has_more = true; has_more;) {
+      const absl::StatusOr<size_t> size = content->Read(out);
+      if (absl::IsResourceExhausted(size.status())) return TooLarge();
+      if (absl::IsDataLoss(size.status())) return damaged();
+      FP_RETURN_IF_ERROR(size.status());
+      FP_RETURN_IF_ERROR(WriteAt(packed.size() + produced, {out.data(), *size}));
+      produced += *size;
+      has_more = *size == out.size();
     }
+    if (content->is_cut()) return damaged();
     for (uint64_t moved = 0; moved < produced; moved += out.size()) {
       out.resize(std::min<uint64_t>(out.size(), produced - moved));
       FP_RETURN_IF_ERROR(packed.ReadAt(packed.size() + moved, out));

@@ -16,12 +16,17 @@
 
 namespace fleetprof {
 
+class Archive;
+
 struct FileInfo {
   Location location;
   uint64_t size = 0;
   int64_t modified_unix_ns = 0;
   // Opaque. It changes whenever the content does, so location and version make a cache key.
   std::string version;
+  // Set for a member of an archive, which only the functions of archive.h open.
+  std::shared_ptr<const Archive> archive;
+  uint64_t offset_in_copy = 0;
 
   bool operator==(const FileInfo&) const = default;
 };

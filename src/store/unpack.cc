@@ -44,6 +44,11 @@ class Decoder : public Unpacker {
         input_ = std::span(buffer_).first(size);
       }
       if (is_between_streams_ && input_.empty()) break;
+      // A tar that writes to a pipe pads its last block with zeros.
+      if (is_between_streams_ && input_.front() == '\0') {
+        input_ = input_.subspan(1);
+        continue;
+      }
       const size_t before = input_.size() + room.size();
       FP_ASSIGN_OR_RETURN(is_between_streams_, Decode(input_, room));
       if (input_.size() + room.size() == before && !is_between_streams_) break;
