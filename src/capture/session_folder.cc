@@ -9,7 +9,7 @@
 #include "capture/client/profiler_client.h"
 #include "capture/reservation.h"
 #include "capture/write_probe.h"
-#include "import/xplane/profile_names.h"
+#include "import/files/profile_names.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof {

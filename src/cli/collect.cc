@@ -38,7 +38,8 @@ std::string_view NameOf(State state) {
 std::string ClosingLine(const CollectPlan& plan, const CollectOutcome& outcome) {
   if (outcome.files.empty() && outcome.problems.empty()) {
     return fmt::format(
-        "Nothing to ship: no trace (*.xplane.pb, *.xplane.riegeli) or event file was found under "
+        "Nothing to ship: no trace (*.xplane.pb, *.xplane.riegeli, trace JSON) or event file was "
+        "found under "
         "{}",
         plan.source.text());
   }

@@ -76,9 +76,9 @@ Check FoundCheck(const Location& path, const Survey& survey) {
   }
   return {
       "found", Verdict::kNote,
-      survey.skipped.empty()
-          ? "no profiles: it is empty"
-          : "no profiles (*.xplane.pb, *.xplane.riegeli) that can be read, at any depth",
+      survey.skipped.empty() ? "no profiles: it is empty"
+                             : "no profiles (*.xplane.pb, *.xplane.riegeli, *.trace.json) that can "
+                               "be read, at any depth",
       fmt::format("Capture one with: fleetprof capture -l {} -n HOST", ShellQuote(path.text()))};
 }
 

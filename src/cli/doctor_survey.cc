@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "import/xplane/profile_names.h"
+#include "import/files/profile_names.h"
 #include "session/discovery/host_names.h"
+#include "store/archive/archive.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof::cli {
@@ -17,21 +18,20 @@ struct Reason {
 
 // The first whose mark is in a file's name applies.
 constexpr std::pair<std::string_view, Reason> kReasonsByName[] = {
-    {".xplane.pb.gz", {"compressed profiles: unpack them", true}},
-    {".xplane.pb.zst", {"compressed profiles: unpack them", true}},
-    {".xplane.pb.zip", {"compressed profiles: unpack them", true}},
     {".incomplete", {"traces that were cut off when they were collected", true}},
     {"xplane",
      {"named almost like a profile: the name must end in .xplane.pb or .xplane.riegeli", true}},
     {"tfevents", {"TensorBoard event files, which hold no profile", false}},
     {".profile-empty", {"TensorBoard event files, which hold no profile", false}},
-    {"trace.json", {"Chrome or Perfetto traces, a format that is not read", false}},
-    {".pftrace", {"Chrome or Perfetto traces, a format that is not read", false}},
+    {".pftrace", {"Perfetto traces, a format that is not read", false}},
     {".nsys-rep", {"Nsight reports, a format that is not read", false}},
     {".fleetprof-", {"fleetprof's own bookkeeping", false}},
 };
 
 Reason WhyNotAProfile(std::string_view name) {
+  if (MayNameJsonTrace(name) || IsArchiveName(name)) {
+    return {"JSON files and archives: fleetprof sessions looks inside them for profiles", false};
+  }
   const std::string lower = ToLower(name);
   for (const auto& [mark, reason] : kReasonsByName) {
     if (lower.find(mark) != std::string::npos) return reason;
@@ -58,6 +58,7 @@ class Surveyor {
                                   CountOf(survey_.profiles, "profile")));
       return in_time = std::chrono::steady_clock::now() < deadline;
     }));
+    AddJsonTraces();
     return in_time;
   }
 
@@ -78,17 +79,37 @@ class Surveyor {
     survey_.hosts.insert(HostNameOf(file.location));
   }
 
-  Survey& survey() { return survey_; }
-
- private:
   void Add(const FileInfo& file) {
     const bool is_litter = IsSystemLitter(file.location.RelativeTo(root_));
-    if (!is_litter && IsProfileName(file.location.Name())) return AddProfile(file);
+    if (!is_litter && IsXSpaceName(file.location.Name())) {
+      xspaces_.insert(LessSuffix(file.location));
+      return AddProfile(file);
+    }
+    if (!is_litter && IsJsonTraceName(file.location.Name())) return json_traces_.push_back(file);
     ++survey_.files;
     Skip(file.location.text(), is_litter
                                    ? Reason{"a system's own files, such as macOS's ._*", false}
                                    : WhyNotAProfile(file.location.Name()));
     OfferSample(file);
+  }
+
+  Survey& survey() { return survey_; }
+
+ private:
+  static Location LessSuffix(const Location& file) {
+    return file.Parent().Child(StemOf(file.Name()));
+  }
+
+  // Only at the end of a listing is it known which of them repeat an XSpace.
+  void AddJsonTraces() {
+    for (const FileInfo& file : std::exchange(json_traces_, {})) {
+      if (!xspaces_.contains(LessSuffix(file.location))) {
+        AddProfile(file);
+      } else if (counted_.insert(file.location.text()).second) {
+        ++survey_.files;
+        Skip(file.location.text(), {"Chrome traces that repeat the profile beside them", false});
+      }
+    }
   }
 
   void OfferSample(const FileInfo& file) {
@@ -107,6 +128,8 @@ class Surveyor {
 
   const Location root_;
   Survey survey_;
+  std::set<Location> xspaces_;
+  std::vector<FileInfo> json_traces_;
   std::set<std::string> counted_;  // The profiles and problems, which both listings meet.
 };
 
@@ -126,7 +149,7 @@ absl::StatusOr<Survey> SurveyFolder(const Location& root, std::chrono::milliseco
 
 Survey SurveyFile(const FileInfo& file) {
   Surveyor surveyor(file.location.Parent());
-  surveyor.AddProfile(file);
+  IsArchiveName(file.location.Name()) ? surveyor.Add(file) : surveyor.AddProfile(file);
   return std::move(surveyor.survey());
 }
 

@@ -16,7 +16,8 @@
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
-#include "import/xplane/profile_names.h"
+#include "import/files/profile_names.h"
+#include "store/archive/archive.h"
 #include "store/gzip.h"
 #include "store/pending_file.h"
 
@@ -70,9 +71,10 @@ absl::Status CheckReplaceable(const Location& file, const ListedSession& session
   if (file.InBucket()) return refuse("only a local file can be written");
   std::error_code ignored;
   const auto is_output = [&](const HostFile& host) {
-    return std::filesystem::equivalent(host.file.location.text(), file.text(), ignored);
+    return std::filesystem::equivalent(StoredFileOf(host.file).location.text(), file.text(),
+                                       ignored);
   };
-  if (IsProfileName(file.Name()) || std::ranges::any_of(session.files, is_output)) {
+  if (IsXSpaceName(file.Name()) || std::ranges::any_of(session.files, is_output)) {
     return refuse("that is a profile's name; use one like trace.json.gz");
   }
   const std::filesystem::file_status status = std::filesystem::symlink_status(file.text(), ignored);

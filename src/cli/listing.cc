@@ -44,9 +44,8 @@ absl::StatusOr<Listing> FindSessionsWithProgress(const Location& root, Merging m
 
 std::string NothingFound(const Location& root) {
   return fmt::format(
-      "no profiles (*.xplane.pb, *.xplane.riegeli) were found at any depth under {}. Capture one "
-      "with: "
-      "fleetprof capture -l {} -n HOST",
+      "no profiles (*.xplane.pb, *.xplane.riegeli, trace JSON) were found at any depth under {}. "
+      "Capture one with: fleetprof capture -l {} -n HOST",
       root.text(), ShellQuote(root.text()));
 }
 

@@ -13,9 +13,10 @@
 #include "cli/hosting_flags.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
-#include "import/xplane/profile_names.h"
+#include "import/files/profile_names.h"
 #include "server/http/http_server.h"
 #include "server/site.h"
+#include "store/archive/archive.h"
 #include "store/confinement.h"
 #include "store/schemes/store_for.h"
 
@@ -34,7 +35,8 @@ struct ServeFlags {
 };
 
 bool NamesFile(const Location& root) {
-  return IsProfileName(root.Name()) || (!root.InBucket() && StoreFor(root).Stat(root).ok());
+  return StemOf(root.Name()) != root.Name() || FindArchiveAround(root).ok() ||
+         (!root.InBucket() && StoreFor(root).Stat(root).ok());
 }
 
 // A session's folder brings the siblings that were captured with it.

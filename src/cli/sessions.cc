@@ -26,7 +26,11 @@ std::string SomeHosts(const ListedSession& session) {
   for (size_t i = 0; i < std::min(session.files.size(), kShown); ++i) {
     names += (i == 0 ? "" : ", ") + session.files[i].host;
   }
-  return session.files.size() > kShown ? names + ", ..." : names;
+  if (session.files.size() > kShown) names += ", ...";
+  const int64_t missing = session.world_size.value_or(0) - std::ssize(session.files);
+  if (missing <= 0) return names;
+  return fmt::format("{} ({} of {} missing)", names, FormatCount(missing),
+                     CountOf(session.files.size() + missing, "rank"));
 }
 
 std::string CaptureTimeText(const ListedSession& session) {

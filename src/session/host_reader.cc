@@ -7,15 +7,17 @@
 #include "analysis/host/growth.h"
 #include "base/memory_limit.h"
 #include "base/parallel.h"
+#include "import/files/profile_names.h"
 #include "import/import_host.h"
 #include "session/stored/summary.h"
+#include "store/archive/archive.h"
 #include "store/memory_file.h"
-#include "store/schemes/store_for.h"
+#include "store/unpack.h"
 
 namespace fleetprof {
 namespace {
 
-// A file's size stands for the memory that its trace will take. One file may always be read.
+// Shares out the memory that traces are expected to take. One file may always be read.
 class Turns {
  public:
   void Take(uint64_t bytes) {
@@ -48,7 +50,20 @@ Turns& AllTurns() {
 
 absl::StatusOr<std::unique_ptr<FileReader>> OpenProfile(const HostFile& host) {
   if (host.bytes != nullptr) return std::make_unique<MemoryFile>(host.bytes, host.file);
-  return StoreFor(host.file.location).OpenListed(host.file);
+  return OpenListed(host.file);
+}
+
+// An XSpace takes about its unpacked size, and JSON a sixth of it. How much a file unpacks to is
+// not known until it is unpacked, so these ratios are at the high end of real profiles'.
+uint64_t MemoryFor(const FileReader& file) {
+  constexpr uint64_t kXSpacePacking = 10;
+  constexpr uint64_t kJsonPacking = 36;
+  constexpr uint64_t kJsonPerModelByte = 6;
+  const bool is_packed = PackingOf(file).value_or(Packing::kNone) != Packing::kNone;
+  if (!MayNameJsonTrace(file.info().location.Name())) {
+    return file.size() * (is_packed ? kXSpacePacking : 1);
+  }
+  return file.size() * (is_packed ? kJsonPacking : 1) / kJsonPerModelByte;
 }
 
 }  // namespace
@@ -81,7 +96,7 @@ class HostReader::WatchedFile final : public FileReader {
 
 HostReader::~HostReader() {
   model_.reset();
-  if (file_ != nullptr) AllTurns().Give(file_->size());
+  if (file_ != nullptr) AllTurns().Give(turn_bytes_);
 }
 
 bool HostReader::FindSummary(stored::DerivedFiles& derived_files) {
@@ -92,10 +107,11 @@ bool HostReader::FindSummary(stored::DerivedFiles& derived_files) {
 absl::Status HostReader::Read() {
   if (model_ != nullptr) return absl::OkStatus();
   FP_ASSIGN_OR_RETURN(std::unique_ptr<FileReader> file, OpenProfile(host_));
+  turn_bytes_ = MemoryFor(*file);
   file_ = std::make_shared<WatchedFile>(std::move(file), bytes_read_);
   if (!IsAsListed()) summary_.reset();
-  AllTurns().Take(file_->size());
-  FP_ASSIGN_OR_RETURN(HostModel read, ImportHost(file_));
+  AllTurns().Take(turn_bytes_);
+  FP_ASSIGN_OR_RETURN(HostModel read, ImportHost(file_, host_.part));
   model_ = std::make_shared<const HostModel>(std::move(read));
   return CheckGrowth(*model_);
 }
@@ -103,7 +119,7 @@ absl::Status HostReader::Read() {
 HostSummary& HostReader::summary() {
   if (summary_) return *summary_;
   HostSummary& made = summary_.emplace(Summarise(host_.host, *model_));
-  if (IsLasting()) stored::KeepSummary(host_.file, made);
+  if (IsLasting()) stored::KeepSummary(host_, made);
   return made;
 }
 

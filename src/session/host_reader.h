@@ -50,6 +50,7 @@ class HostReader {
   const HostFile& host_;
   const std::shared_ptr<std::atomic<uint64_t>> bytes_read_;
   std::shared_ptr<const WatchedFile> file_;  // It has a turn once this is set.
+  uint64_t turn_bytes_ = 0;
   std::shared_ptr<const HostModel> model_;
   std::optional<HostSummary> summary_;
 };

@@ -24,7 +24,7 @@ absl::Status IndexHost(stored::DerivedFiles& derived_files, HostReader& reader) 
   FP_RETURN_IF_ERROR(reader.Read());
   const auto add = [&](Kind kind, const stored::Content& content) {
     return reader.IsLasting()
-               ? derived_files.AddToIndex(kind, host.file, content)
+               ? derived_files.AddToIndex(kind, host, content)
                : absl::AbortedError("it is still being written; index it again in a moment");
   };
   const auto add_rows = [&](Kind kind, const RowSet& rows) {
@@ -46,15 +46,15 @@ absl::Status IndexHost(stored::DerivedFiles& derived_files, HostReader& reader) 
 }  // namespace
 
 std::vector<HostFile> FilesOfShard(std::span<const ListedSession> sessions, Shard shard) {
-  std::map<Location, const HostFile*> in_order;
+  std::map<std::pair<Location, std::optional<int64_t>>, const HostFile*> in_order;
   for (const ListedSession& session : sessions) {
-    for (const HostFile& host : session.files) in_order[host.file.location] = &host;
+    for (const HostFile& host : session.files) in_order[{host.file.location, host.part}] = &host;
   }
   std::map<Location, uint64_t> turns;
   std::vector<HostFile> files;
-  for (const auto& [location, host] : in_order) {
+  for (const auto& [key, host] : in_order) {
     // Folders begin at different shards, or the first would get every session of one host.
-    const Location folder = location.Parent();
+    const Location folder = host->file.location.Parent();
     uint64_t& turn = turns.try_emplace(folder, Crc32c(folder.text())).first->second;
     if (turn++ % shard.count == shard.index) files.push_back(*host);
   }

@@ -113,6 +113,7 @@ Json SessionJson(const ListedSession& session) {
   return {{"name", session.name},
           {"location", ToValidUtf8(session.location.text())},
           {"hosts", ArrayOf(session.files, [](const HostFile& file) { return file.host; })},
+          {"world_size", session.world_size ? Json(*session.world_size) : Json()},
           {"bytes", session.Bytes()},
           {"captured", captured ? Json(FormatUtc(*captured)) : Json()},
           {"modified", FormatUtc(session.ModifiedUnixNs())},

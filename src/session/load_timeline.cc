@@ -25,9 +25,7 @@ struct Loaded {
 void KeepRowsLater(BackgroundQueue* background, Kind kind, const HostFile& host,
                    std::shared_ptr<const RowSet> rows) {
   if (background == nullptr) return;
-  background->Add([kind, source = host.file, rows = std::move(rows)] {
-    stored::KeepRows(kind, source, *rows);
-  });
+  background->Add([kind, host, rows = std::move(rows)] { stored::KeepRows(kind, host, *rows); });
 }
 
 HostSource SourceOf(const HostFile& host, bool is_lasting,
@@ -101,7 +99,7 @@ Timeline MakeTimeline(const ListedSession& session, BackgroundQueue* background)
         held.fetch_add(reader.summary().events * Timeline::kBytesPerEvent) < MemoryLimit() / 5;
     if (loaded.is_lasting && fits) KeepRowsLater(background, Kind::kTracks, host, loaded.tracks);
     if (loaded.is_lasting && !fits) {
-      stored::KeepRows(Kind::kTracks, host.file, *loaded.tracks);
+      stored::KeepRows(Kind::kTracks, host, *loaded.tracks);
       if (auto kept = stored::OpenRows(derived_files->Find(Kind::kTracks, host)))
         loaded = {std::move(kept)};
     }

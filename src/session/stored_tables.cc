@@ -62,8 +62,7 @@ std::string TablesKey(const ListedSession& session, std::span<const TableDefinit
   Encoder key;
   key.Put(selection, session.problems, definitions.size());
   for (const TableDefinition& definition : definitions) key.Put(definition.name);
-  for (const HostFile& host : session.files)
-    key.Put(host.host, CacheKey(Kind::kSummary, host.file));
+  for (const HostFile& host : session.files) key.Put(host.host, CacheKey(Kind::kSummary, host));
   return "tables\n" + std::move(key).Finish();
 }
 

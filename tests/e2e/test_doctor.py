@@ -17,7 +17,7 @@ def test_says_what_is_there_and_what_is_skipped_and_leaves_nothing(fleetprof, pl
         place.put(f"{key}.xplane.pb", tiny_profile(1))
     place.put("b/h1.xplane.pb", b"")
     others = [f"events.out.tfevents.{number}" for number in range(5)]
-    for key in [*others, "h.xplane.pb.gz", "h.xplane", "h.trace.json.gz", "weights"]:
+    for key in [*others, "logs.zip", "h.xplane", "b/h0.trace.json.gz", "weights"]:
         place.put(key, b"x")
     before = place.keys()
 
@@ -34,9 +34,9 @@ def test_says_what_is_there_and_what_is_skipped_and_leaves_nothing(fleetprof, pl
         each["reason"].split()[0]: (each["count"], each["examples"]) for each in result["skipped"]
     } == {
         "TensorBoard": (5, others[:3]),
-        "compressed": (1, ["h.xplane.pb.gz"]),
+        "JSON": (1, ["logs.zip"]),
         "named": (1, ["h.xplane"]),
-        "Chrome": (1, ["h.trace.json.gz"]),
+        "Chrome": (1, ["b/h0.trace.json.gz"]),
         "empty": (1, ["b/h1.xplane.pb"]),
         "other": (1, ["weights"]),
     }

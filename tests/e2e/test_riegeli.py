@@ -45,13 +45,13 @@ def test_it_is_a_profile_to_every_command(fleetprof, report_of, serve, place, tm
     (source / "b.xplane.pb").write_bytes(tiny_profile(100))
     (source / "c.xplane.riegeli.tmp.1_2").write_bytes(b"unfinished")
     fleetprof("collect", tmp_path, "-l", place.url)
-    place.put("plugins/profile/s/d.xplane.riegeli.gz", b"another file")
+    place.put("plugins/profile/s/d.xplane.riegeli.xz", b"another file")
 
     (session,) = json.loads(fleetprof("sessions", place.url, "--json").stdout)
     assert session["hosts"] == ["a", "b"]
     report = report_of(place.url, status=3)
     assert report["events"] == 115
-    assert [problem["file"] for problem in report["problems"]] == ["d.xplane.riegeli.gz"]
+    assert [problem["file"] for problem in report["problems"]] == ["d.xplane.riegeli.xz"]
     assert "2 profiles of 2 hosts" in fleetprof("doctor", place.url).stdout
     assert get(serve(place.url), "timeline/tracks", session="s")["problems"] == report["problems"]
 

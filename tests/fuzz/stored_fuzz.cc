@@ -73,7 +73,7 @@ struct Job {
     tables = stored::FindInCache(tables_key)->head();
   }
 
-  const FileInfo& file(size_t host = 0) const { return session.files[host].file; }
+  const HostFile& file(size_t host = 0) const { return session.files[host]; }
 
   void KeepSummaries() const {
     for (size_t host : {0, 1}) stored::KeepSummary(file(host), timeline->summaries[host]);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Session } from "../src/api/types";
 import { parseRoute, sessionHref } from "../src/app/route";
-import { findSession, isSameCapture } from "../src/sessions/find";
+import { findAgain, findSession } from "../src/sessions/find";
 import { timelineLink } from "../src/timeline/link";
 import { parseView, type View, viewHref } from "../src/timeline/view";
 
@@ -43,9 +43,17 @@ test("a link finds a session by its folder's own name, if no other has that", ()
 
 test("a session stays the same capture as hosts join, but not in another folder or at another time", () => {
   const opened = session("run/b", "2026-12-25T10:00:00Z");
-  assert.ok(isSameCapture(opened, session("run/a", "2026-12-25T10:00:03Z", "run/b")));
-  assert.ok(!isSameCapture(opened, session("other/b", "2026-12-25T10:00:00Z")));
-  assert.ok(!isSameCapture(opened, session("run/b", "2026-12-25T11:00:00Z")));
+  assert.ok(findAgain([session("run/a", "2026-12-25T10:00:03Z", "run/b")], opened));
+  assert.ok(!findAgain([session("other/b", "2026-12-25T10:00:00Z")], opened));
+  assert.ok(!findAgain([session("run/b", "2026-12-25T11:00:00Z")], opened));
+});
+
+test("a session stays the same capture when a second one comes to its folder", () => {
+  const opened = session("run", "2026-12-25T10:00:00Z");
+  const first = { ...opened, name: "run/a" };
+  const second = { ...opened, name: "run/b", captured: "2026-12-25T10:00:02Z" };
+  assert.equal(findAgain([second, first], opened), first);
+  assert.equal(findAgain([first, second], second), second);
 });
 
 const EMPTY = parseView(new URLSearchParams());

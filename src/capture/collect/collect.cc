@@ -16,6 +16,7 @@
 #include "capture/rescue.h"
 #include "capture/task_pool.h"
 #include "capture/write_probe.h"
+#include "import/files/profile_names.h"
 
 namespace fleetprof {
 namespace {
@@ -73,13 +74,18 @@ class Collector {
     return file == plan_.source ? file.Name() : file.RelativeTo(plan_.source);
   }
 
-  absl::StatusOr<Location> TargetOf(const FileReader& content) {
-    const Location& file = content.info().location;
+  absl::StatusOr<Location> TargetOf(const std::shared_ptr<const FileReader>& content) {
+    const Location& file = content->info().location;
     if (!sorter_ || KindOf(file) == FileKind::kEvents) {
       return plan_.destination.Child(PathInSource(file));
     }
+    // Companions advance in parallel, and one with no XSpace beside it is a trace to be placed.
+    std::unique_lock one_at_a_time(placing_companion_, std::defer_lock);
     if (KindOf(file) == FileKind::kCompanion) {
-      return sorter_->FolderFor(file.Parent()).Child(file.Name());
+      one_at_a_time.lock();
+      if (!IsJsonTraceName(file.Name()) || sorter_->HasPlacedFrom(file.Parent())) {
+        return sorter_->FolderFor(file.Parent()).Child(file.Name());
+      }
     }
     FP_ASSIGN_OR_RETURN(const Location folder, sorter_->Place(content));
     return folder.Child(file.Name());
@@ -102,13 +108,14 @@ class Collector {
   // The sorter must see a worker's traces in the order of their capture.
   std::vector<Queue> DueQueues(Phase phase) {
     std::vector<Queue> queues;
-    std::map<std::string_view, Queue> traces_by_name;
+    std::map<std::string_view, Queue> traces_by_worker;
     for (auto& [key, shipment] : shipments_) {
       if (!shipment.IsDue(phase) || FollowsItsTrace(shipment)) continue;
       const bool is_sorted = sorter_ && shipment.kind() == FileKind::kTrace;
-      (is_sorted ? traces_by_name[key.first.Name()] : queues.emplace_back()).push_back(&shipment);
+      (is_sorted ? traces_by_worker[WorkerOf(key.first)] : queues.emplace_back())
+          .push_back(&shipment);
     }
-    for (auto& [name, traces] : traces_by_name) {
+    for (auto& [worker, traces] : traces_by_worker) {
       std::multimap<int64_t, Shipment*> by_start;
       // One with no window, such as a trace that is cut off, takes no other's place.
       for (Shipment* trace : traces) {
@@ -214,6 +221,7 @@ class Collector {
   CollectObserver& observer_;
   SourceWatcher watcher_;
   std::optional<SessionSorter> sorter_;  // With a session name.
+  std::mutex placing_companion_;
   // By location and identity, since a file may be replaced by another before it is shipped.
   std::map<std::pair<Location, std::string>, Shipment> shipments_;
   Outage final_outage_;

@@ -6,7 +6,12 @@
 #include <protozero/types.hpp>
 #include <protozero/varint.hpp>
 
+#include "capture/collect/file_kinds.h"
+#include "import/files/json_contents.h"
+#include "import/files/profile_names.h"
 #include "import/xplane/riegeli_framing.h"
+#include "store/archive/archive.h"
+#include "store/archive/archive_reader.h"
 
 namespace fleetprof {
 namespace {
@@ -46,7 +51,46 @@ absl::StatusOr<bool> HasWholeChunks(const ByteSource& bytes) {
   return true;
 }
 
+absl::StatusOr<bool> HasWholePacking(const ByteSource& bytes) {
+  FP_ASSIGN_OR_RETURN(const std::unique_ptr<Unpacker> content, Unpacker::Of(bytes));
+  std::string block(256 << 10, '\0');
+  absl::StatusOr<size_t> size = block.size();
+  while (size.ok() && *size == block.size()) size = content->Read(block);
+  if (absl::IsDataLoss(size.status()) || absl::IsResourceExhausted(size.status())) return true;
+  FP_RETURN_IF_ERROR(size.status());
+  return bytes.size() > 0 && !content->is_cut();
+}
+
+absl::StatusOr<bool> IsWholeJson(const FileReader& file) {
+  FP_ASSIGN_OR_RETURN(const Packing packing, PackingOf(file));
+  if (packing != Packing::kNone || file.size() == 0) return HasWholePacking(file);
+  FP_ASSIGN_OR_RETURN(const JsonContents contents, ReadJsonContents(file, OutlineDepth::kWhole));
+  if (contents.kind != JsonContents::Kind::kUnclear) return !contents.outline.is_cut;
+  FP_ASSIGN_OR_RETURN(const bool is_json, HoldsJson(file));
+  return !is_json;
+}
+
+absl::Status SkipMembers(const ByteSource& archive) {
+  FP_ASSIGN_OR_RETURN(const std::unique_ptr<ArchiveReader> reader, ArchiveReader::Of(archive));
+  while (true) {
+    FP_ASSIGN_OR_RETURN(const std::optional<ArchiveEntry> entry, reader->Next());
+    if (!entry) return absl::OkStatus();
+  }
+}
+
 }  // namespace
+
+absl::StatusOr<bool> IsWhole(const FileReader& file) {
+  const std::string_view name = file.info().location.Name();
+  if (IsXSpaceName(name)) return IsPackedName(name) ? HasWholePacking(file) : HasWholeFraming(file);
+  if (MayNameJsonTrace(name)) {
+    const bool is_trace = KindOf(file.info().location) == FileKind::kTrace || IsJsonTraceName(name);
+    return is_trace ? IsWholeJson(file) : true;
+  }
+  const absl::Status members = IsArchiveName(name) ? SkipMembers(file) : absl::OkStatus();
+  if (!IsFaultOfArchive(members)) FP_RETURN_IF_ERROR(members);
+  return !absl::IsOutOfRange(members);
+}
 
 absl::StatusOr<bool> HasWholeFraming(const ByteSource& bytes) {
   FP_ASSIGN_OR_RETURN(const bool is_riegeli, riegeli::HasSignature(bytes));

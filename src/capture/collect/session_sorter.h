@@ -11,7 +11,15 @@
 
 namespace fleetprof {
 
-// Thread-safe. Traces of one name must be placed one at a time, the earliest first.
+// What a worker's traces share from capture to capture: the file's name, less any time in it.
+std::string_view WorkerOf(const Location& trace);
+
+// As ReadProfileWindow. Of a JSON trace it is the first half only, since a stored one tells no more
+// than its start without a download: so two overlap if they began within half a length.
+absl::StatusOr<std::optional<CaptureWindow>> WindowToSortBy(
+    std::shared_ptr<const FileReader> trace);
+
+// Thread-safe. Traces of one worker must be placed one at a time, the earliest first.
 class SessionSorter {
  public:
   explicit SessionSorter(Location first_folder) : first_folder_(std::move(first_folder)) {}
@@ -19,11 +27,12 @@ class SessionSorter {
   // The folder whose traces were captured with this one; failing that, the first that has no other
   // capture of its host. It goes by this process's traces, and by those at the destination if they
   // may be read.
-  absl::StatusOr<Location> Place(const FileReader& trace);
+  absl::StatusOr<Location> Place(std::shared_ptr<const FileReader> trace);
 
   // Where the trace that was last placed from `source_folder` went, and so where the other files of
   // that folder go.
   Location FolderFor(const Location& source_folder) const;
+  bool HasPlacedFrom(const Location& source_folder) const;
 
  private:
   struct Placed {

@@ -4,7 +4,7 @@
 
 #include "base/time.h"
 #include "capture/collect/framing.h"
-#include "import/xplane/capture_window.h"
+#include "capture/collect/session_sorter.h"
 
 namespace fleetprof {
 namespace {
@@ -53,16 +53,17 @@ void Shipment::Advance(Phase phase, Outage& outage) {
 
 absl::Status Shipment::ShipIfReady(Phase phase, Outage& outage) {
   const bool following = phase == Phase::kFollowing;
-  FP_ASSIGN_OR_RETURN(const std::unique_ptr<FileReader> content, file_->Read());
-  bool whole = true;
-  if (kind_ == FileKind::kTrace) {
-    FP_ASSIGN_OR_RETURN(whole, HasWholeFraming(*content));
-  }
+  FP_ASSIGN_OR_RETURN(const std::shared_ptr<const FileReader> content, file_->Read());
   const bool grows = kind_ == FileKind::kEvents;
-  const bool likely_whole = kind_ == FileKind::kTrace ? whole : !following;
-  const bool quiet =
-      QuietTime(content->info()) >= (likely_whole ? kQuietIfLikelyWhole : kQuietOtherwise);
-  if (!grows && !quiet && phase != Phase::kLastCall) return absl::OkStatus();
+  const bool may_wait = !grows && phase != Phase::kLastCall;
+  const Clock::duration quiet_time = QuietTime(content->info());
+  if (may_wait && quiet_time < kQuietIfLikelyWhole) return absl::OkStatus();
+  if (!is_whole_) {
+    FP_ASSIGN_OR_RETURN(is_whole_, IsWhole(*content));
+  }
+  const bool whole = *is_whole_;
+  const bool likely_whole = whole && (kind_ == FileKind::kTrace || !following);
+  if (may_wait && !likely_whole && quiet_time < kQuietOtherwise) return absl::OkStatus();
   if (following && (!whole || content->size() == 0)) return absl::OkStatus();
 
   const bool up_to_date =
@@ -70,7 +71,7 @@ absl::Status Shipment::ShipIfReady(Phase phase, Outage& outage) {
   if (!up_to_date) {
     FP_RETURN_IF_ERROR(outage.UnlessKnown([&] {
       if (!target_) {
-        FP_ASSIGN_OR_RETURN(target_, router_(*content));
+        FP_ASSIGN_OR_RETURN(target_, router_(content));
       }
       FP_ASSIGN_OR_RETURN(const Receipt receipt,
                           Deliver(*content, {.target = whole ? *target_ : AsIncomplete(*target_),
@@ -95,6 +96,7 @@ Shipment::Clock::duration Shipment::QuietTime(const FileInfo& info) {
   const std::pair size_and_time(info.size, info.modified_unix_ns);
   if (std::exchange(last_size_and_time_, size_and_time) != size_and_time) {
     last_change_ = Clock::now();
+    is_whole_.reset();
   }
   // The file's own time spares old files the wait, but may come from a clock that is ahead.
   const std::chrono::nanoseconds age(UnixNowNs() - info.modified_unix_ns);
@@ -117,8 +119,8 @@ void Shipment::Record(const Receipt& receipt, bool whole) {
 }
 
 int64_t Shipment::CaptureStartNs() const {
-  const auto content = file_->Read();
-  const auto window = content.ok() ? ReadCaptureWindow(**content) : content.status();
+  absl::StatusOr<std::unique_ptr<FileReader>> content = file_->Read();
+  const auto window = content.ok() ? WindowToSortBy(*std::move(content)) : content.status();
   return window.value_or(std::nullopt).value_or(CaptureWindow()).start_unix_ns;
 }
 

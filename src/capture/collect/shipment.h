@@ -22,7 +22,7 @@ class Shipment {
   };
 
   // Says where the file goes. It is asked once the file is ready, until it answers.
-  using Router = std::function<absl::StatusOr<Location>(const FileReader& content)>;
+  using Router = std::function<absl::StatusOr<Location>(std::shared_ptr<const FileReader> content)>;
 
   Shipment(HeldFile file, Router router);
 
@@ -63,6 +63,7 @@ class Shipment {
   CollectedFile result_;
 
   std::pair<uint64_t, int64_t> last_size_and_time_;
+  std::optional<bool> is_whole_;  // At that size and time.
   Clock::time_point last_change_ = Clock::now();
   Clock::time_point not_before_;
   Clock::duration retry_wait_ = std::chrono::seconds(1);

@@ -12,7 +12,8 @@
 #include "base/open_file_limit.h"
 #include "capture/collect/file_kinds.h"
 #include "capture/write_probe.h"
-#include "import/xplane/profile_names.h"
+#include "import/files/profile_names.h"
+#include "store/archive/archive.h"
 #include "store/schemes/store_for.h"
 
 namespace fleetprof {
@@ -156,6 +157,16 @@ bool SourceWatcher::Consider(const Location& file) {
   const absl::StatusOr<FileInfo> info = StoreFor(file).Stat(file);
   const auto known = versions_.find(file);
   if (info.ok() && known != versions_.end() && known->second == info->version) return true;
+
+  const bool is_installed = IsAmongPackages(file.RelativeTo(root_)) && !IsProfileName(file.Name());
+  if (info.ok() && (is_installed || !IsWorthShipping(*info))) {
+    versions_[file] = info->version;
+    return true;
+  }
+
+  // Nothing suggests that a job's short-lived JSON or archive is a loss.
+  const bool needs_a_look = MayNameJsonTrace(file.Name()) || IsArchiveName(file.Name());
+  if (!info.ok() && needs_a_look && !IsProfileName(file.Name())) return true;
 
   absl::StatusOr<HeldFile> held = HeldFile::Open(file, root_, most_descriptors_);
   if (absl::IsNotFound(held.status())) return false;

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "import/xplane/field_cursor.h"
 #include "import/xplane/riegeli_framing.h"
 #include "import/xplane/riegeli_records.h"
 #include "import/xplane/xspace_parts.h"
-#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace xspace {
@@ -117,7 +115,7 @@ absl::StatusOr<std::optional<CaptureWindow>> ReadCaptureWindow(const FileReader&
   absl::Status status = file.size() == 0 ? DamagedAt(0) : absl::OkStatus();
   try {
     // A Riegeli file's last record may pass for the end of an XSpace.
-    if (EndsWithIgnoringCase(file.info().location.Name(), ".pb")) {
+    if (HasAnySuffix(file.info().location.Name(), {".pb", ".pb.gz", ".pb.zst"})) {
       status.Update(xspace::SearchEnd(file, finder));
     }
     if (status.ok() && !finder.Window()) {
@@ -132,13 +130,6 @@ absl::StatusOr<std::optional<CaptureWindow>> ReadCaptureWindow(const FileReader&
   if (!status.ok() && !is_damaged) return status;
   if (is_damaged && !finder.Window()) return absl::DataLossError("it is cut off or damaged");
   return finder.Window();
-}
-
-absl::StatusOr<std::optional<CaptureWindow>> ReadCaptureWindow(const FileInfo& file) {
-  FP_ASSIGN_OR_RETURN(const auto reader, StoreFor(file.location).OpenInPlace(file));
-  absl::StatusOr<std::optional<CaptureWindow>> window = ReadCaptureWindow(*reader);
-  if (absl::IsUnimplemented(window.status())) return absl::DataLossError(window.status().message());
-  return window;
 }
 
 }  // namespace fleetprof

@@ -25,7 +25,4 @@ bool MayOverlap(const CaptureWindow& a, const CaptureWindow& b);
 // the start of each plane; and of a Riegeli file the chunks at both ends.
 absl::StatusOr<std::optional<CaptureWindow>> ReadCaptureWindow(const FileReader& file);
 
-// The same, with no download. DATA_LOSS also for an object that cannot be read in parts.
-absl::StatusOr<std::optional<CaptureWindow>> ReadCaptureWindow(const FileInfo& file);
-
 }  // namespace fleetprof

@@ -21,9 +21,20 @@ struct Signature {
 };
 
 constexpr Signature kSignatures[] = {
-    {"\x1f\x8b", "not a profile: it is compressed with gzip. Unpack it with gunzip"},
-    {"\x28\xb5\x2f\xfd", "not a profile: it is compressed with zstd. Unpack it with unzstd"},
-    {"PK\x03\x04", "not a profile: it is a zip archive. Unpack it with unzip"},
+    {"\x1f\x8b", "not a profile: it holds a further gzip file. Unpack it with gunzip"},
+    {"\x28\xb5\x2f\xfd", "not a profile: it holds a further zstd file. Unpack it with unzstd"},
+    {"\xfd"
+     "7zXZ",
+     "not a profile: it is compressed with xz. Unpack it with unxz"},
+    {"BZh", "not a profile: it is compressed with bzip2. Unpack it with bunzip2"},
+    {"\x04\x22\x4d\x18", "not a profile: it is compressed with lz4. Unpack it with unlz4"},
+    {"PK\x03\x04",
+     "not a profile: it is a zip archive. To search it, give it a name that ends in .zip"},
+    {"NVIDIA Tegra Profiler Report",
+     "not a profile: Nsight's reports are not a format that fleetprof reads"},
+    {"SQLite format 3",
+     "not a profile: it is an SQLite database. Nsight's exports are not a format that fleetprof "
+     "reads"},
     {"\x89PNG", "not a profile: it is a PNG image"},
     {"version https://git-lfs", "not a profile: it is a Git LFS pointer. Run git lfs pull"},
     {"\xff\xfe", "mangled: it was saved as UTF-16 text, as PowerShell's > does. Copy it as binary"},
@@ -38,6 +49,10 @@ bool IsText(std::string_view bytes) {
 std::string_view VerdictFromHead(std::string_view head) {
   for (const Signature& signature : kSignatures) {
     if (head.starts_with(signature.prefix)) return signature.verdict;
+  }
+  constexpr size_t kTarMagicAt = 257;
+  if (head.size() > kTarMagicAt && head.substr(kTarMagicAt).starts_with("ustar")) {
+    return "not a profile: it is a tar archive. To search it, give it a name that ends in .tar";
   }
   // The first plane's length is among the first bytes, and is almost never valid UTF-8.
   if (head.substr(0, 8).find("\xef\xbf\xbd") != std::string_view::npos) {

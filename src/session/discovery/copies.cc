@@ -14,15 +14,6 @@ namespace {
 // No machine's name has these, and the names that copies are given do.
 bool HasCopyMark(std::string_view host) { return host.find_first_of(" ()") != host.npos; }
 
-// As "w1 copy" and "Copy of w1" are made from "w1", and "w10" is not.
-bool IsMadeFrom(std::string_view name, std::string_view original) {
-  const size_t at = name.find(original);
-  if (at == name.npos || name.size() == original.size()) return false;
-  const size_t end = at + original.size();
-  return (at == 0 || !absl::ascii_isalnum(name[at - 1])) &&
-         (end == name.size() || !absl::ascii_isalnum(name[end]));
-}
-
 // As worker-a and worker-b do.
 bool DifferInOneLetter(std::string_view a, std::string_view b) {
   return a.size() == b.size() && std::transform_reduce(a.begin(), a.end(), b.begin(), 0,
@@ -75,8 +66,21 @@ std::vector<std::vector<HostSeries>> SeriesOfEqualSize(const ListedSession& fold
 
 }  // namespace
 
+bool IsMadeFrom(std::string_view name, std::string_view original) {
+  const size_t at = name.find(original);
+  if (at == name.npos || name.size() == original.size()) return false;
+  const size_t end = at + original.size();
+  return (at == 0 || !absl::ascii_isalnum(name[at - 1])) &&
+         (end == name.size() || !absl::ascii_isalnum(name[end]));
+}
+
+Problem CopyWarning(std::string_view copy, std::string_view original) {
+  return {std::string(copy), fmt::format("not read: it is a copy of {}", original),
+          Problem::Severity::kWarning};
+}
+
 void DropCopies(ListedSession& folder, FileFacts& facts, FileFacts::Reading reading) {
-  if (folder.files.size() < 2) return;
+  if (folder.files.size() < 2 || folder.is_of_files) return;
   std::set<Location> copies;
   for (const std::vector<HostSeries>& group : SeriesOfEqualSize(folder)) {
     HostSeries originals;
@@ -90,9 +94,7 @@ void DropCopies(ListedSession& folder, FileFacts& facts, FileFacts::Reading read
           continue;
         }
         copies.insert(host->file.location);
-        folder.problems.push_back(
-            {host->Label(), fmt::format("not read: it is a copy of {}", (*original)->Label()),
-             Problem::Severity::kWarning});
+        folder.problems.push_back(CopyWarning(host->Label(), (*original)->Label()));
       }
       originals.insert(originals.end(), kept.begin(), kept.end());
     }

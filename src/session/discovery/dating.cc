@@ -76,10 +76,33 @@ struct SeriesMember {
   bool is_readable;
 };
 
+// Where sessions share a folder, their files tell them apart.
+const std::string& PathOf(const ListedSession& session) {
+  const bool is_shared = session.is_of_files && session.name != session.folder_name;
+  return (is_shared ? session.files.front().file.location : session.location).text();
+}
+
+// What a server records beside its ranks must not be taken for the newest capture.
+void PutSidesBehind(std::span<ListedSession> sessions) {
+  constexpr int64_t kMinuteNs = 60'000'000'000;
+  for (ListedSession& side : sessions) {
+    if (!side.IsSide()) continue;
+    const ListedSession* nearest = nullptr;
+    int64_t least = kMinuteNs;
+    for (const ListedSession& main : sessions) {
+      const int64_t distance = std::abs(main.recency - side.recency);
+      if (main.location != side.location || main.IsSide() || distance >= least) continue;
+      least = distance;
+      nearest = &main;
+    }
+    if (nearest != nullptr) side.recency = std::min(side.recency, nearest->recency - 1);
+  }
+}
+
 // Puts each undated folder of a numbered series, such as step_100 and step_200, beside a neighbour.
 void PlaceInSeries(std::vector<SeriesMember> series) {
   std::ranges::sort(series, NaturalLess,
-                    [](const SeriesMember& each) -> auto& { return each.folder->location.text(); });
+                    [](const SeriesMember& each) -> auto& { return PathOf(*each.folder); });
   const auto is_dated = [](const SeriesMember& each) {
     return each.folder->captured_unix_ns.has_value();
   };
@@ -117,9 +140,10 @@ void DateFolders(std::span<ListedSession> folders, FileFacts& facts) {
     } else if (!folder.files.empty()) {
       folder.recency = folder.ModifiedUnixNs();  // It may be as new as that.
     }
-    all_series[SeriesPatternOf(folder.location.text())].push_back({&folder, is_readable[i]});
+    all_series[SeriesPatternOf(PathOf(folder))].push_back({&folder, is_readable[i]});
   }
   for (auto& [pattern, series] : all_series) PlaceInSeries(std::move(series));
+  PutSidesBehind(folders);
 }
 
 bool IsNewer(const ListedSession& a, const ListedSession& b) {

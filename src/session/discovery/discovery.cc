@@ -10,42 +10,18 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "import/xplane/profile_names.h"
+#include "import/files/profile_names.h"
 #include "session/discovery/copies.h"
 #include "session/discovery/dating.h"
 #include "session/discovery/host_names.h"
 #include "session/discovery/merging.h"
-#include "store/schemes/store_for.h"
+#include "session/discovery/sampling.h"
+#include "session/discovery/session_names.h"
+#include "session/discovery/trace_sessions.h"
+#include "store/archive/archive.h"
 
 namespace fleetprof {
 namespace {
-
-std::string SessionNameOf(const Location& folder, const Location& root) {
-  if (!folder.IsWithin(root)) return ToValidUtf8(folder.Name());
-  const std::vector<std::string_view> parts = Split(folder.text(), "/");
-  const size_t first = parts.size() - Split(folder.RelativeTo(root), "/").size();
-  std::vector<std::string_view> kept;
-  for (size_t i = first; i < parts.size(); ++i) {
-    const auto starts_layout = [&](size_t at) {
-      return at + 3 == parts.size() && parts[at] == "plugins" && parts[at + 1] == "profile";
-    };
-    if (!starts_layout(i) && !(i > 0 && starts_layout(i - 1))) kept.push_back(parts[i]);
-  }
-  if (kept.empty()) return ToValidUtf8(folder.Name().empty() ? folder.text() : folder.Name());
-  return ToValidUtf8(fmt::format("{}", fmt::join(kept, "/")));
-}
-
-void NameFolders(std::vector<ListedSession>& folders, const Location& root) {
-  std::map<std::string, int> uses;
-  for (ListedSession& folder : folders) ++uses[folder.name = SessionNameOf(folder.location, root)];
-  for (ListedSession& folder : folders) {
-    if (uses[folder.name] == 1) continue;
-    const Location& place = folder.location;
-    folder.name = ToValidUtf8(!place.IsWithin(root) ? fmt::format("../{}", place.Name())
-                              : place == root       ? "."
-                                                    : std::string(place.RelativeTo(root)));
-  }
-}
 
 // Adds a problem for each file that looks like a profile and tells something that `folder`'s
 // profiles do not.
@@ -55,7 +31,6 @@ void NoteUnreadFiles(const std::vector<FileInfo>& files, ListedSession& folder) 
   for (const FileInfo& file : files) {
     const UnreadForm form = UnreadFormOf(file.location.Name()).value();
     const bool is_read_otherwise = hosts.contains(ToValidUtf8(form.host));
-    if (form.is_companion && is_read_otherwise) continue;
     const bool host_is_missing = form.is_xspace && !is_read_otherwise;
     folder.problems.push_back(
         {std::string(file.location.Name()), fmt::format("not read: {}", form.why),
@@ -85,81 +60,66 @@ void AssignProblem(const Problem& problem, const Location& place,
   folder.recency = UnixNowNs();  // Nothing shows that it is older.
 }
 
-}  // namespace
+// An archive that only wraps a profile, as host.xplane.pb.zip does, is no folder.
+Location FolderOfFile(const FileInfo& file, const Location& root) {
+  const Location& stored = StoredFileOf(file).location;
+  std::string_view wrapped = stored.Name();
+  wrapped.remove_suffix(ArchiveSuffixOf(wrapped).size());
+  const bool is_wrapper = StemOf(wrapped) != wrapped && stored.Parent().IsWithin(root);
+  return (is_wrapper ? stored : file.location).Parent();
+}
 
-absl::Status SearchProfiles(const Location& root, const Store::PageVisitor& on_page) {
-  // Each try costs a round trip to a bucket, so the likelier kind of place goes first.
-  Store& store = StoreFor(root);
-  const auto try_as_file = [&]() -> absl::Status {
-    FP_ASSIGN_OR_RETURN(FileInfo file, store.Stat(root));
-    on_page({.files = {std::move(file)}});
-    return absl::OkStatus();
-  };
-  const bool file_first = !root.InBucket() || IsProfileName(root.Name());
-  if (file_first) {
-    if (absl::Status status = try_as_file(); !absl::IsNotFound(status)) return status;
-  }
-
-  bool found = false;
-  absl::Status listed = store.List(root, ProfileAndUnreadSuffixes(), [&](ListPage page) {
-    found = found || !page.files.empty();
-    return on_page(std::move(page));
+// Of w0.xplane.pb and w0.xplane.pb.gz, only the first is read.
+void DropPackedTwins(ListedSession& folder) {
+  std::ranges::stable_sort(folder.files, {},
+                           [](const HostFile& host) { return host.file.location.text().size(); });
+  std::map<std::string, std::string> first_by_unpacked_name;
+  std::erase_if(folder.files, [&](const HostFile& host) {
+    const std::string name(host.file.location.Name());
+    const std::string unpacked = IsPackedName(name) ? name.substr(0, name.rfind('.')) : name;
+    const auto [first, is_new] = first_by_unpacked_name.emplace(unpacked, name);
+    if (!is_new) folder.problems.push_back(CopyWarning(name, first->second));
+    return !is_new;
   });
-  // A reader who may not list can still be given one object.
-  const bool may_be_file =
-      listed.ok() || absl::IsPermissionDenied(listed) || absl::IsUnauthenticated(listed);
-  if (!found && !file_first && may_be_file && try_as_file().ok()) return absl::OkStatus();
-  return listed;
 }
 
-bool MayMergeWithSiblings(const Location& root) {
-  return IsInProfileFolder(root) && IsNamedByClock(root);
-}
-
-absl::Status SearchWithSiblings(const Location& root, const Store::PageVisitor& on_page) {
-  bool is_session = false;
-  bool wanted = true;
-  FP_RETURN_IF_ERROR(SearchProfiles(root, [&](ListPage page) {
-    for (const FileInfo& file : page.files) is_session |= file.location.Parent() == root;
-    return wanted = on_page(std::move(page));
-  }));
-  if (!wanted || !is_session || !MayMergeWithSiblings(root)) return absl::OkStatus();
-
-  const Location run = root.Parent();
-  const absl::Status listed =
-      StoreFor(run).List(run, ProfileAndUnreadSuffixes(), [&](ListPage page) {
-        std::erase_if(page.files, [&](const FileInfo& file) {
-          const Location folder = file.location.Parent();
-          return folder == root || folder.Parent() != run || !IsNamedByClock(folder);
-        });
-        return on_page({.files = std::move(page.files)});
-      });
-  if (!listed.ok()) {
-    on_page({.problems = {{run.text(),
-                           "not searched for more hosts of this session: " + MessageOf(listed),
-                           Problem::Severity::kWarning}}});
+// More of a session's hosts may lie beyond the place where its archive breaks off.
+void NoteDamagedArchives(ListedSession& session, const std::vector<Problem>& problems) {
+  std::set<Location> archives;
+  for (const HostFile& host : session.files) {
+    if (host.file.archive != nullptr) archives.insert(host.file.archive->file().location);
   }
-  return absl::OkStatus();
+  for (const Location& archive : archives) {
+    const auto damage = std::ranges::find(problems, archive.text(), &Problem::file);
+    if (damage == problems.end()) continue;
+    session.problems.push_back({std::string(archive.Name()), damage->message});
+  }
 }
+
+}  // namespace
 
 FoundFolders Arrange(const Location& searched, ListPage found) {
   const bool is_file = found.files.size() == 1 && found.files[0].location == searched;
-  FoundFolders arranged{.root = searched};
-  const Location root = is_file ? searched.Parent() : searched;
+  FoundFolders arranged{.root = searched, .root_is_file = is_file};
+  const Location root = arranged.top();
+  const auto path_of = [&](const Location& place) {
+    return place.IsWithin(root) ? place.RelativeTo(root) : place.Name();
+  };
   const auto is_litter = [&](const Location& place) {
-    return !is_file && IsSystemLitter(place.IsWithin(root) ? place.RelativeTo(root) : place.Name());
+    return !is_file && IsSystemLitter(path_of(place));
   };
   std::map<Location, ListedSession> by_folder;
   std::map<Location, std::vector<FileInfo>> unread;
-  std::set<Location> indexed;
   for (FileInfo& file : found.files) {
     const std::string_view name = file.location.Name();
-    const Location folder = file.location.Parent();
+    const Location folder = FolderOfFile(file, root);
     if (is_litter(file.location)) continue;
-    if (is_file || IsProfileName(name)) {
+    if (IsXSpaceName(name)) {
       by_folder[folder].files.push_back({.file = std::move(file)});
+    } else if (is_file || (MayNameJsonTrace(name) && !IsAmongPackages(path_of(folder)))) {
+      arranged.json_files.push_back({std::move(file), folder});
     } else if (name == kIndexMark) {
-      indexed.insert(folder);
+      arranged.indexed.insert(folder);
     } else if (UnreadFormOf(name)) {
       unread[folder].push_back(std::move(file));
     }
@@ -187,16 +147,20 @@ FoundFolders Arrange(const Location& searched, ListPage found) {
         std::ranges::count(folder.problems, Problem::Severity::kError, &Problem::severity) > 0;
     if (!is_capture) continue;
     folder.location = place;
-    for (HostFile& host : folder.files) host.beside_index = indexed.contains(place);
+    DropPackedTwins(folder);
     NameAndSortHosts(folder.files);
     arranged.folders.push_back(std::move(folder));
   }
-  NameFolders(arranged.folders, root);
   return arranged;
 }
 
-void LearnFacts(const FoundFolders& found, Merging merging, Dating dating, FileFacts& facts,
+void LearnFacts(FoundFolders found, Merging merging, Dating dating, FileFacts& facts,
                 const std::function<bool()>& wanted) {
+  const size_t threads = ReadsAtOnceUnder(found.root);
+  const auto reading = [&] {
+    return !wanted || wanted() ? FileFacts::Reading::kAllowed : FileFacts::Reading::kForbidden;
+  };
+  AddTraceSessions(found, merging, {facts, reading, threads});
   const std::vector<ListedSession>& folders = found.folders;
   const auto own = std::ranges::count_if(
       folders, [&](const ListedSession& folder) { return folder.location.IsWithin(found.root); });
@@ -214,8 +178,7 @@ void LearnFacts(const FoundFolders& found, Merging merging, Dating dating, FileF
   std::vector<size_t> order(folders.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, std::greater(), [&](size_t i) { return folders[i].ModifiedUnixNs(); });
-  constexpr size_t kReadsAtOnce = 64;
-  ConcurrentFor(order.size(), found.root.InBucket() ? kReadsAtOnce : ThreadCount(), [&](size_t i) {
+  ConcurrentFor(order.size(), threads, [&](size_t i) {
     if (wanted && !wanted()) return;
     ListedSession folder = folders[order[i]];
     DropCopies(folder, facts, FileFacts::Reading::kAllowed);
@@ -224,9 +187,15 @@ void LearnFacts(const FoundFolders& found, Merging merging, Dating dating, FileF
 }
 
 Listing MakeListing(FoundFolders found, Merging merging, FileFacts& facts) {
+  AddTraceSessions(found, merging, {facts, [] { return FileFacts::Reading::kForbidden; }, 1});
+  NameSessions(found);
   Listing listing{.problems = std::move(found.problems)};
-  for (ListedSession& folder : found.folders)
+  for (ListedSession& folder : found.folders) {
     DropCopies(folder, facts, FileFacts::Reading::kForbidden);
+    for (HostFile& host : folder.files) {
+      host.beside_index = found.indexed.contains(host.file.location.Parent());
+    }
+  }
   DateFolders(found.folders, facts);
   if (merging == Merging::kOn) MergeFolders(found.folders, found.root, facts, listing.problems);
   std::ranges::sort(found.folders, IsNewer);
@@ -235,6 +204,7 @@ Listing MakeListing(FoundFolders found, Merging merging, FileFacts& facts) {
         MayMergeWithSiblings(found.root) && !session.location.IsWithin(found.root) &&
         !session.HasFolder(found.root) && !session.HasFolder(found.root.Parent());
     if (is_sibling) continue;
+    NoteDamagedArchives(session, listing.problems);
     (session.files.empty() ? listing.unreadable : listing.sessions).push_back(std::move(session));
   }
   return listing;

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "session/discovery/file_facts.h"
+#include "session/discovery/found_traces.h"
 #include "session/discovery/listing.h"
+#include "session/discovery/search.h"
 
 namespace fleetprof {
 
@@ -18,33 +20,28 @@ enum class Merging { kOn, kOff };
 // Putting sessions in order takes a small read for each, which a caller that names one can spare.
 enum class Dating { kAll, kIfSeveral, kNone };
 
-// Finds the profiles under `root`, and the files that look like one. `root` is a file of any name,
-// a session's folder, or any folder above. Finding nothing is not an error; being unable to look
-// is.
-absl::Status SearchProfiles(const Location& root, const Store::PageVisitor& on_page);
-
-// Whether `root` is a session's folder whose siblings may hold more of its hosts.
-bool MayMergeWithSiblings(const Location& root);
-
-// As SearchProfiles; and where that holds, the profiles of the siblings.
-absl::Status SearchWithSiblings(const Location& root, const Store::PageVisitor& on_page);
-
 // What a search found, by folder.
 struct FoundFolders {
   Location root;
+  bool root_is_file = false;
   // One that has no files holds a capture that cannot be read, and has problems that say why.
   std::vector<ListedSession> folders;
+  std::vector<FoundFile> json_files;  // Only a look inside tells which of them are traces.
+  std::set<Location> indexed;         // The folders that have a kIndexMark.
   std::vector<Problem> problems;
+
+  // The folder from which sessions are named.
+  Location top() const { return root_is_file ? root.Parent() : root; }
 };
 
 FoundFolders Arrange(const Location& root, ListPage found);
 
 // Reads what MakeListing needs and `facts` lacks, for as long as `wanted` says so.
-void LearnFacts(const FoundFolders& found, Merging merging, Dating dating, FileFacts& facts,
+void LearnFacts(FoundFolders found, Merging merging, Dating dating, FileFacts& facts,
                 const std::function<bool()>& wanted = {});
 
-// Drops copies, merges and sorts, by what `facts` knows: it reads nothing. Siblings of the root
-// that did not merge with it are left out.
+// Groups traces, drops copies, merges and sorts, by what `facts` knows: it reads nothing. Siblings
+// of the root that did not merge with it are left out.
 Listing MakeListing(FoundFolders found, Merging merging, FileFacts& facts);
 
 // All of the above.

@@ -1,31 +1,38 @@
 #include "session/discovery/file_facts.h"
 
+#include "import/files/profile_names.h"
+#include "import/files/profile_window.h"
+#include "import/files/trace_names.h"
+#include "session/discovery/kept_on_disk.h"
+#include "store/archive/archive.h"
 #include "store/disk_cache.h"
-#include "store/schemes/store_for.h"
 
 namespace fleetprof {
 namespace {
 
 using WindowOrNone = absl::StatusOr<std::optional<CaptureWindow>>;
 
-// Keeps a small answer on disk for the next command.
-template <typename Plain, typename Make>
-absl::StatusOr<Plain> KeptOnDisk(const std::string& identity, const Location& about,
-                                 const Make& make) {
-  FP_ASSIGN_OR_RETURN(const auto entry, DiskCache::Default().Get(identity, [&](int fd) {
-    FP_ASSIGN_OR_RETURN(const Plain made, make());
-    return WriteCopy(fd, 0, {reinterpret_cast<const char*>(&made), sizeof made}, about);
-  }));
-  Plain kept{};
-  FP_RETURN_IF_ERROR(entry->ReadAt(0, {reinterpret_cast<char*>(&kept), sizeof kept}));
-  return kept;
+// Otherwise the disk cache is no quicker than the file.
+bool IsSlowToOpen(const FileInfo& file) {
+  return file.location.InBucket() || file.archive != nullptr;
+}
+
+absl::StatusOr<JsonContents> ReadContents(const FileInfo& file, OutlineDepth depth) {
+  constexpr uint64_t kSmallestTrace = 64;
+  const std::string_view name = file.location.Name();
+  if (file.size == 0) return JsonContents();
+  if (file.size < kSmallestTrace && !IsPackedName(name) && !SuggestsProfile(name)) {
+    return JsonContents{JsonContents::Kind::kOtherJson};
+  }
+  return IsSlowToOpen(file) || depth == OutlineDepth::kWhole ? JsonContentsKeptOnDisk(file, depth)
+                                                             : ReadJsonContents(file, depth);
 }
 
 WindowOrNone ReadWindow(const FileInfo& file) {
-  if (!file.location.InBucket()) return ReadCaptureWindow(file);
+  if (!IsSlowToOpen(file) && !IsPackedName(file.location.Name())) return ReadProfileWindow(file);
   constexpr CaptureWindow kDamaged{.start_unix_ns = -1};
   const auto read = [&]() -> absl::StatusOr<CaptureWindow> {
-    const WindowOrNone window = ReadCaptureWindow(file);
+    const WindowOrNone window = ReadProfileWindow(file);
     if (absl::IsDataLoss(window.status())) return kDamaged;
     if (!window.ok()) return window.status();
     return window->value_or(CaptureWindow());
@@ -39,8 +46,8 @@ WindowOrNone ReadWindow(const FileInfo& file) {
 
 absl::StatusOr<bool> CompareBytes(const FileInfo& a, const FileInfo& b) {
   const auto compare = [&]() -> absl::StatusOr<char> {
-    FP_ASSIGN_OR_RETURN(const auto first, StoreFor(a.location).OpenListed(a));
-    FP_ASSIGN_OR_RETURN(const auto second, StoreFor(b.location).OpenListed(b));
+    FP_ASSIGN_OR_RETURN(const auto first, OpenListed(a));
+    FP_ASSIGN_OR_RETURN(const auto second, OpenListed(b));
     if (first->size() != second->size()) return char{0};
     FP_ASSIGN_OR_RETURN(const bool equal, first->StartsWith(*second));
     return static_cast<char>(equal);
@@ -76,7 +83,35 @@ absl::StatusOr<Answer> FileFacts::Recall(std::map<Key, Known<Answer>>& known, co
   return answer;
 }
 
+absl::StatusOr<JsonContents> FileFacts::ContentsOf(const FileInfo& file, OutlineDepth depth,
+                                                   Reading reading) {
+  auto& known = depth == OutlineDepth::kHead ? heads_ : wholes_;
+  if (reading == Reading::kForbidden) {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = known.find(file.location); found != known.end())
+      return found->second.answer;
+  }
+  return Recall(known, file.location, file.version, reading,
+                [&] { return ReadContents(file, depth); });
+}
+
+WindowOrNone FileFacts::WindowOfTrace(const FileInfo& file, Reading reading) {
+  FP_ASSIGN_OR_RETURN(JsonContents contents, ContentsOf(file, OutlineDepth::kHead, reading));
+  const TraceOutline& outline = contents.outline;
+  if (outline.first_ns && !outline.is_dated && !outline.is_complete) {
+    FP_ASSIGN_OR_RETURN(contents, ContentsOf(file, OutlineDepth::kWhole, reading));
+  }
+  if (outline.is_dated && outline.first_ns) {
+    return CaptureWindow{*outline.first_ns, outline.is_complete ? outline.last_ns.value_or(0) : 0};
+  }
+  const auto exported = SplitWorkerAndTime(StemOf(file.location.Name())).exported_unix_ns;
+  if (exported) return CaptureWindow{*exported};
+  if (contents.kind == JsonContents::Kind::kTrace && !outline.is_cut) return std::nullopt;
+  return absl::DataLossError("it is cut off or damaged");
+}
+
 WindowOrNone FileFacts::WindowOf(const FileInfo& file, Reading reading) {
+  if (MayNameJsonTrace(file.location.Name())) return WindowOfTrace(file, reading);
   return Recall(windows_, file.location, file.version, reading, [&] { return ReadWindow(file); });
 }
 
@@ -88,6 +123,11 @@ WindowOrNone FileFacts::WindowOf(const ListedSession& folder, Reading reading) {
     if (host.file.size == 0) continue;
     WindowOrNone window = WindowOf(host.file, reading);
     if (window.ok() && *window) return window;
+    // XLA's JSON has no time, though the XSpace of another host may.
+    if (window.ok() && !folder.is_of_files && MayNameJsonTrace(host.file.location.Name())) {
+      best = std::move(window);
+      continue;
+    }
     // The other files are from the same profiler, or in the same bucket that does not answer.
     if (window.ok() || absl::IsUnavailable(window.status())) return window;
     if (absl::IsDataLoss(best.status())) best = std::move(window);
@@ -107,18 +147,16 @@ size_t FileFacts::reads() const {
   return reads_;
 }
 
-void FileFacts::ForgetWhatIsNotIn(std::span<const ListedSession> folders) {
-  size_t listed = 0;
-  for (const ListedSession& folder : folders) listed += folder.files.size();
+void FileFacts::ForgetWhatIsNotIn(std::span<const FileInfo> files) {
   const std::lock_guard lock(mutex_);
-  if (windows_.size() <= 2 * listed) return;
-  decltype(windows_) kept;
-  for (const ListedSession& folder : folders) {
-    for (const HostFile& host : folder.files) kept.insert(windows_.extract(host.file.location));
-  }
-  windows_ = std::move(kept);
-  std::erase_if(equalities_,
-                [&](const auto& each) { return !windows_.contains(each.first.first); });
+  if (windows_.size() + heads_.size() <= 2 * files.size()) return;
+  std::set<Location> listed;
+  for (const FileInfo& file : files) listed.insert(file.location);
+  const auto is_gone = [&](const auto& each) { return !listed.contains(each.first); };
+  std::erase_if(windows_, is_gone);
+  std::erase_if(heads_, is_gone);
+  std::erase_if(wholes_, is_gone);
+  std::erase_if(equalities_, [&](const auto& each) { return is_gone(each.first); });
 }
 
 }  // namespace fleetprof

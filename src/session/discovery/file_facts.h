@@ -1,4 +1,5 @@
-// What a listing must look inside files for: when each was captured, and which are copies.
+// What a listing must look inside files for: when each was captured, which are copies, and which
+// JSON files are traces.
 #pragma once
 
 #include <chrono>
@@ -6,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "import/files/json_contents.h"
 #include "session/discovery/listing.h"
 
 namespace fleetprof {
@@ -16,11 +18,16 @@ class FileFacts {
   // Whether a question that has no remembered answer may read files.
   enum class Reading { kAllowed, kForbidden };
 
-  // As ReadCaptureWindow. A folder's files were captured together, so the first with a window
-  // speaks for all. UNKNOWN if that is not known without reading.
+  // As ReadProfileWindow, and likewise for a trace. A folder's files were captured together, so the
+  // first with a window speaks for all. UNKNOWN if that is not known without reading.
   absl::StatusOr<std::optional<CaptureWindow>> WindowOf(const ListedSession& folder,
                                                         Reading reading);
   absl::StatusOr<std::optional<CaptureWindow>> WindowOf(const FileInfo& file, Reading reading);
+
+  // As ReadJsonContents. Without reading it gives what it knows of an older version of the file, so
+  // that one which is growing does not come and go.
+  absl::StatusOr<JsonContents> ContentsOf(const FileInfo& file, OutlineDepth depth,
+                                          Reading reading);
 
   // False where that cannot be told.
   bool HaveEqualBytes(const FileInfo& a, const FileInfo& b, Reading reading);
@@ -28,8 +35,8 @@ class FileFacts {
   // Grows whenever something is learned.
   size_t reads() const;
 
-  // Forgets deleted files once they outnumber those in `folders`, which is a whole listing.
-  void ForgetWhatIsNotIn(std::span<const ListedSession> folders);
+  // Forgets deleted files once they outnumber `files`, which is all that a search found.
+  void ForgetWhatIsNotIn(std::span<const FileInfo> files);
 
  private:
   template <typename Answer>
@@ -43,9 +50,13 @@ class FileFacts {
   absl::StatusOr<Answer> Recall(std::map<Key, Known<Answer>>& known, const Key& key,
                                 const std::string& version, Reading reading, const Read& read);
 
+  absl::StatusOr<std::optional<CaptureWindow>> WindowOfTrace(const FileInfo& file, Reading reading);
+
   mutable std::mutex mutex_;
   std::map<Location, Known<std::optional<CaptureWindow>>> windows_;
   std::map<std::pair<Location, Location>, Known<bool>> equalities_;
+  std::map<Location, Known<JsonContents>> heads_;
+  std::map<Location, Known<JsonContents>> wholes_;
   size_t reads_ = 0;
 };
 

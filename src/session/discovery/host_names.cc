@@ -9,20 +9,31 @@
 #include <set>
 
 #include "base/text.h"
-#include "import/xplane/profile_names.h"
+#include "import/files/profile_names.h"
 
 namespace fleetprof {
 namespace {
 
-using HostNamer = std::function<std::string(const Location& file)>;
+using HostNamer = std::function<std::string(const HostFile& host)>;
+
+std::string PlainNameOf(const HostFile& host) {
+  return host.stated_name.empty() ? HostNameOf(host.file.location) : ToValidUtf8(host.stated_name);
+}
+
+// `path` ends in the name of the host's file.
+std::string WithPart(std::string_view path, const HostFile& host) {
+  return host.part ? fmt::format("{}/{}", path, host.stated_name) : std::string(path);
+}
+
+std::string PathOfHost(const HostFile& host) { return WithPart(host.file.location.text(), host); }
 
 // Returns whether `namer` gives each file a name of its own, and only then renames them.
 bool TryNaming(const std::vector<HostFile*>& hosts, const HostNamer& namer) {
   std::set<std::string> names;
   for (const HostFile* host : hosts) {
-    if (!names.insert(namer(host->file.location)).second) return false;
+    if (!names.insert(namer(*host)).second) return false;
   }
-  for (HostFile* host : hosts) host->host = ToValidUtf8(namer(host->file.location));
+  for (HostFile* host : hosts) host->host = ToValidUtf8(namer(*host));
   return true;
 }
 
@@ -40,9 +51,9 @@ std::vector<std::string> FoldersChosenFor(const Location& file) {
 
 // Names by the folders from `far` down to `near`, where 0 is the nearest.
 HostNamer ByFolders(size_t near, size_t far) {
-  return [=](const Location& file) {
-    const std::vector<std::string> folders = FoldersChosenFor(file);
-    std::string name = HostNameOf(file);
+  return [=](const HostFile& host) {
+    const std::vector<std::string> folders = FoldersChosenFor(host.file.location);
+    std::string name = PlainNameOf(host);
     for (size_t i = near; i <= far && i < folders.size(); ++i) name.insert(0, folders[i] + "/");
     return name;
   };
@@ -55,12 +66,11 @@ void TellApart(const std::vector<HostFile*>& hosts) {
       if (TryNaming(hosts, ByFolders(near, near + width))) return;
     }
   }
-  const HostNamer last_resorts[] = {[](const Location& file) {
-                                      return fmt::format("{}/{}", file.Parent().Name(),
-                                                         HostNameOf(file));
-                                    },
-                                    [](const Location& file) { return std::string(file.Name()); },
-                                    [](const Location& file) { return file.text(); }};
+  const HostNamer last_resorts[] = {
+      [](const HostFile& host) {
+        return fmt::format("{}/{}", host.file.location.Parent().Name(), PlainNameOf(host));
+      },
+      [](const HostFile& host) { return WithPart(host.file.location.Name(), host); }, PathOfHost};
   for (const HostNamer& namer : last_resorts) {
     if (TryNaming(hosts, namer)) return;
   }
@@ -68,18 +78,12 @@ void TellApart(const std::vector<HostFile*>& hosts) {
 
 }  // namespace
 
-std::string HostNameOf(const Location& file) {
-  std::string_view name = file.Name();
-  for (const std::string_view suffix : ProfileSuffixes()) {
-    if (EndsWithIgnoringCase(name, suffix) && name.size() > suffix.size()) {
-      return ToValidUtf8(name.substr(0, name.size() - suffix.size()));
-    }
-  }
-  return ToValidUtf8(name);
-}
+std::string HostNameOf(const Location& file) { return ToValidUtf8(StemOf(file.Name())); }
+
+std::string RankName(int64_t rank) { return fmt::format("rank{}", rank); }
 
 void NameAndSortHosts(std::vector<HostFile>& files) {
-  for (HostFile& host : files) host.host = HostNameOf(host.file.location);
+  for (HostFile& host : files) host.host = PlainNameOf(host);
   // A longer name may happen to be another host's, so the second round settles that by the path.
   for (const bool is_second_round : {false, true}) {
     std::map<std::string, std::vector<HostFile*>> by_name;
@@ -88,7 +92,7 @@ void NameAndSortHosts(std::vector<HostFile>& files) {
     for (const auto& [name, hosts] : by_name) {
       if (hosts.size() == 1) continue;
       if (is_second_round) {
-        TryNaming(hosts, &Location::text);
+        TryNaming(hosts, PathOfHost);
       } else {
         TellApart(hosts);
       }

@@ -4,23 +4,47 @@
 
 #include <algorithm>
 
-#include "import/xplane/profile_names.h"
+#include "import/files/profile_names.h"
+#include "import/files/trace_names.h"
 #include "session/discovery/host_names.h"
 
 namespace fleetprof {
+namespace {
+
+// So a name stays good when a lower rank's file arrives, or another capture comes or goes.
+bool HasFileCalled(const ListedSession& session, std::string_view name) {
+  if (!session.is_of_files) return false;
+  if (name == session.folder_name) return true;
+  if (name.starts_with(session.folder_name + "/"))
+    name.remove_prefix(session.folder_name.size() + 1);
+  return std::ranges::any_of(session.files, [&](const HostFile& host) {
+    return name == host.file.location.Name() || name == StemOf(host.file.location.Name());
+  });
+}
+
+}  // namespace
 
 std::string HostFile::Label() const {
   if (host == file.location.text()) return host;
-  return fmt::format("{}{}", host.substr(0, host.rfind('/') + 1), file.location.Name());
+  const std::string_view name = file.location.Name();
+  if (part) return fmt::format("{} ({})", name, host);
+  return fmt::format("{}{}", host.substr(0, host.rfind('/') + 1), name);
 }
 
 bool ListedSession::HasFolder(const Location& folder) const {
   return folder == location || std::ranges::count(merged_from, folder, &MergedFolder::location) > 0;
 }
 
+bool ListedSession::IsSide() const {
+  return is_of_files && IsSideTrace(files.front().file.location.Name());
+}
+
 uint64_t ListedSession::Bytes() const {
   uint64_t bytes = 0;
-  for (const HostFile& host : files) bytes += host.file.size;
+  std::set<Location> with_parts;
+  for (const HostFile& host : files) {
+    if (!host.part || with_parts.insert(host.file.location).second) bytes += host.file.size;
+  }
   return bytes;
 }
 
@@ -48,7 +72,8 @@ absl::StatusOr<const ListedSession*> Listing::Find(std::string_view name) const 
     if (session.name == name || std::ranges::count(members, name, &MergedFolder::name) > 0) {
       return &session;
     }
-    if (session.location.Name() == name || std::ranges::any_of(members, is_called_so)) {
+    if (session.location.Name() == name || std::ranges::any_of(members, is_called_so) ||
+        HasFileCalled(session, name)) {
       by_folder.push_back(&session);
     }
   }
@@ -69,9 +94,12 @@ std::vector<Problem> Listing::ProblemsBeyond(const ListedSession& session) const
   std::vector<Problem> beyond;
   for (const Problem& problem : problems) {
     const absl::StatusOr<Location> place = Location::Parse(problem.file);
+    const auto is_same = [&](const Problem& own) {
+      return ("/" + own.file).ends_with(fmt::format("/{}", place->Name()));
+    };
     const bool is_own = place.ok() &&
-                        (IsProfileName(problem.file) || UnreadFormOf(place->Name())) &&
-                        session.HasFolder(place->Parent());
+                        (session.HasFolder(place->Parent()) || session.location.IsWithin(*place)) &&
+                        std::ranges::any_of(session.problems, is_same);
     if (!is_own) beyond.push_back(problem);
   }
   return beyond;
@@ -81,11 +109,15 @@ ListedSession Combine(std::span<const ListedSession> sessions) {
   ListedSession combined{.location = sessions.front().location};
   std::vector<std::string_view> names;
   std::set<std::string_view> named;
+  std::set<std::pair<Location, std::optional<int64_t>>> hosts;
   std::set<Location> seen;
   for (const ListedSession& session : sessions) {
-    if (named.insert(session.name).second) names.push_back(session.name);
+    // Many files may be given, each of which is named for itself.
+    const bool by_folder = session.is_of_files && sessions.size() > 1;
+    const std::string_view name = by_folder ? session.folder_name : session.name;
+    if (named.insert(name).second) names.push_back(name);
     for (const HostFile& host : session.files) {
-      if (seen.insert(host.file.location).second) combined.files.push_back(host);
+      if (hosts.emplace(host.file.location, host.part).second) combined.files.push_back(host);
     }
     for (const Problem& problem : session.problems) {
       if (seen.insert(session.location.Child(problem.file)).second) {

@@ -1,5 +1,5 @@
-// A session is the profiles of one folder, whatever it and they are called, or of several folders
-// that merging.h joins.
+// A session is the XSpaces of one folder, whatever it and they are called, or of several folders
+// that merging.h joins; or the PyTorch traces that captures.h finds to be one capture.
 #pragma once
 
 #include <memory>
@@ -19,7 +19,9 @@ namespace fleetprof {
 struct HostFile {
   std::string host;  // Unique in its session.
   FileInfo file;
-  bool beside_index = false;  // Its folder has an index: see kIndexMark.
+  std::string stated_name;      // Such as rank3. If it is empty, the file's name gives the host's.
+  std::optional<int64_t> part;  // Which of the file's hosts it is, if that holds several.
+  bool beside_index = false;    // Its folder has an index: see kIndexMark.
   // Set for a profile that is in memory, and so in no store.
   std::shared_ptr<const std::string> bytes;
 
@@ -33,7 +35,8 @@ struct MergedFolder {
 };
 
 struct ListedSession {
-  // Its folder's path from where the search began, less "plugins/profile". Unique in its listing.
+  // Its folder's path from where the search began, less "plugins/profile". One that shares its
+  // folder adds the name of its first file, as in logs/control. Unique in its listing.
   std::string name;
   Location location;
   std::vector<HostFile> files;  // In the natural order of the hosts' names.
@@ -43,12 +46,18 @@ struct ListedSession {
   // Empty for a session of one folder. The first gives the session its name and location.
   std::vector<MergedFolder> merged_from;
 
+  std::string folder_name;   // `name`, without a file's.
+  bool is_of_files = false;  // It is some traces of its folder, which may hold other sessions too.
+  std::optional<int64_t> world_size;  // How many ranks its job has, as its files say.
+
   std::optional<CaptureWindow> window;      // As its files record it.
   std::optional<int64_t> captured_unix_ns;  // The window's start, or else a time in its name.
   int64_t recency = 0;                      // The newer session has the greater: see dating.h.
 
   // Whether `folder` is its own, or one of those that it was merged from.
   bool HasFolder(const Location& folder) const;
+  // Whether a server recorded it beside its ranks' capture, as vLLM does for its front end.
+  bool IsSide() const;
   uint64_t Bytes() const;
   int64_t ModifiedUnixNs() const;
   // Changes whenever a file is added, removed or rewritten.
@@ -65,6 +74,7 @@ struct Listing {
 
   // The session called `name`, or merged from one that was; failing that, the only one with a
   // folder of that name, unless another such folder has gone, which the caller may have meant.
+  // A session of traces also answers to the name of each of its files.
   absl::StatusOr<const ListedSession*> Find(std::string_view name) const;
 
   // The problems that are not also `session`'s own, which reading it reports.

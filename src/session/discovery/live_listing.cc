@@ -106,18 +106,17 @@ const std::shared_ptr<const Listing>& LiveListing::Arranged() {
   if (arranged_) return arranged_;
   ListPage found = files_.All();
   std::ranges::copy(failed_runs_, std::back_inserter(found.problems));
-  FoundFolders folders = Arrange(root_, std::move(found));
-  facts_.ForgetWhatIsNotIn(folders.folders);
-  NoteGoneFolders(folders.folders);
-  Listing listing = MakeListing(std::move(folders), merging_, facts_);
+  facts_.ForgetWhatIsNotIn(found.files);
+  Listing listing = MakeListing(Arrange(root_, std::move(found)), merging_, facts_);
+  NoteGoneFolders(listing.sessions);
   for (const Location& folder : gone_folders_) listing.gone_folders.emplace(folder.Name());
   return arranged_ = std::make_shared<const Listing>(std::move(listing));
 }
 
-void LiveListing::NoteGoneFolders(std::span<const ListedSession> folders) {
+void LiveListing::NoteGoneFolders(std::span<const ListedSession> sessions) {
   std::set<Location> present;
-  for (const ListedSession& folder : folders) {
-    if (!folder.files.empty()) present.insert(folder.location);
+  for (const ListedSession& session : sessions) {
+    for (const HostFile& host : session.files) present.insert(host.file.location.Parent());
   }
   gone_folders_.merge(present_folders_);
   std::erase_if(gone_folders_, [&](const Location& folder) { return present.contains(folder); });

@@ -75,7 +75,7 @@ class LiveListing {
   Snapshot Await(std::unique_lock<std::mutex>& lock, const std::function<bool()>& has_enough);
   bool IsSlow(Time now) const;
   const std::shared_ptr<const Listing>& Arranged();
-  void NoteGoneFolders(std::span<const ListedSession> folders);
+  void NoteGoneFolders(std::span<const ListedSession> sessions);
   void ReadFacts(const std::vector<Location>& under);
   void Serve(Job& job, void (LiveListing::*search)(Time));
   void SearchRoot(Time began);

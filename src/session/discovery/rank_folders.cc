@@ -6,8 +6,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "import/xplane/profile_names.h"
-#include "session/discovery/host_names.h"
+#include "import/files/profile_names.h"
 
 namespace fleetprof {
 namespace {
@@ -52,18 +51,20 @@ void AddFolderName(std::string_view name, FolderLayout& layout) {
   layout.shared += name;
 }
 
-bool IsNamedForItsHost(std::string_view name, const ListedSession& folder) {
-  return std::ranges::any_of(folder.files, [&](const HostFile& host) {
-    return host.host == name || host.host.starts_with(std::string(name) + ".");
+bool IsNamedForItsHost(std::string_view name, std::span<const std::string_view> machines) {
+  return std::ranges::any_of(machines, [&](std::string_view machine) {
+    return machine == name || machine.starts_with(std::string(name) + ".");
   });
 }
 
 }  // namespace
 
-std::optional<FolderLayout> LayoutOf(const ListedSession& folder, const Location& root) {
-  const bool by_clock = IsNamedByClock(folder.location);
-  const bool in_profile_folder = IsInProfileFolder(folder.location);
-  Location run = by_clock || in_profile_folder ? folder.location.Parent() : folder.location;
+std::optional<FolderLayout> LayoutOf(const Location& folder,
+                                     std::span<const std::string_view> machines, Ranks ranks,
+                                     const Location& root) {
+  const bool by_clock = IsNamedByClock(folder);
+  const bool in_profile_folder = IsInProfileFolder(folder);
+  Location run = by_clock || in_profile_folder ? folder.Parent() : folder;
   if (in_profile_folder) run = run.Parent().Parent();
 
   FolderLayout layout;
@@ -72,10 +73,12 @@ std::optional<FolderLayout> LayoutOf(const ListedSession& folder, const Location
       Split(run.IsWithin(root) ? run.RelativeTo(root) : "", "/");
   for (const std::string_view& name : names) {
     layout.shared += '/';
-    // These two say less than a word does, so they count only in a framework's own layout.
-    const bool by_host = by_clock && IsNamedForItsHost(name, folder);
+    // These two say less than a word does, so they count only in a framework's own layout, or where
+    // the files themselves tell jobs apart.
+    const bool may_count = by_clock || ranks == Ranks::kStated;
+    const bool by_host = may_count && IsNamedForItsHost(name, machines);
     const bool by_number =
-        by_clock && &name == &names.back() && name.find_first_not_of(kDecimalDigits) == name.npos;
+        may_count && &name == &names.back() && name.find_first_not_of(kDecimalDigits) == name.npos;
     if (by_host || by_number) {
       layout.shared += kOwnPart;
       layout.rank.append(name).push_back('/');
@@ -86,7 +89,7 @@ std::optional<FolderLayout> LayoutOf(const ListedSession& folder, const Location
   }
   if (!by_clock && layout.rank.empty()) return std::nullopt;
   if (in_profile_folder) layout.shared += "/plugins/profile";
-  if (in_profile_folder && !by_clock) layout.shared.append("/").append(folder.location.Name());
+  if (in_profile_folder && !by_clock) layout.shared.append("/").append(folder.Name());
   return layout;
 }
 

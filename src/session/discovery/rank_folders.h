@@ -2,9 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
-#include "session/discovery/listing.h"
+#include "store/location.h"
 
 namespace fleetprof {
 
@@ -17,8 +18,13 @@ struct FolderLayout {
   bool is_first_rank = false;
 };
 
-// Nothing for a folder that a person named as a session of its own. `root` is where the search
-// began.
-std::optional<FolderLayout> LayoutOf(const ListedSession& folder, const Location& root);
+// Whether a folder's files say which ranks of which job they are.
+enum class Ranks { kUnknown, kStated };
+
+// Nothing for a folder that a person named as a session of its own. `machines` wrote its files, and
+// `root` is where the search began.
+std::optional<FolderLayout> LayoutOf(const Location& folder,
+                                     std::span<const std::string_view> machines, Ranks ranks,
+                                     const Location& root);
 
 }  // namespace fleetprof

@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "base/spill.h"
+#include "store/archive/archive.h"
 #include "store/digests.h"
 #include "store/disk_cache.h"
 #include "store/schemes/store_for.h"
@@ -19,9 +20,21 @@ std::string_view NameOf(Kind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
-// Without the path, since machines may reach one folder by several.
-std::string IndexKey(Kind kind, const FileInfo& source) {
-  return Encode(NameOf(kind), source.location.Name(), source.version, source.size);
+// What is kept, and of which host of a file that holds several.
+std::string NameOf(Kind kind, const HostFile& host) {
+  return host.part ? fmt::format("{}.{}", *host.part, NameOf(kind)) : std::string(NameOf(kind));
+}
+
+// Nothing can be written into an archive, so its index lies beside it.
+Location FolderOf(const FileInfo& source) { return StoredFileOf(source).location.Parent(); }
+
+// Without the folder's path, since machines may reach one folder by several.
+std::string_view NameInFolder(const FileInfo& source) {
+  return source.location.RelativeTo(FolderOf(source));
+}
+
+std::string IndexKey(Kind kind, const HostFile& host) {
+  return Encode(NameOf(kind, host), NameInFolder(host.file), host.file.version, host.file.size);
 }
 
 // Holds the index of the profiles in `folder`, for this build.
@@ -30,9 +43,9 @@ Location IndexFolderOf(const Location& folder) {
 }
 
 // A hash has a bounded length, and never looks like a profile's name.
-Location IndexFileOf(Kind kind, const FileInfo& source) {
-  const std::string hash = ToHex(Sha256(source.location.Name())).substr(0, 32);
-  return IndexFolderOf(source.location.Parent()).Child(fmt::format("{}.{}", hash, NameOf(kind)));
+Location IndexFileOf(Kind kind, const HostFile& host) {
+  const std::string hash = ToHex(Sha256(NameInFolder(host.file))).substr(0, 32);
+  return IndexFolderOf(FolderOf(host.file)).Child(fmt::format("{}.{}", hash, NameOf(kind, host)));
 }
 
 std::string EntryFor(const std::string& key) { return fmt::format("{}\n{}", BuildId(), key); }
@@ -68,41 +81,45 @@ void KeepInCache(const std::string& key, const Content& content) {
   DiskCache::Default().Keep(EntryFor(key), fill);
 }
 
-std::string CacheKey(Kind kind, const FileInfo& source) { return IdentityOf(NameOf(kind), source); }
+std::string CacheKey(Kind kind, const HostFile& host) {
+  return IdentityOf(NameOf(kind, host), host.file);
+}
 
-bool HasSettled(const FileInfo& source) {
+bool HasSettled(const FileInfo& profile) {
+  const FileInfo& source = StoredFileOf(profile);
   constexpr int64_t kSecond = 1'000'000'000;
   return source.location.InBucket() || source.modified_unix_ns % kSecond != 0 ||
          std::abs(std::time(nullptr) - source.modified_unix_ns / kSecond) > 2;
 }
 
 std::shared_ptr<const File> DerivedFiles::Find(Kind kind, const HostFile& host) {
-  std::shared_ptr<const File> cached = FindInCache(CacheKey(kind, host.file));
+  std::shared_ptr<const File> cached = FindInCache(CacheKey(kind, host));
   return cached != nullptr ? cached : FindInIndex(kind, host);
 }
 
 std::shared_ptr<const File> DerivedFiles::FindInIndex(Kind kind, const HostFile& host) {
-  const Location file = IndexFileOf(kind, host.file);
-  const std::string key = IndexKey(kind, host.file);
+  const Location file = IndexFileOf(kind, host);
+  const std::string key = IndexKey(kind, host);
   if (file.InBucket()) {
-    const FileInfo* object = host.beside_index ? FindListed(file) : nullptr;
+    // An archive that is given as the path is found without a listing, and so without the mark.
+    const FileInfo* object = host.beside_index || host.file.archive ? FindListed(file) : nullptr;
     return object != nullptr ? File::Open(SourceInBucket(*object), key) : nullptr;
   }
   absl::StatusOr<std::unique_ptr<FileReader>> opened = StoreFor(file).Open(file);
   return opened.ok() ? File::Open(SourceOf(*std::move(opened)), key) : nullptr;
 }
 
-absl::Status DerivedFiles::AddToIndex(Kind kind, const FileInfo& source, const Content& content) {
-  FP_RETURN_IF_ERROR(MarkAsIndexed(source.location.Parent()));
+absl::Status DerivedFiles::AddToIndex(Kind kind, const HostFile& host, const Content& content) {
+  FP_RETURN_IF_ERROR(MarkAsIndexed(FolderOf(host.file)));
   std::deque<SpillString> pieces;
   FP_RETURN_IF_ERROR(
-      WriteFile(IndexKey(kind, source), content, [&](uint64_t offset, std::string_view bytes) {
+      WriteFile(IndexKey(kind, host), content, [&](uint64_t offset, std::string_view bytes) {
         pieces.emplace(offset == 0 ? pieces.begin() : pieces.end(), bytes);
         return absl::OkStatus();
       }));
   const std::vector<std::string_view> views(pieces.begin(), pieces.end());
-  const Location file = IndexFileOf(kind, source);
-  FP_ASSIGN_OR_RETURN(const auto profile, StoreFor(file).OpenInPlace(source));
+  const Location file = IndexFileOf(kind, host);
+  FP_ASSIGN_OR_RETURN(const auto profile, OpenInPlace(StoredFileOf(host.file)));
   return StoreFor(file).Write(file, MemorySource(views, profile->permissions()),
                               IfExists::kReplace);
 }

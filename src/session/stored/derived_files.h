@@ -19,10 +19,10 @@ enum class Kind { kSummary, kTracks, kDerived };
 std::shared_ptr<const File> FindInCache(const std::string& key);
 // Replaces what is there. A cache that cannot be written is no error, since it only costs time.
 void KeepInCache(const std::string& key, const Content& content);
-std::string CacheKey(Kind kind, const FileInfo& source);
+std::string CacheKey(Kind kind, const HostFile& host);
 
 // False for a file so new that its file system's coarse clock could hide another write.
-bool HasSettled(const FileInfo& source);
+bool HasSettled(const FileInfo& profile);
 
 // Finds the files of some hosts. It lists a bucket's index once, when first needed. Thread-safe.
 class DerivedFiles {
@@ -34,7 +34,7 @@ class DerivedFiles {
 
   // Readers see all of the file or none of it, so a writer may be killed at any point. Whoever
   // may not read the profile may not read the file.
-  absl::Status AddToIndex(Kind kind, const FileInfo& source, const Content& content);
+  absl::Status AddToIndex(Kind kind, const HostFile& host, const Content& content);
 
  private:
   const FileInfo* FindListed(const Location& file);

@@ -279,8 +279,8 @@ std::string EncodeRows(const RowSet& set, const AddPart& add_part) {
   return std::move(head).Finish();
 }
 
-void KeepRows(Kind kind, const FileInfo& source, const RowSet& set) {
-  KeepInCache(CacheKey(kind, source), [&](const AddPart& add) { return EncodeRows(set, add); });
+void KeepRows(Kind kind, const HostFile& host, const RowSet& set) {
+  KeepInCache(CacheKey(kind, host), [&](const AddPart& add) { return EncodeRows(set, add); });
 }
 
 std::shared_ptr<const RowSet> OpenRows(const std::shared_ptr<const File>& file) {

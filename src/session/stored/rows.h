@@ -17,7 +17,7 @@ namespace fleetprof::stored {
 std::string EncodeRows(const RowSet& set, const AddPart& add_part);
 
 // In the disk cache.
-void KeepRows(Kind kind, const FileInfo& source, const RowSet& set);
+void KeepRows(Kind kind, const HostFile& host, const RowSet& set);
 
 // Reads only the head. Null if the file is null, or its head is unsound.
 std::shared_ptr<const RowSet> OpenRows(const std::shared_ptr<const File>& file);

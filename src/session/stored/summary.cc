@@ -138,17 +138,17 @@ std::optional<HostSummary> FindSummary(DerivedFiles& derived_files, const HostFi
   const auto decode = [](const std::shared_ptr<const File>& file) {
     return file != nullptr ? DecodeSummary(file->head()) : std::nullopt;
   };
-  std::optional<HostSummary> summary = decode(FindInCache(CacheKey(Kind::kSummary, host.file)));
+  std::optional<HostSummary> summary = decode(FindInCache(CacheKey(Kind::kSummary, host)));
   if (!summary) {
     summary = decode(derived_files.FindInIndex(Kind::kSummary, host));
-    if (summary && host.file.location.InBucket()) KeepSummary(host.file, *summary);
+    if (summary && host.file.location.InBucket()) KeepSummary(host, *summary);
   }
   if (summary) summary->name = host.host;
   return summary;
 }
 
-void KeepSummary(const FileInfo& source, const HostSummary& summary) {
-  KeepInCache(CacheKey(Kind::kSummary, source),
+void KeepSummary(const HostFile& host, const HostSummary& summary) {
+  KeepInCache(CacheKey(Kind::kSummary, host),
               [&](const AddPart&) { return EncodeSummary(summary); });
 }
 

@@ -17,6 +17,6 @@ std::optional<HostSummary> DecodeSummary(std::string_view bytes);
 
 // One that a bucket's index gives is copied to the cache.
 std::optional<HostSummary> FindSummary(DerivedFiles& derived_files, const HostFile& host);
-void KeepSummary(const FileInfo& source, const HostSummary& summary);
+void KeepSummary(const HostFile& host, const HostSummary& summary);
 
 }  // namespace fleetprof::stored

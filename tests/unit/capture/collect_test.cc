@@ -32,7 +32,7 @@ TEST(Shipment, AFailureToReadAShippedEventFileIsForgottenOnceItPasses) {
   const Location source = job.Write("events.out.tfevents.1", "records");
   const Location target = logs.location().Child(source.Name());
   Shipment shipment(HeldFile::Open(source, job.location(), /*most_descriptors=*/0).value(),
-                    [&](const FileReader&) { return target; });
+                    [&](const auto&) { return target; });
   Outage outage;
   shipment.Advance(Shipment::Phase::kFollowing, outage);
   EXPECT_EQ(shipment.result().state, CollectedFile::State::kShipped);

@@ -23,7 +23,7 @@ class DiscoveryTest : public testing::Test {
 TEST_F(DiscoveryTest, NamesASessionFromWhereverTheSearchBegins) {
   dir.Write("run1/plugins/profile/s1/w10.xplane.pb", "");
   dir.Write("run1/plugins/profile/s1/w2.example.com.XPlane.PB", "");
-  dir.Write("run1/plugins/profile/s1/w2.trace.json.gz", "");
+  dir.Write("run1/plugins/profile/s1/w2.example.com.trace.json.gz", "");
   EXPECT_THAT(Found(), ElementsAre("run1/s1: w2.example.com w10"));
   for (const char* root :
        {"run1", "run1/plugins", "run1/plugins/profile", "run1/plugins/profile/s1"}) {
@@ -73,7 +73,7 @@ TEST_F(DiscoveryTest, ASystemsOwnFilesAreNeitherHostsNorSessions) {
 TEST_F(DiscoveryTest, AFileThatLooksLikeAProfileIsNamedAndIsAnErrorIfItsHostIsMissing) {
   for (const char* name :
        {"w0.xplane.pb", "w0.trace.json.gz", "w0.xplane.pb.gz", "w0.xplane.pb.md5",
-        "w1.xplane.pb.incomplete", "w2.xplane.pb.gz", "w3.pt.trace.json"}) {
+        "w1.xplane.pb.incomplete", "w2.xplane.pb.xz", "w3.nsys-rep"}) {
     dir.Write(std::string("s/") + name, "bytes");
   }
   std::map<std::string, bool> is_error;
@@ -84,7 +84,7 @@ TEST_F(DiscoveryTest, AFileThatLooksLikeAProfileIsNamedAndIsAnErrorIfItsHostIsMi
   using testing::Pair;
   EXPECT_THAT(is_error,
               ElementsAre(Pair("w0.xplane.pb.gz", false), Pair("w1.xplane.pb.incomplete", true),
-                          Pair("w2.xplane.pb.gz", true), Pair("w3.pt.trace.json", false)));
+                          Pair("w2.xplane.pb.xz", true), Pair("w3.nsys-rep", false)));
 }
 
 TEST(ListedProblems, EachIsASessionsOwnOrBeyondIt) {

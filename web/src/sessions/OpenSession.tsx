@@ -3,7 +3,7 @@ import type { Session } from "../api/types";
 import { SESSION_PAGES } from "../app/pages";
 import { hrefOf, type SessionView, sessionHref } from "../app/route";
 import { formatDateTime } from "../ui/format";
-import { findSession, isSameCapture, timeOf } from "./find";
+import { findAgain, findSession, timeOf } from "./find";
 
 interface Props {
   view: SessionView;
@@ -19,7 +19,7 @@ export function OpenSession({ view, name, params, sessions, recoveries }: Props)
   const [, redraw] = useState(0);
   const named = findSession(sessions, name);
   const earlier = opened.current ?? named;
-  const listed = earlier && sessions.find((each) => isSameCapture(earlier, each));
+  const listed = earlier && findAgain(sessions, earlier);
   opened.current = listed ?? earlier;
 
   if (earlier && named && !listed) {

@@ -86,8 +86,8 @@ function NoSessions({ status, canCapture }: { status: Status; canCapture: boolea
       <Problems problems={problems} />
       <h1>{problems.length > 0 ? "No sessions in what could be read" : "No sessions yet"}</h1>
       <p>
-        Looked for <code>.xplane.pb</code> and <code>.xplane.riegeli</code> files at any depth under{" "}
-        <code>{root}</code>
+        Looked for <code>.xplane.pb</code>, <code>.xplane.riegeli</code> and trace JSON files at any
+        depth under <code>{root}</code>
         {!exists && ", which does not exist yet"}. This page keeps looking.
       </p>
       {canCapture && (

@@ -19,11 +19,20 @@ export function findSession(sessions: Session[], wanted: string | null): Session
 }
 
 /** Whether two entries of listings made at different times are the same capture. */
-export function isSameCapture(earlier: Session, later: Session): boolean {
+function isSameCapture(earlier: Session, later: Session): boolean {
   const places = new Set(foldersOf(earlier).map(({ location }) => location));
   if (!foldersOf(later).some(({ location }) => places.has(location))) return false;
   if (!earlier.captured || !later.captured) return true;
   return Math.abs(Date.parse(later.captured) - Date.parse(earlier.captured)) <= SAME_CAPTURE_MS;
+}
+
+/** The entry that `earlier` has become. A folder may hold several captures, seconds apart. */
+export function findAgain(sessions: Session[], earlier: Session): Session | undefined {
+  const distance = (later: Session) =>
+    later.name === earlier.name ? -1 : Math.abs(+timeOf(later) - +timeOf(earlier));
+  return sessions
+    .filter((later) => isSameCapture(earlier, later))
+    .sort((a, b) => distance(a) - distance(b))[0];
 }
 
 /** When it was captured, or if that is not known, last written. */
