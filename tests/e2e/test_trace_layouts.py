@@ -142,7 +142,7 @@ def xla_trace(name):
     return packed(name, json.dumps(trace).encode())
 
 
-def test_jaxs_json_counts_only_where_its_xspace_is_absent(fleetprof, folder):
+def test_jaxs_json_counts_only_where_its_xspace_is_absent(fleetprof, report_of, folder):
     names = ["a.trace.json.gz", "b.trace.json.gz", "perfetto_trace.json.gz"]
     put_all(folder, {f"plugins/profile/s/{name}": xla_trace(name) for name in names})
     assert hosts_by_session(fleetprof, folder.url) == {"s": ["a", "b"]}
@@ -151,15 +151,17 @@ def test_jaxs_json_counts_only_where_its_xspace_is_absent(fleetprof, folder):
     (session,) = listed(fleetprof, folder.url)
     assert (session["hosts"], session["captured"]) == (["a", "b"], "2026-12-25T12:00:00Z")
     assert session["bytes"] == len(profile) + len(folder.get(f"plugins/profile/s/{names[0]}"))
+    assert [host["events"] for host in report_of(folder.url)["hosts"]] == [1, 1]
 
 
-def test_an_export_is_a_session_only_when_it_is_given_or_alone(fleetprof, folder):
+def test_an_export_is_a_session_only_when_it_is_given_or_alone(fleetprof, report_of, folder):
     for host in "ab":
         folder.put(f"s/{host}.xplane.pb", timed_profile(0, 1))
     for output in ("s/all.trace.json.gz", "trace.json"):
         fleetprof("export", folder.url, "-o", folder.path / output)
     assert hosts_by_session(fleetprof, folder.url) == {"s": ["a", "b"]}
     assert hosts_by_session(fleetprof, folder.path / "trace.json") == {"logs/trace": ["a", "b"]}
+    assert [host["name"] for host in report_of(folder.path / "trace.json")["hosts"]] == ["a", "b"]
     for host in "ab":
         folder.delete(f"s/{host}.xplane.pb")
     assert hosts_by_session(fleetprof, folder.url) == {"s": ["a", "b"], "logs": ["a", "b"]}

@@ -56,6 +56,11 @@ void DateByName(std::string_view name, TraceOutline& outline) {
 absl::StatusOr<JsonContents> ReadUndamaged(const FileReader& file, OutlineDepth depth) {
   JsonContents contents{.kind = JsonContents::Kind::kTrace};
   FP_ASSIGN_OR_RETURN(contents.outline, ReadTraceOutline(file, depth));
+  // No clock gives such a time, and sums with it could overflow.
+  if (contents.outline.first_ns > contents.outline.last_ns ||
+      contents.outline.last_ns >= INT64_MAX / 2) {
+    contents.outline.first_ns = contents.outline.last_ns = std::nullopt;
+  }
   DateByName(file.info().location.Name(), contents.outline);
   if (contents.outline.writer == TraceWriter::kNone) {
     FP_ASSIGN_OR_RETURN(contents.kind, KindOfNonTrace(file));
