@@ -51,6 +51,7 @@ NEEDS = {
     "zsh": Need(["install-packages zsh"]),
     "jax": venv("jax"),
     "xprof": venv("xprof"),
+    "pytorch": venv("pytorch", installed_with="micromamba"),
     "gcs": emulator("gcs", "Go"),
     "minio": emulator("minio", "micromamba"),
     "tensorflow": venv("tensorflow", extended=True),
@@ -76,7 +77,7 @@ FIXTURES = {
 PARAMETERS = {"gcs": "gcs", "s3": "minio"}
 PARAMETERS |= dict.fromkeys(["built-nccl", "rare-ops", "varied"], "jax")  # XLA makes their HLO.
 # A framework, one of its programs in tools/workers, or one of its captures in samples.py.
-FRAMEWORK_PARAMETER = re.compile(r"(?:fresh-)?(jax|tensorflow|torch)(?:[-_][-\w]+)?")
+FRAMEWORK_PARAMETER = re.compile(r"(?:fresh-)?(jax|pytorch|tensorflow|torch)(?:[-_][-\w]+)?")
 
 running = None
 """The test that is being set up or run."""

@@ -30,7 +30,9 @@ def exit_with_parent() -> None:
     """Ends this process when its standard input closes, even if the parent was killed."""
 
     def watch() -> None:
-        sys.stdin.read()
+        # A read of sys.stdin would hold its lock, on which a forked child hangs.
+        while os.read(sys.stdin.fileno(), 1024):
+            pass
         os._exit(0)
 
     threading.Thread(target=watch, daemon=True).start()
