@@ -9,7 +9,7 @@
 #include "base/interrupts.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "capture/collect/wrapped_job.h"
+#include "base/wrapped_job.h"
 #include "capture/rescue.h"
 #include "cli/capture_flags.h"
 #include "cli/commands.h"
@@ -170,8 +170,7 @@ Exit CollectAndReport(const CollectPlan& plan, Terminal& terminal) {
 Exit CollectBesideJob(const CollectPlan& plan, const std::vector<std::string>& command,
                       Terminal& terminal) {
   const auto job = WrappedJob::Start(command);
-  // These are a shell's statuses.
-  if (!job.ok()) return Fail(job.status(), Exit{absl::IsNotFound(job.status()) ? 127 : 126});
+  if (!job.ok()) return FailToStart(job.status());
   terminal.FinishWith(**job);
   try {
     CollectAndReport(plan, terminal);

@@ -60,4 +60,9 @@ struct Command {
 // Prints the status's message on standard error and returns `exit`.
 Exit Fail(const absl::Status& status, Exit exit = Exit::kFailed);
 
+// As Fail, for a wrapped job that did not start, with the status that a shell would give.
+inline Exit FailToStart(const absl::Status& status) {
+  return Fail(status, Exit{absl::IsNotFound(status) ? 127 : 126});
+}
+
 }  // namespace fleetprof::cli

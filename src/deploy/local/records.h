@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "deploy/local/process.h"
+#include "base/process.h"
 #include "deploy/provider.h"
 
 namespace fleetprof::deploy {

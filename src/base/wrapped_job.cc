@@ -1,4 +1,4 @@
-#include "capture/collect/wrapped_job.h"
+#include "base/wrapped_job.h"
 
 #include <spawn.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-// Processes that outlive the command that started them.
+// Processes that this one cannot wait for, since they are not its children.
 #pragma once
 
 #include <sys/types.h>
@@ -7,7 +7,7 @@
 
 #include "base/status.h"
 
-namespace fleetprof::deploy {
+namespace fleetprof {
 
 // Names one process for ever, which an id alone does not: ids are reused.
 struct ProcessIdentity {
@@ -29,4 +29,4 @@ struct ProcessIdentity {
 // gone. They get half a minute after SIGTERM. If `leader` is not running, nothing is signalled.
 absl::Status StopSession(const ProcessIdentity& leader);
 
-}  // namespace fleetprof::deploy
+}  // namespace fleetprof

@@ -1,4 +1,4 @@
-#include "deploy/local/process.h"
+#include "base/process.h"
 
 #include <fmt/core.h>
 #include <sys/syscall.h>
@@ -19,7 +19,7 @@
 #include "base/this_machine.h"
 #include "base/unique_fd.h"
 
-namespace fleetprof::deploy {
+namespace fleetprof {
 namespace {
 
 using namespace std::chrono_literals;
@@ -99,4 +99,4 @@ absl::Status StopSession(const ProcessIdentity& leader) {
       fmt::format("process {} does not end, even when killed", leader.pid));
 }
 
-}  // namespace fleetprof::deploy
+}  // namespace fleetprof
