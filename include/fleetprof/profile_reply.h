@@ -3,8 +3,10 @@
 
 #include <absl/status/status.h>
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +22,26 @@ struct SharedBytes {
   std::string ToString() const;  // Copies every byte.
 };
 
+// One process of a plain PyTorch job.
+struct RankTrace {
+  // "rank3", or HOST_PID where the rank is not known. Fit to be a file's name.
+  std::string name;
+  // The content of a .pt.trace.json.gz file. It has no bytes if the process gave none.
+  SharedBytes json_gz;
+  // Why there is no trace, or what the trace lacks. FailureOf classifies it.
+  absl::Status problem;
+};
+
+// What `fleetprof run` sends for its machine.
+struct RankTraces {
+  std::vector<RankTrace> ranks;  // None until the job has imported PyTorch.
+  // The window, by the server's clock.
+  std::chrono::system_clock::time_point start;
+  std::chrono::system_clock::time_point stop;
+  // How far ahead the server needs a start time to be. It opens the window late otherwise.
+  std::chrono::milliseconds notice{0};
+};
+
 struct ProfileReply {
   // The content of a .xplane.pb file, unparsed. It has no bytes if the server wrote the file.
   SharedBytes xspace;
@@ -28,6 +50,8 @@ struct ProfileReply {
   std::string path_on_server;
   // No event was recorded: nothing ran during the window.
   bool empty_trace = false;
+  // From `fleetprof run`, which sets neither `xspace` nor `path_on_server`.
+  std::optional<RankTraces> pytorch;
 };
 
 // Why a host gave no trace, in finer steps than the status code that each comes with.

@@ -25,6 +25,9 @@ struct ProfileRequest {
   // workload's current directory. An empty host name is made from the address.
   std::string repository_root = kDefaultRepositoryRoot;
   std::string host_name;
+  // How long after the window the caller will wait, or zero. `fleetprof run` gives up on a rank
+  // that is stuck in time to send the others.
+  std::chrono::milliseconds handover{0};
 };
 
 // An asynchronous Profile call, started on construction. All sessions of a process share one

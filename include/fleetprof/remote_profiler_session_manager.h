@@ -53,7 +53,8 @@ using AddressResolver = std::function<absl::StatusOr<std::string>(const std::str
 //
 // The hosts' clocks need not agree with this machine's. Each is read first, by a window of 1 ms
 // with every tracer off, and the start time is sent by that clock. A server whose clock cannot be
-// read, such as TensorFlow's, is sent its request at the start time instead.
+// read, such as TensorFlow's, is sent its request at the start time instead. The window opens as
+// late as the slowest server asks for, which for `fleetprof run` is some seconds.
 class RemoteProfilerSessionManager {
  public:
   // Calls `resolver`, if any, once for each address, starts the capture, and returns without
@@ -74,6 +75,9 @@ class RemoteProfilerSessionManager {
   // Ends the window now and keeps the data; hosts that have not replied after `handover` time out.
   // Before the hosts have been told to start, it is the same as Cancel. Does not wait.
   virtual void Stop(std::chrono::milliseconds handover) = 0;
+
+  // Whether Stop leaves a window open. Plain PyTorch records to its end once it has begun.
+  virtual bool OutlastsStop() const = 0;
 
   // Fails every host that has not replied with CANCELLED; their traces are lost. Does not wait.
   virtual void Cancel() = 0;

@@ -13,6 +13,7 @@
 #include "capture/client/clock_offset.h"
 #include "capture/client/profiler_client.h"
 #include "capture/client/wire.h"
+#include "capture/rank_outcomes.h"
 #include "capture/rescue.h"
 #include "capture/session_folder.h"
 #include "capture/shortfall.h"
@@ -96,6 +97,7 @@ class Attempt {
     Clock::time_point replied;
     std::future<void> done;
     absl::StatusOr<StoredTrace> stored{};  // Set by the task that `done` waits for.
+    std::vector<RankOutcome> ranks{};      // So is this.
   };
 
   SessionManagerOptions Options(const std::vector<HostOutcome*>& hosts,
@@ -121,6 +123,9 @@ class Attempt {
       if (manager_->start_time()) {
         window_ends_ = std::min(window_ends_, Clock::now());
         observer_.OnWindow("Stopping, and collecting the traces. Ctrl-C again gives them up.");
+        if (manager_->OutlastsStop()) {
+          observer_.OnNotice("PyTorch cannot stop early: its traces come when the window ends.");
+        }
       }
     }
     if (interrupts >= 2) manager_->Cancel();
@@ -130,6 +135,7 @@ class Attempt {
     HostOutcome* host = awaited_.extract(result.address).mapped();
     if (!result.reply.ok()) {
       const absl::Status& failure = result.reply.status();
+      host->ranks.clear();
       host->stored_bytes = plan_.explain ? plan_.explain(host->address, failure) : failure;
       return observer_.OnHostDone(*host);
     }
@@ -141,7 +147,8 @@ class Attempt {
     Storing& storing = storing_.back();
     storing.done = uploads_.Submit([this, &storing, reply = *std::move(result.reply)]() mutable {
       // Freeing the trace lets the next one come.
-      storing.stored = Keep(std::exchange(reply, {}), *storing.host);
+      storing.stored = reply.pytorch ? KeepRanks(*std::exchange(reply, {}).pytorch, storing)
+                                     : Keep(std::exchange(reply, {}), *storing.host);
     });
   }
 
@@ -153,15 +160,23 @@ class Attempt {
     return storer_.Keep({.xspace = *std::move(trace)}, host.file);
   }
 
+  absl::StatusOr<StoredTrace> KeepRanks(const RankTraces& traces, Storing& storing) {
+    storing.ranks = storer_.KeepRanks(traces, *storing.host);
+    FP_ASSIGN_OR_RETURN(const uint64_t bytes, StoredBytesOf(storing.ranks));
+    return StoredTrace{bytes, {.window = RecordedWindow{traces.start, traces.stop}}};
+  }
+
   void RecordOutcome(const Storing& storing) {
     HostOutcome& host = *storing.host;
+    host.ranks = storing.ranks;
     if (!storing.stored.ok()) {
       host.stored_bytes = storing.stored.status();
       return;
     }
     const TraceFacts& facts = storing.stored->facts;
     host.stored_bytes = storing.stored->bytes;
-    host.shortfall = ShortfallOf(facts, storing.window);
+    host.shortfall =
+        host.ranks.empty() ? ShortfallOf(facts, storing.window) : ShortfallOf(host.ranks);
     if (!facts.window) return;
     const auto offset = ClockOffset::From(*facts.window, *manager_->start_time(), storing.replied);
     if (offset.IsNotable()) wrong_clocks_[host.name] = offset;
@@ -201,7 +216,10 @@ class Attempt {
           {CapturePhase::kWaiting, "Starting in " + Seconds(delay_ends_ - now)});
     }
     if (!start) return observer_.OnProgress({CapturePhase::kConnecting, "Connecting"});
-    if (now < *start) return;
+    if (now < *start) {
+      return observer_.OnProgress(
+          {CapturePhase::kConnecting, "Starting in " + Seconds(*start - now)});
+    }
     if (!announced_ && !stopped_) AnnounceWindow(*start);
     if (now < window_ends_) {
       CaptureProgress progress{CapturePhase::kCapturing, "Capturing: " + Seconds(now - *start)};

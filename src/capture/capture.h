@@ -41,10 +41,19 @@ struct CapturePlan {
   std::string host_directory = "/tmp";
 };
 
+// One process of a host that runs plain PyTorch.
+struct RankOutcome {
+  std::string name;
+  std::optional<Location> file;  // Set if it is stored.
+  uint64_t bytes = 0;
+  absl::Status problem;  // Why it is not stored, or what it lacks.
+};
+
 struct HostOutcome {
   Address address;
   std::string name;
-  Location file;
+  Location file;                          // Not used if there are `ranks`.
+  std::vector<RankOutcome> ranks;         // Under `fleetprof run`, each has a file of its own.
   absl::StatusOr<uint64_t> stored_bytes;  // FailureOf classifies an error.
   absl::Status shortfall;                 // What a stored trace lacks, as ShortfallOf says.
 

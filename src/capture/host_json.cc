@@ -5,14 +5,26 @@
 #include "base/text.h"
 
 namespace fleetprof {
+namespace {
+
+nlohmann::ordered_json RankAsJson(const RankOutcome& rank) {
+  nlohmann::ordered_json json = {
+      {"name", rank.name}, {"file", nullptr}, {"bytes", nullptr}, {"message", nullptr}};
+  if (rank.file) json.update({{"file", ToValidUtf8(rank.file->text())}, {"bytes", rank.bytes}});
+  if (!rank.problem.ok()) json["message"] = ToValidUtf8(MessageOf(rank.problem));
+  return json;
+}
+
+}  // namespace
 
 nlohmann::ordered_json HostAsJson(const HostOutcome& host, SettingNames names) {
   nlohmann::ordered_json json = {{"name", host.name},  {"address", host.address.ToString()},
                                  {"status", "stored"}, {"file", nullptr},
                                  {"bytes", nullptr},   {"message", nullptr},
-                                 {"remedy", nullptr}};
+                                 {"remedy", nullptr},  {"ranks", nullptr}};
+  for (const RankOutcome& rank : host.ranks) json["ranks"].push_back(RankAsJson(rank));
   if (host.stored_bytes.ok()) {
-    json["file"] = ToValidUtf8(host.file.text());
+    if (host.ranks.empty()) json["file"] = ToValidUtf8(host.file.text());
     json["bytes"] = *host.stored_bytes;
   }
   const absl::Status problem = host.Problem();

@@ -32,16 +32,17 @@ std::vector<absl::StatusOr<ClockOffset>> ReadClocks(std::span<const Address> hos
   std::latch unread(std::ssize(hosts));
   std::deque<ProfilerClient> clients;
   for (size_t i = 0; i < hosts.size(); ++i) {
-    const auto record = [&clocks, &unread, i](absl::StatusOr<ClockOffset> clock) {
-      clocks[i] = std::move(clock);
+    const auto record = [&clocks, &unread, i](const absl::StatusOr<ClockReading>& clock) {
+      clocks[i] = clock.ok() ? absl::StatusOr<ClockOffset>(clock->offset) : clock.status();
       unread.count_down();
     };
     // Connecting comes first, or its time would count as the host's lead.
     ProfilerClient& client = clients.emplace_back(hosts[i]);
-    client.Connect(Deadline::clock::now() + timeout, [&client, record, timeout](absl::Status made) {
-      if (!made.ok()) return record(std::move(made));
-      client.ReadClock(Deadline::clock::now() + timeout, record);
-    });
+    client.Connect(Deadline::clock::now() + timeout,
+                   [&client, record, timeout](const absl::Status& made) {
+                     if (!made.ok()) return record(made);
+                     client.ReadClock(Deadline::clock::now() + timeout, record);
+                   });
   }
   unread.wait();
   return clocks;

@@ -55,7 +55,9 @@ absl::Status NeverArrived(const Location& written, const Location& file) {
 absl::StatusOr<StoredTrace> ReplyStorer::Keep(const ProfileReply& reply, const Location& file) {
   if (reply.path_on_server.empty()) {
     if (reply.empty_trace) return NothingRan();
-    return WriteOrRescue(MemorySource(reply.xspace.parts), file);
+    const MemorySource trace(reply.xspace.parts);
+    FP_RETURN_IF_ERROR(WriteOrRescue(trace, file));
+    return StoredTrace{trace.size(), FactsIn(trace)};
   }
   FP_ASSIGN_OR_RETURN(const Location written, Location::Parse(reply.path_on_server));
   if (!reply.empty_trace) return Adopt(written, file);
@@ -64,11 +66,34 @@ absl::StatusOr<StoredTrace> ReplyStorer::Keep(const ProfileReply& reply, const L
   return NothingRan();
 }
 
-absl::StatusOr<StoredTrace> ReplyStorer::WriteOrRescue(const ByteSource& trace,
-                                                       const Location& file) {
+std::vector<RankOutcome> ReplyStorer::KeepRanks(const RankTraces& traces, const HostOutcome& host) {
+  std::vector<RankOutcome> ranks;
+  for (const RankTrace& trace : traces.ranks) {
+    RankOutcome& rank =
+        ranks.emplace_back(RankOutcome{.name = trace.name, .problem = trace.problem});
+    if (trace.json_gz.parts.empty()) continue;
+    const Location file =
+        host.file.Parent().Child(Claim(trace.name, host.name) + ".pt.trace.json.gz");
+    if (absl::Status stored = WriteOrRescue(MemorySource(trace.json_gz.parts), file);
+        !stored.ok()) {
+      rank.problem = std::move(stored);
+      continue;
+    }
+    rank.file = file;
+    rank.bytes = trace.json_gz.size();
+  }
+  return ranks;
+}
+
+std::string ReplyStorer::Claim(const std::string& rank, const std::string& host) {
+  const std::lock_guard lock(mutex_);
+  return claimed_.insert(rank).second ? rank : fmt::format("{}_{}", host, rank);
+}
+
+absl::Status ReplyStorer::WriteOrRescue(const ByteSource& trace, const Location& file) {
   const absl::Status stored =
       outage_.UnlessKnown([&] { return StoreFor(file).Write(file, trace, IfExists::kFail); });
-  if (stored.ok()) return StoredTrace{trace.size(), FactsIn(trace)};
+  if (stored.ok()) return stored;
   const Location spare = rescue_folder_.Child(file.RelativeTo(log_directory_));
   const absl::Status rescued = StoreFor(spare).Write(spare, trace, IfExists::kFail);
   return NotStored(stored, rescued.ok()

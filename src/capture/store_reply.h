@@ -2,8 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
 
 #include "base/status.h"
+#include "capture/capture.h"
 #include "capture/client/trace_facts.h"
 #include "capture/outage.h"
 #include "fleetprof/profile_reply.h"
@@ -29,13 +34,20 @@ class ReplyStorer {
   // FailureOf classifies the errors.
   absl::StatusOr<StoredTrace> Keep(const ProfileReply& reply, const Location& file);
 
+  // The same for each rank, whose file goes beside `host`'s. If another host has taken a rank's
+  // name, as one of another job would, this host's name is put before it.
+  std::vector<RankOutcome> KeepRanks(const RankTraces& traces, const HostOutcome& host);
+
  private:
-  absl::StatusOr<StoredTrace> WriteOrRescue(const ByteSource& trace, const Location& file);
+  std::string Claim(const std::string& rank, const std::string& host);
+  absl::Status WriteOrRescue(const ByteSource& trace, const Location& file);
   absl::StatusOr<StoredTrace> Adopt(const Location& written, const Location& file);
 
   const Location log_directory_;
   const Location rescue_folder_;
   Outage outage_;
+  std::mutex mutex_;
+  std::set<std::string> claimed_;  // The names of ranks.
 };
 
 }  // namespace fleetprof

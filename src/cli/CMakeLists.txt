@@ -1,4 +1,4 @@
-fleetprof_layer(cli fleetprof_capture fleetprof_deploy fleetprof_server fleetprof_table)
+fleetprof_layer(cli fleetprof_capture fleetprof_deploy fleetprof_run fleetprof_server fleetprof_table)
 set_source_files_properties(${PROJECT_BINARY_DIR}/unity/src_cli.cc
                             PROPERTIES COMPILE_DEFINITIONS FLEETPROF_VERSION="${PROJECT_VERSION}")
 

@@ -16,7 +16,19 @@ namespace {
 std::string_view ServerCallOf(std::string_view framework) {
   if (framework == "jax") return "jax.profiler.start_server(PORT)";
   if (framework == "tensorflow") return "tf.profiler.experimental.server.start(PORT)";
-  return "torch_xla.debug.profiler.start_server(PORT) and keeps the object that it returns";
+  return "torch_xla.debug.profiler.start_server(PORT) and keeps the object that it returns. "
+         "Start plain PyTorch with fleetprof run, which other machines reach only with --listen";
+}
+
+// "3 of 4 ranks", or "4 ranks" for all.
+std::string PartOf(size_t part, size_t all, std::string_view noun) {
+  return (part < all ? FormatCount(part) + " of " : "") + CountOf(all, noun);
+}
+
+std::string StoredRanks(const HostOutcome& host) {
+  if (host.ranks.empty()) return "";
+  const auto is_stored = [](const RankOutcome& rank) { return rank.file.has_value(); };
+  return "  " + PartOf(std::ranges::count_if(host.ranks, is_stored), host.ranks.size(), "rank");
 }
 
 }  // namespace
@@ -43,15 +55,15 @@ std::string CaptureAsText(const CaptureOutcome& outcome) {
   std::string text;
   for (const HostOutcome& host : outcome.hosts) {
     const absl::StatusOr<uint64_t>& bytes = host.stored_bytes;
-    text += bytes.ok() ? fmt::format("{:{}}  stored  {}{}\n", host.name, width, FormatBytes(*bytes),
-                                     host.shortfall.ok() ? "" : "  INCOMPLETE")
-                       : fmt::format("{:{}}  FAILED  {}\n", host.name, width,
-                                     NameOf(FailureOf(bytes.status())));
+    text += bytes.ok()
+                ? fmt::format("{:{}}  stored  {}{}{}\n", host.name, width, FormatBytes(*bytes),
+                              StoredRanks(host), host.shortfall.ok() ? "" : "  INCOMPLETE")
+                : fmt::format("{:{}}  FAILED  {}\n", host.name, width,
+                              NameOf(FailureOf(bytes.status())));
   }
   const size_t stored = outcome.StoredCount();
   if (stored == 0) return text + "Nothing was stored.\n";
-  const std::string part = stored < outcome.hosts.size() ? FormatCount(stored) + " of " : "";
-  return text + fmt::format("Stored {}{} in {}\n", part, CountOf(outcome.hosts.size(), "host"),
+  return text + fmt::format("Stored {} in {}\n", PartOf(stored, outcome.hosts.size(), "host"),
                             ToPrintable(outcome.session.text()));
 }
 

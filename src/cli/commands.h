@@ -9,6 +9,7 @@ Command CaptureCommand();
 Command CollectCommand();
 Command DiffCommand();
 Command DoctorCommand();
+Command RunCommand();
 Command SessionsCommand();
 Command ReportCommand();
 Command QueryCommand();

@@ -5,9 +5,6 @@
 #include <deque>
 #include <mutex>
 #include <optional>
-#include <protozero/buffer_string.hpp>
-#include <protozero/types.hpp>
-#include <protozero/varint.hpp>
 
 #include "base/text.h"
 #include "proto/profiler_service.pb.h"
@@ -29,7 +26,6 @@ Parts ReplyWithoutTrace(bool empty) {
   return {Share(response.SerializeAsString())};
 }
 
-// Protobuf's own serializer would copy the trace.
 absl::StatusOr<Parts> ReplyWithTrace(FinishedTrace trace, const Shared& extra_planes) {
   constexpr size_t kLargestTrace = INT32_MAX - 16;
   const size_t size = trace.xspace.size() + extra_planes->size();
@@ -37,13 +33,9 @@ absl::StatusOr<Parts> ReplyWithTrace(FinishedTrace trace, const Shared& extra_pl
     return absl::ResourceExhaustedError(fmt::format(
         "a trace of {} does not fit in a reply: capture for a shorter time", FormatBytes(size)));
   }
-  std::string head;
-  protozero::add_varint_to_buffer(
-      &head, protozero::tag_and_type(proto::ProfileResponse::kXspaceFieldNumber,
-                                     protozero::pbf_wire_type::length_delimited));
-  protozero::add_varint_to_buffer(&head, size);
   Parts parts = ReplyWithoutTrace(trace.empty);
-  parts.insert(parts.end(), {Share(head), Share(std::move(trace.xspace)), extra_planes});
+  parts.insert(parts.end(), {FieldHead(proto::ProfileResponse::kXspaceFieldNumber, size),
+                             Share(std::move(trace.xspace)), extra_planes});
   return parts;
 }
 

@@ -11,6 +11,9 @@
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <protozero/buffer_string.hpp>
+#include <protozero/types.hpp>
+#include <protozero/varint.hpp>
 #include <span>
 #include <thread>
 #include <utility>
@@ -203,6 +206,14 @@ class GrpcServer final : public RpcServer {
 };
 
 }  // namespace
+
+std::shared_ptr<const std::string> FieldHead(uint32_t field, uint64_t size) {
+  const auto head = std::make_shared<std::string>();
+  protozero::add_varint_to_buffer(
+      head.get(), protozero::tag_and_type(field, protozero::pbf_wire_type::length_delimited));
+  protozero::add_varint_to_buffer(head.get(), size);
+  return head;
+}
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Listen(const std::string& address,
                                                              Handler handler) {

@@ -2,6 +2,7 @@
 // one queue and so one thread.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -24,6 +25,10 @@ class ServerCall {
   // Whether the client has gone, or has been answered.
   virtual bool over() const = 0;
 };
+
+// The tag and the length that go before a field of `size` bytes. With it a reply can hold a trace
+// where it lies, which protobuf's own serializer would copy.
+std::shared_ptr<const std::string> FieldHead(uint32_t field, uint64_t size);
 
 class RpcServer {
  public:

@@ -33,6 +33,7 @@ fleetprof_fuzzer(store 1500)
 fleetprof_fuzzer(text 20000)
 
 find_library(BROTLI_ENCODER brotlienc REQUIRED)
+target_link_libraries(text_fuzz PRIVATE fleetprof_run)
 target_link_libraries(riegeli_fuzz PRIVATE ${BROTLI_ENCODER})
 
 # Optimising these would double the time to build, and inputs spend little of theirs there.

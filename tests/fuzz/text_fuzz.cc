@@ -26,6 +26,9 @@
 #include "import/xla/hardware/profile_options.h"
 #include "import/xla/names.h"
 #include "proto/profiler_service.pb.h"
+#include "run/datagram.h"
+#include "run/packing.h"
+#include "run/ranks.h"
 #include "server/access.h"
 #include "server/capture_request.h"
 #include "server/http/http_reply.h"
@@ -189,7 +192,33 @@ bool TryProfileResponse(std::string_view bytes) {
   const absl::StatusOr<ProfileReply> in_parts = DecodeProfileResponse(cut);
   Require(whole.ok() == in_parts.ok());
   Require(!whole.ok() || whole->xspace.ToString() == in_parts->xspace.ToString());
+  if (whole.ok() && whole->pytorch) {
+    for (const RankTrace& rank : whole->pytorch->ranks) {
+      Require(rank.name.find('/') == rank.name.npos && rank.name[0] != '.');
+      Require(rank.json_gz.size() > 0 || !rank.problem.ok());
+    }
+  }
   return HasWholeFraming(MemorySource(cut.parts)).value() && whole.ok();
+}
+
+bool TryKinetoDatagram(std::string_view bytes) {
+  const absl::StatusOr<run::KinetoMessage> message = run::ParseDatagram(bytes);
+  if (!message.ok()) return false;
+  Require(message->pids.empty() == (message->type == run::KinetoMessage::Type::kGpuContext));
+  return true;
+}
+
+bool TryRankVariables(std::string_view environment) {
+  const run::TorchProcess process{{2, 1}, run::RankVariablesIn(environment)};
+  const std::vector<run::ChosenRank> ranks = run::ChooseRanks({&process, 1}, {});
+  for (const auto& [index, place] : ranks) {
+    Require(!place || (place->rank >= 0 && place->rank < place->world_size));
+  }
+  return ranks.at(0).place.has_value();
+}
+
+bool TryKinetoTraceEnds(std::string_view json) {
+  return run::PackTrace(MemorySource({&json, 1}), run::Place{0, 1}, "host").ok();
 }
 
 // The name and the text, up to the process id, of a reservation that this process makes.
@@ -267,7 +296,16 @@ const std::vector<Parser>& Parsers() {
       {TryVmReport, {"ready https://host"}},
       {TryProfileResponse,
        {Int(proto::ProfileResponse::kEmptyTraceFieldNumber, 1) +
-        Sub(proto::ProfileResponse::kXspaceFieldNumber, Sub(1, "a plane"))}}};
+            Sub(proto::ProfileResponse::kXspaceFieldNumber, Sub(1, "a plane")),
+        Sub(proto::ProfileResponse::kRankReportFieldNumber,
+            Sub(1, Int(1, 1) + Sub(2, "host_7")) + Int(2, 5) + Int(3, 6)) +
+            Sub(proto::ProfileResponse::kRankTracesFieldNumber, "a trace")}},
+      {TryKinetoDatagram,
+       {run::PollReply("\2\0\0\0\2\0\0\0job's id\7\0\0\0\1\0\0\0"sv), run::GpuContextReply()}},
+      {TryRankVariables, {"RANK=5\0WORLD_SIZE=8\0LOCAL_RANK=1\0LOCAL_WORLD_SIZE=4\0"s}},
+      {TryKinetoTraceEnds,
+       {R"({"baseTimeNanoseconds": 5, "traceEvents": [{"cat": "Trace"}, {"name": "Record Window End",)"
+        R"("ts": 1.5}], "distributedInfo": {"rank": 1}})"}}};
   return parsers;
 }
 

@@ -15,7 +15,7 @@ list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE layers)
 list(REMOVE_DUPLICATES layers)
 if(FLEETPROF_SANITIZE STREQUAL "thread")
   # Debian's gRPC is not instrumented, so TSan raises false alarms inside it.
-  list(REMOVE_ITEM layers capture server)
+  list(REMOVE_ITEM layers capture run server)
 endif()
 
 foreach(layer IN LISTS layers)
@@ -33,9 +33,10 @@ endforeach()
 # The analysis is judged by the findings that follow from it.
 target_link_libraries(analysis_test PRIVATE fleetprof_present)
 target_link_libraries(tracer_test PRIVATE fleetprof_present)
-# The tracer's server is tested with the client, which leaves the tracer's own tests free of gRPC.
+# The servers are tested with the client, which leaves the tracer's own tests free of gRPC.
 if(TARGET capture_test)
   target_link_libraries(capture_test PRIVATE fleetprof_tracer)
+  target_link_libraries(run_test PRIVATE fleetprof_capture)
 endif()
 # The decoder is held to protobuf's own parser.
 find_package(Protobuf REQUIRED)

@@ -26,7 +26,8 @@ constexpr auto kDescriptions = std::to_array<Description>({
      "Check the spelling, or give the host's IP address."},
     {HostFailure::kRefused, Code::kUnavailable, "refused",
      "Check the port, and that the workload calls jax.profiler.start_server(PORT), "
-     "tf.profiler.experimental.server.start(PORT) or torch_xla.debug.profiler.start_server(PORT)."},
+     "tf.profiler.experimental.server.start(PORT) or torch_xla.debug.profiler.start_server(PORT). "
+     "Start plain PyTorch with fleetprof run, which other machines reach only with --listen."},
     {HostFailure::kUnreachable, Code::kUnavailable, "unreachable",
      "Check that the process is running, that this is its profiler's port, and that no firewall "
      "blocks it. Proxies are not used. On a slow network, raise --connect-timeout.",

@@ -110,17 +110,22 @@ absl::Status ExplainConnect(const absl::Status& status) {
   return absl::IsUnavailable(status) ? ExplainUnavailable(status) : absl::OkStatus();
 }
 
-absl::StatusOr<RecordedWindow> WindowInReply(const absl::StatusOr<SharedBytes>& message) {
+absl::StatusOr<ClockReading> ClockInReply(const absl::StatusOr<SharedBytes>& message,
+                                          Deadline asked, Deadline answered) {
   if (absl::IsDeadlineExceeded(message.status())) return NoAnswerInTime();
   if (!message.ok()) return Explain(message.status(), "/");
   FP_ASSIGN_OR_RETURN(const ProfileReply reply, DecodeProfileResponse(*message));
+  if (const std::optional<RankTraces>& ranks = reply.pytorch) {
+    return ClockReading{ClockOffset::From({ranks->start, ranks->stop}, asked, answered),
+                        ranks->notice};
+  }
   const std::string trace = reply.xspace.ToString();
   const TraceFacts facts = ReadTraceFacts(trace.size(), [&](uint64_t offset, std::span<char> out) {
     trace.copy(out.data(), out.size(), offset);
     return absl::OkStatus();
   });
   if (!facts.window) return absl::NotFoundError("its reply does not state the time");
-  return *facts.window;
+  return ClockReading{ClockOffset::From(*facts.window, asked, answered)};
 }
 
 bool LeavesItsFolder(std::string_view name) {
@@ -172,14 +177,11 @@ void ProfilerClient::Probe(Deadline deadline, std::function<void(absl::Status)> 
 }
 
 void ProfilerClient::ReadClock(Deadline deadline,
-                               std::function<void(absl::StatusOr<ClockOffset>)> done) {
+                               std::function<void(absl::StatusOr<ClockReading>)> done) {
   channel_.Call(kProfileMethod, EncodeClockRequest(), deadline,
                 [done = std::move(done),
                  asked = Deadline::clock::now()](const absl::StatusOr<SharedBytes>& message) {
-                  const Deadline answered = Deadline::clock::now();
-                  const absl::StatusOr<RecordedWindow> window = WindowInReply(message);
-                  if (!window.ok()) return done(window.status());
-                  done(ClockOffset::From(*window, asked, answered));
+                  done(ClockInReply(message, asked, Deadline::clock::now()));
                 });
 }
 
@@ -200,7 +202,9 @@ void ProfilerClient::Profile(const ProfileRequest& request, Deadline deadline,
         }
         if (!message.ok()) return done(Explain(message.status(), path));
         absl::StatusOr<ProfileReply> reply = DecodeProfileResponse(*message);
-        if (reply.ok() && reply->xspace.parts.empty()) reply->path_on_server = path;
+        if (reply.ok() && reply->xspace.parts.empty() && !reply->pytorch) {
+          reply->path_on_server = path;
+        }
         done(std::move(reply));
       },
       std::move(on_reply_begun));

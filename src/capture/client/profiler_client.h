@@ -22,6 +22,11 @@ absl::Status NoTraceInTime();
 // INVALID_ARGUMENT if a server would misread `request`. Empty ids and host names pass.
 absl::Status CheckRequest(const ProfileRequest& request);
 
+struct ClockReading {
+  ClockOffset offset;
+  std::chrono::milliseconds notice{0};  // How far ahead the server needs a start time to be.
+};
+
 // A connection to one profiler server. Calls do not block, and their callbacks follow the rules of
 // RpcChannel. FailureOf classifies every error. Thread-safe.
 class ProfilerClient {
@@ -39,7 +44,7 @@ class ProfilerClient {
   // The service has no call for the time, so this takes it from a window of 1 ms with every tracer
   // off. The server is busy for that long. It fails with kBusy during another capture, and with
   // kCannotWrite on a server that writes its own traces, which is left with no file.
-  void ReadClock(Deadline deadline, std::function<void(absl::StatusOr<ClockOffset>)> done);
+  void ReadClock(Deadline deadline, std::function<void(absl::StatusOr<ClockReading>)> done);
 
   // `request` must pass CheckRequest, and have a session id and a host name. With
   // `on_reply_begun`, the trace stays with the server until Receive.

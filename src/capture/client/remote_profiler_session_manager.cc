@@ -13,6 +13,7 @@
 #include "capture/client/failure.h"
 #include "capture/client/handover_queue.h"
 #include "capture/client/profiler_client.h"
+#include "capture/client/rank_report.h"
 
 namespace fleetprof {
 namespace {
@@ -43,7 +44,8 @@ ProfileRequest RequestFor(const SessionManagerOptions& options) {
   return {.options = options.profile,
           .duration = options.duration == 0ms ? kForever : options.duration,
           .session_id = options.session_id,
-          .repository_root = options.repository_root};
+          .repository_root = options.repository_root,
+          .handover = std::max(options.max_session_duration - options.duration, 0ms)};
 }
 
 absl::Status CheckOptions(const SessionManagerOptions& options) {
@@ -106,8 +108,18 @@ class Manager final : public RemoteProfilerSessionManager {
   void Stop(milliseconds handover) override {
     const Lock lock(mutex_);
     if (!start_time_) return FinishRest(Cancelled());
+    for (size_t i = 0; i < hosts_.size() && Clock::now() < *start_time_; ++i) {
+      if (hosts_[i].RunsToTheEnd()) Finish(i, Cancelled());
+    }
     if (!handover_deadline_) handover_deadline_ = After(Clock::now(), handover);
     changed_.notify_all();
+  }
+
+  bool OutlastsStop() const override {
+    const Lock lock(mutex_);
+    return start_time_ && Clock::now() >= *start_time_ &&
+           std::ranges::any_of(
+               hosts_, [](const Host& host) { return host.RunsToTheEnd() && !host.result; });
   }
 
   void Cancel() override {
@@ -128,10 +140,14 @@ class Manager final : public RemoteProfilerSessionManager {
     std::unique_ptr<ProfilerClient> client;
     bool connected = false;
     bool reading_clock = false;
-    std::optional<Clock::duration> clock_offset;     // How far it is ahead of this machine.
+    std::optional<Clock::duration> clock_offset;  // How far it is ahead of this machine.
+    milliseconds notice{0};
     std::optional<Clock::time_point> waiting_since;  // For its turn to hand its trace over.
     Clock::duration waited{};
     std::optional<absl::StatusOr<ProfileReply>> result;  // Stays set once it is taken.
+
+    // Only `fleetprof run` asks for notice, and PyTorch's profiler takes no order to stop.
+    bool RunsToTheEnd() const { return notice > 0ms; }
   };
 
   static absl::StatusOr<Address> Resolve(std::string address, const AddressResolver& resolver) {
@@ -143,8 +159,9 @@ class Manager final : public RemoteProfilerSessionManager {
 
   void Run(Deadline earliest_start) {
     Lock lock(mutex_);
-    const Clock::duration lead = LeadTime(hosts_.size(), Connect(lock));
+    Clock::duration lead = LeadTime(hosts_.size(), Connect(lock));
     ReadClocks(lock);
+    lead += std::ranges::max_element(hosts_, {}, &Host::notice)->notice;
     changed_.wait_until(lock, earliest_start - lead, [this] { return AllFinished(); });
     if (!AllFinished()) {
       OpenWindow(Clock::now() + lead, lock);
@@ -196,10 +213,13 @@ class Manager final : public RemoteProfilerSessionManager {
       // A reply that waited for the lock would give wider bounds.
       lock.unlock();
       hosts_[i].client->ReadClock(After(Clock::now(), options_.connect_timeout),
-                                  [this, i](const absl::StatusOr<ClockOffset>& offset) {
+                                  [this, i](const absl::StatusOr<ClockReading>& clock) {
                                     const Lock held(mutex_);
                                     hosts_[i].reading_clock = false;
-                                    if (offset.ok()) hosts_[i].clock_offset = offset->Proven();
+                                    if (clock.ok()) {
+                                      hosts_[i].clock_offset = clock->offset.Proven();
+                                      hosts_[i].notice = clock->notice;
+                                    }
                                     changed_.notify_all();
                                   });
       lock.lock();
@@ -327,7 +347,7 @@ class Manager final : public RemoteProfilerSessionManager {
   // A host's first result stands.
   void Finish(size_t index, absl::StatusOr<ProfileReply> result) {
     if (hosts_[index].result) return;
-    queue_.Leave(index, result.ok() ? result->xspace : SharedBytes());
+    queue_.Leave(index, result.ok() ? TraceBytesOf(*result) : SharedBytes());
     hosts_[index].result = std::move(result);
     to_close_.push_back(index);
     untaken_.push_back(index);

@@ -27,17 +27,19 @@ std::optional<RecordedWindow> WindowInPlane(const std::string& bytes) {
     const auto named = plane.stat_metadata().find(stat.metadata_id());
     if (named != plane.stat_metadata().end()) values[named->second.name()] = stat.uint64_value();
   }
-  // Far enough for any clock, and sums of such times do not overflow.
-  constexpr uint64_t kLatestNs = INT64_MAX / 2;
-  const uint64_t start = values["profile_start_time"];
-  const uint64_t stop = values["profile_stop_time"];
-  if (start == 0 || start > stop || stop > kLatestNs) return std::nullopt;
-  const std::chrono::system_clock::time_point epoch;
-  return RecordedWindow{epoch + std::chrono::nanoseconds(start),
-                        epoch + std::chrono::nanoseconds(stop)};
+  return WindowBetween(values["profile_start_time"], values["profile_stop_time"]);
 }
 
 }  // namespace
+
+std::optional<RecordedWindow> WindowBetween(uint64_t start_ns, uint64_t stop_ns) {
+  // Far enough for any clock, and sums of such times do not overflow.
+  constexpr uint64_t kLatestNs = INT64_MAX / 2;
+  if (start_ns == 0 || start_ns > stop_ns || stop_ns > kLatestNs) return std::nullopt;
+  const std::chrono::system_clock::time_point epoch;
+  return RecordedWindow{epoch + std::chrono::nanoseconds(start_ns),
+                        epoch + std::chrono::nanoseconds(stop_ns)};
+}
 
 TraceFacts ReadTraceFacts(uint64_t size, const ReadBytes& read) {
   // No real file comes near these, which keep any other from being read whole.

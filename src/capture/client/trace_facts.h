@@ -19,6 +19,9 @@ struct RecordedWindow {
   std::chrono::system_clock::time_point stop;
 };
 
+// From Unix times that a server states. Nothing if no clock could have given them.
+std::optional<RecordedWindow> WindowBetween(uint64_t start_ns, uint64_t stop_ns);
+
 struct TraceFacts {
   std::optional<RecordedWindow> window;
   std::vector<std::string> errors;

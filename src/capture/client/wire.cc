@@ -5,6 +5,7 @@
 #include <protozero/types.hpp>
 #include <span>
 
+#include "capture/client/rank_report.h"
 #include "proto/profiler_service.pb.h"
 
 namespace fleetprof {
@@ -48,8 +49,15 @@ class PartReader {
   std::span<const std::string_view> later_;
 };
 
+struct ResponseFields {
+  bool empty_trace = false;
+  SharedBytes xspace;
+  std::optional<SharedBytes> rank_report;
+  std::vector<SharedBytes> rank_traces;
+};
+
 // Reads one field into `reply`, or past it. False if the message is malformed.
-bool ReadField(PartReader& reader, ProfileReply& reply) {
+bool ReadField(PartReader& reader, const SharedBytes& message, ResponseFields& reply) {
   using protozero::pbf_wire_type;
   const std::optional<uint64_t> tag = reader.Varint();
   if (!tag) return false;
@@ -64,7 +72,14 @@ bool ReadField(PartReader& reader, ProfileReply& reply) {
       const std::optional<uint64_t> length = reader.Varint();
       auto parts = length ? reader.Bytes(*length) : std::nullopt;
       if (!parts) return false;
-      if (field == proto::ProfileResponse::kXspaceFieldNumber) reply.xspace.parts.swap(*parts);
+      SharedBytes bytes{*std::move(parts), message.owner};
+      if (field == proto::ProfileResponse::kXspaceFieldNumber) {
+        reply.xspace = std::move(bytes);
+      } else if (field == proto::ProfileResponse::kRankReportFieldNumber) {
+        reply.rank_report = std::move(bytes);
+      } else if (field == proto::ProfileResponse::kRankTracesFieldNumber) {
+        reply.rank_traces.push_back(std::move(bytes));
+      }
       return true;
     }
     case pbf_wire_type::fixed64:
@@ -105,6 +120,8 @@ std::string EncodeProfileRequest(const ProfileRequest& request) {
   out.set_repository_root(request.repository_root);
   out.set_session_id(request.session_id);
   out.set_host_name(request.host_name);
+  out.set_accepts_ranks(true);
+  out.set_handover_ms(std::max<int64_t>(request.handover.count(), 0));
   out.set_emit_xspace(true);
   return out.SerializeAsString();
 }
@@ -130,9 +147,16 @@ std::string EncodeTerminateRequest(const std::string& session_id) {
 }
 
 absl::StatusOr<ProfileReply> DecodeProfileResponse(const SharedBytes& message) {
-  ProfileReply reply{.xspace = {.owner = message.owner}};
+  ResponseFields fields;
   for (PartReader reader(message.parts); !reader.AtEnd();) {
-    if (!ReadField(reader, reply)) return absl::DataLossError("its reply is not a profile");
+    if (!ReadField(reader, message, fields)) {
+      return absl::DataLossError("its reply is not a profile");
+    }
+  }
+  ProfileReply reply{.xspace = std::move(fields.xspace), .empty_trace = fields.empty_trace};
+  if (fields.rank_report) {
+    FP_ASSIGN_OR_RETURN(reply.pytorch,
+                        DecodeRankReport(fields.rank_report->ToString(), fields.rank_traces));
   }
   return reply;
 }

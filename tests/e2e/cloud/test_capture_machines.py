@@ -22,9 +22,11 @@ from routing import (
     saved_session,
     serving_at,
 )
+from running import traces_in, under_run
 
 from tools.jobs import free_ports, running_job
 from tools.paths import FLEETPROF
+from tools.torchrun import TorchJob
 
 NOWHERE = "127.0.0.99"
 
@@ -224,3 +226,14 @@ def test_no_tunnel_outlives_a_killed_capture(cloud, jax, tmp_path):
     assert_nothing_outlives()
     socket.unlink(missing_ok=True)
     socket.parent.rmdir()
+
+
+@pytest.mark.pytorch
+def test_a_login_reaches_plain_pytorch_on_a_machines_loopback(fleetprof, cloud, calls, tmp_path):
+    cloud.add_tpu("one", ["127.0.0.2"])
+    with under_run(TorchJob("ddp", ranks=2, slow_rank=1, loader_seconds=0.1).command()) as machine:
+        machine.wait_for_ranks(2)
+        port = machine.address.rpartition(":")[2]
+        fleetprof("capture", "-l", tmp_path, "-z", ZONE, "-n", "one", "-p", port, *PATIENT)
+    assert len(logins(calls)) == 1
+    assert list(traces_in(tmp_path / "tensorboard")) == ["rank0", "rank1"]

@@ -16,8 +16,10 @@ from routing import (
     saved_session,
     serving_at,
 )
+from running import traces_in, under_run
 
 from tools.jobs import free_ports, running_job
+from tools.torchrun import TorchJob
 
 TRAIN = {"app": "train"}
 
@@ -168,3 +170,15 @@ def test_pytorch_xla_is_captured_with_its_steps(
     assert report["steps"]["count"] > 0
     assert not report["steps"]["inferred"]
     assert report["steps"]["mean_ms"] >= 20
+
+
+@pytest.mark.pytorch
+def test_a_selector_finds_plain_pytorch_on_a_pods_loopback(fleetprof, cluster, tmp_path):
+    with under_run(TorchJob("ddp", ranks=2, slow_rank=1, loader_seconds=0.1).command()) as machine:
+        machine.wait_for_ranks(2)
+        cluster.add_pod("train-0", labels=TRAIN, ports={9012: machine.address})
+        done = fleetprof(
+            "capture", "-l", tmp_path, "-o", "gke", "--selector", "app=train", *PATIENT
+        )
+    assert "Opening port forwards to 1 host" in done.stderr
+    assert list(traces_in(tmp_path / "tensorboard")) == ["rank0", "rank1"]

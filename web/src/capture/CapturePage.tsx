@@ -58,7 +58,8 @@ export function CapturePage({ root, reach, onShow }: Props) {
           All hosts are recorded at the same instant, into <code>{root}</code>. Each must run a
           profiler server, as after <code>jax.profiler.start_server(9012)</code>,{" "}
           <code>tf.profiler.experimental.server.start(9012)</code> or{" "}
-          <code>torch_xla.debug.profiler.start_server(9012)</code>.
+          <code>torch_xla.debug.profiler.start_server(9012)</code>. Plain PyTorch must be started
+          with <code>fleetprof run</code>.
         </p>
       </header>
       <CaptureForm
