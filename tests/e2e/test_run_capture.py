@@ -5,14 +5,16 @@ import re
 import signal
 import socket
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from api_client import post, watch_capture
 from background import ended, in_background, wait_for_line
-from capturing import files_under, finish, open_window, statuses
+from capturing import files_under, finish, open_window, statuses, task_environment
 from running import names_in, start_ms, traces_in, under_run
 from waiting import wait_until
 
+from tools.jobs import running_job
 from tools.paths import venv_python
 from tools.torchrun import TorchJob, machine_flags
 
@@ -98,6 +100,22 @@ def test_captures_follow_each_other_at_once_with_other_options(fleetprof, machin
     optional = {"python_function", "shapes"}
     assert kinds("--python-tracer-level=1", "--device-tracer-level=0") >= optional | {"cpu_op"}
     assert kinds("--option=record_shapes=false") & optional == set()
+
+
+@pytest.mark.jax
+@pytest.mark.alone
+@pytest.mark.extended
+def test_it_shares_a_window_with_jax(fleetprof, machine, tmp_path):
+    with running_job("jax_train", [0.1]) as (worker,):
+        done = capture(fleetprof, tmp_path, machine.address, worker.address, "--json")
+    host = json.loads(done.stdout)["hosts"][1]
+    assert host["ranks"] is None
+    profile = Path(host["file"])
+    jax_start_ms = task_environment(profile)["profile_start_time"] // 10**6
+    profile.unlink()
+    assert [abs(start_ms(t) - jax_start_ms) < 10 for t in traces_in(tmp_path).values()] == [
+        True
+    ] * 2
 
 
 def test_the_viewer_captures_it(machine, serve, tmp_path):
