@@ -86,6 +86,7 @@ LoadedJob LoadJob(const ListedSession& session, const LoadOptions& options) {
     if (options.needs_only_steps) reader.OutlineSummary();
     if (options.visit) FP_RETURN_IF_ERROR(options.visit(file, reader));
     summaries[file] = std::move(reader.summary());
+    if (!summaries[file].rank) summaries[file].rank = reader.host().rank;
     if (!reader.IsLasting()) is_lasting = false;
     return absl::OkStatus();
   };

@@ -84,11 +84,11 @@ const std::string& PathOf(const ListedSession& session) {
 
 // What a server records beside its ranks must not be taken for the newest capture.
 void PutSidesBehind(std::span<ListedSession> sessions) {
-  constexpr int64_t kMinuteNs = 60'000'000'000;
+  constexpr int64_t kFurthestNs = 60'000'000'000;
   for (ListedSession& side : sessions) {
     if (!side.IsSide()) continue;
     const ListedSession* nearest = nullptr;
-    int64_t least = kMinuteNs;
+    int64_t least = kFurthestNs;
     for (const ListedSession& main : sessions) {
       const int64_t distance = std::abs(main.recency - side.recency);
       if (main.location != side.location || main.IsSide() || distance >= least) continue;

@@ -21,6 +21,7 @@ struct HostFile {
   FileInfo file;
   std::string stated_name;      // Such as rank3. If it is empty, the file's name gives the host's.
   std::optional<int64_t> part;  // Which of the file's hosts it is, if that holds several.
+  std::optional<int64_t> rank;  // As the listing has it, which may be from the file's name.
   bool beside_index = false;    // Its folder has an index: see kIndexMark.
   // Set for a profile that is in memory, and so in no store.
   std::shared_ptr<const std::string> bytes;

@@ -118,8 +118,9 @@ void AddHostsOf(const FoundTrace& trace, ListedSession& session) {
   }
   if (trace.outline.parts.empty()) {
     const std::optional<int64_t> rank = trace.rank();
-    session.files.push_back(
-        {.file = trace.file, .stated_name = rank ? RankName(*rank) : std::string(trace.worker())});
+    session.files.push_back({.file = trace.file,
+                             .stated_name = rank ? RankName(*rank) : std::string(trace.worker()),
+                             .rank = rank});
   }
   std::ranges::copy(trace.copies, std::back_inserter(session.problems));
 }
