@@ -149,7 +149,7 @@ def test_a_cancelled_capture_leaves_nothing_and_frees_the_job(fleetprof, machine
 
 
 @pytest.mark.alone
-def test_two_machines_start_at_one_instant(fleetprof, tmp_path):
+def test_two_machines_start_at_one_instant(fleetprof, report_of, tmp_path):
     with ExitStack() as stack:
         # As Slurm and Kubeflow do, each launcher is given a rank of its own.
         machines = [
@@ -165,6 +165,12 @@ def test_two_machines_start_at_one_instant(fleetprof, tmp_path):
             each.launch.process.stdin.close()
     assert done.stdout.count("  2 ranks\n") == 2
     assert_one_instant(traces_in(tmp_path), 4)
+    report = report_of(tmp_path)
+    assert [(host["name"], host["rank"]) for host in report["hosts"]] == [
+        (f"rank{rank}", rank) for rank in range(4)
+    ]
+    assert report["problems"] == []
+    assert report["steps"]["count"] > 0
 
 
 @pytest.mark.extended
