@@ -21,11 +21,6 @@ bool SeemsToStartEvent(std::string_view text, size_t brace) {
 
 }  // namespace
 
-std::optional<RawJson> AllArguments::Find(std::string_view key) const {
-  const auto found = std::ranges::find(list, key, [](const auto& each) { return each.first; });
-  return found == list.end() ? std::nullopt : std::optional(found->second);
-}
-
 size_t NextEventStart(std::string_view text) {
   for (size_t brace = text.find('{', 1); brace != text.npos; brace = text.find('{', brace + 1)) {
     if (SeemsToStartEvent(text, brace)) return brace;
@@ -41,7 +36,7 @@ std::optional<size_t> LastEventStart(std::string_view text) {
     if (!SeemsToStartEvent(text, brace)) continue;
     ChromeEvent event;
     NoArguments none;
-    if (ReadEvent(JsonCursor(text.substr(brace, reach)), event, none) && event.phase != '\0')
+    if (ReadEvent(JsonCursor(text.substr(brace, reach)), event, none) && !event.phase.empty())
       return brace;
     reach = std::max<size_t>(reach / 2, 4 << 10);
   }

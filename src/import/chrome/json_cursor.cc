@@ -1,5 +1,6 @@
 #include "import/chrome/json_cursor.h"
 #include <absl/strings/ascii.h>
+#include <endian.h>
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -37,7 +38,20 @@ bool InEitherReading(std::string_view text, const Read& read) {
   return false;
 }
 
-std::optional<int64_t> FixedPointWithExponent(std::string_view number, int decimals) {
+// Joins neighbouring digits, then pairs and then fours, all within one word.
+std::optional<uint32_t> EightDigits(const char* at) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  uint64_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  word = le64toh(word) ^ ('0' * kOnes);
+  if (((word | (word + (0x80 - 10) * kOnes)) & (0x80 * kOnes)) != 0) return std::nullopt;
+  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+  return static_cast<uint32_t>(word * 10'000 + (word >> 32));
+}
+
+[[gnu::noinline]] std::optional<int64_t> FixedPointWithExponent(std::string_view number,
+                                                                int decimals) {
   const std::optional<long double> value = NumberIn<long double>(number);
   if (!value) return std::nullopt;
   const long double scaled = *value * std::pow(10.0L, decimals);
@@ -79,6 +93,8 @@ std::optional<int64_t> FixedPoint(std::string_view number, int decimals) {
   const char* const end = at + number.size();
   const auto is_digit = [&] { return at < end && static_cast<unsigned char>(*at - '0') < 10; };
   uint64_t value = 0;
+  for (std::optional<uint32_t> eight; end - at >= 8 && (eight = EightDigits(at)); at += 8)
+    value = 100'000'000 * value + *eight;
   while (is_digit()) value = 10 * value + (*at++ - '0');
   const ptrdiff_t digits = at - number.data();
   if (at < end && *at == '.') ++at;
@@ -104,35 +120,30 @@ std::optional<RawJson> FindValue(std::string_view text, std::string_view key) {
   return std::nullopt;
 }
 
-bool JsonCursor::TakeBareString(std::string_view& raw, char closer) {
+const char* JsonCursor::EndOfBareString(const char* at, const char* end, char closer) {
   const auto ends_string = [&](const char* quote) {
-    JsonCursor after({quote + 1, end_});
+    JsonCursor after({quote + 1, end});
     bool has_comma = false;
     while (after.Take(',')) has_comma = true;
     if (after.Peek() == closer) return !IsEscaped(quote) && (after.Take(closer), after.IsAtSeam());
     if (!has_comma || after.Peek() != '"') return false;
     // Keys are short, and this keeps the look ahead from taking quadratic time.
     constexpr ptrdiff_t kLongestKey = 256;
-    JsonCursor next({after.at_, std::min<size_t>(kLongestKey, end_ - after.at_)});
+    JsonCursor next({after.at_, std::min<size_t>(kLongestKey, end - after.at_)});
     std::string_view key;
     return closer == ']' || (next.TakeString(key) && next.Take(':'));
   };
-  const char* const begin = at_ + 1;
-  for (const char* quote = begin; (quote = std::find(quote, end_, '"')) < end_; ++quote) {
-    if (!ends_string(quote)) continue;
-    raw = {begin, quote};
-    at_ = quote + 1;
-    return true;
+  for (const char* quote = at + 1; (quote = std::find(quote, end, '"')) < end; ++quote) {
+    if (ends_string(quote)) return quote + 1;
   }
-  return false;
+  return nullptr;
 }
 
-bool JsonCursor::SkipContainer() {
-  const char* const begin = at_;
+const char* JsonCursor::EndOfContainer(const char* begin, const char* end) {
   int depth = 0;
   bool in_string = false;
-  for (ptrdiff_t done = 0; done < end_ - begin; done += 16) {
-    const SixteenBytes bytes(begin + done, end_);
+  for (ptrdiff_t done = 0; done < end - begin; done += 16) {
+    const SixteenBytes bytes(begin + done, end);
     const uint32_t opening = bytes.Opening();
     const uint32_t quotes = bytes.Equal('"');
     for (uint32_t marks = opening | quotes | bytes.Closing(); marks != 0; marks &= marks - 1) {
@@ -142,21 +153,23 @@ bool JsonCursor::SkipContainer() {
         in_string = !in_string || (mark[-1] == '\\' && IsEscaped(mark));
       } else if (!in_string) {
         depth += (opening >> bit & 1) != 0 ? 1 : -1;
-        if (depth > kDeepest) return false;
-        if (depth == 0) return at_ = mark + 1, true;
+        if (depth > kDeepest) return nullptr;
+        if (depth == 0) return mark + 1;
       }
     }
   }
-  return false;
+  return nullptr;
 }
 
-bool JsonCursor::WalkContainer() {
-  if (++depth_ > kDeepest) return false;
+const char* JsonCursor::EndOfBareContainer(const char* at, const char* end, int depth) {
+  if (depth == kDeepest) return nullptr;
+  JsonCursor inner({at, end}, Quotes::kBare);
+  inner.depth_ = depth + 1;
   RawJson value;
-  const bool is_read = Peek() == '[' ? ForEachElement([&] { return Read(value, ']'); })
-                                     : ForEachMember([&](std::string_view) { return Read(value); });
-  --depth_;
-  return is_read;
+  const bool is_read =
+      *at == '[' ? inner.ForEachElement([&] { return inner.Read(value, ']'); })
+                 : inner.ForEachMember([&](std::string_view) { return inner.Read(value); });
+  return is_read ? inner.at_ : nullptr;
 }
 
 }  // namespace fleetprof

@@ -60,11 +60,42 @@ class JsonCursor {
   [[gnu::always_inline]] bool Take(char c) { return Peek() == c && (++at_, true); }
 
   // Whether a value may end here.
-  bool IsAtSeam() { return std::string_view(",}]\0", 4).find(Peek()) != std::string_view::npos; }
+  [[gnu::always_inline]] bool IsAtSeam() {
+    const char next = Peek();
+    return next == ',' || next == '}' || next == ']' || next == '\0';
+  }
+
+  // As after an element of an array, where a lost comma is no harm. An object that a bare quote has
+  // closed early is followed by something else.
+  [[gnu::always_inline]] bool IsAfterElement() { return IsAtSeam() || Peek() == '{'; }
+
+  // Takes exactly that text, with no space before it.
+  [[gnu::always_inline]] bool TakeText(std::string_view text) {
+    if (end_ - at_ < std::ssize(text) || !AreEqual(at_, text.data(), text.size())) return false;
+    at_ += text.size();
+    return true;
+  }
+
+  // Reads a value of `value.kind` that begins right here. It leaves both quotes of a string to the
+  // caller.
+  [[gnu::always_inline]] bool ReadExpected(RawJson& value) {
+    const char* const begin = at_;
+    if (value.kind == RawJson::Kind::kString) return --at_, TakeString(value.raw) && (--at_, true);
+    const char first = at_ < end_ ? *at_ : '\0';
+    if (value.kind == RawJson::Kind::kWord) {
+      if (first == '[' || first == '{' || first == '"' || IsSpace(first)) return false;
+      SkipWord();
+    } else if (first != (value.kind == RawJson::Kind::kArray ? '[' : '{') ||
+               (at_ = EndOfContainer(at_, end_)) == nullptr) {
+      return false;
+    }
+    value.raw = {begin, at_};
+    return true;
+  }
 
   // Goes through an object. `read(key)` must take the value, and return whether it could.
   template <typename Read>
-  [[gnu::always_inline]] bool ForEachMember(const Read& read) {
+  bool ForEachMember(const Read& read) {
     if (!Take('{')) return false;
     while (true) {
       const char next = Peek();
@@ -92,20 +123,23 @@ class JsonCursor {
   // `closer` is the bracket that ends what the value lies in.
   [[gnu::always_inline]] bool Read(RawJson& value, char closer = '}') {
     const char first = Peek();
-    if (first == '"') {
-      value.kind = RawJson::Kind::kString;
-      return quotes_ == Quotes::kEscaped ? TakeString(value.raw)
-                                         : TakeBareString(value.raw, closer);
-    }
     const char* const begin = at_;
-    if (first == '[' || first == '{') {
-      value.kind = first == '[' ? RawJson::Kind::kArray : RawJson::Kind::kObject;
-      if (!(quotes_ == Quotes::kEscaped ? SkipContainer() : WalkContainer())) return false;
-    } else {
-      value.kind = RawJson::Kind::kWord;
+    if (first != '"' && first != '[' && first != '{') {
       SkipWord();
+      value = {RawJson::Kind::kWord, {begin, at_}};
+      return true;
     }
-    value.raw = {begin, at_};
+    value.kind = first == '"'   ? RawJson::Kind::kString
+                 : first == '[' ? RawJson::Kind::kArray
+                                : RawJson::Kind::kObject;
+    if (quotes_ == Quotes::kEscaped && first == '"') return TakeString(value.raw);
+    // These are static, so that the compiler can keep the cursor in registers.
+    const char* const end = quotes_ == Quotes::kEscaped ? EndOfContainer(at_, end_)
+                            : first == '"'              ? EndOfBareString(at_, end_, closer)
+                                                        : EndOfBareContainer(at_, end_, depth_);
+    if (end == nullptr) return false;
+    at_ = end;
+    value.raw = first == '"' ? std::string_view(begin + 1, end - 1) : std::string_view(begin, end);
     return true;
   }
 
@@ -147,9 +181,10 @@ class JsonCursor {
     }
   }
 
-  bool TakeBareString(std::string_view& raw, char closer);
-  bool SkipContainer();
-  bool WalkContainer();
+  // Each is given the value's first character, and returns null if the value does not end.
+  static const char* EndOfBareString(const char* at, const char* end, char closer);
+  static const char* EndOfContainer(const char* begin, const char* end);
+  static const char* EndOfBareContainer(const char* at, const char* end, int depth);
 
   const char* at_;
   const char* end_;

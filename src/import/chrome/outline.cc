@@ -8,9 +8,10 @@ namespace fleetprof {
 namespace {
 
 struct OutlineArguments {
-  void Add(std::string_view key, const RawJson& value) {
+  bool Add(std::string_view key, const RawJson& value) {
     if (key == "rank") rank = value.Integer();
     if (key == "name") name = value;
+    return key == "rank" || key == "name";
   }
 
   std::optional<int64_t> rank;
@@ -20,7 +21,7 @@ struct OutlineArguments {
 // What one worker has seen.
 struct alignas(64) Sighted {
   void Add(uint64_t offset, const ChromeEvent& event, const OutlineArguments& arguments) {
-    if (event.phase == 'M' && event.name == "process_name") {
+    if (event.Is('M') && event.name == "process_name") {
       const std::string name = arguments.name.Text();
       if (const auto split = SplitExportedName(name)) hosts.emplace(offset, split->first);
     }
@@ -133,7 +134,7 @@ TraceWriter WriterOf(const TraceText& text) {
         "kernel",   "gpu_memcpy",      "gpu_memset",      "ac2g",         "cpu_instant_event",
         "Operator", "Runtime",         "Kernel",          "Memcpy",       "Memset"};
     if (std::ranges::count(kKinetos, event.category) > 0) writer = TraceWriter::kKineto;
-    if (writer != TraceWriter::kNone || event.phase != 'M') return;
+    if (writer != TraceWriter::kNone || !event.Is('M')) return;
     const std::string_view name = arguments.name.raw;
     if (event.name == "process_labels") writer = TraceWriter::kKineto;
     if (event.name != "process_name") return;

@@ -27,7 +27,7 @@ struct Survey {
     const auto text = [&](std::string_view name) {
       return arguments.Find(name).value_or(RawJson());
     };
-    if (event.phase == 'M') {
+    if (event.Is('M')) {
       if (event.name == "process_name") processes[key.first] = text("name").Text();
       if (event.name == "thread_name") threads[key].name = text("name").Text();
       return;

@@ -7,57 +7,95 @@ namespace fleetprof::torch {
 namespace {
 
 // A key is the category, whether there is a number, and then the name and each field as a part.
-void AppendPart(uint8_t tag, std::string_view text, std::string& key) {
-  std::array<char, 5> head{static_cast<char>(tag)};
+constexpr size_t kPartHead = 1 + sizeof(uint32_t);
+
+char* PutPart(uint8_t tag, std::string_view text, char* out) {
   const auto size = static_cast<uint32_t>(text.size());
-  std::memcpy(&head[1], &size, sizeof size);
-  key.append(head.data(), head.size()).append(text);
+  *out = static_cast<char>(tag);
+  std::memcpy(out + 1, &size, sizeof size);
+  return out + kPartHead + text.copy(out + kPartHead, text.size());
 }
 
 std::pair<uint8_t, std::string_view> TakePart(std::string_view& key) {
   uint32_t size = 0;
   std::memcpy(&size, &key[1], sizeof size);
-  const std::pair<uint8_t, std::string_view> part(key[0], key.substr(5, size));
-  key.remove_prefix(5 + size);
+  const std::pair<uint8_t, std::string_view> part(key[0], key.substr(kPartHead, size));
+  key.remove_prefix(kPartHead + size);
   return part;
 }
 
 Category CategoryOfSpan(std::string_view name) {
-  if (name == "cpu_op" || name == "Operator") return Category::kOp;
-  if (name == "python_function") return Category::kPython;
-  if (name.ends_with("_runtime") || name.ends_with("_driver") || name == "Runtime")
-    return Category::kRuntime;
-  if (name == "kernel" || name == "Kernel") return Category::kKernel;
-  if (name == "gpu_memcpy" || name == "Memcpy") return Category::kCopy;
-  if (name == "gpu_memset" || name == "Memset") return Category::kMemset;
-  if (name == "user_annotation") return Category::kAnnotation;
-  if (name == "gpu_user_annotation") return Category::kDeviceAnnotation;
-  if (name == "cuda_sync" || name == "cuda_event") return Category::kDeviceWait;
-  if (name == "overhead") return Category::kOverhead;
-  return name == "Trace" ? Category::kBookkeeping : Category::kOther;
+  // The commonest come first.
+  static constexpr std::pair<std::string_view, Category> kCategories[] = {
+      {"cpu_op", Category::kOp},
+      {"python_function", Category::kPython},
+      {"cuda_runtime", Category::kRuntime},
+      {"kernel", Category::kKernel},
+      {"gpu_memcpy", Category::kCopy},
+      {"gpu_memset", Category::kMemset},
+      {"user_annotation", Category::kAnnotation},
+      {"gpu_user_annotation", Category::kDeviceAnnotation},
+      {"Operator", Category::kOp},
+      {"Runtime", Category::kRuntime},
+      {"Kernel", Category::kKernel},
+      {"Memcpy", Category::kCopy},
+      {"Memset", Category::kMemset},
+      {"cuda_sync", Category::kDeviceWait},
+      {"cuda_event", Category::kDeviceWait},
+      {"overhead", Category::kOverhead},
+      {"Trace", Category::kBookkeeping}};
+  for (const auto& [known, category] : kCategories) {
+    if (AreEqual(name, known)) return category;
+  }
+  return name.ends_with("_runtime") || name.ends_with("_driver") ? Category::kRuntime
+                                                                 : Category::kOther;
 }
 
 }  // namespace
 
 Category CategoryOf(const ChromeEvent& event) {
   if (event.is_span()) return CategoryOfSpan(event.category);
-  if (event.phase == 'C') return Category::kCounter;
+  if (event.Is('C')) return Category::kCounter;
   if (!event.is_instant() || event.name.starts_with("Iteration Start: ") ||
       event.name == "Record Window End")
     return Category::kBookkeeping;
   return event.name == "[memory]" ? Category::kMemory : Category::kOther;
 }
 
-void KinetoArguments::WriteKey(Category category, const ChromeEvent& event,
-                               std::string& key) const {
-  key.assign({static_cast<char>(category), static_cast<char>(!number.empty())});
-  AppendPart(0, category == Category::kPython ? WithoutAddress(event.name) : event.name, key);
+std::optional<Field> KinetoArguments::RareFieldOf(std::string_view key) {
+  constexpr std::pair<std::string_view, Field> kFields[] = {
+      {"Call stack", Field::kCallStack},
+      {"Collective name", Field::kCollective},
+      {"In msg nelems", Field::kElementsIn},
+      {"Out msg nelems", Field::kElementsOut},
+      {"dtype", Field::kElementType},
+      {"Process Group Name", Field::kGroupName},
+      {"Process Group Description", Field::kGroupDescription},
+      {"Process Group Ranks", Field::kGroupRanks},
+      {"Group size", Field::kGroupSize},
+      {"Src Rank", Field::kSource},
+      {"Dst Rank", Field::kDestination},
+      {"Rank", Field::kRankInGroup}};
+  const auto* found = std::ranges::find(kFields, key, [](const auto& each) { return each.first; });
+  return found == std::end(kFields) ? std::nullopt : std::optional(found->second);
+}
+
+std::string_view KinetoArguments::KeyOf(Category category, const ChromeEvent& event,
+                                        std::string& room) const {
+  // The parts lie side by side in the event's text.
+  const size_t most = 2 + (1 + fields_.size()) * kPartHead + event.text.size();
+  if (room.size() < most) room.resize(most);
+  room[0] = static_cast<char>(category);
+  room[1] = static_cast<char>(!number.empty());
+  char* out =
+      PutPart(0, category == Category::kPython ? WithoutAddress(event.name) : event.name, &room[2]);
   for (uint32_t rest = present_; rest != 0; rest &= rest - 1) {
     const int field = std::countr_zero(rest);
     // They differ from call to call for many ops, and matter for few.
     if (static_cast<Field>(field) == Field::kScalars && !NeedsScalars(event.name)) continue;
-    AppendPart(field, {fields_[field].data, fields_[field].size}, key);
+    out = PutPart(field, {fields_[field].data, fields_[field].size}, out);
   }
+  return {room.data(), out};
 }
 
 EventKind::EventKind(std::string_view key)

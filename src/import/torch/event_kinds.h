@@ -58,7 +58,7 @@ enum class Field : uint8_t {
 // Picks what the importer needs from an event's arguments.
 class KinetoArguments {
  public:
-  void Add(std::string_view key, const RawJson& value);
+  bool Add(std::string_view key, const RawJson& value);
 
   // A launch's correlation id, an op's number in autograd's sequence, or a collective's in its
   // group's.
@@ -68,14 +68,16 @@ class KinetoArguments {
   std::string_view rank;
   std::string_view own_process;
 
-  // Makes `key` equal for equal kinds.
-  void WriteKey(Category category, const ChromeEvent& event, std::string& key) const;
+  // It is equal for equal kinds, and lies in `room`.
+  std::string_view KeyOf(Category category, const ChromeEvent& event, std::string& room) const;
 
  private:
   struct Text {
     const char* data;
     size_t size;
   };
+
+  static std::optional<Field> RareFieldOf(std::string_view key);
 
   void Set(Field field, std::string_view text) {
     fields_[static_cast<size_t>(field)] = {text.data(), text.size()};
@@ -86,49 +88,23 @@ class KinetoArguments {
   std::array<Text, static_cast<size_t>(Field::kCount)> fields_;  // Only those present are set.
 };
 
-[[gnu::always_inline]] inline void KinetoArguments::Add(std::string_view key,
+[[gnu::always_inline]] inline bool KinetoArguments::Add(std::string_view key,
                                                         const RawJson& value) {
-  const auto take = [&](std::string_view wanted, Field field) __attribute__((always_inline)) {
-    if (key == wanted) Set(field, value.raw);
-  };
-  // Most arguments are not wanted, and their first letter shows that.
-  switch (key.empty() ? '\0' : key[0]) {
-    case 'C':
-      take("Concrete Inputs", Field::kScalars);
-      take("Call stack", Field::kCallStack);
-      return take("Collective name", Field::kCollective);
-    case 'D':
-      return take("Dst Rank", Field::kDestination);
-    case 'F':
-      return take("Fwd thread id", Field::kForwardThread);
-    case 'G':
-      return take("Group size", Field::kGroupSize);
-    case 'I':
-      take("Input Dims", Field::kDimensions);
-      take("Input dims", Field::kDimensions);
-      take("Input type", Field::kElementTypes);
-      return take("In msg nelems", Field::kElementsIn);
-    case 'O':
-      return take("Out msg nelems", Field::kElementsOut);
-    case 'P':
-      take("Process Group Name", Field::kGroupName);
-      take("Process Group Description", Field::kGroupDescription);
-      return take("Process Group Ranks", Field::kGroupRanks);
-    case 'R':
-      return take("Rank", Field::kRankInGroup);
-    case 'S':
-      if (key == "Sequence number" || (key == "Seq" && number.empty())) number = value.raw;
-      return take("Src Rank", Field::kSource);
-    case 'c':
-      if (key == "correlation") number = value.raw;
-      return;
-    case 'd':
-      return take("dtype", Field::kElementType);
-    default:
-      if (key == "name") name = value.raw;
-      if (key == "rank") rank = value.raw;
-      if (key == "pid_raw") own_process = value.raw;
-  }
+  const auto is = [&](std::string_view wanted)
+                      __attribute__((always_inline)) { return AreEqual(key, wanted); };
+  const auto set = [&](Field field) { return Set(field, value.raw), true; };
+  const auto keep = [&](std::string_view& member) { return member = value.raw, true; };
+  if (is("correlation") || is("Sequence number")) return keep(number);
+  if (is("Input Dims") || is("Input dims")) return set(Field::kDimensions);
+  if (is("Input type")) return set(Field::kElementTypes);
+  if (is("Concrete Inputs")) return set(Field::kScalars);
+  if (is("Fwd thread id")) return set(Field::kForwardThread);
+  if (is("rank")) return keep(rank);
+  if (is("pid_raw")) return keep(own_process);
+  if (is("name")) return keep(name);
+  if (is("Seq")) return !number.empty() || keep(number);
+  const std::optional<Field> field = RareFieldOf(key);
+  return field && set(*field);
 }
 
 // What the events with one key have in common.

@@ -55,8 +55,8 @@ std::string_view WithoutAddress(std::string_view python_function) {
 }
 
 bool NeedsScalars(std::string_view op) {
-  return BeginsWithAnyOf(op,
-                         {"aten::convolution", "aten::_scaled_dot", "c10d::send", "c10d::recv_"});
+  return op.starts_with("aten::convolution") || op.starts_with("aten::_scaled_dot") ||
+         op.starts_with("c10d::");
 }
 
 bool IsFrameworkAnnotation(std::string_view name) {

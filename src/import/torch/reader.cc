@@ -63,7 +63,8 @@ class alignas(64) Worker {
     if (*start > 0) first_timed_ns = std::min(first_timed_ns, *start);
     first_ns = std::min(first_ns, *start);
     untimed += *start <= 0;
-    const auto number = static_cast<uint32_t>(FixedPoint(arguments.number, 0).value_or(0));
+    const auto number = static_cast<uint32_t>(
+        arguments.number.empty() ? 0 : FixedPoint(arguments.number, 0).value_or(0));
     ChunksOf(LaneOf(category), process, event.thread)
         .Add({*start,
               *duration,
@@ -84,31 +85,33 @@ class alignas(64) Worker {
   void AddBookkeeping(uint64_t offset, std::string_view process, const ChromeEvent& event,
                       const KinetoArguments& arguments) {
     // Spans in two halves and asynchronous ones are not Kineto's, but someone may have added them.
-    skipped += event.phase == 'B' || event.phase == 'b';
-    if (event.phase != 'M' || event.name != "thread_name") return;
+    skipped += event.Is('B') || event.Is('b');
+    if (!event.Is('M') || event.name != "thread_name") return;
     thread_names[{Lane::kThread, std::string(process), std::string(event.thread)}] = {
         offset, RawJson{RawJson::Kind::kString, arguments.name}.Text()};
   }
 
   uint32_t KindOf(Category category, const ChromeEvent& event, const KinetoArguments& arguments) {
-    arguments.WriteKey(category, event, key_);
-    if (const auto known = kinds_.find(key_); known != kinds_.end()) return known->second;
+    const std::string_view key = arguments.KeyOf(category, event, room_);
+    if (const auto known = kinds_.find(absl::string_view(key.data(), key.size()));
+        known != kinds_.end())
+      return known->second;
     const auto kind = static_cast<uint32_t>(keys.size());
-    return kinds_[keys.emplace_back(key_)] = kind;
+    return kinds_[keys.emplace_back(key)] = kind;
   }
 
   // Launches and their kernels take turns in the file.
   EventChunks& ChunksOf(Lane lane, std::string_view process, std::string_view thread) {
     auto*& latest = latest_[lane == Lane::kThread];
-    if (latest == nullptr || latest->first.lane != lane || latest->first.thread != thread ||
-        latest->first.process != process)
+    if (latest == nullptr || latest->first.lane != lane ||
+        !AreEqual(latest->first.thread, thread) || !AreEqual(latest->first.process, process))
       latest = &*tracks.try_emplace({lane, std::string(process), std::string(thread)}).first;
     return latest->second;
   }
 
   std::optional<int64_t> only_rank_;
-  std::string key_;
-  absl::flat_hash_map<std::string_view, uint32_t> kinds_;
+  std::string room_;
+  absl::flat_hash_map<absl::string_view, uint32_t> kinds_;
   std::array<std::pair<const TrackKey, EventChunks>*, 2> latest_{};
 };
 
@@ -171,7 +174,7 @@ class FileBuilder {
   Track& TrackOf(const Plan& plan) { return file_.trace.planes[plan.plane].tracks[plan.track]; }
 
   void JoinKinds() {
-    absl::flat_hash_map<std::string_view, uint32_t> numbers;
+    absl::flat_hash_map<absl::string_view, uint32_t> numbers;
     for (size_t w = 0; w < workers_.size(); ++w) {
       for (const std::string& key : workers_[w].keys) {
         const auto [entry, is_new] = numbers.try_emplace(key, numbers.size());
