@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+from shared_traces import trace_set
 from answers import browse, empty_cache
 from api_client import get
 from built_traces import timed_profile
@@ -202,9 +203,7 @@ def test_nsights_files_are_named_as_not_read(fleetprof, folder):
 
 
 def test_real_traces_are_found_as_their_sources_describe_them(fleetprof):
-    traces = ROOT.parent / "shared" / "traces"
-    if not traces.is_dir():
-        pytest.skip("../shared/traces, the real JSON traces, is absent")
+    traces = trace_set(".")
     found = {}
     for session in listed(fleetprof, traces):
         found.setdefault(session["name"].split("/")[0], []).append(session)

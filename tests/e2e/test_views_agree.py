@@ -7,18 +7,21 @@ import pytest
 from api_client import Timeline
 from cases import CASES_FOLDER, unpack_case
 from samples import BUILT, SHARED
+from shared_traces import trace_set
 
 WITHOUT_OPS = ["cpu-reactant", "tpu-trace-missing"]
 CASES = sorted(path.name.removesuffix(".tar.xz") for path in CASES_FOLDER.glob("*.tar.xz"))
-CASES = [name for name in CASES if not name.startswith("torch-")]
+TRACES = ["ddp-a100-nccl-args", "mi300-ddp-1of8", "resnet50-2021", "h100-qwen", "vllm-tpu"]
 
 
-@pytest.fixture(params=[name for name in [*SHARED, *BUILT, *CASES] if name not in WITHOUT_OPS])
+@pytest.fixture(params=[name for name in [*SHARED, *BUILT, *CASES, *TRACES] if name not in WITHOUT_OPS])
 def host(request, sample, tmp_path):
     """One host's file. Every view sums hosts in the same way."""
     name = request.param
+    if name in TRACES:
+        return trace_set(name)
     folder = unpack_case(name, tmp_path) if name in CASES else sample(name)
-    return min(folder.rglob("*.xplane.pb"))
+    return min(folder.rglob("*.json*" if name.startswith("torch-") else "*.xplane.pb"))
 
 
 def summed(rows, name, count, self_us):

@@ -11,6 +11,9 @@ struct Launched {
   // Without copies, which may be under way long before and after.
   std::optional<Interval> work;
   bool is_whole = true;
+  // Of the work on a GPU's main stream. Another stream may run a step or more ahead of that, as
+  // one that prepares the next batch does.
+  std::optional<Picos> main_begin;
 };
 
 // The first entry is for what was launched before the first step.
@@ -37,6 +40,13 @@ std::vector<uint64_t> FirstIds(const Steps& steps, std::span<const LabelledTrack
   return first_ids;
 }
 
+bool IsMainStream(const LabelledTrack& stream) {
+  const auto events_of = [](const Track& track) {
+    return track.role == TrackRole::kOps ? track.size() : 0;
+  };
+  return stream.track == &*std::ranges::max_element(stream.plane->tracks, {}, events_of);
+}
+
 Launches GpuLaunches(const Steps& steps, const HostModel& model) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(model);
   const std::vector<uint64_t> first_ids = FirstIds(steps, tracks);
@@ -44,6 +54,7 @@ Launches GpuLaunches(const Steps& steps, const HostModel& model) {
   for (const LabelledTrack& labelled : tracks) {
     const Track& track = *labelled.track;
     if (track.role != TrackRole::kOps || track.correlation_id.empty()) continue;
+    const bool is_main = IsMainStream(labelled);
     for (size_t i = 0; i < track.size(); ++i) {
       if (!labelled.plane->types[track.type[i]].has_correlation_id) continue;
       const size_t entry =
@@ -54,6 +65,8 @@ Launches GpuLaunches(const Steps& steps, const HostModel& model) {
       Extend(launches[entry].all, span);
       if (activity == Activity::kCompute || activity == Activity::kCollective) {
         Extend(launches[entry].work, span);
+        std::optional<Picos>& begin = launches[entry].main_begin;
+        if (is_main && (!begin || span.begin < *begin)) begin = span.begin;
       }
     }
   }
@@ -124,8 +137,8 @@ std::optional<Steps> FollowLaunches(const Steps& marked, const HostModel& model,
   Picos busy_until = launches[0].work ? launches[0].work->end : -kMaxPicos;
   for (size_t i = 0; i < steps.list.size(); ++i) {
     Step& step = steps.list[i];
-    const auto& [all, work, is_whole] = launches[i + 1];
-    const Picos ready = work ? std::min(busy_until, work->begin) : busy_until;
+    const auto& [all, work, is_whole, main_begin] = launches[i + 1];
+    const Picos ready = work ? std::min(busy_until, main_begin.value_or(work->begin)) : busy_until;
     step.window.begin = std::max(step.window.begin, ready);
     if (i > 0) {
       Interval& previous = steps.list[i - 1].window;
