@@ -52,7 +52,9 @@ struct OpFacts {
   bool runs_others = false;
   bool multiplies_matrices = false;
   bool has_no_estimate = false;  // The file gives it a cost of nothing, unless its events say more.
-  bool is_bare_kernel = false;   // As its label says.
+  // It is or may be a matrix product, but the file does not tell of what shapes.
+  bool hides_flops = false;
+  bool is_bare_kernel = false;  // As its label says.
   // Of a transfer that goes on behind other ops.
   enum class Half : uint8_t { kNeither, kStart, kDone } half = Half::kNeither;
 
@@ -91,6 +93,7 @@ struct DeviceUse {
   std::optional<double> duty_cycle;
   bool is_sparse_core = false;  // Its time is within that of the ops that it works for.
   OpWork work;
+  bool lacks_work = false;  // So much of its work is hidden that none is given.
   // Over the whole capture, where the profiler read them from the host's TPUs.
   std::optional<double> mxu_utilization;
   std::optional<double> hbm_utilization;

@@ -38,7 +38,9 @@ std::string AboutSteps(const Summary& summary) {
     return fmt::format("{} takes {}", step, FormatMilliseconds(*summary.StepLength()));
   // A lone step's marker also holds the host's wait for the work before it, which its parts do not.
   const Breakdown& times = summary.breakdown->times;
-  return fmt::format("{} takes {}, of which {}", step, FormatMilliseconds(summary.period_ms.value_or(times.Total())), AboutLargestPart(times));
+  return fmt::format("{} takes {}, of which {}", step,
+                     FormatMilliseconds(summary.period_ms.value_or(times.Total())),
+                     AboutLargestPart(times));
 }
 
 std::string AboutSession(const Summary& summary) {

@@ -18,11 +18,17 @@ class Rank:
                 for name, ranks in enumerate(groups)
                 if rank in ranks
             ]
-            header["distributedInfo"] = {"rank": rank, "world_size": world_size, "pg_config": config}
+            header["distributedInfo"] = {
+                "rank": rank,
+                "world_size": world_size,
+                "pg_config": config,
+            }
 
     def span(self, category, name, start, length, thread=MAIN, process=MAIN, phase="X", args=None):
         place = {"pid": process, "tid": thread, "ts": 1e6 + self.clock_us + start, "dur": length}
-        self.events.append({"ph": phase, "cat": category, "name": name, **place, "args": args or {}})
+        self.events.append(
+            {"ph": phase, "cat": category, "name": name, **place, "args": args or {}}
+        )
 
     def annotate(self, name, start, length, thread=MAIN):
         self.span("user_annotation", name, start, length, thread)
@@ -34,10 +40,14 @@ class Rank:
         """An input is a list of dimensions for a tensor of bf16, or a scalar's text."""
         recorded = {
             "Input Dims": [[] if isinstance(each, str) else each for each in inputs],
-            "Input type": ["Scalar" if isinstance(each, str) else "c10::BFloat16" for each in inputs],
+            "Input type": [
+                "Scalar" if isinstance(each, str) else "c10::BFloat16" for each in inputs
+            ],
             "Concrete Inputs": [each if isinstance(each, str) else "" for each in inputs],
         }
-        self.span("cpu_op", name, start, length, thread, args=(recorded if inputs else {}) | (args or {}))
+        self.span(
+            "cpu_op", name, start, length, thread, args=(recorded if inputs else {}) | (args or {})
+        )
 
     def launch(self, called, *kernels, call="cudaLaunchKernel", length=5, thread=MAIN, stream=7):
         """A kernel is its name, start and length."""

@@ -17,7 +17,7 @@ def figures(report):
 
 def times(report):
     parts = {name: ms for name, ms in report["breakdown"].items() if name != "per"}
-    return parts | {"period": report["steps"]["period_ms"]}
+    return parts | {"period": report["steps"]["period_ms"] or 0}
 
 
 def ops_of(table, path):
@@ -28,14 +28,20 @@ def ops_of(table, path):
     return sums
 
 
-@pytest.mark.parametrize("name", ["tpu-inference", "amd-jax-conv-8gpu", "nvidia-tf-bert", "fresh-jax"])
-def test_an_export_of_an_xspace_reads_as_it_does(name, sample, tmp_path, fleetprof, report_of, table):
+@pytest.mark.parametrize(
+    "name", ["tpu-inference", "amd-jax-conv-8gpu", "nvidia-tf-bert", "fresh-jax"]
+)
+def test_an_export_of_an_xspace_reads_as_it_does(
+    name, sample, tmp_path, fleetprof, report_of, table
+):
     export = tmp_path / "export.json.gz"
     fleetprof("export", sample(name), "-o", export)
     copy, original = report_of(export), report_of(sample(name))
     assert figures(copy) == figures(original)
     assert times(copy) == pytest.approx(times(original), rel=1e-6)
-    assert ops_of(table, export) == {op: pytest.approx(sums) for op, sums in ops_of(table, sample(name)).items()}
+    assert ops_of(table, export) == {
+        op: pytest.approx(sums) for op, sums in ops_of(table, sample(name)).items()
+    }
     assert any("it is an export, and lacks the HLO" in each["message"] for each in copy["problems"])
 
 
@@ -48,7 +54,10 @@ def test_an_export_of_pytorchs_trace_reads_as_it_does(name, tmp_path, fleetprof,
     assert [host["rank"] for host in copy["hosts"]] == [host["rank"] for host in original["hosts"]]
     assert times(copy) == pytest.approx(times(original), rel=1e-6)
     kept = ["name", "inputs", "source", "count", "flops"]
-    rows = [[[row[key] for key in kept] for row in table(path, "framework_ops")] for path in (export, trace_set(name))]
+    rows = [
+        [[row[key] for key in kept] for row in table(path, "framework_ops")]
+        for path in (export, trace_set(name))
+    ]
     assert rows[0] == rows[1]
 
 
@@ -73,7 +82,9 @@ def test_jaxs_json_with_no_xplane_reads_as_the_xplane_does(tmp_path, report_of, 
     copy, original = report_of(alone), report_of(both)
     assert (copy["steps"]["name"], copy["steps"]["count"]) == ("train", 6)
     assert times(copy) == pytest.approx(times(original), rel=1e-6)
-    assert ops_of(table, alone) == {op: pytest.approx(sums) for op, sums in ops_of(table, both).items()}
+    assert ops_of(table, alone) == {
+        op: pytest.approx(sums) for op, sums in ops_of(table, both).items()
+    }
     assert original["problems"] == []
     (problem,) = copy["problems"]
     assert "JSON copy of a profile" in problem["message"]

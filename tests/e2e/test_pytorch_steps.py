@@ -27,8 +27,12 @@ def train(rank, steps, period=1000, optimizers=("AdamW",), micro_batches=1, mark
 
 @pytest.mark.parametrize("optimizers", [("AdamW",), ("AdamW", "AdamW"), ("Muon", "AdamW")])
 @pytest.mark.parametrize("micro_batches", [1, 4])
-def test_with_no_schedule_a_step_ends_with_its_last_optimizer(optimizers, micro_batches, tmp_path, report_of):
-    report = report_of(train(Rank(), 6, optimizers=optimizers, micro_batches=micro_batches).save(tmp_path))
+def test_with_no_schedule_a_step_ends_with_its_last_optimizer(
+    optimizers, micro_batches, tmp_path, report_of
+):
+    report = report_of(
+        train(Rank(), 6, optimizers=optimizers, micro_batches=micro_batches).save(tmp_path)
+    )
     steps = report["steps"]
     assert (steps["count"], steps["period_ms"], steps["inferred"]) == (5, 1, True)
     assert report["breakdown"]["compute_ms"] == pytest.approx(0.07 * micro_batches)
@@ -38,7 +42,12 @@ def test_the_marker_after_a_loops_last_step_is_no_step(tmp_path, report_of):
     rank = train(Rank(), 3, marked=True)
     rank.annotate("ProfilerStep#8", 3000, 25)
     steps = report_of(rank.save(tmp_path))["steps"]
-    assert (steps["count"], steps["mean_ms"], steps["name"], steps["inferred"]) == (3, 1, "ProfilerStep", False)
+    assert (steps["count"], steps["mean_ms"], steps["name"], steps["inferred"]) == (
+        3,
+        1,
+        "ProfilerStep",
+        False,
+    )
 
 
 @pytest.mark.parametrize(("passes", "steps"), [(1, 0), (4, 4)])
@@ -58,11 +67,16 @@ def test_inference_steps_are_the_calls_of_the_whole_model(passes, steps, tmp_pat
     ("prefill", "decode"),
     [
         ("execute_context_2(900)_generation_0(0)", "execute_context_0(0)_generation_{}({})"),
-        ("execute_9_context_2(sq9sk9)_generation_0(sq0)", "execute_5_context_0(sq0)_generation_{}(sq{})"),
+        (
+            "execute_9_context_2(sq9sk9)_generation_0(sq0)",
+            "execute_5_context_0(sq0)_generation_{}(sq{})",
+        ),
         ("step[EXTEND bs=2 toks=900]", "step[DECODE bs={}]"),
     ],
 )
-def test_a_servers_steps_are_of_two_kinds_and_its_graphs_belong_to_them(prefill, decode, tmp_path, report_of, table):
+def test_a_servers_steps_are_of_two_kinds_and_its_graphs_belong_to_them(
+    prefill, decode, tmp_path, report_of, table
+):
     rank = Rank()
     rank.annotate(prefill, 0, 2900)
     rank.launch(10, ("attention", 20, 2500))
@@ -70,24 +84,39 @@ def test_a_servers_steps_are_of_two_kinds_and_its_graphs_belong_to_them(prefill,
         at = 3000 + 1000 * step
         rank.annotate(decode.format(step + 2, step + 2), at, 100)
         rank.op("CompiledFunction", at + 5, 50)
-        rank.launch(at + 10, *(("gemm", at + 30 + 200 * n, 195) for n in range(4)), call="cudaGraphLaunch")
+        rank.launch(
+            at + 10, *(("gemm", at + 30 + 200 * n, 195) for n in range(4)), call="cudaGraphLaunch"
+        )
     path = rank.save(tmp_path)
     report = report_of(path)
-    assert (report["steps"]["name"], report["steps"]["count"], report["steps"]["period_ms"]) == ("decode", 8, 1)
-    assert [(kind["name"], kind["count"]) for kind in report["steps"]["other_kinds"]] == [("prefill", 1)]
+    assert (report["steps"]["name"], report["steps"]["count"], report["steps"]["period_ms"]) == (
+        "decode",
+        8,
+        1,
+    )
+    assert [(kind["name"], kind["count"]) for kind in report["steps"]["other_kinds"]] == [
+        ("prefill", 1)
+    ]
     assert report["breakdown"]["compute_ms"] == pytest.approx(0.78)
     batches = [(row["requests"], row["compute_ms"]) for row in table(path, "batches")]
     assert batches == [(2, 2.5), *((step + 2, 0.78) for step in range(8))]
     # The op that replays a graph is not the one that its kernels were recorded for.
     top = table(path, "hlo_ops")[0]
-    assert (top["op"], top["count"], top["category"], top["framework_op"]) == ("gemm", 32, "graph replay", None)
+    assert (top["op"], top["count"], top["category"], top["framework_op"]) == (
+        "gemm",
+        32,
+        "graph replay",
+        None,
+    )
 
 
 @pytest.mark.parametrize(("thread", "input_ms"), [(100, 0.3), (555, 0)])
 def test_a_loader_counts_as_input_only_on_the_steps_thread(thread, input_ms, tmp_path, report_of):
     rank = train(Rank(), 4, marked=True)
     for at in range(400, 4000, 1000):
-        rank.annotate("enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__", at, 300, thread)
+        rank.annotate(
+            "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__", at, 300, thread
+        )
     assert report_of(rank.save(tmp_path))["breakdown"]["input_ms"] == pytest.approx(input_ms)
 
 
@@ -101,18 +130,31 @@ def test_each_gap_has_its_cause(tmp_path, table, serve):
     rank.launch(1200, ("compiled first", 3210, 90), length=2005)
     rank.span("kernel", "unlinked", 3400, 100, 7, 0)
     path = rank.save(tmp_path)
-    gaps = {(row["stream"], row["cause"]): 1000 * row["total_ms"] for row in table(path, "device_gaps")}
+    gaps = {
+        (row["stream"], row["cause"]): 1000 * row["total_ms"] for row in table(path, "device_gaps")
+    }
     shared = {"late launch": 300 + 2075, "unknown": 100}
-    expected = {"all": shared | {"launch overhead": 2 + 12 + 1 + 35}, "Stream #7": shared | {"launch overhead": 2 + 12 + 35, "dependency": 401}}
-    assert gaps == pytest.approx({(stream, cause): us for stream, own in expected.items() for cause, us in own.items()})
+    expected = {
+        "all": shared | {"launch overhead": 2 + 12 + 1 + 35},
+        "Stream #7": shared | {"launch overhead": 2 + 12 + 35, "dependency": 401},
+    }
+    assert gaps == pytest.approx(
+        {(stream, cause): us for stream, own in expected.items() for cause, us in own.items()}
+    )
 
-    launches = {row["name"]: (row["call_us"], row["delay_us"], row["run_us"]) for row in table(path, "launches")}
+    launches = {
+        row["name"]: (row["call_us"], row["delay_us"], row["run_us"])
+        for row in table(path, "launches")
+    }
     assert (launches["queued"], launches["waits for the other"]) == ((5, 87, 98), (5, 466, 99))
     assert launches.keys().isdisjoint(["earlier", "unlinked"])
 
     timeline = Timeline(serve(path))
     derived = timeline.derived()
-    assert {queue["name"]: queue["most"] for queue in derived["counters"]} == {"Queue depth of Stream #7": 2, "Queue depth of Stream #8": 1}
+    assert {queue["name"]: queue["most"] for queue in derived["counters"]} == {
+        "Queue depth of Stream #7": 2,
+        "Queue depth of Stream #8": 1,
+    }
     rows = [track for track in derived["tracks"] if track["holds"] == "gaps"]
     drawn = {row["name"]: 1000 * row["self_ms"] for row in timeline.totals(rows)}
     assert drawn == pytest.approx(expected["all"])
@@ -127,7 +169,11 @@ def test_a_synchronisation_is_an_edge_and_no_cause_of_idleness(tmp_path, table, 
         rank.launch(at + 10, call="cudaStreamSynchronize", length=595)
     path = rank.save(tmp_path)
     (sync,) = (row for row in table(path, "dependencies") if row["kind"] == "sync")
-    assert (sync["name"], sync["waits"], sync["source"]) == ("cudaStreamSynchronize", 4, "GPU:0 Stream #7")
+    assert (sync["name"], sync["waits"], sync["source"]) == (
+        "cudaStreamSynchronize",
+        4,
+        "GPU:0 Stream #7",
+    )
     (idle,) = (each for each in report_of(path)["findings"] if each["kind"] == "idle")
     assert "Synchronize" not in idle["text"]
 
@@ -138,19 +184,29 @@ def test_invalid_json_gives_its_events_and_counts_the_rest(tmp_path, report_of, 
     rank.python("BROKEN", 7, 1)
     path = rank.save(tmp_path)
     clean = report_of(path)
-    text = rank.text().replace("QUOTED", 'C:\\Users\\f.py(1): "a", \x01').replace('"args": {}', '"args": {"rate": N/A, "group": ,}')
+    text = (
+        rank.text()
+        .replace("QUOTED", 'C:\\Users\\f.py(1): "a", \x01')
+        .replace('"args": {}', '"args": {"rate": N/A, "group": ,}')
+    )
     path.write_text(text)
     assert report_of(path) == clean
-    assert query(path, "SELECT name FROM events WHERE name LIKE 'C:%'") == [{"name": 'C:\\Users\\f.py(1): "a", \x01'}]
+    assert query(path, "SELECT name FROM events WHERE name LIKE 'C:%'") == [
+        {"name": 'C:\\Users\\f.py(1): "a", \x01'}
+    ]
 
     path.write_text(text.replace('"name": "BROKEN", "pid"', '"na'))
     report = report_of(path)
     assert (report["events"], report["partial"]) == (clean["events"] - 1, True)
-    assert [each["message"] for each in report["problems"]] == ["skipped 1 event that could not be read"]
+    assert [each["message"] for each in report["problems"]] == [
+        "skipped 1 event that could not be read"
+    ]
 
 
 @pytest.mark.parametrize("packed", [False, True])
-def test_a_cut_file_gives_its_start_and_says_that_the_gpus_events_are_lost(packed, tmp_path, report_of, query):
+def test_a_cut_file_gives_its_start_and_says_that_the_gpus_events_are_lost(
+    packed, tmp_path, report_of, query
+):
     text = train(Rank(), 400, marked=True).text()
     end = text.index('"cat": "kernel"') * 2 // 3
     path = tmp_path / ("cut.json.gz" if packed else "cut.json")
@@ -159,7 +215,9 @@ def test_a_cut_file_gives_its_start_and_says_that_the_gpus_events_are_lost(packe
     assert report["partial"] and 250 < report["steps"]["count"] < 280
     messages = " ".join(each["message"] for each in report["problems"])
     assert "cut off after" in messages and "holds no GPU events" in messages
-    assert query(path, "SELECT count(*) AS n FROM arguments WHERE name = 'category'") == [{"n": report["events"]}]
+    assert query(path, "SELECT count(*) AS n FROM arguments WHERE name = 'category'") == [
+        {"n": report["events"]}
+    ]
 
 
 def test_an_event_with_no_time_does_not_stretch_the_capture(tmp_path, report_of):

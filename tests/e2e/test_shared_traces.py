@@ -70,7 +70,9 @@ def test_a_step_equals_tracelens(name, compute, copies, idle, total, report_of, 
 def test_work_that_was_launched_before_sglangs_step_is_outside_it(report_of, table):
     folder = trace_set("sglang-decode")
     (device,) = table(folder, "devices")
-    assert (device["span_ms"], device["busy_share"] * device["span_ms"]) == near((473.749943, 9.772929))
+    assert (device["span_ms"], device["busy_share"] * device["span_ms"]) == near(
+        (473.749943, 9.772929)
+    )
     by_kind = Counter()
     for row in table(folder, "hlo_ops"):
         by_kind[row["category"] == "copy"] += row["self_us"] / 1000
@@ -82,7 +84,10 @@ def test_work_that_was_launched_before_sglangs_step_is_outside_it(report_of, tab
 
 def test_ddp_with_checkpointing_equals_tracelens(table):
     steps = table(trace_set("mi300-ddp-1of8"), "steps")
-    total = {part: sum(step[f"{part}_ms"] for step in steps) for part in ("compute", "collectives", "copies")}
+    total = {
+        part: sum(step[f"{part}_ms"] for step in steps)
+        for part in ("compute", "collectives", "copies")
+    }
     assert sum(total.values()) == near(56.234067)
     named = [row for row in table(trace_set("mi300-ddp-1of8"), "collectives") if row["group"]]
     assert sum(row["total_ms"] for row in named) == near(47.200310)
@@ -91,7 +96,11 @@ def test_ddp_with_checkpointing_equals_tracelens(table):
 
 @pytest.mark.parametrize(
     ("name", "span", "orphans"),
-    [("h100-qwen", 49.652832, 509), ("mi300-qwen", 47.085800, 463), ("mi300-ddp-1of8", 86.567708, 968)],
+    [
+        ("h100-qwen", 49.652832, 509),
+        ("mi300-qwen", 47.085800, 463),
+        ("mi300-ddp-1of8", 86.567708, 968),
+    ],
 )
 def test_kernels_that_were_launched_before_the_capture_are_kept(name, span, orphans, table, query):
     folder = trace_set(name)
@@ -135,7 +144,9 @@ def test_annotations_streams_and_copies_are_those_that_hta_counts(query, table, 
 
 def waits_us(folder, report, query):
     """For each rank, the time from its k-th collective's start to the last rank's, summed."""
-    sql = f"SELECT host, start_ms FROM events WHERE {WORK} AND kind = 'collective' ORDER BY start_ms"
+    sql = (
+        f"SELECT host, start_ms FROM events WHERE {WORK} AND kind = 'collective' ORDER BY start_ms"
+    )
     starts = {host["name"]: [] for host in report["hosts"]}
     offsets = {host["name"]: host["clock_offset_ms"] for host in report["hosts"]}
     for row in query(folder, sql):
@@ -148,10 +159,14 @@ def waits_us(folder, report, query):
 def test_the_four_ranks_have_their_straggler_and_their_unions(name, report_of, table, query):
     folder = trace_set(name)
     report = report_of(folder)
-    assert [(host["name"], host["rank"]) for host in report["hosts"]] == [(f"rank{n}", n) for n in range(4)]
+    assert [(host["name"], host["rank"]) for host in report["hosts"]] == [
+        (f"rank{n}", n) for n in range(4)
+    ]
     assert [(late["host"], late["late_share"]) for late in report["stragglers"]] == [("rank3", 1)]
     assert waits_us(folder, report, query) == pytest.approx([76935, 43817, 46693, 0], abs=1)
-    assert {(row["last"], row["matched"] / row["count"]) for row in table(folder, "collectives")} == {("rank3 GPU:5", 1)}
+    assert {
+        (row["last"], row["matched"] / row["count"]) for row in table(folder, "collectives")
+    } == {("rank3 GPU:5", 1)}
 
     unions = [
         (140042.054, 91189.301, 47634.473, 64471.378, 41067.730),
@@ -186,8 +201,39 @@ def test_dlrms_ranks_wait_for_rank_7(report_of, table, query):
     waits = [5580, 11125, 3280, 9571, 6370, 6041, 3342, 1534]
     assert waits_us(folder, report, query) == pytest.approx(waits, abs=0.01)
     # The report's are on aligned clocks, which move each of the eight calls by up to 1 µs.
-    assert [1000 * host["collective_wait_ms"] for host in report["hosts"]] == pytest.approx(waits, abs=8.01)
+    assert [1000 * host["collective_wait_ms"] for host in report["hosts"]] == pytest.approx(
+        waits, abs=8.01
+    )
     assert table(folder, "collectives")[0]["last"] == "rank7 GPU:7"
+
+
+def test_one_model_on_two_makers_gpus_is_compared_op_by_op(fleetprof):
+    done = fleetprof("diff", trace_set("h100-qwen"), trace_set("mi300-qwen"), "--json")
+    ops = {row["a_op"]: row for row in json.loads(done.stdout)["ops"]}
+    for op, calls in {
+        "aten::addmm": 72,
+        "aten::mm": 96,
+        "aten::_scaled_dot_product_flash_attention": 24,
+    }.items():
+        assert (ops[op]["b_op"], ops[op]["a_count"], ops[op]["b_count"]) == (op, calls, calls)
+
+
+def test_utilization_is_absent_where_shapes_are_hidden(table):
+    """A third of Qwen's kernels were launched before the capture, and 2021 has no strides."""
+    for name in ("h100-qwen", "resnet50-2021", "vllm-decode-graph"):
+        assert table(trace_set(name), "devices")[0]["flops_utilization"] is None
+    (device,) = table(trace_set("h100-qwen"), "devices", "--steps", 6)
+    tokens, width, hidden, layers = 16 * 559, 1024, 2816, 24
+    flops = layers * tokens * (2 * width * (4 * width + 3 * hidden) + 2 * 559 * width)
+    assert device["flops_utilization"] == near(flops / (device["span_ms"] / 1000) / 989.4e12)
+
+
+def test_a_launch_leads_to_its_kernels_and_a_forward_op_to_its_backward(serve):
+    timeline = Timeline(serve(trace_set("sglang-decode")))
+    assert len(timeline.about(timeline.find("hipGraphLaunch"), "flows")["effects"]) > 500
+    timeline = Timeline(serve(trace_set("mi300-ddp-1of8")))
+    node = timeline.find('"autograd::engine::evaluate_function: AddmmBackward0"')
+    assert [cause["name"] for cause in timeline.about(node, "flows")["causes"]] == ["aten::addmm"]
 
 
 def test_a_servers_own_all_reduce_is_communication(table):
@@ -215,9 +261,15 @@ def test_a_stream_that_runs_ahead_does_not_pull_its_step_forward(query):
     """The main stream is 160 ms behind the host, and the one that exchanges inputs is not."""
     folder = trace_set("a100-graphs-1of16")
     events = linked_events(folder, query)
-    steps = sorted(event["start_ms"] for event in events if event["name"].startswith("ProfilerStep#"))
+    steps = sorted(
+        event["start_ms"] for event in events if event["name"].startswith("ProfilerStep#")
+    )
     launches = launch_times(events)
-    on_main = [e for e in events if e["track"] == "Stream #7" and e["link"] in launches and e["kind"] == "compute"]
+    on_main = [
+        e
+        for e in events
+        if e["track"] == "Stream #7" and e["link"] in launches and e["kind"] == "compute"
+    ]
     assert len(on_main) > 4000
     assert all(e["step"] == 549 + bisect(steps, launches[e["link"]]) for e in on_main)
 
@@ -268,7 +320,10 @@ def as_hta(events, origin_us):
         ("sglang-decode", [(464534, 9205, 10, 473749)]),
         ("vllm-decode-graph", [(458, 10250, 34, 10742)]),
         ("xdit-compile-2026", [(33102, 193327, 166, 226595)]),
-        ("dlrm-8rank-v100", [(6419, 1034, 5556, 13009), (6428, 1246, 11075, 18749), (7046, 1068, 3236, 11350)]),
+        (
+            "dlrm-8rank-v100",
+            [(6419, 1034, 5556, 13009), (6428, 1246, 11075, 18749), (7046, 1068, 3236, 11350)],
+        ),
     ],
 )
 def test_htas_rules_turn_our_events_into_its_figures(name, measured, report_of, query):
@@ -279,7 +334,9 @@ def test_htas_rules_turn_our_events_into_its_figures(name, measured, report_of, 
         assert as_hta(own, int(host["start_unix_ns"] or 0) % 1000 / 1000) == near(expected)
 
 
-@pytest.mark.parametrize("name", [n for n in TRACE_SETS if not n.endswith(("-tpu", "-merged", "1of300"))] or ["absent"])
+@pytest.mark.parametrize(
+    "name", [n for n in TRACE_SETS if not n.endswith(("-tpu", "-merged", "1of300"))] or ["absent"]
+)
 def test_a_gpus_time_equals_that_of_the_files_own_digits(name, table):
     file = min(trace_set(name).iterdir())
     trace = json.loads(gzip.decompress(file.read_bytes()), parse_float=Decimal)

@@ -5,13 +5,13 @@ import random
 import re
 
 import pytest
-from shared_traces import trace_set
 from answers import browse, empty_cache
 from api_client import get
 from built_traces import timed_profile
 from capturing import hosts_by_session
 from packing import packed
 from rank_traces import OPS, capture, merged_trace, named, put_all, rank_trace
+from shared_traces import trace_set
 
 from tools.paths import ROOT
 

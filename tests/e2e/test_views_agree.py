@@ -14,7 +14,9 @@ CASES = sorted(path.name.removesuffix(".tar.xz") for path in CASES_FOLDER.glob("
 TRACES = ["ddp-a100-nccl-args", "mi300-ddp-1of8", "resnet50-2021", "h100-qwen", "vllm-tpu"]
 
 
-@pytest.fixture(params=[name for name in [*SHARED, *BUILT, *CASES, *TRACES] if name not in WITHOUT_OPS])
+@pytest.fixture(
+    params=[name for name in [*SHARED, *BUILT, *CASES, *TRACES] if name not in WITHOUT_OPS]
+)
 def host(request, sample, tmp_path):
     """One host's file. Every view sums hosts in the same way."""
     name = request.param
@@ -73,7 +75,18 @@ def check_report(views, report):
 
 def check_diff(views, fleetprof, steps):
     diff = json.loads(fleetprof("diff", views.path, views.path, "--json").stdout)
-    tables = views.in_tables("--steps", f"{steps[0]['step']}-{steps[-1]['step']}")
+    chosen = ("--steps", f"{steps[0]['step']}-{steps[-1]['step']}")
+    tables = views.in_tables(*chosen)
+    if any(row["type"] and "::" in row["type"] for row in views.table(views.path, "framework_ops")):
+        # PyTorch's kernels are compared by their op.
+        ops = [
+            row
+            for row in views.table(views.path, "framework_ops", *chosen)
+            if row["place"] == "device" and row["count"]
+        ]
+        tables = summed(
+            ops, lambda r: r["type"] or r["name"], lambda r: r["count"], lambda r: r["self_us"]
+        )
     each = len(steps) * diff["a"]["devices"]
     shown = summed(
         diff["ops"], lambda r: r["a_op"], lambda r: r["a_count"] * each, lambda r: r["a_ms"] * each
@@ -119,6 +132,11 @@ def check_area(views, timeline, step, in_step):
     within = f"(start_ms >= {start} - 1e-7 AND {finish} <= {end} + 1e-7 AND step = {step['step']})"
     cut = views.in_sql(f"({touches} OR step = {step['step']}) AND NOT ifnull({within}, 0)")
     compared = (area.keys() & in_step.keys()) - {types.get(op, op) for op in cut}
+    # An area goes by name, and a call of PyTorch's op is no work of the CPU if it waits for a peer.
+    sql = (
+        "SELECT DISTINCT name FROM events WHERE op IS NULL AND name LIKE '%::%' AND device IS NULL"
+    )
+    compared -= {row["name"] for row in views.query(views.path, sql)}
     assert {op: area[op] for op in compared} == same({op: in_step[op] for op in compared}) != {}
     return compared
 

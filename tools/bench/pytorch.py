@@ -71,7 +71,9 @@ def compare(name: str, scratch: Path, folder: Path, trials: int) -> list[Check]:
     ours = [cold_report(scratch, folder) for _ in range(3 * trials)]
     seconds, peak = median_seconds(ours), max(run.peak_mb for run in ours)
     most = size / 5 + 100
-    checks = [Check(f"Memory on {name}", f"{peak:,.0f} MB", f"at most {most:,.0f} MB", peak <= most)]
+    checks = [
+        Check(f"Memory on {name}", f"{peak:,.0f} MB", f"at most {most:,.0f} MB", peak <= most)
+    ]
     print(f"  {name}, {size:,.0f} MB of JSON: {seconds:.3f} s and {peak:,.0f} MB", flush=True)
     if not venv_python("hta").exists():
         return [*checks, Check(f"Report on {name}", "HTA is not installed", "", met=False)]
@@ -80,7 +82,10 @@ def compare(name: str, scratch: Path, folder: Path, trials: int) -> list[Check]:
     print(f"    HTA: {analysing:.1f} s, and {median_seconds(theirs):.1f} s with its start")
     ratio = analysing / seconds
     target = f"at least {LEAST_SPEED_UP} times"
-    return [Check(f"Report on {name}", f"{ratio:.0f} times HTA", target, ratio >= LEAST_SPEED_UP), *checks]
+    return [
+        Check(f"Report on {name}", f"{ratio:.0f} times HTA", target, ratio >= LEAST_SPEED_UP),
+        *checks,
+    ]
 
 
 def run(scratch: Path) -> list[Check]:

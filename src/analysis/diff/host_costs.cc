@@ -52,8 +52,12 @@ class Batches {
   std::vector<size_t> edges_;
 };
 
+// Its kernels change with the GPU, the types and the library, and its scopes with what is recorded.
+bool IsOfEagerOp(const OpFacts& facts) { return !facts.key.signature.empty(); }
+
 OpSignature SignatureOf(const OpFacts& facts, const Label& label) {
   const bool is_collective = label.activity == Activity::kCollective;
+  if (IsOfEagerOp(facts)) return {.name = facts.framework_type, .is_collective = is_collective};
   // A framework's own op is all told by its name, and so is a kernel, whichever op launched it.
   if (facts.key.place == Op::Place::kHost)
     return {.name = facts.key.name, .category = facts.category, .is_collective = is_collective};
@@ -77,9 +81,11 @@ class CostMeter {
         if (label.is_op && times.inside.events > 0) {
           if (by_op[label.op] == nullptr)
             by_op[label.op] = &ops_[SignatureOf(facts[label.op], label)];
-          Add(label, times, *by_op[label.op]);
+          Add(times,
+              IsOfEagerOp(facts[label.op]) ? times.inside.calls : times.inside.Executions(label),
+              *by_op[label.op]);
         } else if (const std::optional<Contributor> span = ContributorOf(tracks[t], times)) {
-          Add(label, times, spans_[*span]);
+          Add(times, times.inside.Executions(label), spans_[*span]);
         }
       }
     }
@@ -96,9 +102,9 @@ class CostMeter {
     uint64_t count = 0;
   };
 
-  static void Add(const Label& label, const TypeTimes& times, Sums& sums) {
+  static void Add(const TypeTimes& times, uint64_t count, Sums& sums) {
     for (size_t i = 0; i < times.slices.size(); ++i) sums.picoseconds[i] += times.slices[i];
-    sums.count += times.inside.Executions(label);
+    sums.count += count;
   }
 
   OpCost CostOf(const Sums& sums) const {

@@ -106,6 +106,7 @@ class OpAdder {
                            : DeviceUse{fmt::format("/device:CPU:{}", ordinal), {.name = "CPU"}};
     std::ranges::stable_sort(own.ops, {}, [](const auto& entry) { return entry.first->op; });
     double self = 0;
+    double hidden = 0;
     for (auto next = own.ops.begin(); next != own.ops.end();) {
       const OpId op = next->first->op;
       const auto stated = recorded_.ops.extract({plane, op});
@@ -120,9 +121,13 @@ class OpAdder {
       }
       if (ordinal != kHostItself) Claim(facts_[op], totals, device);
       self += totals.self;
+      if (facts_[op].hides_flops) hidden += totals.self;
       totals_[op].Add(totals);
     }
     if (ordinal == kHostItself) return;
+    constexpr double kMostHidden = 0.05;
+    device.lacks_work = hidden > kMostHidden * self;
+    if (device.lacks_work) device.work = {};
     // A core runs one op at a time, by its own clock.
     const bool is_core = is_accelerator && host_.trace.planes[plane].kind != Plane::Kind::kGpu;
     device.busy = is_core ? self : own.activity.Busy();

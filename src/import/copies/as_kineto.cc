@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include "base/number.h"
 #include "base/text.h"
 #include "import/copies/rewrite.h"
 #include "store/disk_cache.h"
@@ -41,7 +42,12 @@ int64_t LastNumberIn(std::string_view name) {
 }  // namespace
 
 absl::Status WriteAsKineto(const FileReader& file, const CopyLayout& layout, int fd) {
-  std::string json = "{\"schemaVersion\":1,\"traceEvents\":[\n";
+  std::string json = R"({"schemaVersion":1,)";
+  if (const std::optional<uint32_t> rank = layout.host.starts_with("rank")
+                                               ? NumberIn<uint32_t>(layout.host.substr(4))
+                                               : std::nullopt)
+    json += fmt::format(R"("distributedInfo":{{"rank":{}}},)", *rank);
+  json += R"("traceEvents":[)";
   std::vector<std::pair<int64_t, int64_t>> ids;  // Beside the threads.
   for (const CopyLayout::Thread& thread : layout.threads) {
     const std::string_view plane = layout.processes[thread.process].plane;

@@ -79,6 +79,7 @@ absl::StatusOr<CopyLayout> ReadCopyLayout(const FileReader& file, TraceWriter wr
         std::pair(latest_host.value_or(""), std::string_view(name)));
     hosts += std::exchange(latest_host, host) != host;
     if (writer == TraceWriter::kFleetprof && hosts - 1 != part.value_or(0)) continue;
+    layout.host = host;
     process_of[pid] = layout.processes.size();
     layout.processes.push_back({std::string(plane)});
   }

@@ -24,6 +24,7 @@ struct CopyLayout {
     std::string name;
   };
 
+  std::string host;  // Empty unless the copy names it.
   std::vector<Process> processes;
   std::vector<Thread> threads;
   // By pid and tid. An export spreads a track whose events overlap over several tids.

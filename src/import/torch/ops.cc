@@ -20,6 +20,9 @@ OpFacts FactsOfType(const Op& key, const Label& label, const TypeOrigin& origin,
     const std::string_view op_class = CostedClassOf(op.framework_type);
     op.multiplies_matrices = !op_class.empty();
     op.category = op_class.empty() ? op.framework_type : op_class;
+    op.hides_flops = op.multiplies_matrices && !CostOf(facts.kinds[site.op]);
+  } else {
+    op.hides_flops = label.activity == Activity::kCompute;
   }
   if (label.activity != Activity::kCompute && label.is_op) op.category = NameOf(label.activity);
   return op;

@@ -41,11 +41,19 @@ Cells RowOf(std::string_view host, const DeviceUse& device) {
 
 absl::StatusOr<Answer> ReduceDevices(const SessionView&, HostOpsParts hosts) {
   Answer answer;
+  bool lacks_work = false;
   for (const HostPart<HostOps>& host : hosts) {
     std::vector<DeviceUse> devices = host.part.devices;
     std::ranges::stable_sort(devices, NaturalLess, &DeviceUse::name);
     for (const DeviceUse& device : devices) answer.rows.push_back(RowOf(host.host.name, device));
     NoteMissingPeaks(devices, answer.notes);
+    lacks_work = lacks_work || std::ranges::any_of(devices, &DeviceUse::lacks_work);
+  }
+  if (lacks_work) {
+    answer.notes.emplace_back(
+        "Utilization is absent where the shapes of much of the work are not recorded: without "
+        "record_shapes=True, in a graph's replay, or if it was launched before the capture, which "
+        "--steps leaves out.");
   }
   return answer;
 }

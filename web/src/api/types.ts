@@ -64,6 +64,7 @@ export interface Breakdown {
 
 export interface HostReport {
   name: string;
+  rank: number | null;
   events: number;
   devices: number;
   unused_devices: string[];

@@ -47,7 +47,7 @@ function caveatsOf(report: Report): string[] {
     merged_from.length > 0 && mergeNote(merged_from),
     partial && "The profiler dropped events: ops read too low, and idle time too high.",
     missing_devices > 0 &&
-      `The session lacks ${countOf(missing_devices, "device")} of the job; ` +
+      `The session lacks ${countOf(missing_devices, hosts.some((host) => host.rank !== null) ? "rank" : "device")} of the job; ` +
         "time spent waiting for those looks like transfer.",
     unused.length > 0 && `The means leave out ${someOf(unused)}, which ran next to nothing.`,
     steps.inferred &&

@@ -118,7 +118,17 @@ function planeNode(
 
 /** From the whole to its parts: steps, programs, ops and kernels, then where the ops come from. */
 function deviceNodes(stored: Track[], derived: Track[]): OutlineNode[] {
-  const order = ["steps", "modules", "ops", "kernels", "gaps", "framework_ops", "scopes", "source", "rest"];
+  const order = [
+    "steps",
+    "modules",
+    "ops",
+    "kernels",
+    "gaps",
+    "framework_ops",
+    "scopes",
+    "source",
+    "rest",
+  ];
   const rankOf = ({ holds, runs_ops }: Track) =>
     order.indexOf(holds ?? (runs_ops ? "kernels" : "rest"));
   return [...stored, ...derived]
