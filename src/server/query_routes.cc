@@ -64,7 +64,7 @@ absl::StatusOr<Response> Answer(Call& call, std::chrono::milliseconds time_limit
   }
   FP_RETURN_IF_ERROR(outcome.status());
   return JsonResponse(fmt::format(R"({{"columns":{},"rows":{},"cut":{},"notes":{},"problems":{}}})",
-                                  ColumnsToJson(result.columns), ToJson(result), outcome->cut,
+                                  ColumnsToJson(result), ToJson(result), outcome->cut,
                                   Dump(Json(outcome->notes)), Dump(ToJson(outcome->problems))));
 }
 
@@ -81,7 +81,7 @@ absl::StatusOr<Response> GetSchema(std::chrono::milliseconds time_limit, Call&) 
   for (const SqlTable& table : SqlTables()) {
     tables += fmt::format(R"({}{{"name":{},"meaning":{},"columns":{}}})", tables.empty() ? "" : ",",
                           Dump(Json(table.name)), Dump(Json(table.meaning)),
-                          ColumnsToJson(table.columns));
+                          ColumnsToJson({table.columns}));
   }
   return JsonResponse(fmt::format(R"({{"tables":[{}],"time_limit_ms":{},"row_limit":{}}})", tables,
                                   time_limit.count(), kUsualRows));

@@ -72,7 +72,7 @@ absl::Status WriteTable(const Chosen& chosen, const BodyWriter& write) {
                            {"branches", BranchesJson(chosen)}});
   head.back() = ',';
   FP_RETURN_IF_ERROR(
-      write(fmt::format(R"({}"columns":{},"rows":)", head, ColumnsToJson(kept.table.columns))));
+      write(fmt::format(R"({}"columns":{},"rows":)", head, ColumnsToJson(kept.table))));
   FP_RETURN_IF_ERROR(WriteJson(kept.table, chosen.page, write));
   return write("}");
 }

@@ -100,7 +100,7 @@ std::string DiffJson(const DiffSide& a, const DiffSide& b, const Comparison& com
   }
   const auto add = [&](const char* name, const Table& table) {
     json[name] = Json::parse(ToJson(table));
-    if (options.for_viewer) json["columns"][name] = Json::parse(ColumnsToJson(table.columns));
+    if (options.for_viewer) json["columns"][name] = Json::parse(ColumnsToJson(table));
   };
   add("percentiles", TableOf(comparison.percentiles));
   add("parts", TableOf(comparison.parts));

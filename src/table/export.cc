@@ -181,18 +181,19 @@ std::string ToCsv(const Table& table) { return Gather(WriteCsv, table, EveryRow(
 
 std::string ToJson(const Table& table) { return ToJson(table, EveryRow(table)); }
 
-std::string ColumnsToJson(std::span<const TableColumn> columns) {
+std::string ColumnsToJson(const Table& table) {
   std::string list;
-  for (const TableColumn& column : columns) {
+  for (size_t c = 0; c < table.columns.size(); ++c) {
+    const TableColumn& column = table.columns[c];
     list += fmt::format(R"({}{{"name":{},"unit":"{}","meaning":{},"detail":{}}})",
                         list.empty() ? "" : ",", JsonString(column.name), NameOf(column.unit),
-                        JsonString(column.meaning), column.rank == TableColumn::kDetail);
+                        JsonString(column.meaning), table.IsDetail(c));
   }
   return "[" + list + "]";
 }
 
 std::string ToDescribedJson(const Table& table) {
-  return fmt::format(R"({{"columns":{},"rows":{}}})", ColumnsToJson(table.columns), ToJson(table));
+  return fmt::format(R"({{"columns":{},"rows":{}}})", ColumnsToJson(table), ToJson(table));
 }
 
 }  // namespace fleetprof

@@ -11,7 +11,7 @@
 namespace fleetprof {
 
 // A list of {"name", "unit", "meaning", "detail"}.
-std::string ColumnsToJson(std::span<const TableColumn> columns);
+std::string ColumnsToJson(const Table& table);
 
 // {"columns", "rows"}, which the viewer's DataTable shows.
 std::string ToDescribedJson(const Table& table);

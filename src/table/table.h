@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include <algorithm>
 #include "base/spill.h"
 
 namespace fleetprof {
@@ -29,8 +30,8 @@ enum class Unit {
 
 struct TableColumn {
   // A terminal has no room for all columns, so it shows details only on request.
-  // A terminal shows a column that is kWhereKnown only if some row has a value in it.
-  enum Rank { kWhereKnown, kMain, kDetail };
+  // A column that is kWhereKnown is a detail unless some row has a value in it.
+  enum Rank { kMain, kDetail, kWhereKnown };
 
   std::string name;
   Unit unit;
@@ -74,6 +75,14 @@ using Rows = SpillVector<Cells>;
 struct Table {
   std::vector<TableColumn> columns;
   Rows rows;
+
+  // Whether the column is shown only to those who ask for all.
+  bool IsDetail(size_t column) const {
+    const auto lacks_value = [&](const Cells& row) { return row[column].value().index() == 0; };
+    const TableColumn::Rank rank = columns[column].rank;
+    return rank == TableColumn::kWhereKnown ? std::ranges::all_of(rows, lacks_value)
+                                            : rank == TableColumn::kDetail;
+  }
 };
 
 // Aligned columns for a terminal, with "-" for no value. Text is made printable.

@@ -96,11 +96,7 @@ std::string ToText(const Table& table, TableColumn::Rank lowest) {
   std::vector<std::string> cells(lines.size());
   std::vector<size_t> shown;
   for (size_t c = 0; c < table.columns.size(); ++c) {
-    const TableColumn::Rank rank = table.columns[c].rank;
-    const auto has_value = [&](const Cells& row) { return row[c].value().index() != 0; };
-    if (rank == TableColumn::kWhereKnown ? std::ranges::any_of(table.rows, has_value)
-                                         : rank <= lowest)
-      shown.push_back(c);
+    if (lowest == TableColumn::kDetail || !table.IsDetail(c)) shown.push_back(c);
   }
   for (const size_t c : shown) {
     const TableColumn& column = table.columns[c];

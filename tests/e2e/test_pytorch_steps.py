@@ -157,7 +157,7 @@ def test_each_gap_has_its_cause(tmp_path, table, serve):
     }
     rows = [track for track in derived["tracks"] if track["holds"] == "gaps"]
     drawn = {row["name"]: 1000 * row["self_ms"] for row in timeline.totals(rows)}
-    assert drawn == pytest.approx(expected["all"])
+    assert drawn == pytest.approx(shared)
 
 
 def test_a_synchronisation_is_an_edge_and_no_cause_of_idleness(tmp_path, table, report_of):

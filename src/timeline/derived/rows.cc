@@ -195,6 +195,10 @@ std::optional<DerivedRow> DeriveGaps(const DeviceQueues& device) {
   SpanJoiner joiner;
   uint64_t gaps = 0;
   ForEachGap(device.AllWork(), device.usual, [&](Interval gap, GapCause cause, const QueuedWork&) {
+    // Nearly every kernel has one of these before it, which from afar would fill the row.
+    if (cause == GapCause::kOverhead ||
+        (cause == GapCause::kUnknown && gap.length() <= device.usual.latency))
+      return;
     const uint32_t number =
         joiner.Name({.name = NameOf(cause), .long_name = NameOf(cause)}, Activity::kOther);
     joiner.Add(gap, {&number, 1}, ++gaps, true);

@@ -30,7 +30,8 @@ struct DerivedRow {
 // the same.
 std::optional<DerivedRow> DeriveSteps(const Trace& trace, const HostSteps& steps);
 
-// A span for each gap of the device, named for its cause. Nothing if it has none.
+// A span for each gap of the device beyond the overhead of a launch, named for its cause. Nothing
+// if it has none.
 std::optional<DerivedRow> DeriveGaps(const DeviceQueues& device);
 
 // For each unit, the rows that have spans and that its plane does not store, by plane. Each copies
