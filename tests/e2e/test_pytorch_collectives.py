@@ -98,7 +98,8 @@ def test_a_pipeline_has_its_peers_and_a_clock_from_its_messages(
                 )
         rank.save(tmp_path)
     report = report_of(tmp_path)
-    assert report["missing_devices"] == 2 and "lacks 2 of the job's 4 ranks" in report["finding"]
+    assert report["missing_devices"] == 2
+    assert "lacks 2 of the job's 4 ranks" in report["finding"]
     second = report["hosts"][1]
     assert (second["clock_offset_ms"], second["clock_uncertainty_ms"]) == pytest.approx(
         (clock_us / 1000, 0.101)

@@ -212,9 +212,11 @@ def test_a_cut_file_gives_its_start_and_says_that_the_gpus_events_are_lost(
     path = tmp_path / ("cut.json.gz" if packed else "cut.json")
     path.write_bytes(gzip.compress(text[:end].encode())[:-20] if packed else text[:end].encode())
     report = report_of(path)
-    assert report["partial"] and 250 < report["steps"]["count"] < 280
+    assert report["partial"]
+    assert 250 < report["steps"]["count"] < 280
     messages = " ".join(each["message"] for each in report["problems"])
-    assert "cut off after" in messages and "holds no GPU events" in messages
+    assert "cut off after" in messages
+    assert "holds no GPU events" in messages
     assert query(path, "SELECT count(*) AS n FROM arguments WHERE name = 'category'") == [
         {"n": report["events"]}
     ]
@@ -224,7 +226,8 @@ def test_an_event_with_no_time_does_not_stretch_the_capture(tmp_path, report_of)
     rank = train(Rank(clock_us=5e11), 4, marked=True)
     rank.events.append(rank.events[-2] | {"ts": 0, "dur": 5e11})
     report = report_of(rank.save(tmp_path))
-    assert report["duration_ms"] == 4 and "1 event with no time" in report["problems"][0]["message"]
+    assert report["duration_ms"] == 4
+    assert "1 event with no time" in report["problems"][0]["message"]
 
 
 def test_processes_that_were_merged_with_no_rank_are_refused(tmp_path, fleetprof):

@@ -34,7 +34,8 @@ def covered(spans):
 def test_every_set_opens_and_answers_every_table(name, fleetprof, report_of, query):
     folder = trace_set(name)
     report = report_of(folder)
-    assert report["events"] > 0 and not report["partial"]
+    assert report["events"] > 0
+    assert not report["partial"]
     assert name == "vllm-tpu" or report["problems"] == []
     for table in json.loads(fleetprof("report", folder, "--table", "--json").stdout):
         fleetprof("report", folder, "--table", table["name"], "--csv")
@@ -138,7 +139,8 @@ def test_annotations_streams_and_copies_are_those_that_hta_counts(query, table, 
     queues = Timeline(serve(folder)).derived()["counters"]
     assert len(queues) == 6
     assert all(queue["least"] == 0 < queue["most"] for queue in queues)
-    sql = f"SELECT count(DISTINCT substr(name, 1, instr(name, '('))) AS n FROM events WHERE {WORK} AND name LIKE 'Mem%'"
+    kinds = "count(DISTINCT substr(name, 1, instr(name, '(')))"
+    sql = f"SELECT {kinds} AS n FROM events WHERE {WORK} AND name LIKE 'Mem%'"
     assert query(folder, sql) == [{"n": 4}]
 
 

@@ -13,8 +13,6 @@ from packing import packed
 from rank_traces import OPS, capture, merged_trace, named, put_all, rank_trace
 from shared_traces import trace_set
 
-from tools.paths import ROOT
-
 HANDLER = "gpu.example.com_{pid}.{time}.pt.trace.json.gz"
 FOUR = range(4)
 HOUR = 3600
