@@ -44,6 +44,9 @@ struct HostModel {
   const Label& LabelOf(EventRef event) const;
   bool RunsOps(size_t plane, size_t track) const;
   bool HasFirstUnitOn(size_t plane) const { return !units.empty() && units[0].plane == plane; }
+  bool IsGpu(const WorkUnit& unit) const {
+    return trace.planes[unit.plane].kind == Plane::Kind::kGpu;
+  }
   bool UsesAccelerators() const {
     return !units.empty() && trace.planes[units[0].plane].IsAccelerator();
   }

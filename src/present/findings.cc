@@ -30,7 +30,7 @@ class Advisor {
  public:
   Advisor(const Summary& summary, const Job& job)
       : summary_(summary), job_(job), per_step_(summary.step_count > 0) {
-    whole_ms_ = summary.breakdown && summary.breakdown->per_step
+    whole_ms_ = summary.breakdown && summary.breakdown->per_step == per_step_
                     ? summary.breakdown->times.Total()
                     : summary.StepLength().value_or(summary.duration_ms.value_or(0));
     // What a straggler loses is its own finding, so the rest is judged on the hosts that are on
@@ -212,6 +212,15 @@ class Advisor {
   // A server idles between requests, and dropped events look like idle time.
   void AdviseOnIdleTime() {
     if (summary_.requests || summary_.partial) return;
+    const auto is_ahead = [&](size_t h) { return job_.hosts[h].idles_with_work_launched; };
+    if (2 * std::ranges::count_if(punctual_, is_ahead) > std::ssize(punctual_)) {
+      const std::string text = fmt::format(
+          "No op runs for {}, though the next is launched: the GPU waits for another device, or "
+          "runs work that the trace lacks.",
+          Cost(times_.idle));
+      return Offer(kLeastIdle,
+                   WorstStep({"idle", text, times_.idle, 0, "device_gaps"}, &Breakdown::idle));
+    }
     const std::string where = MostOfIt(times_.idle, [](const Contributor& each) {
       return each.place == Contributor::Place::kStepThread && each.activity == Activity::kOther &&
              each.name.find("::") == std::string::npos && each.name.find('(') == std::string::npos;

@@ -178,6 +178,24 @@ def test_a_synchronisation_is_an_edge_and_no_cause_of_idleness(tmp_path, table, 
     assert "Synchronize" not in idle["text"]
 
 
+@pytest.mark.parametrize("steps", [1, 4])
+@pytest.mark.parametrize(("launched", "leads_to"), [(10, "device_gaps"), (690, "steps")])
+def test_the_host_is_blamed_for_idle_time_only_if_it_launches_late(
+    launched, leads_to, steps, tmp_path, report_of
+):
+    rank = Rank()
+    for step in range(steps):
+        at = 1000 * step
+        rank.annotate(f"ProfilerStep#{step}", at, 1000)
+        rank.launch(at, ("first", at + 8, 92))
+        rank.launch(at + launched, ("second", at + 700, 300))
+    (idle,) = (
+        each for each in report_of(rank.save(tmp_path))["findings"] if each["kind"] == "idle"
+    )
+    assert (idle["table"], idle["cost_ms"]) == (leads_to, pytest.approx(0.608))
+    assert ("the host" in idle["text"]) == (leads_to == "steps")
+
+
 def test_invalid_json_gives_its_events_and_counts_the_rest(tmp_path, report_of, query):
     rank = train(Rank(), 4, marked=True)
     rank.python("QUOTED", 1, 5)

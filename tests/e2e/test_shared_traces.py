@@ -37,6 +37,10 @@ def test_every_set_opens_and_answers_every_table(name, fleetprof, report_of, que
     assert report["events"] > 0
     assert not report["partial"]
     assert name == "vllm-tpu" or report["problems"] == []
+    parts = report["breakdown"]
+    whole = sum(parts[key] for key in parts if key.endswith("_ms"))
+    for idle in (each for each in report["findings"] if each["kind"] == "idle"):
+        assert idle["share"] == pytest.approx(idle["cost_ms"] / whole, rel=1e-3)
     for table in json.loads(fleetprof("report", folder, "--table", "--json").stdout):
         fleetprof("report", folder, "--table", table["name"], "--csv")
     assert query(folder, "SELECT count(*) AS n FROM events") == [{"n": report["events"]}]

@@ -34,6 +34,8 @@ struct HostSummary {
 
   HostSteps steps;
   std::optional<HostBreakdown> breakdown;
+  // For most of a typical step's idle time, the next kernel is launched already.
+  bool idles_with_work_launched = false;
   SelfTimes self_times;
   Collectives collectives;
   Dependencies dependencies;

@@ -8,17 +8,42 @@ namespace {
 
 using Launch = QueuedWork::Launch;
 
+// The events of a stream that are work, from those that overlap `during` to the next after it.
+SpillVector<size_t> WorkOn(const LabelledTrack& stream, Interval during) {
+  const auto is_work = [](const Label& label) {
+    return label.is_op && label.activity != Activity::kOther;
+  };
+  SpillVector<size_t> work;
+  bool is_past = false;
+  ForEachWith(stream, is_work, [&](size_t event) {
+    if (is_past || stream.SpanOf(event).end < during.begin) return;
+    work.push_back(event);
+    is_past = stream.SpanOf(event).begin >= during.end;
+  });
+  return work;
+}
+
+using Streams = std::vector<std::pair<const LabelledTrack*, SpillVector<size_t>>>;
+
 class HostCalls {
  public:
-  explicit HostCalls(std::span<const LabelledTrack> tracks) {
+  // Of the work on `streams`.
+  HostCalls(std::span<const LabelledTrack> tracks, const Streams& streams) {
+    for (const auto& [stream, work] : streams) {
+      for (const size_t event : work) {
+        if (stream->TypeOf(event).has_correlation_id)
+          spans_.try_emplace(stream->track->correlation_id[event]);
+      }
+    }
     for (const LabelledTrack& thread : tracks) {
-      if (thread.plane->kind != Plane::Kind::kHost) continue;
+      if (thread.plane->kind != Plane::Kind::kHost || spans_.empty()) continue;
       const auto launches = [&](uint32_t type) {
         return thread.plane->types[type].has_correlation_id;
       };
       ForEachOfType(thread, launches, [&](size_t event) {
         const uint32_t id = thread.track->correlation_id[event];
-        spans_.try_emplace(id, thread.SpanOf(event));
+        if (const auto call = spans_.find(id); call != spans_.end() && !call->second)
+          call->second = thread.SpanOf(event);
         first_id_ = std::min(first_id_.value_or(id), id);
       });
     }
@@ -28,8 +53,8 @@ class HostCalls {
     QueuedWork work{stream.SpanOf(event), Launch::kUnknown, {}, stream.TypeOf(event).long_name};
     if (!stream.TypeOf(event).has_correlation_id) return work;
     const uint32_t id = stream.track->correlation_id[event];
-    if (const auto call = spans_.find(id); call != spans_.end()) {
-      std::tie(work.launch, work.call) = std::pair(Launch::kRecorded, call->second);
+    if (const std::optional<Interval>& call = spans_.at(id)) {
+      std::tie(work.launch, work.call) = std::pair(Launch::kRecorded, *call);
     } else if (id < first_id_) {
       work.launch = Launch::kBeforeCapture;  // Correlation ids rise with time.
     }
@@ -37,24 +62,18 @@ class HostCalls {
   }
 
  private:
-  absl::flat_hash_map<uint32_t, Interval> spans_;
+  absl::flat_hash_map<uint32_t, std::optional<Interval>> spans_;
   std::optional<uint32_t> first_id_;
 };
 
-std::vector<LaunchQueue> StreamsOf(size_t plane, std::span<const LabelledTrack> tracks,
-                                   const HostCalls& calls) {
-  std::vector<LaunchQueue> streams;
-  for (const LabelledTrack& stream : tracks) {
-    if (stream.plane_index != plane || !stream.is_stream()) continue;
-    LaunchQueue queue{stream.track->name};
-    const auto is_work = [](const Label& label) {
-      return label.is_op && label.activity != Activity::kOther;
-    };
-    ForEachWith(stream, is_work,
-                [&](size_t event) { queue.work.push_back(calls.WorkOf(stream, event)); });
-    if (!queue.work.empty()) streams.push_back(std::move(queue));
+std::vector<LaunchQueue> StreamsOf(size_t plane, const Streams& streams, const HostCalls& calls) {
+  std::vector<LaunchQueue> queues;
+  for (const auto& [stream, work] : streams) {
+    if (stream->plane_index != plane || work.empty()) continue;
+    LaunchQueue& queue = queues.emplace_back(LaunchQueue{stream->track->name});
+    for (const size_t event : work) queue.work.push_back(calls.WorkOf(*stream, event));
   }
-  return streams;
+  return queues;
 }
 
 std::vector<LaunchQueue> CoreOf(size_t plane, const Trace& trace, const ProgramRuns& runs) {
@@ -105,13 +124,14 @@ SpillVector<QueuedWork> DeviceQueues::AllWork() const {
   return all;
 }
 
-std::vector<DeviceQueues> FindLaunchQueues(const HostModel& model) {
-  const auto is_gpu = [&](const WorkUnit& unit) {
-    return model.trace.planes[unit.plane].kind == Plane::Kind::kGpu;
-  };
+std::vector<DeviceQueues> FindLaunchQueues(const HostModel& model, Interval during) {
+  const auto is_gpu = [&](const WorkUnit& unit) { return model.IsGpu(unit); };
   const std::vector<LabelledTrack> tracks = LabelledTracks(model);
-  const HostCalls calls(
-      std::ranges::any_of(model.units, is_gpu) ? tracks : std::span<const LabelledTrack>());
+  Streams streams;
+  for (const LabelledTrack& track : tracks) {
+    if (track.is_stream()) streams.emplace_back(&track, WorkOn(track, during));
+  }
+  const HostCalls calls(tracks, streams);
   absl::Status unlinked;
   const ProgramRuns runs = std::ranges::all_of(model.units, is_gpu)
                                ? ProgramRuns()
@@ -120,8 +140,8 @@ std::vector<DeviceQueues> FindLaunchQueues(const HostModel& model) {
   for (const WorkUnit& unit : model.units) {
     // The devices of one CPU run each program together.
     if (!devices.empty() && devices.back().plane == unit.plane) continue;
-    std::vector<LaunchQueue> queues =
-        is_gpu(unit) ? StreamsOf(unit.plane, tracks, calls) : CoreOf(unit.plane, model.trace, runs);
+    std::vector<LaunchQueue> queues = is_gpu(unit) ? StreamsOf(unit.plane, streams, calls)
+                                                   : CoreOf(unit.plane, model.trace, runs);
     const LaunchCost usual = CostOfLaunches(queues);
     if (!queues.empty()) devices.push_back({unit.plane, unit.name, std::move(queues), usual});
   }

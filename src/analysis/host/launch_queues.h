@@ -39,8 +39,9 @@ struct DeviceQueues {
   SpillVector<QueuedWork> AllWork() const;
 };
 
-// For each device that is in use. It may read the file again; if that fails, launches are unknown.
-std::vector<DeviceQueues> FindLaunchQueues(const HostModel& model);
+// For each device that is in use, with at least the work that overlaps `during` and the next after
+// that. Unless all are GPUs it may read the file again; if that fails, launches are unknown.
+std::vector<DeviceQueues> FindLaunchQueues(const HostModel& model, Interval during = kAllTime);
 
 // The work that is launched and not yet done, each time that changes. Empty if no launch is known.
 struct QueueDepths {

@@ -58,11 +58,13 @@ namespace {
 template <typename Summary>
 auto AllButName(Summary& summary) {
   auto& [name, events, devices, unit_names, unused_devices, machine, rank, world_size,
-         origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times,
-         collectives, dependencies, compilations, requests] = summary;
+         origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
+         idles_with_work_launched, self_times, collectives, dependencies, compilations, requests] =
+      summary;
   return std::tie(events, devices, unit_names, unused_devices, machine, rank, world_size,
                   origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
-                  self_times, collectives, dependencies, compilations, requests);
+                  idles_with_work_launched, self_times, collectives, dependencies, compilations,
+                  requests);
 }
 
 bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }
