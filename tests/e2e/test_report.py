@@ -62,7 +62,7 @@ def test_the_mangled_profile_is_named_with_its_cause(fleetprof, shared_profiles)
 
 def test_bad_files_never_hide_the_good_ones(fleetprof, session):
     good = first_file(session).read_bytes()
-    bad = {"cut": good[:9999], "empty": b"", "zipped": gzip.compress(good), "text": b"{}\n"}
+    bad = {"cut": good[:9999], "empty": b"", "zipped": gzip.compress(good)[:999], "text": b"{}\n"}
     for name, content in bad.items():
         (session / f"{name}.xplane.pb").write_bytes(content)
     (session / "link.xplane.pb").symlink_to("nowhere")
@@ -72,7 +72,13 @@ def test_bad_files_never_hide_the_good_ones(fleetprof, session):
     assert len(report["hosts"]) == 3
     assert len(report["stragglers"]) == 1
     assert "5 of 8 files could not be read" in report["finding"]
-    causes = {"cut": "cut off", "empty": "empty", "zipped": "gzip", "text": "JSON", "link": "link"}
+    causes = {
+        "cut": "cut off",
+        "empty": "empty",
+        "zipped": "packing",
+        "text": "JSON",
+        "link": "link",
+    }
     messages = {problem["file"]: problem["message"] for problem in report["problems"]}
     for name, cause in causes.items():
         assert cause in messages[f"{name}.xplane.pb"]

@@ -236,10 +236,10 @@ def test_utilization_is_absent_where_shapes_are_hidden(table):
 
 def test_a_launch_leads_to_its_kernels_and_a_forward_op_to_its_backward(serve):
     timeline = Timeline(serve(trace_set("sglang-decode")))
-    assert len(timeline.about(timeline.find("hipGraphLaunch"))["effects"]) > 500
+    assert len(timeline.about(timeline.find("hipGraphLaunch"), "related")["effects"]) > 500
     timeline = Timeline(serve(trace_set("mi300-ddp-1of8")))
     node = timeline.find('"autograd::engine::evaluate_function: AddmmBackward0"')
-    assert [cause["name"] for cause in timeline.about(node)["causes"]] == ["aten::addmm"]
+    assert [cause["name"] for cause in timeline.about(node, "related")["causes"]] == ["aten::addmm"]
 
 
 def test_a_servers_own_all_reduce_is_communication(table):

@@ -1,5 +1,6 @@
 """Which JSON traces are one session, as the tools around PyTorch and JAX leave them."""
 
+import gzip
 import json
 import random
 import re
@@ -151,6 +152,17 @@ def test_jaxs_json_counts_only_where_its_xspace_is_absent(fleetprof, report_of, 
     assert (session["hosts"], session["captured"]) == (["a", "b"], "2026-12-25T12:00:00Z")
     assert session["bytes"] == len(profile) + len(folder.get(f"plugins/profile/s/{names[0]}"))
     assert [host["events"] for host in report_of(folder.url)["hosts"]] == [1, 1]
+
+
+def test_jaxs_json_is_no_second_host_beside_its_renamed_xspace(fleetprof, report_of, folder):
+    folder.put("s/vm.trace.json.gz", xla_trace(".gz"))
+    folder.put("s/worker0.xplane.pb", timed_profile(0, 1))
+    report = report_of(folder.url)
+    assert ([host["name"] for host in report["hosts"]], report["problems"]) == (["worker0"], [])
+    folder.put("s/other.trace.json.gz", xla_trace(".gz") + gzip.compress(b" "))
+    assert hosts_by_session(fleetprof, folder.url) == {"s": ["worker0"]}
+    (problem,) = report_of(folder.url)["problems"]
+    assert "2 files not read" in problem["message"]
 
 
 def test_an_export_is_a_session_only_when_it_is_given_or_alone(fleetprof, report_of, folder):

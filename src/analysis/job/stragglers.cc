@@ -10,6 +10,9 @@ constexpr double kLeastLateness = 0.02;
 constexpr double kLeastLateShare = 0.75;
 // And its lateness stands this many standard errors above the noise.
 constexpr double kLeastCertainty = 4;
+// And it costs this share of what the worst does. One that costs less spends its time waiting for
+// the worst, which may well be what makes it late: they share cores, or it passes the wait on.
+constexpr double kLeastBesideWorst = 0.2;
 
 using Series = std::vector<double>;  // Milliseconds, by step.
 using Ranks = std::vector<size_t>;   // Indexes of devices. It is as late as the latest of them.
@@ -62,13 +65,20 @@ class Judge {
   }
 
   void Report(Lateness& lateness) const {
-    std::vector<bool> straggles(lateness_.size());
+    std::vector<std::pair<Ranks, Straggler>> found;
+    double most_lost_ms = 0;
     for (Ranks late : by_host_) {
       std::erase_if(late, [&](size_t d) { return !IsLate(d); });
       std::optional<Straggler> straggler = Describe(late);
       if (!straggler) continue;
+      most_lost_ms = std::max(most_lost_ms, straggler->lost_ms);
+      found.emplace_back(std::move(late), *std::move(straggler));
+    }
+    std::vector<bool> straggles(lateness_.size());
+    for (auto& [late, straggler] : found) {
+      if (straggler.lost_ms < kLeastBesideWorst * most_lost_ms) continue;
       for (const size_t d : late) straggles[d] = true;
-      lateness.stragglers.push_back(*std::move(straggler));
+      lateness.stragglers.push_back(std::move(straggler));
     }
     AddRecords(straggles, lateness.devices);
     const std::optional<MovingLateness> moving = FindMoving();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
 #include "base/text.h"
 #include "import/files/profile_names.h"
 #include "import/files/trace_names.h"
@@ -48,6 +49,30 @@ bool IsHostOfItsFolder(const FoundTrace& trace) {
   const bool is_named_by_xla = IsJsonTraceName(trace.name()) && !IsTorchProfilerName(trace.name());
   if (trace.is_readable()) return trace.outline.writer == TraceWriter::kXla && is_named_by_xla;
   return is_named_by_xla && IsFrameworksFolder(trace.folder) && !trace.rank();
+}
+
+// JAX writes its JSON under the name of the XSpace that it repeats. So beside an XSpace that has no
+// JSON of its name, as after a renaming, any of `traces` may be that XSpace again.
+void DropCopiesOfRenamedXSpaces(std::vector<FoundTrace*>& traces, FoundFolders& found) {
+  if (traces.empty()) return;
+  std::set<Location> stems;
+  for (const FoundFile& json : found.json_files)
+    stems.insert(json.folder.Child(StemOf(json.file.location.Name())));
+  for (ListedSession& folder : found.folders) {
+    const size_t renamed = std::ranges::count_if(folder.files, [&](const HostFile& host) {
+      return !stems.contains(folder.location.Child(StemOf(host.file.location.Name())));
+    });
+    if (renamed == 0) continue;
+    const size_t dropped = std::erase_if(
+        traces, [&](const FoundTrace* trace) { return trace->folder == folder.location; });
+    if (dropped <= renamed) continue;
+    folder.problems.push_back(
+        {"*.trace.json.gz",
+         fmt::format("{} not read, since any may repeat an XSpace here: give each XSpace the name "
+                     "of its JSON",
+                     CountOf(dropped, "file")),
+         Problem::Severity::kWarning});
+  }
 }
 
 void AddHostsToFolders(std::span<FoundTrace* const> traces, std::vector<ListedSession>& folders) {
@@ -187,6 +212,7 @@ void AddTraceSessions(FoundFolders& found, Merging merging, const TraceReader& r
     const bool is_alone = trace.outline.has_parts || trace.outline.writer == TraceWriter::kXla;
     (IsHostOfItsFolder(trace) ? of_folders : is_alone ? alone : of_ranks).push_back(&trace);
   }
+  DropCopiesOfRenamedXSpaces(of_folders, found);
   AddHostsToFolders(of_folders, found.folders);
   std::vector<Capture> captures = CapturesOf(of_ranks, found.root, merging, reader);
 

@@ -148,6 +148,21 @@ TEST(Job, TwoLateHostsOfThreeAreBothNamedCostliestFirst) {
   EXPECT_NEAR(summary.stragglers[1].lost_ms, 3.25, 1e-6);
 }
 
+TEST(Job, ASlightlyLateHostIsNamedAloneButNotBesideAFarLaterOne) {
+  const auto late_by = [](double last_ms) {
+    return Job{.hosts = 5,
+               .input_ms = [=](int h, int) { return h == 3   ? 0.6
+                                                    : h == 4 ? last_ms
+                                                             : 0; }}
+        .Run();
+  };
+  for (const auto& [last_ms, named] : {std::pair(0.0, "w3"), {4.0, "w4"}}) {
+    const Summary summary = late_by(last_ms);
+    ASSERT_EQ(summary.stragglers.size(), 1);
+    EXPECT_EQ(summary.stragglers[0].host, named);
+  }
+}
+
 TEST(Job, ANoisyHealthyJobRaisesNoAlarm) {
   for (unsigned seed = 0; seed < 24; ++seed) {
     const Summary summary =
