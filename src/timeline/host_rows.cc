@@ -77,7 +77,7 @@ void AddQueueDepths(const Trace& trace, const DeviceQueues& device, RowSet& deri
     auto [times, depths] = DepthsOf(queue, trace.begin);
     if (times.empty()) continue;
     derived.counters.push_back(
-        {queue.name.empty() ? "Queue depth" : fmt::format("Queue depth of {}", queue.name),
+        {queue.name.empty() ? "Queue depth" : fmt::format("{} queue depth", queue.name),
          PlaneOf(trace, device.plane),
          false,
          {std::move(times), std::move(depths)}});

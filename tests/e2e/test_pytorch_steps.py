@@ -152,8 +152,8 @@ def test_each_gap_has_its_cause(tmp_path, table, serve):
     timeline = Timeline(serve(path))
     derived = timeline.derived()
     assert {queue["name"]: queue["most"] for queue in derived["counters"]} == {
-        "Queue depth of Stream #7": 2,
-        "Queue depth of Stream #8": 1,
+        "Stream #7 queue depth": 2,
+        "Stream #8 queue depth": 1,
     }
     rows = [track for track in derived["tracks"] if track["holds"] == "gaps"]
     drawn = {row["name"]: 1000 * row["self_ms"] for row in timeline.totals(rows)}

@@ -137,7 +137,7 @@ def test_a_link_keeps_pins_marks_the_filter_and_a_derived_span(open_timeline, op
     expect(shared.detail("Start")).to_have_text(viewer.detail("Start").inner_text())
     expect(shared.tracks.locator(".pinned")).to_contain_text("Source code")
     expect(shared.tracks.get_by_title("Stream #")).to_have_count(3 + 3)
-    expect(shared.tracks.get_by_title("Queue depth of Stream #")).to_have_count(3)
+    expect(shared.tracks.get_by_title("queue depth")).to_have_count(3)
     assert shared.runs("alert") == viewer.runs("alert") != []
     shared.page.keyboard.press("Shift+M")
     assert shared.runs("alert") == []
