@@ -126,9 +126,16 @@ def test_resnet_equals_the_tensorboard_plugin(report_of, query):
     assert report["findings"][0]["kind"] == "input"
 
 
-def test_the_loaders_time_equals_the_tensorboard_plugin(table):
+def test_a_steps_parts_equal_the_tensorboard_plugins(table):
     steps = table(trace_set("resnet50-2021"), "steps")
     assert sum(step["input_ms"] for step in steps) / 6 == near(59.262)
+    mean = {
+        part: sum(step[f"{part}_ms"] for step in steps) / 6
+        for part in ("compute", "input", "copies", "idle")
+    }
+    assert sum(mean.values()) == near(177.592)
+    # It splits idle time into the runtime's calls, ops on the CPU and the rest.
+    assert mean["idle"] == near(2.908 + 13.674 + 1.156)
 
 
 def test_annotations_streams_and_copies_are_those_that_hta_counts(query, table, serve):
@@ -289,6 +296,32 @@ def linked_events(folder, query):
 
 def launch_times(events):
     return {e["link"]: e["start_ms"] for e in events if e["link"] and not e["device"]}
+
+
+def test_tracelens_leaves_out_recomputation_and_memsets_there(query):
+    folder = trace_set("mi300-ddp-1of8")
+    events = linked_events(folder, query)
+    launches = launch_times(events)
+    again = query(folder, "SELECT start_ms, end_ms FROM events WHERE name LIKE '%: recompute_fn'")
+    spans = {"compute": [], "collective": [], "copy": [], "recomputation": []}
+    for e in events:
+        if e["device"] and e["link"] in launches and not e["name"].startswith("Memset"):
+            inside = any(a["start_ms"] <= launches[e["link"]] <= a["end_ms"] for a in again)
+            kind = "recomputation" if inside and e["kind"] == "compute" else e["kind"]
+            spans[kind].append((e["start_ms"], e["end_ms"]))
+    compute, collectives, copies, recomputation = spans.values()
+    exposed = covered(compute + collectives) - covered(compute)
+    busy = covered(compute + collectives + copies)
+    ours = (covered(compute), exposed, busy, covered(recomputation))
+    assert ours == near((15.111894, 38.343185, 55.038710, 4.122238))
+
+
+def test_a_launch_delay_and_a_gap_equal_those_that_hta_states(query):
+    events = linked_events(trace_set("cuda-sync-simple"), query)
+    kernels = {e["link"]: e for e in events if e["device"]}
+    first, second = kernels[5597], kernels[5604]
+    assert 1000 * (first["start_ms"] - launch_times(events)[5597]) == near(27)
+    assert 1000 * (second["start_ms"] - first["end_ms"]) == near(7)
 
 
 def as_hta(events, origin_us):
