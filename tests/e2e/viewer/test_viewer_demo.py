@@ -116,23 +116,26 @@ def test_the_pointer_zooms_about_itself_and_pans(example):
 
 def test_a_link_restores_the_view_and_back_leaves_it(example, open_viewer, report):
     page = example.page
+    host = report["hosts"][0]["name"]
+    example.scroll_to_top()
+    example.label(host).click()
+    page.wait_for_url("**toggle=**")
     example.click("collective")
     expect(example.detail("hlo_module")).to_have_text("jit_train_step")
     length_ns = milliseconds(example.detail("Duration").inner_text()) * 1e6
-    host = report["hosts"][0]["name"]
-    example.label(host).click()
-    page.wait_for_url("**toggle=**")
+    page.wait_for_url("**track=**")
     start, end = example.range_after(lambda: page.keyboard.press("f"))
     assert length_ns < end - start < 1.5 * length_ns
 
     shared = open_viewer(page.url)
     expect(shared.details).to_have_text(example.details.text_content())
+    widest = max(width for _, _, width in shared.runs("collective"))
+    assert widest > shared.canvas.bounding_box()["width"] / 1.5
+    # Each page has scrolled to the event from where it was.
+    shared.scroll_to_top()
+    example.scroll_to_top()
     expect(shared.label(host)).to_have_attribute("aria-expanded", "false")
-    # Each page scrolls to the event from where it was, so only the heights may differ.
-    widest = [
-        max((width, x) for x, _, width in each.runs("collective")) for each in (shared, example)
-    ]
-    assert widest[0] == widest[1]
+    assert shared.runs("collective") == example.runs("collective")
 
     page.go_back()
     expect(example.headline).to_have_text(report["finding"])

@@ -127,7 +127,12 @@ class Viewer:
         )
         expect(self.tracks).to_have_attribute("aria-busy", "false")
 
+    def scroll_to_top(self):
+        self.tracks.evaluate("tracks => tracks.scrollTo(0, 0)")
+        self.wait_until_drawn()
+
     def label(self, name):
+        """Only rows in sight have one, and opening the details may scroll the first ones away."""
         return self.tracks.get_by_role("button", name=name, exact=True)
 
     def runs(self, kind):
@@ -135,8 +140,11 @@ class Viewer:
         return self.canvas.evaluate(FIND_RUNS, kind)
 
     def point_at(self, kind):
-        """The middle of the widest slice of a kind."""
-        x, y, width = max(self.runs(kind), key=lambda run: run[2])
+        """The middle of the widest slice of a kind, of those that no edge cuts to a sliver."""
+        runs = self.runs(kind)
+        drawn = {(x, round(y)) for x, y, _ in runs}
+        tall = (run for run in runs if (run[0], round(run[1]) + 4) in drawn)
+        x, y, width = max(tall, key=lambda run: run[2])
         return x + width / 2, y + 4
 
     def click(self, kind):
