@@ -12,6 +12,9 @@ std::string ToLower(std::string_view text);
 bool StartsWithIgnoringCase(std::string_view text, std::string_view prefix);
 bool EndsWithIgnoringCase(std::string_view text, std::string_view suffix);
 bool ContainsIgnoringCase(std::string_view text, std::string_view part);
+inline bool Contains(std::string_view text, std::string_view part) {
+  return text.find(part) != text.npos;
+}
 std::string_view Trim(std::string_view text);
 
 // The non-empty pieces of `text` between any of the `separators`.

@@ -45,6 +45,11 @@ struct MemorySample {
   std::optional<int64_t> CapacityBytes() const;
 };
 
+// Nothing for a number that no memory has, so that sums of a few cannot overflow.
+inline std::optional<int64_t> AsByteCount(std::optional<int64_t> bytes) {
+  return bytes >= 0 && bytes <= int64_t{1} << 60 ? bytes : std::nullopt;
+}
+
 // Puts them in order of time, and completes each release from its allocation.
 void SortAndMatchReleases(SpillVector<MemorySample>& samples);
 

@@ -1,1 +1,1 @@
-fleetprof_layer(run fleetprof_store fleetprof_proto fleetprof_tracer)
+fleetprof_layer(run fleetprof_import fleetprof_proto fleetprof_tracer)

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/number.h"
+#include <climits>
 #include "base/text.h"
+#include "import/chrome/outline.h"
 #include "store/gzip.h"
 
 namespace fleetprof::run {
@@ -23,18 +24,11 @@ std::string_view After(std::string_view text, std::string_view mark) {
   return found == text.npos ? std::string_view() : text.substr(found + mark.size());
 }
 
-// The whole part of the first value of `key`.
-template <typename T>
-std::optional<T> ValueOf(std::string_view key, std::string_view text) {
-  text = Trim(After(text, fmt::format(R"("{}":)", key)));
-  return NumberIn<T>(text.substr(0, text.find_first_not_of("0123456789")));
-}
-
-// Of the first event that has this quoted name.
+// Of the first event that has this quoted name, to a whole microsecond.
 std::optional<int64_t> TimeOf(std::string_view name, std::string_view events, int64_t base_ns) {
-  const std::optional<int64_t> micros = ValueOf<int64_t>("ts", After(events, name));
-  if (!micros || *micros > (INT64_MAX - base_ns) / 1000) return std::nullopt;
-  return base_ns + *micros * 1000;
+  const std::optional<int64_t> ns =
+      FixedPoint(FindValue(After(events, name), "ts").value_or(RawJson()).raw, 3);
+  return ns >= 0 ? std::optional(base_ns + *ns / 1000 * 1000) : std::nullopt;
 }
 
 bool IsAllBookkeeping(std::string_view events) {
@@ -65,15 +59,16 @@ absl::StatusOr<PackedTrace> PackTrace(const ByteSource& json, const std::optiona
   }
   const std::string_view header = std::string_view(front).substr(0, events);
 
-  const int64_t base_ns = ValueOf<int64_t>("baseTimeNanoseconds", header).value_or(0);
+  const int64_t base_ns = std::max<int64_t>(
+      FindValue(header, "baseTimeNanoseconds").value_or(RawJson()).Integer().value_or(0), 0);
   PackedTrace packed{.is_idle = front.size() == json.size() && IsAllBookkeeping(front),
                      .start_ns = TimeOf(R"("process_sort_index")", back, base_ns),
                      .stop_ns = TimeOf(R"("Record Window End")", back, base_ns)};
   std::string added;
-  std::string_view stated = After(header, kDistributedInfo);
-  if (stated.empty()) stated = After(back, kDistributedInfo);
-  if (!stated.empty()) {
-    packed.rank = ValueOf<int>("rank", stated);
+  const std::string_view stating = Contains(header, kDistributedInfo) ? header : back;
+  if (Contains(stating, kDistributedInfo)) {
+    const std::optional<int64_t> rank = OutlineOfHeader(stating).rank;
+    if (rank && *rank <= INT_MAX) packed.rank = static_cast<int>(*rank);
   } else if (place) {
     packed.rank = place->rank;
     added += fmt::format("\n    {}: {{\"rank\": {}, \"world_size\": {}}},", kDistributedInfo,

@@ -292,4 +292,16 @@ void DiskCache::Shrink(uint64_t size) {
   added_since_measured_ = 0;
 }
 
+absl::StatusOr<std::string> BytesKeptOnDisk(
+    const std::string& identity, const Location& about,
+    const std::function<absl::StatusOr<std::string>()>& make) {
+  FP_ASSIGN_OR_RETURN(const auto entry, DiskCache::Default().Get(identity, [&](int fd) {
+    FP_ASSIGN_OR_RETURN(const std::string made, make());
+    return WriteCopy(fd, 0, made, about);
+  }));
+  std::string kept(entry->size(), '\0');
+  FP_RETURN_IF_ERROR(entry->ReadAt(0, kept));
+  return kept;
+}
+
 }  // namespace fleetprof

@@ -55,6 +55,11 @@ absl::Status WriteCopy(int fd, uint64_t offset, std::string_view bytes, const Lo
 // That error, for the cause in errno.
 absl::Status CopyError(const Location& original);
 
+// A small entry of the default cache, whole. `about` is what an error names.
+absl::StatusOr<std::string> BytesKeptOnDisk(
+    const std::string& identity, const Location& about,
+    const std::function<absl::StatusOr<std::string>()>& make);
+
 // An entry under the name and version of what it was made from. It never counts as changed.
 std::unique_ptr<FileReader> AsCopyOf(FileInfo original, std::unique_ptr<FileReader> entry);
 

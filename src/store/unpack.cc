@@ -4,6 +4,7 @@
 #include <zstd.h>
 #include <algorithm>
 #include <array>
+#include <utility>
 #include "base/expansion.h"
 #include "base/text.h"
 #include "store/disk_cache.h"
@@ -126,12 +127,11 @@ class ZstdDecoder final : public Decoder {
 
 absl::Status WriteUnpacked(const FileReader& file, IfCut if_cut, int fd) {
   FP_ASSIGN_OR_RETURN(const std::unique_ptr<Unpacker> content, Unpacker::Of(file));
-  std::string block(1 << 20, '\0');
-  for (uint64_t offset = 0;; offset += block.size()) {
-    FP_ASSIGN_OR_RETURN(const size_t size, content->Read(block));
-    FP_RETURN_IF_ERROR(WriteCopy(fd, offset, {block.data(), size}, file.info().location));
-    if (size < block.size()) break;
-  }
+  uint64_t written = 0;
+  FP_RETURN_IF_ERROR(content->ForEachBlock([&](std::string_view block) {
+    return WriteCopy(fd, std::exchange(written, written + block.size()), block,
+                     file.info().location);
+  }));
   FP_RETURN_IF_ERROR(file.CheckUnchanged());
   if (!content->is_cut() || if_cut == IfCut::kKeepTheStart) return absl::OkStatus();
   return absl::DataLossError(
@@ -154,6 +154,23 @@ absl::StatusOr<std::unique_ptr<Unpacker>> Unpacker::Of(const ByteSource& source)
   if (packing == Packing::kGzip) return std::make_unique<GzipDecoder>(source);
   if (packing == Packing::kZstd) return std::make_unique<ZstdDecoder>(source);
   return std::make_unique<PlainReader>(source);
+}
+
+absl::Status Unpacker::ForEachBlock(const std::function<absl::Status(std::string_view)>& visit) {
+  std::string block(256 << 10, '\0');
+  while (true) {
+    FP_ASSIGN_OR_RETURN(const size_t size, Read(block));
+    FP_RETURN_IF_ERROR(visit({block.data(), size}));
+    if (size < block.size()) return absl::OkStatus();
+  }
+}
+
+absl::StatusOr<std::string> StartOfContent(const ByteSource& source, size_t size) {
+  FP_ASSIGN_OR_RETURN(const std::unique_ptr<Unpacker> content, Unpacker::Of(source));
+  std::string start(size, '\0');
+  FP_ASSIGN_OR_RETURN(size, content->Read(start));
+  start.resize(size);
+  return start;
 }
 
 absl::StatusOr<std::shared_ptr<const FileReader>> OpenUnpacked(

@@ -24,9 +24,16 @@ class Unpacker {
   // the packing is damaged, and RESOURCE_EXHAUSTED beyond the source's ExpansionLimit.
   virtual absl::StatusOr<size_t> Read(std::span<char> out) = 0;
 
-  // After a Read that did not fill `out`: whether the packing broke off before its end.
+  // Reads all the rest. An error of `visit` ends that, and is returned.
+  absl::Status ForEachBlock(const std::function<absl::Status(std::string_view)>& visit);
+
+  // After ForEachBlock, or a Read that did not fill `out`: whether the packing broke off before its
+  // end.
   virtual bool is_cut() const { return false; }
 };
+
+// The first `size` bytes of the content, or all of a shorter one.
+absl::StatusOr<std::string> StartOfContent(const ByteSource& source, size_t size);
 
 enum class IfCut { kFail, kKeepTheStart };
 

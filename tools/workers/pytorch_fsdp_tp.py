@@ -5,7 +5,7 @@ from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
 from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
 
-from tools.workers.pytorch_harness import ExtraWork, FeedForward, batches, distributed, steps
+from tools.workers.pytorch_harness import ExtraWork, FeedForward, distributed, train
 
 WIDTH = 256
 
@@ -20,13 +20,7 @@ def main() -> None:
             parallelize_module(block, mesh["tp"], plan)
             fully_shard(block, mesh=mesh["dp"])
         fully_shard(model, mesh=mesh["dp"])
-        optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
-        loader = batches(options, 32, WIDTH)
-        for _ in steps(options):
-            inputs, targets = next(loader)
-            optimizer.zero_grad()
-            torch.nn.functional.mse_loss(model(inputs), targets).backward()
-            optimizer.step()
+        train(model, options, WIDTH)
 
 
 if __name__ == "__main__":

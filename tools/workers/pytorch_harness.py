@@ -107,6 +107,16 @@ def batches(options: Options, size: int, width: int) -> Iterator[list[torch.Tens
         yield from loader
 
 
+def train(model: torch.nn.Module, options: Options, width: int) -> None:
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
+    loader = batches(options, 32, width)
+    for _ in steps(options):
+        inputs, targets = next(loader)
+        optimizer.zero_grad()
+        torch.nn.functional.mse_loss(model(inputs), targets).backward()
+        optimizer.step()
+
+
 class ExtraWork(torch.nn.Module):  # type: ignore[misc]
     """Passes its input on, after matrix products on the slow rank alone."""
 

@@ -53,11 +53,10 @@ absl::StatusOr<bool> HasWholeChunks(const ByteSource& bytes) {
 
 absl::StatusOr<bool> HasWholePacking(const ByteSource& bytes) {
   FP_ASSIGN_OR_RETURN(const std::unique_ptr<Unpacker> content, Unpacker::Of(bytes));
-  std::string block(256 << 10, '\0');
-  absl::StatusOr<size_t> size = block.size();
-  while (size.ok() && *size == block.size()) size = content->Read(block);
-  if (absl::IsDataLoss(size.status()) || absl::IsResourceExhausted(size.status())) return true;
-  FP_RETURN_IF_ERROR(size.status());
+  const absl::Status read =
+      content->ForEachBlock([](std::string_view) { return absl::OkStatus(); });
+  if (absl::IsDataLoss(read) || absl::IsResourceExhausted(read)) return true;
+  FP_RETURN_IF_ERROR(read);
   return bytes.size() > 0 && !content->is_cut();
 }
 

@@ -73,8 +73,7 @@ TraceOutline OutlineOf(TraceWriter writer, std::string_view header, const Sighte
   outline.has_parts = is_merged || outline.writer == TraceWriter::kFleetprof;
   if (!is_complete || !outline.has_parts) return outline;
   if (is_merged) {
-    for (const int64_t rank : seen.ranks)
-      outline.parts.push_back({rank, fmt::format("rank{}", rank)});
+    for (const int64_t rank : seen.ranks) outline.parts.push_back({rank, RankName(rank)});
     return outline;
   }
   for (const auto& [offset, host] : seen.hosts) {
@@ -89,11 +88,9 @@ absl::StatusOr<std::unique_ptr<TraceText>> OpenIfTrace(const FileReader& file) {
   constexpr size_t kUsualHeader = 32 << 10;
   absl::StatusOr<std::unique_ptr<TraceText>> text = TraceText::Open(file, kUsualHeader);
   if (!absl::IsDataLoss(text.status())) return text;
-  FP_ASSIGN_OR_RETURN(const std::unique_ptr<Unpacker> content, Unpacker::Of(file));
-  std::string head(4 << 10, '\0');
-  FP_RETURN_IF_ERROR(content->Read(head).status());
-  const auto has = [&](std::string_view key) { return head.find(key) != head.npos; };
-  if (!has("\"deviceProperties\"") && !has("\"distributedInfo\"")) return nullptr;
+  FP_ASSIGN_OR_RETURN(const std::string head, StartOfContent(file, 4 << 10));
+  if (!Contains(head, "\"deviceProperties\"") && !Contains(head, "\"distributedInfo\""))
+    return nullptr;
   return TraceText::Open(file);
 }
 
@@ -113,6 +110,8 @@ std::optional<int64_t> ClockZeroOf(std::string_view header, int64_t some_ns) {
       FindValue(header, "baseTimeNanoseconds").value_or(RawJson()).Integer();
   return base >= kYear2001 ? base : std::nullopt;
 }
+
+std::string RankName(int64_t rank) { return fmt::format("rank{}", rank); }
 
 TraceOutline OutlineOfHeader(std::string_view header) {
   TraceOutline outline;

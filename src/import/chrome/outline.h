@@ -15,10 +15,13 @@ enum class TraceWriter {
   kFleetprof,
 };
 
+// What a process of PyTorch's is called as a host: "rank3".
+std::string RankName(int64_t rank);
+
 // One process or host of a file that holds several.
 struct TracePart {
   int64_t id;        // For ImportHost. In a merged file of PyTorch's, it is the rank.
-  std::string name;  // "rank3", or the host's name in an export.
+  std::string name;  // Its RankName, or the host's name in an export.
 
   bool operator==(const TracePart&) const = default;
 };

@@ -30,10 +30,8 @@ std::optional<size_t> FirstEventOffset(std::string_view text) {
 }  // namespace
 
 absl::StatusOr<bool> HoldsJson(const FileReader& file) {
-  FP_ASSIGN_OR_RETURN(const std::unique_ptr<Unpacker> content, Unpacker::Of(file));
-  std::array<char, 64> bytes{};
-  FP_ASSIGN_OR_RETURN(const size_t size, content->Read(bytes));
-  const std::string_view head = WithoutByteOrderMark({bytes.data(), size});
+  FP_ASSIGN_OR_RETURN(const std::string start, StartOfContent(file, 64));
+  const std::string_view head = WithoutByteOrderMark(start);
   // An XSpace may begin with a line feed and a brace, but goes on with a control character.
   const auto is_text = [](char c) { return !absl::ascii_iscntrl(c) || absl::ascii_isspace(c); };
   const char first = JsonCursor(head).Peek();

@@ -33,12 +33,11 @@ absl::StatusOr<JsonContents::Kind> KindOfNonTrace(const FileReader& file) {
   using Kind = JsonContents::Kind;
   FP_ASSIGN_OR_RETURN(const bool is_json, HoldsJson(file));
   if (!is_json) return Kind::kUnclear;
-  FP_ASSIGN_OR_RETURN(const std::unique_ptr<Unpacker> content, Unpacker::Of(file));
-  std::string start(4 << 10, '\0');
-  FP_ASSIGN_OR_RETURN(const size_t size, content->Read(start));
-  const std::string_view text = Trim({start.data(), size});
+  constexpr size_t kWanted = 4 << 10;
+  FP_ASSIGN_OR_RETURN(const std::string start, StartOfContent(file, kWanted));
+  const std::string_view text = Trim(start);
   if (text.find("\"nodes\"") != text.npos) return Kind::kExecutionTrace;
-  const bool is_cut = size < start.size() && !text.ends_with('}') && !text.ends_with(']');
+  const bool is_cut = start.size() < kWanted && !text.ends_with('}') && !text.ends_with(']');
   return is_cut ? Kind::kUnclear : Kind::kOtherJson;
 }
 

@@ -1,5 +1,6 @@
 #include "import/torch/collective_types.h"
 #include <fmt/core.h>
+#include "base/text.h"
 #include "import/common/words.h"
 #include "import/torch/process_groups.h"
 #include "import/torch/shapes.h"
@@ -16,8 +17,8 @@ std::string_view FunctionOf(std::string_view kernel) {
 }
 
 bool ExchangesTokens(std::string_view function) {
-  const auto has = [&](std::string_view part) { return function.find(part) != function.npos; };
-  return (has("internode") || has("intranode")) && (has("dispatch") || has("combine"));
+  return (Contains(function, "internode") || Contains(function, "intranode")) &&
+         (Contains(function, "dispatch") || Contains(function, "combine"));
 }
 
 class TypeDescriber {
@@ -38,9 +39,8 @@ class TypeDescriber {
     if (stated == nullptr && annotation == nullptr) {
       const std::string_view kind = ExchangesTokens(function) ? "all-to-all" : KindOf(function);
       // vLLM calls its all-reduce that.
-      return {
-          {.op = function},
-          std::string(function.find("cross_device_reduce") != function.npos ? "all-reduce" : kind)};
+      return {{.op = function},
+              std::string(Contains(function, "cross_device_reduce") ? "all-reduce" : kind)};
     }
     const std::string name =
         stated != nullptr ? stated->Text(Field::kCollective) : annotation->name;
@@ -164,7 +164,7 @@ bool IsCollectiveKernel(std::string_view name) {
       "allgather",  "AllGather", "reduce_scatter", "ReduceScatter",
       "all_to_all", "AllToAll"};
   return ExchangesTokens(function) || std::ranges::any_of(kMarks, [&](std::string_view mark) {
-           return function.find(mark) != function.npos;
+           return Contains(function, mark);
          });
 }
 

@@ -29,10 +29,6 @@ absl::Status ForEachOf(std::initializer_list<Category> categories, const Trace& 
   return absl::OkStatus();
 }
 
-std::optional<int64_t> ByteCountOf(std::optional<int64_t> bytes) {
-  return bytes >= 0 && bytes <= int64_t{1} << 60 ? bytes : std::nullopt;
-}
-
 // Nothing for the CPU.
 std::optional<int64_t> GpuOf(Entries arguments) {
   if (ValueIn(arguments, "Device Type").Integer().value_or(0) == 0) return std::nullopt;
@@ -59,16 +55,16 @@ absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace,
     const auto [entry, is_new] =
         by_gpu.try_emplace(gpu, AllocatorParts{{.name = NameOfAllocator(gpu)}});
     auto& [allocator, capacity, purposes] = entry->second;
-    if (is_new && gpu) capacity = ByteCountOf(facts.header.ModelOf(*gpu).memory_bytes);
+    if (is_new && gpu) capacity = AsByteCount(facts.header.ModelOf(*gpu).memory_bytes);
     const int64_t bytes = std::max(ValueIn(arguments, "Bytes").Integer().value_or(0), -INT64_MAX);
     MemorySample sample{.time = SpanOf(trace, event).begin,
                         .plane = kHostPlane,
                         .is_allocation = bytes > 0,
                         .address = ValueIn(arguments, "Addr").Integer(),
-                        .block_bytes = ByteCountOf(std::abs(bytes)),
-                        .heap_bytes = ByteCountOf(ValueIn(arguments, "Total Allocated").Integer())};
+                        .block_bytes = AsByteCount(std::abs(bytes)),
+                        .heap_bytes = AsByteCount(ValueIn(arguments, "Total Allocated").Integer())};
     if (capacity && sample.heap_bytes)
-      sample.free_bytes = ByteCountOf(*capacity - *sample.heap_bytes);
+      sample.free_bytes = AsByteCount(*capacity - *sample.heap_bytes);
     // The op that frees a block is not what the block was for.
     const std::string_view op = sample.is_allocation ? TypeOf(trace, event).scope : "";
     sample.purpose = purposes.try_emplace(op, purposes.size()).first->second;

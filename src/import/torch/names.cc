@@ -7,8 +7,6 @@
 namespace fleetprof::torch {
 namespace {
 
-bool Has(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
-
 bool BeginsWithAnyOf(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(prefixes,
                              [&](std::string_view each) { return text.starts_with(each); });
@@ -31,7 +29,7 @@ std::optional<ServingStep> ParseSglangStep(std::string_view name) {
       {"[DECODE", "decode"}, {"MIXED", "mixed"},     {"VERIFY", "verify"}, {"DRAFT", "draft"},
       {"EXTEND", "prefill"}, {"PREFILL", "prefill"}, {"IDLE", "idle"}};
   const auto* mode =
-      std::ranges::find_if(kModes, [&](const auto& each) { return Has(name, each.first); });
+      std::ranges::find_if(kModes, [&](const auto& each) { return Contains(name, each.first); });
   return ServingStep{mode == std::end(kModes) ? "step" : mode->second, *requests, true};
 }
 
@@ -83,7 +81,7 @@ bool IsLoaderWait(std::string_view annotation) {
 }
 
 bool IsCompilation(std::string_view annotation) {
-  return annotation.ends_with(" (dynamo_timed)") && Has(annotation, "compile");
+  return annotation.ends_with(" (dynamo_timed)") && Contains(annotation, "compile");
 }
 
 bool LaunchesCollective(std::string_view annotation) {
@@ -136,13 +134,14 @@ std::optional<std::string> UserSourceOf(std::string_view python_function) {
       BeginsWithAnyOf(file,
                       {"torch/", "triton/", "<", "multiprocessing/", "concurrent/futures/",
                        "contextlib.py", "functools.py", "runpy.py", "threading.py", "typing.py"}) ||
-      Has(file, "-packages/torch/") || Has(file, "torchinductor_");
+      Contains(file, "-packages/torch/") || Contains(file, "torchinductor_");
   if (is_library || !NumberIn<uint32_t>(line)) return std::nullopt;
   return std::string(file).append(":").append(line);
 }
 
 ThreadCall CallOfRuntime(std::string_view name) {
-  const bool blocks = Has(name, "Synchronize") || (Has(name, "Memcpy") && !Has(name, "Async"));
+  const bool blocks =
+      Contains(name, "Synchronize") || (Contains(name, "Memcpy") && !Contains(name, "Async"));
   return blocks ? ThreadCall::kSync : ThreadCall::kNone;
 }
 
@@ -153,13 +152,14 @@ ThreadCall CallOfPython(std::string_view python_function) {
 }
 
 bool LaunchesKernels(std::string_view runtime_call) {
-  return Has(runtime_call, "LaunchKernel") || Has(runtime_call, "GraphLaunch");
+  return Contains(runtime_call, "LaunchKernel") || Contains(runtime_call, "GraphLaunch");
 }
 
 Direction DirectionOfCopy(std::string_view name) {
-  if (Has(name, "HtoD") || Has(name, "HOST_TO_DEVICE")) return Direction::kToDevice;
-  if (Has(name, "DtoH") || Has(name, "DEVICE_TO_HOST")) return Direction::kToHost;
-  const bool stays = Has(name, "DtoD") || Has(name, "PtoP") || Has(name, "DEVICE_TO_DEVICE");
+  if (Contains(name, "HtoD") || Contains(name, "HOST_TO_DEVICE")) return Direction::kToDevice;
+  if (Contains(name, "DtoH") || Contains(name, "DEVICE_TO_HOST")) return Direction::kToHost;
+  const bool stays =
+      Contains(name, "DtoD") || Contains(name, "PtoP") || Contains(name, "DEVICE_TO_DEVICE");
   return stays ? Direction::kOnDevices : Direction::kUnknown;
 }
 

@@ -1,6 +1,7 @@
 #include "import/torch/process_groups.h"
 #include <fmt/format.h>
 #include <numeric>
+#include "base/text.h"
 
 namespace fleetprof::torch {
 namespace {
@@ -56,11 +57,10 @@ GroupFacts StatedGroup(const EventKind& arguments, const Header& header,
 std::vector<GroupFacts> PossibleGroups(const Header& header, bool is_on_cpu) {
   std::vector<GroupFacts> possible;
   for (const GroupConfig& group : header.groups) {
-    const auto has = [&](std::string_view backend) {
-      return group.backends.find(backend) != group.backends.npos;
-    };
+    const std::string& backends = group.backends;
     const bool has_backend =
-        group.backends.empty() || (is_on_cpu ? has("gloo") || has("mpi") : has("ccl"));
+        backends.empty() || (is_on_cpu ? Contains(backends, "gloo") || Contains(backends, "mpi")
+                                       : Contains(backends, "ccl"));
     if (group.ranks.size() != 1 && has_backend)
       possible.push_back(group.ranks.empty() ? GroupFacts() : FactsOf(group));
   }

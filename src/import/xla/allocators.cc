@@ -55,11 +55,6 @@ std::vector<Action> ActionsOf(const Plane& plane) {
   return actions;
 }
 
-std::optional<int64_t> ByteCount(const ArgumentView& argument) {
-  const std::optional<int64_t> bytes = argument.Integer();
-  return bytes && *bytes >= 0 && *bytes <= int64_t{1} << 60 ? bytes : std::nullopt;
-}
-
 // Older allocators print a null pointer where they have nothing to say.
 std::string_view TextOf(const ArgumentView& argument) {
   return argument.Text() == "(null)" ? std::string_view() : argument.Text();
@@ -78,12 +73,12 @@ std::string ElementTypeName(int64_t number) {
 
 MemorySample SampleOf(Fields fields) {
   MemorySample sample{.address = fields[kAddress].Integer(),
-                      .block_bytes = ByteCount(fields[kBlock]),
-                      .requested_bytes = ByteCount(fields[kRequested]),
-                      .heap_bytes = ByteCount(fields[kHeap]),
-                      .reserved_bytes = ByteCount(fields[kReserved]),
-                      .free_bytes = ByteCount(fields[kFree]),
-                      .lifetime_peak_bytes = ByteCount(fields[kLifetimePeak])};
+                      .block_bytes = AsByteCount(fields[kBlock].Integer()),
+                      .requested_bytes = AsByteCount(fields[kRequested].Integer()),
+                      .heap_bytes = AsByteCount(fields[kHeap].Integer()),
+                      .reserved_bytes = AsByteCount(fields[kReserved].Integer()),
+                      .free_bytes = AsByteCount(fields[kFree].Integer()),
+                      .lifetime_peak_bytes = AsByteCount(fields[kLifetimePeak].Integer())};
   const std::optional<double> fragmentation = fields[kFragmentation].Number();
   if (fragmentation && std::isfinite(*fragmentation)) sample.fragmentation = fragmentation;
   return sample;

@@ -2,13 +2,12 @@
 
 #include <map>
 
+#include "base/text.h"
 #include "import/xla/activities.h"
 #include "import/xla/hlo/instruction_text.h"
 
 namespace fleetprof {
 namespace {
-
-bool Mentions(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 Label GpuLabel(const EventType& type) {
   Label label{.activity = ActivityOfGpuEvent(type.name),
@@ -45,10 +44,10 @@ Direction DirectionOfCopy(std::string_view text) {
   const std::optional<hlo::InstructionText> parsed = hlo::ParseInstructionText(text);
   if (!parsed) return Direction::kUnknown;
   const size_t operands = parsed->opcode.data() - text.data();
-  const bool reads_host = Mentions(text.substr(operands), "S(5)");
+  const bool reads_host = Contains(text.substr(operands), "S(5)");
   if (parsed->opcode.ends_with("-done"))
     return host_memory < operands ? Direction::kToHost : Direction::kToDevice;
-  return reads_host && !Mentions(text, "update-slice") ? Direction::kToDevice : Direction::kToHost;
+  return reads_host && !Contains(text, "update-slice") ? Direction::kToDevice : Direction::kToHost;
 }
 
 std::string_view FirstOperand(const EventType& type) {
@@ -68,7 +67,7 @@ void CompleteSecondHalves(const Plane& plane, std::vector<Label>& labels) {
   }
   for (size_t i = 0; i < labels.size() && !starts.empty(); ++i) {
     const EventType& type = plane.types[i];
-    if (labels[i].activity != Activity::kCopy || !Mentions(InstructionName(type), "-done"))
+    if (labels[i].activity != Activity::kCopy || !Contains(InstructionName(type), "-done"))
       continue;
     const auto start = starts.find({type.program_id, FirstOperand(type)});
     if (start != starts.end()) labels[i] = *start->second;
@@ -118,7 +117,7 @@ std::vector<Label> LabelDeviceOps(const Plane& plane, const Instructions& instru
 }
 
 bool CrossesSlices(std::string_view instruction_text) {
-  return Mentions(instruction_text, "xla_megascale_");
+  return Contains(instruction_text, "xla_megascale_");
 }
 
 }  // namespace fleetprof

@@ -80,8 +80,6 @@ void TellApart(const std::vector<HostFile*>& hosts) {
 
 std::string HostNameOf(const Location& file) { return ToValidUtf8(StemOf(file.Name())); }
 
-std::string RankName(int64_t rank) { return fmt::format("rank{}", rank); }
-
 void NameAndSortHosts(std::vector<HostFile>& files) {
   for (HostFile& host : files) host.host = PlainNameOf(host);
   // A longer name may happen to be another host's, so the second round settles that by the path.

@@ -10,8 +10,6 @@ namespace fleetprof {
 // The file's name less its suffix.
 std::string HostNameOf(const Location& file);
 
-std::string RankName(int64_t rank);
-
 // Gives each host its stated name, or else its file's. Hosts of one name are told apart by the
 // folder in which their paths differ, as in r0/node and r1/node.
 void NameAndSortHosts(std::vector<HostFile>& files);

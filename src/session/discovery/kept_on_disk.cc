@@ -54,18 +54,6 @@ JsonContents DecodeContents(const std::string& bytes) {
 
 }  // namespace
 
-absl::StatusOr<std::string> BytesKeptOnDisk(
-    const std::string& identity, const Location& about,
-    const std::function<absl::StatusOr<std::string>()>& make) {
-  FP_ASSIGN_OR_RETURN(const auto entry, DiskCache::Default().Get(identity, [&](int fd) {
-    FP_ASSIGN_OR_RETURN(const std::string made, make());
-    return WriteCopy(fd, 0, made, about);
-  }));
-  std::string kept(entry->size(), '\0');
-  FP_RETURN_IF_ERROR(entry->ReadAt(0, kept));
-  return kept;
-}
-
 absl::StatusOr<JsonContents> JsonContentsKeptOnDisk(const FileInfo& file, OutlineDepth depth) {
   const auto read = [&]() -> absl::StatusOr<std::string> {
     FP_ASSIGN_OR_RETURN(const JsonContents contents, ReadJsonContents(file, depth));

@@ -5,12 +5,9 @@
 #include <type_traits>
 
 #include "import/files/json_contents.h"
+#include "store/disk_cache.h"
 
 namespace fleetprof {
-
-absl::StatusOr<std::string> BytesKeptOnDisk(
-    const std::string& identity, const Location& about,
-    const std::function<absl::StatusOr<std::string>()>& make);
 
 template <typename Plain, typename Make>
   requires std::is_trivially_copyable_v<Plain>

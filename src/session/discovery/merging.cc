@@ -12,16 +12,14 @@
 namespace fleetprof {
 namespace {
 
-// Ranks of one machine write files of one name, so a host is known by its rank too.
-using Hosts = HostSet;
-
 // How far from the others the folder of a rank with no readable window may seem to have begun.
 constexpr int64_t kGuessSlackNs = 2'000'000'000;
 
 struct Candidate {
   size_t index;
   bool has_rank;
-  Hosts hosts;
+  // Ranks of one machine write files of one name, so a host is known by its rank too.
+  HostSet hosts;
 };
 
 // Folders that have one layout, and that each share no host with some other.
@@ -37,11 +35,11 @@ std::vector<std::vector<Candidate>> CandidatesByLayout(std::span<const ListedSes
                            : LayoutOf(folder.location, hosts, Ranks::kUnknown, root));
     if (layout && layout->is_first_rank) with_first_rank.insert(layout->shared);
   }
-  std::map<std::string, std::map<Hosts, std::vector<size_t>>> by_layout;
+  std::map<std::string, std::map<HostSet, std::vector<size_t>>> by_layout;
   for (size_t i = 0; i < folders.size(); ++i) {
     if (!layouts[i]) continue;
     const auto& [shared, rank, is_first_rank] = *layouts[i];
-    Hosts hosts;
+    HostSet hosts;
     for (const HostFile& host : folders[i].files) hosts.insert(rank + host.host);
     if (hosts.empty()) hosts.insert(rank);
     by_layout[with_first_rank.contains(shared) ? shared : shared + rank][hosts].push_back(i);

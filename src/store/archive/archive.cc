@@ -31,15 +31,12 @@ Archive::Archive(FileInfo file, Suffixes suffixes)
 absl::StatusOr<ListPage> Archive::List(const FileInfo& file, const Suffixes& suffixes) {
   const auto archive = std::make_shared<const Archive>(file, suffixes);
   // The table is an entry of its own, since opening the copy reads all of it for its checksum.
-  const auto copy_table = [&](int fd) -> absl::Status {
+  const auto read_table = [&]() -> absl::StatusOr<std::string> {
     FP_ASSIGN_OR_RETURN(const auto copy, archive->Copy());
-    FP_ASSIGN_OR_RETURN(const std::string table, TableOfCopy(*copy));
-    return WriteCopy(fd, 0, table, file.location);
+    return TableOfCopy(*copy);
   };
-  FP_ASSIGN_OR_RETURN(const auto entry,
-                      DiskCache::Default().Get(archive->Identity("contents"), copy_table));
-  std::string table(entry->size(), '\0');
-  FP_RETURN_IF_ERROR(entry->ReadAt(0, table));
+  FP_ASSIGN_OR_RETURN(const std::string table,
+                      BytesKeptOnDisk(archive->Identity("contents"), file.location, read_table));
 
   ListPage page;
   for (const auto& [path, member] : DecodeArchiveContents(table)) {

@@ -3,14 +3,13 @@
 #include "analysis/host/op_totals.h"
 #include "analysis/host/rates.h"
 #include "base/parallel_blocks.h"
+#include "base/text.h"
 #include "import/xla/ops/describer.h"
 #include "present/tables/op_columns.h"
 #include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
-
-bool Contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 bool IsRematerialised(const OpFacts& op) {
   return Contains(op.key.name, ".remat") || Contains(op.framework_op, "rematted_computation");
