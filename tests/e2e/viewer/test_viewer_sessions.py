@@ -15,6 +15,7 @@ def test_an_empty_directory_says_where_it_looked_until_a_session_appears(
     viewer = open_viewer(serve(tmp_path))
     expect(viewer.headline).to_have_text("No sessions yet")
     expect(viewer.page.locator("pre")).to_contain_text(f"fleetprof capture -l {tmp_path} -n")
+    expect(viewer.page.get_by_role("main")).to_contain_text("must be started with fleetprof run")
 
     write_steps(tmp_path / "first" / "worker0.xplane.pb")
     expect(viewer.rows("Sessions")).to_contain_text(["first"])

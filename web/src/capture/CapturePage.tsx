@@ -9,6 +9,7 @@ import { CaptureStatus } from "./CaptureStatus";
 import { isWhole } from "./outcome";
 import { inFormWords } from "./settings";
 import { useCapture } from "./useCapture";
+import { WorkerNeeds } from "./WorkerNeeds";
 import "../styles/capture.css";
 
 interface Props {
@@ -55,11 +56,7 @@ export function CapturePage({ root, reach, onShow }: Props) {
       <header>
         <h1>Capture a running job</h1>
         <p class="muted">
-          All hosts are recorded at the same instant, into <code>{root}</code>. Each must run a
-          profiler server, as after <code>jax.profiler.start_server(9012)</code>,{" "}
-          <code>tf.profiler.experimental.server.start(9012)</code> or{" "}
-          <code>torch_xla.debug.profiler.start_server(9012)</code>. Plain PyTorch must be started
-          with <code>fleetprof run</code>.
+          All hosts are recorded at the same instant, into <code>{root}</code>. <WorkerNeeds />
         </p>
       </header>
       <CaptureForm

@@ -2,6 +2,7 @@ import type { Session, Status } from "../api/types";
 import type { Catalog } from "../api/useCatalog";
 import { useParams } from "../app/history";
 import { hrefOf } from "../app/route";
+import { WorkerNeeds } from "../capture/WorkerNeeds";
 import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
 import { countOf, formatCount, formatDateTime, formatSeconds, shellQuote } from "../ui/format";
@@ -98,9 +99,7 @@ function NoSessions({ status, canCapture }: { status: Status; canCapture: boolea
       <p>{canCapture ? "Or capture" : "Capture a running job"} from a terminal:</p>
       <pre>fleetprof capture -l {shellQuote(root)} -n HOST1,HOST2</pre>
       <p class="muted">
-        Each worker must run a profiler server, as after{" "}
-        <code>jax.profiler.start_server(9012)</code> or{" "}
-        <code>tf.profiler.experimental.server.start(9012)</code>.
+        <WorkerNeeds />
       </p>
     </main>
   );
