@@ -38,13 +38,8 @@ absl::StatusOr<std::optional<CaptureWindow>> StoredWindow(const FileInfo& stored
   return CaptureWindow{start, start + ours.stop_unix_ns - ours.start_unix_ns};
 }
 
-}  // namespace
-
-std::string_view WorkerOf(const Location& trace) {
-  const std::string_view name = trace.Name();
-  return IsXSpaceName(name) ? name : SplitWorkerAndTime(StemOf(name)).worker;
-}
-
+// As ReadProfileWindow. Of a JSON trace it is the first half only, since a stored one tells no more
+// than its start without a download: so two overlap if they began within half a length.
 absl::StatusOr<std::optional<CaptureWindow>> WindowToSortBy(
     std::shared_ptr<const FileReader> trace) {
   if (IsXSpaceName(trace->info().location.Name())) return ReadProfileWindow(std::move(trace));
@@ -54,6 +49,22 @@ absl::StatusOr<std::optional<CaptureWindow>> WindowToSortBy(
   FP_ASSIGN_OR_RETURN(const JsonContents whole, ReadJsonContents(*trace, OutlineDepth::kWhole));
   const int64_t length = whole.outline.last_ns.value_or(0) - whole.outline.first_ns.value_or(0);
   return CaptureWindow{*start, *start + length / 2};
+}
+
+}  // namespace
+
+std::string_view WorkerOf(const Location& trace) {
+  const std::string_view name = trace.Name();
+  return IsXSpaceName(name) ? name : SplitWorkerAndTime(StemOf(name)).worker;
+}
+
+int64_t StartToSortBy(std::shared_ptr<const FileReader> trace) {
+  if (IsXSpaceName(trace->info().location.Name())) {
+    const auto window = ReadProfileWindow(std::move(trace)).value_or(std::nullopt);
+    return window ? window->start_unix_ns : 0;
+  }
+  const absl::StatusOr<JsonContents> head = ReadJsonContents(*trace, OutlineDepth::kHead);
+  return head.ok() ? head->outline.first_ns.value_or(0) : 0;
 }
 
 absl::StatusOr<Location> SessionSorter::Place(std::shared_ptr<const FileReader> trace) {

@@ -14,10 +14,8 @@ namespace fleetprof {
 // What a worker's traces share from capture to capture: the file's name, less any time in it.
 std::string_view WorkerOf(const Location& trace);
 
-// As ReadProfileWindow. Of a JSON trace it is the first half only, since a stored one tells no more
-// than its start without a download: so two overlap if they began within half a length.
-absl::StatusOr<std::optional<CaptureWindow>> WindowToSortBy(
-    std::shared_ptr<const FileReader> trace);
+// When a trace's capture began, or else 0. Of a JSON trace it reads only the head.
+int64_t StartToSortBy(std::shared_ptr<const FileReader> trace);
 
 // Thread-safe. Traces of one worker must be placed one at a time, the earliest first.
 class SessionSorter {

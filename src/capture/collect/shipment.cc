@@ -120,8 +120,7 @@ void Shipment::Record(const Receipt& receipt, bool whole) {
 
 int64_t Shipment::CaptureStartNs() const {
   absl::StatusOr<std::unique_ptr<FileReader>> content = file_->Read();
-  const auto window = content.ok() ? WindowToSortBy(*std::move(content)) : content.status();
-  return window.value_or(std::nullopt).value_or(CaptureWindow()).start_unix_ns;
+  return content.ok() ? StartToSortBy(*std::move(content)) : 0;
 }
 
 bool Shipment::NeedsRescue() const {
