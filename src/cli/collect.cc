@@ -39,8 +39,7 @@ std::string ClosingLine(const CollectPlan& plan, const CollectOutcome& outcome) 
   if (outcome.files.empty() && outcome.problems.empty()) {
     return fmt::format(
         "Nothing to ship: no trace (*.xplane.pb, *.xplane.riegeli, trace JSON) or event file was "
-        "found under "
-        "{}",
+        "found under {}",
         plan.source.text());
   }
   uint64_t bytes = 0;

@@ -38,8 +38,8 @@ struct GroupLayout {
 struct Calls {
   // While the unit could not go on with it: the op, or the second half of an asynchronous pair.
   std::vector<Interval> blocked;
-  std::vector<Picos>
-      started;  // Beside them, for such a pair, or where a call comes before its span.
+  // Beside them, for such a pair, or where a call comes before its span.
+  std::vector<Picos> started;
   // Beside them, where the file gives a number that is the same on every rank: a CPU's is that of
   // the program's run, which several calls may share.
   std::vector<int64_t> sequence;

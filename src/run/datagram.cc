@@ -3,6 +3,8 @@
 #include <array>
 #include <cstring>
 
+#include "base/bytes_of.h"
+
 namespace fleetprof::run {
 namespace {
 
@@ -29,11 +31,6 @@ bool Take(std::string_view& bytes, T& out) {
   std::memcpy(&out, bytes.data(), sizeof out);
   bytes.remove_prefix(sizeof out);
   return true;
-}
-
-template <typename T>
-std::string_view BytesOf(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
 std::string Framed(std::string_view type, std::string_view payload) {

@@ -74,7 +74,7 @@ absl::StatusOr<PackedTrace> PackTrace(const ByteSource& json, const std::optiona
     added += fmt::format("\n    {}: {{\"rank\": {}, \"world_size\": {}}},", kDistributedInfo,
                          place->rank, place->world_size);
   }
-  if (header.find(R"("host_name")") == header.npos) {
+  if (!Contains(header, R"("host_name")")) {
     added += fmt::format("\n    \"host_name\": {},", nlohmann::json(ToValidUtf8(host_name)).dump());
   }
 

@@ -13,6 +13,7 @@
 
 #include "base/environment.h"
 #include "base/small_file.h"
+#include "base/text.h"
 #include "run/window_plan.h"
 
 namespace fleetprof::run {
@@ -27,7 +28,7 @@ bool SuitsKineto(const std::string& parent) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("/._-").find(c) != std::string_view::npos;
   };
-  return parent.starts_with('/') && parent.find("..") == parent.npos &&
+  return parent.starts_with('/') && !Contains(parent, "..") &&
          std::ranges::all_of(parent, is_plain) &&
          parent.size() + kFolderPattern.size() + kClientName < sizeof(sockaddr_un::sun_path);
 }

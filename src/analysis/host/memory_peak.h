@@ -13,8 +13,7 @@ struct HostView;
 
 inline constexpr char kNoMemoryEvents[] =
     "no allocator recorded an event; PyTorch's need profile_memory=True; on CPU, JAX's never does, "
-    "and TensorFlow's does for large "
-    "tensors with oneDNN on";
+    "and TensorFlow's does for large tensors with oneDNN on";
 
 // Blocks that are alike in purpose and size.
 struct LiveBlocks {

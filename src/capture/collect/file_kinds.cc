@@ -17,11 +17,11 @@ namespace {
 constexpr std::string_view kEmptyProfileSuffix = ".profile-empty";
 
 // This is TensorBoard's own rule.
-bool IsEventFile(std::string_view name) { return name.find("tfevents") != name.npos; }
+bool IsEventFile(std::string_view name) { return Contains(name, "tfevents"); }
 
 bool IsLeftByProfiler(const Location& file) {
   const std::string_view name = file.Name();
-  return IsInProfileFolder(file.Parent()) && name.find(".tmp") == name.npos;
+  return IsInProfileFolder(file.Parent()) && !Contains(name, ".tmp");
 }
 
 }  // namespace

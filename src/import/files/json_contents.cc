@@ -36,7 +36,7 @@ absl::StatusOr<JsonContents::Kind> KindOfNonTrace(const FileReader& file) {
   constexpr size_t kWanted = 4 << 10;
   FP_ASSIGN_OR_RETURN(const std::string start, StartOfContent(file, kWanted));
   const std::string_view text = Trim(start);
-  if (text.find("\"nodes\"") != text.npos) return Kind::kExecutionTrace;
+  if (Contains(text, "\"nodes\"")) return Kind::kExecutionTrace;
   const bool is_cut = start.size() < kWanted && !text.ends_with('}') && !text.ends_with(']');
   return is_cut ? Kind::kUnclear : Kind::kOtherJson;
 }

@@ -157,7 +157,7 @@ std::optional<UnreadForm> UnreadFormOf(std::string_view name) {
     }
     return form;
   }
-  if (is_packed_otherwise && lower.find(".trace.json") != lower.npos) {
+  if (is_packed_otherwise && Contains(lower, ".trace.json")) {
     return UnreadForm{.why = kPackedOtherwise};
   }
   if (lower.ends_with(".pftrace")) {

@@ -38,7 +38,7 @@ constexpr std::string_view kSideMarks[] = {"async_llm", "graph_capture"};
 
 std::string_view SideMarkIn(std::string_view stem) {
   for (const std::string_view mark : kSideMarks) {
-    if (stem.find(mark) != stem.npos) return mark;
+    if (Contains(stem, mark)) return mark;
   }
   return {};
 }
@@ -48,7 +48,7 @@ std::string_view SideMarkIn(std::string_view stem) {
 std::optional<int64_t> RankInName(std::string_view stem) {
   std::optional<Numbered> found = FindNumbered(stem, "rank");
   const bool has_one_axis =
-      stem.find("-TP-") != stem.npos && !FindNumbered(stem, "-dp") && !FindNumbered(stem, "-pp");
+      Contains(stem, "-TP-") && !FindNumbered(stem, "-dp") && !FindNumbered(stem, "-pp");
   if (!found && has_one_axis) found = FindNumbered(stem, "-tp");
   return found ? std::optional(found->number) : std::nullopt;
 }
@@ -74,7 +74,7 @@ WorkerAndTime SplitWorkerAndTime(std::string_view stem) {
 }
 
 std::string CaptureLabelIn(std::string_view stem) {
-  if (stem.find("-TP-") == stem.npos) return std::string(SideMarkIn(stem));
+  if (!Contains(stem, "-TP-")) return std::string(SideMarkIn(stem));
   std::string label(stem);
   for (const std::string_view axis : {"-tp", "-dp", "-pp", "-ep"}) {
     if (const auto found = FindNumbered(label, axis)) {
@@ -89,7 +89,7 @@ bool IsSideTrace(std::string_view stem) { return !SideMarkIn(stem).empty(); }
 bool IsMergedFrom(std::string_view merged, std::string_view stem) {
   if (!merged.starts_with(kMergedPrefix)) return false;
   const std::string id_and_axis = std::string(merged.substr(kMergedPrefix.size())) + "-TP-";
-  return stem.starts_with(id_and_axis) || stem.find("-" + id_and_axis) != stem.npos;
+  return stem.starts_with(id_and_axis) || Contains(stem, "-" + id_and_axis);
 }
 
 }  // namespace fleetprof

@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "base/bytes_of.h"
 #include "import/files/json_contents.h"
 #include "store/disk_cache.h"
 
@@ -15,7 +16,7 @@ absl::StatusOr<Plain> KeptOnDisk(const std::string& identity, const Location& ab
                                  const Make& make) {
   const auto make_bytes = [&]() -> absl::StatusOr<std::string> {
     FP_ASSIGN_OR_RETURN(const Plain made, make());
-    return std::string(reinterpret_cast<const char*>(&made), sizeof made);
+    return std::string(BytesOf(made));
   };
   FP_ASSIGN_OR_RETURN(const std::string bytes, BytesKeptOnDisk(identity, about, make_bytes));
   Plain kept{};

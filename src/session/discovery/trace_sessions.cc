@@ -152,15 +152,12 @@ void AddHostsOf(const FoundTrace& trace, ListedSession& session) {
 
 ListedSession SessionOf(const Capture& capture) {
   ListedSession session{.is_of_files = true, .world_size = capture.outline().world_size};
-  std::set<std::string, decltype(&NaturalLess)> seen(NaturalLess);
+  std::map<std::string, Location, decltype(&NaturalLess)> folders(NaturalLess);
   for (const FoundTrace* trace : capture.traces) {
     AddHostsOf(*trace, session);
-    if (seen.insert(trace->folder.text()).second) {
-      session.merged_from.push_back({.location = trace->folder});
-    }
+    folders.emplace(trace->folder.text(), trace->folder);
   }
-  std::ranges::sort(session.merged_from, NaturalLess,
-                    [](const MergedFolder& each) -> auto& { return each.location.text(); });
+  for (const auto& [text, folder] : folders) session.merged_from.push_back({.location = folder});
   session.location = session.merged_from.front().location;
   if (session.merged_from.size() == 1) session.merged_from.clear();
   NameAndSortHosts(session.files);

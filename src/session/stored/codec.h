@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/bytes_of.h"
 #include "base/spill.h"
 
 namespace fleetprof::stored {
@@ -38,7 +39,7 @@ class Encoder {
   template <typename T>
   void PutOne(const T& value) {
     if constexpr (std::is_same_v<T, double>) {
-      bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+      bytes_.append(BytesOf(value));
     } else if constexpr (std::is_signed_v<T>) {
       PutOne(static_cast<uint64_t>(value) << 1 ^ (value < 0 ? UINT64_MAX : 0));
     } else if constexpr (std::is_unsigned_v<T>) {

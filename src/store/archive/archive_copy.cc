@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/bytes_of.h"
 #include "store/archive/archive_reader.h"
 #include "store/disk_cache.h"
 
@@ -16,11 +17,6 @@ struct MemberRecord {
   uint64_t path_size;
   uint64_t problem_size;
 };
-
-template <typename Plain>
-std::string_view BytesOf(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 class Copier {
  public:
