@@ -1,0 +1,1 @@
+"""The scoreboard: plants faults in real jobs, and holds the reports against what happened."""
