@@ -149,11 +149,6 @@ std::string Gaps(const Summary& summary) {
   for (const auto& [reason, figures] : figures_by_reason) {
     text += fmt::format("Not measured ({}): {}.\n", figures, ToPrintable(reason));
   }
-  if (std::ranges::any_of(summary.stragglers, [](const Straggler& late) { return !late.cause; })) {
-    text += fmt::format(
-        "To find a cause that no span covers, capture with --python-tracer-level 1{}.\n",
-        summary.world.counts_ranks ? ", or give torch.profiler with_stack=True" : "");
-  }
   return text;
 }
 

@@ -23,6 +23,8 @@
 #include "import/xla/track_roles.h"
 #include "import/xplane/xspace_reader.h"
 #include "store/unpack.h"
+#include "import/xla/span_meanings.h"
+#include "import/xla/program_library.h"
 
 namespace fleetprof {
 namespace {
@@ -44,6 +46,9 @@ class XlaImporter final : public Importer {
   std::vector<Interval> FindRequestSpans(const HostModel& model) const override {
     return fleetprof::FindRequestSpans(model.trace);
   }
+  SpanMeaning DescribeSpan(const HostModel& model, size_t plane, uint32_t type) const override {
+    return MeaningOfXlaSpan(model.trace.planes[plane].types[type]);
+  }
   absl::StatusOr<Serving> ReadServing(const HostSlice& host) const override {
     return fleetprof::ReadServing(host);
   }
@@ -53,6 +58,11 @@ class XlaImporter final : public Importer {
   absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model,
                                              ProgramLibrary& library) const override {
     return fleetprof::DescribeOps(model, library);
+  }
+  std::vector<OpWork> FindWork(const HostModel& model, std::span<const OpId> ops) const override {
+    ProgramLibrary library;
+    const absl::StatusOr<OpDescriptions> all = DescribeOps(model, library);
+    return all.ok() ? WorkOf(all->facts, ops) : std::vector<OpWork>();
   }
   absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,
                                               std::span<const OpFacts> facts) const override {

@@ -32,6 +32,8 @@ struct HostModel {
   std::vector<std::string> unused_devices;
   // The trace's extent, less the time in which the profiler starts and stops.
   Interval job_extent{};
+  // When the profiler stopped, if the file tells, and does not show the job itself stopping it.
+  std::optional<Picos> recorded_until;
   std::vector<std::string> warnings;
   // Events were lost, so totals are too low and idle time is too high.
   bool partial = false;

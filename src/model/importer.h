@@ -10,6 +10,7 @@
 #include "model/links.h"
 #include "model/op_facts.h"
 #include "model/serving.h"
+#include "model/span_meaning.h"
 
 namespace fleetprof {
 
@@ -103,6 +104,8 @@ class Importer {
   // `details` becomes an error if sizes and groups could not be read; the times are still right.
   virtual Collectives FindCollectives(const HostModel& model, absl::Status& details) const = 0;
 
+  // For a type of a host's plane. It reads nothing.
+  virtual SpanMeaning DescribeSpan(const HostModel& model, size_t plane, uint32_t type) const = 0;
   // In order of their starts; none unless the job serves.
   virtual std::vector<Interval> FindRequestSpans(const HostModel& model) const = 0;
   virtual absl::StatusOr<Serving> ReadServing(const HostSlice& host) const = 0;
@@ -110,6 +113,8 @@ class Importer {
   virtual DeviceModel DescribeDevice(const HostModel& model, size_t plane) const = 0;
   virtual absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model,
                                                      ProgramLibrary& library) const = 0;
+  // What one execution of each of a few ops does. It is empty if that cannot be read.
+  virtual std::vector<OpWork> FindWork(const HostModel& model, std::span<const OpId> ops) const = 0;
   virtual absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,
                                                       std::span<const OpFacts> facts) const = 0;
   virtual absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(

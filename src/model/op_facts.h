@@ -7,6 +7,8 @@
 
 #include "model/op.h"
 #include "model/peaks.h"
+#include <span>
+#include <vector>
 
 namespace fleetprof {
 
@@ -60,6 +62,9 @@ struct OpFacts {
 
   bool operator==(const OpFacts&) const = default;
 };
+
+// The work of some of those ops. That of a loop, or of a product of unknown shapes, is unknown.
+std::vector<OpWork> WorkOf(std::span<const OpFacts> facts, std::span<const OpId> ops);
 
 // Of one op or of several. Doubles, since a job's time can pass 2^63 picoseconds.
 struct OpTotals {

@@ -5,11 +5,8 @@
 
 namespace fleetprof {
 
-// The job's summary with its findings, of which a healthy job has few or none, and its gaps.
+// The job's summary with its stragglers, its findings, of which a healthy job has none, and its
+// gaps. If some steps were asked for and are slower than the others, the findings say why.
 Summary SummariseSession(const Job& job);
-
-// "worker1 holds the job up by 5.10 ms a step (38% of 13.5 ms): load_batch takes 5.02 ms longer
-// there", with no full stop.
-std::string AboutStraggler(const Straggler& straggler);
 
 }  // namespace fleetprof

@@ -4,10 +4,12 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "present/findings.h"
+#include "present/advice_wording.h"
 
 namespace fleetprof {
 namespace {
+
+constexpr std::string_view kWhyNothingRan = ": the job was idle, hung, or inside one call for all of it";
 
 std::string AboutLargestPart(const Breakdown& times) {
   const BreakdownPart& part = LargestPart(times);
@@ -19,15 +21,6 @@ std::string AboutRequests(const Latency& latency) {
   return fmt::format("A request takes {} at the median and {} at the 99th percentile, over {}",
                      FormatMilliseconds(latency.p50_ms), FormatMilliseconds(latency.p99_ms),
                      CountOf(latency.count, "request"));
-}
-
-std::string AboutStragglers(const Summary& summary) {
-  std::string text = AboutStraggler(summary.stragglers.front());
-  if (const size_t others = summary.stragglers.size() - 1; others > 0) {
-    text += fmt::format(", and {} {} late too", CountOf(others, "other host"),
-                        others == 1 ? "is" : "are");
-  }
-  return text;
 }
 
 // Without its first word's capital.
@@ -43,15 +36,31 @@ std::string AboutSteps(const Summary& summary) {
                      AboutLargestPart(times));
 }
 
+std::string WithoutFullStop(const std::string& sentence) { return sentence.substr(0, sentence.size() - 1); }
+
+// For a job with no finding. It is healthy only as far as all of it could be replayed.
+std::string AboutHealth(const Summary& summary) {
+  const bool is_whole = summary.breakdown && !summary.partial && summary.world.missing() == 0;
+  return is_whole ? ". The job looks healthy: no fix would gain 5%" : "";
+}
+
+std::string AboutChosenSteps(const Summary& summary) {
+  const Summary::ChosenSteps& chosen = *summary.chosen;
+  const std::string text = fmt::format("{} take{} {}{}, and a typical step {}", NameOfSteps(chosen.range), chosen.range.first == chosen.range.last ? "s" : "",
+                                       FormatMilliseconds(chosen.step_ms), summary.hosts.size() > 1 ? " on " + chosen.host : "", FormatMilliseconds(chosen.typical_ms));
+  return chosen.is_explained ? text + ": " + WithoutFullStop(summary.findings[0].text) : text + ": nothing in it stands out";
+}
+
 std::string AboutSession(const Summary& summary) {
-  if (summary.events == 0) return "The capture holds no events";
+  if (summary.events == 0) return fmt::format("The capture holds no events{}", kWhyNothingRan);
   if (summary.requests) return AboutRequests(*summary.requests);
-  if (!summary.stragglers.empty() && summary.step_ms) return AboutStragglers(summary);
+  if (summary.chosen) return AboutChosenSteps(summary);
+  if (!summary.findings.empty() && (summary.step_ms || summary.findings[0].kind == "hang")) return WithoutFullStop(summary.findings[0].text);
   if (summary.hosts_judged && summary.step_ms)
-    return "No host is consistently late; a " + AboutSteps(summary);
+    return "No host is consistently late; a " + AboutSteps(summary) + AboutHealth(summary);
   if (summary.step_ms) {
     return "A " + AboutSteps(summary) +
-           (summary.hosts.size() > 1 ? "; the hosts could not be compared" : "");
+           (summary.hosts.size() > 1 ? "; the hosts could not be compared" : AboutHealth(summary));
   }
   if (summary.breakdown) {
     return fmt::format("The capture has no steps; of its {}, {}",
@@ -62,8 +71,7 @@ std::string AboutSession(const Summary& summary) {
     return fmt::format("The capture has no steps and no ops, but {} of compilation",
                        FormatMilliseconds(summary.compile_ms));
   }
-  return fmt::format("The capture holds {}, but no steps and no ops",
-                     CountOf(summary.events, "event"));
+  return fmt::format("The capture holds {}, but no steps and no ops{}", CountOf(summary.events, "event"), kWhyNothingRan);
 }
 
 }  // namespace
@@ -79,6 +87,8 @@ std::string Headline(const Summary& summary, size_t unread_files) {
                                   FormatCount(summary.world.missing()),
                                   CountOf(summary.world.expected, summary.world.noun())));
   }
+  if (summary.step_count > 0 && summary.step_count <= kFewestStepsToJudge && !summary.chosen && !summary.requests)
+    caveats.push_back(fmt::format("from only {}; capture more to be sure", CountOf(summary.step_count, "step")));
   if (summary.partial) caveats.emplace_back("events were dropped, so totals are partial");
   if (caveats.empty()) return AboutSession(summary) + ".";
   return fmt::format("{} ({}).", AboutSession(summary), fmt::join(caveats, "; "));

@@ -37,7 +37,10 @@ Json FindingJson(const Finding& finding) {
           {"cost_ms", MillisecondsJson(finding.cost_ms)},
           {"share", finding.share},
           {"table", finding.table},
-          {"host", TextJson(finding.host)},
+          {"host", TextJson(finding.host())},
+{"hosts", finding.hosts},
+{"cause", TextJson(finding.cause)},
+{"fix", finding.fixes},
           {"example", MomentJson(finding.example)}};
 }
 

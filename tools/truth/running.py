@@ -57,7 +57,7 @@ def capture_hang(trial: Trial, launches: list[Launch], ports: list[int], folder:
     flags = ["-d", f"{HANG_WINDOW_SECONDS}s", "--python-tracer-level"]
     flags.append(str(int(trial.tracing == "python")))
     with subprocess.Popen(
-        [FLEETPROF, "capture", "-l", profile, "-n", *hosts, *flags], stdout=subprocess.DEVNULL
+        [FLEETPROF, "capture", "-l", profile, "-n", *hosts, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as capture:
         # PyTorch's window opens 3.5 s after the command.
         time.sleep(HANG_WINDOW_SECONDS / 3 + (3.5 if trial.framework == "pytorch" else 0))

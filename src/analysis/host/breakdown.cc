@@ -1,7 +1,7 @@
 #include "analysis/host/breakdown.h"
 
 #include "analysis/host/time_ledger.h"
-#include "analysis/host/unspanned_work.h"
+#include "model/unspanned_work.h"
 #include "base/parallel.h"
 
 namespace fleetprof {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/host/unspanned_work.h"
+#include "model/unspanned_work.h"
 #include "base/spill.h"
 
 namespace fleetprof {

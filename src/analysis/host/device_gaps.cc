@@ -31,21 +31,4 @@ void ForEachGap(std::span<const QueuedWork> work, LaunchCost usual,
   }
 }
 
-Picos MeanWaitOfLaunchedWork(const HostModel& model, Interval window) {
-  const auto is_gpu = [&](const WorkUnit& unit) { return model.IsGpu(unit); };
-  if (!std::ranges::all_of(model.units, is_gpu)) return 0;
-  Picos mean = 0;
-  for (const DeviceQueues& device : FindLaunchQueues(model, window)) {
-    SpillVector<QueuedWork> work = device.AllWork();
-    // The window may open with a gap.
-    const Picos opening = std::min(window.begin, work[0].span.begin);
-    work.insert(work.begin(), {{opening, opening}, QueuedWork::Launch::kUnknown, {}, {}});
-    ForEachGap(work, device.usual, [&](Interval gap, GapCause cause, const QueuedWork&) {
-      const Picos within = std::min(gap.end, window.end) - std::max(gap.begin, window.begin);
-      if (cause == GapCause::kDependency && within > 0) mean += within / std::ssize(model.units);
-    });
-  }
-  return mean;
-}
-
 }  // namespace fleetprof

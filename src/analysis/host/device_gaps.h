@@ -22,8 +22,4 @@ std::string_view NameOf(GapCause cause);
 void ForEachGap(std::span<const QueuedWork> work, LaunchCost usual,
                 const std::function<void(Interval, GapCause, const QueuedWork& next)>& visit);
 
-// The time in `window` that a GPU spends in gaps of kDependency, as the mean over the host's GPUs.
-// It is 0 unless all its devices are GPUs.
-Picos MeanWaitOfLaunchedWork(const HostModel& model, Interval window);
-
 }  // namespace fleetprof

@@ -1,11 +1,11 @@
 #include "analysis/host/host_summary.h"
 
 #include "analysis/host/dependencies.h"
-#include "analysis/host/device_gaps.h"
 #include "analysis/host/steps/find_steps.h"
-#include "analysis/host/unspanned_work.h"
+#include "model/unspanned_work.h"
 #include "base/parallel.h"
 #include "model/numbers.h"
+#include "analysis/host/graph/build_graph.h"
 
 namespace fleetprof {
 namespace {
@@ -41,20 +41,6 @@ HostSummary Outline(std::string name, const HostModel& model, ProgramRuns& runs)
   return summary;
 }
 
-bool IdlesWithWorkLaunched(const HostModel& model, const HostSteps& steps,
-                           const HostBreakdown& breakdown) {
-  std::vector<std::pair<double, Interval>> idle_ms;
-  const StepRange measured = steps.Measured();
-  for (size_t i = 0; i < steps.list.size(); ++i) {
-    if (measured.Holds(steps.list[i]))
-      idle_ms.emplace_back(breakdown.steps[i].idle, steps.list[i].window);
-  }
-  if (idle_ms.empty()) idle_ms.emplace_back(breakdown.capture.idle, model.job_extent);
-  const auto typical = idle_ms.begin() + std::ssize(idle_ms) / 2;
-  std::ranges::nth_element(idle_ms, typical, {}, [](const auto& each) { return each.first; });
-  return ToMs(MeanWaitOfLaunchedWork(model, typical->second)) > typical->first / 2;
-}
-
 }  // namespace
 
 HostSummary Outline(std::string name, const HostModel& model) {
@@ -71,16 +57,19 @@ HostSummary Summarise(std::string name, const HostModel& model) {
     summary.warnings.push_back("receives count as idle: " + MessageOf(receives.status()));
     receives.emplace();
   }
+  const SpillVector<LabelledSpan> unspanned = UnspannedWork(model, *receives);
   absl::Status groups;
   AllAtOnce({
       [&] {
-        summary.breakdown =
-            MeanOfUnits(BreakDownUnits(model, summary.steps, UnspannedWork(model, *receives)));
-        summary.idles_with_work_launched =
-            summary.breakdown && IdlesWithWorkLaunched(model, summary.steps, *summary.breakdown);
+        summary.collectives = importer.FindCollectives(model, groups);
+        summary.graph = BuildHostGraph(model, runs, summary.steps, summary.collectives, unspanned);
       },
-      [&] { summary.self_times = MeasureSelfTimes(model, summary.steps); },
-      [&] { summary.collectives = importer.FindCollectives(model, groups); },
+      [&] {
+        summary.self_times = MeasureSelfTimes(model, summary.steps);
+        summary.slow_ops = FindSlowOps(model, summary.steps, summary.self_times);
+      },
+      [&] { summary.breakdown = MeanOfUnits(BreakDownUnits(model, summary.steps, unspanned)); },
+      [&] { summary.last = FindLastActivity(model); },
       [&] { summary.dependencies = FindDependencies(model, runs, summary.steps); },
       [&] { summary.compilations = FindCompilations(model); },
       [&] { summary.requests.list = importer.FindRequestSpans(model); },

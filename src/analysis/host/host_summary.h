@@ -12,6 +12,9 @@
 #include "model/collectives.h"
 #include "model/dependency.h"
 #include "model/steps.h"
+#include "analysis/host/graph/host_graph.h"
+#include "analysis/host/last_activity.h"
+#include "analysis/host/slow_ops.h"
 
 namespace fleetprof {
 
@@ -34,13 +37,15 @@ struct HostSummary {
 
   HostSteps steps;
   std::optional<HostBreakdown> breakdown;
-  // For most of a typical step's idle time, the next kernel is launched already.
-  bool idles_with_work_launched = false;
+  
   SelfTimes self_times;
   Collectives collectives;
   Dependencies dependencies;
   std::vector<Compilation> compilations;
   RequestSpans requests;
+  HostGraph graph;
+  std::vector<SlowOp> slow_ops;
+  LastActivity last;
 };
 
 // The part of a summary that takes little time: all up to its `steps`. The rest is left empty.

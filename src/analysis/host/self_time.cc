@@ -81,9 +81,9 @@ class OpSums {
     for (size_t unit = 0; unit < times.units.size(); ++unit) {
       UnitExcess& excess = times.units[unit];
       const double others = MedianOfOthers(sorted, sums[unit]);
-      excess.total_ms += sums[unit] - others;
+      
       if (sums[unit] - others <= excess.op_ms - excess.others_op_ms) continue;
-      excess = {excess.total_ms, name, sums[unit], others};
+      excess = {name, sums[unit], others};
     }
   }
 

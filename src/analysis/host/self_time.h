@@ -31,10 +31,9 @@ struct Contributor {
 // "step thread", "op", "python" or "other thread", as in tables.
 std::string_view NameOf(Contributor::Place place);
 
-// How much longer a unit's own work takes, in milliseconds a step, than on the host's other units.
+// The op whose time, in milliseconds a step, most exceeds that on the host's other units.
 struct UnitExcess {
-  double total_ms = 0;
-  std::string op;  // The one that differs most.
+  std::string op;
   double op_ms = 0;
   double others_op_ms = 0;
 };

@@ -18,15 +18,12 @@ struct Cause {
   double ExcessMs() const { return own_ms - peers_ms; }
 };
 
-using Peers = std::span<const HostSummary* const>;
+using PeerHosts = std::span<const HostSummary* const>;
 
 // Each span and op of the host beside the median of its peers, the greatest excess first.
-std::vector<Cause> CompareWithPeers(const HostSummary& late, Peers peers);
+std::vector<Cause> CompareWithPeers(const HostSummary& late, PeerHosts peers);
 
-// The difference that explains a delay of `lost_ms`, if one does.
-std::optional<Cause> ChooseCause(std::span<const Cause> differences, double lost_ms);
-
-// The op that sets the unit apart from the host's others, if its ops explain the delay.
-std::optional<Cause> CauseOnUnit(const HostSummary& host, int32_t unit, double lost_ms);
+// The op that most sets the unit apart from the host's others, if any does.
+std::vector<Cause> CompareWithOtherUnits(const HostSummary& host, int32_t unit);
 
 }  // namespace fleetprof

@@ -10,10 +10,18 @@ Job::Job(std::span<const HostSummary> all_hosts, std::span<const HostClock> thei
          StepRange steps)
     : hosts(all_hosts),
       clocks(their_clocks),
+ asked(steps),
       counted(SharedSteps(hosts, clocks)),
       groups(FindProcessGroups(hosts, clocks)),
       domains(MeasureWaiting(hosts, clocks, groups, steps)) {
   for (StepRange& range : counted) range = range.Within(steps);
+}
+
+Job Job::WithAllSteps() const {
+  Job all = *this;
+  all.asked = {};
+  all.counted = SharedSteps(hosts, clocks);
+  return all;
 }
 
 WorldSize FindWorldSize(std::span<const HostSummary> hosts) {

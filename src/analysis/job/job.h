@@ -1,7 +1,7 @@
 // What follows from the hosts' collectives, for the summary and the tables to share.
 #pragma once
 
-#include "analysis/job/stragglers.h"
+#include "analysis/job/waiting.h"
 
 namespace fleetprof {
 
@@ -10,8 +10,12 @@ struct Job {
   Job(std::span<const HostSummary> all_hosts, std::span<const HostClock> their_clocks,
       StepRange steps = {});
 
+  // Makes all the steps count, whichever were asked for. The waits stay as they are.
+  Job WithAllSteps() const;
+
   std::span<const HostSummary> hosts;
   std::span<const HostClock> clocks;
+  StepRange asked;
   // For each host, the steps that were asked for and that count in means.
   std::vector<StepRange> counted;
   std::vector<ProcessGroup> groups;

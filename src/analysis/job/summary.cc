@@ -134,26 +134,6 @@ void AddSteps(std::span<const HostSummary> hosts, Summary& summary) {
   summary.breakdown = MeanBreakdownOf(telling.empty() ? summary.hosts : telling);
 }
 
-void AddLateness(const Job& job, Summary& summary) {
-  for (const SyncDomain& domain : job.domains) {
-    if (domain.steps.size() < kFewestStepsToJudge) continue;
-    summary.devices_judged = true;
-    summary.hosts_judged = summary.hosts_judged || domain.SpansHosts();
-  }
-  summary.world = FindWorldSize(job.hosts);
-  Lateness lateness = JudgeLateness(job.hosts, job.domains);
-  summary.stragglers = std::move(lateness.stragglers);
-  summary.moving_lateness = lateness.moving;
-
-  // Hosts that all wait for each other keep one pace, and the report gives it as one figure.
-  const bool has_one_pace =
-      job.domains.size() == 1 && job.domains[0].ByHost().size() == job.hosts.size();
-  const std::optional<double> step_ms = summary.StepLength();
-  if (!has_one_pace || !step_ms) return;
-  for (Straggler& late : summary.stragglers) late.step_ms = *step_ms;
-  if (summary.moving_lateness) summary.moving_lateness->step_ms = *step_ms;
-}
-
 }  // namespace
 
 StepKind SummariseKind(const Steps& steps, StepRange range) {
@@ -186,7 +166,7 @@ Summary SummariseJob(const Job& job) {
   }
   AddSteps(job.hosts, summary);
   AddWaits(job, summary.hosts);
-  AddLateness(job, summary);
+  summary.world = FindWorldSize(job.hosts);
   // A parameter server answers requests too, but for a job that trains.
   if (summary.step_count == 0 || summary.steps_inferred) summary.requests = LatencyOf(requests);
   summary.top_ops = TopOps(job.hosts);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/job/job.h"
+#include "analysis/job/causes.h"
 
 namespace fleetprof {
 
@@ -53,16 +54,35 @@ struct NotMeasured {
   std::string reason;
 };
 
+// With fewer steps than this, noise cannot be told from a difference.
+inline constexpr size_t kFewestStepsToJudge = 3;
+
+// A host that is slower than others of its role in most steps, at a cost to the job.
+struct Straggler {
+  std::string host;
+  std::vector<std::string> devices;  // Empty if the host is late as a whole.
+  // What a step would gain from it being typical, once any other stragglers are.
+  double lost_ms;
+  double late_share;  // Of the steps.
+  std::optional<Cause> cause;
+  std::vector<Cause> differences;
+  Moment example;  // A step in which it is as late as usual.
+};
+
 // Something to fix.
 struct Finding {
   std::string kind;
   std::string text;
-  // What a step would gain at most; with no steps, the capture.
+  // What a step would gain; with no steps, the capture.
   double cost_ms;
   double share = 0;   // Of the step or the capture.
   std::string table;  // The one that shows it.
-  std::string host;   // Empty if it is not about one.
+  std::vector<std::string> hosts;  // The one that it is most about comes first.
   std::optional<Moment> example;
+  std::string cause;  // Empty if no span or op covers it.
+  std::vector<std::string> fixes;  // As `whatif` takes them.
+
+  std::string host() const { return hosts.empty() ? "" : hosts.front(); }
 };
 
 struct Summary {
@@ -84,7 +104,15 @@ struct Summary {
   bool devices_judged = false;
   WorldSize world;
   std::vector<Straggler> stragglers;
-  std::optional<MovingLateness> moving_lateness;
+  // Only if some of the steps were asked for: how long they take, where they differ most from the rest.
+  struct ChosenSteps {
+    StepRange range;
+    std::string host;
+    double step_ms;
+    double typical_ms;
+    bool is_explained;  // They are slower, and the findings say why.
+  };
+  std::optional<ChosenSteps> chosen;
   std::optional<Latency> requests;
   // In the whole capture, on the host that compiles longest.
   double compile_ms = 0;
@@ -96,7 +124,7 @@ struct Summary {
   std::optional<double> StepLength() const { return period_ms ? period_ms : step_ms; }
 };
 
-// Only the whole steps that all hosts recorded are counted. It has no findings and no gaps yet.
+// Only the whole steps that all hosts recorded are counted. It has no stragglers, findings or gaps yet.
 Summary SummariseJob(const Job& job);
 
 }  // namespace fleetprof

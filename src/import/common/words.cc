@@ -19,6 +19,23 @@ std::string SpaceWords(std::string_view name) {
   return spaced;
 }
 
+class Words {
+ public:
+  explicit Words(std::string_view name) : spaced_(SpaceWords(name)), list_(Split(spaced_, " ")) {}
+  Words(const Words&) = delete;
+
+  bool HasAnyOf(std::initializer_list<std::string_view> wanted) const {
+    return std::ranges::find_first_of(list_, wanted) != list_.end();
+  }
+  bool IsOneOf(std::initializer_list<std::string_view> wanted) const {
+    return list_.size() == 1 && HasAnyOf(wanted);
+  }
+
+ private:
+  const std::string spaced_;
+  const std::vector<std::string_view> list_;
+};
+
 }  // namespace
 
 std::optional<bool> NameShowsTensorCores(std::string_view kernel) {
@@ -61,19 +78,34 @@ bool SoundsLikeInput(std::string_view name) {
       name.starts_with("Eager")) {
     return false;
   }
-  const std::string spaced = SpaceWords(name);
-  const std::vector<std::string_view> words = Split(spaced, " ");
-  const auto has = [&](std::initializer_list<std::string_view> wanted) {
-    return std::ranges::any_of(
-        words, [&](std::string_view word) { return std::ranges::count(wanted, word) > 0; });
-  };
-  if (has({"dataloader", "dataloading", "infeed"})) return true;
+  const Words words(name);
+  if (words.HasAnyOf({"dataloader", "dataloading", "infeed"})) return true;
   // Ranks that exchange their inputs, as for sharded embeddings, wait for each other.
-  if (has({"dist"}) || name.find("all2all") != name.npos) return false;
-  const bool has_subject = has({"batch", "batches", "data", "dataset", "input", "inputs"});
-  const bool has_verb = has({"load", "loader", "loading", "next", "get", "fetch", "prefetch",
-                             "read", "wait", "pipeline", "iterator", "prepare", "preprocess"});
-  return has_subject && (has_verb || (words.size() == 1 && !words[0].starts_with("batch")));
+  if (words.HasAnyOf({"dist"}) || name.find("all2all") != name.npos) return false;
+  return words.IsOneOf({"data", "dataset", "input", "inputs"}) ||
+         (words.HasAnyOf({"batch", "batches", "data", "dataset", "input", "inputs"}) &&
+          words.HasAnyOf({"load", "loader", "loading", "next", "get", "fetch", "prefetch", "read",
+                          "wait", "pipeline", "iterator", "prepare", "preprocess"}));
+}
+
+std::optional<WorkKind> KindOfUsersName(std::string_view name) {
+  if (SoundsLikeInput(name)) return WorkKind::kInput;
+  const Words words(name);
+  if (words.IsOneOf({"batches", "collate"})) return WorkKind::kInput;
+  if (words.HasAnyOf({"gc", "garbage"})) return WorkKind::kGc;
+  // The word alone, in a longer name, is as likely to mean that activations are computed again.
+  const bool saves =
+      words.IsOneOf({"checkpoint", "ckpt", "save"}) ||
+      (words.HasAnyOf({"save", "saving", "write", "dump", "maybe"}) &&
+       words.HasAnyOf({"checkpoint", "checkpoints", "ckpt", "model", "state", "params", "weights",
+                       "snapshot", "pretrained"}));
+  return saves ? std::optional(WorkKind::kCheckpoint) : std::nullopt;
+}
+
+bool IsPythonPlumbing(std::string_view file) {
+  constexpr std::string_view kFiles[] = {"threading.py", "thread.py", "contextlib.py", "runpy.py",
+                                         "functools.py", "app.py",    "profiler.py",   "_base.py"};
+  return std::ranges::count(kFiles, file) > 0;
 }
 
 }  // namespace fleetprof

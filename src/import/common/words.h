@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string_view>
+#include "model/span_meaning.h"
 
 namespace fleetprof {
 
@@ -14,5 +15,11 @@ std::string_view CollectiveKindIn(std::string_view name);
 
 // Whether a user's annotation reads like waiting for input: load_batch, DataLoader, next_data.
 bool SoundsLikeInput(std::string_view name);
+
+// What a user's annotation or function reads like: input, a checkpoint, a collection, or none.
+std::optional<WorkKind> KindOfUsersName(std::string_view name);
+
+// Whether a file of Python's own library, given by its name alone, only passes calls on.
+bool IsPythonPlumbing(std::string_view file);
 
 }  // namespace fleetprof

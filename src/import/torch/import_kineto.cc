@@ -8,6 +8,7 @@
 #include "import/torch/memory.h"
 #include "import/torch/ops.h"
 #include "import/torch/step_markers.h"
+#include "import/torch/span_meanings.h"
 
 namespace fleetprof::torch {
 namespace {
@@ -29,6 +30,9 @@ class TorchImporter final : public Importer {
   Collectives FindCollectives(const HostModel& model, absl::Status&) const override {
     return torch::FindCollectives(model, facts_);
   }
+  SpanMeaning DescribeSpan(const HostModel& model, size_t plane, uint32_t type) const override {
+    return MeaningOfSpan(facts_.KindOf(plane, type).category, model.trace.planes[plane].types[type].name);
+  }
   absl::StatusOr<Serving> ReadServing(const HostSlice& host) const override {
     return ReadBatches(host);
   }
@@ -40,6 +44,8 @@ class TorchImporter final : public Importer {
                                              ProgramLibrary&) const override {
     return torch::DescribeOps(model, facts_);
   }
+  // A kernel has no work of its own: that is its op's, which may launch several.
+  std::vector<OpWork> FindWork(const HostModel&, std::span<const OpId>) const override { return {}; }
   absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,
                                               std::span<const OpFacts> ops) const override {
     return torch::ReadRecordedUse(host, facts_, ops);

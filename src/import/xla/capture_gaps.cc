@@ -135,12 +135,22 @@ Interval JobExtent(const HostModel& model) {
   return job;
 }
 
+std::optional<Picos> RecordedStop(const Trace& trace) {
+  for (const Plane& plane : trace.planes) {
+    const std::optional<int64_t> stop = plane.FindArgument("profile_stop_time").Integer();
+    if (trace.origin_unix_ns && stop > trace.origin_unix_ns)
+      return std::min(*stop - *trace.origin_unix_ns, kMaxPicos / 1000) * 1000;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void NoteCaptureGaps(HostModel& model) {
   NoteLosses(model);
   NoteMissingDevices(model);
   model.job_extent = JobExtent(model);
+  if (model.job_extent.end == model.trace.end) model.recorded_until = RecordedStop(model.trace);
 }
 
 }  // namespace fleetprof

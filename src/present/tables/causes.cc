@@ -3,16 +3,17 @@
 #include "present/gaps.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
+#include "present/findings.h"
 
 namespace fleetprof {
 namespace {
 
 absl::StatusOr<Answer> ReduceCauses(const SessionView& session) {
   const Job job(session.hosts, session.clocks, session.steps);
-  const Lateness lateness = JudgeLateness(job.hosts, job.domains);
+  const Summary summary = SummariseSession(job);
   Answer answer;
-  if (lateness.devices.empty()) answer.why_empty = WhyNoOneIsCompared(job);
-  for (const Straggler& late : lateness.stragglers) {
+  if (!summary.devices_judged) answer.why_empty = WhyNoOneIsCompared(job);
+  for (const Straggler& late : summary.stragglers) {
     const auto is_it = [&](size_t h) { return session.hosts[h].name == late.host; };
     if (std::ranges::none_of(session.selected, is_it)) continue;
     for (const Cause& each : late.differences) {

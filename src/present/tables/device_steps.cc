@@ -1,4 +1,4 @@
-#include "analysis/host/unspanned_work.h"
+#include "model/unspanned_work.h"
 #include "present/tables/breakdown_columns.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"

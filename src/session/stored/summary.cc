@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "session/stored/forms.h"
+#include "session/stored/host_graph.h"
 
 namespace fleetprof::stored {
 
@@ -40,7 +41,7 @@ FP_STORED_FIELDS(HostBreakdown, steps, capture);
 FP_STORED_FIELDS(Op, place, name, program_id, program, scope, signature);
 FP_STORED_FIELDS(OpTime, activity, count, self_ms);
 FP_STORED_FIELDS(Contributor, place, name, activity);
-FP_STORED_FIELDS(UnitExcess, total_ms, op, op_ms, others_op_ms);
+FP_STORED_FIELDS(UnitExcess, op, op_ms, others_op_ms);
 FP_STORED_FIELDS(SelfTimes, ops, contributors, units);
 FP_STORED_FIELDS(CollectiveId, program, op, group_key, group);
 FP_STORED_FIELDS(GroupLayout, count, size, fingerprint, reach);
@@ -52,6 +53,8 @@ FP_STORED_FIELDS(Collective, kind, bytes, groups, possible_groups, program_id, i
                  counts_calls, end, by_unit);
 FP_STORED_FIELDS(Compilation, span, stage, function);
 FP_STORED_FIELDS(RequestSpans, list);
+FP_STORED_FIELDS(SlowOp, name, ms, efficiency);
+FP_STORED_FIELDS(LastActivity, window_end, last_start, last_launch, marked_step, span, is_in_span, is_in_collective);
 
 namespace {
 
@@ -59,12 +62,11 @@ template <typename Summary>
 auto AllButName(Summary& summary) {
   auto& [name, events, devices, unit_names, unused_devices, machine, rank, world_size,
          origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
-         idles_with_work_launched, self_times, collectives, dependencies, compilations, requests] =
+          self_times, collectives, dependencies, compilations, requests, graph, slow_ops, last] =
       summary;
   return std::tie(events, devices, unit_names, unused_devices, machine, rank, world_size,
                   origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
-                  idles_with_work_launched, self_times, collectives, dependencies, compilations,
-                  requests);
+                   self_times, collectives, dependencies, compilations, requests, graph, slow_ops, last);
 }
 
 bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }
@@ -116,7 +118,7 @@ bool FitsTogether(const HostSummary& host) {
       return false;
     }
   }
-  return AreSound(host.steps) && AreSound(host.dependencies) &&
+  return IsGraphSound(host.graph, host) && AreSound(host.steps) && AreSound(host.dependencies) &&
          host.origin_unix_ns.value_or(1) > 0 && host.rank.value_or(0) >= 0 &&
          host.world_size.value_or(1) > 0 && host.breakdown.has_value() == (units > 0) &&
          (!host.breakdown || host.breakdown->steps.size() == host.steps.list.size()) &&

@@ -1,7 +1,7 @@
 // Steps that the capture cuts, that run long after their launch, or that lose events.
 #include <gmock/gmock.h>
 
-#include "analysis/host/unspanned_work.h"
+#include "model/unspanned_work.h"
 #include "present/headline.h"
 #include "session_of.h"
 #include "store/schemes/store_for.h"

@@ -1,4 +1,4 @@
-#include "analysis/host/unspanned_work.h"
+#include "model/unspanned_work.h"
 
 namespace fleetprof {
 

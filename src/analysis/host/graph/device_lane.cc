@@ -1,0 +1,334 @@
+#include "analysis/host/graph/device_lane.h"
+#include <absl/container/flat_hash_map.h>
+#include <algorithm>
+
+namespace fleetprof {
+namespace {
+
+std::optional<WorkKind> KindOfOp(const Label& label) {
+  if (label.yields) return std::nullopt;
+  switch (label.activity) {
+    case Activity::kCompute:
+      return WorkKind::kCompute;
+    case Activity::kInput:
+      return WorkKind::kInput;
+    case Activity::kTransfer:
+      return WorkKind::kTransfer;
+    case Activity::kCopy:
+      return WorkKind::kCopy;
+    default:
+      return std::nullopt;
+  }
+}
+
+// Goes through a unit's ops in order of their starts, and through all else as it falls due.
+class DeviceSweep {
+ public:
+  DeviceSweep(const DeviceContext& context, int32_t unit)
+      : context_(context),
+        unit_(unit),
+        plane_(context.model.units[unit].plane),
+        writer_(static_cast<uint32_t>(unit), context.begin, context.numbers, context.grain),
+        now_(context.begin),
+        busy_until_(context.begin) {
+    for (const LabelledTrack& labelled : LabelledTracks(context.model)) {
+      if (labelled.plane_index != plane_ || !labelled.HasLabel([&](const Label& label) { return IsOwn(label); }))
+        continue;
+      tracks_.push_back(labelled);
+      names_launches_ = names_launches_ || (labelled.is_stream() && !labelled.track->correlation_id.empty());
+    }
+    ListMoments();
+    ListRuns();
+  }
+
+  DeviceLane Write() && {
+    std::span<const LabelledSpan> unspanned = context_.unspanned;
+    const auto catch_up = [&](Picos time) {
+      for (; !unspanned.empty() && unspanned[0].span.begin <= time; unspanned = unspanned.subspan(1)) {
+        if (unspanned[0].label.unit == unit_) AddOp(unspanned[0].label, unspanned[0].span, {});
+      }
+    };
+    ForEachInOrder(
+        tracks_, [&](const Label& label) { return IsOwn(label); },
+        [&](const LabelledTrack& labelled, size_t event) {
+          const Interval span = labelled.SpanOf(event);
+          if (!unspanned.empty()) catch_up(span.begin);
+          AddOp(labelled.LabelOf(event), span, {&labelled, event});
+        });
+    catch_up(INT64_MAX);
+    PassMoments(INT64_MAX);
+    FindCallsOfKernels();
+    lane_.part = std::move(writer_).Finish();
+    return std::move(lane_);
+  }
+
+ private:
+  struct Kernel {
+    const LabelledTrack* stream = nullptr;
+    size_t event = 0;
+  };
+
+  struct Moment {
+    // In the order in which those of one instant are taken.
+    enum Kind : uint8_t { kEnd, kProbe, kArrival, kInstantEnd };
+    Picos time;
+    Kind kind;
+    uint32_t index;  // Of a probe or a call.
+
+    auto operator<=>(const Moment&) const = default;
+  };
+
+  struct Running {
+    Picos end;
+    uint32_t use;
+  };
+
+  // On a CPU, a wait for input outranks the ops that make the batch.
+  static bool IsInputCover(const Label& label) {
+    return label.activity == Activity::kInput && label.is_framework_op;
+  }
+  bool IsOwn(const Label& label) const {
+    return (label.unit == unit_ && label.is_op) || (label.unit == Label::kAllUnits && IsInputCover(label));
+  }
+  bool IsBusyAt(Picos time) const { return busy_until_ > time; }
+
+  void ListMoments() {
+    for (const auto& [id, collective] : context_.collectives) {
+      const auto own = collective.by_unit.find(unit_);
+      for (size_t i = 0; own != collective.by_unit.end() && i < own->second.blocked.size(); ++i) {
+        const Interval span = own->second.Whole(i);
+        const auto index = static_cast<uint32_t>(calls_.size());
+        calls_.push_back(span);
+        moments_.push_back({span.begin, Moment::kArrival, index});
+        moments_.push_back({std::max(span.begin, span.end), span.length() > 0 ? Moment::kEnd : Moment::kInstantEnd, index});
+      }
+    }
+    for (uint32_t i = 0; i < context_.probes.size(); ++i)
+      moments_.push_back({context_.probes[i].time, Moment::kProbe, i});
+    std::ranges::sort(moments_);
+    lane_.calls.resize(calls_.size());
+    lane_.progress.resize(context_.probes.size());
+  }
+
+  // With no markers, only the first core's runs are listed. The others' begin with them.
+  void ListRuns() {
+    if (names_launches_) return;
+    const auto on = [&](size_t plane) -> std::span<const ProgramRun> {
+      return std::ranges::equal_range(context_.runs.list, plane, {}, &ProgramRun::plane);
+    };
+    runs_ = on(plane_);
+    borrows_runs_ = runs_.empty();
+    if (borrows_runs_) runs_ = on(context_.model.units[0].plane);
+  }
+
+  void AddOp(const Label& label, Interval span, Kernel kernel) {
+    if (label.activity == Activity::kCollective) {
+      if (kernel.stream != nullptr && names_launches_) collective_kernels_[span.begin] = kernel;
+      return;
+    }
+    if (span.end <= input_until_ && label.is_framework_op) return;
+    if (IsInputCover(label)) input_until_ = span.end;
+    const std::optional<WorkKind> kind = KindOfOp(label);
+    if (!kind || !label.is_op || span.end <= now_) return;
+    if (next_moment_ < moments_.size() && moments_[next_moment_].time <= span.begin) PassMoments(span.begin);
+    AdvanceTo(span.begin, span.begin);
+    if (!IsBusyAt(span.begin)) Resume(span.begin, kernel, false);
+    const Running op{span.end, context_.numbers.Of(label.op, *kind)};
+    // The op that began last has the time, as it has in a nest of them. Compute hides a copy.
+    if (*kind == WorkKind::kCompute || running_.empty()) {
+      running_.push_back(op);
+    } else if (span.end > busy_until_) {
+      running_.insert(running_.begin(), op);
+    }
+    busy_until_ = std::max(busy_until_, span.end);
+  }
+
+  // `next_op` is when the next op starts.
+  void PassMoments(Picos next_op) {
+    for (; next_moment_ < moments_.size() && moments_[next_moment_].time <= next_op; ++next_moment_) {
+      const auto [time, kind, index] = moments_[next_moment_];
+      AdvanceTo(time, next_op);
+      if (kind == Moment::kProbe) {
+        AnswerProbe(time, index);
+      } else if (kind == Moment::kArrival) {
+        Arrive(time, index);
+      } else {
+        Leave(time, index);
+      }
+    }
+  }
+
+  void AdvanceTo(Picos time, Picos next_op) {
+    while (!running_.empty()) {
+      const Running top = running_.back();
+      const Picos until = std::min(top.end, time);
+      writer_.Work(top.use, until - now_);
+      now_ = std::max(now_, until);
+      if (top.end > time) return;
+      running_.pop_back();
+    }
+    if (time <= now_) return;
+    const bool is_hosts = !names_launches_ && !IsInRun(now_) && !NextRunIsLaunched();
+    if (is_hosts || time - now_ >= context_.grain.silence) ChargePause({now_, time}, next_op, is_hosts);
+    now_ = time;
+  }
+
+  bool IsInRun(Picos time) const { return time < run_until_; }
+  bool NextRunIsLaunched() const { return !runs_.empty() && runs_[0].launch; }
+
+  // `is_hosts` if no edge will say what the device paused for, so that it goes to the host's work.
+  void ChargePause(Interval pause, Picos next_op, bool is_hosts) {
+    // It waits for a collective if that ends before it goes on.
+    Picos waiting_since = INT64_MAX;
+    for (const uint32_t call : open_calls_) {
+      if (calls_[call].end <= next_op) waiting_since = std::min(waiting_since, calls_[call].begin);
+    }
+    const bool waits = waiting_since != INT64_MAX;
+    if (waits && !is_hosts) return;
+    const auto charge = [&](const Piece& piece, Interval within) {
+      const Interval part = Overlap(piece.span, within);
+      writer_.Charge(piece, part);
+      charged_until_ = part.end;
+    };
+    const auto charge_background = [&](Interval part) {
+      for (const Piece& piece : PiecesIn(context_.host.background, part)) {
+        if (!waits) charge(piece, part);
+      }
+    };
+    if (context_.host.pieces.empty()) return charge_background(pause);
+    for (const Piece& piece : PiecesIn(context_.host.pieces, pause)) {
+      const WorkKind kind = context_.uses[piece.use].kind;
+      const bool is_known_work = kind == WorkKind::kInput || kind == WorkKind::kCompile ||
+                                 kind == WorkKind::kGc || kind == WorkKind::kCheckpoint;
+      if (piece.WaitsForDevice()) {
+        charge_background(Overlap(piece.span, pause));
+      } else if (is_hosts && (!waits || (is_known_work && piece.span.begin > waiting_since))) {
+        charge(piece, pause);
+      }
+    }
+  }
+
+  // Work begins on a device that has none. Returns its node, if it gets one.
+  uint32_t Resume(Picos time, Kernel kernel, bool needs_node) {
+    std::optional<Picos> called;
+    for (; !runs_.empty() && runs_[0].span.begin - SkewOf(runs_[0]) <= time; runs_ = runs_.subspan(1)) {
+      run_until_ = std::max(run_until_, runs_[0].span.end - SkewOf(runs_[0]));
+      if (runs_[0].launch) called = SpanOf(context_.model.trace, *runs_[0].launch).end;
+    }
+    const bool has_call = called || (names_launches_ && kernel.stream != nullptr &&
+                                     kernel.stream->TypeOf(kernel.event).has_correlation_id);
+    const bool follows_collective = hidden_end_ != kNoIndex && time - busy_until_ >= kLeastPause;
+    const bool is_due = has_call && (needs_node || is_probed_ || time - last_launch_ >= context_.grain.node);
+    if (!needs_node && !is_due && !follows_collective) return kNoIndex;
+    const uint32_t node = writer_.Cut(time);
+    if (follows_collective) writer_.Link(std::exchange(hidden_end_, kNoIndex), node);
+    if (!has_call) return node;
+    last_launch_ = time;
+    is_probed_ = false;
+    if (!called) kernels_.push_back(kernel);
+    lane_.launches.push_back({node, std::min(called.value_or(time), time)});
+    return node;
+  }
+
+  Picos SkewOf(const ProgramRun& run) const {
+    constexpr Picos kMostSkew = 100'000'000;
+    return borrows_runs_ ? std::min(run.span.length() / 10, kMostSkew) : 0;
+  }
+
+  void AnswerProbe(Picos time, uint32_t index) {
+    is_probed_ = true;
+    if (IsBusyAt(time) && context_.probes[index].only_if_idle) return;
+    const Picos worked_until = std::min(time, std::max(busy_until_, charged_until_));
+    lane_.progress[index] = {writer_.NodeAt(std::max(worked_until, writer_.TimeOf(writer_.last()))), last_end_};
+  }
+
+  void Arrive(Picos time, uint32_t call) {
+    uint32_t& node = lane_.calls[call].begin;
+    open_calls_.push_back(call);
+    const auto kernel = collective_kernels_.extract(time);
+    if (!IsBusyAt(time)) {
+      node = Resume(time, kernel ? kernel.mapped() : Kernel(), true);
+      return;
+    }
+    // One that starts as another ends was queued behind that, whatever the ops were doing.
+    const bool was_queued = last_end_ != kNoIndex && time - writer_.TimeOf(last_end_) < context_.grain.sample;
+    const uint32_t cause = was_queued ? last_end_ : writer_.NodeAt(time);
+    node = writer_.AddOffLane(time);
+    writer_.Link(cause, node);
+  }
+
+  void Leave(Picos time, uint32_t call) {
+    std::erase(open_calls_, call);
+    const bool is_hidden = IsBusyAt(time);
+    const uint32_t node = is_hidden ? writer_.AddOffLane(time) : writer_.Cut(time);
+    if (is_hidden) hidden_end_ = node;
+    last_end_ = lane_.calls[call].end = node;
+  }
+
+  // Only the few kernels that got a node are looked up.
+  void FindCallsOfKernels() {
+    if (kernels_.empty()) return;
+    absl::flat_hash_map<uint32_t, std::optional<Picos>> returns;
+    const auto id_of = [](Kernel kernel) { return kernel.stream->track->correlation_id[kernel.event]; };
+    for (const Kernel kernel : kernels_) returns.try_emplace(id_of(kernel));
+    for (const LabelledTrack& thread : LabelledTracks(context_.model)) {
+      if (thread.plane->kind != Plane::Kind::kHost || thread.track->correlation_id.empty()) continue;
+      ForEachOfType(
+          thread, [&](uint32_t type) { return thread.plane->types[type].has_correlation_id; },
+          [&](size_t event) {
+            const auto call = returns.find(thread.track->correlation_id[event]);
+            if (call != returns.end() && !call->second) call->second = thread.track->end(event);
+          });
+    }
+    // A driver queues about a thousand launches, and then blocks the next.
+    constexpr ptrdiff_t kNearlyFull = 512;
+    SpillVector<DeviceLane::Launch> known;
+    for (size_t i = 0; i < kernels_.size(); ++i) {
+      const std::optional<Picos> returned = returns[id_of(kernels_[i])];
+      if (!returned) continue;
+      const Column<Picos>& starts = kernels_[i].stream->track->start;
+      const ptrdiff_t queued = &starts[kernels_[i].event] - std::ranges::lower_bound(starts, *returned);
+      const bool is_graph = kernels_[i].event > 0 && id_of(kernels_[i]) == id_of({kernels_[i].stream, kernels_[i].event - 1});
+      known.push_back({lane_.launches[i].node, std::min(lane_.launches[i].called, *returned), queued >= kNearlyFull && !is_graph});
+    }
+    lane_.launches = std::move(known);
+  }
+
+  // Kernels that are queued follow each other more closely than this.
+  static constexpr Picos kLeastPause = 10'000'000;
+
+  const DeviceContext& context_;
+  const int32_t unit_;
+  const size_t plane_;
+  std::vector<LabelledTrack> tracks_;
+  bool names_launches_ = false;  // Its kernels have correlation ids.
+  std::span<const ProgramRun> runs_;  // Those that have not begun.
+  bool borrows_runs_ = false;
+  SpillVector<Interval> calls_;
+  SpillVector<Moment> moments_;
+
+  LaneWriter writer_;
+  DeviceLane lane_;
+  Picos now_;
+  Picos busy_until_;
+  Picos charged_until_ = -kMaxPicos;
+  Picos input_until_ = -kMaxPicos;
+  Picos run_until_ = -kMaxPicos;
+  Picos last_launch_ = -kMaxPicos;
+  bool is_probed_ = false;  // The host may have waited since the last launch that has an edge.
+  size_t next_moment_ = 0;
+  std::vector<Running> running_;
+  std::vector<uint32_t> open_calls_;
+  uint32_t last_end_ = kNoIndex;
+  uint32_t hidden_end_ = kNoIndex;  // Of a collective that no later work is tied to yet.
+  absl::flat_hash_map<Picos, Kernel> collective_kernels_;  // By their starts.
+  SpillVector<Kernel> kernels_;  // Beside the launches, if it names those.
+};
+
+}  // namespace
+
+DeviceLane WriteDeviceLane(const DeviceContext& context, int32_t unit) {
+  return DeviceSweep(context, unit).Write();
+}
+
+}  // namespace fleetprof

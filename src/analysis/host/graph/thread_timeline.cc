@@ -1,0 +1,234 @@
+#include "analysis/host/graph/thread_timeline.h"
+#include <absl/container/flat_hash_map.h>
+#include <algorithm>
+#include "model/importer.h"
+
+namespace fleetprof {
+namespace {
+
+using Mode = Piece::Mode;
+
+// Collects pieces, and keeps their number in proportion to the steps rather than to the events.
+class PieceWriter {
+ public:
+  PieceWriter(Grain grain, const UseTable& uses) : grain_(grain), uses_(uses) {}
+
+  void Add(Piece piece) {
+    if (piece.span.length() <= 0) return;
+    if (piece.mode == Mode::kWork) CountGlueAsLaunching(piece);
+    if (piece.mode != Mode::kWork || piece.span.length() >= grain_.sample) {
+      Flush();
+      return Keep(piece);
+    }
+    // As in a sampling profiler, the piece that fills a sample stands for all of it.
+    piece.span.begin = run_ ? run_->span.begin : piece.span.begin;
+    run_ = piece;
+    if (piece.span.length() >= grain_.sample) Flush();
+  }
+
+  Pieces Finish() && {
+    Flush();
+    return std::move(pieces_);
+  }
+
+ private:
+  // The Python between two launches is a part of what launching costs.
+  void CountGlueAsLaunching(Piece& piece) {
+    constexpr Picos kLongestGlue = 1'000'000'000;
+    const WorkKind kind = uses_[piece.use].kind;
+    if (kind == WorkKind::kLaunch) {
+      last_launch_ = piece;
+    } else if ((kind == WorkKind::kHostCode || kind == WorkKind::kUntraced) && last_launch_ &&
+               piece.span.end - last_launch_->span.end < std::min(grain_.silence, kLongestGlue)) {
+      piece.use = last_launch_->use;
+    }
+  }
+
+  void Flush() {
+    if (run_) Keep(*std::exchange(run_, std::nullopt));
+  }
+
+  void Keep(const Piece& piece) {
+    Piece* const last = pieces_.empty() ? nullptr : &pieces_.back();
+    if (last != nullptr && last->use == piece.use && last->mode == piece.mode &&
+        last->site + piece.site == 0) {
+      last->span.end = piece.span.end;
+    } else {
+      pieces_.push_back(piece);
+    }
+  }
+
+  const Grain grain_;
+  const UseTable& uses_;
+  std::optional<Piece> run_;
+  std::optional<Piece> last_launch_;
+  Pieces pieces_;
+};
+
+std::optional<WorkKind> KindOfSpan(const Label& label, const SpanMeaning& meaning) {
+  switch (label.activity) {
+    case Activity::kInput:
+      return WorkKind::kInput;
+    case Activity::kCompile:
+      return WorkKind::kCompile;
+    default:
+      return meaning.kind;
+  }
+}
+
+// A checkpoint that launches a copy is still a checkpoint, but a compilation is one anywhere.
+WorkKind KindInside(WorkKind outer, std::optional<WorkKind> own, Author author) {
+  if (outer == WorkKind::kCompile || own == WorkKind::kGc || own == WorkKind::kCompile)
+    return own == WorkKind::kGc ? *own : WorkKind::kCompile;
+  if (outer == WorkKind::kInput || outer == WorkKind::kCheckpoint || outer == WorkKind::kGc)
+    return outer;
+  const bool stays = outer == WorkKind::kLaunch && author == Author::kLibrary;
+  return own.value_or(stays ? outer : WorkKind::kHostCode);
+}
+
+class ThreadReader {
+ public:
+  ThreadReader(const LabelledTrack& thread, Interval extent, Grain grain,
+               std::span<const SpanMeaning> meanings, UseTable& uses)
+      : thread_(thread),
+        extent_(extent),
+        grain_(grain),
+        meanings_(meanings),
+        uses_(uses),
+        writer_(grain, uses),
+        now_(extent.begin) {}
+
+  Pieces Read() && {
+    const Track& track = *thread_.track;
+    for (size_t i = 0; i < track.size(); ++i) {
+      const Interval span = thread_.SpanOf(i);
+      CloseUntil(span.begin);
+      Advance(span.begin, track.type[i]);
+      if (span.length() > 0) stack_.push_back(Enter(track.type[i], span));
+    }
+    CloseUntil(extent_.end);
+    Advance(extent_.end, kNoIndex);
+    return std::move(writer_).Finish();
+  }
+
+ private:
+  struct Frame {
+    Picos end = INT64_MAX;
+    uint32_t type = kNoIndex;
+    uint32_t use = UseTable::kRoot;
+    Mode mode = Mode::kWork;
+    bool is_in_library = false;
+    bool hides_callees = false;
+    bool never_waits = false;
+  };
+
+  void CloseUntil(Picos time) {
+    for (; stack_.back().end <= time; stack_.pop_back()) Advance(stack_.back().end, kNoIndex);
+  }
+
+  // `next` is the type of the event that begins at that time, if one does.
+  void Advance(Picos time, uint32_t next) {
+    time = std::min(time, extent_.end);
+    if (time <= now_) return;
+    const Frame& top = stack_.back();
+    Piece piece{{std::exchange(now_, time), time}, top.use, top.mode};
+    if (top.mode == Mode::kWork && !top.never_waits && piece.span.length() >= grain_.silence)
+      piece.site = sites_.try_emplace({top.type, next}, sites_.size() + 1).first->second;
+    writer_.Add(piece);
+  }
+
+  Frame Enter(uint32_t type, Interval span) {
+    const Label& label = thread_.labels[type];
+    const SpanMeaning& meaning = meanings_[type];
+    Frame frame = stack_.back();
+    frame.end = std::min(frame.end, span.end);
+    frame.type = type;
+    if (frame.mode != Mode::kWork) return frame;
+    frame.never_waits = frame.never_waits || meaning.never_waits;
+    if (label.activity == Activity::kStep) {
+      frame.is_in_library = frame.hides_callees = false;
+    } else if (label.is_op && !label.is_framework_op) {
+      frame.mode = Mode::kOnDevice;
+    } else if (!meaning.is_plumbing) {
+      frame.mode = ModeOf(label, meaning);
+      Name(frame, label, meaning, span.length());
+    }
+    return frame;
+  }
+
+  static Mode ModeOf(const Label& label, const SpanMeaning& meaning) {
+    if (label.call == ThreadCall::kSync) return Mode::kRead;
+    if (label.call == ThreadCall::kTake || meaning.waits_for_loader) return Mode::kOnQueue;
+    return label.call == ThreadCall::kGive && label.is_python_frame ? Mode::kQueueFull : Mode::kWork;
+  }
+
+  // Of a library's spans only the outermost is named, since that is the one which the user calls.
+  void Name(Frame& frame, const Label& label, const SpanMeaning& meaning, Picos length) {
+    const bool is_hidden = frame.hides_callees && label.is_python_frame;
+    if (label.is_python_frame && (is_hidden || length < grain_.sample)) {
+      frame.hides_callees = frame.hides_callees || meaning.hides_callees;
+      if (meaning.kind != WorkKind::kGc) return;
+    }
+    const WorkKind outer = uses_[frame.use].kind;
+    const WorkKind kind = KindInside(outer, KindOfSpan(label, meaning), meaning.author);
+    const bool is_library = meaning.author == Author::kLibrary;
+    frame.hides_callees = is_library && (frame.hides_callees || meaning.hides_callees);
+    if (std::exchange(frame.is_in_library, is_library) && is_library && kind == outer) return;
+    const auto [known, is_new] = named_.try_emplace({frame.use, frame.type});
+    if (is_new) known->second = uses_.Intern(frame.use, kind, meaning.author, meaning.name);
+    frame.use = known->second;
+  }
+
+  const LabelledTrack& thread_;
+  const Interval extent_;
+  const Grain grain_;
+  const std::span<const SpanMeaning> meanings_;
+  UseTable& uses_;
+  PieceWriter writer_;
+  Picos now_;
+  std::vector<Frame> stack_{Frame()};
+  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> sites_;
+  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> named_;  // By outer use and type.
+};
+
+}  // namespace
+
+std::span<const Piece> PiecesIn(const Pieces& pieces, Interval span) {
+  const auto first = std::ranges::upper_bound(pieces, span.begin, {},
+                                              [](const Piece& piece) { return piece.span.end; });
+  auto last = first;
+  while (last != pieces.end() && last->span.begin < span.end) ++last;
+  return {first, last};
+}
+
+std::span<const SpanMeaning> Meanings::On(const LabelledTrack& thread) {
+  std::vector<SpanMeaning>& known = known_[thread.plane_index];
+  known.resize(thread.labels.size());
+  for (const uint32_t type : thread.track->types_used) {
+    if (known[type].name.data() == nullptr)
+      known[type] = model_.importer->DescribeSpan(model_, thread.plane_index, type);
+  }
+  return known;
+}
+
+Pieces ReadThread(const LabelledTrack& thread, Interval extent, Grain grain, Meanings& meanings,
+                  UseTable& uses) {
+  return ThreadReader(thread, extent, grain, meanings.On(thread), uses).Read();
+}
+
+std::vector<Interval> FindCollections(const LabelledTrack& thread, Meanings& meanings) {
+  std::vector<Interval> collections;
+  if (!thread.HasLabel([](const Label& label) { return label.is_python_frame; })) return collections;
+  const std::span<const SpanMeaning> known = meanings.On(thread);
+  std::optional<Picos> began;
+  ForEachOfType(
+      thread, [&](uint32_t type) { return known[type].brackets_gc; },
+      [&](size_t event) {
+        const Interval call = thread.SpanOf(event);
+        if (began) collections.push_back({*began, call.end});
+        began = began ? std::nullopt : std::optional(call.begin);
+      });
+  return collections;
+}
+
+}  // namespace fleetprof
