@@ -12,6 +12,7 @@ Command DoctorCommand();
 Command RunCommand();
 Command SessionsCommand();
 Command ReportCommand();
+Command WhatIfCommand();
 Command QueryCommand();
 Command ExportCommand();
 Command IndexCommand();

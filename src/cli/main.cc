@@ -14,7 +14,7 @@ Exit Run(int argc, const char* const* argv) {
   try {
     std::vector<Command> commands = {
         CaptureCommand(), RunCommand(),        CollectCommand(),      SessionsCommand(),
-        ReportCommand(),  DiffCommand(),       QueryCommand(),        ExportCommand(),
+        ReportCommand(), WhatIfCommand(),  DiffCommand(),       QueryCommand(),        ExportCommand(),
         IndexCommand(),   ServeCommand(),      DoctorCommand(),       CreateCommand(),
         ListCommand(),    ConnectCommand(),    DeleteCommand(),       RegisterCommand(),
         BundleCommand(),  ProxyAgentCommand(), ProxyRegisterCommand()};

@@ -29,16 +29,17 @@ struct ReportFlags {
   Selection selection;
 };
 
-std::shared_ptr<const Report> ReportWithProgress(const Session& session) {
+absl::StatusOr<std::shared_ptr<const Report>> ReportWithProgress(const Session& session, std::optional<StepRange> steps) {
   Progress progress;
   const std::string files = CountOf(session.listed().files.size(), "file");
-  return session.report(WithGrid::kNo, [&](size_t done) {
-    progress.Update(fmt::format("Read {} of {}", done, files));
-  });
+  const OnProgress show = [&](size_t done) { progress.Update(fmt::format("Read {} of {}", done, files)); };
+  return steps ? session.report_on(*steps, show) : session.report(WithGrid::kNo, show);
 }
 
 Exit PrintSummary(const Session& session, const ReportFlags& options) {
-  const std::shared_ptr<const Report> report = ReportWithProgress(session);
+  const auto made = ReportWithProgress(session, options.selection.steps);
+  if (!made.ok()) return Fail(made.status());
+  const std::shared_ptr<const Report>& report = *made;
   PrintProblems(report->problems);
   fmt::print("{}", options.json ? ReportJson(*report, 2) + "\n" : ReportText(*report));
   return ExitFor(report->summary.hosts.size(), report->problems);
@@ -83,10 +84,10 @@ absl::Status CheckFlags(const ReportFlags& options) {
     return options.table->empty() ? absl::OkStatus() : FindTable(*options.table).status();
   }
   const auto& [hosts, steps, focus] = options.selection;
-  if (options.csv || options.wide || steps || !hosts.empty() || !focus.program.empty() ||
+  if (options.csv || options.wide || !hosts.empty() || !focus.program.empty() ||
       !focus.op.empty() || focus.depth) {
     return absl::InvalidArgumentError(
-        "--csv, --wide, --hosts, --steps, --program, --op and --depth need --table");
+        "--csv, --wide, --hosts, --program, --op and --depth need --table");
   }
   return absl::OkStatus();
 }
@@ -116,7 +117,7 @@ Command ReportCommand() {
                     NoMergeFlag(&options->choice.no_merge),
                     {"--table", "[TABLE]", "Print one table, or list the tables", &options->table},
                     HostsFlag("Only these hosts, in a table", &options->selection.hosts),
-                    StepsFlag("Only these steps, in a table", &options->selection.steps),
+                    StepsFlag("Only these steps; the summary explains them against a typical one", &options->selection.steps),
                     {"--program", "NAME", "The program that a table is about", &focus.program},
                     {"--op", "NAME", "The op that a table is about", &focus.op},
                     {"--depth", "N", "How far from that op to go", set_depth},

@@ -34,6 +34,8 @@ struct HostModel {
   Interval job_extent{};
   // When the profiler stopped, if the file tells, and does not show the job itself stopping it.
   std::optional<Picos> recorded_until;
+  // It was given a length beforehand, so the job had no part in when it ended.
+  bool is_timed = false;
   std::vector<std::string> warnings;
   // Events were lost, so totals are too low and idle time is too high.
   bool partial = false;

@@ -102,20 +102,18 @@ class Writer {
                                    Cost(), ListOfHosts(names_), FormatMilliseconds(advice_.own_ms), FormatMilliseconds(advice_.usual_ms)));
       case Advice::Kind::kMovingLateness:
         return finding("moving_lateness", "stragglers",
-                       fmt::format("Waiting for whichever {} is slowest in a step costs {}, and none always is: {} varies, so look for uneven batches or shared cores",
-                                   job_.hosts.size() > 1 ? "host" : "device", Cost(), Subject(cause_)));
+                       fmt::format("Waiting for whichever {} is slowest in a step costs {}, and none always is: {} varies, so look for uneven batches or shared cores{}", job_.hosts.size() > 1 ? "host" : "device", Cost(), Subject(cause_), HintIfUntraced()));
       case Advice::Kind::kSync:
         return finding("sync", "host_time",
-                       fmt::format("Reading a result in each step costs {}: {} stops dispatch, so the devices idle during {}; read it some steps later, or less often",
-                                   Cost(), job_.hosts[advice_.hosts[0]].graph.longest_read, Subject(cause_)));
+                       fmt::format("Reading a result in each step costs {}: {} stops dispatch, so the devices idle during {}; read it some steps later, or less often{}", Cost(), job_.hosts[advice_.hosts[0]].graph.longest_read, Subject(cause_), HintIfUntraced()));
       case Advice::Kind::kOp:
         return finding("op", "roofline",
                        fmt::format("{} runs at {:.0f}% of its roofline, which costs up to {}", cause_.name, 100 * advice_.usual_ms / advice_.own_ms, Cost()));
       case Advice::Kind::kSlowSteps:
         return finding("slow_steps", "steps",
-                       fmt::format("{} of {} {} far longer than the usual {}, which costs {}: step {} takes {}, with more time in {}{}", advice_.steps_affected,
+                       fmt::format("{} of {} {} far longer than the usual {}, which costs {}: step {} takes {}, with more time in {}{}{}", advice_.steps_affected,
                                    CountOf(advice_.steps, "step"), advice_.steps_affected == 1 ? "is" : "are", FormatMilliseconds(advice_.usual_ms), Cost(),
-                                   advice_.slowest_step, FormatMilliseconds(advice_.own_ms), Subject(cause_), Where()));
+                                   advice_.slowest_step, FormatMilliseconds(advice_.own_ms), Subject(cause_), Where(), HintIfUntraced()));
       case Advice::Kind::kTime:
         break;
     }
@@ -129,8 +127,10 @@ class Writer {
 
   std::string Where() const { return names_.size() < job_.hosts.size() ? " on " + ListOfHosts(names_) : ""; }
 
+  std::string HintIfUntraced() const { return cause_.kind == WorkKind::kUntraced ? "; " + HowToSeeUntraced(job_) : ""; }
+
   std::string Because() const {
-    if (cause_.kind == WorkKind::kUntraced) return ", in code that no span covers; " + HowToSeeUntraced(job_);
+    if (cause_.kind == WorkKind::kUntraced) return ", in code that no span covers" + HintIfUntraced();
     const bool is_spread = cause_.kind == WorkKind::kLaunch && cause_.time < advice_.gain_ms / 2;
     if (is_spread) return fmt::format(": it is slower to launch its ops, most of all {}", Subject(cause_));
     const bool hides_peers = cause_.kind == WorkKind::kInput && job_.hosts[advice_.hosts[0]].graph.has_unseen_producer;

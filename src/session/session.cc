@@ -12,6 +12,7 @@
 #include "session/load_timeline.h"
 #include "session/stored_tables.h"
 #include "store/digests.h"
+#include "session/replayed.h"
 
 namespace fleetprof {
 namespace {
@@ -19,6 +20,14 @@ namespace {
 // The least that an answer is charged, which bounds their number.
 constexpr size_t kAnswerBytes = 64 << 10;
 
+struct KeptReplay {
+  std::vector<Problem> problems;
+  std::unique_ptr<const ReplayedJob> job;
+};
+
+std::string NameOfRange(StepRange steps) { return fmt::format("{} to {}", steps.first, steps.last); }
+
+size_t CostOf(const KeptReplay& kept) { return kAnswerBytes + kept.job->MemoryBytes(); }
 size_t CostOf(const Report& report) { return 1'000'000 + report.grid.MemoryBytes(); }
 // An estimate, for a job with tens of thousands of ops.
 size_t CostOf(const DiffSide&) { return 32'000'000; }
@@ -109,20 +118,36 @@ LoadedJob Session::job(const OnProgress& on_progress) const {
   return LoadJob(*listed_, {.on_progress = on_progress});
 }
 
-std::shared_ptr<const Report> Session::report(WithGrid with_grid,
-                                              const OnProgress& on_progress) const {
-  return Cached<Report>(with_grid == WithGrid::kYes ? "grid" : "", [&] {
-    LoadedJob loaded = job(on_progress);
-    const Job whole(loaded.summaries, loaded.clocks);
-    Report made{.session = listed_->name,
-                .location = listed_->location,
-                .merged_from = listed_->merged_from,
-                .summary = SummariseSession(whole),
-                .problems = std::move(loaded.problems)};
-    made.finding = Headline(made.summary, CountErrors(made.problems));
-    if (with_grid == WithGrid::kYes) made.grid = MakeStepGrid(whole);
-    return made;
+Report Session::MakeReport(StepRange steps, WithGrid with_grid, const OnProgress& on_progress) const {
+  LoadedJob loaded = job(on_progress);
+  const Job whole(loaded.summaries, loaded.clocks, steps);
+  Report made{.session = listed_->name,
+              .location = listed_->location,
+              .merged_from = listed_->merged_from,
+              .summary = SummariseSession(whole),
+              .problems = std::move(loaded.problems)};
+  made.finding = Headline(made.summary, CountErrors(made.problems));
+  if (with_grid == WithGrid::kYes) made.grid = MakeStepGrid(whole);
+  return made;
+}
+
+std::shared_ptr<const Report> Session::report(WithGrid with_grid, const OnProgress& on_progress) const {
+  return Cached<Report>(with_grid == WithGrid::kYes ? "grid" : "", [&] { return MakeReport({}, with_grid, on_progress); });
+}
+
+absl::StatusOr<std::shared_ptr<const Report>> Session::report_on(StepRange steps, const OnProgress& on_progress) const {
+  std::shared_ptr<const Report> made = Cached<Report>(NameOfRange(steps), [&] { return MakeReport(steps, WithGrid::kNo, on_progress); });
+  const Summary& summary = made->summary;
+  if (summary.hosts.empty() || summary.step_count > 0) return made;
+  return absl::NotFoundError("the session has no whole step in that range that all hosts recorded; the table steps lists those that it has");
+}
+
+std::shared_ptr<const ReplayedJob> Session::replayed(StepRange steps) const {
+  const auto kept = Cached<KeptReplay>(NameOfRange(steps), [&] {
+    auto made = std::make_unique<const ReplayedJob>(job(), steps);
+    return KeptReplay{made->problems(), std::move(made)};
   });
+  return {kept, kept->job.get()};
 }
 
 std::shared_ptr<const DiffSide> Session::diff_side(const OnProgress& on_progress) const {

@@ -17,6 +17,7 @@
 namespace fleetprof {
 
 struct DiffSide;
+class ReplayedJob;
 
 enum class WithGrid { kNo, kYes };
 
@@ -52,6 +53,12 @@ class Session {
 
   std::shared_ptr<const Report> report(WithGrid with_grid = WithGrid::kNo,
                                        const OnProgress& on_progress = {}) const;
+  // The report on some of the steps. Where they are slower than the others, its findings say why.
+  // NOT_FOUND if the session has none of them.
+  absl::StatusOr<std::shared_ptr<const Report>> report_on(StepRange steps, const OnProgress& on_progress = {}) const;
+
+  std::shared_ptr<const ReplayedJob> replayed(StepRange steps = {}) const;
+
   std::shared_ptr<const DiffSide> diff_side(const OnProgress& on_progress = {}) const;
 
   // NOT_FOUND for a table or a selected host that does not exist.
@@ -72,6 +79,7 @@ class Session {
   template <typename T, typename Make>
   std::shared_ptr<const T> Cached(std::string_view name, const Make& make) const;
   std::string KeyOf(std::string_view name) const;
+  Report MakeReport(StepRange steps, WithGrid with_grid, const OnProgress& on_progress) const;
 
   std::shared_ptr<const ListedSession> listed_;
   std::string version_;

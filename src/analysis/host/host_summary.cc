@@ -69,7 +69,7 @@ HostSummary Summarise(std::string name, const HostModel& model) {
         summary.slow_ops = FindSlowOps(model, summary.steps, summary.self_times);
       },
       [&] { summary.breakdown = MeanOfUnits(BreakDownUnits(model, summary.steps, unspanned)); },
-      [&] { summary.last = FindLastActivity(model); },
+      [&] { summary.last = FindLastActivity(model, runs, summary.steps); },
       [&] { summary.dependencies = FindDependencies(model, runs, summary.steps); },
       [&] { summary.compilations = FindCompilations(model); },
       [&] { summary.requests.list = importer.FindRequestSpans(model); },

@@ -7,6 +7,7 @@ namespace {
 
 // The end of a thread tells all that is wanted.
 constexpr size_t kMostEvents = 100'000;
+constexpr size_t kMostOpenSpans = 64;
 
 void ReadEndOfThread(const HostModel& model, const LabelledTrack& thread, Picos near_end, LastActivity& last) {
   const Track& track = *thread.track;
@@ -31,8 +32,8 @@ void ReadEndOfThread(const HostModel& model, const LabelledTrack& thread, Picos 
 
 }  // namespace
 
-LastActivity FindLastActivity(const HostModel& model) {
-  LastActivity last{.window_end = std::max(model.job_extent.end, model.recorded_until.value_or(0))};
+LastActivity FindLastActivity(const HostModel& model, const ProgramRuns& runs, const Steps& steps) {
+  LastActivity last{.window_end = std::max(model.job_extent.end, model.recorded_until.value_or(0)), .is_timed = model.is_timed};
   const std::vector<LabelledTrack> tracks = LabelledTracks(model);
   const LabelledTrack* main = FindMainThread(tracks);
   const auto counts = [&](const LabelledTrack& each) {
@@ -43,16 +44,22 @@ LastActivity FindLastActivity(const HostModel& model) {
   }
   last.last_launch = last.last_start;
   const Picos near_end = last.window_end - (last.window_end - last.last_start) / 10;
+  Picos last_op = -kMaxPicos;
   for (const LabelledTrack& each : tracks) {
-    if (!counts(each)) continue;
-    const size_t event = each.track->size() - 1;
-    if (each.LabelOf(event).activity == Activity::kCollective && each.track->end(event) >= near_end) {
-      last.is_in_collective = true;
-    } else if (each.LabelOf(event).is_op) {
-      last.last_start = std::max(last.last_start, each.track->end(event));
+    const size_t size = counts(each) ? each.track->size() : 0;
+    for (size_t event = size - std::min(size, kMostOpenSpans); event < size; ++event) {
+      const Picos end = each.track->end(event);
+      if (each.LabelOf(event).activity == Activity::kCollective && end >= near_end) {
+        last.is_in_collective = true;
+      } else if (each.LabelOf(event).is_op) {
+        last_op = std::max(last_op, end);
+      }
     }
   }
+  last.last_start = std::max(last.last_start, last_op);
   if (main != nullptr) ReadEndOfThread(model, *main, near_end, last);
+  last.has_unfinished_work = last.is_in_collective || (last_op > -kMaxPicos && last.last_launch > last_op) ||
+                             (!runs.list.empty() && !runs.list.back().is_whole) || (!steps.list.empty() && steps.list.back().cut);
   return last;
 }
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 #include <string>
-#include "model/host_model.h"
+#include "model/importer.h"
 
 namespace fleetprof {
 
@@ -16,8 +16,10 @@ struct LastActivity {
   std::string span;                    // The last of the user's that it began.
   bool is_in_span = false;             // That lasts to the window's end.
   bool is_in_collective = false;       // One does.
+  bool has_unfinished_work = false;  // It launched a step that did not run to its end.
+  bool is_timed = false;             // As the model's.
 };
 
-LastActivity FindLastActivity(const HostModel& model);
+LastActivity FindLastActivity(const HostModel& model, const ProgramRuns& runs, const Steps& steps);
 
 }  // namespace fleetprof

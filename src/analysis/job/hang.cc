@@ -7,9 +7,6 @@ namespace {
 constexpr double kSecond = 1e12;
 constexpr double kLeastSilence = 0.5 * kSecond;
 constexpr double kLeastSilentSteps = 5;
-// An accelerator's profiler may take this long to stop, and records its end only then.
-constexpr double kLongestStop = 10 * kSecond;
-
 // The last step may hold the hang itself.
 double LongestStep(const Steps& steps) {
   Picos longest = 0;
@@ -21,7 +18,7 @@ double LongestStep(const Steps& steps) {
 
 std::optional<Hang> FindHang(std::span<const HostSummary> hosts, std::span<const HostClock> clocks) {
   std::vector<size_t> stepping;
-  Hang hang{{-HUGE_VAL, HUGE_VAL}};
+  Hang hang{{-HUGE_VAL, -HUGE_VAL}};
   double longest_step = 0;
   for (size_t h = 0; h < hosts.size(); ++h) {
     // A server rests between requests, and lost events look like silence.
@@ -29,7 +26,7 @@ std::optional<Hang> FindHang(std::span<const HostSummary> hosts, std::span<const
     if (hosts[h].steps.list.empty()) continue;
     stepping.push_back(h);
     const Moment own = clocks[h].MomentOf({hosts[h].last.last_start, hosts[h].last.window_end});
-    hang.silence = {std::max(hang.silence.begin, own.begin), std::min(hang.silence.end, own.end)};
+    hang.silence = {std::max(hang.silence.begin, own.begin), std::max(hang.silence.end, own.end)};
     longest_step = std::max(longest_step, LongestStep(hosts[h].steps));
   }
   if (stepping.empty()) return std::nullopt;
@@ -47,10 +44,13 @@ std::optional<Hang> FindHang(std::span<const HostSummary> hosts, std::span<const
   std::ranges::copy_if(stepping, std::back_inserter(hang.behind), [&](size_t h) {
     return place_of(h) == place_of(first) && (others_wait || launched(h) - launched(first) < step / 2);
   });
-  if (hang.behind.size() < stepping.size()) return hang;
-  hang.behind.clear();
-  const bool is_stuck = others_wait || hosts[first].last.is_in_span;
-  return is_stuck || hosts[first].devices == 0 || silence > kLongestStop ? std::optional(hang) : std::nullopt;
+  if (hang.behind.size() == stepping.size()) hang.behind.clear();
+  // A job that stops its own profiler may rest before it does, and stopping takes time.
+  const bool is_stuck = std::ranges::any_of(stepping, [&](size_t h) {
+    const LastActivity& last = hosts[h].last;
+    return last.is_timed || last.is_in_collective || (last.has_unfinished_work && !hang.behind.empty());
+  });
+  return is_stuck ? std::optional(hang) : std::nullopt;
 }
 
 }  // namespace fleetprof

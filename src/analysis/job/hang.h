@@ -9,7 +9,7 @@
 namespace fleetprof {
 
 struct Hang {
-  Moment silence;  // From the job's last activity to the end of the shortest capture.
+  Moment silence;  // From the job's last activity to the end of the capture.
   // Those that stopped before the others, which then waited for them. The furthest behind comes
   // first. With none, all stopped at one place, as they also do when a job finishes.
   std::vector<size_t> behind;

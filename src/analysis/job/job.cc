@@ -13,6 +13,7 @@ Job::Job(std::span<const HostSummary> all_hosts, std::span<const HostClock> thei
  asked(steps),
       counted(SharedSteps(hosts, clocks)),
       groups(FindProcessGroups(hosts, clocks)),
+ messages(MatchLooseCalls(groups)),
       domains(MeasureWaiting(hosts, clocks, groups, steps)) {
   for (StepRange& range : counted) range = range.Within(steps);
 }
@@ -22,6 +23,14 @@ Job Job::WithAllSteps() const {
   all.asked = {};
   all.counted = SharedSteps(hosts, clocks);
   return all;
+}
+
+void Job::ForEachTie(const std::function<void(Device, Device, bool by_message)>& join) const {
+  for (const ProcessGroup& group : groups) {
+    for (const Member& member : group.members)
+      join(group.members[0].device, member.device, group.collective->IsSendOrReceive() && group.members.size() == 2);
+  }
+  for (const auto [first, second] : messages) join(groups[first.group].members[0].device, groups[second.group].members[0].device, true);
 }
 
 WorldSize FindWorldSize(std::span<const HostSummary> hosts) {

@@ -279,6 +279,9 @@ class Diagnostician {
     const JobGraph::Row& slowest = graph_.hosts[host].rows[std::ranges::max_element(lengths) - lengths.begin()];
     const StepExplanation why = *ExplainSteps(graph_, namer_, {slowest.number, slowest.number});
     if (why.causes.empty()) return;
+    // What is left of a stall once its cause is fixed is that cause's aftermath.
+    const auto has_that_cause = [&](const Advice& taken) { return taken.cause.use == why.causes[0].cause.use; };
+    if (std::ranges::any_of(found_.advice, has_that_cause)) return;
     advice.hosts = why.causes[0].hosts;
     advice.cause = why.causes[0].cause;
     advice.example = graph_.MomentOf(slowest);

@@ -67,10 +67,8 @@ class Assembler {
 
   void FindDomains() {
     DisjointSets joined(job_.hosts.size());
-    for (const ProcessGroup& group : job_.groups) {
-      for (const Member& member : group.members) joined.Join(member.device.host, group.members[0].device.host);
-    }
-    std::map<size_t, uint32_t> numbers;
+    job_.ForEachTie([&](Device a, Device b, bool) { joined.Join(a.host, b.host); });
+std::map<size_t, uint32_t> numbers;
     for (size_t h = 0; h < job_.hosts.size(); ++h) {
       if (graph_.hosts[h].rows.empty()) continue;
       graph_.hosts[h].domain = numbers.try_emplace(joined.Find(h), numbers.size()).first->second;

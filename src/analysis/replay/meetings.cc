@@ -1,6 +1,7 @@
 #include "analysis/replay/meetings.h"
 #include <absl/container/flat_hash_map.h>
 #include <algorithm>
+#include <array>
 
 namespace fleetprof {
 namespace {
@@ -27,26 +28,35 @@ class MeetingFinder {
 
   Meetings Find() && {
     for (uint32_t group = 0; group < job_.groups.size(); ++group) AddGroup(group);
+    for (const auto [first, second] : job_.messages) {
+      std::array ends = {AttendeeOf(job_.groups[first.group].members[0], first.call), AttendeeOf(job_.groups[second.group].members[0], second.call)};
+      AddCall(ends);
+    }
     return std::move(found_);
   }
 
  private:
+  Attendee AttendeeOf(const Member& member, size_t call, double slack = 0) const {
+    const uint32_t base = bases_[member.device.host];
+    const auto [arrival, end] = job_.hosts[member.device.host].graph.calls[first_calls_.at(member.calls) + call];
+    return {base + arrival, base + end, member.Started(call), std::max(member.End(call) + slack, member.Started(call))};
+  }
+
   void AddGroup(uint32_t index) {
     const ProcessGroup& group = job_.groups[index];
     const size_t size = group.members.size();
     SpillVector<Attendee> attendees(group.calls.size() * size);
     std::vector<size_t> counts(group.calls.size());
     for (const Member& member : group.members) {
-      const uint32_t base = bases_[member.device.host];
-      const std::span nodes = std::span(job_.hosts[member.device.host].graph.calls).subspan(first_calls_.at(member.calls));
-      for (size_t call = 0; call < member.size(); ++call)
-        found_.sources[base + nodes[call].end] = {base + nodes[call].begin, index};
+      for (size_t call = 0; call < member.size(); ++call) {
+        const Attendee own = AttendeeOf(member, call);
+        found_.sources[own.end] = {own.arrival, index};
+      }
       if (size == 1) return;
       const double slack = group.collective->IsBarrier() ? 3 * member.uncertainty + kClockGrain : 0;
       group.Pair(member, [&](size_t call, size_t shared) {
-        attendees[shared * size + counts[shared]++] = {base + nodes[call].begin, base + nodes[call].end, member.Started(call),
-             std::max(member.End(call) + slack, member.Started(call))};
-      });
+        attendees[shared * size + counts[shared]++] = AttendeeOf(member, call, slack);
+});
     }
     for (size_t shared = 0; shared < counts.size(); ++shared) {
       if (counts[shared] > 1) AddCall(std::span(attendees).subspan(shared * size, counts[shared]));

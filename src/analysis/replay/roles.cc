@@ -11,14 +11,10 @@ std::vector<std::vector<Role>> FindRoles(const Job& job) {
   const auto number_of = [&](Device device) { return bases[device.host] + device.unit; };
   DisjointSets domains(bases.back());
   DisjointSets pipelines(bases.back());
-  for (const ProcessGroup& group : job.groups) {
-    const size_t first = number_of(group.members[0].device);
-    for (const Member& member : group.members) {
-      domains.Join(first, number_of(member.device));
-      if (group.collective->IsSendOrReceive() && group.members.size() == 2 && group.members[0].id->program.empty())
-        pipelines.Join(first, number_of(member.device));
-    }
-  }
+  job.ForEachTie([&](Device a, Device b, bool by_message) {
+    domains.Join(number_of(a), number_of(b));
+    if (by_message) pipelines.Join(number_of(a), number_of(b));
+  });
 
   std::vector<std::vector<Role>> roles(job.hosts.size());
   std::map<std::set<std::pair<std::string_view, std::string_view>>, uint64_t> programs;

@@ -75,7 +75,7 @@ class TorchImporter final : public Importer {
 absl::StatusOr<HostModel> ImportKineto(std::shared_ptr<const FileReader> file, TraceText& text,
                                        std::optional<int64_t> only_rank) {
   FP_ASSIGN_OR_RETURN(KinetoFile read, ReadKineto(std::move(file), text, only_rank));
-  HostModel model{.trace = std::move(read.trace), .partial = read.is_partial};
+  HostModel model{.trace = std::move(read.trace), .recorded_until = read.window_end, .partial = read.is_partial};
   ProcessFacts facts{std::move(read.header), std::move(read.gpus), std::move(read.kinds)};
   FP_RETURN_IF_ERROR(AssignTypes(model.trace, facts));
   MarkSteps(model.trace, facts);

@@ -80,12 +80,14 @@ class alignas(64) Worker {
   uint64_t untimed = 0;
   int64_t first_ns = INT64_MAX;
   int64_t first_timed_ns = INT64_MAX;
+  std::optional<int64_t> window_end_ns;
 
  private:
   void AddBookkeeping(uint64_t offset, std::string_view process, const ChromeEvent& event,
                       const KinetoArguments& arguments) {
     // Spans in two halves and asynchronous ones are not Kineto's, but someone may have added them.
     skipped += event.Is('B') || event.Is('b');
+    if (event.name == "Record Window End") window_end_ns = FixedPoint(event.start, 3);
     if (!event.Is('M') || event.name != "thread_name") return;
     thread_names[{Lane::kThread, std::string(process), std::string(event.thread)}] = {
         offset, RawJson{RawJson::Kind::kString, arguments.name}.Text()};
@@ -149,7 +151,11 @@ class FileBuilder {
     } else if (!plans_.empty()) {
       trace.undated_origin_ns = origin_ns;
     }
-    for (const Worker& worker : workers_) end.skipped += worker.skipped;
+    for (const Worker& worker : workers_) {
+      end.skipped += worker.skipped;
+      if (worker.window_end_ns > origin_ns && origin_ns >= 0)
+        file_.window_end = std::min(*worker.window_end_ns - origin_ns, kMaxPicos / 1000) * 1000;
+    }
     std::ranges::move(end.Losses(), std::back_inserter(trace.warnings));
     file_.is_partial = !trace.warnings.empty();
     file_.header = ReadHeader(end.header);

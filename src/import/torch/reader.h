@@ -20,6 +20,7 @@ struct KinetoFile {
   Header header;
   std::vector<int64_t> gpus;  // Their numbers, beside the planes.
   bool is_partial = false;
+  std::optional<Picos> window_end;  // When the profiler stopped recording.
 };
 
 // Reads on all cores. `text` must be of `file`, which the trace keeps open for its details. Of a

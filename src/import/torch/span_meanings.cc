@@ -24,6 +24,7 @@ SpanMeaning MeaningOfFunction(std::string_view name) {
 SpanMeaning MeaningOfAnnotation(std::string_view name) {
   if (IsLoaderWait(name))
     return {.name = name, .waits_for_loader = Contains(name, "_MultiProcessing")};
+  if (name == "entire_frame_compile") return {.name = name, .kind = WorkKind::kCompile};
   const bool is_frameworks = IsFrameworkAnnotation(name) || name.starts_with("FSDP::") ||
                              name.starts_with("FullyShardedDataParallel.") || Contains(name, "dynamo");
   if (is_frameworks) return {.name = name, .kind = WorkKind::kLaunch};

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "import/xla/names.h"
 #include "model/tracks.h"
+#include "import/xla/hardware/profile_options.h"
 
 namespace fleetprof {
 namespace {
@@ -151,6 +152,10 @@ void NoteCaptureGaps(HostModel& model) {
   NoteMissingDevices(model);
   model.job_extent = JobExtent(model);
   if (model.job_extent.end == model.trace.end) model.recorded_until = RecordedStop(model.trace);
+  model.is_timed = std::ranges::any_of(model.trace.planes, [](const Plane& plane) {
+    const auto options = ParseProfileOptions(plane.FindArgument("profile_options").Bytes());
+    return options && options->others.contains("duration_ms");
+  });
 }
 
 }  // namespace fleetprof

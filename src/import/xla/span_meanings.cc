@@ -53,9 +53,10 @@ SpanMeaning MeaningOfFrame(std::string_view frame) {
 bool IsRuntimesName(std::string_view name) {
   constexpr std::string_view kPrefixes[] = {
       "DevicePut", "ParseArguments", "PjRt", "Pjit", "Eager", "TFE_", "Tpu", "TPU", "Xla", "XLA",
-      "shard_args", "batched_", "Execute", "Transfer", "Wait for ", "Handle inputs", "Acquire ",
+      "shard_args", "batched_", "Execute", "Transfer", "Wait for ", "Handle input", "FunctionRun", "SessionRun", "ExecutorState", "Acquire ",
       "Allocate", "MemoryAlloc", "MemoryDealloc", "ValidateInput", "convert_to_tensor"};
-  return name.find_first_of("(:") != name.npos ||
+  const bool is_driver = (name.starts_with("cu") || name.starts_with("hip")) && name.find('_') == name.npos && ToLower(name) != name;
+  return is_driver || name.find_first_of("(:") != name.npos ||
          std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
 

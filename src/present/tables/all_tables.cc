@@ -6,6 +6,8 @@ namespace fleetprof {
 
 // Steps and hosts
 TableDefinition FindingsTable();
+TableDefinition CriticalPathTable();
+TableDefinition HostTimeTable();
 TableDefinition HostsTable();
 TableDefinition StepsTable();
 TableDefinition DeviceStepsTable();
@@ -58,7 +60,7 @@ TableDefinition MegascaleTable();
 const std::vector<TableTopic>& AllTopics() {
   static const auto* const topics = new std::vector<TableTopic>{
       {"Steps and hosts",
-       {FindingsTable(), HostsTable(), StepsTable(), DeviceStepsTable(), StepKindsTable(),
+       {FindingsTable(), CriticalPathTable(), HostTimeTable(), HostsTable(), StepsTable(), DeviceStepsTable(), StepKindsTable(),
         DependenciesTable(), DeviceGapsTable(), LaunchesTable(), CompilationsTable()}},
       {"Communication",
        {CollectivesTable(), ProcessGroupsTable(), TransfersTable(), StragglersTable(),

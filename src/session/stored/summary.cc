@@ -54,7 +54,7 @@ FP_STORED_FIELDS(Collective, kind, bytes, groups, possible_groups, program_id, i
 FP_STORED_FIELDS(Compilation, span, stage, function);
 FP_STORED_FIELDS(RequestSpans, list);
 FP_STORED_FIELDS(SlowOp, name, ms, efficiency);
-FP_STORED_FIELDS(LastActivity, window_end, last_start, last_launch, marked_step, span, is_in_span, is_in_collective);
+FP_STORED_FIELDS(LastActivity, window_end, last_start, last_launch, marked_step, span, is_in_span, is_in_collective, has_unfinished_work, is_timed);
 
 namespace {
 

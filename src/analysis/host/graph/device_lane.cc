@@ -83,12 +83,12 @@ class DeviceSweep {
     uint32_t use;
   };
 
-  // On a CPU, a wait for input outranks the ops that make the batch.
-  static bool IsInputCover(const Label& label) {
-    return label.activity == Activity::kInput && label.is_framework_op;
+  // On a CPU, a wait for input outranks the ops that make the batch, and a compiler those it traces.
+  static bool IsCover(const Label& label) {
+    return (label.activity == Activity::kInput && label.is_framework_op) || label.activity == Activity::kCompile;
   }
   bool IsOwn(const Label& label) const {
-    return (label.unit == unit_ && label.is_op) || (label.unit == Label::kAllUnits && IsInputCover(label));
+    return (label.unit == unit_ && label.is_op) || (label.unit == Label::kAllUnits && IsCover(label));
   }
   bool IsBusyAt(Picos time) const { return busy_until_ > time; }
 
@@ -126,12 +126,16 @@ class DeviceSweep {
       if (kernel.stream != nullptr && names_launches_) collective_kernels_[span.begin] = kernel;
       return;
     }
-    if (span.end <= input_until_ && label.is_framework_op) return;
-    if (IsInputCover(label)) input_until_ = span.end;
+    if (span.end <= covered_until_ && label.is_framework_op) return;
+    if (IsCover(label)) covered_until_ = std::max(covered_until_, span.end);
     const std::optional<WorkKind> kind = KindOfOp(label);
     if (!kind || !label.is_op || span.end <= now_) return;
+    ends_late_ = label.is_framework_op;
     if (next_moment_ < moments_.size() && moments_[next_moment_].time <= span.begin) PassMoments(span.begin);
     AdvanceTo(span.begin, span.begin);
+    for (size_t i = ends_late_ ? open_calls_.size() : 0; i-- > 0;) {
+      if (EndsBy(open_calls_[i], span.begin)) Leave(span.begin, open_calls_[i]);
+    }
     if (!IsBusyAt(span.begin)) Resume(span.begin, kernel, false);
     const Running op{span.end, context_.numbers.Of(label.op, *kind)};
     // The op that began last has the time, as it has in a nest of them. Compute hides a copy.
@@ -152,9 +156,7 @@ class DeviceSweep {
         AnswerProbe(time, index);
       } else if (kind == Moment::kArrival) {
         Arrive(time, index);
-      } else {
-        Leave(time, index);
-      }
+      } else if (std::ranges::count(open_calls_, index) > 0) { Leave(time, index); }
     }
   }
 
@@ -173,6 +175,15 @@ class DeviceSweep {
     now_ = time;
   }
 
+  // A framework's thread for collectives closes its span only after it has woken the thread that
+  // waits, which may then keep the core for a while.
+  bool EndsBy(uint32_t call, Picos next_op) const {
+    constexpr Picos kTimeSlice = 8'000'000'000;
+    if (calls_[call].end <= next_op) return true;
+    const Picos pause = next_op - std::max(calls_[call].begin, busy_until_);
+    return ends_late_ && pause >= context_.grain.silence && calls_[call].end - next_op <= std::max(pause / 4, kTimeSlice);
+  }
+
   bool IsInRun(Picos time) const { return time < run_until_; }
   bool NextRunIsLaunched() const { return !runs_.empty() && runs_[0].launch; }
 
@@ -181,7 +192,7 @@ class DeviceSweep {
     // It waits for a collective if that ends before it goes on.
     Picos waiting_since = INT64_MAX;
     for (const uint32_t call : open_calls_) {
-      if (calls_[call].end <= next_op) waiting_since = std::min(waiting_since, calls_[call].begin);
+      if (EndsBy(call, next_op)) waiting_since = std::min(waiting_since, calls_[call].begin);
     }
     const bool waits = waiting_since != INT64_MAX;
     if (waits && !is_hosts) return;
@@ -312,10 +323,11 @@ class DeviceSweep {
   Picos now_;
   Picos busy_until_;
   Picos charged_until_ = -kMaxPicos;
-  Picos input_until_ = -kMaxPicos;
+  Picos covered_until_ = -kMaxPicos;
   Picos run_until_ = -kMaxPicos;
   Picos last_launch_ = -kMaxPicos;
   bool is_probed_ = false;  // The host may have waited since the last launch that has an edge.
+  bool ends_late_ = false;
   size_t next_moment_ = 0;
   std::vector<Running> running_;
   std::vector<uint32_t> open_calls_;

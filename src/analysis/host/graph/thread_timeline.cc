@@ -96,7 +96,10 @@ class ThreadReader {
         meanings_(meanings),
         uses_(uses),
         writer_(grain, uses),
-        now_(extent.begin) {}
+        now_(extent.begin) {
+    ForEachWith(thread, [](const Label& label) { return label.activity == Activity::kCompile; },
+                [&](size_t event) { compilations_.push_back(thread.track->start[event]); });
+  }
 
   Pieces Read() && {
     const Track& track = *thread_.track;
@@ -151,7 +154,7 @@ class ThreadReader {
       frame.mode = Mode::kOnDevice;
     } else if (!meaning.is_plumbing) {
       frame.mode = ModeOf(label, meaning);
-      Name(frame, label, meaning, span.length());
+      Name(frame, label, meaning, span);
     }
     return frame;
   }
@@ -163,20 +166,28 @@ class ThreadReader {
   }
 
   // Of a library's spans only the outermost is named, since that is the one which the user calls.
-  void Name(Frame& frame, const Label& label, const SpanMeaning& meaning, Picos length) {
+  void Name(Frame& frame, const Label& label, const SpanMeaning& meaning, Interval span) {
     const bool is_hidden = frame.hides_callees && label.is_python_frame;
-    if (label.is_python_frame && (is_hidden || length < grain_.sample)) {
+    if (label.is_python_frame && (is_hidden || span.length() < grain_.sample)) {
       frame.hides_callees = frame.hides_callees || meaning.hides_callees;
       if (meaning.kind != WorkKind::kGc) return;
     }
     const WorkKind outer = uses_[frame.use].kind;
-    const WorkKind kind = KindInside(outer, KindOfSpan(label, meaning), meaning.author);
+    // A call that compiles also traces, which has no span of its own.
+    const bool compiles = label.call == ThreadCall::kLaunch && HoldsCompilation(span);
+    const WorkKind kind = KindInside(outer, compiles ? WorkKind::kCompile : KindOfSpan(label, meaning), meaning.author);
+    if (outer == WorkKind::kCompile && kind == outer) return;
     const bool is_library = meaning.author == Author::kLibrary;
     frame.hides_callees = is_library && (frame.hides_callees || meaning.hides_callees);
     if (std::exchange(frame.is_in_library, is_library) && is_library && kind == outer) return;
-    const auto [known, is_new] = named_.try_emplace({frame.use, frame.type});
+    const auto [known, is_new] = named_.try_emplace({frame.use, frame.type, compiles});
     if (is_new) known->second = uses_.Intern(frame.use, kind, meaning.author, meaning.name);
     frame.use = known->second;
+  }
+
+  bool HoldsCompilation(Interval span) const {
+    const auto next = std::ranges::lower_bound(compilations_, span.begin);
+    return next != compilations_.end() && *next < span.end;
   }
 
   const LabelledTrack& thread_;
@@ -188,7 +199,9 @@ class ThreadReader {
   Picos now_;
   std::vector<Frame> stack_{Frame()};
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> sites_;
-  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> named_;  // By outer use and type.
+  // By the outer use, the type, and whether it compiles.
+  absl::flat_hash_map<std::tuple<uint32_t, uint32_t, bool>, uint32_t> named_;
+  std::vector<Picos> compilations_;  // Their starts.
 };
 
 }  // namespace
