@@ -156,6 +156,11 @@ class Writer {
     if (cause_.kind == WorkKind::kUntraced) remedy = HowToSeeUntraced(job_);
     if (cause_.kind == WorkKind::kCollective && (!summary_.devices_judged || summary_.world.missing() > 0))
       remedy = "that may include waiting for devices that were not compared, so capture all hosts at once";
+    if (const std::optional<double> alone = advice_.first_alone_ms) {
+      remedy += fmt::format(". The others wait for {}{}, but it is not much slower: fixing it alone would gain {}", names_[0],
+                            is_most || is_span || cause_.name.empty() ? "" : ", longest in " + NameOfCause(cause_),
+                            *alone < advice_.step_ms / 1000 ? "nothing" : FormatMilliseconds(*alone));
+    }
     return fmt::format("{}{} costs {}{}{}: {}", is_span ? "Host time in " + NameOfCause(cause_) : Capitalised(words.what), Where(), Cost(),
                        is_occasional ? fmt::format(", in {} of {}", advice_.steps_affected, CountOf(advice_.steps, "step")) : "",
                        is_most ? ", most of it in " + NameOfCause(cause_) : "", remedy);

@@ -25,7 +25,7 @@ class Host:
         self.annotation = annotation
         self.is_chosen = rank == trial.rank
         is_collected = trial.fault == "gc" and self.is_chosen
-        self.heap = [[index] for index in range(int(8e6 * trial.size) if is_collected else 0)]
+        self.heap = [[index] for index in range(int(2e7 * trial.size) if is_collected else 0)]
         # Otherwise the first full collection would be a fault that no trial planted.
         gc.collect()
 

@@ -116,7 +116,7 @@ class Trainer:
                     host.save_checkpoint(lambda: np.asarray(self.weights.addressable_data(0)))
                 if host.is_collection_due(step):
                     gc.collect()
-                if 0 < trial.steps_in_flight < len(done):
+                if trial.steps_in_flight is not None and trial.steps_in_flight < len(done):
                     done[-1 - trial.steps_in_flight].block_until_ready()
         return jax.block_until_ready(done)  # type: ignore[no-any-return]
 

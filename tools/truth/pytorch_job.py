@@ -24,7 +24,7 @@ from tools.workers.pytorch_harness import FeedForward
 
 WIDTH = 64
 BATCH = 16
-MICROBATCHES = 4
+MICROBATCHES = 8
 new_lengths = itertools.count(17)
 
 

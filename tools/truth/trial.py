@@ -44,8 +44,8 @@ class Trial:
     steps: int
     every: int
     """Steps from one checkpoint, collection or new shape to the next."""
-    steps_in_flight: int
-    """How far a JAX loop dispatches before it blocks on an earlier step; 0 for no limit."""
+    steps_in_flight: int | None
+    """How far a JAX loop dispatches ahead of the step that it blocks on, if it blocks at all."""
     seed: int
     is_fixed: bool = False
 

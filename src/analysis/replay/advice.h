@@ -41,6 +41,9 @@ struct Advice {
   double own_ms = 0;
   double usual_ms = 0;
   int64_t slowest_step = 0;
+  // For time that several hosts spend, if the first of them is nearly always the one waited for:
+  // what making only that one typical would gain.
+  std::optional<double> first_alone_ms;
 };
 
 }  // namespace fleetprof

@@ -34,10 +34,9 @@ class Diagnostician {
         namer_(graph_),
         everyone_(HostsWithRows(graph_)),
         trusts_pauses_(trusts_pauses),
-        taken_(graph_),
-        after_taken_(graph_, taken_) {
-    for (const CriticalPath& path : FindCriticalPaths(graph_)) {
-      TimeByUse own;
+        paths_(FindCriticalPaths(graph_)),
+ taken_(graph_), after_taken_(graph_, taken_) {
+    for (const CriticalPath& path : paths_) { TimeByUse own;
       for (const PathPart& part : path.parts) own[part.use] += ToMs(part.length) / static_cast<double>(path.rows);
       for (const auto [use, ms] : own) on_path_[use] = std::max(on_path_[use], ms);
     }
@@ -56,7 +55,8 @@ class Diagnostician {
     AddOps();
     TakeBest();
     TakeSlowSteps();
-    std::ranges::stable_sort(found_.advice, std::greater(), &Advice::gain_ms);
+ for (Advice& advice : found_.advice) NameWhoIsWaitedFor(advice);
+ std::ranges::stable_sort(found_.advice, std::greater(), &Advice::gain_ms);
     std::ranges::stable_sort(found_.stragglers, std::greater(), &Straggler::lost_ms);
     return std::move(found_);
   }
@@ -178,8 +178,8 @@ class Diagnostician {
     std::vector<double> means(saved.size());
     std::ranges::transform(saved, means.begin(), [](const auto& rows) { return rows.empty() ? 0 : Mean(rows); });
     if (advice.hosts.empty()) {
-      const double most = std::ranges::max(means);
-      std::ranges::copy_if(everyone_, std::back_inserter(advice.hosts), [&](size_t h) { return means[h] >= most / 4; });
+      const double least = std::ranges::max(means) / (advice.kind == Advice::Kind::kMovingLateness ? 20 : 4);
+      std::ranges::copy_if(everyone_, std::back_inserter(advice.hosts), [&](size_t h) { return means[h] >= least; });
       std::ranges::stable_sort(advice.hosts, std::greater(), [&](size_t h) { return means[h]; });
     }
     const std::vector<double>& rows = saved[advice.hosts[0]];
@@ -261,6 +261,26 @@ class Diagnostician {
     }
   }
 
+  // In a job of equal hosts one is still last, and a reader would think that it is at fault.
+  void NameWhoIsWaitedFor(Advice& advice) const {
+    constexpr double kNearlyAll = 0.9;
+    const bool is_hosts = IsOnHost(advice.cause.kind) || advice.cause.kind == WorkKind::kInput;
+    if (advice.kind != Advice::Kind::kTime || !is_hosts || advice.hosts.size() < 2 || !found_.stragglers.empty()) return;
+    std::vector<double> by_host(graph_.hosts.size());
+    double sum = 0;
+    for (const PathPart& part : paths_[graph_.hosts[advice.hosts[0]].domain].parts) {
+      if (graph_.uses[part.use].kind != advice.cause.kind) continue;
+      by_host[part.host] += part.length;
+      sum += part.length;
+    }
+    const auto last = std::ranges::find_if(advice.hosts, [&](size_t h) { return by_host[h] > kNearlyAll * sum; });
+    if (last == advice.hosts.end()) return;
+    std::rotate(advice.hosts.begin(), last, last + 1);
+    const Fix fix = Fix::OfName(Fix::Kind::kHost, graph_.job.hosts[advice.hosts[0]].name);
+    if (const absl::StatusOr<Savings> savings = what_if_.SavingsOf({&fix, 1}); savings.ok())
+      advice.first_alone_ms = what_if_.GainMs(Replay(graph_, *savings), DomainOf(advice.hosts[0]));
+  }
+
   // Those that would still be slow with all else fixed.
   void TakeSlowSteps() {
     const size_t host = everyone_[0];
@@ -296,7 +316,8 @@ class Diagnostician {
   const Namer namer_;
   const std::vector<size_t> everyone_;
   const bool trusts_pauses_;
-  TimeByUse on_path_;  // Milliseconds a step, in the domain that has the most.
+  const std::vector<CriticalPath> paths_;
+ TimeByUse on_path_;  // Milliseconds a step, in the domain that has the most.
   std::vector<Advice> candidates_;
   Savings taken_;
   Replay after_taken_;

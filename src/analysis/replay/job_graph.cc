@@ -123,7 +123,7 @@ std::map<size_t, uint32_t> numbers;
       }
       for (; edge != own.edges.end() && edge->to == n; ++edge) AddEdge(*edge, own, base);
       AddTransfer(host, base + n);
-      AddDelay(host, base + n);
+      AddDelay(host, base + n, node.follows_launch ? latency_ : pause_);
     }
   }
 
@@ -157,14 +157,13 @@ std::map<size_t, uint32_t> numbers;
     graph_.slices.push_back({uses_of_groups_[group], std::max(length, 0.0)});
   }
 
-  void AddDelay(uint32_t host, uint32_t node) {
-    constexpr double kLongestLaunch = 200e6;
+  void AddDelay(uint32_t host, uint32_t node, uint32_t use) {
     const auto [edge, ready] = Binding(host, node);
     const double delay = graph_.nodes[node].time - ready;
     if (edge == nullptr || std::abs(delay) < 1) return;
-    const bool is_latency = edge->kind == Edge::Kind::kLaunch && delay < kLongestLaunch;
+    
     graph_.nodes[node].delay = graph_.slices.size();
-    graph_.slices.push_back({is_latency ? latency_ : pause_, delay});
+    graph_.slices.push_back({use, delay});
   }
 
   // Depth first. Clocks that are off can close a cycle, and the edge that does is made to bind

@@ -36,7 +36,9 @@ class MeetingFinder {
   }
 
  private:
-  Attendee AttendeeOf(const Member& member, size_t call, double slack = 0) const {
+  // A call that blocked until just before another arrived waited for that, whatever the clocks say.
+  Attendee AttendeeOf(const Member& member, size_t call) const {
+    const double slack = 3 * member.uncertainty + kClockGrain + (member.End(call) - member.Started(call)) / 50;
     const uint32_t base = bases_[member.device.host];
     const auto [arrival, end] = job_.hosts[member.device.host].graph.calls[first_calls_.at(member.calls) + call];
     return {base + arrival, base + end, member.Started(call), std::max(member.End(call) + slack, member.Started(call))};
@@ -53,9 +55,9 @@ class MeetingFinder {
         found_.sources[own.end] = {own.arrival, index};
       }
       if (size == 1) return;
-      const double slack = group.collective->IsBarrier() ? 3 * member.uncertainty + kClockGrain : 0;
+      
       group.Pair(member, [&](size_t call, size_t shared) {
-        attendees[shared * size + counts[shared]++] = AttendeeOf(member, call, slack);
+        attendees[shared * size + counts[shared]++] = AttendeeOf(member, call);
 });
     }
     for (size_t shared = 0; shared < counts.size(); ++shared) {

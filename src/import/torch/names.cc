@@ -81,7 +81,8 @@ bool IsLoaderWait(std::string_view annotation) {
 }
 
 bool IsCompilation(std::string_view annotation) {
-  return annotation.ends_with(" (dynamo_timed)") && Contains(annotation, "compile");
+  return annotation == "entire_frame_compile" ||
+ (annotation.ends_with(" (dynamo_timed)") && Contains(annotation, "compile"));
 }
 
 bool LaunchesCollective(std::string_view annotation) {

@@ -15,6 +15,7 @@ SpanMeaning MeaningOfFunction(std::string_view name) {
   const std::string_view file = name.substr(0, name.find('('));
   if (name.starts_with("<built-in") || function.starts_with('<') || IsPythonPlumbing(file))
     return {.name = name, .is_plumbing = true};
+  if (file.ends_with("torch/_dynamo/convert_frame.py") && function == "_compile") return {.name = name, .kind = WorkKind::kCompile};
   if (file.ends_with("torch/serialization.py") || Contains(file, "torch/distributed/checkpoint/"))
     return {.name = name, .kind = WorkKind::kCheckpoint};
   if (!UserSourceOf(name) || file == "queue.py" || file == "selectors.py") return {.name = name};
@@ -24,7 +25,7 @@ SpanMeaning MeaningOfFunction(std::string_view name) {
 SpanMeaning MeaningOfAnnotation(std::string_view name) {
   if (IsLoaderWait(name))
     return {.name = name, .waits_for_loader = Contains(name, "_MultiProcessing")};
-  if (name == "entire_frame_compile") return {.name = name, .kind = WorkKind::kCompile};
+  
   const bool is_frameworks = IsFrameworkAnnotation(name) || name.starts_with("FSDP::") ||
                              name.starts_with("FullyShardedDataParallel.") || Contains(name, "dynamo");
   if (is_frameworks) return {.name = name, .kind = WorkKind::kLaunch};

@@ -52,8 +52,9 @@ struct Occurrence {
   uint32_t name;
   size_t track;
   size_t event;
+  Picos marked = 0;  // When a mark itself was made.
 
-  auto operator<=>(const Occurrence&) const = default;
+ auto operator<=>(const Occurrence&) const = default;
 };
 
 // The thread that finishes an op first runs those that waited for it, and then marks it. So an op
@@ -110,7 +111,7 @@ std::vector<Occurrence> LateMarks(const Track& track, TrackStretch stretch,
     const bool ran_others =
         previous != kNone && parts[track.type[previous]].kind == Part::kExecutor;
     const Picos at_latest = track.start[ran_others ? previous : i];
-    late.push_back({task.DoneAt(part.name).value_or(at_latest), true, part.name});
+    late.push_back({task.DoneAt(part.name).value_or(at_latest), true, part.name, 0, 0, track.start[i]});
   }
   return late;
 }
@@ -125,7 +126,17 @@ std::vector<TrackStretch> WholeTasks(const Track& track, const std::vector<Part>
   });
 }
 
-// The late marks, and the ops of their names, in order.
+// Then no late mark is its own, though one may seem to come before the next op of its name.
+bool IsMarkedAtOnce(const Track& track, size_t op, const std::vector<Part>& parts) {
+  for (size_t i = op + 1; i < track.size(); ++i) {
+    const Part part = parts[track.type[i]];
+    if (part.kind == Part::kMark && part.name == parts[track.type[op]].name) return true;
+    if (part.kind != Part::kOther && track.start[i] >= track.end(op)) break;
+  }
+  return false;
+}
+
+// The late marks, and the ops of their names that have no other, in order.
 std::vector<Occurrence> OccurrencesOf(const Plane& plane, const std::vector<Part>& parts) {
   std::vector<Occurrence> all;
   std::mutex mutex;
@@ -150,7 +161,7 @@ std::vector<Occurrence> OccurrencesOf(const Plane& plane, const std::vector<Part
     std::vector<Occurrence> ops;
     for (size_t i = stretch.begin; i < stretch.end; ++i) {
       const Part part = parts[track.type[i]];
-      if (part.kind == Part::kOp && part.name != Part::kNoName && ends_late[part.name] != 0) {
+      if (part.kind == Part::kOp && part.name != Part::kNoName && ends_late[part.name] != 0 && !IsMarkedAtOnce(track, i, parts)) {
         ops.push_back({track.start[i], false, part.name, t, i});
       }
     }
@@ -167,18 +178,24 @@ void AddOverruns(Plane& plane, std::span<const Label> labels) {
     return plane.types[plane.tracks[op.track].type[op.event]].device_ordinal;
   };
   std::map<uint32_t, std::vector<Occurrence>> running;  // By name; at most one a device.
+  // A task may run other ops before it helps with one, and so seem to finish that before it began.
+  std::map<uint32_t, Picos> marked_before_start;
+  const auto finish = [&](const Occurrence& op, Picos time) {
+    Track& track = plane.tracks[op.track];
+    if (time > track.end(op.event)) track.overruns.push_back({static_cast<uint32_t>(op.event), time - track.end(op.event)});
+  };
   for (const Occurrence& each : OccurrencesOf(plane, parts)) {
     std::vector<Occurrence>& ops = running[each.name];
-    if (!each.is_mark) {
+    if (each.is_mark && ops.empty()) {
+      marked_before_start[each.name] = each.marked;
+    } else if (each.is_mark) {
+      finish(ops.front(), each.time);
+      ops.erase(ops.begin());
+    } else if (const auto mark = marked_before_start.extract(each.name); mark && mark.mapped() >= each.time) {
+      finish(each, mark.mapped());
+    } else {
       std::erase_if(ops, [&](const Occurrence& op) { return device_of(op) == device_of(each); });
       ops.push_back(each);
-    } else if (!ops.empty()) {
-      const Occurrence op = ops.front();
-      ops.erase(ops.begin());
-      const Picos returned = plane.tracks[op.track].end(op.event);
-      if (each.time > returned)
-        plane.tracks[op.track].overruns.push_back(
-            {static_cast<uint32_t>(op.event), each.time - returned});
     }
   }
   for (Track& track : plane.tracks) std::ranges::sort(track.overruns, {}, &Overrun::event);

@@ -15,7 +15,7 @@ struct Form<HostGraph::Edge::Kind> : EnumForm<HostGraph::Edge::Kind::kPace> {};
 FP_STORED_FIELDS(TimeUse, parent, kind, author, is_op, name);
 FP_STORED_FIELDS(HostGraph::Lane, kind, unit);
 FP_STORED_FIELDS(HostGraph::Slice, use, length);
-FP_STORED_FIELDS(HostGraph::Node, time, lane, previous, step, slices_end);
+FP_STORED_FIELDS(HostGraph::Node, time, lane, previous, step, slices_end, follows_launch);
 FP_STORED_FIELDS(HostGraph::Edge, from, to, kind);
 FP_STORED_FIELDS(HostGraph::Span, begin, end);
 

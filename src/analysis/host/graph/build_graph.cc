@@ -42,6 +42,7 @@ class GraphBuilder {
     ParallelFor(devices_.size(), [&](size_t unit) { devices_[unit] = WriteDeviceLane(context, static_cast<int32_t>(unit)); });
     for (size_t unit = 0; unit < devices_.size(); ++unit) {
       graph_.lanes.push_back({HostGraph::Lane::Kind::kDevice, static_cast<int32_t>(unit)});
+      MarkPromptStarts(devices_[unit]);
       bases_.push_back(Append(std::move(devices_[unit].part), windows_));
     }
     ListCalls(collectives);
@@ -66,6 +67,14 @@ class GraphBuilder {
     size_t unit = 0;
   };
 
+  static void MarkPromptStarts(DeviceLane& device) {
+    constexpr Picos kLongestLaunch = 200'000'000;
+    for (const DeviceLane::Launch& launch : device.launches) {
+      HostGraph::Node& node = device.part.nodes[launch.node];
+      node.follows_launch = node.time - launch.called < kLongestLaunch;
+    }
+  }
+
   void ListProbes() {
     for (const Interval window : windows_.list) probes_.insert(probes_.end(), {{window.begin}, {window.end}});
     for (const Piece& piece : host_.pieces) {
@@ -76,15 +85,17 @@ class GraphBuilder {
     probes_.erase(std::ranges::unique(probes_, {}, &Probe::time).begin(), probes_.end());
   }
 
-  // Makes a node wait for all that the devices had done at a time that was probed.
-  void LinkDevicesTo(uint32_t node, Picos time, EdgeKind kind) {
+  // The nodes of all that the devices had done at a time that was probed.
+  std::vector<uint32_t> ProgressAt(Picos time) const {
+    std::vector<uint32_t> nodes;
     const size_t probe = std::ranges::lower_bound(probes_, time, {}, &Probe::time) - probes_.begin();
     for (size_t unit = 0; unit < devices_.size(); ++unit) {
       const auto [work, collective] = devices_[unit].progress[probe];
       for (const uint32_t from : {work, collective}) {
-        if (from != kNoIndex) graph_.edges.push_back({bases_[unit] + from, node, kind});
+        if (from != kNoIndex) nodes.push_back(bases_[unit] + from);
       }
     }
+    return nodes;
   }
 
   // Returns the number of the part's first node. A stretch works for the step in which it ends.
@@ -190,13 +201,21 @@ class GraphBuilder {
         Connect(*tap, writer, base);
       }
       work_until(piece.span.end);
-      if (!piece.WaitsForDevice()) continue;
-      const uint32_t node = base + writer.Cut(piece.span.end);
-      LinkDevicesTo(node, piece.span.end, piece.mode == Piece::Mode::kRead ? EdgeKind::kRead : EdgeKind::kOrder);
-    }
+      if (piece.WaitsForDevice()) AddWait(piece, writer, base);
+}
     for (; tap != taps.end(); ++tap) Connect(*tap, writer, base);
     graph_.lanes.push_back({HostGraph::Lane::Kind::kThread});
     Append(std::move(writer).Finish(), launching_);
+  }
+
+  // What the call takes once the devices are done, as to copy a result, is its own work.
+  void AddWait(const Piece& wait, LaneWriter& writer, uint32_t base) {
+    const std::vector<uint32_t> causes = ProgressAt(wait.span.end);
+    Picos done = wait.span.begin;
+    for (const uint32_t from : causes) done = std::clamp(graph_.nodes[from].time, done, wait.span.end);
+    const uint32_t node = base + writer.Cut(done);
+    for (const uint32_t from : causes) graph_.edges.push_back({from, node, wait.mode == Piece::Mode::kRead ? EdgeKind::kRead : EdgeKind::kOrder});
+    writer.Work(wait.use, wait.span.end - done);
   }
 
   void Connect(const Tap& tap, LaneWriter& writer, uint32_t base) {
@@ -237,7 +256,7 @@ class GraphBuilder {
     const auto join = [&](Picos time) {
       const auto node = static_cast<uint32_t>(graph_.nodes.size());
       graph_.nodes.push_back({.time = time, .slices_end = static_cast<uint32_t>(graph_.slices.size())});
-      LinkDevicesTo(node, time, EdgeKind::kOrder);
+      for (const uint32_t from : ProgressAt(time)) graph_.edges.push_back({from, node});
       return node;
     };
     for (size_t i = 0; i < windows_.list.size(); ++i) {

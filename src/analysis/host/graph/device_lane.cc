@@ -133,10 +133,10 @@ class DeviceSweep {
     ends_late_ = label.is_framework_op;
     if (next_moment_ < moments_.size() && moments_[next_moment_].time <= span.begin) PassMoments(span.begin);
     AdvanceTo(span.begin, span.begin);
-    for (size_t i = ends_late_ ? open_calls_.size() : 0; i-- > 0;) {
-      if (EndsBy(open_calls_[i], span.begin)) Leave(span.begin, open_calls_[i]);
+    if (!IsBusyAt(span.begin)) {
+      LeaveWhatWasWaitedFor(span.begin, ends_late_);
+      Resume(span.begin, kernel, false);
     }
-    if (!IsBusyAt(span.begin)) Resume(span.begin, kernel, false);
     const Running op{span.end, context_.numbers.Of(label.op, *kind)};
     // The op that began last has the time, as it has in a nest of them. Compute hides a copy.
     if (*kind == WorkKind::kCompute || running_.empty()) {
@@ -175,13 +175,20 @@ class DeviceSweep {
     now_ = time;
   }
 
-  // A framework's thread for collectives closes its span only after it has woken the thread that
-  // waits, which may then keep the core for a while.
-  bool EndsBy(uint32_t call, Picos next_op) const {
+  // Work may seem to begin just before the collective that it waited for has ended. With `ends_late`
+  // that runs on a thread which closes its span only after it has woken the one that waits, and
+  // which may then lose its core for a while.
+  bool EndsBy(uint32_t call, Picos resumed, bool ends_late) const {
     constexpr Picos kTimeSlice = 8'000'000'000;
-    if (calls_[call].end <= next_op) return true;
-    const Picos pause = next_op - std::max(calls_[call].begin, busy_until_);
-    return ends_late_ && pause >= context_.grain.silence && calls_[call].end - next_op <= std::max(pause / 4, kTimeSlice);
+    const Picos pause = resumed - std::max(calls_[call].begin, busy_until_);
+    const bool is_long = ends_late && pause >= context_.grain.silence;
+    return calls_[call].end - resumed <= (is_long ? std::max(pause / 4, kTimeSlice) : std::max<Picos>(pause, 0) / 50);
+  }
+
+  void LeaveWhatWasWaitedFor(Picos resumed, bool ends_late) {
+    for (size_t i = open_calls_.size(); i-- > 0;) {
+      if (EndsBy(open_calls_[i], resumed, ends_late)) Leave(resumed, open_calls_[i]);
+    }
   }
 
   bool IsInRun(Picos time) const { return time < run_until_; }
@@ -192,7 +199,7 @@ class DeviceSweep {
     // It waits for a collective if that ends before it goes on.
     Picos waiting_since = INT64_MAX;
     for (const uint32_t call : open_calls_) {
-      if (EndsBy(call, next_op)) waiting_since = std::min(waiting_since, calls_[call].begin);
+      if (EndsBy(call, next_op, ends_late_)) waiting_since = std::min(waiting_since, calls_[call].begin);
     }
     const bool waits = waiting_since != INT64_MAX;
     if (waits && !is_hosts) return;
@@ -211,8 +218,7 @@ class DeviceSweep {
       const WorkKind kind = context_.uses[piece.use].kind;
       const bool is_known_work = kind == WorkKind::kInput || kind == WorkKind::kCompile ||
                                  kind == WorkKind::kGc || kind == WorkKind::kCheckpoint;
-      if (piece.WaitsForDevice()) {
-        charge_background(Overlap(piece.span, pause));
+      if (piece.WaitsForDevice() || (!names_launches_ && IsInRun(pause.begin))) { charge_background(Overlap(piece.span, pause));
       } else if (is_hosts && (!waits || (is_known_work && piece.span.begin > waiting_since))) {
         charge(piece, pause);
       }
@@ -255,7 +261,8 @@ class DeviceSweep {
 
   void Arrive(Picos time, uint32_t call) {
     uint32_t& node = lane_.calls[call].begin;
-    open_calls_.push_back(call);
+ if (!IsBusyAt(time)) LeaveWhatWasWaitedFor(time, false);
+ open_calls_.push_back(call);
     const auto kernel = collective_kernels_.extract(time);
     if (!IsBusyAt(time)) {
       node = Resume(time, kernel ? kernel.mapped() : Kernel(), true);

@@ -50,6 +50,7 @@ struct HostGraph {
     uint32_t previous = kNoIndex;
     uint32_t step = kNoIndex;  // That its stretch works for.
     uint32_t slices_end = 0;   // Its slices begin where those of the node before it in the list end.
+    bool follows_launch = false;  // Its work starts as soon as it is launched, so any delay is the launch's.
   };
 
   struct Edge {

@@ -16,7 +16,8 @@ void LaneWriter::Charge(const Piece& piece, Interval part) {
   // A starved queue's producer never rests. A pool of workers gives several items at a time.
   constexpr Picos kMostStepsBetween = 8;
   const uint32_t item = Cut(part.end);
-  if (last_item_ != kNoIndex && (part.end - TimeOf(last_item_)) / kMostStepsBetween <= grain_.step)
+  const Picos since_last = last_item_ == kNoIndex ? kMaxPicos : part.end - TimeOf(last_item_);
+  if (since_last / kMostStepsBetween <= grain_.step && piece.span.length() >= since_last / 8)
     Link(last_item_, item, HostGraph::Edge::Kind::kPace);
   last_item_ = item;
 }

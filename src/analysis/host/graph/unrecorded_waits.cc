@@ -11,7 +11,11 @@ class DeviceEnds {
  public:
   DeviceEnds(const HostModel& model, const ProgramRuns& runs) {
     for (const ProgramRun& run : runs.list) {
-      if (model.HasFirstUnitOn(run.plane)) run_ends_.push_back(run.span.end);
+      if (!model.HasFirstUnitOn(run.plane)) continue;
+      run_ends_.push_back(run.span.end);
+      std::vector<Interval>& busy = running_.list;
+      if (busy.empty() || busy.back().end < run.span.begin) busy.push_back(run.span);
+      busy.back() = Hull(busy.back(), run.span);
     }
     std::ranges::sort(run_ends_);
     for (const LabelledTrack& labelled : LabelledTracks(model)) {
@@ -31,7 +35,10 @@ class DeviceEnds {
     return drained <= time ? std::max(run_end, drained) : run_end;
   }
 
+ bool RunsThrough(Interval span) const { return running_.Overlap(span) >= span.length() / 10 * 9; }
+
  private:
+  Windows running_;
   SpillVector<Picos> run_ends_;
   std::vector<const Track*> streams_;
 };
@@ -112,7 +119,10 @@ void MarkWaitsForDevices(const HostModel& model, const ProgramRuns& runs, const 
   };
   const DeviceEnds ends(model, runs);
   std::map<uint32_t, Evidence> sites;
-  for (const Piece& piece : pieces) {
+  for (Piece& piece : pieces) {
+    // A launch that takes so long beside a busy device waits for room in its queue, on any core.
+    if (may_wait(piece) && uses[piece.use].kind == WorkKind::kLaunch && piece.span.length() >= grain.step / 2 && ends.RunsThrough(piece.span))
+      piece = {piece.span, piece.use, Piece::Mode::kOnDevice};
     if (may_wait(piece)) sites[piece.site].Add(piece.span, ends.LastBy(piece.span.end));
   }
   std::erase_if(sites, [&](const auto& site) {
