@@ -89,6 +89,8 @@ std::string Headline(const Summary& summary, size_t unread_files) {
   }
   if (summary.step_count > 0 && summary.step_count <= kFewestStepsToJudge && !summary.chosen && !summary.requests)
     caveats.push_back(fmt::format("from only {}; capture more to be sure", CountOf(summary.step_count, "step")));
+  if (summary.hosts.size() > 1 && summary.step_ms && !summary.hosts_judged && !summary.findings.empty())
+    caveats.emplace_back("the hosts could not be compared");
   if (summary.partial) caveats.emplace_back("events were dropped, so totals are partial");
   if (caveats.empty()) return AboutSession(summary) + ".";
   return fmt::format("{} ({}).", AboutSession(summary), fmt::join(caveats, "; "));

@@ -174,12 +174,13 @@ def test_a_synchronisation_is_an_edge_and_no_cause_of_idleness(tmp_path, table, 
         4,
         "GPU:0 Stream #7",
     )
-    (idle,) = (each for each in report_of(path)["findings"] if each["kind"] == "idle")
-    assert "Synchronize" not in idle["text"]
+    (finding,) = report_of(path)["findings"]
+    assert (finding["kind"], finding["cause"]) == ("sync", None)
+    assert finding["cost_ms"] == pytest.approx(1 - 0.59, abs=0.01)
 
 
 @pytest.mark.parametrize("steps", [1, 4])
-@pytest.mark.parametrize(("launched", "leads_to"), [(10, "device_gaps"), (690, "steps")])
+@pytest.mark.parametrize(("launched", "leads_to"), [(10, "device_gaps"), (690, "host_time")])
 def test_the_host_is_blamed_for_idle_time_only_if_it_launches_late(
     launched, leads_to, steps, tmp_path, report_of
 ):
@@ -192,8 +193,10 @@ def test_the_host_is_blamed_for_idle_time_only_if_it_launches_late(
     (idle,) = (
         each for each in report_of(rank.save(tmp_path))["findings"] if each["kind"] == "idle"
     )
-    assert (idle["table"], idle["cost_ms"]) == (leads_to, pytest.approx(0.608))
-    assert ("the host" in idle["text"]) == (leads_to == "steps")
+    assert idle["table"] == leads_to
+    # Each launch also takes 5 µs, and 3 more to reach the GPU. The host's fix leaves the second.
+    assert idle["cost_ms"] == pytest.approx(0.6 if leads_to == "device_gaps" else 0.595)
+    assert ("Host code" in idle["text"]) == (leads_to == "host_time")
 
 
 def test_invalid_json_gives_its_events_and_counts_the_rest(tmp_path, report_of, query):

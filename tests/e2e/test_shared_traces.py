@@ -84,7 +84,7 @@ def test_work_that_was_launched_before_sglangs_step_is_outside_it(report_of, tab
     assert (by_kind[False], by_kind[True]) == near((9.759752, 0.013177))
     report = report_of(folder)
     assert report["steps"]["name"] == "decode"
-    assert report["finding"].startswith("A step takes 10.4 ms, of which 93% is compute")
+    assert "a step (6% of 10.4 ms), most of it in hipGraphLaunch" in report["finding"]
 
 
 def test_ddp_with_checkpointing_equals_tracelens(table):
@@ -169,13 +169,16 @@ def waits_us(folder, report, query):
 
 
 @pytest.mark.parametrize("name", ["ddp-4rank-rocm-split", "ddp-4rank-rocm-merged"])
-def test_the_four_ranks_have_their_straggler_and_their_unions(name, report_of, table, query):
+def test_the_four_ranks_have_the_one_that_is_waited_for_and_their_unions(name, report_of, table, query):
     folder = trace_set(name)
     report = report_of(folder)
     assert [(host["name"], host["rank"]) for host in report["hosts"]] == [
         (f"rank{n}", n) for n in range(4)
     ]
-    assert [(late["host"], late["late_share"]) for late in report["stragglers"]] == [("rank3", 1)]
+    # Rank 3 is last at every collective, but ranks 1 and 2 take nearly as long to launch a step.
+    first = report["findings"][0]
+    assert (first["host"], first["cause"]) == ("rank3", "DistributedDataParallel.forward")
+    assert "The others wait for rank3" in report["finding"] and report["stragglers"] == []
     assert waits_us(folder, report, query) == pytest.approx([76935, 43817, 46693, 0], abs=1)
     assert {
         (row["last"], row["matched"] / row["count"]) for row in table(folder, "collectives")

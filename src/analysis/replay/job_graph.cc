@@ -31,7 +31,8 @@ class Assembler {
   void Assemble() {
     ChooseRows();
     FindDomains();
-    for (uint32_t host = 0; host < job_.hosts.size(); ++host) AddHost(host);
+ for (const std::vector<size_t>& domain : graph_.domains) DropUnsharedRow(domain);
+ for (uint32_t host = 0; host < job_.hosts.size(); ++host) AddHost(host);
     uint32_t cause = 0;
     for (const auto [time, causes_end] : meetings_.list) {
       BeginNode({.time = time});
@@ -74,6 +75,17 @@ std::map<size_t, uint32_t> numbers;
       graph_.hosts[h].domain = numbers.try_emplace(joined.Find(h), numbers.size()).first->second;
       graph_.domains.resize(numbers.size());
       graph_.domains[graph_.hosts[h].domain].push_back(h);
+    }
+  }
+
+  // The last step of the host that stopped first has no period, so it counts for none.
+  void DropUnsharedRow(std::span<const size_t> domain) {
+    const auto rows_of = [&](size_t h) { return graph_.hosts[h].rows.size(); };
+    const size_t fewest = rows_of(std::ranges::min(domain, {}, rows_of));
+    for (const size_t h : domain) {
+      if (rows_of(h) != fewest + 1) continue;
+      graph_.hosts[h].rows.pop_back();
+      steps_of_rows_[h].pop_back();
     }
   }
 

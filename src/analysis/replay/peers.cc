@@ -10,8 +10,9 @@ using LaneKind = HostGraph::Lane::Kind;
 
 // A lane is slow if it works this share of a step longer than most of its peers.
 constexpr double kLeastExcess = 0.02;
-// A sample of the peers gives the median of each use closely enough.
+// A sample of the peers and their steps gives the median of each use closely enough.
 constexpr size_t kMostSampledPeers = 15;
+constexpr size_t kMostSampledRows = 63;
 
 double MeanOfKnown(std::span<const double> values) {
   std::vector<double> known;
@@ -94,16 +95,26 @@ void Peers::Compare(Set& set) {
     set.middle.push_back(median_in(set.lanes, row));
   }
 
-  const size_t samples = std::min(set.punctual.size(), kMostSampledPeers);
+  const size_t peers = std::min(set.punctual.size(), kMostSampledPeers);
+  const size_t stride = rows / kMostSampledRows + 1;
+  size_t samples = 0;
   absl::flat_hash_map<uint32_t, std::vector<double>> by_use;
-  for (size_t i = 0; i < samples; ++i) {
-    const uint32_t lane = set.punctual[i * set.punctual.size() / samples];
-    const auto recorded = std::ranges::count_if(work_[lane], [](double work) { return !std::isnan(work); });
-    graph_.ForEachSlice(lane, [&](uint32_t, uint32_t slice) {
-      by_use.try_emplace(graph_.slices[slice].use, samples).first->second[i] += graph_.slices[slice].length / static_cast<double>(recorded);
+  for (size_t i = 0; i < peers; ++i) {
+    const uint32_t lane = set.punctual[i * set.punctual.size() / peers];
+    std::map<uint32_t, absl::flat_hash_map<uint32_t, double>> by_row;
+    graph_.ForEachSlice(lane, [&](uint32_t node, uint32_t slice) {
+      const uint32_t row = graph_.nodes[node].row;
+      if (row % stride == 0) by_row[row][graph_.slices[slice].use] += graph_.slices[slice].length;
     });
+    samples += by_row.size();
+    for (const auto& [row, times] : by_row) {
+      for (const auto [use, time] : times) by_use[use].push_back(time);
+    }
   }
-  for (auto& [use, times] : by_use) set.typical_by_use[use] = Median(std::move(times));
+  for (auto& [use, times] : by_use) {
+    times.resize(samples);
+    set.typical_by_use[use] = Median(std::move(times));
+  }
 }
 
 std::vector<double> Peers::ExcessOf(uint32_t lane) const {

@@ -52,7 +52,7 @@ TEST(Host, AStepsPartsAddUpToItsPeriod) {
   EXPECT_EQ(summary.hosts[0].collective_ms, 6);
   EXPECT_EQ(summary.hosts[0].collective_wait_ms, std::nullopt);
   EXPECT_THAT(OpsOf(summary), ElementsAre("4 jit_step/all-reduce.2 24", "4 jit_step/dot.1 16"));
-  EXPECT_EQ(Headline(summary, 0), "A step takes 12.0 ms, of which 42% is collectives.");
+  EXPECT_THAT(Headline(summary, 0), testing::HasSubstr("costs 5.00 ms a step (42% of 12.0 ms)"));
 }
 
 TEST(Host, ALoopDoesNotHideItsCollectiveAndTheHloNamesBoth) {
@@ -152,7 +152,7 @@ TEST(Host, StepsAreInferredFromARepeatedProgramCutAtBothEnds) {
   EXPECT_EQ(summary.step_count, 4);
   EXPECT_EQ(summary.step_ms, 6);
   EXPECT_EQ(summary.period_ms, 10);
-  EXPECT_THAT(Headline(summary, 0), HasSubstr("one run of jit_step"));
+  EXPECT_EQ(summary.step_name, "jit_step");
 }
 
 TEST(Host, WhatWasNotMeasuredIsAbsentWithItsReason) {
@@ -164,7 +164,7 @@ TEST(Host, WhatWasNotMeasuredIsAbsentWithItsReason) {
   EXPECT_FALSE(summary.breakdown.has_value());
   EXPECT_THAT(summary.not_measured.at(0).reason, HasSubstr("no step markers"));
   EXPECT_EQ(Headline(summary, 1),
-            "The capture holds 1 event, but no steps and no ops (1 of 2 files could not be read).");
+            "The capture holds 1 event, but no steps and no ops: the job was idle, hung, or inside one call for all of it (1 of 2 files could not be read).");
 }
 
 }  // namespace

@@ -58,7 +58,8 @@ struct Job {
         const int64_t number = 100 + step + (numbers_ahead.contains(h) ? numbers_ahead.at(h) : 0);
         LineBuilder& python = spaces[h].Thread("python");
         if (marks_steps) python.Add("train", start, end - start, {{"step_num", number}});
-        if (numbers_ahead.contains(h)) python.Add("PjitFunction(step)", end - kMs, kUs);
+        // It is so far ahead that each launch waits for room.
+ if (numbers_ahead.contains(h)) python.Add("PjitFunction(step)", loaded[h] + kUs, end - loaded[h] - kUs);
         if (!input_span.empty()) python.Add(input_span, start, loaded[h] - start);
         spaces[h].Thread("ops").AddOp("dot.1", loaded[h], arrived[h] - loaded[h]);
         spaces[h]
@@ -148,19 +149,19 @@ TEST(Job, TwoLateHostsOfThreeAreBothNamedCostliestFirst) {
   EXPECT_NEAR(summary.stragglers[1].lost_ms, 3.25, 1e-6);
 }
 
-TEST(Job, ASlightlyLateHostIsNamedAloneButNotBesideAFarLaterOne) {
-  const auto late_by = [](double last_ms) {
-    return Job{.hosts = 5,
-               .input_ms = [=](int h, int) { return h == 3   ? 0.6
-                                                    : h == 4 ? last_ms
-                                                             : 0; }}
-        .Run();
-  };
-  for (const auto& [last_ms, named] : {std::pair(0.0, "w3"), {4.0, "w4"}}) {
-    const Summary summary = late_by(last_ms);
-    ASSERT_EQ(summary.stragglers.size(), 1);
-    EXPECT_EQ(summary.stragglers[0].host, named);
-  }
+TEST(Job, EachOfTwoUnequalStragglersHasTheGainThatItAdds) {
+  const auto late = [](int h, int) { return h == 3 ? 1.0 : h == 4 ? 4.0 : 0; };
+  const Summary summary = Job{.hosts = 5, .input_ms = late}.Run();
+  ASSERT_EQ(summary.stragglers.size(), 2);
+  // Fixing the worst gains only as far as the next, which by itself would gain nothing.
+  EXPECT_THAT(summary.findings.at(0).text, HasSubstr("w4 holds the job up by 3.00 ms a step"));
+  const auto next = std::ranges::find(summary.findings, "w3", &Finding::host);
+  EXPECT_THAT(next->text, HasSubstr("by 1.00 ms a step (8% of 12.0 ms) once the rest is fixed"));
+}
+
+TEST(Job, AHostWhoseFixWouldGainUnderFivePercentIsNoStraggler) {
+  EXPECT_THAT(Job{.input_ms = On(1, 0.4)}.Run().stragglers, IsEmpty());
+  ExpectOnly(Job{.input_ms = On(1, 0.5)}.Run(), "w1", 0.5, "load_batch");
 }
 
 TEST(Job, ANoisyHealthyJobRaisesNoAlarm) {
@@ -168,7 +169,8 @@ TEST(Job, ANoisyHealthyJobRaisesNoAlarm) {
     const Summary summary =
         Job{.hosts = 2 + static_cast<int>(seed % 6), .noise_ms = 3, .seed = seed}.Run();
     EXPECT_THAT(summary.stragglers, IsEmpty()) << seed;
-    EXPECT_THAT(Headline(summary, 0), HasSubstr("No host is consistently late"));
+    EXPECT_TRUE(summary.hosts_judged);
+    EXPECT_EQ(summary.findings.at(0).kind, "collectives") << seed;
   }
 }
 
@@ -219,13 +221,15 @@ TEST(Job, HostsCapturedOneAfterAnotherAreNotCompared) {
   const Summary summary = Job{.hosts = 2, .input_ms = On(1, 4), .records = in_turn}.Run();
   EXPECT_EQ(summary.hosts[0].collective_wait_ms, std::nullopt);
   EXPECT_EQ(summary.hosts[1].clock.offset, std::nullopt);
+  EXPECT_FALSE(summary.hosts_judged);
   EXPECT_THAT(Headline(summary, 0), HasSubstr("could not be compared"));
 }
 
-TEST(Job, TwoStepsAreTooFewToBlameAnyone) {
+TEST(Job, TwoStepsNameOnlyAClearStragglerAndWithACaveat) {
   const Summary summary = Job{.steps = 2, .input_ms = On(1, 4)}.Run();
-  EXPECT_THAT(summary.stragglers, IsEmpty());
-  EXPECT_THAT(summary.not_measured.back().reason, HasSubstr("only 2 steps"));
+  ExpectOnly(summary, "w1", 4, "load_batch");
+  EXPECT_THAT(Headline(summary, 0), HasSubstr("from only 2 steps"));
+  EXPECT_THAT((Job{.steps = 2, .input_ms = On(1, 0.7)}.Run().stragglers), IsEmpty());
 }
 
 }  // namespace

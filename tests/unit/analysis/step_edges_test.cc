@@ -154,7 +154,7 @@ TEST(StepEdges, DroppedEventsMakeTotalsPartialAndAreNotCalledIdleTime) {
   tpu.Plane("/device:TPU:0").Line("XLA TraceMe").Add("Trace Buffers Dropped", 0, kMs);
   for (const Summary& summary : {SessionOf(tpu), SessionOf(warned)}) {
     EXPECT_THAT(Headline(summary, 0), HasSubstr("totals are partial"));
-    EXPECT_NE(summary.findings.at(0).kind, "idle");
+    EXPECT_THAT(summary.findings, testing::IsEmpty());
   }
 }
 

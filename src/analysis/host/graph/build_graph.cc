@@ -32,7 +32,7 @@ class GraphBuilder {
         windows_{steps.list.empty() ? std::vector{model.job_extent} : WindowsOf(steps)},
         grain_(GrainOf(windows_.list, model.job_extent)),
         begin_(std::min({model.trace.begin, model.job_extent.begin, windows_.list[0].begin})),
-        host_(ReadHostTimeline(model, runs, grain_, uses_)),
+        host_(ReadHostTimeline(model, runs, steps, grain_, uses_)),
         numbers_(uses_.size(), model.ops.size()) {}
 
   HostGraph Build(const Collectives& collectives, std::span<const LabelledSpan> unspanned) && {
@@ -46,6 +46,7 @@ class GraphBuilder {
       bases_.push_back(Append(std::move(devices_[unit].part), windows_));
     }
     ListCalls(collectives);
+ for (size_t unit = 0; devices_.size() > 1 && unit < devices_.size(); ++unit) TieToOtherDevices(unit);
     graph_.thread_has_step.resize(windows_.list.size());
     const auto has_launches = [](const DeviceLane& lane) { return !lane.launches.empty(); };
     if (!host_.pieces.empty() && std::ranges::any_of(devices_, has_launches)) AddThread();
@@ -134,6 +135,21 @@ class GraphBuilder {
           graph_.calls.push_back({bases_[unit] + arrival, bases_[unit] + end});
         }
       }
+    }
+  }
+
+  // Work that was launched long before, and starts just as the host's other devices finish a step,
+  // waited for them.
+  void TieToOtherDevices(size_t unit) {
+    for (const DeviceLane::Launch& launch : devices_[unit].launches) {
+      const uint32_t node = bases_[unit] + launch.node;
+      const HostGraph::Node& own = graph_.nodes[node];
+      const size_t step = windows_.FirstAfter(own.time);
+      if (own.follows_launch || step == windows_.list.size()) continue;
+      const Picos begin = windows_.list[step].begin;
+      const HostGraph::Node& previous = graph_.nodes[own.previous];
+      if (begin > own.time || previous.time > begin || own.time - begin > (own.time - previous.time) / 4) continue;
+      for (const uint32_t from : ProgressAt(begin)) graph_.edges.push_back({from, node});
     }
   }
 

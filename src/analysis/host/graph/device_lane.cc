@@ -130,11 +130,11 @@ class DeviceSweep {
     if (IsCover(label)) covered_until_ = std::max(covered_until_, span.end);
     const std::optional<WorkKind> kind = KindOfOp(label);
     if (!kind || !label.is_op || span.end <= now_) return;
-    ends_late_ = label.is_framework_op;
+    runs_on_thread_ = label.is_framework_op;
     if (next_moment_ < moments_.size() && moments_[next_moment_].time <= span.begin) PassMoments(span.begin);
     AdvanceTo(span.begin, span.begin);
     if (!IsBusyAt(span.begin)) {
-      LeaveWhatWasWaitedFor(span.begin, ends_late_);
+      LeaveWhatWasWaitedFor(span.begin, runs_on_thread_);
       Resume(span.begin, kernel, false);
     }
     const Running op{span.end, context_.numbers.Of(label.op, *kind)};
@@ -171,7 +171,8 @@ class DeviceSweep {
     }
     if (time <= now_) return;
     const bool is_hosts = !names_launches_ && !IsInRun(now_) && !NextRunIsLaunched();
-    if (is_hosts || time - now_ >= context_.grain.silence) ChargePause({now_, time}, next_op, is_hosts);
+    // Only a framework that runs ops on its own thread is at work in the shortest pauses too.
+    if ((is_hosts && runs_on_thread_) || time - now_ >= context_.grain.silence) ChargePause({now_, time}, next_op, is_hosts);
     now_ = time;
   }
 
@@ -199,7 +200,7 @@ class DeviceSweep {
     // It waits for a collective if that ends before it goes on.
     Picos waiting_since = INT64_MAX;
     for (const uint32_t call : open_calls_) {
-      if (EndsBy(call, next_op, ends_late_)) waiting_since = std::min(waiting_since, calls_[call].begin);
+      if (EndsBy(call, next_op, runs_on_thread_)) waiting_since = std::min(waiting_since, calls_[call].begin);
     }
     const bool waits = waiting_since != INT64_MAX;
     if (waits && !is_hosts) return;
@@ -209,17 +210,25 @@ class DeviceSweep {
       charged_until_ = part.end;
     };
     const auto charge_background = [&](Interval part) {
-      for (const Piece& piece : PiecesIn(context_.host.background, part)) {
-        if (!waits) charge(piece, part);
+      Picos sum = 0;
+      for (const Piece& piece : waits ? std::span<const Piece>() : PiecesIn(context_.host.background, part)) {
+        charge(piece, part);
+        sum += Overlap(piece.span, part).length();
       }
+      return sum;
     };
-    if (context_.host.pieces.empty()) return charge_background(pause);
+    if (context_.host.pieces.empty()) {
+      const Picos explained = charge_background(pause);
+      if (is_hosts && !waits) writer_.Work(UseTable::kRoot, pause.length() - explained);
+      return;
+    }
     for (const Piece& piece : PiecesIn(context_.host.pieces, pause)) {
       const WorkKind kind = context_.uses[piece.use].kind;
       const bool is_known_work = kind == WorkKind::kInput || kind == WorkKind::kCompile ||
                                  kind == WorkKind::kGc || kind == WorkKind::kCheckpoint;
       if (piece.WaitsForDevice() || (!names_launches_ && IsInRun(pause.begin))) { charge_background(Overlap(piece.span, pause));
       } else if (is_hosts && (!waits || (is_known_work && piece.span.begin > waiting_since))) {
+ if (waits && piece.span.begin >= pause.begin) LeaveWhatWasWaitedFor(piece.span.begin, true);
         charge(piece, pause);
       }
     }
@@ -334,7 +343,7 @@ class DeviceSweep {
   Picos run_until_ = -kMaxPicos;
   Picos last_launch_ = -kMaxPicos;
   bool is_probed_ = false;  // The host may have waited since the last launch that has an edge.
-  bool ends_late_ = false;
+  bool runs_on_thread_ = false;
   size_t next_moment_ = 0;
   std::vector<Running> running_;
   std::vector<uint32_t> open_calls_;

@@ -37,6 +37,11 @@ Pieces Disjoint(Pieces pieces) {
   return pieces;
 }
 
+// For a file that shows neither markers nor launches.
+bool MayDrive(const LabelledTrack& thread) {
+  return thread.track->role == TrackRole::kThread && thread.track->name.starts_with("python");
+}
+
 bool IsSilence(const Piece& piece) { return piece.site != 0; }
 
 class TimelineReader {
@@ -44,7 +49,7 @@ class TimelineReader {
   TimelineReader(const HostModel& model, Grain grain, UseTable& uses)
       : model_(model), grain_(grain), uses_(uses), meanings_(model), tracks_(LabelledTracks(model)) {}
 
-  HostTimeline Read(const ProgramRuns& runs) && {
+  HostTimeline Read(const ProgramRuns& runs, const Steps& steps) && {
     const LabelledTrack* main = FindMainThread(tracks_);
     std::vector<const LabelledTrack*> others;
     for (const LabelledTrack& thread : tracks_) {
@@ -56,7 +61,7 @@ class TimelineReader {
     AddCollections();
     for (const LabelledTrack* thread : others) AddHelper(*thread);
     AddBackground();
-    MarkWaitsForDevices(model_, runs, uses_, grain_, found_.pieces);
+    MarkWaitsForDevices(model_, runs, steps, uses_, grain_, found_.pieces);
     FollowQueues(uses_, grain_, found_);
     return std::move(found_);
   }
@@ -153,14 +158,14 @@ class TimelineReader {
 
 const LabelledTrack* FindMainThread(std::span<const LabelledTrack> tracks) {
   const auto main = std::ranges::max_element(tracks, {}, [](const LabelledTrack& thread) {
-    return std::tuple(thread.drives_steps(), thread.track->step_markers.size(), thread.track->size());
+    return std::tuple(thread.drives_steps(), MayDrive(thread), thread.track->step_markers.size(), thread.track->size());
   });
-  return main != tracks.end() && main->drives_steps() ? &*main : nullptr;
+  return main != tracks.end() && (main->drives_steps() || MayDrive(*main)) ? &*main : nullptr;
 }
 
-HostTimeline ReadHostTimeline(const HostModel& model, const ProgramRuns& runs, Grain grain,
+HostTimeline ReadHostTimeline(const HostModel& model, const ProgramRuns& runs, const Steps& steps, Grain grain,
                               UseTable& uses) {
-  return TimelineReader(model, grain, uses).Read(runs);
+  return TimelineReader(model, grain, uses).Read(runs, steps);
 }
 
 }  // namespace fleetprof

@@ -19,10 +19,11 @@ struct HostTimeline {
   bool has_unseen_producer = false;
 };
 
-HostTimeline ReadHostTimeline(const HostModel& model, const ProgramRuns& runs, Grain grain,
+HostTimeline ReadHostTimeline(const HostModel& model, const ProgramRuns& runs, const Steps& steps, Grain grain,
                               UseTable& uses);
 
-// The one that marks the most steps, or else has the most events. Null if none drives steps.
+// The one that marks the most steps, or else has the most events. Null if none drives steps
+// or runs Python.
 const LabelledTrack* FindMainThread(std::span<const LabelledTrack> tracks);
 
 }  // namespace fleetprof

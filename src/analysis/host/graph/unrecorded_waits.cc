@@ -9,7 +9,7 @@ namespace {
 // When a device finished something that a thread could wait for.
 class DeviceEnds {
  public:
-  DeviceEnds(const HostModel& model, const ProgramRuns& runs) {
+  DeviceEnds(const HostModel& model, const ProgramRuns& runs, const Steps& steps) {
     for (const ProgramRun& run : runs.list) {
       if (!model.HasFirstUnitOn(run.plane)) continue;
       run_ends_.push_back(run.span.end);
@@ -17,27 +17,36 @@ class DeviceEnds {
       if (busy.empty() || busy.back().end < run.span.begin) busy.push_back(run.span);
       busy.back() = Hull(busy.back(), run.span);
     }
-    std::ranges::sort(run_ends_);
     for (const LabelledTrack& labelled : LabelledTracks(model)) {
       if (labelled.is_stream()) streams_.push_back(labelled.track);
     }
+    // A GPU's runs are not listed where steps are marked, but each step's work ends with one.
+    for (const Step& step : runs.list.empty() && !streams_.empty() ? std::span(steps.list) : std::span<const Step>())
+      run_ends_.push_back(std::min(BusyUntil(step.window.end), step.window.end));
+    std::ranges::sort(run_ends_);
   }
 
   // The last end of a program by then, or the moment since which all streams have been idle.
   Picos LastBy(Picos time) const {
     const auto later = std::ranges::upper_bound(run_ends_, time);
     const Picos run_end = later == run_ends_.begin() ? -kMaxPicos : later[-1];
-    Picos drained = -kMaxPicos;
-    for (const Track* stream : streams_) {
-      const size_t begun = std::ranges::lower_bound(stream->start, time) - stream->start.begin();
-      if (begun > 0) drained = std::max(drained, stream->end(begun - 1));
-    }
+    const Picos drained = BusyUntil(time);
     return drained <= time ? std::max(run_end, drained) : run_end;
   }
 
  bool RunsThrough(Interval span) const { return running_.Overlap(span) >= span.length() / 10 * 9; }
 
  private:
+  // The end of the kernels that have begun before that time.
+  Picos BusyUntil(Picos time) const {
+    Picos end = -kMaxPicos;
+    for (const Track* stream : streams_) {
+      const size_t begun = std::ranges::lower_bound(stream->start, time) - stream->start.begin();
+      if (begun > 0) end = std::max(end, stream->end(begun - 1));
+    }
+    return end;
+  }
+
   Windows running_;
   SpillVector<Picos> run_ends_;
   std::vector<const Track*> streams_;
@@ -110,14 +119,14 @@ Supply FindSupply(std::span<const Pieces> producers, Interval wait) {
 
 }  // namespace
 
-void MarkWaitsForDevices(const HostModel& model, const ProgramRuns& runs, const UseTable& uses,
+void MarkWaitsForDevices(const HostModel& model, const ProgramRuns& runs, const Steps& steps, const UseTable& uses,
                          Grain grain, Pieces& pieces) {
   const auto may_wait = [&](const Piece& piece) {
     const WorkKind kind = uses[piece.use].kind;
     return piece.site != 0 && piece.span.length() >= grain.silence && kind != WorkKind::kInput &&
            kind != WorkKind::kCompile && kind != WorkKind::kGc;
   };
-  const DeviceEnds ends(model, runs);
+  const DeviceEnds ends(model, runs, steps);
   std::map<uint32_t, Evidence> sites;
   for (Piece& piece : pieces) {
     // A launch that takes so long beside a busy device waits for room in its queue, on any core.
