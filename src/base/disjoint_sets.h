@@ -9,7 +9,9 @@ namespace fleetprof {
 // Union-find over the numbers below `size`. A set goes by its least member.
 class DisjointSets {
  public:
-  explicit DisjointSets(size_t size) : parents_(size) { std::iota(parents_.begin(), parents_.end(), 0); }
+  explicit DisjointSets(size_t size) : parents_(size) {
+    std::iota(parents_.begin(), parents_.end(), 0);
+  }
 
   size_t Find(size_t member) {
     while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];

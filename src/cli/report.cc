@@ -29,10 +29,13 @@ struct ReportFlags {
   Selection selection;
 };
 
-absl::StatusOr<std::shared_ptr<const Report>> ReportWithProgress(const Session& session, std::optional<StepRange> steps) {
+absl::StatusOr<std::shared_ptr<const Report>> ReportWithProgress(const Session& session,
+                                                                 std::optional<StepRange> steps) {
   Progress progress;
   const std::string files = CountOf(session.listed().files.size(), "file");
-  const OnProgress show = [&](size_t done) { progress.Update(fmt::format("Read {} of {}", done, files)); };
+  const OnProgress show = [&](size_t done) {
+    progress.Update(fmt::format("Read {} of {}", done, files));
+  };
   return steps ? session.report_on(*steps, show) : session.report(WithGrid::kNo, show);
 }
 
@@ -117,7 +120,8 @@ Command ReportCommand() {
                     NoMergeFlag(&options->choice.no_merge),
                     {"--table", "[TABLE]", "Print one table, or list the tables", &options->table},
                     HostsFlag("Only these hosts, in a table", &options->selection.hosts),
-                    StepsFlag("Only these steps; the summary explains them against a typical one", &options->selection.steps),
+                    StepsFlag("Only these steps; the summary explains them against a typical one",
+                              &options->selection.steps),
                     {"--program", "NAME", "The program that a table is about", &focus.program},
                     {"--op", "NAME", "The op that a table is about", &focus.op},
                     {"--depth", "N", "How far from that op to go", set_depth},

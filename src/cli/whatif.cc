@@ -21,10 +21,14 @@ struct WhatIfFlags {
 std::string PredictionText(const Prediction& prediction) {
   const double share = 100 * std::abs(prediction.gain_ms) / prediction.step_ms;
   const std::string_view whole = prediction.per_step ? "A step" : "The capture";
-  std::string text = share < 0.05 ? fmt::format("{} would still take {}: that is not what the job waits for.\n", whole, FormatMilliseconds(prediction.step_ms))
-                                  : fmt::format("{} would take {} instead of {}: a {} of {} ({:.1f}%).\n", whole, FormatMilliseconds(prediction.predicted_ms()),
-                                                FormatMilliseconds(prediction.step_ms), prediction.gain_ms > 0 ? "gain" : "loss",
-                                                FormatMilliseconds(std::abs(prediction.gain_ms)), share);
+  std::string text =
+      share < 0.05 ? fmt::format("{} would still take {}: that is not what the job waits for.\n",
+                                 whole, FormatMilliseconds(prediction.step_ms))
+                   : fmt::format("{} would take {} instead of {}: a {} of {} ({:.1f}%).\n", whole,
+                                 FormatMilliseconds(prediction.predicted_ms()),
+                                 FormatMilliseconds(prediction.step_ms),
+                                 prediction.gain_ms > 0 ? "gain" : "loss",
+                                 FormatMilliseconds(std::abs(prediction.gain_ms)), share);
   for (const std::string& note : prediction.notes) text += note + "\n";
   return text;
 }
@@ -37,11 +41,13 @@ Exit RunWhatIf(const WhatIfFlags& options) {
     fixes.push_back(*std::move(fix));
   }
   return WithSession(options.choice, [&](const ListedSession& session) {
-    const std::shared_ptr<const ReplayedJob> job = Session(session).replayed(options.steps.value_or(StepRange()));
+    const std::shared_ptr<const ReplayedJob> job =
+        Session(session).replayed(options.steps.value_or(StepRange()));
     PrintProblems(job->problems());
     const absl::StatusOr<Prediction> prediction = job->Predict(fixes);
     if (!prediction.ok()) return Fail(prediction.status());
-    fmt::print("{}", options.json ? PredictionJson(*prediction, job->problems(), 2) + "\n" : PredictionText(*prediction));
+    fmt::print("{}", options.json ? PredictionJson(*prediction, job->problems(), 2) + "\n"
+                                  : PredictionText(*prediction));
     return ExitFor(job->graph().hosts.size(), job->problems());
   });
 }
@@ -55,8 +61,12 @@ Command WhatIfCommand() {
           .operands = "PATH... --fix FIX...",
           .example = "fleetprof whatif ~/logs --fix host=worker1 span=load_batch:0.5",
           .flags = {{"PATH", "", kPathsHelp, &options->choice.paths, true},
-                    {"--fix", "FIX...", "host=NAME, op=GLOB:FACTOR, span=GLOB:FACTOR, self=GLOB:FACTOR, time=KIND:FACTOR, collectives:FACTOR, balance, even or no-sync", &options->fixes, true},
-                    {"--session", "NAME", "The session to replay (default: the newest)", &options->choice.name},
+                    {"--fix", "FIX...",
+                     "host=NAME, op=GLOB:FACTOR, span=GLOB:FACTOR, self=GLOB:FACTOR, "
+                     "time=KIND:FACTOR, collectives:FACTOR, balance, even or no-sync",
+                     &options->fixes, true},
+                    {"--session", "NAME", "The session to replay (default: the newest)",
+                     &options->choice.name},
                     NoMergeFlag(&options->choice.no_merge),
                     StepsFlag("Only these steps", &options->steps),
                     MemoryLimitFlag(),

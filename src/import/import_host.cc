@@ -17,14 +17,14 @@
 #include "import/xla/ops/kernels.h"
 #include "import/xla/ops/recorded_use.h"
 #include "import/xla/overruns.h"
+#include "import/xla/program_library.h"
 #include "import/xla/receives.h"
 #include "import/xla/runs/find_runs.h"
 #include "import/xla/serving/requests.h"
+#include "import/xla/span_meanings.h"
 #include "import/xla/track_roles.h"
 #include "import/xplane/xspace_reader.h"
 #include "store/unpack.h"
-#include "import/xla/span_meanings.h"
-#include "import/xla/program_library.h"
 
 namespace fleetprof {
 namespace {

@@ -14,7 +14,8 @@ std::vector<OpWork> WorkOf(std::span<const OpFacts> facts, std::span<const OpId>
   std::vector<OpWork> works;
   for (const OpId op : ops) {
     const OpFacts& own = facts[op];
-    works.push_back(own.runs_others || own.hides_flops || own.has_no_estimate ? OpWork() : own.work);
+    works.push_back(own.runs_others || own.hides_flops || own.has_no_estimate ? OpWork()
+                                                                              : own.work);
   }
   return works;
 }

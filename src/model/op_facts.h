@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "model/op.h"
-#include "model/peaks.h"
 #include <span>
 #include <vector>
+#include "model/op.h"
+#include "model/peaks.h"
 
 namespace fleetprof {
 

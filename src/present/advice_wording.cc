@@ -1,35 +1,42 @@
 #include "present/advice_wording.h"
-#include <algorithm>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <algorithm>
 #include "base/text.h"
 #include "base/time.h"
 
 namespace fleetprof {
 namespace {
 
-
 struct KindWords {
-  std::string_view kind;   // Of the finding.
+  std::string_view kind;  // Of the finding.
   std::string_view table;
-  std::string_view what;   // The subject of a sentence.
+  std::string_view what;  // The subject of a sentence.
   std::string_view remedy;
 };
 
 // Beside `WorkKind`.
 constexpr KindWords kKindWords[] = {
     {"op", "hlo_ops", "compute", ""},
-    {"collectives", "collectives", "communication that no compute hides", "overlap it with compute, or send less"},
+    {"collectives", "collectives", "communication that no compute hides",
+     "overlap it with compute, or send less"},
     {"input", "host_time", "waiting for input", "prefetch, or load in parallel"},
-    {"device_to_device", "transfers", "moving data between devices", "overlap it with compute, or move less"},
-    {"copies", "transfers", "copying that no compute hides", "start the copies earlier, or copy less"},
-    {"compilation", "compilations", "compilation", "capture after the warm-up, or keep shapes from changing"},
-    {"gc", "host_time", "Python's garbage collector", "call gc.freeze() after the set-up, or collect in the same step on all hosts"},
+    {"device_to_device", "transfers", "moving data between devices",
+     "overlap it with compute, or move less"},
+    {"copies", "transfers", "copying that no compute hides",
+     "start the copies earlier, or copy less"},
+    {"compilation", "compilations", "compilation",
+     "capture after the warm-up, or keep shapes from changing"},
+    {"gc", "host_time", "Python's garbage collector",
+     "call gc.freeze() after the set-up, or collect in the same step on all hosts"},
     {"checkpoint", "host_time", "saving checkpoints", "save in the background, or less often"},
-    {"idle", "host_time", "launch overhead", "launch fewer and larger ops, with a compiler or CUDA graphs"},
-    {"idle", "host_time", "the host's own code", "shorten it, or move it off the thread that runs the steps"},
+    {"idle", "host_time", "launch overhead",
+     "launch fewer and larger ops, with a compiler or CUDA graphs"},
+    {"idle", "host_time", "the host's own code",
+     "shorten it, or move it off the thread that runs the steps"},
     {"idle", "host_time", "host code that no span covers", ""},
-    {"idle", "device_gaps", "idling with the next op launched", "the device waits for another, or runs work that the trace lacks"}};
+    {"idle", "device_gaps", "idling with the next op launched",
+     "the device waits for another, or runs work that the trace lacks"}};
 
 const KindWords& WordsOf(WorkKind kind) { return kKindWords[static_cast<size_t>(kind)]; }
 
@@ -48,15 +55,19 @@ std::vector<std::string> NamesOf(std::span<const size_t> hosts, const Job& job) 
 std::string ListOfHosts(std::vector<std::string> names) {
   constexpr size_t kMostNamed = 3;
   const size_t named = names.size() > kMostNamed + 1 ? kMostNamed : names.size() - 1;
-  const std::string last = names.size() - named > 1 ? fmt::format("{} more", FormatCount(names.size() - named)) : names.back();
+  const std::string last = names.size() - named > 1
+                               ? fmt::format("{} more", FormatCount(names.size() - named))
+                               : names.back();
   names.resize(named);
   return named == 0 ? last : fmt::format("{} and {}", fmt::join(names, ", "), last);
 }
 
 std::string HowToSeeUntraced(const Job& job) {
-  return fmt::format("only the Python tracer would tell what runs there: {}",
-                     job.hosts[0].rank ? "give torch.profiler with_stack=True, or capture with --python-tracer-level 1"
-                                       : "capture with --python-tracer-level 1");
+  return fmt::format(
+      "only the Python tracer would tell what runs there: {}",
+      job.hosts[0].rank
+          ? "give torch.profiler with_stack=True, or capture with --python-tracer-level 1"
+          : "capture with --python-tracer-level 1");
 }
 
 std::string NameOfCause(const NamedUse& cause) {
@@ -71,7 +82,11 @@ std::string Subject(const NamedUse& cause) {
 class Writer {
  public:
   Writer(const Advice& advice, const Summary& summary, const Job& job)
-      : advice_(advice), cause_(advice.cause), summary_(summary), job_(job), names_(NamesOf(advice.hosts, job)) {}
+      : advice_(advice),
+        cause_(advice.cause),
+        summary_(summary),
+        job_(job),
+        names_(NamesOf(advice.hosts, job)) {}
 
   Finding Write() const {
     Finding finding = Word();
@@ -86,7 +101,8 @@ class Writer {
 
  private:
   Finding Word() const {
-    const auto finding = [](std::string_view kind, std::string_view table, const std::string& text) {
+    const auto finding = [](std::string_view kind, std::string_view table,
+                            const std::string& text) {
       return Finding{.kind = std::string(kind), .text = text + ".", .table = std::string(table)};
     };
     switch (advice_.kind) {
@@ -94,26 +110,45 @@ class Writer {
         return finding("straggler", "stragglers", AboutStragglers());
       case Advice::Kind::kOccasionalStraggler:
         return finding("occasional_straggler", "stragglers",
-                       fmt::format("{} {} late in {:.0f}% of the steps, which costs {}{}", ListOfHosts(names_), names_.size() > 1 ? "are" : "is",
-                                   100.0 * static_cast<double>(advice_.steps_affected) / static_cast<double>(advice_.steps), Cost(), Because()));
+                       fmt::format("{} {} late in {:.0f}% of the steps, which costs {}{}",
+                                   ListOfHosts(names_), names_.size() > 1 ? "are" : "is",
+                                   100.0 * static_cast<double>(advice_.steps_affected) /
+                                       static_cast<double>(advice_.steps),
+                                   Cost(), Because()));
       case Advice::Kind::kImbalance:
-        return finding("imbalance", "critical_path",
-                       fmt::format("The pipeline's stages are uneven, which costs {}: the stage on {} computes for {} a step, and the mean stage for {}; move layers off it",
-                                   Cost(), ListOfHosts(names_), FormatMilliseconds(advice_.own_ms), FormatMilliseconds(advice_.usual_ms)));
+        return finding(
+            "imbalance", "critical_path",
+            fmt::format("The pipeline's stages are uneven, which costs {}: the stage on {} "
+                        "computes for {} a step, and the mean stage for {}; move layers off it",
+                        Cost(), ListOfHosts(names_), FormatMilliseconds(advice_.own_ms),
+                        FormatMilliseconds(advice_.usual_ms)));
       case Advice::Kind::kMovingLateness:
-        return finding("moving_lateness", "stragglers",
-                       fmt::format("Waiting for whichever {} is slowest in a step costs {}, and none always is: {} varies, so look for uneven batches or shared cores{}", job_.hosts.size() > 1 ? "host" : "device", Cost(), Subject(cause_), HintIfUntraced()));
+        return finding(
+            "moving_lateness", "stragglers",
+            fmt::format("Waiting for whichever {} is slowest in a step costs {}, and none always "
+                        "is: {} varies, so look for uneven batches or shared cores{}",
+                        job_.hosts.size() > 1 ? "host" : "device", Cost(), Subject(cause_),
+                        HintIfUntraced()));
       case Advice::Kind::kSync:
-        return finding("sync", "host_time",
-                       fmt::format("Reading a result in each step costs {}: {} stops dispatch, so the devices idle during {}; read it some steps later, or less often{}", Cost(), job_.hosts[advice_.hosts[0]].graph.longest_read, Subject(cause_), HintIfUntraced()));
+        return finding(
+            "sync", "host_time",
+            fmt::format("Reading a result in each step costs {}: {} stops dispatch, so the devices "
+                        "idle during {}; read it some steps later, or less often{}",
+                        Cost(), job_.hosts[advice_.hosts[0]].graph.longest_read, Subject(cause_),
+                        HintIfUntraced()));
       case Advice::Kind::kOp:
         return finding("op", "roofline",
-                       fmt::format("{} runs at {:.0f}% of its roofline, which costs up to {}", cause_.name, 100 * advice_.usual_ms / advice_.own_ms, Cost()));
+                       fmt::format("{} runs at {:.0f}% of its roofline, which costs up to {}",
+                                   cause_.name, 100 * advice_.usual_ms / advice_.own_ms, Cost()));
       case Advice::Kind::kSlowSteps:
         return finding("slow_steps", "steps",
-                       fmt::format("{} of {} {} far longer than the usual {}, which costs {}: step {} takes {}, with more time in {}{}{}", advice_.steps_affected,
-                                   CountOf(advice_.steps, "step"), advice_.steps_affected == 1 ? "is" : "are", FormatMilliseconds(advice_.usual_ms), Cost(),
-                                   advice_.slowest_step, FormatMilliseconds(advice_.own_ms), Subject(cause_), Where(), HintIfUntraced()));
+                       fmt::format("{} of {} {} far longer than the usual {}, which costs {}: step "
+                                   "{} takes {}, with more time in {}{}{}",
+                                   advice_.steps_affected, CountOf(advice_.steps, "step"),
+                                   advice_.steps_affected == 1 ? "is" : "are",
+                                   FormatMilliseconds(advice_.usual_ms), Cost(),
+                                   advice_.slowest_step, FormatMilliseconds(advice_.own_ms),
+                                   Subject(cause_), Where(), HintIfUntraced()));
       case Advice::Kind::kTime:
         break;
     }
@@ -121,49 +156,77 @@ class Writer {
   }
 
   std::string Cost() const {
-    return fmt::format("{} {} ({:.0f}% of {}){}", FormatMilliseconds(advice_.gain_ms), summary_.step_count > 0 ? "a step" : "of the capture",
-                       100 * advice_.gain_ms / advice_.step_ms, FormatMilliseconds(advice_.step_ms), advice_.is_masked ? " once the rest is fixed" : "");
+    return fmt::format("{} {} ({:.0f}% of {}){}", FormatMilliseconds(advice_.gain_ms),
+                       summary_.step_count > 0 ? "a step" : "of the capture",
+                       100 * advice_.gain_ms / advice_.step_ms, FormatMilliseconds(advice_.step_ms),
+                       advice_.is_masked ? " once the rest is fixed" : "");
   }
 
-  std::string Where() const { return names_.size() < job_.hosts.size() ? " on " + ListOfHosts(names_) : ""; }
+  std::string Where() const {
+    return names_.size() < job_.hosts.size() ? " on " + ListOfHosts(names_) : "";
+  }
 
-  std::string HintIfUntraced() const { return cause_.kind == WorkKind::kUntraced ? "; " + HowToSeeUntraced(job_) : ""; }
+  std::string HintIfUntraced() const {
+    return cause_.kind == WorkKind::kUntraced ? "; " + HowToSeeUntraced(job_) : "";
+  }
 
   std::string Because() const {
-    if (cause_.kind == WorkKind::kUntraced) return ", in code that no span covers" + HintIfUntraced();
+    if (cause_.kind == WorkKind::kUntraced)
+      return ", in code that no span covers" + HintIfUntraced();
     const bool is_spread = cause_.kind == WorkKind::kLaunch && cause_.time < advice_.gain_ms / 2;
-    if (is_spread) return fmt::format(": it is slower to launch its ops, most of all {}", Subject(cause_));
-    const bool hides_peers = cause_.kind == WorkKind::kInput && job_.hosts[advice_.hosts[0]].graph.has_unseen_producer;
-    return fmt::format(": {} takes {} longer there{}", Subject(cause_), FormatMilliseconds(cause_.time),
-                       hides_peers ? "; the trace lacks the loaders' workers, so the other hosts' may be nearly as slow" : "");
+    if (is_spread)
+      return fmt::format(": it is slower to launch its ops, most of all {}", Subject(cause_));
+    const bool hides_peers =
+        cause_.kind == WorkKind::kInput && job_.hosts[advice_.hosts[0]].graph.has_unseen_producer;
+    return fmt::format(
+        ": {} takes {} longer there{}", Subject(cause_), FormatMilliseconds(cause_.time),
+        hides_peers
+            ? "; the trace lacks the loaders' workers, so the other hosts' may be nearly as slow"
+            : "");
   }
 
   std::string AboutStragglers() const {
     const auto first = std::ranges::find(summary_.stragglers, names_[0], &Straggler::host);
     const bool names_devices = names_.size() == 1 && !first->devices.empty();
-    const std::string who = names_devices ? fmt::format("{} of {}", fmt::join(first->devices, ", "), names_[0]) : ListOfHosts(names_);
+    const std::string who =
+        names_devices ? fmt::format("{} of {}", fmt::join(first->devices, ", "), names_[0])
+                      : ListOfHosts(names_);
     const bool are_several = names_.size() > 1 || first->devices.size() > 1;
-    return fmt::format("{} {} the job up by {}{}{}", who, are_several ? "hold" : "holds", Cost(), Because(),
-                       names_.size() > 1 ? ". They are about as slow as each other, so look for a slice, rack or machine that they share" : "");
+    return fmt::format("{} {} the job up by {}{}{}", who, are_several ? "hold" : "holds", Cost(),
+                       Because(),
+                       names_.size() > 1 ? ". They are about as slow as each other, so look for a "
+                                           "slice, rack or machine that they share"
+                                         : "");
   }
 
   std::string AboutTime() const {
     const KindWords& words = WordsOf(cause_.kind);
     const bool is_span = cause_.kind == WorkKind::kHostCode;
-    const bool is_most = !is_span && !cause_.name.empty() && cause_.time >= advice_.gain_ms / 2 && cause_.name != "_xla_gc_callback";
-    const bool is_occasional = advice_.steps >= kFewestStepsToJudge && 2 * advice_.steps_affected <= advice_.steps;
+    const bool is_most = !is_span && !cause_.name.empty() && cause_.time >= advice_.gain_ms / 2 &&
+                         cause_.name != "_xla_gc_callback";
+    const bool is_occasional =
+        advice_.steps >= kFewestStepsToJudge && 2 * advice_.steps_affected <= advice_.steps;
     std::string remedy(words.remedy);
     if (cause_.kind == WorkKind::kUntraced) remedy = HowToSeeUntraced(job_);
-    if (cause_.kind == WorkKind::kCollective && (!summary_.devices_judged || summary_.world.missing() > 0))
-      remedy = "that may include waiting for devices that were not compared, so capture all hosts at once";
+    if (cause_.kind == WorkKind::kCollective &&
+        (!summary_.devices_judged || summary_.world.missing() > 0))
+      remedy =
+          "that may include waiting for devices that were not compared, so capture all hosts at "
+          "once";
     if (const std::optional<double> alone = advice_.first_alone_ms) {
-      remedy += fmt::format(". The others wait for {}{}, but it is not much slower: fixing it alone would gain {}", names_[0],
-                            is_most || is_span || cause_.name.empty() ? "" : ", longest in " + NameOfCause(cause_),
-                            *alone < advice_.step_ms / 1000 ? "nothing" : FormatMilliseconds(*alone));
+      remedy += fmt::format(
+          ". The others wait for {}{}, but it is not much slower: fixing it alone would gain {}",
+          names_[0],
+          is_most || is_span || cause_.name.empty() ? "" : ", longest in " + NameOfCause(cause_),
+          *alone < advice_.step_ms / 1000 ? "nothing" : FormatMilliseconds(*alone));
     }
-    return fmt::format("{}{} costs {}{}{}: {}", is_span ? "Host time in " + NameOfCause(cause_) : Capitalised(words.what), Where(), Cost(),
-                       is_occasional ? fmt::format(", in {} of {}", advice_.steps_affected, CountOf(advice_.steps, "step")) : "",
-                       is_most ? ", most of it in " + NameOfCause(cause_) : "", remedy);
+    return fmt::format(
+        "{}{} costs {}{}{}: {}",
+        is_span ? "Host time in " + NameOfCause(cause_) : Capitalised(words.what), Where(), Cost(),
+        is_occasional
+            ? fmt::format(", in {} of {}", advice_.steps_affected, CountOf(advice_.steps, "step"))
+            : "",
+        is_most ? ", most of it in " + NameOfCause(cause_) : "", remedy);
   }
 
   const Advice& advice_;
@@ -175,7 +238,9 @@ class Writer {
 
 }  // namespace
 
-Finding FindingOf(const Advice& advice, const Summary& summary, const Job& job) { return Writer(advice, summary, job).Write(); }
+Finding FindingOf(const Advice& advice, const Summary& summary, const Job& job) {
+  return Writer(advice, summary, job).Write();
+}
 
 Finding FindingOf(const Hang& hang, const Job& job) {
   const double silent_ms = ToMs(hang.silence.end - hang.silence.begin);
@@ -186,16 +251,22 @@ Finding FindingOf(const Hang& hang, const Job& job) {
                   .hosts = NamesOf(hang.behind, job),
                   .example = hang.silence};
   const auto has_steps = [](const HostSummary& host) { return !host.steps.list.empty(); };
-  const HostSummary& host = hang.behind.empty() ? *std::ranges::find_if(job.hosts, has_steps) : job.hosts[hang.behind[0]];
+  const HostSummary& host =
+      hang.behind.empty() ? *std::ranges::find_if(job.hosts, has_steps) : job.hosts[hang.behind[0]];
   const LastActivity& last = host.last;
   finding.cause = last.span;
-  const std::string span = last.span.empty() ? "; " + HowToSeeUntraced(job)
-                           : fmt::format(last.is_in_span ? fmt::runtime(", and it is still in {}") : fmt::runtime(", and its last recorded span {}"), last.span);
+  const std::string span =
+      last.span.empty()
+          ? "; " + HowToSeeUntraced(job)
+          : fmt::format(last.is_in_span ? fmt::runtime(", and it is still in {}")
+                                        : fmt::runtime(", and its last recorded span {}"),
+                        last.span);
   finding.text = fmt::format(
-      "The job stops {} into the capture, and nothing runs in the last {}: {} last step is {}{}.", FormatMilliseconds(ToMs(hang.silence.begin)),
-      FormatMilliseconds(silent_ms),
+      "The job stops {} into the capture, and nothing runs in the last {}: {} last step is {}{}.",
+      FormatMilliseconds(ToMs(hang.silence.begin)), FormatMilliseconds(silent_ms),
       hang.behind.empty() ? "it hung, or has finished. No host fell behind the others; the"
-                          : fmt::format("it hangs waiting for {}, which fell behind. {}'s", ListOfHosts(finding.hosts), host.name),
+                          : fmt::format("it hangs waiting for {}, which fell behind. {}'s",
+                                        ListOfHosts(finding.hosts), host.name),
       last.marked_step.value_or(host.steps.list.back().number), span);
   return finding;
 }
@@ -204,17 +275,22 @@ Finding FindingOf(const Advice& cause, const StepExplanation& steps, const Job& 
   const WorkKind kind = cause.cause.kind;
   const KindWords& words = WordsOf(kind);
   const std::vector<std::string> names = NamesOf(cause.hosts, job);
-  const bool is_plain = kind == WorkKind::kCompute || kind == WorkKind::kHostCode || cause.cause.name.empty();
-  return {.kind = std::string(words.kind == "idle" || words.kind == "op" ? "slow_steps" : words.kind),
-          .text = fmt::format("{} {} {} more than in a typical step on {}{}{}.", ListOfHosts(names), names.size() > 1 ? "spend" : "spends",
-                              FormatMilliseconds(cause.gain_ms), is_plain ? Subject(cause.cause) : fmt::format("{}, in {}", words.what, Subject(cause.cause)),
-                              kind == WorkKind::kUntraced ? "; " : "", kind == WorkKind::kUntraced ? HowToSeeUntraced(job) : ""),
-          .cost_ms = cause.gain_ms,
-          .share = cause.gain_ms / steps.step_ms,
-          .table = "critical_path",
-          .hosts = names,
-          .example = cause.example,
-          .cause = cause.cause.name};
+  const bool is_plain =
+      kind == WorkKind::kCompute || kind == WorkKind::kHostCode || cause.cause.name.empty();
+  return {
+      .kind = std::string(words.kind == "idle" || words.kind == "op" ? "slow_steps" : words.kind),
+      .text = fmt::format("{} {} {} more than in a typical step on {}{}{}.", ListOfHosts(names),
+                          names.size() > 1 ? "spend" : "spends", FormatMilliseconds(cause.gain_ms),
+                          is_plain ? Subject(cause.cause)
+                                   : fmt::format("{}, in {}", words.what, Subject(cause.cause)),
+                          kind == WorkKind::kUntraced ? "; " : "",
+                          kind == WorkKind::kUntraced ? HowToSeeUntraced(job) : ""),
+      .cost_ms = cause.gain_ms,
+      .share = cause.gain_ms / steps.step_ms,
+      .table = "critical_path",
+      .hosts = names,
+      .example = cause.example,
+      .cause = cause.cause.name};
 }
 
 std::string NameOfSteps(StepRange steps) {

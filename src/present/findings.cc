@@ -1,6 +1,6 @@
 #include "present/findings.h"
-#include <algorithm>
 #include <fmt/format.h>
+#include <algorithm>
 #include "analysis/replay/diagnosis.h"
 #include "base/time.h"
 #include "present/advice_wording.h"
@@ -16,9 +16,11 @@ void NoteWhoIsCompared(const WhatIf& what_if, Summary& summary) {
     summary.hosts_judged = summary.hosts_judged || lanes[first].host != lanes[last].host;
   };
   for (const Peers::Set& set : what_if.peers().sets()) {
-    if (lanes[set.lanes[0]].kind == HostGraph::Lane::Kind::kDevice) note(set.lanes.front(), set.lanes.back());
+    if (lanes[set.lanes[0]].kind == HostGraph::Lane::Kind::kDevice)
+      note(set.lanes.front(), set.lanes.back());
   }
-  if (const auto& stages = what_if.stage_work(); stages.size() > 1) note(stages.begin()->first, stages.rbegin()->first);
+  if (const auto& stages = what_if.stage_work(); stages.size() > 1)
+    note(stages.begin()->first, stages.rbegin()->first);
 }
 
 // With no ops there is nothing to replay, but the compiler's time is known.
@@ -36,8 +38,11 @@ void AdviseOnCompilationAlone(const Job& job, Summary& summary) {
   }
   if (longest == 0) return;
   finding.share = std::min(finding.cost_ms / *summary.duration_ms, 1.0);
-  finding.text = fmt::format("Compilation takes {} of the capture{}: capture after the warm-up, or keep shapes from changing.",
-                             FormatMilliseconds(finding.cost_ms), finding.cause.empty() ? "" : ", longest for " + finding.cause);
+  finding.text = fmt::format(
+      "Compilation takes {} of the capture{}: capture after the warm-up, or keep shapes from "
+      "changing.",
+      FormatMilliseconds(finding.cost_ms),
+      finding.cause.empty() ? "" : ", longest for " + finding.cause);
   if (finding.share >= kLeastGain) summary.findings.push_back(std::move(finding));
 }
 
@@ -46,7 +51,8 @@ void ExplainChosenSteps(const Job& job, Summary& summary) {
   const JobGraph graph(all);
   const std::optional<StepExplanation> why = ExplainSteps(graph, Namer(graph), job.asked);
   if (!why) return;
-  summary.chosen = {job.asked, job.hosts[why->host].name, why->step_ms, why->typical_ms, !why->causes.empty()};
+  summary.chosen = {job.asked, job.hosts[why->host].name, why->step_ms, why->typical_ms,
+                    !why->causes.empty()};
   if (!why->causes.empty()) summary.findings.clear();
   for (const Advice& cause : why->causes) summary.findings.push_back(FindingOf(cause, *why, job));
 }
@@ -62,7 +68,8 @@ Summary SummariseSession(const Job& job) {
   // A server idles between requests, and dropped events look like idle time.
   Diagnosis diagnosis = Diagnose(what_if, !summary.requests && !summary.partial);
   summary.stragglers = std::move(diagnosis.stragglers);
-  for (const Advice& advice : diagnosis.advice) summary.findings.push_back(FindingOf(advice, summary, job));
+  for (const Advice& advice : diagnosis.advice)
+    summary.findings.push_back(FindingOf(advice, summary, job));
   if (!summary.breakdown && summary.step_count == 0) AdviseOnCompilationAlone(job, summary);
   if (!job.asked.IsUnbounded()) {
     ExplainChosenSteps(job, summary);

@@ -32,7 +32,8 @@ std::string WhyNoOneIsCompared(const Job& job) {
   }
   const std::string_view who = has_one_host ? "devices" : "hosts";
   if (!shared_steps) return "no two hosts recorded the same collective at the same time";
-  if (shared_steps == 0) return fmt::format("there is no step whose collectives all {} recorded", who);
+  if (shared_steps == 0)
+    return fmt::format("there is no step whose collectives all {} recorded", who);
   return fmt::format("no two {} have the same role", who);
 }
 

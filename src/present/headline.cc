@@ -9,7 +9,8 @@
 namespace fleetprof {
 namespace {
 
-constexpr std::string_view kWhyNothingRan = ": the job was idle, hung, or inside one call for all of it";
+constexpr std::string_view kWhyNothingRan =
+    ": the job was idle, hung, or inside one call for all of it";
 
 std::string AboutLargestPart(const Breakdown& times) {
   const BreakdownPart& part = LargestPart(times);
@@ -36,7 +37,9 @@ std::string AboutSteps(const Summary& summary) {
                      AboutLargestPart(times));
 }
 
-std::string WithoutFullStop(const std::string& sentence) { return sentence.substr(0, sentence.size() - 1); }
+std::string WithoutFullStop(const std::string& sentence) {
+  return sentence.substr(0, sentence.size() - 1);
+}
 
 // For a job with no finding. It is healthy only as far as all of it could be replayed.
 std::string AboutHealth(const Summary& summary) {
@@ -46,16 +49,20 @@ std::string AboutHealth(const Summary& summary) {
 
 std::string AboutChosenSteps(const Summary& summary) {
   const Summary::ChosenSteps& chosen = *summary.chosen;
-  const std::string text = fmt::format("{} take{} {}{}, and a typical step {}", NameOfSteps(chosen.range), chosen.range.first == chosen.range.last ? "s" : "",
-                                       FormatMilliseconds(chosen.step_ms), summary.hosts.size() > 1 ? " on " + chosen.host : "", FormatMilliseconds(chosen.typical_ms));
-  return chosen.is_explained ? text + ": " + WithoutFullStop(summary.findings[0].text) : text + ": nothing in it stands out";
+  const std::string text = fmt::format(
+      "{} take{} {}{}, and a typical step {}", NameOfSteps(chosen.range),
+      chosen.range.first == chosen.range.last ? "s" : "", FormatMilliseconds(chosen.step_ms),
+      summary.hosts.size() > 1 ? " on " + chosen.host : "", FormatMilliseconds(chosen.typical_ms));
+  return chosen.is_explained ? text + ": " + WithoutFullStop(summary.findings[0].text)
+                             : text + ": nothing in it stands out";
 }
 
 std::string AboutSession(const Summary& summary) {
   if (summary.events == 0) return fmt::format("The capture holds no events{}", kWhyNothingRan);
   if (summary.requests) return AboutRequests(*summary.requests);
   if (summary.chosen) return AboutChosenSteps(summary);
-  if (!summary.findings.empty() && (summary.step_ms || summary.findings[0].kind == "hang")) return WithoutFullStop(summary.findings[0].text);
+  if (!summary.findings.empty() && (summary.step_ms || summary.findings[0].kind == "hang"))
+    return WithoutFullStop(summary.findings[0].text);
   if (summary.hosts_judged && summary.step_ms)
     return "No host is consistently late; a " + AboutSteps(summary) + AboutHealth(summary);
   if (summary.step_ms) {
@@ -71,7 +78,8 @@ std::string AboutSession(const Summary& summary) {
     return fmt::format("The capture has no steps and no ops, but {} of compilation",
                        FormatMilliseconds(summary.compile_ms));
   }
-  return fmt::format("The capture holds {}, but no steps and no ops{}", CountOf(summary.events, "event"), kWhyNothingRan);
+  return fmt::format("The capture holds {}, but no steps and no ops{}",
+                     CountOf(summary.events, "event"), kWhyNothingRan);
 }
 
 }  // namespace
@@ -87,9 +95,12 @@ std::string Headline(const Summary& summary, size_t unread_files) {
                                   FormatCount(summary.world.missing()),
                                   CountOf(summary.world.expected, summary.world.noun())));
   }
-  if (summary.step_count > 0 && summary.step_count <= kFewestStepsToJudge && !summary.chosen && !summary.requests)
-    caveats.push_back(fmt::format("from only {}; capture more to be sure", CountOf(summary.step_count, "step")));
-  if (summary.hosts.size() > 1 && summary.step_ms && !summary.hosts_judged && !summary.findings.empty())
+  if (summary.step_count > 0 && summary.step_count <= kFewestStepsToJudge && !summary.chosen &&
+      !summary.requests)
+    caveats.push_back(
+        fmt::format("from only {}; capture more to be sure", CountOf(summary.step_count, "step")));
+  if (summary.hosts.size() > 1 && summary.step_ms && !summary.hosts_judged &&
+      !summary.findings.empty())
     caveats.emplace_back("the hosts could not be compared");
   if (summary.partial) caveats.emplace_back("events were dropped, so totals are partial");
   if (caveats.empty()) return AboutSession(summary) + ".";

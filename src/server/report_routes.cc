@@ -12,7 +12,8 @@ absl::StatusOr<Response> GetReport(Call& call) {
   FP_ASSIGN_OR_RETURN(const Selection selection, SelectionOf(call.query()));
   FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
   if (!selection.steps) return JsonResponse(ReportJson(*session.report(WithGrid::kYes)));
-  FP_ASSIGN_OR_RETURN(const std::shared_ptr<const Report> report, session.AsLastRead().report_on(*selection.steps));
+  FP_ASSIGN_OR_RETURN(const std::shared_ptr<const Report> report,
+                      session.AsLastRead().report_on(*selection.steps));
   return JsonResponse(ReportJson(*report));
 }
 
@@ -40,7 +41,9 @@ absl::StatusOr<Response> GetCriticalPath(Call& call) {
   FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
   const auto job = session.AsLastRead().replayed();
   Json stretches = Json::array();
-  for (const PathStretch& each : DrawCriticalPaths(job->graph(), job->paths(), {from * 1e3, to * 1e3}, (to - from) * 1e3 / kMostStretches)) {
+  for (const PathStretch& each :
+       DrawCriticalPaths(job->graph(), job->paths(), {from * 1e3, to * 1e3},
+                         (to - from) * 1e3 / kMostStretches)) {
     stretches.push_back({{"host", job->graph().job.hosts[each.host].name},
                          {"device", TextJson(each.device)},
                          {"kind", NameOf(each.kind)},

@@ -38,9 +38,9 @@ Json FindingJson(const Finding& finding) {
           {"share", finding.share},
           {"table", finding.table},
           {"host", TextJson(finding.host())},
-{"hosts", finding.hosts},
-{"cause", TextJson(finding.cause)},
-{"fix", finding.fixes},
+          {"hosts", finding.hosts},
+          {"cause", TextJson(finding.cause)},
+          {"fix", finding.fixes},
           {"example", MomentJson(finding.example)}};
 }
 

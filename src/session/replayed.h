@@ -3,9 +3,9 @@
 
 #include <string>
 #include <vector>
+#include "analysis/replay/critical_path.h"
 #include "analysis/replay/what_if.h"
 #include "session/load.h"
-#include "analysis/replay/critical_path.h"
 
 namespace fleetprof {
 
@@ -31,7 +31,7 @@ class ReplayedJob {
 
   const JobGraph& graph() const { return graph_; }
   std::span<const CriticalPath> paths() const { return paths_; }
- const std::vector<Problem>& problems() const { return loaded_.problems; }
+  const std::vector<Problem>& problems() const { return loaded_.problems; }
   size_t MemoryBytes() const;
 
  private:
@@ -39,9 +39,10 @@ class ReplayedJob {
   const Job job_;
   const JobGraph graph_;
   const WhatIf what_if_;
- const std::vector<CriticalPath> paths_;
+  const std::vector<CriticalPath> paths_;
 };
 
-std::string PredictionJson(const Prediction& prediction, const std::vector<Problem>& problems, int indent = -1);
+std::string PredictionJson(const Prediction& prediction, const std::vector<Problem>& problems,
+                           int indent = -1);
 
 }  // namespace fleetprof

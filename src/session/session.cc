@@ -10,9 +10,9 @@
 #include "present/headline.h"
 #include "session/diff.h"
 #include "session/load_timeline.h"
+#include "session/replayed.h"
 #include "session/stored_tables.h"
 #include "store/digests.h"
-#include "session/replayed.h"
 
 namespace fleetprof {
 namespace {
@@ -25,7 +25,9 @@ struct KeptReplay {
   std::unique_ptr<const ReplayedJob> job;
 };
 
-std::string NameOfRange(StepRange steps) { return fmt::format("{} to {}", steps.first, steps.last); }
+std::string NameOfRange(StepRange steps) {
+  return fmt::format("{} to {}", steps.first, steps.last);
+}
 
 size_t CostOf(const KeptReplay& kept) { return kAnswerBytes + kept.job->MemoryBytes(); }
 size_t CostOf(const Report& report) { return 1'000'000 + report.grid.MemoryBytes(); }
@@ -118,7 +120,8 @@ LoadedJob Session::job(const OnProgress& on_progress) const {
   return LoadJob(*listed_, {.on_progress = on_progress});
 }
 
-Report Session::MakeReport(StepRange steps, WithGrid with_grid, const OnProgress& on_progress) const {
+Report Session::MakeReport(StepRange steps, WithGrid with_grid,
+                           const OnProgress& on_progress) const {
   LoadedJob loaded = job(on_progress);
   const Job whole(loaded.summaries, loaded.clocks, steps);
   Report made{.session = listed_->name,
@@ -131,15 +134,21 @@ Report Session::MakeReport(StepRange steps, WithGrid with_grid, const OnProgress
   return made;
 }
 
-std::shared_ptr<const Report> Session::report(WithGrid with_grid, const OnProgress& on_progress) const {
-  return Cached<Report>(with_grid == WithGrid::kYes ? "grid" : "", [&] { return MakeReport({}, with_grid, on_progress); });
+std::shared_ptr<const Report> Session::report(WithGrid with_grid,
+                                              const OnProgress& on_progress) const {
+  return Cached<Report>(with_grid == WithGrid::kYes ? "grid" : "",
+                        [&] { return MakeReport({}, with_grid, on_progress); });
 }
 
-absl::StatusOr<std::shared_ptr<const Report>> Session::report_on(StepRange steps, const OnProgress& on_progress) const {
-  std::shared_ptr<const Report> made = Cached<Report>(NameOfRange(steps), [&] { return MakeReport(steps, WithGrid::kNo, on_progress); });
+absl::StatusOr<std::shared_ptr<const Report>> Session::report_on(
+    StepRange steps, const OnProgress& on_progress) const {
+  std::shared_ptr<const Report> made = Cached<Report>(
+      NameOfRange(steps), [&] { return MakeReport(steps, WithGrid::kNo, on_progress); });
   const Summary& summary = made->summary;
   if (summary.hosts.empty() || summary.step_count > 0) return made;
-  return absl::NotFoundError("the session has no whole step in that range that all hosts recorded; the table steps lists those that it has");
+  return absl::NotFoundError(
+      "the session has no whole step in that range that all hosts recorded; the table steps lists "
+      "those that it has");
 }
 
 std::shared_ptr<const ReplayedJob> Session::replayed(StepRange steps) const {

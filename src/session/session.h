@@ -55,7 +55,8 @@ class Session {
                                        const OnProgress& on_progress = {}) const;
   // The report on some of the steps. Where they are slower than the others, its findings say why.
   // NOT_FOUND if the session has none of them.
-  absl::StatusOr<std::shared_ptr<const Report>> report_on(StepRange steps, const OnProgress& on_progress = {}) const;
+  absl::StatusOr<std::shared_ptr<const Report>> report_on(StepRange steps,
+                                                          const OnProgress& on_progress = {}) const;
 
   std::shared_ptr<const ReplayedJob> replayed(StepRange steps = {}) const;
 

@@ -169,7 +169,9 @@ def waits_us(folder, report, query):
 
 
 @pytest.mark.parametrize("name", ["ddp-4rank-rocm-split", "ddp-4rank-rocm-merged"])
-def test_the_four_ranks_have_the_one_that_is_waited_for_and_their_unions(name, report_of, table, query):
+def test_the_four_ranks_have_the_one_that_is_waited_for_and_their_unions(
+    name, report_of, table, query
+):
     folder = trace_set(name)
     report = report_of(folder)
     assert [(host["name"], host["rank"]) for host in report["hosts"]] == [

@@ -5,9 +5,13 @@ from typing import get_args
 
 from tools.truth.trial import RANKS, Fault, Framework, Layout, Tracing, Trial
 
-
 # A loop that is far ahead of its devices would hide these faults, and fixing them would gain nothing.
-STEPS_IN_FLIGHT: dict[Fault, tuple[int | None, ...]] = {"gc": (0,), "recompile": (0,), "hang": (0, 1, 2), "sync": (1, 2, None)}
+STEPS_IN_FLIGHT: dict[Fault, tuple[int | None, ...]] = {
+    "gc": (0,),
+    "recompile": (0,),
+    "hang": (0, 1, 2),
+    "sync": (1, 2, None),
+}
 
 
 def is_first_stages(framework: Framework, layout: Layout, fault: Fault) -> bool:

@@ -57,7 +57,9 @@ def capture_hang(trial: Trial, launches: list[Launch], ports: list[int], folder:
     flags = ["-d", f"{HANG_WINDOW_SECONDS}s", "--python-tracer-level"]
     flags.append(str(int(trial.tracing == "python")))
     with subprocess.Popen(
-        [FLEETPROF, "capture", "-l", profile, "-n", *hosts, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        [FLEETPROF, "capture", "-l", profile, "-n", *hosts, *flags],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     ) as capture:
         # PyTorch's window opens 3.5 s after the command.
         time.sleep(HANG_WINDOW_SECONDS / 3 + (3.5 if trial.framework == "pytorch" else 0))
@@ -74,7 +76,9 @@ def capture_hang(trial: Trial, launches: list[Launch], ports: list[int], folder:
 def run_together(trials: list[Trial], folder: Path) -> None:
     ports = free_ports(RANKS + 1)
     with ExitStack() as stack:
-        launches = [stack.enter_context(launched(each)) for each in commands_of(trials, folder, ports)]
+        launches = [
+            stack.enter_context(launched(each)) for each in commands_of(trials, folder, ports)
+        ]
         if trials[0].fault == "hang":
             return capture_hang(trials[0], launches, ports, folder)
         for launch in launches:

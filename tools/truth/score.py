@@ -86,7 +86,9 @@ def is_right(trial: Trial, findings: list[Any]) -> bool:
 def score(trial: Trial, folder: Path) -> Score:
     planted = folder / trial.name / "planted"
     report = json.loads(
-        subprocess.check_output([FLEETPROF, "report", planted / "profile", "--json"], stderr=subprocess.DEVNULL)
+        subprocess.check_output(
+            [FLEETPROF, "report", planted / "profile", "--json"], stderr=subprocess.DEVNULL
+        )
     )
     findings = report["findings"]
     blamed = {host for each in findings if each["kind"] in STRAGGLERS for host in each["hosts"]}

@@ -1,8 +1,8 @@
 #include "analysis/host/breakdown.h"
 
 #include "analysis/host/time_ledger.h"
-#include "model/unspanned_work.h"
 #include "base/parallel.h"
+#include "model/unspanned_work.h"
 
 namespace fleetprof {
 namespace {

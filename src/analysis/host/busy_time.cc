@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/unspanned_work.h"
 #include "base/spill.h"
+#include "model/unspanned_work.h"
 
 namespace fleetprof {
 

@@ -1,11 +1,11 @@
 #include "analysis/host/host_summary.h"
 
 #include "analysis/host/dependencies.h"
+#include "analysis/host/graph/build_graph.h"
 #include "analysis/host/steps/find_steps.h"
-#include "model/unspanned_work.h"
 #include "base/parallel.h"
 #include "model/numbers.h"
-#include "analysis/host/graph/build_graph.h"
+#include "model/unspanned_work.h"
 
 namespace fleetprof {
 namespace {

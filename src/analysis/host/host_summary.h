@@ -7,14 +7,14 @@
 
 #include "analysis/host/breakdown.h"
 #include "analysis/host/compilations.h"
+#include "analysis/host/graph/host_graph.h"
+#include "analysis/host/last_activity.h"
 #include "analysis/host/latency.h"
 #include "analysis/host/self_time.h"
+#include "analysis/host/slow_ops.h"
 #include "model/collectives.h"
 #include "model/dependency.h"
 #include "model/steps.h"
-#include "analysis/host/graph/host_graph.h"
-#include "analysis/host/last_activity.h"
-#include "analysis/host/slow_ops.h"
 
 namespace fleetprof {
 
@@ -37,7 +37,7 @@ struct HostSummary {
 
   HostSteps steps;
   std::optional<HostBreakdown> breakdown;
-  
+
   SelfTimes self_times;
   Collectives collectives;
   Dependencies dependencies;

@@ -81,7 +81,7 @@ class OpSums {
     for (size_t unit = 0; unit < times.units.size(); ++unit) {
       UnitExcess& excess = times.units[unit];
       const double others = MedianOfOthers(sorted, sums[unit]);
-      
+
       if (sums[unit] - others <= excess.op_ms - excess.others_op_ms) continue;
       excess = {name, sums[unit], others};
     }

@@ -6,16 +6,20 @@
 
 namespace fleetprof {
 
-std::vector<SlowOp> FindSlowOps(const HostModel& model, const HostSteps& steps, const SelfTimes& times) {
+std::vector<SlowOp> FindSlowOps(const HostModel& model, const HostSteps& steps,
+                                const SelfTimes& times) {
   constexpr double kLeastShare = 0.1;
   constexpr double kMostEfficiency = 0.5;
   const StepRange measured = steps.Measured();
   if (!model.UsesAccelerators() || steps.Count(measured) == 0) return {};
-  const double step_ms = ToMs(steps.WindowsOf(measured).Overlap(kAllTime)) / static_cast<double>(steps.Count(measured));
+  const double step_ms = ToMs(steps.WindowsOf(measured).Overlap(kAllTime)) /
+                         static_cast<double>(steps.Count(measured));
   std::vector<SlowOp> slow;
   std::vector<OpId> ids;
   for (const auto& [op, ms] : times.contributors) {
-    if (op.place != Contributor::Place::kOp || op.activity != Activity::kCompute || ms < kLeastShare * step_ms) continue;
+    if (op.place != Contributor::Place::kOp || op.activity != Activity::kCompute ||
+        ms < kLeastShare * step_ms)
+      continue;
     // Namesakes, such as one kernel on several shapes, have no one cost.
     const auto is_it = [&](const Op& each) { return each.name == op.name; };
     if (std::ranges::count_if(model.ops, is_it) != 1) continue;
@@ -32,7 +36,9 @@ std::vector<SlowOp> FindSlowOps(const HostModel& model, const HostSteps& steps, 
     totals.work.Add(works[i], static_cast<double>(time.count));
     slow[i].efficiency = Rates(totals).efficiency.value_or(1);
   }
-  std::erase_if(slow, [](const SlowOp& op) { return !(op.efficiency > 0 && op.efficiency < kMostEfficiency); });
+  std::erase_if(slow, [](const SlowOp& op) {
+    return !(op.efficiency > 0 && op.efficiency < kMostEfficiency);
+  });
   return slow;
 }
 

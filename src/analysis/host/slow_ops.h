@@ -15,6 +15,7 @@ struct SlowOp {
 
 // The few ops that take much of a step, at under half of what the hardware allows. The file is read
 // again only if some op is that long. An op whose work or peak is unknown is not among them.
-std::vector<SlowOp> FindSlowOps(const HostModel& model, const HostSteps& steps, const SelfTimes& times);
+std::vector<SlowOp> FindSlowOps(const HostModel& model, const HostSteps& steps,
+                                const SelfTimes& times);
 
 }  // namespace fleetprof

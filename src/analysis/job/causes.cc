@@ -35,10 +35,10 @@ std::vector<Cause> CompareWithPeers(const HostSummary& late, PeerHosts peers) {
 }
 
 std::vector<Cause> CompareWithOtherUnits(const HostSummary& host, int32_t unit) {
- if (host.self_times.units.empty()) return {};
+  if (host.self_times.units.empty()) return {};
   const UnitExcess& excess = host.self_times.units[unit];
   if (excess.op.empty()) return {};
- return {{{Place::kOp, excess.op, Activity::kCompute}, excess.op_ms, excess.others_op_ms}};
+  return {{{Place::kOp, excess.op, Activity::kCompute}, excess.op_ms, excess.others_op_ms}};
 }
 
 }  // namespace fleetprof

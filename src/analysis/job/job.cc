@@ -10,10 +10,10 @@ Job::Job(std::span<const HostSummary> all_hosts, std::span<const HostClock> thei
          StepRange steps)
     : hosts(all_hosts),
       clocks(their_clocks),
- asked(steps),
+      asked(steps),
       counted(SharedSteps(hosts, clocks)),
       groups(FindProcessGroups(hosts, clocks)),
- messages(MatchLooseCalls(groups)),
+      messages(MatchLooseCalls(groups)),
       domains(MeasureWaiting(hosts, clocks, groups, steps)) {
   for (StepRange& range : counted) range = range.Within(steps);
 }
@@ -28,9 +28,11 @@ Job Job::WithAllSteps() const {
 void Job::ForEachTie(const std::function<void(Device, Device, bool by_message)>& join) const {
   for (const ProcessGroup& group : groups) {
     for (const Member& member : group.members)
-      join(group.members[0].device, member.device, group.collective->IsSendOrReceive() && group.members.size() == 2);
+      join(group.members[0].device, member.device,
+           group.collective->IsSendOrReceive() && group.members.size() == 2);
   }
-  for (const auto [first, second] : messages) join(groups[first.group].members[0].device, groups[second.group].members[0].device, true);
+  for (const auto [first, second] : messages)
+    join(groups[first.group].members[0].device, groups[second.group].members[0].device, true);
 }
 
 WorldSize FindWorldSize(std::span<const HostSummary> hosts) {

@@ -1,8 +1,8 @@
 // What follows from the hosts' collectives, for the summary and the tables to share.
 #pragma once
 
-#include "analysis/job/waiting.h"
 #include "analysis/job/messages.h"
+#include "analysis/job/waiting.h"
 
 namespace fleetprof {
 
@@ -13,7 +13,8 @@ struct Job {
 
   // Makes all the steps count, whichever were asked for. The waits stay as they are.
   Job WithAllSteps() const;
-  // Calls `join(a, b, by_message)` for enough pairs of devices to connect all that wait for each other.
+  // Calls `join(a, b, by_message)` for enough pairs of devices to connect all that wait for each
+  // other.
   void ForEachTie(const std::function<void(Device, Device, bool by_message)>& join) const;
 
   std::span<const HostSummary> hosts;
@@ -22,7 +23,7 @@ struct Job {
   // For each host, the steps that were asked for and that count in means.
   std::vector<StepRange> counted;
   std::vector<ProcessGroup> groups;
- std::vector<Message> messages;  // Between the members of groups of one.
+  std::vector<Message> messages;    // Between the members of groups of one.
   std::vector<SyncDomain> domains;  // Over the steps that were asked for.
 };
 

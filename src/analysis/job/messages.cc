@@ -15,7 +15,9 @@ struct LooseCall {
   double end;
   bool is_taken = false;
 
-  bool MayMeet(const LooseCall& other) const { return device != other.device && (side == kEither || side != other.side); }
+  bool MayMeet(const LooseCall& other) const {
+    return device != other.device && (side == kEither || side != other.side);
+  }
 };
 
 // In order of their starts.
@@ -24,10 +26,15 @@ std::vector<LooseCall> ListLooseCalls(std::span<const ProcessGroup> groups) {
   for (uint32_t g = 0; g < groups.size(); ++g) {
     const Collective& collective = *groups[g].collective;
     // With a stated layout, its peer is known, and is not in the session.
-    if (groups[g].members.size() > 1 || !collective.IsSendOrReceive() || collective.groups.count > 0) continue;
+    if (groups[g].members.size() > 1 || !collective.IsSendOrReceive() ||
+        collective.groups.count > 0)
+      continue;
     const Member& member = groups[g].members[0];
-    const LooseCall::Side side = collective.kind == "send" ? LooseCall::kSend : collective.kind == "recv" ? LooseCall::kReceive : LooseCall::kEither;
-    for (uint32_t call = 0; call < member.size(); ++call) calls.push_back({{g, call}, member.device, side, member.Started(call), member.End(call)});
+    const LooseCall::Side side = collective.kind == "send"   ? LooseCall::kSend
+                                 : collective.kind == "recv" ? LooseCall::kReceive
+                                                             : LooseCall::kEither;
+    for (uint32_t call = 0; call < member.size(); ++call)
+      calls.push_back({{g, call}, member.device, side, member.Started(call), member.End(call)});
   }
   std::ranges::stable_sort(calls, {}, &LooseCall::begin);
   return calls;
@@ -37,7 +44,8 @@ std::set<std::pair<Device, Device>> FindNeighbours(std::span<const LooseCall> ca
   constexpr ptrdiff_t kReach = 8;
   std::map<std::pair<Device, Device>, size_t> votes;
   for (const LooseCall& call : calls) {
-    const ptrdiff_t later = std::ranges::upper_bound(calls, call.end, {}, &LooseCall::begin) - calls.begin();
+    const ptrdiff_t later =
+        std::ranges::upper_bound(calls, call.end, {}, &LooseCall::begin) - calls.begin();
     for (ptrdiff_t i = later - 1; i >= std::max<ptrdiff_t>(later - kReach, 0); --i) {
       if (call.end - calls[i].begin > (call.end - call.begin) / 10) break;
       if (!call.MayMeet(calls[i]) || calls[i].end < call.begin) continue;
@@ -47,7 +55,8 @@ std::set<std::pair<Device, Device>> FindNeighbours(std::span<const LooseCall> ca
   }
   std::map<Device, size_t> most;
   for (const auto& [pair, count] : votes) {
-    for (const Device device : {pair.first, pair.second}) most[device] = std::max(most[device], count);
+    for (const Device device : {pair.first, pair.second})
+      most[device] = std::max(most[device], count);
   }
   // Now and then two devices' calls meet by chance.
   std::set<std::pair<Device, Device>> neighbours;
@@ -60,7 +69,8 @@ std::set<std::pair<Device, Device>> FindNeighbours(std::span<const LooseCall> ca
 // The less, the likelier. A receive that waited took the last send to begin, and one that did not
 // took the send that then ended soonest. Kernels that do both end together.
 std::pair<bool, double> Unlikeliness(const LooseCall& a, const LooseCall& b) {
-  if (a.side == LooseCall::kEither || b.side == LooseCall::kEither) return {false, std::abs(a.end - b.end)};
+  if (a.side == LooseCall::kEither || b.side == LooseCall::kEither)
+    return {false, std::abs(a.end - b.end)};
   const auto [send, receive] = a.side == LooseCall::kSend ? std::tie(a, b) : std::tie(b, a);
   if (send.begin > receive.begin) return {false, receive.end - send.begin};
   return {true, receive.end + send.end - 2 * receive.begin};

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/job/job.h"
 #include "analysis/job/causes.h"
+#include "analysis/job/job.h"
 
 namespace fleetprof {
 
@@ -75,11 +75,11 @@ struct Finding {
   std::string text;
   // What a step would gain; with no steps, the capture.
   double cost_ms;
-  double share = 0;   // Of the step or the capture.
-  std::string table;  // The one that shows it.
+  double share = 0;                // Of the step or the capture.
+  std::string table;               // The one that shows it.
   std::vector<std::string> hosts;  // The one that it is most about comes first.
   std::optional<Moment> example;
-  std::string cause;  // Empty if no span or op covers it.
+  std::string cause;               // Empty if no span or op covers it.
   std::vector<std::string> fixes;  // As `whatif` takes them.
 
   std::string host() const { return hosts.empty() ? "" : hosts.front(); }
@@ -104,7 +104,8 @@ struct Summary {
   bool devices_judged = false;
   WorldSize world;
   std::vector<Straggler> stragglers;
-  // Only if some of the steps were asked for: how long they take, where they differ most from the rest.
+  // Only if some of the steps were asked for: how long they take, where they differ most from the
+  // rest.
   struct ChosenSteps {
     StepRange range;
     std::string host;
@@ -124,7 +125,8 @@ struct Summary {
   std::optional<double> StepLength() const { return period_ms ? period_ms : step_ms; }
 };
 
-// Only the whole steps that all hosts recorded are counted. It has no stragglers, findings or gaps yet.
+// Only the whole steps that all hosts recorded are counted. It has no stragglers, findings or gaps
+// yet.
 Summary SummariseJob(const Job& job);
 
 }  // namespace fleetprof

@@ -36,8 +36,8 @@ struct Advice {
   size_t steps = 0;
   // It gains that much only once the findings before it are fixed.
   bool is_masked = false;
-  // For imbalance, what the heaviest stage and the mean one compute. For slow steps, the slowest and
-  // the usual step. For an op, its time and what its roofline allows.
+  // For imbalance, what the heaviest stage and the mean one compute. For slow steps, the slowest
+  // and the usual step. For an op, its time and what its roofline allows.
   double own_ms = 0;
   double usual_ms = 0;
   int64_t slowest_step = 0;

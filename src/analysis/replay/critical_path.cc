@@ -4,7 +4,6 @@
 namespace fleetprof {
 namespace {
 
-
 // Null for a node that depends on nothing. A starved queue's producer wins a tie with the wait for
 // it, and otherwise the chain stays on its lane.
 const JobGraph::Edge* BindingEdge(const JobGraph& graph, uint32_t node) {
@@ -13,7 +12,8 @@ const JobGraph::Edge* BindingEdge(const JobGraph& graph, uint32_t node) {
   double latest = -HUGE_VAL;
   for (const JobGraph::Edge& edge : graph.EdgesOf(node)) {
     const double ready = graph.nodes[edge.from].time + edge.length;
-    if (edge.from != node && ready > latest + (edge.kind == JobGraph::Edge::Kind::kPace ? -kTie : kTie))
+    if (edge.from != node &&
+        ready > latest + (edge.kind == JobGraph::Edge::Kind::kPace ? -kTie : kTie))
       std::tie(binding, latest) = std::pair(&edge, ready);
   }
   return binding;
@@ -27,10 +27,14 @@ SpillVector<PathPart> WalkBack(const JobGraph& graph, std::span<const JobGraph::
   const auto add = [&](uint32_t use, Moment moment, double length) {
     const JobGraph::Node& own = graph.nodes[node];
     if (length <= 0 || moment.end <= moment.begin || own.host == kNoIndex) return;
-    auto row = std::ranges::upper_bound(rows, moment.begin, {}, [&](const JobGraph::Row& each) { return graph.MomentOf(each).end; });
+    auto row = std::ranges::upper_bound(rows, moment.begin, {}, [&](const JobGraph::Row& each) {
+      return graph.MomentOf(each).end;
+    });
     for (; row != rows.end() && graph.MomentOf(*row).begin < moment.end; ++row) {
-      const Moment within{std::max(moment.begin, graph.MomentOf(*row).begin), std::min(moment.end, graph.MomentOf(*row).end)};
-      parts.push_back({own.host, own.lane, use, within, length * (within.end - within.begin) / (moment.end - moment.begin)});
+      const Moment within{std::max(moment.begin, graph.MomentOf(*row).begin),
+                          std::min(moment.end, graph.MomentOf(*row).end)};
+      parts.push_back({own.host, own.lane, use, within,
+                       length * (within.end - within.begin) / (moment.end - moment.begin)});
     }
   };
   while (graph.nodes[node].time > graph.MomentOf(rows.front()).begin) {
@@ -38,11 +42,14 @@ SpillVector<PathPart> WalkBack(const JobGraph& graph, std::span<const JobGraph::
     if (edge == nullptr) break;
     const JobGraph::Node& own = graph.nodes[node];
     const Moment moment{graph.nodes[edge->from].time, graph.nodes[edge->from].time + edge->length};
-    if (own.delay != kNoIndex) add(graph.slices[own.delay].use, {moment.end, own.time}, own.time - moment.end);
-    if (edge->kind == JobGraph::Edge::Kind::kTransfer) add(graph.slices[own.transfer].use, moment, edge->length);
+    if (own.delay != kNoIndex)
+      add(graph.slices[own.delay].use, {moment.end, own.time}, own.time - moment.end);
+    if (edge->kind == JobGraph::Edge::Kind::kTransfer)
+      add(graph.slices[own.transfer].use, moment, edge->length);
     if (edge->kind == JobGraph::Edge::Kind::kStretch || edge->kind == JobGraph::Edge::Kind::kPace) {
       const double scale = edge->length / std::max(graph.EdgesOf(node)[0].length, 1.0);
-      for (const uint32_t slice : graph.StretchOf(node)) add(graph.slices[slice].use, moment, graph.slices[slice].length * scale);
+      for (const uint32_t slice : graph.StretchOf(node))
+        add(graph.slices[slice].use, moment, graph.slices[slice].length * scale);
     }
     node = edge->from;
   }
@@ -52,9 +59,12 @@ SpillVector<PathPart> WalkBack(const JobGraph& graph, std::span<const JobGraph::
 std::vector<CriticalPath> FindCriticalPaths(const JobGraph& graph) {
   std::vector<CriticalPath> paths;
   for (const std::vector<size_t>& hosts : graph.domains) {
-    const size_t last = std::ranges::max(hosts, {}, [&](size_t h) { return graph.MomentOf(graph.hosts[h].rows.back()).end; });
-    CriticalPath& path = paths.emplace_back(CriticalPath{WalkBack(graph, graph.hosts[last].rows), graph.hosts[last].rows.size()});
-    std::ranges::stable_sort(path.parts, {}, [](const PathPart& part) { return part.moment.begin; });
+    const size_t last = std::ranges::max(
+        hosts, {}, [&](size_t h) { return graph.MomentOf(graph.hosts[h].rows.back()).end; });
+    CriticalPath& path = paths.emplace_back(
+        CriticalPath{WalkBack(graph, graph.hosts[last].rows), graph.hosts[last].rows.size()});
+    std::ranges::stable_sort(path.parts, {},
+                             [](const PathPart& part) { return part.moment.begin; });
   }
   return paths;
 }

@@ -9,7 +9,6 @@
 namespace fleetprof {
 namespace {
 
-
 constexpr size_t kMostTiers = 3;
 constexpr size_t kMostSpans = 3;
 // A step is slow if it takes this many times the median.
@@ -35,36 +34,49 @@ class Diagnostician {
         everyone_(HostsWithRows(graph_)),
         trusts_pauses_(trusts_pauses),
         paths_(FindCriticalPaths(graph_)),
- taken_(graph_), after_taken_(graph_, taken_) {
-    for (const CriticalPath& path : paths_) { TimeByUse own;
-      for (const PathPart& part : path.parts) own[part.use] += ToMs(part.length) / static_cast<double>(path.rows);
+        taken_(graph_),
+        after_taken_(graph_, taken_) {
+    for (const CriticalPath& path : paths_) {
+      TimeByUse own;
+      for (const PathPart& part : path.parts)
+        own[part.use] += ToMs(part.length) / static_cast<double>(path.rows);
       for (const auto [use, ms] : own) on_path_[use] = std::max(on_path_[use], ms);
     }
   }
 
-  // What can simply be removed comes first, then what sets hosts apart, then what all of them share.
+  // What can simply be removed comes first, then what sets hosts apart, then what all of them
+  // share.
   Diagnosis Run() && {
-    for (const WorkKind kind : {WorkKind::kCompile, WorkKind::kGc, WorkKind::kCheckpoint}) AddKind(kind);
+    for (const WorkKind kind : {WorkKind::kCompile, WorkKind::kGc, WorkKind::kCheckpoint})
+      AddKind(kind);
     TakeBest();
     TakeStragglers();
     AddImbalance();
     TakeBest();
-    for (const WorkKind kind : {WorkKind::kInput, WorkKind::kCollective, WorkKind::kTransfer, WorkKind::kCopy}) AddKind(kind);
+    for (const WorkKind kind :
+         {WorkKind::kInput, WorkKind::kCollective, WorkKind::kTransfer, WorkKind::kCopy})
+      AddKind(kind);
     if (trusts_pauses_) AddHostTime();
     AddMovingLateness();
     AddOps();
     TakeBest();
     TakeSlowSteps();
- for (Advice& advice : found_.advice) NameWhoIsWaitedFor(advice);
- std::ranges::stable_sort(found_.advice, std::greater(), &Advice::gain_ms);
+    for (Advice& advice : found_.advice) NameWhoIsWaitedFor(advice);
+    std::ranges::stable_sort(found_.advice, std::greater(), &Advice::gain_ms);
     std::ranges::stable_sort(found_.stragglers, std::greater(), &Straggler::lost_ms);
     return std::move(found_);
   }
 
  private:
-  Savings SavingsOf(std::span<const Fix> fixes) const { return what_if_.SavingsOf(fixes).value_or(Savings(graph_)); }
-  const std::vector<size_t>& DomainOf(size_t host) const { return graph_.domains[graph_.hosts[host].domain]; }
-  double LeastMs(std::span<const size_t> hosts) const { return kLeastGain * what_if_.StepMs(hosts); }
+  Savings SavingsOf(std::span<const Fix> fixes) const {
+    return what_if_.SavingsOf(fixes).value_or(Savings(graph_));
+  }
+  const std::vector<size_t>& DomainOf(size_t host) const {
+    return graph_.domains[graph_.hosts[host].domain];
+  }
+  double LeastMs(std::span<const size_t> hosts) const {
+    return kLeastGain * what_if_.StepMs(hosts);
+  }
 
   // Those whose steps it could shorten.
   std::vector<size_t> Beneficiaries(const Advice& advice) const {
@@ -84,16 +96,20 @@ class Diagnostician {
   bool MayGain(const TimeByUse& on_path) const {
     double sum = 0;
     for (const auto [use, ms] : on_path) sum += ms;
-    return std::ranges::any_of(graph_.domains, [&](const auto& hosts) { return sum >= LeastMs(hosts) / 2; });
+    return std::ranges::any_of(graph_.domains,
+                               [&](const auto& hosts) { return sum >= LeastMs(hosts) / 2; });
   }
 
   void AddKind(WorkKind kind) {
     const TimeByUse times = OnPath([&](uint32_t use) { return graph_.uses[use].kind == kind; });
-    if (MayGain(times)) candidates_.push_back({.kind = Advice::Kind::kTime, .fixes = {Fix::OfTime(kind)}, .cause = namer_.Name(times)});
+    if (MayGain(times))
+      candidates_.push_back(
+          {.kind = Advice::Kind::kTime, .fixes = {Fix::OfTime(kind)}, .cause = namer_.Name(times)});
   }
 
   void AddHostTime() {
-    for (const WorkKind kind : {WorkKind::kLaunch, WorkKind::kUntraced, WorkKind::kIdle}) AddKind(kind);
+    for (const WorkKind kind : {WorkKind::kLaunch, WorkKind::kUntraced, WorkKind::kIdle})
+      AddKind(kind);
     std::map<uint32_t, TimeByUse> tasks;
     for (const auto [use, ms] : on_path_) {
       if (graph_.uses[use].kind == WorkKind::kHostCode) tasks[namer_.TaskOf(use)][use] = ms;
@@ -105,17 +121,22 @@ class Diagnostician {
     std::ranges::stable_sort(spans, std::greater(), &NamedUse::time);
     for (const NamedUse& span : std::span(spans).first(std::min(spans.size(), kMostSpans))) {
       const Fix::Kind kind = namer_.IsLoop(span.use) ? Fix::Kind::kSelf : Fix::Kind::kSpan;
-      candidates_.push_back({.kind = Advice::Kind::kTime, .fixes = {Fix::OfName(kind, span.name)}, .cause = span});
+      candidates_.push_back(
+          {.kind = Advice::Kind::kTime, .fixes = {Fix::OfName(kind, span.name)}, .cause = span});
     }
     const TimeByUse exposed = OnPath([&](uint32_t use) { return IsOnHost(graph_.uses[use].kind); });
     const auto reads = [&](size_t h) { return !graph_.job.hosts[h].graph.longest_read.empty(); };
     if (MayGain(exposed) && std::ranges::any_of(everyone_, reads))
-      candidates_.push_back({.kind = Advice::Kind::kSync, .fixes = {{Fix::Kind::kNoSync}}, .cause = namer_.Name(exposed)});
+      candidates_.push_back({.kind = Advice::Kind::kSync,
+                             .fixes = {{Fix::Kind::kNoSync}},
+                             .cause = namer_.Name(exposed)});
   }
 
   void AddMovingLateness() {
-    const bool has_steps = std::ranges::any_of(everyone_, [&](size_t h) { return graph_.hosts[h].rows.size() >= kFewestStepsToJudge; });
-    if (has_steps && !what_if_.peers().sets().empty()) candidates_.push_back({.kind = Advice::Kind::kMovingLateness, .fixes = {{Fix::Kind::kEven}}});
+    const bool has_steps = std::ranges::any_of(
+        everyone_, [&](size_t h) { return graph_.hosts[h].rows.size() >= kFewestStepsToJudge; });
+    if (has_steps && !what_if_.peers().sets().empty())
+      candidates_.push_back({.kind = Advice::Kind::kMovingLateness, .fixes = {{Fix::Kind::kEven}}});
   }
 
   void AddOps() {
@@ -141,10 +162,14 @@ class Diagnostician {
     const double mean = sum / static_cast<double>(stages.size());
     double most = 0;
     for (auto& [role, works] : by_role) most = std::max(most, works[0] = std::ranges::min(works));
-    Advice advice{.kind = Advice::Kind::kImbalance, .fixes = {{Fix::Kind::kBalance}}, .own_ms = ToMs(most), .usual_ms = ToMs(mean)};
+    Advice advice{.kind = Advice::Kind::kImbalance,
+                  .fixes = {{Fix::Kind::kBalance}},
+                  .own_ms = ToMs(most),
+                  .usual_ms = ToMs(mean)};
     std::vector<std::pair<double, size_t>> heavy;
     for (const auto [lane, work] : stages) {
-      if (by_role[what_if_.peers().RoleOf(lane)][0] > (mean + most) / 2) heavy.emplace_back(work, graph_.lanes[lane].host);
+      if (by_role[what_if_.peers().RoleOf(lane)][0] > (mean + most) / 2)
+        heavy.emplace_back(work, graph_.lanes[lane].host);
     }
     std::ranges::stable_sort(heavy, std::greater(), [](const auto& each) { return each.first; });
     std::set<size_t> named;
@@ -161,7 +186,8 @@ class Diagnostician {
     std::vector<double> sums(graph_.uses.size());
     for (uint32_t node = 0; node < graph_.size(); ++node) {
       const JobGraph::Node& own = graph_.nodes[node];
-      for (uint32_t slice = own.first_slice; own.row != kNoIndex && slice < graph_.nodes[node + 1].first_slice; ++slice) {
+      for (uint32_t slice = own.first_slice;
+           own.row != kNoIndex && slice < graph_.nodes[node + 1].first_slice; ++slice) {
         const uint32_t use = graph_.slices[slice].use;
         const bool is_exposed = savings.drops_reads && IsOnHost(graph_.uses[use].kind);
         const double time = is_exposed ? graph_.slices[slice].length : savings.by_slice[slice];
@@ -174,12 +200,16 @@ class Diagnostician {
     for (uint32_t use = 0; use < sums.size(); ++use) {
       if (sums[use] > 0) by_use[use] = sums[use];
     }
-    if (advice.kind == Advice::Kind::kMovingLateness || advice.kind == Advice::Kind::kImbalance) advice.cause = namer_.Name(by_use);
+    if (advice.kind == Advice::Kind::kMovingLateness || advice.kind == Advice::Kind::kImbalance)
+      advice.cause = namer_.Name(by_use);
     std::vector<double> means(saved.size());
-    std::ranges::transform(saved, means.begin(), [](const auto& rows) { return rows.empty() ? 0 : Mean(rows); });
+    std::ranges::transform(saved, means.begin(),
+                           [](const auto& rows) { return rows.empty() ? 0 : Mean(rows); });
     if (advice.hosts.empty()) {
-      const double least = std::ranges::max(means) / (advice.kind == Advice::Kind::kMovingLateness ? 20 : 4);
-      std::ranges::copy_if(everyone_, std::back_inserter(advice.hosts), [&](size_t h) { return means[h] >= least; });
+      const double least =
+          std::ranges::max(means) / (advice.kind == Advice::Kind::kMovingLateness ? 20 : 4);
+      std::ranges::copy_if(everyone_, std::back_inserter(advice.hosts),
+                           [&](size_t h) { return means[h] >= least; });
       std::ranges::stable_sort(advice.hosts, std::greater(), [&](size_t h) { return means[h]; });
     }
     const std::vector<double>& rows = saved[advice.hosts[0]];
@@ -187,7 +217,8 @@ class Diagnostician {
     const auto worst = std::ranges::max_element(rows);
     advice.example = graph_.MomentOf(graph_.hosts[advice.hosts[0]].rows[worst - rows.begin()]);
     advice.steps = rows.size();
-    advice.steps_affected = std::ranges::count_if(rows, [&](double time) { return time >= *worst / 4; });
+    advice.steps_affected =
+        std::ranges::count_if(rows, [&](double time) { return time >= *worst / 4; });
   }
 
   // Takes the fix if it adds enough to those taken. Its `gain_ms` is what it gains by itself.
@@ -212,17 +243,21 @@ class Diagnostician {
       Locate(advice, savings);
       advice.gain_ms = what_if_.GainMs(Replay(graph_, savings), Beneficiaries(advice));
     });
-    std::ranges::stable_sort(candidates_, std::greater(), [](const Advice& each) { return each.gain_ms * Preference(each); });
+    std::ranges::stable_sort(candidates_, std::greater(),
+                             [](const Advice& each) { return each.gain_ms * Preference(each); });
     for (const Advice& advice : candidates_) {
-      const bool stays_put = advice.kind == Advice::Kind::kMovingLateness && advice.hosts.size() == 1 && advice.steps_affected == 1;
-      if (!stays_put && advice.gain_ms >= LeastMs(Beneficiaries(advice))) Take(advice, SavingsOf(advice.fixes));
+      const bool stays_put = advice.kind == Advice::Kind::kMovingLateness &&
+                             advice.hosts.size() == 1 && advice.steps_affected == 1;
+      if (!stays_put && advice.gain_ms >= LeastMs(Beneficiaries(advice)))
+        Take(advice, SavingsOf(advice.fixes));
     }
     candidates_.clear();
   }
 
   std::vector<Fix> FixesOf(std::span<const SlowHost> slow) const {
     std::vector<Fix> fixes;
-    for (const SlowHost& each : slow) fixes.push_back(Fix::OfName(Fix::Kind::kHost, graph_.job.hosts[each.host].name));
+    for (const SlowHost& each : slow)
+      fixes.push_back(Fix::OfName(Fix::Kind::kHost, graph_.job.hosts[each.host].name));
     return fixes;
   }
 
@@ -243,11 +278,12 @@ class Diagnostician {
   void TakeTier(std::span<const SlowHost> tier) {
     const SlowHost& worst = tier.front();
     const std::vector<size_t>& domain = DomainOf(worst.host);
-    Advice advice{.kind = worst.is_occasional ? Advice::Kind::kOccasionalStraggler : Advice::Kind::kStraggler,
-                  .fixes = FixesOf(tier),
-                  .example = worst.example,
-                  .steps_affected = worst.steps_late,
-                  .steps = worst.steps};
+    Advice advice{
+        .kind = worst.is_occasional ? Advice::Kind::kOccasionalStraggler : Advice::Kind::kStraggler,
+        .fixes = FixesOf(tier),
+        .example = worst.example,
+        .steps_affected = worst.steps_late,
+        .steps = worst.steps};
     for (const SlowHost& each : tier) advice.hosts.push_back(each.host);
     const Savings savings = SavingsOf(advice.fixes);
     advice.cause = CauseOf(worst, what_if_, namer_, savings);
@@ -257,7 +293,8 @@ class Diagnostician {
     for (const SlowHost& each : tier) {
       double lost_ms = std::min(found_.advice.back().gain_ms, each.excess_ms);
       if (tier.size() == 1) lost_ms = found_.advice.back().gain_ms;
-      found_.stragglers.push_back(DescribeStraggler(each, what_if_, CauseOf(each, what_if_, namer_, savings), lost_ms));
+      found_.stragglers.push_back(
+          DescribeStraggler(each, what_if_, CauseOf(each, what_if_, namer_, savings), lost_ms));
     }
   }
 
@@ -265,7 +302,9 @@ class Diagnostician {
   void NameWhoIsWaitedFor(Advice& advice) const {
     constexpr double kNearlyAll = 0.9;
     const bool is_hosts = IsOnHost(advice.cause.kind) || advice.cause.kind == WorkKind::kInput;
-    if (advice.kind != Advice::Kind::kTime || !is_hosts || advice.hosts.size() < 2 || !found_.stragglers.empty()) return;
+    if (advice.kind != Advice::Kind::kTime || !is_hosts || advice.hosts.size() < 2 ||
+        !found_.stragglers.empty())
+      return;
     std::vector<double> by_host(graph_.hosts.size());
     double sum = 0;
     for (const PathPart& part : paths_[graph_.hosts[advice.hosts[0]].domain].parts) {
@@ -273,7 +312,8 @@ class Diagnostician {
       by_host[part.host] += part.length;
       sum += part.length;
     }
-    const auto last = std::ranges::find_if(advice.hosts, [&](size_t h) { return by_host[h] > kNearlyAll * sum; });
+    const auto last =
+        std::ranges::find_if(advice.hosts, [&](size_t h) { return by_host[h] > kNearlyAll * sum; });
     if (last == advice.hosts.end()) return;
     std::rotate(advice.hosts.begin(), last, last + 1);
     const Fix fix = Fix::OfName(Fix::Kind::kHost, graph_.job.hosts[advice.hosts[0]].name);
@@ -286,7 +326,10 @@ class Diagnostician {
     const size_t host = everyone_[0];
     const std::vector<double>& lengths = after_taken_.StepsMs(host);
     if (lengths.size() < kFewestStepsToJudge) return;
-    Advice advice{.kind = Advice::Kind::kSlowSteps, .step_ms = what_if_.StepMs(DomainOf(host)), .hosts = {host}, .steps = lengths.size()};
+    Advice advice{.kind = Advice::Kind::kSlowSteps,
+                  .step_ms = what_if_.StepMs(DomainOf(host)),
+                  .hosts = {host},
+                  .steps = lengths.size()};
     const double usual_ms = Median(lengths);
     for (const double length : lengths) {
       if (length < kSlowStepFactor * usual_ms) continue;
@@ -296,11 +339,14 @@ class Diagnostician {
     // Steps that follow a stall may be quick, as hosts catch up with each other.
     advice.gain_ms = std::min(advice.gain_ms, Mean(lengths) - usual_ms);
     if (advice.gain_ms < LeastMs(DomainOf(host))) return;
-    const JobGraph::Row& slowest = graph_.hosts[host].rows[std::ranges::max_element(lengths) - lengths.begin()];
+    const JobGraph::Row& slowest =
+        graph_.hosts[host].rows[std::ranges::max_element(lengths) - lengths.begin()];
     const StepExplanation why = *ExplainSteps(graph_, namer_, {slowest.number, slowest.number});
     if (why.causes.empty()) return;
     // What is left of a stall once its cause is fixed is that cause's aftermath.
-    const auto has_that_cause = [&](const Advice& taken) { return taken.cause.use == why.causes[0].cause.use; };
+    const auto has_that_cause = [&](const Advice& taken) {
+      return taken.cause.use == why.causes[0].cause.use;
+    };
     if (std::ranges::any_of(found_.advice, has_that_cause)) return;
     advice.hosts = why.causes[0].hosts;
     advice.cause = why.causes[0].cause;
@@ -317,7 +363,7 @@ class Diagnostician {
   const std::vector<size_t> everyone_;
   const bool trusts_pauses_;
   const std::vector<CriticalPath> paths_;
- TimeByUse on_path_;  // Milliseconds a step, in the domain that has the most.
+  TimeByUse on_path_;  // Milliseconds a step, in the domain that has the most.
   std::vector<Advice> candidates_;
   Savings taken_;
   Replay after_taken_;

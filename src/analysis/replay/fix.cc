@@ -1,18 +1,18 @@
 #include "analysis/replay/fix.h"
 #include <absl/strings/numbers.h>
-#include <algorithm>
-#include <cmath>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <fnmatch.h>
+#include <algorithm>
+#include <cmath>
 #include "base/text.h"
 
 namespace fleetprof {
 namespace {
 
-
 // Beside `Fix::Kind`.
-constexpr std::string_view kFixWords[] = {"host", "balance", "even", "no-sync", "op", "span", "self", "time"};
+constexpr std::string_view kFixWords[] = {"host", "balance", "even", "no-sync",
+                                          "op",   "span",    "self", "time"};
 constexpr double kLargestFactor = 1000;
 
 absl::Status Refusal(std::string_view text, std::string_view why) {
@@ -24,7 +24,8 @@ absl::Status Refusal(std::string_view text, std::string_view why) {
 Fix Fix::OfName(Kind kind, std::string_view name, double factor) {
   Fix fix{kind, "", factor};
   for (const char c : name) {
-    if (kind != Fix::Kind::kHost && std::string_view("*?[\\").find(c) != std::string_view::npos) fix.pattern += '\\';
+    if (kind != Fix::Kind::kHost && std::string_view("*?[\\").find(c) != std::string_view::npos)
+      fix.pattern += '\\';
     fix.pattern += c;
   }
   return fix;
@@ -37,7 +38,8 @@ absl::StatusOr<Fix> ParseFix(std::string_view typed) {
   const bool is_collectives = word == "collectives";
   const auto* known = std::ranges::find(kFixWords, is_collectives ? "time" : word);
   if (known == std::end(kFixWords)) {
-    return Refusal(text, "is none of host=NAME, op=GLOB:FACTOR, span=GLOB:FACTOR, self=GLOB:FACTOR, "
+    return Refusal(text,
+                   "is none of host=NAME, op=GLOB:FACTOR, span=GLOB:FACTOR, self=GLOB:FACTOR, "
                    "time=KIND:FACTOR, collectives:FACTOR, balance, even and no-sync");
   }
   Fix fix{static_cast<Fix::Kind>(known - kFixWords)};
@@ -67,7 +69,8 @@ std::string ToString(const Fix& fix) {
   const std::string_view word = kFixWords[static_cast<size_t>(fix.kind)];
   if (fix.kind == Fix::Kind::kHost) return fmt::format("{}={}", word, fix.pattern);
   if (fix.kind < Fix::Kind::kOp) return std::string(word);
-  if (fix.kind != Fix::Kind::kTime) return fmt::format("{}={}:{:.3g}", word, fix.pattern, fix.factor);
+  if (fix.kind != Fix::Kind::kTime)
+    return fmt::format("{}={}:{:.3g}", word, fix.pattern, fix.factor);
   if (fix.work == WorkKind::kCollective) return fmt::format("collectives:{:.3g}", fix.factor);
   return fmt::format("{}={}:{:.3g}", word, NameOf(fix.work), fix.factor);
 }

@@ -24,19 +24,21 @@ class Assembler {
     graph_.edges.reserve(edges + bases_.back() + meetings_.causes.size());
     graph_.slices.reserve(slices + bases_.back());
     for (const ProcessGroup& group : job_.groups) {
-      uses_of_groups_.push_back(graph_.uses.Intern(kNoIndex, WorkKind::kCollective, Author::kLibrary, group.members[0].id->op, true));
+      uses_of_groups_.push_back(graph_.uses.Intern(
+          kNoIndex, WorkKind::kCollective, Author::kLibrary, group.members[0].id->op, true));
     }
   }
 
   void Assemble() {
     ChooseRows();
     FindDomains();
- for (const std::vector<size_t>& domain : graph_.domains) DropUnsharedRow(domain);
- for (uint32_t host = 0; host < job_.hosts.size(); ++host) AddHost(host);
+    for (const std::vector<size_t>& domain : graph_.domains) DropUnsharedRow(domain);
+    for (uint32_t host = 0; host < job_.hosts.size(); ++host) AddHost(host);
     uint32_t cause = 0;
     for (const auto [time, causes_end] : meetings_.list) {
       BeginNode({.time = time});
-      for (; cause < causes_end; ++cause) graph_.edges.push_back({meetings_.causes[cause], Edge::Kind::kOrder});
+      for (; cause < causes_end; ++cause)
+        graph_.edges.push_back({meetings_.causes[cause], Edge::Kind::kOrder});
     }
     BeginNode({});
     Sort();
@@ -46,7 +48,10 @@ class Assembler {
   // A host with no markers, such as a parameter server, says less about the steps than one with.
   void ChooseRows() {
     const auto rank_of = [](const HostSummary& host) {
-      return host.graph.steps.empty() ? 0 : host.steps.list.empty() ? 1 : host.steps.inferred ? 2 : 3;
+      return host.graph.steps.empty()  ? 0
+             : host.steps.list.empty() ? 1
+             : host.steps.inferred     ? 2
+                                       : 3;
     };
     int best = 1;
     for (const HostSummary& host : job_.hosts) best = std::max(best, rank_of(host));
@@ -60,8 +65,10 @@ class Assembler {
       for (uint32_t i = 0; i < host.graph.steps.size(); ++i) {
         if (!host.steps.list.empty() && !range.Holds(host.steps.list[i])) continue;
         steps_of_rows_[h].push_back(i);
-        graph_.hosts[h].rows.push_back({bases_[h] + host.graph.steps[i].begin, bases_[h] + host.graph.steps[i].end,
-             host.steps.list.empty() ? 0 : host.steps.list[i].number, host.graph.thread_has_step[i] != 0});
+        graph_.hosts[h].rows.push_back({bases_[h] + host.graph.steps[i].begin,
+                                        bases_[h] + host.graph.steps[i].end,
+                                        host.steps.list.empty() ? 0 : host.steps.list[i].number,
+                                        host.graph.thread_has_step[i] != 0});
       }
     }
   }
@@ -69,7 +76,7 @@ class Assembler {
   void FindDomains() {
     DisjointSets joined(job_.hosts.size());
     job_.ForEachTie([&](Device a, Device b, bool) { joined.Join(a.host, b.host); });
-std::map<size_t, uint32_t> numbers;
+    std::map<size_t, uint32_t> numbers;
     for (size_t h = 0; h < job_.hosts.size(); ++h) {
       if (graph_.hosts[h].rows.empty()) continue;
       graph_.hosts[h].domain = numbers.try_emplace(joined.Find(h), numbers.size()).first->second;
@@ -97,8 +104,10 @@ std::map<size_t, uint32_t> numbers;
 
   double TimeOf(uint32_t host, uint32_t node) const {
     const uint32_t base = bases_[host];
-    return node >= bases_.back() ? meetings_.list[node - bases_.back()].time
-                                 : static_cast<double>(job_.hosts[host].graph.nodes[node - base].time) + job_.clocks[host].shift;
+    return node >= bases_.back()
+               ? meetings_.list[node - bases_.back()].time
+               : static_cast<double>(job_.hosts[host].graph.nodes[node - base].time) +
+                     job_.clocks[host].shift;
   }
 
   void AddHost(uint32_t host) {
@@ -106,19 +115,23 @@ std::map<size_t, uint32_t> numbers;
     std::vector<uint32_t> uses;
     uses.reserve(own.uses.size());
     for (const TimeUse& use : own.uses) {
-      uses.push_back(graph_.uses.Intern(use.parent == kNoIndex ? kNoIndex : uses[use.parent], use.kind, use.author, use.name, use.is_op));
+      uses.push_back(graph_.uses.Intern(use.parent == kNoIndex ? kNoIndex : uses[use.parent],
+                                        use.kind, use.author, use.name, use.is_op));
     }
     for (const uint32_t use : own.producers) graph_.awaited_uses.insert(uses[use]);
     const auto first_lane = static_cast<uint32_t>(graph_.lanes.size());
-    for (const HostGraph::Lane& lane : own.lanes) graph_.lanes.push_back({host, lane.kind, lane.unit});
+    for (const HostGraph::Lane& lane : own.lanes)
+      graph_.lanes.push_back({host, lane.kind, lane.unit});
     std::vector<uint32_t> rows(own.steps.size(), kNoIndex);
-    for (uint32_t row = 0; row < steps_of_rows_[host].size(); ++row) rows[steps_of_rows_[host][row]] = row;
+    for (uint32_t row = 0; row < steps_of_rows_[host].size(); ++row)
+      rows[steps_of_rows_[host][row]] = row;
 
     const uint32_t base = bases_[host];
     auto edge = own.edges.begin();
     for (uint32_t n = 0; n < own.nodes.size(); ++n) {
       const HostGraph::Node& node = own.nodes[n];
-      BeginNode({TimeOf(host, base + n), host, node.lane == kNoIndex ? kNoIndex : first_lane + node.lane,
+      BeginNode({TimeOf(host, base + n), host,
+                 node.lane == kNoIndex ? kNoIndex : first_lane + node.lane,
                  node.step == kNoIndex ? kNoIndex : rows[node.step]});
       if (node.lane != kNoIndex) {
         JobGraph::Lane& lane = graph_.lanes[first_lane + node.lane];
@@ -140,10 +153,12 @@ std::map<size_t, uint32_t> numbers;
   }
 
   void AddEdge(const HostGraph::Edge& edge, const HostGraph& own, uint32_t base) {
-    constexpr Edge::Kind kKinds[] = {Edge::Kind::kOrder, Edge::Kind::kLaunch, Edge::Kind::kRead, Edge::Kind::kOrder, Edge::Kind::kPace};
+    constexpr Edge::Kind kKinds[] = {Edge::Kind::kOrder, Edge::Kind::kLaunch, Edge::Kind::kRead,
+                                     Edge::Kind::kOrder, Edge::Kind::kPace};
     const bool keeps_distance = edge.kind >= HostGraph::Edge::Kind::kFullQueue;
     const Picos length = keeps_distance ? own.nodes[edge.to].time - own.nodes[edge.from].time : 0;
-    graph_.edges.push_back({base + edge.from, kKinds[static_cast<size_t>(edge.kind)], static_cast<double>(length)});
+    graph_.edges.push_back(
+        {base + edge.from, kKinds[static_cast<size_t>(edge.kind)], static_cast<double>(length)});
   }
 
   // The edge that is ready last, and when.
@@ -161,7 +176,8 @@ std::map<size_t, uint32_t> numbers;
     if (from == kNoIndex) return;
     Node& end = graph_.nodes[node];
     double length = end.time - TimeOf(host, from);
-    // The end of an asynchronous call that blocked nothing is only when someone asked for its result.
+    // The end of an asynchronous call that blocked nothing is only when someone asked for its
+    // result.
     const bool is_asked_for = !job_.groups[group].members[0].calls->started.empty();
     if (is_asked_for && end.time - Binding(host, node).second < length / 100) length = 0;
     graph_.edges.push_back({from, Edge::Kind::kTransfer, length});
@@ -173,7 +189,7 @@ std::map<size_t, uint32_t> numbers;
     const auto [edge, ready] = Binding(host, node);
     const double delay = graph_.nodes[node].time - ready;
     if (edge == nullptr || std::abs(delay) < 1) return;
-    
+
     graph_.nodes[node].delay = graph_.slices.size();
     graph_.slices.push_back({use, delay});
   }

@@ -1,14 +1,14 @@
 // All hosts' graphs as one, joined by their collectives.
 #pragma once
 
+#include <algorithm>
+#include <ranges>
+#include <set>
 #include <span>
+#include <string>
 #include <vector>
 #include "analysis/host/graph/uses.h"
 #include "analysis/job/job.h"
-#include <ranges>
-#include <algorithm>
-#include <string>
-#include <set>
 
 namespace fleetprof {
 
@@ -39,8 +39,6 @@ class JobGraph {
     uint32_t first_slice = 0;
     uint32_t transfer = kNoIndex;
     uint32_t delay = kNoIndex;
-
-    
   };
 
   struct Lane {
@@ -67,12 +65,14 @@ class JobGraph {
   explicit JobGraph(const Job& whole);
 
   std::span<const Edge> EdgesOf(uint32_t node) const {
-    return std::span(edges).subspan(nodes[node].first_edge, nodes[node + 1].first_edge - nodes[node].first_edge);
+    return std::span(edges).subspan(nodes[node].first_edge,
+                                    nodes[node + 1].first_edge - nodes[node].first_edge);
   }
   // The indexes of the slices of the stretch before it.
   auto StretchOf(uint32_t node) const {
     const Node& own = nodes[node];
-    return std::views::iota(own.first_slice, std::min({own.transfer, own.delay, nodes[node + 1].first_slice}));
+    return std::views::iota(own.first_slice,
+                            std::min({own.transfer, own.delay, nodes[node + 1].first_slice}));
   }
   // Calls `visit(node, slice)` for the slices of the lane's stretches in the counted steps.
   template <typename Visit>
@@ -92,8 +92,8 @@ class JobGraph {
 
   const Job& job;
   UseTable uses;
-  std::set<uint32_t> awaited_uses;  // Those that fill a queue which some host waited for.
-  std::vector<Host> hosts;  // Beside the job's.
+  std::set<uint32_t> awaited_uses;           // Those that fill a queue which some host waited for.
+  std::vector<Host> hosts;                   // Beside the job's.
   std::vector<std::vector<size_t>> domains;  // The hosts of each that have rows.
   std::vector<Lane> lanes;
   SpillVector<Node> nodes;  // And one more, which only ends the ranges of the last.

@@ -29,7 +29,8 @@ class MeetingFinder {
   Meetings Find() && {
     for (uint32_t group = 0; group < job_.groups.size(); ++group) AddGroup(group);
     for (const auto [first, second] : job_.messages) {
-      std::array ends = {AttendeeOf(job_.groups[first.group].members[0], first.call), AttendeeOf(job_.groups[second.group].members[0], second.call)};
+      std::array ends = {AttendeeOf(job_.groups[first.group].members[0], first.call),
+                         AttendeeOf(job_.groups[second.group].members[0], second.call)};
       AddCall(ends);
     }
     return std::move(found_);
@@ -38,10 +39,13 @@ class MeetingFinder {
  private:
   // A call that blocked until just before another arrived waited for that, whatever the clocks say.
   Attendee AttendeeOf(const Member& member, size_t call) const {
-    const double slack = 3 * member.uncertainty + kClockGrain + (member.End(call) - member.Started(call)) / 50;
+    const double slack =
+        3 * member.uncertainty + kClockGrain + (member.End(call) - member.Started(call)) / 50;
     const uint32_t base = bases_[member.device.host];
-    const auto [arrival, end] = job_.hosts[member.device.host].graph.calls[first_calls_.at(member.calls) + call];
-    return {base + arrival, base + end, member.Started(call), std::max(member.End(call) + slack, member.Started(call))};
+    const auto [arrival, end] =
+        job_.hosts[member.device.host].graph.calls[first_calls_.at(member.calls) + call];
+    return {base + arrival, base + end, member.Started(call),
+            std::max(member.End(call) + slack, member.Started(call))};
   }
 
   void AddGroup(uint32_t index) {
@@ -55,10 +59,10 @@ class MeetingFinder {
         found_.sources[own.end] = {own.arrival, index};
       }
       if (size == 1) return;
-      
+
       group.Pair(member, [&](size_t call, size_t shared) {
         attendees[shared * size + counts[shared]++] = AttendeeOf(member, call);
-});
+      });
     }
     for (size_t shared = 0; shared < counts.size(); ++shared) {
       if (counts[shared] > 1) AddCall(std::span(attendees).subspan(shared * size, counts[shared]));

@@ -14,9 +14,10 @@ struct NamedUse {
   uint32_t use = UseTable::kRoot;
   WorkKind kind = WorkKind::kUntraced;
   bool is_op = false;
-  std::string name;   // Empty if no span covers it, or for many small ops.
-  std::string inner;  // A function of the user's inside an annotation, if that has most of the time.
-  double time = 0;    // Its part of what was asked about.
+  std::string name;  // Empty if no span covers it, or for many small ops.
+  std::string
+      inner;        // A function of the user's inside an annotation, if that has most of the time.
+  double time = 0;  // Its part of what was asked about.
 };
 
 // The graph must outlive it.

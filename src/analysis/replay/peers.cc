@@ -16,7 +16,8 @@ constexpr size_t kMostSampledRows = 63;
 
 double MeanOfKnown(std::span<const double> values) {
   std::vector<double> known;
-  std::ranges::copy_if(values, std::back_inserter(known), [](double value) { return !std::isnan(value); });
+  std::ranges::copy_if(values, std::back_inserter(known),
+                       [](double value) { return !std::isnan(value); });
   return known.empty() ? NAN : Mean(known);
 }
 
@@ -36,7 +37,8 @@ Peers::Peers(const JobGraph& graph, Scope scope)
     // With no steps, each host's work is that of a capture of its own length.
     const bool has_steps = !graph.job.hosts[graph.lanes[lane].host].steps.list.empty();
     if (!has_steps || std::isnan(mean) || (kind == LaneKind::kProducer && mean == 0)) continue;
-    sets[{scope == Scope::kRole ? RoleOf(lane) : Role{RoleOf(lane).domain}, kind}].lanes.push_back(lane);
+    sets[{scope == Scope::kRole ? RoleOf(lane) : Role{RoleOf(lane).domain}, kind}].lanes.push_back(
+        lane);
   }
   for (auto& [key, set] : sets) {
     if (set.lanes.size() < 2) continue;
@@ -45,7 +47,9 @@ Peers::Peers(const JobGraph& graph, Scope scope)
   }
 }
 
-const Role& Peers::RoleOf(uint32_t lane) const { return roles_[graph_.lanes[lane].host][graph_.lanes[lane].unit]; }
+const Role& Peers::RoleOf(uint32_t lane) const {
+  return roles_[graph_.lanes[lane].host][graph_.lanes[lane].unit];
+}
 
 bool Peers::Counts(const JobGraph::Lane& lane, uint32_t use) const {
   if (lane.kind == LaneKind::kProducer) return graph_.awaited_uses.contains(use);
@@ -56,9 +60,11 @@ bool Peers::Counts(const JobGraph::Lane& lane, uint32_t use) const {
 void Peers::MeasureWork(uint32_t index) {
   const JobGraph::Lane& lane = graph_.lanes[index];
   std::vector<double>& work = work_[index];
-  for (size_t row = 0; row < graph_.hosts[lane.host].rows.size(); ++row) work.push_back(graph_.Has(lane, row) ? 0 : NAN);
+  for (size_t row = 0; row < graph_.hosts[lane.host].rows.size(); ++row)
+    work.push_back(graph_.Has(lane, row) ? 0 : NAN);
   graph_.ForEachSlice(index, [&](uint32_t node, uint32_t slice) {
-    if (Counts(lane, graph_.slices[slice].use)) work[graph_.nodes[node].row] += graph_.slices[slice].length;
+    if (Counts(lane, graph_.slices[slice].use))
+      work[graph_.nodes[node].row] += graph_.slices[slice].length;
   });
 }
 
@@ -86,7 +92,8 @@ void Peers::Compare(Set& set) {
   const auto median_in = [&](std::span<const uint32_t> lanes, size_t row) {
     std::vector<double> known;
     for (const uint32_t lane : lanes) {
-      if (row < work_[lane].size() && !std::isnan(work_[lane][row])) known.push_back(work_[lane][row]);
+      if (row < work_[lane].size() && !std::isnan(work_[lane][row]))
+        known.push_back(work_[lane][row]);
     }
     return known.empty() ? *usual : Median(std::move(known));
   };
@@ -155,13 +162,17 @@ void Peers::Trim(uint32_t lane, std::span<const double> limits, Savings& savings
     double explained = 0;
     for (Use& use : uses) {
       const auto peers = typical.find(use.number);
-      explained += use.excess = std::max(use.length - (peers == typical.end() ? 0 : peers->second), 0.0);
+      explained += use.excess =
+          std::max(use.length - (peers == typical.end() ? 0 : peers->second), 0.0);
     }
     const double of_excess = wanted < explained ? wanted / explained : 1;
-    const double of_rest = wanted > explained ? (wanted - explained) / (work_[lane][row] - explained) : 0;
+    const double of_rest =
+        wanted > explained ? (wanted - explained) / (work_[lane][row] - explained) : 0;
     for (const uint32_t slice : slices) {
       const Use& use = use_of(slice);
-      savings.by_slice[slice] = graph_.slices[slice].length * (of_excess * use.excess + of_rest * (use.length - use.excess)) / use.length;
+      savings.by_slice[slice] = graph_.slices[slice].length *
+                                (of_excess * use.excess + of_rest * (use.length - use.excess)) /
+                                use.length;
     }
     slices.clear();
     uses.clear();
@@ -169,7 +180,8 @@ void Peers::Trim(uint32_t lane, std::span<const double> limits, Savings& savings
   graph_.ForEachSlice(lane, [&](uint32_t node, uint32_t slice) {
     if (graph_.nodes[node].row != row) trim_row();
     row = graph_.nodes[node].row;
-    if (work_[lane][row] > limits[row] && graph_.slices[slice].length > 0 && Counts(graph_.lanes[lane], graph_.slices[slice].use))
+    if (work_[lane][row] > limits[row] && graph_.slices[slice].length > 0 &&
+        Counts(graph_.lanes[lane], graph_.slices[slice].use))
       slices.push_back(slice);
   });
   trim_row();

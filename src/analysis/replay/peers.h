@@ -1,10 +1,10 @@
 // Compares the work of each thread and device with that of the others in its role.
 #pragma once
 
+#include <map>
 #include <vector>
 #include "analysis/replay/replay.h"
 #include "analysis/replay/roles.h"
-#include <map>
 
 namespace fleetprof {
 
@@ -30,10 +30,13 @@ class Peers {
 
   const std::vector<Set>& sets() const { return sets_; }
   // Null for a lane that has no peer.
-  const Set* SetOf(uint32_t lane) const { return set_of_[lane] == kNoIndex ? nullptr : &sets_[set_of_[lane]]; }
+  const Set* SetOf(uint32_t lane) const {
+    return set_of_[lane] == kNoIndex ? nullptr : &sets_[set_of_[lane]];
+  }
   const Role& RoleOf(uint32_t lane) const;
   bool IsSlow(uint32_t lane) const { return is_slow_[lane]; }
-  // By row, how much longer than the typical lane of its set it works. NaN where it is not recorded.
+  // By row, how much longer than the typical lane of its set it works. NaN where it is not
+  // recorded.
   std::vector<double> ExcessOf(uint32_t lane) const;
 
   // Takes out what a slow lane works longer than its peers, from the uses in which it does.

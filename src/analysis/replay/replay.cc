@@ -4,10 +4,11 @@
 namespace fleetprof {
 namespace {
 
-
 // How much earlier than recorded each node happens.
 SpillVector<double> Advances(const JobGraph& graph, const Savings& savings) {
-  const auto saved = [&](uint32_t slice) { return slice == kNoIndex ? 0 : savings.by_slice[slice]; };
+  const auto saved = [&](uint32_t slice) {
+    return slice == kNoIndex ? 0 : savings.by_slice[slice];
+  };
   SpillVector<double> advances(graph.size());
   for (const uint32_t node : graph.order) {
     const JobGraph::Node& own = graph.nodes[node];
@@ -50,7 +51,8 @@ double OwnWorkMs(const JobGraph& graph, uint32_t index, const Savings& savings) 
       work += graph.slices[slice].length - savings.by_slice[slice];
   });
   size_t rows = 0;
-  for (size_t row = 0; row < graph.hosts[lane.host].rows.size(); ++row) rows += graph.Has(lane, row);
+  for (size_t row = 0; row < graph.hosts[lane.host].rows.size(); ++row)
+    rows += graph.Has(lane, row);
   return rows == 0 ? 0 : ToMs(work / static_cast<double>(rows));
 }
 
@@ -76,7 +78,8 @@ Replay::Replay(const JobGraph& graph, const Savings& savings)
   for (const size_t h : HostsWithRows(graph)) {
     for (const JobGraph::Row& row : graph.hosts[h].rows) {
       const Moment recorded = graph.MomentOf(row);
-      steps_ms_[h].push_back(ToMs(recorded.end - recorded.begin - advances[row.end] + advances[row.begin]));
+      steps_ms_[h].push_back(
+          ToMs(recorded.end - recorded.begin - advances[row.end] + advances[row.begin]));
     }
     periods_ms_[h] = std::max(Mean(steps_ms_[h]), least_ms[graph.hosts[h].domain]);
   }

@@ -32,7 +32,8 @@ std::vector<std::vector<Role>> FindRoles(const Job& job) {
       roles[h].push_back({domains.Find(device), lengths[pipelines.Find(device)]++, 1, program});
   }
   for (size_t h = 0; h < job.hosts.size(); ++h) {
-    for (size_t unit = 0; unit < roles[h].size(); ++unit) roles[h][unit].stages = lengths[pipelines.Find(bases[h] + unit)];
+    for (size_t unit = 0; unit < roles[h].size(); ++unit)
+      roles[h][unit].stages = lengths[pipelines.Find(bases[h] + unit)];
   }
   return roles;
 }

@@ -8,10 +8,10 @@ namespace fleetprof {
 
 // Devices of one role are meant to do the same work.
 struct Role {
-  size_t domain;          // Equal for devices that wait for each other, directly or through others.
-  size_t stage = 0;       // Its place among the devices that send to each other, as in a pipeline.
-  size_t stages = 1;      // Their number.
-  uint64_t program = 0;   // Equal for devices that call the same kinds of collective in each step.
+  size_t domain;         // Equal for devices that wait for each other, directly or through others.
+  size_t stage = 0;      // Its place among the devices that send to each other, as in a pipeline.
+  size_t stages = 1;     // Their number.
+  uint64_t program = 0;  // Equal for devices that call the same kinds of collective in each step.
 
   auto operator<=>(const Role&) const = default;
 };

@@ -13,13 +13,15 @@ constexpr size_t kMostTypicalSteps = 31;
 std::pair<Rows, Rows> ChosenAndOthers(const JobGraph::Host& host, StepRange steps) {
   std::pair<Rows, Rows> rows;
   for (const JobGraph::Row& row : host.rows)
-    (row.number >= steps.first && row.number <= steps.last ? rows.first : rows.second).push_back(row);
+    (row.number >= steps.first && row.number <= steps.last ? rows.first : rows.second)
+        .push_back(row);
   return rows;
 }
 
 std::vector<double> LengthsMs(const JobGraph& graph, const Rows& rows) {
   std::vector<double> lengths;
-  for (const JobGraph::Row& row : rows) lengths.push_back(ToMs(graph.MomentOf(row).end - graph.MomentOf(row).begin));
+  for (const JobGraph::Row& row : rows)
+    lengths.push_back(ToMs(graph.MomentOf(row).end - graph.MomentOf(row).begin));
   return lengths;
 }
 
@@ -38,12 +40,14 @@ TimeByUse TypicalPath(const JobGraph& graph, const Rows& rows) {
 
 // The hosts that spend much longer on those uses than the least do, the longest first. A stall that
 // all hosts share is on the path of only one.
-std::vector<size_t> HostsWith(const JobGraph& graph, const TimeByUse& uses, size_t on_path, Moment moment) {
+std::vector<size_t> HostsWith(const JobGraph& graph, const TimeByUse& uses, size_t on_path,
+                              Moment moment) {
   std::map<size_t, double> times;
   for (uint32_t lane = 0; lane < graph.lanes.size(); ++lane) {
     double own = 0;
     graph.ForEachSlice(lane, [&](uint32_t node, uint32_t slice) {
-      const bool is_near = graph.nodes[node].time > moment.begin && graph.nodes[graph.EdgesOf(node)[0].from].time < moment.end;
+      const bool is_near = graph.nodes[node].time > moment.begin &&
+                           graph.nodes[graph.EdgesOf(node)[0].from].time < moment.end;
       if (is_near && uses.contains(graph.slices[slice].use)) own += graph.slices[slice].length;
     });
     times[graph.lanes[lane].host] = std::max(times[graph.lanes[lane].host], own);
@@ -59,7 +63,8 @@ std::vector<size_t> HostsWith(const JobGraph& graph, const TimeByUse& uses, size
 
 }  // namespace
 
-std::optional<StepExplanation> ExplainSteps(const JobGraph& graph, const Namer& namer, StepRange steps) {
+std::optional<StepExplanation> ExplainSteps(const JobGraph& graph, const Namer& namer,
+                                            StepRange steps) {
   std::optional<StepExplanation> found;
   for (size_t h = 0; h < graph.hosts.size(); ++h) {
     const auto [chosen, others] = ChosenAndOthers(graph.hosts[h], steps);
@@ -72,7 +77,8 @@ std::optional<StepExplanation> ExplainSteps(const JobGraph& graph, const Namer& 
   const SpillVector<PathPart> path = WalkBack(graph, chosen);
   TimeByUse excess = TypicalPath(graph, others);
   for (auto& [use, ms] : excess) ms = -ms;
-  for (const PathPart& part : path) excess[part.use] += ToMs(part.length) / static_cast<double>(chosen.size());
+  for (const PathPart& part : path)
+    excess[part.use] += ToMs(part.length) / static_cast<double>(chosen.size());
 
   // Spans of the host's own code are told apart. Every other kind of work is one cause.
   std::map<std::pair<WorkKind, uint32_t>, std::pair<double, TimeByUse>> causes;
@@ -93,8 +99,10 @@ std::optional<StepExplanation> ExplainSteps(const JobGraph& graph, const Namer& 
     if (cost_ms < kLeastGain * found->step_ms) break;
     unexplained_ms -= cost_ms;
     std::map<size_t, double> by_host;
-    for (const PathPart& part : path) by_host[part.host] += uses.contains(part.use) ? part.length : 0;
-    const size_t host = std::ranges::max_element(by_host, {}, [](const auto& each) { return each.second; })->first;
+    for (const PathPart& part : path)
+      by_host[part.host] += uses.contains(part.use) ? part.length : 0;
+    const size_t host =
+        std::ranges::max_element(by_host, {}, [](const auto& each) { return each.second; })->first;
     const Moment moment{graph.MomentOf(chosen.front()).begin, graph.MomentOf(chosen.back()).end};
     found->causes.push_back({.kind = Advice::Kind::kSlowSteps,
                              .gain_ms = cost_ms,

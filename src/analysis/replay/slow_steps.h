@@ -18,6 +18,7 @@ struct StepExplanation {
 };
 
 // The graph must be of all the job's steps. Nothing unless some are among `steps`, and some not.
-std::optional<StepExplanation> ExplainSteps(const JobGraph& graph, const Namer& namer, StepRange steps);
+std::optional<StepExplanation> ExplainSteps(const JobGraph& graph, const Namer& namer,
+                                            StepRange steps);
 
 }  // namespace fleetprof

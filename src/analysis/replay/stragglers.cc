@@ -35,13 +35,16 @@ bool IsConsistent(const std::vector<double>& excess, double step) {
   if (excess.size() < kFewestStepsToJudge) return std::ranges::min(excess) >= kClearlyLate * step;
   const double usual = Median(excess);
   return usual >= kUsuallyLate * step &&
-         static_cast<double>(CountAbove(excess, kLate * step)) >= kMostSteps * static_cast<double>(excess.size()) &&
+         static_cast<double>(CountAbove(excess, kLate * step)) >=
+             kMostSteps * static_cast<double>(excess.size()) &&
          usual >= kLeastCertainty * MedianError(MedianDeviation(excess), excess.size());
 }
 
 // By host, how much its slowest lane in the set is ever clearly late by.
-std::map<size_t, double> ClearExcessByHost(const JobGraph& graph, const Peers& peers, const Peers::Set& set) {
-  const bool has_one_host = graph.lanes[set.lanes.front()].host == graph.lanes[set.lanes.back()].host;
+std::map<size_t, double> ClearExcessByHost(const JobGraph& graph, const Peers& peers,
+                                           const Peers::Set& set) {
+  const bool has_one_host =
+      graph.lanes[set.lanes.front()].host == graph.lanes[set.lanes.back()].host;
   std::map<size_t, double> sums;
   for (const uint32_t lane : set.lanes) {
     double& sum = sums[has_one_host ? lane : graph.lanes[lane].host];
@@ -50,11 +53,13 @@ std::map<size_t, double> ClearExcessByHost(const JobGraph& graph, const Peers& p
   return sums;
 }
 
-std::vector<const HostSummary*> PunctualHosts(const JobGraph& graph, const Peers::Set& set, size_t late) {
+std::vector<const HostSummary*> PunctualHosts(const JobGraph& graph, const Peers::Set& set,
+                                              size_t late) {
   std::vector<const HostSummary*> hosts;
   for (const uint32_t lane : set.punctual) {
     const HostSummary* host = &graph.job.hosts[graph.lanes[lane].host];
-    if (graph.lanes[lane].host != late && (hosts.empty() || hosts.back() != host)) hosts.push_back(host);
+    if (graph.lanes[lane].host != late && (hosts.empty() || hosts.back() != host))
+      hosts.push_back(host);
   }
   return hosts;
 }
@@ -67,14 +72,17 @@ std::vector<std::string> SlowDevices(const JobGraph& graph, const SlowHost& slow
   for (const uint32_t lane : lanes) {
     if (names.emplace_back(graph.NameOfLane(lane)).empty()) return {};
   }
-  return names.size() < graph.job.hosts[slow.host].unit_names.size() ? names : std::vector<std::string>();
+  return names.size() < graph.job.hosts[slow.host].unit_names.size() ? names
+                                                                     : std::vector<std::string>();
 }
 
 std::vector<Cause> DifferencesOf(const SlowHost& slow, const WhatIf& what_if) {
   const JobGraph& graph = what_if.graph();
   const HostSummary& host = graph.job.hosts[slow.host];
-  if (!SlowDevices(graph, slow).empty()) return CompareWithOtherUnits(host, graph.lanes[slow.lanes[0]].unit);
-  return CompareWithPeers(host, PunctualHosts(graph, *what_if.peers().SetOf(slow.lanes[0]), slow.host));
+  if (!SlowDevices(graph, slow).empty())
+    return CompareWithOtherUnits(host, graph.lanes[slow.lanes[0]].unit);
+  return CompareWithPeers(host,
+                          PunctualHosts(graph, *what_if.peers().SetOf(slow.lanes[0]), slow.host));
 }
 
 }  // namespace
@@ -86,18 +94,28 @@ std::vector<SlowHost> FindSlowHosts(const JobGraph& graph, const Peers& peers) {
     double all_clear = 0;
     for (const auto [host, sum] : ClearExcessByHost(graph, peers, set)) all_clear += sum;
     for (const uint32_t lane : set.lanes) {
-      if (!peers.IsSlow(lane) || graph.lanes[lane].kind == HostGraph::Lane::Kind::kProducer) continue;
+      if (!peers.IsSlow(lane) || graph.lanes[lane].kind == HostGraph::Lane::Kind::kProducer)
+        continue;
       const std::vector<double> by_row = peers.ExcessOf(lane);
       const std::vector<double> excess = Known(by_row);
       const bool is_consistent = IsConsistent(excess, set.step);
       const size_t late = CountAbove(excess, (is_consistent ? kLate : kClearlyLate) * set.step);
-      if (!is_consistent && (late < 2 || ClearExcess(excess, set.step) < kLeastBlame * all_clear)) continue;
+      if (!is_consistent && (late < 2 || ClearExcess(excess, set.step) < kLeastBlame * all_clear))
+        continue;
       const double shown = is_consistent ? Median(excess) : std::ranges::max(excess);
-      const size_t row = std::ranges::min_element(by_row, {}, [&](double each) {
-        return std::isnan(each) ? HUGE_VAL : std::abs(each - shown);
-      }) - by_row.begin();
+      const size_t row =
+          std::ranges::min_element(
+              by_row, {},
+              [&](double each) { return std::isnan(each) ? HUGE_VAL : std::abs(each - shown); }) -
+          by_row.begin();
       const size_t host = graph.lanes[lane].host;
-      SlowHost found{host, {lane}, !is_consistent, ToMs(Mean(excess)), late, excess.size(), graph.MomentOf(graph.hosts[host].rows[row])};
+      SlowHost found{host,
+                     {lane},
+                     !is_consistent,
+                     ToMs(Mean(excess)),
+                     late,
+                     excess.size(),
+                     graph.MomentOf(graph.hosts[host].rows[row])};
       const auto [entry, is_new] = by_host.try_emplace(host, found);
       if (is_new) continue;
       if (found.excess_ms > entry->second.excess_ms) std::swap(found, entry->second);
@@ -111,11 +129,13 @@ std::vector<SlowHost> FindSlowHosts(const JobGraph& graph, const Peers& peers) {
   return slow;
 }
 
-NamedUse CauseOf(const SlowHost& slow, const WhatIf& what_if, const Namer& namer, const Savings& savings) {
+NamedUse CauseOf(const SlowHost& slow, const WhatIf& what_if, const Namer& namer,
+                 const Savings& savings) {
   const JobGraph& graph = what_if.graph();
   TimeByUse saved;
   graph.ForEachSlice(slow.lanes[0], [&](uint32_t, uint32_t slice) {
-    saved[graph.slices[slice].use] += ToMs(savings.by_slice[slice]) / static_cast<double>(slow.steps);
+    saved[graph.slices[slice].use] +=
+        ToMs(savings.by_slice[slice]) / static_cast<double>(slow.steps);
   });
   NamedUse cause = namer.Name(saved);
   if (!cause.is_op || !cause.name.empty()) return cause;
@@ -128,21 +148,27 @@ NamedUse CauseOf(const SlowHost& slow, const WhatIf& what_if, const Namer& namer
   return cause;
 }
 
-Straggler DescribeStraggler(const SlowHost& slow, const WhatIf& what_if, const NamedUse& cause, double lost_ms) {
+Straggler DescribeStraggler(const SlowHost& slow, const WhatIf& what_if, const NamedUse& cause,
+                            double lost_ms) {
   const JobGraph& graph = what_if.graph();
-  Straggler straggler{.host = graph.job.hosts[slow.host].name,
-                      .devices = SlowDevices(graph, slow),
-                      .lost_ms = lost_ms,
-                      .late_share = static_cast<double>(slow.steps_late) / static_cast<double>(slow.steps),
-                      .differences = DifferencesOf(slow, what_if),
-                      .example = slow.example};
+  Straggler straggler{
+      .host = graph.job.hosts[slow.host].name,
+      .devices = SlowDevices(graph, slow),
+      .lost_ms = lost_ms,
+      .late_share = static_cast<double>(slow.steps_late) / static_cast<double>(slow.steps),
+      .differences = DifferencesOf(slow, what_if),
+      .example = slow.example};
   if (cause.name.empty()) return straggler;
   // Its excess includes that of the spans inside it, which self times do not.
-  const auto named = std::ranges::find(straggler.differences, cause.name, [](const Cause& each) { return each.contributor.name; });
+  const auto named = std::ranges::find(straggler.differences, cause.name,
+                                       [](const Cause& each) { return each.contributor.name; });
   const bool is_listed = named != straggler.differences.end();
   const double peers_ms = is_listed ? named->peers_ms : 0;
-  const Contributor::Place place = cause.is_op ? Contributor::Place::kOp : Contributor::Place::kStepThread;
-  straggler.cause = {is_listed ? named->contributor : Contributor{place, cause.name, Activity::kOther}, peers_ms + cause.time, peers_ms};
+  const Contributor::Place place =
+      cause.is_op ? Contributor::Place::kOp : Contributor::Place::kStepThread;
+  straggler.cause = {
+      is_listed ? named->contributor : Contributor{place, cause.name, Activity::kOther},
+      peers_ms + cause.time, peers_ms};
   if (is_listed) straggler.differences.erase(named);
   straggler.differences.push_back(*straggler.cause);
   std::ranges::stable_sort(straggler.differences, std::greater(), &Cause::ExcessMs);

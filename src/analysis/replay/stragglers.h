@@ -24,8 +24,10 @@ struct SlowHost {
 std::vector<SlowHost> FindSlowHosts(const JobGraph& graph, const Peers& peers);
 
 // What it works longer on. `savings` must make it typical.
-NamedUse CauseOf(const SlowHost& slow, const WhatIf& what_if, const Namer& namer, const Savings& savings);
+NamedUse CauseOf(const SlowHost& slow, const WhatIf& what_if, const Namer& namer,
+                 const Savings& savings);
 
-Straggler DescribeStraggler(const SlowHost& slow, const WhatIf& what_if, const NamedUse& cause, double lost_ms);
+Straggler DescribeStraggler(const SlowHost& slow, const WhatIf& what_if, const NamedUse& cause,
+                            double lost_ms);
 
 }  // namespace fleetprof

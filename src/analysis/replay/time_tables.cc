@@ -12,7 +12,8 @@ std::vector<NamedKind> CausesOfUses(const JobGraph& graph) {
   const Namer namer(graph);
   std::vector<NamedKind> causes;
   causes.reserve(graph.uses.size());
-  for (uint32_t use = 0; use < graph.uses.size(); ++use) causes.emplace_back(graph.uses[use].kind, namer.Name({{use, 1}}).name);
+  for (uint32_t use = 0; use < graph.uses.size(); ++use)
+    causes.emplace_back(graph.uses[use].kind, namer.Name({{use, 1}}).name);
   return causes;
 }
 
@@ -34,7 +35,8 @@ std::vector<Moment> WaitsForLaunches(const JobGraph& graph, const JobGraph::Lane
 double IdleShare(const JobGraph& graph, uint32_t node, std::span<const Moment> waits) {
   const Moment own{graph.nodes[graph.EdgesOf(node)[0].from].time, graph.nodes[node].time};
   double idle = 0;
-  for (auto wait = std::ranges::upper_bound(waits, own.begin, {}, &Moment::end); wait != waits.end() && wait->begin < own.end; ++wait)
+  for (auto wait = std::ranges::upper_bound(waits, own.begin, {}, &Moment::end);
+       wait != waits.end() && wait->begin < own.end; ++wait)
     idle += std::min(wait->end, own.end) - std::max(wait->begin, own.begin);
   return std::min(idle / std::max(graph.EdgesOf(node)[0].length, 1.0), 1.0);
 }
@@ -53,7 +55,8 @@ std::vector<PathTime> SumCriticalPaths(const JobGraph& graph) {
     }
     for (const auto& [key, sum] : sums) {
       const auto& [host, device, cause] = key;
-      rows.push_back({host, device, cause.first, cause.second, ToMs(sum) / static_cast<double>(path.rows), sum / total});
+      rows.push_back({host, device, cause.first, cause.second,
+                      ToMs(sum) / static_cast<double>(path.rows), sum / total});
     }
   }
   std::ranges::stable_sort(rows, std::greater(), &PathTime::ms);
@@ -75,11 +78,14 @@ std::vector<HostTime> SumHostTime(const JobGraph& graph) {
     const bool is_device = thread == entry.second.first;
     const std::vector<Moment> waits = WaitsForLaunches(graph, graph.lanes[entry.second.first]);
     double rows = 0;
-    for (size_t row = 0; row < graph.hosts[host].rows.size(); ++row) rows += graph.Has(graph.lanes[thread], row);
+    for (size_t row = 0; row < graph.hosts[host].rows.size(); ++row)
+      rows += graph.Has(graph.lanes[thread], row);
     graph.ForEachSlice(thread, [&](uint32_t node, uint32_t slice) {
       const auto [use, length] = graph.slices[slice];
       if (graph.uses[use].is_op || rows == 0) return;
-      HostTime& sum = sums.try_emplace({host, causes[use]}, HostTime{host, causes[use].first, causes[use].second}).first->second;
+      HostTime& sum = sums.try_emplace({host, causes[use]},
+                                       HostTime{host, causes[use].first, causes[use].second})
+                          .first->second;
       sum.ms += ToMs(length) / rows;
       sum.devices_idle_ms += ToMs(length) / rows * (is_device ? 1 : IdleShare(graph, node, waits));
     });
@@ -87,33 +93,48 @@ std::vector<HostTime> SumHostTime(const JobGraph& graph) {
   for (const CriticalPath& path : FindCriticalPaths(graph)) {
     for (const PathPart& part : path.parts) {
       const auto sum = sums.find({part.host, causes[part.use]});
-      if (sum != sums.end() && !graph.uses[part.use].is_op) sum->second.critical_ms += ToMs(part.length) / static_cast<double>(path.rows);
+      if (sum != sums.end() && !graph.uses[part.use].is_op)
+        sum->second.critical_ms += ToMs(part.length) / static_cast<double>(path.rows);
     }
   }
   std::vector<HostTime> rows;
   rows.reserve(sums.size());
   for (auto& [key, sum] : sums) rows.push_back(std::move(sum));
-  std::ranges::stable_sort(rows, std::greater(), [](const HostTime& row) { return std::max(row.critical_ms, row.devices_idle_ms); });
+  std::ranges::stable_sort(rows, std::greater(), [](const HostTime& row) {
+    return std::max(row.critical_ms, row.devices_idle_ms);
+  });
   return rows;
 }
 
-std::vector<PathStretch> DrawCriticalPaths(const JobGraph& graph, std::span<const CriticalPath> paths, Moment within, double least) {
+std::vector<PathStretch> DrawCriticalPaths(const JobGraph& graph,
+                                           std::span<const CriticalPath> paths, Moment within,
+                                           double least) {
   const std::vector<NamedKind> causes = CausesOfUses(graph);
   std::vector<PathStretch> stretches;
- for (const CriticalPath& path : paths) {
+  for (const CriticalPath& path : paths) {
     const size_t first = stretches.size();
     for (auto part = path.parts.begin(); part != path.parts.end();) {
       const double begin = part->moment.begin;
       double end = begin;
       auto longest = part;
-      for (; part != path.parts.end() && (part->moment.begin == begin || part->moment.end - begin < least || part->moment.end <= end); ++part) {
+      for (; part != path.parts.end() &&
+             (part->moment.begin == begin || part->moment.end - begin < least ||
+              part->moment.end <= end);
+           ++part) {
         if (part->length > longest->length) longest = part;
         end = std::max(end, part->moment.end);
       }
       if (end < within.begin || begin > within.end) continue;
- PathStretch own{longest->host, graph.NameOfLane(longest->lane), causes[longest->use].first, causes[longest->use].second, {begin, end}};
-      const auto cause_of = [](const PathStretch& each) { return std::tie(each.host, each.device, each.kind, each.name); };
-      if (stretches.size() > first && cause_of(stretches.back()) == cause_of(own) && begin - stretches.back().moment.end < least) {
+      PathStretch own{longest->host,
+                      graph.NameOfLane(longest->lane),
+                      causes[longest->use].first,
+                      causes[longest->use].second,
+                      {begin, end}};
+      const auto cause_of = [](const PathStretch& each) {
+        return std::tie(each.host, each.device, each.kind, each.name);
+      };
+      if (stretches.size() > first && cause_of(stretches.back()) == cause_of(own) &&
+          begin - stretches.back().moment.end < least) {
         stretches.back().moment.end = end;
       } else {
         stretches.push_back(std::move(own));

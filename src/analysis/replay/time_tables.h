@@ -42,7 +42,10 @@ struct PathStretch {
   Moment moment;
 };
 
-// Those that overlap `within`, in order within each domain. Those shorter than `least` picoseconds are taken into a neighbour.
-std::vector<PathStretch> DrawCriticalPaths(const JobGraph& graph, std::span<const CriticalPath> paths, Moment within, double least);
+// Those that overlap `within`, in order within each domain. Those shorter than `least` picoseconds
+// are taken into a neighbour.
+std::vector<PathStretch> DrawCriticalPaths(const JobGraph& graph,
+                                           std::span<const CriticalPath> paths, Moment within,
+                                           double least);
 
 }  // namespace fleetprof

@@ -1,7 +1,7 @@
 #include "analysis/replay/what_if.h"
 #include <absl/container/flat_hash_map.h>
-#include <algorithm>
 #include <fmt/format.h>
+#include <algorithm>
 #include "base/text.h"
 
 namespace fleetprof {
@@ -19,7 +19,8 @@ std::vector<bool> UsesOf(const Fix& fix, const UseTable& uses) {
     if (fix.kind == Fix::Kind::kTime) {
       is_meant[i] = use.kind == fix.work;
     } else if (use.is_op == (fix.kind == Fix::Kind::kOp)) {
-      is_meant[i] = Matches(fix, use.name) || (fix.kind == Fix::Kind::kSpan && use.parent != kNoIndex && is_meant[use.parent]);
+      is_meant[i] = Matches(fix, use.name) || (fix.kind == Fix::Kind::kSpan &&
+                                               use.parent != kNoIndex && is_meant[use.parent]);
     }
   }
   return is_meant;
@@ -31,7 +32,10 @@ WhatIf::WhatIf(const JobGraph& graph)
     : graph_(graph), peers_(graph, Peers::Scope::kRole), recorded_(graph, Savings(graph)) {
   for (uint32_t lane = 0; lane < graph.lanes.size(); ++lane) {
     const size_t rows = graph.hosts[graph.lanes[lane].host].rows.size();
-    if (graph.lanes[lane].kind != HostGraph::Lane::Kind::kDevice || rows == 0 || graph.job.hosts[graph.lanes[lane].host].steps.list.empty() || peers_.RoleOf(lane).stages == 1) continue;
+    if (graph.lanes[lane].kind != HostGraph::Lane::Kind::kDevice || rows == 0 ||
+        graph.job.hosts[graph.lanes[lane].host].steps.list.empty() ||
+        peers_.RoleOf(lane).stages == 1)
+      continue;
     double& work = stage_work_[lane];
     graph.ForEachSlice(lane, [&](uint32_t, uint32_t slice) {
       if (Computes(graph, slice)) work += graph.slices[slice].length / static_cast<double>(rows);
@@ -42,7 +46,8 @@ WhatIf::WhatIf(const JobGraph& graph)
 absl::StatusOr<Savings> WhatIf::SavingsOf(std::span<const Fix> fixes) const {
   Savings all(graph_);
   std::vector<Fix> hosts;
-  std::ranges::copy_if(fixes, std::back_inserter(hosts), [](const Fix& fix) { return fix.kind == Fix::Kind::kHost; });
+  std::ranges::copy_if(fixes, std::back_inserter(hosts),
+                       [](const Fix& fix) { return fix.kind == Fix::Kind::kHost; });
   if (!hosts.empty()) FP_RETURN_IF_ERROR(MakeTypical(hosts, all));
   for (const Fix& fix : fixes) {
     if (fix.kind == Fix::Kind::kNoSync) {
@@ -78,12 +83,14 @@ absl::Status WhatIf::MakeTypical(std::span<const Fix> hosts, Savings& savings) c
   for (const Fix& fix : hosts) {
     const auto own = lanes.find(fix.pattern);
     if (own == lanes.end())
-      return absl::NotFoundError(fmt::format("no host that runs ops is named '{}'", ToPrintable(fix.pattern)));
+      return absl::NotFoundError(
+          fmt::format("no host that runs ops is named '{}'", ToPrintable(fix.pattern)));
     const bool is_alone = peers_.SetOf(own->second[0]) == nullptr;
     if (is_alone && !all) all.emplace(graph_, Peers::Scope::kDomain);
     const Peers& peers = is_alone ? *all : peers_;
     if (peers.SetOf(own->second[0]) == nullptr)
-      return absl::NotFoundError(fmt::format("{} has no peer to be compared with", ToPrintable(fix.pattern)));
+      return absl::NotFoundError(
+          fmt::format("{} has no peer to be compared with", ToPrintable(fix.pattern)));
     for (const uint32_t lane : own->second) peers.MakeTypical(lane, savings);
   }
   return absl::OkStatus();
@@ -91,7 +98,8 @@ absl::Status WhatIf::MakeTypical(std::span<const Fix> hosts, Savings& savings) c
 
 absl::Status WhatIf::Balance(Savings& savings) const {
   if (stage_work_.empty())
-    return absl::NotFoundError("there are no pipeline stages to balance: no devices send to each other");
+    return absl::NotFoundError(
+        "there are no pipeline stages to balance: no devices send to each other");
   std::map<size_t, std::vector<double>> by_domain;
   for (const auto [lane, work] : stage_work_) by_domain[peers_.RoleOf(lane).domain].push_back(work);
   std::map<size_t, double> means;
@@ -112,7 +120,8 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
   std::vector<double> meant_ms(graph_.hosts.size());
   for (uint32_t lane = 0; lane < graph_.lanes.size(); ++lane) {
     const uint32_t host = graph_.lanes[lane].host;
-    const auto share = static_cast<double>(graph_.hosts[host].rows.size() * graph_.job.hosts[host].unit_names.size());
+    const auto share = static_cast<double>(graph_.hosts[host].rows.size() *
+                                           graph_.job.hosts[host].unit_names.size());
     graph_.ForEachSlice(lane, [&](uint32_t, uint32_t slice) {
       const auto [use, length] = graph_.slices[slice];
       if (!Computes(graph_, slice)) return;
@@ -131,10 +140,13 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
       if (entry->second) meant_ms[h] += ms;
     };
     for (const auto& [op, ms] : host.self_times.contributors) {
-      if (!host.steps.list.empty() && op.place == Contributor::Place::kOp && op.activity == Activity::kCompute) add(op.name, ms);
+      if (!host.steps.list.empty() && op.place == Contributor::Place::kOp &&
+          op.activity == Activity::kCompute)
+        add(op.name, ms);
     }
     for (const auto& [op, time] : host.self_times.ops) {
-      if (host.steps.list.empty() && time.activity == Activity::kCompute) add(op.name, time.self_ms / steps / static_cast<double>(host.unit_names.size()));
+      if (host.steps.list.empty() && time.activity == Activity::kCompute)
+        add(op.name, time.self_ms / steps / static_cast<double>(host.unit_names.size()));
     }
     if (small_ms[h] > 0) shares[h] = std::clamp(meant_ms[h] / small_ms[h], 0.0, 1.0);
   }
@@ -144,26 +156,33 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
 // It scales what earlier fixes have left.
 absl::Status WhatIf::Scale(const Fix& fix, Savings& savings) const {
   const std::vector<bool> is_meant = UsesOf(fix, graph_.uses);
-  const std::vector<double> small = fix.kind == Fix::Kind::kOp ? SharesOfSmallOps(fix) : std::vector<double>();
+  const std::vector<double> small =
+      fix.kind == Fix::Kind::kOp ? SharesOfSmallOps(fix) : std::vector<double>();
   bool is_found = fix.kind == Fix::Kind::kTime;
   for (uint32_t node = 0; node < graph_.size(); ++node) {
-    for (uint32_t slice = graph_.nodes[node].first_slice; slice < graph_.nodes[node + 1].first_slice; ++slice) {
+    for (uint32_t slice = graph_.nodes[node].first_slice;
+         slice < graph_.nodes[node + 1].first_slice; ++slice) {
       const auto [use, length] = graph_.slices[slice];
-      const bool is_small = !small.empty() && Computes(graph_, slice) && graph_.uses[use].name.empty();
+      const bool is_small =
+          !small.empty() && Computes(graph_, slice) && graph_.uses[use].name.empty();
       const double share = is_small ? small[graph_.nodes[node].host] : is_meant[use];
       if (share == 0 || length <= 0) continue;
       is_found = true;
       // A faster producer gains on all its time for an item, and not only on what was waited for.
       const std::span<const JobGraph::Edge> edges = graph_.EdgesOf(node);
-      const auto pace = std::ranges::find(edges, JobGraph::Edge::Kind::kPace, &JobGraph::Edge::kind);
+      const auto pace =
+          std::ranges::find(edges, JobGraph::Edge::Kind::kPace, &JobGraph::Edge::kind);
       double& saved = savings.by_slice[slice];
-      saved = std::min(saved + share * (1 - fix.factor) * ((pace == edges.end() ? length : pace->length) - saved), length);
+      saved = std::min(saved + share * (1 - fix.factor) *
+                                   ((pace == edges.end() ? length : pace->length) - saved),
+                       length);
     }
   }
   if (is_found) return absl::OkStatus();
   const bool is_op = fix.kind == Fix::Kind::kOp;
-  return absl::NotFoundError(fmt::format("no {} that takes time in a step matches '{}'; see the table {}", is_op ? "op" : "span",
-                                         ToPrintable(fix.pattern), is_op ? "hlo_ops or kernels" : "host_time"));
+  return absl::NotFoundError(fmt::format(
+      "no {} that takes time in a step matches '{}'; see the table {}", is_op ? "op" : "span",
+      ToPrintable(fix.pattern), is_op ? "hlo_ops or kernels" : "host_time"));
 }
 
 }  // namespace fleetprof

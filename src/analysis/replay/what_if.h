@@ -1,8 +1,6 @@
 // Turns fixes into the time that they save, and that into a gain.
 #pragma once
 
-
-
 #include <span>
 #include "analysis/replay/fix.h"
 #include "analysis/replay/peers.h"

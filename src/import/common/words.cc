@@ -94,11 +94,11 @@ std::optional<WorkKind> KindOfUsersName(std::string_view name) {
   if (words.IsOneOf({"batches", "collate"})) return WorkKind::kInput;
   if (words.HasAnyOf({"gc", "garbage"})) return WorkKind::kGc;
   // The word alone, in a longer name, is as likely to mean that activations are computed again.
-  const bool saves =
-      words.IsOneOf({"checkpoint", "ckpt", "save"}) || (words.HasAnyOf({"maybe"}) && words.HasAnyOf({"checkpoint"})) ||
-      (words.HasAnyOf({"save", "saving", "write", "dump"}) &&
-       words.HasAnyOf({"checkpoint", "checkpoints", "ckpt", "model", "state", "params", "weights",
-                       "snapshot", "pretrained"}));
+  const bool saves = words.IsOneOf({"checkpoint", "ckpt", "save"}) ||
+                     (words.HasAnyOf({"maybe"}) && words.HasAnyOf({"checkpoint"})) ||
+                     (words.HasAnyOf({"save", "saving", "write", "dump"}) &&
+                      words.HasAnyOf({"checkpoint", "checkpoints", "ckpt", "model", "state",
+                                      "params", "weights", "snapshot", "pretrained"}));
   return saves ? std::optional(WorkKind::kCheckpoint) : std::nullopt;
 }
 

@@ -7,8 +7,8 @@
 #include "import/torch/links.h"
 #include "import/torch/memory.h"
 #include "import/torch/ops.h"
-#include "import/torch/step_markers.h"
 #include "import/torch/span_meanings.h"
+#include "import/torch/step_markers.h"
 
 namespace fleetprof::torch {
 namespace {
@@ -31,7 +31,8 @@ class TorchImporter final : public Importer {
     return torch::FindCollectives(model, facts_);
   }
   SpanMeaning DescribeSpan(const HostModel& model, size_t plane, uint32_t type) const override {
-    return MeaningOfSpan(facts_.KindOf(plane, type).category, model.trace.planes[plane].types[type].name);
+    return MeaningOfSpan(facts_.KindOf(plane, type).category,
+                         model.trace.planes[plane].types[type].name);
   }
   absl::StatusOr<Serving> ReadServing(const HostSlice& host) const override {
     return ReadBatches(host);
@@ -45,7 +46,9 @@ class TorchImporter final : public Importer {
     return torch::DescribeOps(model, facts_);
   }
   // A kernel has no work of its own: that is its op's, which may launch several.
-  std::vector<OpWork> FindWork(const HostModel&, std::span<const OpId>) const override { return {}; }
+  std::vector<OpWork> FindWork(const HostModel&, std::span<const OpId>) const override {
+    return {};
+  }
   absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,
                                               std::span<const OpFacts> ops) const override {
     return torch::ReadRecordedUse(host, facts_, ops);
@@ -75,7 +78,9 @@ class TorchImporter final : public Importer {
 absl::StatusOr<HostModel> ImportKineto(std::shared_ptr<const FileReader> file, TraceText& text,
                                        std::optional<int64_t> only_rank) {
   FP_ASSIGN_OR_RETURN(KinetoFile read, ReadKineto(std::move(file), text, only_rank));
-  HostModel model{.trace = std::move(read.trace), .recorded_until = read.window_end, .partial = read.is_partial};
+  HostModel model{.trace = std::move(read.trace),
+                  .recorded_until = read.window_end,
+                  .partial = read.is_partial};
   ProcessFacts facts{std::move(read.header), std::move(read.gpus), std::move(read.kinds)};
   FP_RETURN_IF_ERROR(AssignTypes(model.trace, facts));
   MarkSteps(model.trace, facts);

@@ -45,7 +45,7 @@ void LabelGpu(HostModel& model, size_t p, const ProcessFacts& facts, OpTable& op
 
 Label LabelOfOp(const EventKind& kind, const TypeOrigin& origin, bool is_on_cpu) {
   if (IsCompilation(kind.name)) return {.activity = Activity::kCompile};
- if (is_on_cpu && IsCommunicationOp(kind.name)) return {.activity = Activity::kCollective};
+  if (is_on_cpu && IsCommunicationOp(kind.name)) return {.activity = Activity::kCollective};
   // Only the ops inside one that waits for a collective are known to compute.
   if (!is_on_cpu || origin.communicates || origin.annotation != kAbsent) return {};
   // Autograd's nodes and compiled regions may also wait unseen, so their time is compute only while

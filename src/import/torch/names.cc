@@ -82,7 +82,7 @@ bool IsLoaderWait(std::string_view annotation) {
 
 bool IsCompilation(std::string_view annotation) {
   return annotation == "entire_frame_compile" ||
- (annotation.ends_with(" (dynamo_timed)") && Contains(annotation, "compile"));
+         (annotation.ends_with(" (dynamo_timed)") && Contains(annotation, "compile"));
 }
 
 bool LaunchesCollective(std::string_view annotation) {

@@ -15,7 +15,8 @@ SpanMeaning MeaningOfFunction(std::string_view name) {
   const std::string_view file = name.substr(0, name.find('('));
   if (name.starts_with("<built-in") || function.starts_with('<') || IsPythonPlumbing(file))
     return {.name = name, .is_plumbing = true};
-  if (file.ends_with("torch/_dynamo/convert_frame.py") && function == "_compile") return {.name = name, .kind = WorkKind::kCompile};
+  if (file.ends_with("torch/_dynamo/convert_frame.py") && function == "_compile")
+    return {.name = name, .kind = WorkKind::kCompile};
   if (file.ends_with("torch/serialization.py") || Contains(file, "torch/distributed/checkpoint/"))
     return {.name = name, .kind = WorkKind::kCheckpoint};
   if (!UserSourceOf(name) || file == "queue.py" || file == "selectors.py") return {.name = name};
@@ -25,9 +26,10 @@ SpanMeaning MeaningOfFunction(std::string_view name) {
 SpanMeaning MeaningOfAnnotation(std::string_view name) {
   if (IsLoaderWait(name))
     return {.name = name, .waits_for_loader = Contains(name, "_MultiProcessing")};
-  
+
   const bool is_frameworks = IsFrameworkAnnotation(name) || name.starts_with("FSDP::") ||
-                             name.starts_with("FullyShardedDataParallel.") || Contains(name, "dynamo");
+                             name.starts_with("FullyShardedDataParallel.") ||
+                             Contains(name, "dynamo");
   if (is_frameworks) return {.name = name, .kind = WorkKind::kLaunch};
   return {.name = ScopeOf(name).value_or(name),
           .author = Author::kUserAnnotation,

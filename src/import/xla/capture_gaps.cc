@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "import/xla/hardware/profile_options.h"
 #include "import/xla/names.h"
 #include "model/tracks.h"
-#include "import/xla/hardware/profile_options.h"
 
 namespace fleetprof {
 namespace {

@@ -54,7 +54,7 @@ struct Occurrence {
   size_t event;
   Picos marked = 0;  // When a mark itself was made.
 
- auto operator<=>(const Occurrence&) const = default;
+  auto operator<=>(const Occurrence&) const = default;
 };
 
 // The thread that finishes an op first runs those that waited for it, and then marks it. So an op
@@ -111,7 +111,8 @@ std::vector<Occurrence> LateMarks(const Track& track, TrackStretch stretch,
     const bool ran_others =
         previous != kNone && parts[track.type[previous]].kind == Part::kExecutor;
     const Picos at_latest = track.start[ran_others ? previous : i];
-    late.push_back({task.DoneAt(part.name).value_or(at_latest), true, part.name, 0, 0, track.start[i]});
+    late.push_back(
+        {task.DoneAt(part.name).value_or(at_latest), true, part.name, 0, 0, track.start[i]});
   }
   return late;
 }
@@ -161,7 +162,8 @@ std::vector<Occurrence> OccurrencesOf(const Plane& plane, const std::vector<Part
     std::vector<Occurrence> ops;
     for (size_t i = stretch.begin; i < stretch.end; ++i) {
       const Part part = parts[track.type[i]];
-      if (part.kind == Part::kOp && part.name != Part::kNoName && ends_late[part.name] != 0 && !IsMarkedAtOnce(track, i, parts)) {
+      if (part.kind == Part::kOp && part.name != Part::kNoName && ends_late[part.name] != 0 &&
+          !IsMarkedAtOnce(track, i, parts)) {
         ops.push_back({track.start[i], false, part.name, t, i});
       }
     }
@@ -182,7 +184,8 @@ void AddOverruns(Plane& plane, std::span<const Label> labels) {
   std::map<uint32_t, Picos> marked_before_start;
   const auto finish = [&](const Occurrence& op, Picos time) {
     Track& track = plane.tracks[op.track];
-    if (time > track.end(op.event)) track.overruns.push_back({static_cast<uint32_t>(op.event), time - track.end(op.event)});
+    if (time > track.end(op.event))
+      track.overruns.push_back({static_cast<uint32_t>(op.event), time - track.end(op.event)});
   };
   for (const Occurrence& each : OccurrencesOf(plane, parts)) {
     std::vector<Occurrence>& ops = running[each.name];
@@ -191,7 +194,8 @@ void AddOverruns(Plane& plane, std::span<const Label> labels) {
     } else if (each.is_mark) {
       finish(ops.front(), each.time);
       ops.erase(ops.begin());
-    } else if (const auto mark = marked_before_start.extract(each.name); mark && mark.mapped() >= each.time) {
+    } else if (const auto mark = marked_before_start.extract(each.name);
+               mark && mark.mapped() >= each.time) {
       finish(each, mark.mapped());
     } else {
       std::erase_if(ops, [&](const Occurrence& op) { return device_of(op) == device_of(each); });

@@ -9,20 +9,63 @@ namespace {
 
 // XLA's Python tracer gives a file's name without its folder, so libraries are known by those.
 // These are JAX's, Flax's, Orbax's and Python's own, under names that a user's files seldom have.
-constexpr std::string_view kLibraryFiles[] = {
-    "array.py", "pjit.py", "pxla.py", "dispatch.py", "compiler.py", "mlir.py", "partial_eval.py",
-    "linear_util.py", "traceback_util.py", "source_info_util.py", "tree_util.py", "lax.py",
-    "lax_numpy.py", "array_methods.py", "ufuncs.py", "reductions.py", "indexing.py", "slicing.py",
-    "prng.py", "random.py", "dtypes.py", "sharding_impls.py", "named_sharding.py", "mesh.py",
-    "multihost_utils.py", "shard_map.py", "stages.py", "xla_bridge.py", "fromnumeric.py",
-    "numeric.py", "shape_base.py", "_methods.py", "_npyio_impl.py", "npyio.py", "queue.py",
-    "queues.py", "connection.py", "selectors.py", "socket.py", "ssl.py", "subprocess.py",
-    "pickle.py", "encoder.py", "decoder.py", "gzip.py", "zipfile.py", "shutil.py", "pathlib.py",
-    "checkpoint_manager.py", "checkpointer.py", "async_checkpointer.py", "polymorphic_function.py",
-    "iterator_ops.py", "tensor_util.py"};
+constexpr std::string_view kLibraryFiles[] = {"array.py",
+                                              "pjit.py",
+                                              "pxla.py",
+                                              "dispatch.py",
+                                              "compiler.py",
+                                              "mlir.py",
+                                              "partial_eval.py",
+                                              "linear_util.py",
+                                              "traceback_util.py",
+                                              "source_info_util.py",
+                                              "tree_util.py",
+                                              "lax.py",
+                                              "lax_numpy.py",
+                                              "array_methods.py",
+                                              "ufuncs.py",
+                                              "reductions.py",
+                                              "indexing.py",
+                                              "slicing.py",
+                                              "prng.py",
+                                              "random.py",
+                                              "dtypes.py",
+                                              "sharding_impls.py",
+                                              "named_sharding.py",
+                                              "mesh.py",
+                                              "multihost_utils.py",
+                                              "shard_map.py",
+                                              "stages.py",
+                                              "xla_bridge.py",
+                                              "fromnumeric.py",
+                                              "numeric.py",
+                                              "shape_base.py",
+                                              "_methods.py",
+                                              "_npyio_impl.py",
+                                              "npyio.py",
+                                              "queue.py",
+                                              "queues.py",
+                                              "connection.py",
+                                              "selectors.py",
+                                              "socket.py",
+                                              "ssl.py",
+                                              "subprocess.py",
+                                              "pickle.py",
+                                              "encoder.py",
+                                              "decoder.py",
+                                              "gzip.py",
+                                              "zipfile.py",
+                                              "shutil.py",
+                                              "pathlib.py",
+                                              "checkpoint_manager.py",
+                                              "checkpointer.py",
+                                              "async_checkpointer.py",
+                                              "polymorphic_function.py",
+                                              "iterator_ops.py",
+                                              "tensor_util.py"};
 // Theirs too, but a user's may be so named, so what these call is judged by itself.
-constexpr std::string_view kLikelyLibraryFiles[] = {"api.py", "core.py", "util.py", "config.py",
-                                                    "__init__.py", "sharding.py", "tree.py"};
+constexpr std::string_view kLikelyLibraryFiles[] = {
+    "api.py", "core.py", "util.py", "config.py", "__init__.py", "sharding.py", "tree.py"};
 
 // Such as "train.py:57 save_checkpoint", or "time sleep" for a built-in.
 SpanMeaning MeaningOfFrame(std::string_view frame) {
@@ -51,11 +94,33 @@ SpanMeaning MeaningOfFrame(std::string_view frame) {
 
 // A runtime names its spans after C++ functions and classes.
 bool IsRuntimesName(std::string_view name) {
-  constexpr std::string_view kPrefixes[] = {
-      "DevicePut", "ParseArguments", "PjRt", "Pjit", "Eager", "TFE_", "Tpu", "TPU", "Xla", "XLA",
-      "shard_args", "batched_", "Execute", "Transfer", "Wait for ", "Handle input", "FunctionRun", "SessionRun", "ExecutorState", "Acquire ",
-      "Allocate", "MemoryAlloc", "MemoryDealloc", "ValidateInput", "convert_to_tensor"};
-  const bool is_driver = (name.starts_with("cu") || name.starts_with("hip")) && name.find('_') == name.npos && ToLower(name) != name;
+  constexpr std::string_view kPrefixes[] = {"DevicePut",
+                                            "ParseArguments",
+                                            "PjRt",
+                                            "Pjit",
+                                            "Eager",
+                                            "TFE_",
+                                            "Tpu",
+                                            "TPU",
+                                            "Xla",
+                                            "XLA",
+                                            "shard_args",
+                                            "batched_",
+                                            "Execute",
+                                            "Transfer",
+                                            "Wait for ",
+                                            "Handle input",
+                                            "FunctionRun",
+                                            "SessionRun",
+                                            "ExecutorState",
+                                            "Acquire ",
+                                            "Allocate",
+                                            "MemoryAlloc",
+                                            "MemoryDealloc",
+                                            "ValidateInput",
+                                            "convert_to_tensor"};
+  const bool is_driver = (name.starts_with("cu") || name.starts_with("hip")) &&
+                         name.find('_') == name.npos && ToLower(name) != name;
   return is_driver || name.find_first_of("(:") != name.npos ||
          std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
@@ -72,7 +137,8 @@ SpanMeaning MeaningOfXlaSpan(const EventType& type) {
             .launches_kernels = type.has_correlation_id && Contains(name, "Launch")};
   }
   if (name.starts_with("end: ")) return {.name = name, .is_plumbing = true};
-  if (IsRuntimesName(type.long_name) || !type.op.empty()) return {.name = name, .kind = WorkKind::kLaunch};
+  if (IsRuntimesName(type.long_name) || !type.op.empty())
+    return {.name = name, .kind = WorkKind::kLaunch};
   return {.name = name, .author = Author::kUserAnnotation, .kind = KindOfUsersName(name)};
 }
 

@@ -60,8 +60,9 @@ TableDefinition MegascaleTable();
 const std::vector<TableTopic>& AllTopics() {
   static const auto* const topics = new std::vector<TableTopic>{
       {"Steps and hosts",
-       {FindingsTable(), CriticalPathTable(), HostTimeTable(), HostsTable(), StepsTable(), DeviceStepsTable(), StepKindsTable(),
-        DependenciesTable(), DeviceGapsTable(), LaunchesTable(), CompilationsTable()}},
+       {FindingsTable(), CriticalPathTable(), HostTimeTable(), HostsTable(), StepsTable(),
+        DeviceStepsTable(), StepKindsTable(), DependenciesTable(), DeviceGapsTable(),
+        LaunchesTable(), CompilationsTable()}},
       {"Communication",
        {CollectivesTable(), ProcessGroupsTable(), TransfersTable(), StragglersTable(),
         CausesTable(), ClocksTable()}},

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "present/findings.h"
 #include "present/gaps.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
-#include "present/findings.h"
 
 namespace fleetprof {
 namespace {

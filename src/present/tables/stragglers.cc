@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "present/findings.h"
 #include "present/gaps.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
-#include "present/findings.h"
 
 namespace fleetprof {
 namespace {
@@ -32,7 +32,8 @@ void AddWaiting(const SyncDomain& domain, std::vector<Waiting>& all) {
     }
   }
   for (Waiting& each : std::span(all).subspan(first)) {
-    for (double* sum : {&each.last_share, &each.wait_ms, &each.late_ms}) *sum /= static_cast<double>(each.steps);
+    for (double* sum : {&each.last_share, &each.wait_ms, &each.late_ms})
+      *sum /= static_cast<double>(each.steps);
   }
 }
 
@@ -44,18 +45,23 @@ absl::StatusOr<Answer> ReduceStragglers(const SessionView& session) {
   for (Waiting& each : devices) {
     const HostSummary& host = session.hosts[each.device.host];
     const auto late = std::ranges::find(summary.stragglers, host.name, &Straggler::host);
-    if (late != summary.stragglers.end() && (late->devices.empty() || std::ranges::count(late->devices, host.unit_names[each.device.unit]) > 0))
+    if (late != summary.stragglers.end() &&
+        (late->devices.empty() ||
+         std::ranges::count(late->devices, host.unit_names[each.device.unit]) > 0))
       each.straggler = &*late;
   }
-  std::ranges::stable_sort(devices, std::greater(), [](const Waiting& each) { return std::pair(each.straggler != nullptr, each.late_ms); });
+  std::ranges::stable_sort(devices, std::greater(), [](const Waiting& each) {
+    return std::pair(each.straggler != nullptr, each.late_ms);
+  });
   Answer answer{.why_empty = WhyNoOneIsCompared(job)};
   for (const Waiting& each : devices) {
     if (!std::ranges::binary_search(session.selected, each.device.host)) continue;
     const HostSummary& host = session.hosts[each.device.host];
     const Straggler* late = each.straggler;
     const Cause* cause = late != nullptr && late->cause ? &*late->cause : nullptr;
-    answer.rows.push_back({host.name, host.unit_names[each.device.unit], late != nullptr, each.steps, each.last_share,
-                           each.late_ms, each.wait_ms, late != nullptr ? late->lost_ms : Cell(),
+    answer.rows.push_back({host.name, host.unit_names[each.device.unit], late != nullptr,
+                           each.steps, each.last_share, each.late_ms, each.wait_ms,
+                           late != nullptr ? late->lost_ms : Cell(),
                            cause != nullptr ? cause->ExcessMs() : Cell(),
                            cause != nullptr ? cause->contributor.name : Cell()});
   }
@@ -69,18 +75,18 @@ TableDefinition StragglersTable() {
       .name = "stragglers",
       .question = "Which host or device arrives last, and what does that cost?",
       .why_empty = "no devices could be compared",
-      .columns = {{"host", Unit::kText, "The name of its file"},
-                  {"device", Unit::kText,
-                   "An accelerator that runs ops, or else an XLA CPU device"},
-                  {"straggler", Unit::kFlag, "Whether it is slower than its peers, at a cost to the job"},
-                  {"steps", Unit::kCount, "The steps in which it was compared"},
-                  {"last_share", Unit::kShare, "The share of them in which no device waits less"},
-                  {"late_ms", kMs, "How much less it waits, a step, than the median of the others"},
-                  {"wait_ms", kMs, "How long it waits for later devices, a step"},
-                  {"lost_ms", kMs, "What a step would gain from it being typical, once any other stragglers are"},
-                  {"cause_excess_ms", kMs,
-                   "How much longer the cause takes than on its peers, a step"},
-                  {"cause", Unit::kLongText, "The span or op that explains the delay"}},
+      .columns =
+          {{"host", Unit::kText, "The name of its file"},
+           {"device", Unit::kText, "An accelerator that runs ops, or else an XLA CPU device"},
+           {"straggler", Unit::kFlag, "Whether it is slower than its peers, at a cost to the job"},
+           {"steps", Unit::kCount, "The steps in which it was compared"},
+           {"last_share", Unit::kShare, "The share of them in which no device waits less"},
+           {"late_ms", kMs, "How much less it waits, a step, than the median of the others"},
+           {"wait_ms", kMs, "How long it waits for later devices, a step"},
+           {"lost_ms", kMs,
+            "What a step would gain from it being typical, once any other stragglers are"},
+           {"cause_excess_ms", kMs, "How much longer the cause takes than on its peers, a step"},
+           {"cause", Unit::kLongText, "The span or op that explains the delay"}},
       .recipe = ReduceStragglers,
       .reads_all_hosts = true};
 }

@@ -23,15 +23,18 @@ namespace {
 
 template <typename Graph>
 auto FieldsOfGraph(Graph& graph) {
-  auto& [uses, lanes, nodes, slices, edges, steps, thread_has_step, calls, longest_read, producers, has_unseen_producer] = graph;
-  return std::tie(uses, lanes, nodes, slices, edges, steps, thread_has_step, calls, longest_read, producers, has_unseen_producer);
+  auto& [uses, lanes, nodes, slices, edges, steps, thread_has_step, calls, longest_read, producers,
+         has_unseen_producer] = graph;
+  return std::tie(uses, lanes, nodes, slices, edges, steps, thread_has_step, calls, longest_read,
+                  producers, has_unseen_producer);
 }
 
 bool AreUsesSound(const HostGraph& graph) {
   for (uint32_t i = 0; i < graph.uses.size(); ++i) {
     if (graph.uses[i].parent != kNoIndex && graph.uses[i].parent >= i) return false;
   }
-  return std::ranges::all_of(graph.producers, [&](uint32_t use) { return use < graph.uses.size(); }) &&
+  return std::ranges::all_of(graph.producers,
+                             [&](uint32_t use) { return use < graph.uses.size(); }) &&
          std::ranges::all_of(graph.slices, [&](const HostGraph::Slice& slice) {
            return slice.use < graph.uses.size() && slice.length > 0;
          });
@@ -41,8 +44,11 @@ bool AreNodesSound(const HostGraph& graph) {
   uint32_t slices = 0;
   for (uint32_t i = 0; i < graph.nodes.size(); ++i) {
     const HostGraph::Node& node = graph.nodes[i];
-    const auto is_below = [](uint32_t index, size_t size) { return index == kNoIndex || index < size; };
-    if (node.time < -kMaxPicos || node.time > 2 * kMaxPicos || !is_below(node.lane, graph.lanes.size()) || !is_below(node.previous, i) ||
+    const auto is_below = [](uint32_t index, size_t size) {
+      return index == kNoIndex || index < size;
+    };
+    if (node.time < -kMaxPicos || node.time > 2 * kMaxPicos ||
+        !is_below(node.lane, graph.lanes.size()) || !is_below(node.previous, i) ||
         !is_below(node.step, graph.steps.size()) || node.slices_end < slices)
       return false;
     slices = node.slices_end;
@@ -70,11 +76,15 @@ bool IsGraphSound(const HostGraph& graph, const HostSummary& host) {
     const auto [first, second] = pair;
     return std::max(first, second) < graph.nodes.size();
   };
-  return AreUsesSound(graph) && AreNodesSound(graph) && graph.calls.size() == calls && graph.steps.size() == steps &&
-         graph.thread_has_step.size() == steps && std::ranges::all_of(graph.calls, joins_nodes) &&
+  return AreUsesSound(graph) && AreNodesSound(graph) && graph.calls.size() == calls &&
+         graph.steps.size() == steps && graph.thread_has_step.size() == steps &&
+         std::ranges::all_of(graph.calls, joins_nodes) &&
          std::ranges::all_of(graph.steps, joins_nodes) &&
          std::ranges::is_sorted(graph.edges, {}, &HostGraph::Edge::to) &&
-         std::ranges::all_of(graph.edges, [&](const HostGraph::Edge& edge) { return joins_nodes(std::pair(edge.from, edge.to)); }) &&
+         std::ranges::all_of(graph.edges,
+                             [&](const HostGraph::Edge& edge) {
+                               return joins_nodes(std::pair(edge.from, edge.to));
+                             }) &&
          std::ranges::all_of(graph.lanes, [&](const HostGraph::Lane& lane) {
            return lane.unit >= 0 && static_cast<size_t>(lane.unit) < host.unit_names.size();
          });

@@ -54,19 +54,20 @@ FP_STORED_FIELDS(Collective, kind, bytes, groups, possible_groups, program_id, i
 FP_STORED_FIELDS(Compilation, span, stage, function);
 FP_STORED_FIELDS(RequestSpans, list);
 FP_STORED_FIELDS(SlowOp, name, ms, efficiency);
-FP_STORED_FIELDS(LastActivity, window_end, last_start, last_launch, marked_step, span, is_in_span, is_in_collective, has_unfinished_work, is_timed);
+FP_STORED_FIELDS(LastActivity, window_end, last_start, last_launch, marked_step, span, is_in_span,
+                 is_in_collective, has_unfinished_work, is_timed);
 
 namespace {
 
 template <typename Summary>
 auto AllButName(Summary& summary) {
   auto& [name, events, devices, unit_names, unused_devices, machine, rank, world_size,
-         origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
-          self_times, collectives, dependencies, compilations, requests, graph, slow_ops, last] =
-      summary;
+         origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times,
+         collectives, dependencies, compilations, requests, graph, slow_ops, last] = summary;
   return std::tie(events, devices, unit_names, unused_devices, machine, rank, world_size,
                   origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
-                   self_times, collectives, dependencies, compilations, requests, graph, slow_ops, last);
+                  self_times, collectives, dependencies, compilations, requests, graph, slow_ops,
+                  last);
 }
 
 bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }

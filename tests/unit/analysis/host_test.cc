@@ -164,7 +164,8 @@ TEST(Host, WhatWasNotMeasuredIsAbsentWithItsReason) {
   EXPECT_FALSE(summary.breakdown.has_value());
   EXPECT_THAT(summary.not_measured.at(0).reason, HasSubstr("no step markers"));
   EXPECT_EQ(Headline(summary, 1),
-            "The capture holds 1 event, but no steps and no ops: the job was idle, hung, or inside one call for all of it (1 of 2 files could not be read).");
+            "The capture holds 1 event, but no steps and no ops: the job was idle, hung, or inside "
+            "one call for all of it (1 of 2 files could not be read).");
 }
 
 }  // namespace

@@ -59,7 +59,8 @@ struct Job {
         LineBuilder& python = spaces[h].Thread("python");
         if (marks_steps) python.Add("train", start, end - start, {{"step_num", number}});
         // It is so far ahead that each launch waits for room.
- if (numbers_ahead.contains(h)) python.Add("PjitFunction(step)", loaded[h] + kUs, end - loaded[h] - kUs);
+        if (numbers_ahead.contains(h))
+          python.Add("PjitFunction(step)", loaded[h] + kUs, end - loaded[h] - kUs);
         if (!input_span.empty()) python.Add(input_span, start, loaded[h] - start);
         spaces[h].Thread("ops").AddOp("dot.1", loaded[h], arrived[h] - loaded[h]);
         spaces[h]

@@ -89,6 +89,10 @@ export interface Finding {
   share: number;
   table: string;
   host: string | null;
+  hosts: string[];
+  cause: string | null;
+  /** As `whatif` takes them. */
+  fix: string[];
   example: Moment | null;
 }
 

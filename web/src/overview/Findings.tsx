@@ -9,6 +9,11 @@ const CATEGORY_OF_KIND: Record<string, Category> = {
   straggler: "waiting",
   moving_lateness: "waiting",
   occasional_straggler: "waiting",
+  imbalance: "waiting",
+  hang: "waiting",
+  gc: "idle",
+  sync: "idle",
+  checkpoint: "idle",
   compilation: "compile",
   input: "input",
   collectives: "collective",
@@ -18,7 +23,12 @@ const CATEGORY_OF_KIND: Record<string, Category> = {
   op: "compute",
 };
 
-export function Findings({ report }: { report: Report }) {
+interface Props {
+  report: Report;
+  onWhatIf(fixes: string): void;
+}
+
+export function Findings({ report, onWhatIf }: Props) {
   const { findings, session } = report;
   if (findings.length === 0 && (report.requests || !report.breakdown)) return null;
   const whole = report.steps.count > 0 ? "a step" : "the capture";
@@ -28,15 +38,20 @@ export function Findings({ report }: { report: Report }) {
         <h2>What to fix</h2>
         <span class="muted">
           {findings.length > 0
-            ? `by what ${whole} would gain at most`
-            : "Nothing stands out. The top ops below show where the time goes."}
+            ? `by what ${whole} would gain, replayed without it`
+            : "No fix would gain 5%. The top ops below show where the time goes."}
         </span>
       </header>
       {findings.length > 0 && (
         <table class="findings" aria-label="What to fix">
           <tbody>
             {findings.map((finding) => (
-              <FindingRow key={finding.text} session={session} finding={finding} />
+              <FindingRow
+                key={finding.text}
+                session={session}
+                finding={finding}
+                onWhatIf={onWhatIf}
+              />
             ))}
           </tbody>
         </table>
@@ -45,8 +60,12 @@ export function Findings({ report }: { report: Report }) {
   );
 }
 
-function FindingRow({ session, finding }: { session: string; finding: Finding }) {
-  const { kind, text, cost_ms, share, table, host, example } = finding;
+function FindingRow({
+  session,
+  finding,
+  onWhatIf,
+}: { session: string; finding: Finding } & Pick<Props, "onWhatIf">) {
+  const { kind, text, cost_ms, share, table, host, example, fix } = finding;
   return (
     <tr>
       <th scope="row" class="number">
@@ -69,6 +88,13 @@ function FindingRow({ session, finding }: { session: string; finding: Finding })
       </td>
       <td>
         {example && <a href={timelineLink(session, { host, range: rangeOf(example) })}>Example</a>}
+      </td>
+      <td>
+        {fix.length > 0 && (
+          <button type="button" title={fix.join(" ")} onClick={() => onWhatIf(fix.join("\n"))}>
+            What if
+          </button>
+        )}
       </td>
     </tr>
   );

@@ -1,10 +1,11 @@
 import type { MergedFolder, Report } from "../api/types";
+import { timelineLink } from "../timeline/link";
 import { countOf, formatMs, keepUnitsWithNumbers, someOf } from "../ui/format";
 import { Notes } from "../ui/Notes";
-import { hostHref } from "./links";
+import { rangeOf } from "./links";
 
 export function Headline({ report }: { report: Report }) {
-  const [worst] = report.stragglers;
+  const [worst] = report.findings;
   const devices = report.hosts.reduce((sum, host) => sum + host.devices, 0);
   const facts = [
     countOf(report.hosts.length, "host"),
@@ -22,7 +23,10 @@ export function Headline({ report }: { report: Report }) {
         <Notes notes={caveatsOf(report)} />
       </div>
       {worst?.example && (
-        <a class="button primary" href={hostHref(report.session, worst.host, worst)}>
+        <a
+          class="button primary"
+          href={timelineLink(report.session, { host: worst.host, range: rangeOf(worst.example) })}
+        >
           Show it on the timeline
         </a>
       )}

@@ -1,6 +1,7 @@
 import { getReport } from "../api/client";
 import type { NotMeasured } from "../api/types";
 import { useResource } from "../api/useResource";
+import { useParams } from "../app/history";
 import type { SessionPageProps } from "../app/page";
 import { Loaded } from "../ui/Loaded";
 import { Problems } from "../ui/Problems";
@@ -12,6 +13,7 @@ import { Requests } from "./Requests";
 import { StepPictures } from "./StepPictures";
 import { StepSummary } from "./StepSummary";
 import { TopOps } from "./TopOps";
+import { WhatIf } from "./WhatIf";
 
 const FIGURE_NAMES: Record<string, string> = {
   steps: "Steps",
@@ -25,6 +27,8 @@ const FIGURE_NAMES: Record<string, string> = {
 
 export function OverviewPage({ session, revision }: SessionPageProps) {
   const resource = useResource((signal) => getReport(session, signal), revision);
+  const [params, update] = useParams();
+  const setFixes = (fix: string) => update({ fix }, "push");
   return (
     <Loaded resource={resource}>
       {(report) => (
@@ -34,9 +38,17 @@ export function OverviewPage({ session, revision }: SessionPageProps) {
           {report.hosts.length > 0 && (
             <Reasons.Provider value={report.not_measured}>
               {report.requests && <Requests session={report.session} latency={report.requests} />}
-              <Findings report={report} />
+              <Findings report={report} onWhatIf={setFixes} />
+              {report.breakdown && (
+                <WhatIf
+                  session={report.session}
+                  revision={revision}
+                  fixes={params.get("fix") ?? ""}
+                  onChange={setFixes}
+                />
+              )}
               <StepSummary report={report} />
-              {report.steps.count > 0 && <StepPictures report={report} revision={revision} />}
+              {report.steps.count > 0 && <StepPictures {...{ report, revision, params, update }} />}
               <HostTable report={report} />
               <TopOps session={report.session} ops={report.top_ops} />
               <NotMeasuredList figures={report.not_measured} />

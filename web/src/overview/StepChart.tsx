@@ -1,10 +1,10 @@
 import { useCallback } from "preact/hooks";
 import type { Bar, Span } from "../api/overview";
-import { timelineLink } from "../timeline/link";
+
 import { formatMs } from "../ui/format";
 import { CATEGORY_NAMES } from "../ui/Swatch";
 import { joinSpans } from "./cursor";
-import { rangeOf } from "./links";
+
 import { Plot } from "./Plot";
 import { type Easel, paintBars, topOf } from "./paint";
 import { segmentsOf } from "./segments";
@@ -13,13 +13,13 @@ const HEIGHT = 112;
 const LEAST_TICK_GAP = 70;
 
 interface Props {
-  session: string;
   bars: Bar[];
   width: number;
+  onOpen(bar: Bar): void;
   onZoom(steps: string | null): void;
 }
 
-export function StepChart({ session, bars, width, onZoom }: Props) {
+export function StepChart({ bars, width, onOpen, onZoom }: Props) {
   const topMs = topOf(bars);
   const paint = useCallback((easel: Easel) => paintBars(easel, bars, topMs), [bars, topMs]);
   const periods = bars.map(({ period_ms }) => period_ms);
@@ -34,10 +34,8 @@ export function StepChart({ session, bars, width, onZoom }: Props) {
       paint={paint}
       start={{ row: 0, column: periods.indexOf(Math.max(...periods)) }}
       describe={({ column }) => <Readout bar={bars[column] as Bar} />}
-      hint={`${binned ? "Each bar is the slowest of its steps. " : ""}Click a step to open it on the timeline, or drag to zoom.`}
-      onOpen={({ column }) =>
-        location.assign(timelineLink(session, { range: rangeOf(bars[column] as Bar) }))
-      }
+      hint={`${binned ? "Each bar is the slowest of its steps. " : ""}Click a step to explain it, or drag to zoom.`}
+      onOpen={({ column }) => onOpen(bars[column] as Bar)}
       onZoom={(block) => onZoom(block && joinSpans(bars, block.columns))}
       axis={<StepAxis columns={bars} width={width} />}
     >

@@ -1,13 +1,14 @@
 import { getHeat, getStepSeries, type Heat } from "../api/overview";
 import type { Report } from "../api/types";
 import { type Resource, useResource } from "../api/useResource";
-import { type UpdateParams, useParams } from "../app/history";
+import type { UpdateParams } from "../app/history";
 import { formatMs } from "../ui/format";
 import { Legend } from "../ui/Swatch";
 import { useWidth } from "../ui/useWidth";
 import { HeatMap, MOST_ROWS } from "./HeatMap";
 import { MEASURE_NAMES } from "./heat";
 import { StepChart } from "./StepChart";
+import { StepExplanation } from "./StepExplanation";
 import { categoriesIn, segmentsOf } from "./segments";
 
 // The same on every screen, so that a link shows the same picture and resizing asks for nothing.
@@ -15,9 +16,15 @@ const MOST_COLUMNS = 250;
 const LABELS_WIDTH = 150;
 const WIDEST_COLUMN = 160;
 
+interface Props {
+  report: Report;
+  revision: string;
+  params: URLSearchParams;
+  update: UpdateParams;
+}
+
 /** Step time over time, and under it the same steps on each host. */
-export function StepPictures({ report, revision }: { report: Report; revision: string }) {
-  const [params, update] = useParams();
+export function StepPictures({ report, revision, params, update }: Props) {
   const frame = useWidth();
   const room = frame.width - LABELS_WIDTH;
   const query = { session: report.session, steps: params.get("steps"), bars: MOST_COLUMNS };
@@ -27,6 +34,7 @@ export function StepPictures({ report, revision }: { report: Report; revision: s
   );
   const { bars = [], measures = [] } = series.data ?? {};
   const width = Math.min(room, bars.length * WIDEST_COLUMN);
+  const explained = bars.find(({ step }) => String(step) === params.get("step"));
   const zoomed = params.has("steps") || params.has("places");
 
   return (
@@ -51,10 +59,19 @@ export function StepPictures({ report, revision }: { report: Report; revision: s
         {series.data?.bars.length === 0 && <p class="muted">No step lies in this range.</p>}
         {width > 0 && (
           <StepChart
-            session={report.session}
             bars={bars}
             width={width}
+            onOpen={({ step }) => update({ step: String(step) }, "push")}
             onZoom={(steps) => update({ steps }, "push")}
+          />
+        )}
+        {explained && (
+          <StepExplanation
+            key={explained.step}
+            session={report.session}
+            revision={revision}
+            bar={explained}
+            onClose={() => update({ step: null })}
           />
         )}
       </section>
@@ -65,13 +82,9 @@ export function StepPictures({ report, revision }: { report: Report; revision: s
   );
 }
 
-interface HeatProps {
-  report: Report;
-  revision: string;
+interface HeatProps extends Props {
   measures: string[];
   width: number;
-  params: URLSearchParams;
-  update: UpdateParams;
 }
 
 function HeatSection({ report, revision, measures, width, params, update }: HeatProps) {

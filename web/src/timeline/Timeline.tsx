@@ -4,6 +4,7 @@ import { TimelineApi, type Tracks } from "../api/timeline";
 import { Problems } from "../ui/Problems";
 import { AreaTotals } from "./AreaTotals";
 import { blocksIn } from "./area";
+import { useCriticalPath } from "./criticalPath";
 import { Details } from "./Details";
 import { Help } from "./Help";
 import { useKeys } from "./keys";
@@ -57,10 +58,18 @@ export function Timeline({ session, tracks, params, reload }: Props) {
     [view.area, rows.blocks],
   );
   const { marks } = view;
-  const overlays = useMemo(() => ({ event, related, area, marks }), [event, related, area, marks]);
+  const { stretches: path, error: pathError } = useCriticalPath(
+    session,
+    tracks.version,
+    view.path ? range : null,
+  );
+  const overlays = useMemo(
+    () => ({ event, related, area, marks, path }),
+    [event, related, area, marks, path],
+  );
 
   const [pictureError, setPictureError] = useState<ApiError | null>(null);
-  const errors = [pictureError, rows.error, search.error, navigator.error];
+  const errors = [pictureError, rows.error, search.error, navigator.error, pathError];
   const outdated = [...errors, selected.error].some((error) => error?.outdated);
   const failure = errors.find((error) => error && !error.outdated && !error.unreachable);
   useEffect(() => {

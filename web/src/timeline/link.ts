@@ -12,13 +12,16 @@ export interface TimelineTarget {
    * first from the start of `range`, on `host` if that has one, is selected.
    */
   name?: string | null;
+  /** Draws the critical path. */
+  path?: boolean;
 }
 
-export function timelineLink(session: string, { range, host, name }: TimelineTarget): string {
+export function timelineLink(session: string, { range, host, name, path }: TimelineTarget): string {
   const params: string[][] = [];
   if (range) params.push(["time", formatRange(range)]);
   if (host) params.push(["host", host]);
   if (name) params.push(["search", `"${name}"`], ["find", "1"]);
+  if (path) params.push(["path", "1"]);
   return sessionHref("timeline", session, params);
 }
 

@@ -1,8 +1,11 @@
-// What is drawn over the events: the selection, its flows and its collective, and the marks.
+// What is drawn over the events: the selection, its flows and its collective, the marks,
+// and the critical path.
 
+import type { PathStretch } from "../api/replay";
 import type { Place, Related, TimeRange } from "../api/timeline";
 import { formatNs } from "../ui/format";
 import { type Brush, TEXT_INSET } from "./brush";
+import { drawCriticalPath } from "./criticalPath";
 import type { Block } from "./layout";
 import { extentOf, pixelAt, spanOf } from "./range";
 import { bandOf, type Pane, RULER_HEIGHT, type Screen } from "./screen";
@@ -16,10 +19,16 @@ export interface Overlays {
   related: Related | null;
   area: { range: TimeRange; blocks: Block[] } | null;
   marks: TimeRange[];
+  path: PathStretch[];
 }
 
-export function drawOverPane(brush: Brush, pane: Pane, { event, related, area }: Overlays): void {
+export function drawOverPane(
+  brush: Brush,
+  pane: Pane,
+  { event, related, area, path }: Overlays,
+): void {
   const { theme } = brush;
+  drawCriticalPath(brush, pane, path);
   const frame = (colour: string, place: Place) => {
     const row = pane.sheet.locate(place);
     const pixels = brush.pixelsOf(extentOf(place));

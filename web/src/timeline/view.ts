@@ -37,6 +37,8 @@ export interface View {
   event: EventName | null;
   area: Area | null;
   marks: TimeRange[];
+  /** The critical path is drawn. */
+  path: boolean;
   tallPanel: boolean;
   /** Of the table in the panel. */
   table: TableState;
@@ -61,6 +63,7 @@ export function parseView(params: URLSearchParams): View {
     event,
     area: !event && range && from !== null && to !== null ? { range, from, to } : null,
     marks: params.getAll("mark").flatMap((text) => parseRange(text) ?? []),
+    path: params.has("path"),
     tallPanel: params.get("panel") === "tall",
     table: parseTableState(params, TABLE_PREFIX),
   };
@@ -83,6 +86,7 @@ export function viewHref(session: string, view: View): string {
     ["from", area?.from],
     ["to", area?.to],
     ...view.marks.map((mark) => ["mark", formatRange(mark)]),
+    ["path", view.path ? "1" : null],
     ["panel", view.tallPanel ? "tall" : null],
     ...tableStateParams(view.table, TABLE_PREFIX),
   ];

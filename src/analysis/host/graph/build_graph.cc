@@ -37,24 +37,28 @@ class GraphBuilder {
 
   HostGraph Build(const Collectives& collectives, std::span<const LabelledSpan> unspanned) && {
     ListProbes();
-    const DeviceContext context{model_, runs_, collectives, unspanned, host_, uses_, numbers_, grain_, begin_, probes_};
+    const DeviceContext context{model_, runs_,    collectives, unspanned, host_,
+                                uses_,  numbers_, grain_,      begin_,    probes_};
     devices_.resize(model_.units.size());
-    ParallelFor(devices_.size(), [&](size_t unit) { devices_[unit] = WriteDeviceLane(context, static_cast<int32_t>(unit)); });
+    ParallelFor(devices_.size(), [&](size_t unit) {
+      devices_[unit] = WriteDeviceLane(context, static_cast<int32_t>(unit));
+    });
     for (size_t unit = 0; unit < devices_.size(); ++unit) {
       graph_.lanes.push_back({HostGraph::Lane::Kind::kDevice, static_cast<int32_t>(unit)});
       MarkPromptStarts(devices_[unit]);
       bases_.push_back(Append(std::move(devices_[unit].part), windows_));
     }
     ListCalls(collectives);
- for (size_t unit = 0; devices_.size() > 1 && unit < devices_.size(); ++unit) TieToOtherDevices(unit);
+    for (size_t unit = 0; devices_.size() > 1 && unit < devices_.size(); ++unit)
+      TieToOtherDevices(unit);
     graph_.thread_has_step.resize(windows_.list.size());
     const auto has_launches = [](const DeviceLane& lane) { return !lane.launches.empty(); };
     if (!host_.pieces.empty() && std::ranges::any_of(devices_, has_launches)) AddThread();
     AddProducers();
     AddSteps();
     NameLongestRead();
- std::ranges::stable_sort(graph_.edges, {}, &HostGraph::Edge::to);
- graph_.producers = std::move(host_.awaited_uses);
+    std::ranges::stable_sort(graph_.edges, {}, &HostGraph::Edge::to);
+    graph_.producers = std::move(host_.awaited_uses);
     graph_.has_unseen_producer = host_.has_unseen_producer;
     graph_.uses = std::move(uses_).Take();
     return std::move(graph_);
@@ -77,9 +81,11 @@ class GraphBuilder {
   }
 
   void ListProbes() {
-    for (const Interval window : windows_.list) probes_.insert(probes_.end(), {{window.begin}, {window.end}});
+    for (const Interval window : windows_.list)
+      probes_.insert(probes_.end(), {{window.begin}, {window.end}});
     for (const Piece& piece : host_.pieces) {
-      if (piece.WaitsForDevice()) probes_.push_back({piece.span.end, piece.span.length() < grain_.silence});
+      if (piece.WaitsForDevice())
+        probes_.push_back({piece.span.end, piece.span.length() < grain_.silence});
     }
     const auto order = [](const Probe& probe) { return std::pair(probe.time, probe.only_if_idle); };
     std::ranges::sort(probes_, {}, order);
@@ -89,7 +95,8 @@ class GraphBuilder {
   // The nodes of all that the devices had done at a time that was probed.
   std::vector<uint32_t> ProgressAt(Picos time) const {
     std::vector<uint32_t> nodes;
-    const size_t probe = std::ranges::lower_bound(probes_, time, {}, &Probe::time) - probes_.begin();
+    const size_t probe =
+        std::ranges::lower_bound(probes_, time, {}, &Probe::time) - probes_.begin();
     for (size_t unit = 0; unit < devices_.size(); ++unit) {
       const auto [work, collective] = devices_[unit].progress[probe];
       for (const uint32_t from : {work, collective}) {
@@ -111,7 +118,8 @@ class GraphBuilder {
       graph_.nodes.push_back(node);
     }
     for (const auto [use, length] : part.slices) graph_.slices.push_back({UseOf(use), length});
-    for (const auto [from, to, kind] : part.edges) graph_.edges.push_back({base + from, base + to, kind});
+    for (const auto [from, to, kind] : part.edges)
+      graph_.edges.push_back({base + from, base + to, kind});
     return base;
   }
 
@@ -148,7 +156,9 @@ class GraphBuilder {
       if (own.follows_launch || step == windows_.list.size()) continue;
       const Picos begin = windows_.list[step].begin;
       const HostGraph::Node& previous = graph_.nodes[own.previous];
-      if (begin > own.time || previous.time > begin || own.time - begin > (own.time - previous.time) / 4) continue;
+      if (begin > own.time || previous.time > begin ||
+          own.time - begin > (own.time - previous.time) / 4)
+        continue;
       for (const uint32_t from : ProgressAt(begin)) graph_.edges.push_back({from, node});
     }
   }
@@ -166,10 +176,11 @@ class GraphBuilder {
     } else {
       const SpillVector<DeviceLane::Launch>& launches = devices_[0].launches;
       const auto first_call_from = [&](Picos time) {
-        const auto next = std::ranges::lower_bound(launches, time, {}, [&](const DeviceLane::Launch& launch) {
-          return graph_.nodes[launch.node].time;
-        });
-        const bool is_near = next != launches.end() && graph_.nodes[next->node].time - time < grain_.step / 2;
+        const auto next = std::ranges::lower_bound(
+            launches, time, {},
+            [&](const DeviceLane::Launch& launch) { return graph_.nodes[launch.node].time; });
+        const bool is_near =
+            next != launches.end() && graph_.nodes[next->node].time - time < grain_.step / 2;
         return is_near ? std::optional(next->called) : std::nullopt;
       };
       Picos last = begin_;
@@ -191,7 +202,8 @@ class GraphBuilder {
 
   std::vector<Tap> ListTaps() const {
     std::vector<Tap> taps;
-    for (const Interval window : launching_.list) taps.insert(taps.end(), {{window.begin}, {window.end}});
+    for (const Interval window : launching_.list)
+      taps.insert(taps.end(), {{window.begin}, {window.end}});
     for (size_t unit = 0; unit < devices_.size(); ++unit) {
       for (const DeviceLane::Launch& launch : devices_[unit].launches)
         taps.push_back({OutsideWaits(launch.called), &launch, unit});
@@ -218,7 +230,7 @@ class GraphBuilder {
       }
       work_until(piece.span.end);
       if (piece.WaitsForDevice()) AddWait(piece, writer, base);
-}
+    }
     for (; tap != taps.end(); ++tap) Connect(*tap, writer, base);
     graph_.lanes.push_back({HostGraph::Lane::Kind::kThread});
     Append(std::move(writer).Finish(), launching_);
@@ -228,9 +240,12 @@ class GraphBuilder {
   void AddWait(const Piece& wait, LaneWriter& writer, uint32_t base) {
     const std::vector<uint32_t> causes = ProgressAt(wait.span.end);
     Picos done = wait.span.begin;
-    for (const uint32_t from : causes) done = std::clamp(graph_.nodes[from].time, done, wait.span.end);
+    for (const uint32_t from : causes)
+      done = std::clamp(graph_.nodes[from].time, done, wait.span.end);
     const uint32_t node = base + writer.Cut(done);
-    for (const uint32_t from : causes) graph_.edges.push_back({from, node, wait.mode == Piece::Mode::kRead ? EdgeKind::kRead : EdgeKind::kOrder});
+    for (const uint32_t from : causes)
+      graph_.edges.push_back(
+          {from, node, wait.mode == Piece::Mode::kRead ? EdgeKind::kRead : EdgeKind::kOrder});
     writer.Work(wait.use, wait.span.end - done);
   }
 
@@ -246,8 +261,11 @@ class GraphBuilder {
       writer.Discard([&](uint32_t use) { return uses_[use].kind == WorkKind::kLaunch; });
       node = writer.Cut(tap.time);
       const std::span earlier = std::span(graph_.nodes).subspan(device, tap.launch->node);
-      const size_t begun = std::ranges::lower_bound(earlier, tap.time, {}, &HostGraph::Node::time) - earlier.begin();
-      if (begun > 0) graph_.edges.push_back({device + static_cast<uint32_t>(begun) - 1, base + node, EdgeKind::kFullQueue});
+      const size_t begun =
+          std::ranges::lower_bound(earlier, tap.time, {}, &HostGraph::Node::time) - earlier.begin();
+      if (begun > 0)
+        graph_.edges.push_back(
+            {device + static_cast<uint32_t>(begun) - 1, base + node, EdgeKind::kFullQueue});
     } else {
       node = writer.NodeAt(tap.time);
     }
@@ -271,7 +289,8 @@ class GraphBuilder {
   void AddSteps() {
     const auto join = [&](Picos time) {
       const auto node = static_cast<uint32_t>(graph_.nodes.size());
-      graph_.nodes.push_back({.time = time, .slices_end = static_cast<uint32_t>(graph_.slices.size())});
+      graph_.nodes.push_back(
+          {.time = time, .slices_end = static_cast<uint32_t>(graph_.slices.size())});
       for (const uint32_t from : ProgressAt(time)) graph_.edges.push_back({from, node});
       return node;
     };
@@ -289,9 +308,11 @@ class GraphBuilder {
   void NameLongestRead() {
     std::map<uint32_t, Picos> times;
     for (const Piece& piece : host_.pieces) {
-      if (piece.mode == Piece::Mode::kRead && windows_.Holds(piece.span.begin)) times[piece.use] += piece.span.length();
+      if (piece.mode == Piece::Mode::kRead && windows_.Holds(piece.span.begin))
+        times[piece.use] += piece.span.length();
     }
-    const auto longest = std::ranges::max_element(times, {}, [](const auto& each) { return each.second; });
+    const auto longest =
+        std::ranges::max_element(times, {}, [](const auto& each) { return each.second; });
     if (longest == times.end()) return;
     const std::string& caller = uses_[uses_.UsersAround(longest->first)].name;
     graph_.longest_read = uses_[longest->first].name;

@@ -32,10 +32,12 @@ class DeviceSweep {
         now_(context.begin),
         busy_until_(context.begin) {
     for (const LabelledTrack& labelled : LabelledTracks(context.model)) {
-      if (labelled.plane_index != plane_ || !labelled.HasLabel([&](const Label& label) { return IsOwn(label); }))
+      if (labelled.plane_index != plane_ ||
+          !labelled.HasLabel([&](const Label& label) { return IsOwn(label); }))
         continue;
       tracks_.push_back(labelled);
-      names_launches_ = names_launches_ || (labelled.is_stream() && !labelled.track->correlation_id.empty());
+      names_launches_ =
+          names_launches_ || (labelled.is_stream() && !labelled.track->correlation_id.empty());
     }
     ListMoments();
     ListRuns();
@@ -44,7 +46,8 @@ class DeviceSweep {
   DeviceLane Write() && {
     std::span<const LabelledSpan> unspanned = context_.unspanned;
     const auto catch_up = [&](Picos time) {
-      for (; !unspanned.empty() && unspanned[0].span.begin <= time; unspanned = unspanned.subspan(1)) {
+      for (; !unspanned.empty() && unspanned[0].span.begin <= time;
+           unspanned = unspanned.subspan(1)) {
         if (unspanned[0].label.unit == unit_) AddOp(unspanned[0].label, unspanned[0].span, {});
       }
     };
@@ -83,12 +86,15 @@ class DeviceSweep {
     uint32_t use;
   };
 
-  // On a CPU, a wait for input outranks the ops that make the batch, and a compiler those it traces.
+  // On a CPU, a wait for input outranks the ops that make the batch, and a compiler those it
+  // traces.
   static bool IsCover(const Label& label) {
-    return (label.activity == Activity::kInput && label.is_framework_op) || label.activity == Activity::kCompile;
+    return (label.activity == Activity::kInput && label.is_framework_op) ||
+           label.activity == Activity::kCompile;
   }
   bool IsOwn(const Label& label) const {
-    return (label.unit == unit_ && label.is_op) || (label.unit == Label::kAllUnits && IsCover(label));
+    return (label.unit == unit_ && label.is_op) ||
+           (label.unit == Label::kAllUnits && IsCover(label));
   }
   bool IsBusyAt(Picos time) const { return busy_until_ > time; }
 
@@ -100,7 +106,8 @@ class DeviceSweep {
         const auto index = static_cast<uint32_t>(calls_.size());
         calls_.push_back(span);
         moments_.push_back({span.begin, Moment::kArrival, index});
-        moments_.push_back({std::max(span.begin, span.end), span.length() > 0 ? Moment::kEnd : Moment::kInstantEnd, index});
+        moments_.push_back({std::max(span.begin, span.end),
+                            span.length() > 0 ? Moment::kEnd : Moment::kInstantEnd, index});
       }
     }
     for (uint32_t i = 0; i < context_.probes.size(); ++i)
@@ -131,7 +138,8 @@ class DeviceSweep {
     const std::optional<WorkKind> kind = KindOfOp(label);
     if (!kind || !label.is_op || span.end <= now_) return;
     runs_on_thread_ = label.is_framework_op;
-    if (next_moment_ < moments_.size() && moments_[next_moment_].time <= span.begin) PassMoments(span.begin);
+    if (next_moment_ < moments_.size() && moments_[next_moment_].time <= span.begin)
+      PassMoments(span.begin);
     AdvanceTo(span.begin, span.begin);
     if (!IsBusyAt(span.begin)) {
       LeaveWhatWasWaitedFor(span.begin, runs_on_thread_);
@@ -149,14 +157,17 @@ class DeviceSweep {
 
   // `next_op` is when the next op starts.
   void PassMoments(Picos next_op) {
-    for (; next_moment_ < moments_.size() && moments_[next_moment_].time <= next_op; ++next_moment_) {
+    for (; next_moment_ < moments_.size() && moments_[next_moment_].time <= next_op;
+         ++next_moment_) {
       const auto [time, kind, index] = moments_[next_moment_];
       AdvanceTo(time, next_op);
       if (kind == Moment::kProbe) {
         AnswerProbe(time, index);
       } else if (kind == Moment::kArrival) {
         Arrive(time, index);
-      } else if (std::ranges::count(open_calls_, index) > 0) { Leave(time, index); }
+      } else if (std::ranges::count(open_calls_, index) > 0) {
+        Leave(time, index);
+      }
     }
   }
 
@@ -172,18 +183,20 @@ class DeviceSweep {
     if (time <= now_) return;
     const bool is_hosts = !names_launches_ && !IsInRun(now_) && !NextRunIsLaunched();
     // Only a framework that runs ops on its own thread is at work in the shortest pauses too.
-    if ((is_hosts && runs_on_thread_) || time - now_ >= context_.grain.silence) ChargePause({now_, time}, next_op, is_hosts);
+    if ((is_hosts && runs_on_thread_) || time - now_ >= context_.grain.silence)
+      ChargePause({now_, time}, next_op, is_hosts);
     now_ = time;
   }
 
-  // Work may seem to begin just before the collective that it waited for has ended. With `ends_late`
-  // that runs on a thread which closes its span only after it has woken the one that waits, and
-  // which may then lose its core for a while.
+  // Work may seem to begin just before the collective that it waited for has ended. With
+  // `ends_late` that runs on a thread which closes its span only after it has woken the one that
+  // waits, and which may then lose its core for a while.
   bool EndsBy(uint32_t call, Picos resumed, bool ends_late) const {
     constexpr Picos kTimeSlice = 8'000'000'000;
     const Picos pause = resumed - std::max(calls_[call].begin, busy_until_);
     const bool is_long = ends_late && pause >= context_.grain.silence;
-    return calls_[call].end - resumed <= (is_long ? std::max(pause / 4, kTimeSlice) : std::max<Picos>(pause, 0) / 50);
+    return calls_[call].end - resumed <=
+           (is_long ? std::max(pause / 4, kTimeSlice) : std::max<Picos>(pause, 0) / 50);
   }
 
   void LeaveWhatWasWaitedFor(Picos resumed, bool ends_late) {
@@ -200,7 +213,8 @@ class DeviceSweep {
     // It waits for a collective if that ends before it goes on.
     Picos waiting_since = INT64_MAX;
     for (const uint32_t call : open_calls_) {
-      if (EndsBy(call, next_op, runs_on_thread_)) waiting_since = std::min(waiting_since, calls_[call].begin);
+      if (EndsBy(call, next_op, runs_on_thread_))
+        waiting_since = std::min(waiting_since, calls_[call].begin);
     }
     const bool waits = waiting_since != INT64_MAX;
     if (waits && !is_hosts) return;
@@ -211,7 +225,8 @@ class DeviceSweep {
     };
     const auto charge_background = [&](Interval part) {
       Picos sum = 0;
-      for (const Piece& piece : waits ? std::span<const Piece>() : PiecesIn(context_.host.background, part)) {
+      for (const Piece& piece :
+           waits ? std::span<const Piece>() : PiecesIn(context_.host.background, part)) {
         charge(piece, part);
         sum += Overlap(piece.span, part).length();
       }
@@ -226,9 +241,10 @@ class DeviceSweep {
       const WorkKind kind = context_.uses[piece.use].kind;
       const bool is_known_work = kind == WorkKind::kInput || kind == WorkKind::kCompile ||
                                  kind == WorkKind::kGc || kind == WorkKind::kCheckpoint;
-      if (piece.WaitsForDevice() || (!names_launches_ && IsInRun(pause.begin))) { charge_background(Overlap(piece.span, pause));
+      if (piece.WaitsForDevice() || (!names_launches_ && IsInRun(pause.begin))) {
+        charge_background(Overlap(piece.span, pause));
       } else if (is_hosts && (!waits || (is_known_work && piece.span.begin > waiting_since))) {
- if (waits && piece.span.begin >= pause.begin) LeaveWhatWasWaitedFor(piece.span.begin, true);
+        if (waits && piece.span.begin >= pause.begin) LeaveWhatWasWaitedFor(piece.span.begin, true);
         charge(piece, pause);
       }
     }
@@ -237,14 +253,16 @@ class DeviceSweep {
   // Work begins on a device that has none. Returns its node, if it gets one.
   uint32_t Resume(Picos time, Kernel kernel, bool needs_node) {
     std::optional<Picos> called;
-    for (; !runs_.empty() && runs_[0].span.begin - SkewOf(runs_[0]) <= time; runs_ = runs_.subspan(1)) {
+    for (; !runs_.empty() && runs_[0].span.begin - SkewOf(runs_[0]) <= time;
+         runs_ = runs_.subspan(1)) {
       run_until_ = std::max(run_until_, runs_[0].span.end - SkewOf(runs_[0]));
       if (runs_[0].launch) called = SpanOf(context_.model.trace, *runs_[0].launch).end;
     }
     const bool has_call = called || (names_launches_ && kernel.stream != nullptr &&
                                      kernel.stream->TypeOf(kernel.event).has_correlation_id);
     const bool follows_collective = hidden_end_ != kNoIndex && time - busy_until_ >= kLeastPause;
-    const bool is_due = has_call && (needs_node || is_probed_ || time - last_launch_ >= context_.grain.node);
+    const bool is_due =
+        has_call && (needs_node || is_probed_ || time - last_launch_ >= context_.grain.node);
     if (!needs_node && !is_due && !follows_collective) return kNoIndex;
     const uint32_t node = writer_.Cut(time);
     if (follows_collective) writer_.Link(std::exchange(hidden_end_, kNoIndex), node);
@@ -265,20 +283,22 @@ class DeviceSweep {
     is_probed_ = true;
     if (IsBusyAt(time) && context_.probes[index].only_if_idle) return;
     const Picos worked_until = std::min(time, std::max(busy_until_, charged_until_));
-    lane_.progress[index] = {writer_.NodeAt(std::max(worked_until, writer_.TimeOf(writer_.last()))), last_end_};
+    lane_.progress[index] = {writer_.NodeAt(std::max(worked_until, writer_.TimeOf(writer_.last()))),
+                             last_end_};
   }
 
   void Arrive(Picos time, uint32_t call) {
     uint32_t& node = lane_.calls[call].begin;
- if (!IsBusyAt(time)) LeaveWhatWasWaitedFor(time, false);
- open_calls_.push_back(call);
+    if (!IsBusyAt(time)) LeaveWhatWasWaitedFor(time, false);
+    open_calls_.push_back(call);
     const auto kernel = collective_kernels_.extract(time);
     if (!IsBusyAt(time)) {
       node = Resume(time, kernel ? kernel.mapped() : Kernel(), true);
       return;
     }
     // One that starts as another ends was queued behind that, whatever the ops were doing.
-    const bool was_queued = last_end_ != kNoIndex && time - writer_.TimeOf(last_end_) < context_.grain.sample;
+    const bool was_queued =
+        last_end_ != kNoIndex && time - writer_.TimeOf(last_end_) < context_.grain.sample;
     const uint32_t cause = was_queued ? last_end_ : writer_.NodeAt(time);
     node = writer_.AddOffLane(time);
     writer_.Link(cause, node);
@@ -296,10 +316,13 @@ class DeviceSweep {
   void FindCallsOfKernels() {
     if (kernels_.empty()) return;
     absl::flat_hash_map<uint32_t, std::optional<Picos>> returns;
-    const auto id_of = [](Kernel kernel) { return kernel.stream->track->correlation_id[kernel.event]; };
+    const auto id_of = [](Kernel kernel) {
+      return kernel.stream->track->correlation_id[kernel.event];
+    };
     for (const Kernel kernel : kernels_) returns.try_emplace(id_of(kernel));
     for (const LabelledTrack& thread : LabelledTracks(context_.model)) {
-      if (thread.plane->kind != Plane::Kind::kHost || thread.track->correlation_id.empty()) continue;
+      if (thread.plane->kind != Plane::Kind::kHost || thread.track->correlation_id.empty())
+        continue;
       ForEachOfType(
           thread, [&](uint32_t type) { return thread.plane->types[type].has_correlation_id; },
           [&](size_t event) {
@@ -314,9 +337,13 @@ class DeviceSweep {
       const std::optional<Picos> returned = returns[id_of(kernels_[i])];
       if (!returned) continue;
       const Column<Picos>& starts = kernels_[i].stream->track->start;
-      const ptrdiff_t queued = &starts[kernels_[i].event] - std::ranges::lower_bound(starts, *returned);
-      const bool is_graph = kernels_[i].event > 0 && id_of(kernels_[i]) == id_of({kernels_[i].stream, kernels_[i].event - 1});
-      known.push_back({lane_.launches[i].node, std::min(lane_.launches[i].called, *returned), queued >= kNearlyFull && !is_graph});
+      const ptrdiff_t queued =
+          &starts[kernels_[i].event] - std::ranges::lower_bound(starts, *returned);
+      const bool is_graph =
+          kernels_[i].event > 0 &&
+          id_of(kernels_[i]) == id_of({kernels_[i].stream, kernels_[i].event - 1});
+      known.push_back({lane_.launches[i].node, std::min(lane_.launches[i].called, *returned),
+                       queued >= kNearlyFull && !is_graph});
     }
     lane_.launches = std::move(known);
   }
@@ -328,7 +355,7 @@ class DeviceSweep {
   const int32_t unit_;
   const size_t plane_;
   std::vector<LabelledTrack> tracks_;
-  bool names_launches_ = false;  // Its kernels have correlation ids.
+  bool names_launches_ = false;       // Its kernels have correlation ids.
   std::span<const ProgramRun> runs_;  // Those that have not begun.
   bool borrows_runs_ = false;
   SpillVector<Interval> calls_;

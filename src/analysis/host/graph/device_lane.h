@@ -45,8 +45,8 @@ struct DeviceLane {
   };
 
   GraphPart part;
-  std::vector<Progress> progress;  // Beside the probes.
-  SpillVector<Launch> launches;    // In order of their nodes.
+  std::vector<Progress> progress;      // Beside the probes.
+  SpillVector<Launch> launches;        // In order of their nodes.
   SpillVector<HostGraph::Span> calls;  // This unit's, in the order of `Collectives`.
 };
 

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 #include "base/spill.h"
 #include "model/intervals.h"
 #include "model/span_meaning.h"
-#include <span>
 
 namespace fleetprof {
 
@@ -19,7 +19,8 @@ struct TimeUse {
   WorkKind kind = WorkKind::kUntraced;
   Author author = Author::kLibrary;
   bool is_op = false;
-  std::string name;  // Empty for code that no span covers, and for the sum of a stretch's small ops.
+  std::string
+      name;  // Empty for code that no span covers, and for the sum of a stretch's small ops.
 
   auto operator<=>(const TimeUse&) const = default;
 };
@@ -49,8 +50,9 @@ struct HostGraph {
     uint32_t lane = kNoIndex;
     uint32_t previous = kNoIndex;
     uint32_t step = kNoIndex;  // That its stretch works for.
-    uint32_t slices_end = 0;   // Its slices begin where those of the node before it in the list end.
-    bool follows_launch = false;  // Its work starts as soon as it is launched, so any delay is the launch's.
+    uint32_t slices_end = 0;  // Its slices begin where those of the node before it in the list end.
+    bool follows_launch =
+        false;  // Its work starts as soon as it is launched, so any delay is the launch's.
   };
 
   struct Edge {

@@ -13,10 +13,10 @@ void Overlay(Pieces& pieces, const Pieces& overlay, const Yields& yields) {
   Pieces result;
   result.reserve(pieces.size());
   for (Piece rest : pieces) {
-    for (const Piece& over : yields(rest) ? PiecesIn(overlay, rest.span) : std::span<const Piece>()) {
+    for (const Piece& over :
+         yields(rest) ? PiecesIn(overlay, rest.span) : std::span<const Piece>()) {
       const Interval part = Overlap(over.span, rest.span);
-      if (part.begin > rest.span.begin)
-        result.emplace_back(rest).span.end = part.begin;
+      if (part.begin > rest.span.begin) result.emplace_back(rest).span.end = part.begin;
       result.push_back({part, over.use, over.mode});
       rest.span.begin = part.end;
     }
@@ -47,7 +47,11 @@ bool IsSilence(const Piece& piece) { return piece.site != 0; }
 class TimelineReader {
  public:
   TimelineReader(const HostModel& model, Grain grain, UseTable& uses)
-      : model_(model), grain_(grain), uses_(uses), meanings_(model), tracks_(LabelledTracks(model)) {}
+      : model_(model),
+        grain_(grain),
+        uses_(uses),
+        meanings_(model),
+        tracks_(LabelledTracks(model)) {}
 
   HostTimeline Read(const ProgramRuns& runs, const Steps& steps) && {
     const LabelledTrack* main = FindMainThread(tracks_);
@@ -82,8 +86,9 @@ class TimelineReader {
     for (const LabelledTrack* thread : threads) {
       ForEachWith(*thread, holds_devices_up, [&](size_t event) {
         if (thread->SpanOf(event).length() < grain_.sample) return;
-        const uint32_t use = uses_.Intern(UseTable::kRoot, kKinds.at(thread->LabelOf(event).activity),
-                                          Author::kLibrary, thread->TypeOf(event).name);
+        const uint32_t use =
+            uses_.Intern(UseTable::kRoot, kKinds.at(thread->LabelOf(event).activity),
+                         Author::kLibrary, thread->TypeOf(event).name);
         found_.background.push_back({thread->SpanOf(event), use});
       });
     }
@@ -158,13 +163,14 @@ class TimelineReader {
 
 const LabelledTrack* FindMainThread(std::span<const LabelledTrack> tracks) {
   const auto main = std::ranges::max_element(tracks, {}, [](const LabelledTrack& thread) {
-    return std::tuple(thread.drives_steps(), MayDrive(thread), thread.track->step_markers.size(), thread.track->size());
+    return std::tuple(thread.drives_steps(), MayDrive(thread), thread.track->step_markers.size(),
+                      thread.track->size());
   });
   return main != tracks.end() && (main->drives_steps() || MayDrive(*main)) ? &*main : nullptr;
 }
 
-HostTimeline ReadHostTimeline(const HostModel& model, const ProgramRuns& runs, const Steps& steps, Grain grain,
-                              UseTable& uses) {
+HostTimeline ReadHostTimeline(const HostModel& model, const ProgramRuns& runs, const Steps& steps,
+                              Grain grain, UseTable& uses) {
   return TimelineReader(model, grain, uses).Read(runs, steps);
 }
 

@@ -19,8 +19,8 @@ struct HostTimeline {
   bool has_unseen_producer = false;
 };
 
-HostTimeline ReadHostTimeline(const HostModel& model, const ProgramRuns& runs, const Steps& steps, Grain grain,
-                              UseTable& uses);
+HostTimeline ReadHostTimeline(const HostModel& model, const ProgramRuns& runs, const Steps& steps,
+                              Grain grain, UseTable& uses);
 
 // The one that marks the most steps, or else has the most events. Null if none drives steps
 // or runs Python.

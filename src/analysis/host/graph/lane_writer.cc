@@ -39,7 +39,8 @@ uint32_t LaneWriter::Cut(Picos time) {
     }
   }
   for (size_t kind = 0; kind < small.size(); ++kind) {
-    if (small[kind] > 0) part_.slices.push_back({numbers_.Of(kNoOp, static_cast<WorkKind>(kind)), small[kind]});
+    if (small[kind] > 0)
+      part_.slices.push_back({numbers_.Of(kNoOp, static_cast<WorkKind>(kind)), small[kind]});
   }
   open_.clear();
   const uint32_t node = AddOffLane(last_ == kNoIndex ? time : std::max(time, TimeOf(last_)));

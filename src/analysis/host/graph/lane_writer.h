@@ -1,8 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 #include "analysis/host/graph/thread_timeline.h"
-#include <functional>
 
 namespace fleetprof {
 
@@ -31,7 +31,9 @@ class UseNumbers {
     const OpId op = (number - uses_) % (ops_ + 1);
     return op == ops_ ? kNoOp : op;
   }
-  WorkKind KindOf(uint32_t number) const { return static_cast<WorkKind>((number - uses_) / (ops_ + 1)); }
+  WorkKind KindOf(uint32_t number) const {
+    return static_cast<WorkKind>((number - uses_) / (ops_ + 1));
+  }
 
  private:
   uint32_t uses_;
@@ -63,7 +65,8 @@ class LaneWriter {
     return open_.empty() && part_.nodes[last_].time == time ? last_ : Cut(time);
   }
   uint32_t AddOffLane(Picos time);
-  void Link(uint32_t from, uint32_t to, HostGraph::Edge::Kind kind = HostGraph::Edge::Kind::kOrder) {
+  void Link(uint32_t from, uint32_t to,
+            HostGraph::Edge::Kind kind = HostGraph::Edge::Kind::kOrder) {
     if (from != kNoIndex) part_.edges.push_back({from, to, kind});
   }
 

@@ -97,8 +97,9 @@ class ThreadReader {
         uses_(uses),
         writer_(grain, uses),
         now_(extent.begin) {
-    ForEachWith(thread, [](const Label& label) { return label.activity == Activity::kCompile; },
-                [&](size_t event) { compilations_.push_back(thread.track->start[event]); });
+    ForEachWith(
+        thread, [](const Label& label) { return label.activity == Activity::kCompile; },
+        [&](size_t event) { compilations_.push_back(thread.track->start[event]); });
   }
 
   Pieces Read() && {
@@ -162,7 +163,8 @@ class ThreadReader {
   static Mode ModeOf(const Label& label, const SpanMeaning& meaning) {
     if (label.call == ThreadCall::kSync) return Mode::kRead;
     if (label.call == ThreadCall::kTake || meaning.waits_for_loader) return Mode::kOnQueue;
-    return label.call == ThreadCall::kGive && label.is_python_frame ? Mode::kQueueFull : Mode::kWork;
+    return label.call == ThreadCall::kGive && label.is_python_frame ? Mode::kQueueFull
+                                                                    : Mode::kWork;
   }
 
   // Of a library's spans only the outermost is named, since that is the one which the user calls.
@@ -175,7 +177,8 @@ class ThreadReader {
     const WorkKind outer = uses_[frame.use].kind;
     // A call that compiles also traces, which has no span of its own.
     const bool compiles = label.call == ThreadCall::kLaunch && HoldsCompilation(span);
-    const WorkKind kind = KindInside(outer, compiles ? WorkKind::kCompile : KindOfSpan(label, meaning), meaning.author);
+    const WorkKind kind = KindInside(
+        outer, compiles ? WorkKind::kCompile : KindOfSpan(label, meaning), meaning.author);
     if (outer == WorkKind::kCompile && kind == outer) return;
     const bool is_library = meaning.author == Author::kLibrary;
     frame.hides_callees = is_library && (frame.hides_callees || meaning.hides_callees);
@@ -231,7 +234,8 @@ Pieces ReadThread(const LabelledTrack& thread, Interval extent, Grain grain, Mea
 
 std::vector<Interval> FindCollections(const LabelledTrack& thread, Meanings& meanings) {
   std::vector<Interval> collections;
-  if (!thread.HasLabel([](const Label& label) { return label.is_python_frame; })) return collections;
+  if (!thread.HasLabel([](const Label& label) { return label.is_python_frame; }))
+    return collections;
   const std::span<const SpanMeaning> known = meanings.On(thread);
   std::optional<Picos> began;
   ForEachOfType(

@@ -21,7 +21,8 @@ class DeviceEnds {
       if (labelled.is_stream()) streams_.push_back(labelled.track);
     }
     // A GPU's runs are not listed where steps are marked, but each step's work ends with one.
-    for (const Step& step : runs.list.empty() && !streams_.empty() ? std::span(steps.list) : std::span<const Step>())
+    for (const Step& step :
+         runs.list.empty() && !streams_.empty() ? std::span(steps.list) : std::span<const Step>())
       run_ends_.push_back(std::min(BusyUntil(step.window.end), step.window.end));
     std::ranges::sort(run_ends_);
   }
@@ -34,7 +35,7 @@ class DeviceEnds {
     return drained <= time ? std::max(run_end, drained) : run_end;
   }
 
- bool RunsThrough(Interval span) const { return running_.Overlap(span) >= span.length() / 10 * 9; }
+  bool RunsThrough(Interval span) const { return running_.Overlap(span) >= span.length() / 10 * 9; }
 
  private:
   // The end of the kernels that have begun before that time.
@@ -106,11 +107,13 @@ Supply FindSupply(std::span<const Pieces> producers, Interval wait) {
     for (const Piece& piece : PiecesIn(producer, wait)) {
       times[piece.use] += Overlap(piece.span, wait).length();
       // The taker may wake just before the giver returns.
-      if (piece.span.end <= wait.end + wait.length() / 100) last_end = std::min(piece.span.end, wait.end);
+      if (piece.span.end <= wait.end + wait.length() / 100)
+        last_end = std::min(piece.span.end, wait.end);
     }
     for (const auto [use, time] : times) {
       // Of a pool of threads that are all busy, the one that finished last gave the item.
-      if (3 * time > wait.length() && std::pair(last_end, time) > std::pair(best.last_end, best.time))
+      if (3 * time > wait.length() &&
+          std::pair(last_end, time) > std::pair(best.last_end, best.time))
         best = {use, time, last_end};
     }
   }
@@ -119,8 +122,8 @@ Supply FindSupply(std::span<const Pieces> producers, Interval wait) {
 
 }  // namespace
 
-void MarkWaitsForDevices(const HostModel& model, const ProgramRuns& runs, const Steps& steps, const UseTable& uses,
-                         Grain grain, Pieces& pieces) {
+void MarkWaitsForDevices(const HostModel& model, const ProgramRuns& runs, const Steps& steps,
+                         const UseTable& uses, Grain grain, Pieces& pieces) {
   const auto may_wait = [&](const Piece& piece) {
     const WorkKind kind = uses[piece.use].kind;
     return piece.site != 0 && piece.span.length() >= grain.silence && kind != WorkKind::kInput &&
@@ -130,7 +133,8 @@ void MarkWaitsForDevices(const HostModel& model, const ProgramRuns& runs, const 
   std::map<uint32_t, Evidence> sites;
   for (Piece& piece : pieces) {
     // A launch that takes so long beside a busy device waits for room in its queue, on any core.
-    if (may_wait(piece) && uses[piece.use].kind == WorkKind::kLaunch && piece.span.length() >= grain.step / 2 && ends.RunsThrough(piece.span))
+    if (may_wait(piece) && uses[piece.use].kind == WorkKind::kLaunch &&
+        piece.span.length() >= grain.step / 2 && ends.RunsThrough(piece.span))
       piece = {piece.span, piece.use, Piece::Mode::kOnDevice};
     if (may_wait(piece)) sites[piece.site].Add(piece.span, ends.LastBy(piece.span.end));
   }

@@ -7,8 +7,8 @@
 namespace fleetprof {
 
 // Turns the silences that keep ending just after the devices' work into waits for that work.
-void MarkWaitsForDevices(const HostModel& model, const ProgramRuns& runs, const Steps& steps, const UseTable& uses,
-                         Grain grain, Pieces& pieces);
+void MarkWaitsForDevices(const HostModel& model, const ProgramRuns& runs, const Steps& steps,
+                         const UseTable& uses, Grain grain, Pieces& pieces);
 
 // Turns those that keep ending with a producer's span into waits for a queue, and gives each wait
 // for a queue the name of what its producer was doing.

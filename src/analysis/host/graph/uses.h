@@ -16,10 +16,10 @@ class UseTable {
 
   UseTable() { Intern(kNoIndex, WorkKind::kUntraced, Author::kLibrary, ""); }
 
-  
   uint32_t Intern(uint32_t parent, WorkKind kind, Author author, std::string_view name,
                   bool is_op = false) {
-    const auto [known, is_new] = numbers_.try_emplace({parent, kind, is_op, std::string(name)}, list_.size());
+    const auto [known, is_new] =
+        numbers_.try_emplace({parent, kind, is_op, std::string(name)}, list_.size());
     if (is_new) list_.push_back({parent, kind, author, is_op, std::string(name)});
     return known->second;
   }
