@@ -31,7 +31,7 @@ void Job::ForEachTie(const std::function<void(Device, Device, bool by_message)>&
       join(group.members[0].device, member.device,
            group.collective->IsSendOrReceive() && group.members.size() == 2);
   }
-  for (const auto [first, second] : messages)
+  for (const auto& [first, second] : messages)
     join(groups[first.group].members[0].device, groups[second.group].members[0].device, true);
 }
 

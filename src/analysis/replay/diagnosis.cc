@@ -40,7 +40,7 @@ class Diagnostician {
       TimeByUse own;
       for (const PathPart& part : path.parts)
         own[part.use] += ToMs(part.length) / static_cast<double>(path.rows);
-      for (const auto [use, ms] : own) on_path_[use] = std::max(on_path_[use], ms);
+      for (const auto& [use, ms] : own) on_path_[use] = std::max(on_path_[use], ms);
     }
   }
 
@@ -95,7 +95,7 @@ class Diagnostician {
   // No fix gains more than it takes off the critical path.
   bool MayGain(const TimeByUse& on_path) const {
     double sum = 0;
-    for (const auto [use, ms] : on_path) sum += ms;
+    for (const auto& [use, ms] : on_path) sum += ms;
     return std::ranges::any_of(graph_.domains,
                                [&](const auto& hosts) { return sum >= LeastMs(hosts) / 2; });
   }
@@ -111,7 +111,7 @@ class Diagnostician {
     for (const WorkKind kind : {WorkKind::kLaunch, WorkKind::kUntraced, WorkKind::kIdle})
       AddKind(kind);
     std::map<uint32_t, TimeByUse> tasks;
-    for (const auto [use, ms] : on_path_) {
+    for (const auto& [use, ms] : on_path_) {
       if (graph_.uses[use].kind == WorkKind::kHostCode) tasks[namer_.TaskOf(use)][use] = ms;
     }
     std::vector<NamedUse> spans;
@@ -155,7 +155,7 @@ class Diagnostician {
     // By role, so that one slow replica of a stage is not taken for a heavy stage.
     std::map<Role, std::vector<double>> by_role;
     double sum = 0;
-    for (const auto [lane, work] : stages) {
+    for (const auto& [lane, work] : stages) {
       by_role[what_if_.peers().RoleOf(lane)].push_back(work);
       sum += work;
     }
@@ -167,7 +167,7 @@ class Diagnostician {
                   .own_ms = ToMs(most),
                   .usual_ms = ToMs(mean)};
     std::vector<std::pair<double, size_t>> heavy;
-    for (const auto [lane, work] : stages) {
+    for (const auto& [lane, work] : stages) {
       if (by_role[what_if_.peers().RoleOf(lane)][0] > (mean + most) / 2)
         heavy.emplace_back(work, graph_.lanes[lane].host);
     }

@@ -75,7 +75,7 @@ std::string ToString(const Fix& fix) {
   return fmt::format("{}={}:{:.3g}", word, NameOf(fix.work), fix.factor);
 }
 
-bool Matches(const Fix& fix, const std::string& name) {
+bool IsAbout(const Fix& fix, const std::string& name) {
   const auto fits = [&](const char* text) { return fnmatch(fix.pattern.c_str(), text, 0) == 0; };
   return !name.empty() && (name == fix.pattern || fits(name.c_str()) ||
                            (Contains(name, ".py") && fits(name.c_str() + (name.rfind(' ') + 1))));

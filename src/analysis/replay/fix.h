@@ -36,6 +36,6 @@ absl::StatusOr<Fix> ParseFix(std::string_view text);
 std::string ToString(const Fix& fix);
 
 // Whether a span or op is meant. A Python function is also known by its name without its file.
-bool Matches(const Fix& fix, const std::string& name);
+bool IsAbout(const Fix& fix, const std::string& name);
 
 }  // namespace fleetprof

@@ -35,7 +35,7 @@ class Assembler {
     for (const std::vector<size_t>& domain : graph_.domains) DropUnsharedRow(domain);
     for (uint32_t host = 0; host < job_.hosts.size(); ++host) AddHost(host);
     uint32_t cause = 0;
-    for (const auto [time, causes_end] : meetings_.list) {
+    for (const auto& [time, causes_end] : meetings_.list) {
       BeginNode({.time = time});
       for (; cause < causes_end; ++cause)
         graph_.edges.push_back({meetings_.causes[cause], Edge::Kind::kOrder});
@@ -140,7 +140,7 @@ class Assembler {
       }
       if (node.previous != kNoIndex) {
         double work = 0;
-        for (const auto [use, length] : own.SlicesOf(n)) {
+        for (const auto& [use, length] : own.SlicesOf(n)) {
           graph_.slices.push_back({uses[use], static_cast<double>(length)});
           work += static_cast<double>(length);
         }

@@ -28,7 +28,7 @@ class MeetingFinder {
 
   Meetings Find() && {
     for (uint32_t group = 0; group < job_.groups.size(); ++group) AddGroup(group);
-    for (const auto [first, second] : job_.messages) {
+    for (const auto& [first, second] : job_.messages) {
       std::array ends = {AttendeeOf(job_.groups[first.group].members[0], first.call),
                          AttendeeOf(job_.groups[second.group].members[0], second.call)};
       AddCall(ends);

@@ -5,7 +5,7 @@ namespace fleetprof {
 
 Namer::Namer(const JobGraph& graph) : uses_(graph.uses), is_loop_(uses_.size()) {
   std::vector<double> launching(uses_.size());
-  for (const auto [use, length] : graph.slices) {
+  for (const auto& [use, length] : graph.slices) {
     if (uses_[use].kind == WorkKind::kLaunch && uses_[use].parent != kNoIndex)
       launching[use] += length;
   }
@@ -30,12 +30,12 @@ NamedUse Namer::Name(const TimeByUse& times) const {
   };
   if (times.empty()) return {};
   std::map<std::pair<WorkKind, bool>, double> by_kind;
-  for (const auto [use, time] : times) by_kind[{uses_[use].kind, uses_[use].is_op}] += time;
+  for (const auto& [use, time] : times) by_kind[{uses_[use].kind, uses_[use].is_op}] += time;
   const auto [kind, is_op] = most_of(by_kind).first;
 
   // By span, the time inside each of its children. The last holds the roots.
   std::map<uint32_t, TimeByUse> children;
-  for (const auto [leaf, time] : times) {
+  for (const auto& [leaf, time] : times) {
     if (uses_[leaf].kind != kind || uses_[leaf].is_op != is_op) continue;
     for (uint32_t use = leaf; use != kNoIndex; use = uses_[use].parent)
       children[uses_[use].parent][use] += time;

@@ -115,7 +115,7 @@ void Peers::Compare(Set& set) {
     });
     samples += by_row.size();
     for (const auto& [row, times] : by_row) {
-      for (const auto [use, time] : times) by_use[use].push_back(time);
+      for (const auto& [use, time] : times) by_use[use].push_back(time);
     }
   }
   for (auto& [use, times] : by_use) {

@@ -53,9 +53,9 @@ std::vector<size_t> HostsWith(const JobGraph& graph, const TimeByUse& uses, size
     times[graph.lanes[lane].host] = std::max(times[graph.lanes[lane].host], own);
   }
   double excess = 0;
-  for (const auto [use, ms] : uses) excess += ms * 1e9;
+  for (const auto& [use, ms] : uses) excess += ms * 1e9;
   std::vector<size_t> hosts{on_path};
-  for (const auto [host, time] : times) {
+  for (const auto& [host, time] : times) {
     if (host != on_path && time > times[on_path] - excess / 2) hosts.push_back(host);
   }
   return hosts;
@@ -82,7 +82,7 @@ std::optional<StepExplanation> ExplainSteps(const JobGraph& graph, const Namer& 
 
   // Spans of the host's own code are told apart. Every other kind of work is one cause.
   std::map<std::pair<WorkKind, uint32_t>, std::pair<double, TimeByUse>> causes;
-  for (const auto [use, ms] : excess) {
+  for (const auto& [use, ms] : excess) {
     const WorkKind kind = graph.uses[use].kind;
     auto& [sum, uses] = causes[{kind, kind == WorkKind::kHostCode ? namer.TaskOf(use) : 0}];
     sum += ms;

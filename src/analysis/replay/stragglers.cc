@@ -92,7 +92,7 @@ std::vector<SlowHost> FindSlowHosts(const JobGraph& graph, const Peers& peers) {
   for (const Peers::Set& set : peers.sets()) {
     if (set.punctual.size() == set.lanes.size()) continue;
     double all_clear = 0;
-    for (const auto [host, sum] : ClearExcessByHost(graph, peers, set)) all_clear += sum;
+    for (const auto& [host, sum] : ClearExcessByHost(graph, peers, set)) all_clear += sum;
     for (const uint32_t lane : set.lanes) {
       if (!peers.IsSlow(lane) || graph.lanes[lane].kind == HostGraph::Lane::Kind::kProducer)
         continue;

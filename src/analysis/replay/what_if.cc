@@ -19,7 +19,7 @@ std::vector<bool> UsesOf(const Fix& fix, const UseTable& uses) {
     if (fix.kind == Fix::Kind::kTime) {
       is_meant[i] = use.kind == fix.work;
     } else if (use.is_op == (fix.kind == Fix::Kind::kOp)) {
-      is_meant[i] = Matches(fix, use.name) || (fix.kind == Fix::Kind::kSpan &&
+      is_meant[i] = IsAbout(fix, use.name) || (fix.kind == Fix::Kind::kSpan &&
                                                use.parent != kNoIndex && is_meant[use.parent]);
     }
   }
@@ -101,10 +101,11 @@ absl::Status WhatIf::Balance(Savings& savings) const {
     return absl::NotFoundError(
         "there are no pipeline stages to balance: no devices send to each other");
   std::map<size_t, std::vector<double>> by_domain;
-  for (const auto [lane, work] : stage_work_) by_domain[peers_.RoleOf(lane).domain].push_back(work);
+  for (const auto& [lane, work] : stage_work_)
+    by_domain[peers_.RoleOf(lane).domain].push_back(work);
   std::map<size_t, double> means;
   for (const auto& [domain, works] : by_domain) means[domain] = Mean(works);
-  for (const auto [lane, work] : stage_work_) {
+  for (const auto& [lane, work] : stage_work_) {
     const double share = work > 0 ? 1 - means[peers_.RoleOf(lane).domain] / work : 0;
     graph_.ForEachSlice(lane, [&](uint32_t, uint32_t slice) {
       if (Computes(graph_, slice)) savings.by_slice[slice] = share * graph_.slices[slice].length;
@@ -136,7 +137,7 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
     const double steps = std::max<double>(host.steps.Count(host.steps.Measured()), 1);
     const auto add = [&](const std::string& name, double ms) {
       const auto [entry, is_new] = known.try_emplace(name);
-      if (is_new) entry->second = Matches(fix, name);
+      if (is_new) entry->second = IsAbout(fix, name);
       if (entry->second) meant_ms[h] += ms;
     };
     for (const auto& [op, ms] : host.self_times.contributors) {

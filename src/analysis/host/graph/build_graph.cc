@@ -117,8 +117,8 @@ class GraphBuilder {
       node.slices_end += first_slice;
       graph_.nodes.push_back(node);
     }
-    for (const auto [use, length] : part.slices) graph_.slices.push_back({UseOf(use), length});
-    for (const auto [from, to, kind] : part.edges)
+    for (const auto& [use, length] : part.slices) graph_.slices.push_back({UseOf(use), length});
+    for (const auto& [from, to, kind] : part.edges)
       graph_.edges.push_back({base + from, base + to, kind});
     return base;
   }

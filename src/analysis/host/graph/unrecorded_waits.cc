@@ -110,7 +110,7 @@ Supply FindSupply(std::span<const Pieces> producers, Interval wait) {
       if (piece.span.end <= wait.end + wait.length() / 100)
         last_end = std::min(piece.span.end, wait.end);
     }
-    for (const auto [use, time] : times) {
+    for (const auto& [use, time] : times) {
       // Of a pool of threads that are all busy, the one that finished last gave the item.
       if (3 * time > wait.length() &&
           std::pair(last_end, time) > std::pair(best.last_end, best.time))
