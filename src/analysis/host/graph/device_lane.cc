@@ -1,6 +1,7 @@
 #include "analysis/host/graph/device_lane.h"
 #include <absl/container/flat_hash_map.h>
 #include <algorithm>
+#include "analysis/host/graph/kernel_calls.h"
 
 namespace fleetprof {
 namespace {
@@ -40,7 +41,8 @@ class DeviceSweep {
           names_launches_ || (labelled.is_stream() && !labelled.track->correlation_id.empty());
     }
     ListMoments();
-    ListRuns();
+ if (names_launches_) FindKernelsOfCalls();
+ ListRuns();
   }
 
   DeviceLane Write() && {
@@ -60,15 +62,17 @@ class DeviceSweep {
         });
     catch_up(INT64_MAX);
     PassMoments(INT64_MAX);
-    FindCallsOfKernels();
-    lane_.part = std::move(writer_).Finish();
+    if (!kernels_.empty()) FindCallsOfKernels(context_.model, kernels_, lane_.launches);
+ lane_.part = std::move(writer_).Finish();
     return std::move(lane_);
   }
 
  private:
-  struct Kernel {
-    const LabelledTrack* stream = nullptr;
-    size_t event = 0;
+  struct Call {
+    Interval span;
+    bool is_send;
+    Kernel kernel;
+    uint32_t producer = kNoIndex;  // The work launched before it, if later work began before it did.
   };
 
   struct Moment {
@@ -104,7 +108,7 @@ class DeviceSweep {
       for (size_t i = 0; own != collective.by_unit.end() && i < own->second.blocked.size(); ++i) {
         const Interval span = own->second.Whole(i);
         const auto index = static_cast<uint32_t>(calls_.size());
-        calls_.push_back(span);
+        calls_.push_back({span, collective.kind == "send" || collective.end == Collective::End::kSender});
         moments_.push_back({span.begin, Moment::kArrival, index});
         moments_.push_back({std::max(span.begin, span.end),
                             span.length() > 0 ? Moment::kEnd : Moment::kInstantEnd, index});
@@ -115,6 +119,37 @@ class DeviceSweep {
     std::ranges::sort(moments_);
     lane_.calls.resize(calls_.size());
     lane_.progress.resize(context_.probes.size());
+  }
+
+  void FindKernelsOfCalls() {
+    absl::flat_hash_map<std::pair<Picos, Picos>, std::vector<Kernel>> by_span;
+    for (const LabelledTrack& stream : tracks_) {
+      ForEachWith(stream, [](const Label& label) { return label.activity == Activity::kCollective; }, [&](size_t event) {
+        if (const Kernel kernel{&stream, event}; kernel.NamesLaunch()) by_span[{stream.track->start[event], stream.track->end(event)}].push_back(kernel);
+      });
+    }
+    for (uint32_t call = 0; call < calls_.size(); ++call) {
+      std::vector<Kernel>& fitting = by_span[{calls_[call].span.begin, calls_[call].span.end}];
+      if (fitting.empty()) continue;
+      calls_[call].kernel = fitting.back();
+      fitting.pop_back();
+      by_launch_.push_back(call);
+    }
+    std::ranges::stable_sort(by_launch_, {}, [&](uint32_t call) { return calls_[call].kernel.correlation_id(); });
+  }
+
+  // A collective needs the work that was launched before it, and none that has overtaken it.
+  void NoteProducers(Picos time, Kernel overtaking) {
+    for (; next_launched_ < by_launch_.size(); ++next_launched_) {
+      Call& call = calls_[by_launch_[next_launched_]];
+      if (call.kernel.correlation_id() >= overtaking.correlation_id()) return;
+      if (call.span.begin > time) call.producer = WorkDoneBy(time);
+    }
+  }
+
+  uint32_t WorkDoneBy(Picos time) {
+    const Picos worked_until = std::min(time, std::max(busy_until_, charged_until_));
+    return writer_.NodeAt(std::max(worked_until, writer_.TimeOf(writer_.last())));
   }
 
   // With no markers, only the first core's runs are listed. The others' begin with them.
@@ -129,10 +164,7 @@ class DeviceSweep {
   }
 
   void AddOp(const Label& label, Interval span, Kernel kernel) {
-    if (label.activity == Activity::kCollective) {
-      if (kernel.stream != nullptr && names_launches_) collective_kernels_[span.begin] = kernel;
-      return;
-    }
+    
     if (span.end <= covered_until_ && label.is_framework_op) return;
     if (IsCover(label)) covered_until_ = std::max(covered_until_, span.end);
     const std::optional<WorkKind> kind = KindOfOp(label);
@@ -141,6 +173,7 @@ class DeviceSweep {
     if (next_moment_ < moments_.size() && moments_[next_moment_].time <= span.begin)
       PassMoments(span.begin);
     AdvanceTo(span.begin, span.begin);
+    if (next_launched_ < by_launch_.size() && *kind == WorkKind::kCompute && kernel.NamesLaunch()) NoteProducers(span.begin, kernel);
     if (!IsBusyAt(span.begin)) {
       LeaveWhatWasWaitedFor(span.begin, runs_on_thread_);
       Resume(span.begin, kernel, false);
@@ -193,9 +226,9 @@ class DeviceSweep {
   // waits, and which may then lose its core for a while.
   bool EndsBy(uint32_t call, Picos resumed, bool ends_late) const {
     constexpr Picos kTimeSlice = 8'000'000'000;
-    const Picos pause = resumed - std::max(calls_[call].begin, busy_until_);
+    const Picos pause = resumed - std::max(calls_[call].span.begin, busy_until_);
     const bool is_long = ends_late && pause >= context_.grain.silence;
-    return calls_[call].end - resumed <=
+    return calls_[call].span.end - resumed <=
            (is_long ? std::max(pause / 4, kTimeSlice) : std::max<Picos>(pause, 0) / 50);
   }
 
@@ -214,7 +247,7 @@ class DeviceSweep {
     Picos waiting_since = INT64_MAX;
     for (const uint32_t call : open_calls_) {
       if (EndsBy(call, next_op, runs_on_thread_))
-        waiting_since = std::min(waiting_since, calls_[call].begin);
+        waiting_since = std::min(waiting_since, calls_[call].span.begin);
     }
     const bool waits = waiting_since != INT64_MAX;
     if (waits && !is_hosts) return;
@@ -258,8 +291,7 @@ class DeviceSweep {
       run_until_ = std::max(run_until_, runs_[0].span.end - SkewOf(runs_[0]));
       if (runs_[0].launch) called = SpanOf(context_.model.trace, *runs_[0].launch).end;
     }
-    const bool has_call = called || (names_launches_ && kernel.stream != nullptr &&
-                                     kernel.stream->TypeOf(kernel.event).has_correlation_id);
+    const bool has_call = called || (names_launches_ && kernel.NamesLaunch());
     const bool follows_collective = hidden_end_ != kNoIndex && time - busy_until_ >= kLeastPause;
     const bool is_due =
         has_call && (needs_node || is_probed_ || time - last_launch_ >= context_.grain.node);
@@ -282,70 +314,41 @@ class DeviceSweep {
   void AnswerProbe(Picos time, uint32_t index) {
     is_probed_ = true;
     if (IsBusyAt(time) && context_.probes[index].only_if_idle) return;
-    const Picos worked_until = std::min(time, std::max(busy_until_, charged_until_));
-    lane_.progress[index] = {writer_.NodeAt(std::max(worked_until, writer_.TimeOf(writer_.last()))),
-                             last_end_};
+    lane_.progress[index] = {WorkDoneBy(time), last_end_};
   }
 
-  void Arrive(Picos time, uint32_t call) {
-    uint32_t& node = lane_.calls[call].begin;
+  // It is on the lane if the lane has stopped for it, and else runs beside that.
+  void Arrive(Picos time, uint32_t index) {
+    const Call& call = calls_[index];
+    uint32_t& node = lane_.calls[index].begin;
     if (!IsBusyAt(time)) LeaveWhatWasWaitedFor(time, false);
-    open_calls_.push_back(call);
-    const auto kernel = collective_kernels_.extract(time);
-    if (!IsBusyAt(time)) {
-      node = Resume(time, kernel ? kernel.mapped() : Kernel(), true);
-      return;
+    open_calls_.push_back(index);
+    const uint32_t before = last_ends_.try_emplace(call.kernel.stream, kNoIndex).first->second;
+    const bool was_queued = before != kNoIndex && before != writer_.last() && time - writer_.TimeOf(before) < context_.grain.sample &&
+                            (IsBusyAt(time) || writer_.TimeOf(before) > busy_until_);
+    if (call.producer == kNoIndex && !was_queued && !IsBusyAt(time)) {
+      node = Resume(time, call.kernel, true);
+    } else {
+      const bool needs_lane = call.producer == kNoIndex && !(was_queued && IsBusyAt(time));
+      const uint32_t producer = needs_lane ? WorkDoneBy(time) : call.producer;
+      node = writer_.AddOffLane(time);
+      writer_.Link(producer, node);
     }
-    // One that starts as another ends was queued behind that, whatever the ops were doing.
-    const bool was_queued =
-        last_end_ != kNoIndex && time - writer_.TimeOf(last_end_) < context_.grain.sample;
-    const uint32_t cause = was_queued ? last_end_ : writer_.NodeAt(time);
-    node = writer_.AddOffLane(time);
-    writer_.Link(cause, node);
+    if (was_queued || call.kernel.stream != nullptr) writer_.Link(before, node);
   }
 
-  void Leave(Picos time, uint32_t call) {
-    std::erase(open_calls_, call);
-    const bool is_hidden = IsBusyAt(time);
-    const uint32_t node = is_hidden ? writer_.AddOffLane(time) : writer_.Cut(time);
-    if (is_hidden) hidden_end_ = node;
-    last_end_ = lane_.calls[call].end = node;
-  }
-
-  // Only the few kernels that got a node are looked up.
-  void FindCallsOfKernels() {
-    if (kernels_.empty()) return;
-    absl::flat_hash_map<uint32_t, std::optional<Picos>> returns;
-    const auto id_of = [](Kernel kernel) {
-      return kernel.stream->track->correlation_id[kernel.event];
-    };
-    for (const Kernel kernel : kernels_) returns.try_emplace(id_of(kernel));
-    for (const LabelledTrack& thread : LabelledTracks(context_.model)) {
-      if (thread.plane->kind != Plane::Kind::kHost || thread.track->correlation_id.empty())
-        continue;
-      ForEachOfType(
-          thread, [&](uint32_t type) { return thread.plane->types[type].has_correlation_id; },
-          [&](size_t event) {
-            const auto call = returns.find(thread.track->correlation_id[event]);
-            if (call != returns.end() && !call->second) call->second = thread.track->end(event);
-          });
-    }
-    // A driver queues about a thousand launches, and then blocks the next.
-    constexpr ptrdiff_t kNearlyFull = 512;
-    SpillVector<DeviceLane::Launch> known;
-    for (size_t i = 0; i < kernels_.size(); ++i) {
-      const std::optional<Picos> returned = returns[id_of(kernels_[i])];
-      if (!returned) continue;
-      const Column<Picos>& starts = kernels_[i].stream->track->start;
-      const ptrdiff_t queued =
-          &starts[kernels_[i].event] - std::ranges::lower_bound(starts, *returned);
-      const bool is_graph =
-          kernels_[i].event > 0 &&
-          id_of(kernels_[i]) == id_of({kernels_[i].stream, kernels_[i].event - 1});
-      known.push_back({lane_.launches[i].node, std::min(lane_.launches[i].called, *returned),
-                       queued >= kNearlyFull && !is_graph});
-    }
-    lane_.launches = std::move(known);
+  // A send holds the lane up only if it is all that the lane can be waiting for.
+  void Leave(Picos time, uint32_t index) {
+    std::erase(open_calls_, index);
+    const Call& call = calls_[index];
+    const bool waits_for_other = std::ranges::any_of(open_calls_, [&](uint32_t other) { return !calls_[other].is_send; }) ||
+                                 (last_end_ != kNoIndex && time - writer_.TimeOf(last_end_) < context_.grain.sample);
+    const bool is_aside = IsBusyAt(time) || (call.is_send && waits_for_other);
+    const uint32_t node = is_aside ? writer_.AddOffLane(time) : writer_.Cut(time);
+    last_ends_[call.kernel.stream] = lane_.calls[index].end = node;
+    if (is_aside && call.is_send) return;
+    if (is_aside) hidden_end_ = node;
+    last_end_ = node;
   }
 
   // Kernels that are queued follow each other more closely than this.
@@ -358,7 +361,8 @@ class DeviceSweep {
   bool names_launches_ = false;       // Its kernels have correlation ids.
   std::span<const ProgramRun> runs_;  // Those that have not begun.
   bool borrows_runs_ = false;
-  SpillVector<Interval> calls_;
+  SpillVector<Call> calls_;
+  SpillVector<uint32_t> by_launch_;  // Those that are kernels.
   SpillVector<Moment> moments_;
 
   LaneWriter writer_;
@@ -376,7 +380,8 @@ class DeviceSweep {
   std::vector<uint32_t> open_calls_;
   uint32_t last_end_ = kNoIndex;
   uint32_t hidden_end_ = kNoIndex;  // Of a collective that no later work is tied to yet.
-  absl::flat_hash_map<Picos, Kernel> collective_kernels_;  // By their starts.
+  absl::flat_hash_map<const LabelledTrack*, uint32_t> last_ends_;  // By stream.
+  size_t next_launched_ = 0;
   SpillVector<Kernel> kernels_;  // Beside the launches, if it names those.
 };
 

@@ -108,6 +108,8 @@ class ThreadReader {
       const Interval span = thread_.SpanOf(i);
       CloseUntil(span.begin);
       Advance(span.begin, track.type[i]);
+      // Rounding may make a span end just after the next has begun.
+      while (stack_.back().end < span.begin + span.length() / 2) stack_.pop_back();
       if (span.length() > 0) stack_.push_back(Enter(track.type[i], span));
     }
     CloseUntil(extent_.end);
