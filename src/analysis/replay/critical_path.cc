@@ -9,12 +9,9 @@ namespace {
 const JobGraph::Edge* BindingEdge(const JobGraph& graph, uint32_t node) {
   constexpr double kTie = 1e3;
   const JobGraph::Edge* binding = nullptr;
-  double latest = -HUGE_VAL;
+  double least = HUGE_VAL;
   for (const JobGraph::Edge& edge : graph.EdgesOf(node)) {
-    const double ready = graph.nodes[edge.from].time + edge.length;
-    if (edge.from != node &&
-        ready > latest + (edge.kind == JobGraph::Edge::Kind::kPace ? -kTie : kTie))
-      std::tie(binding, latest) = std::pair(&edge, ready);
+    if (edge.slack < least + (edge.kind == JobGraph::Edge::Kind::kPace ? kTie : -kTie)) std::tie(binding, least) = std::pair(&edge, edge.slack);
   }
   return binding;
 }

@@ -5,6 +5,7 @@
 #include "analysis/replay/slow_steps.h"
 #include "analysis/replay/stragglers.h"
 #include "base/parallel.h"
+#include <numeric>
 
 namespace fleetprof {
 namespace {
@@ -34,8 +35,7 @@ class Diagnostician {
         everyone_(HostsWithRows(graph_)),
         trusts_pauses_(trusts_pauses),
         paths_(FindCriticalPaths(graph_)),
-        taken_(graph_),
-        after_taken_(graph_, taken_) {
+        after_taken_(graph_) {
     for (const CriticalPath& path : paths_) {
       TimeByUse own;
       for (const PathPart& part : path.parts)
@@ -69,7 +69,8 @@ class Diagnostician {
 
  private:
   Savings SavingsOf(std::span<const Fix> fixes) const {
-    return what_if_.SavingsOf(fixes).value_or(Savings(graph_));
+    absl::StatusOr<Savings> savings = what_if_.SavingsOf(fixes);
+    return savings.ok() ? *std::move(savings) : Savings(graph_);
   }
   const std::vector<size_t>& DomainOf(size_t host) const {
     return graph_.domains[graph_.hosts[host].domain];
@@ -135,7 +136,7 @@ class Diagnostician {
   void AddMovingLateness() {
     const bool has_steps = std::ranges::any_of(
         everyone_, [&](size_t h) { return graph_.hosts[h].rows.size() >= kFewestStepsToJudge; });
-    if (has_steps && !what_if_.peers().sets().empty())
+    if (has_steps && what_if_.peers().Unevenness() >= kLeastGain / 2)
       candidates_.push_back({.kind = Advice::Kind::kMovingLateness, .fixes = {{Fix::Kind::kEven}}});
   }
 
@@ -222,10 +223,10 @@ class Diagnostician {
   }
 
   // Takes the fix if it adds enough to those taken. Its `gain_ms` is what it gains by itself.
-  bool Take(Advice advice, Savings savings) {
+  bool Take(Advice advice, Savings savings, Replay alone) {
     const std::vector<size_t> hosts = Beneficiaries(advice);
-    savings.Add(taken_);
-    Replay replay(graph_, savings);
+    if (taken_) savings.Add(*taken_);
+ Replay replay = taken_ ? Replay(graph_, savings) : std::move(alone);
     const double added_ms = what_if_.GainMs(replay, hosts) - what_if_.GainMs(after_taken_, hosts);
     advice.gain_ms = advice.is_masked ? added_ms : std::min(advice.gain_ms, added_ms);
     advice.step_ms = what_if_.StepMs(hosts);
@@ -237,19 +238,25 @@ class Diagnostician {
   }
 
   void TakeBest() {
+    std::vector<std::optional<Replay>> replays(candidates_.size());
     ParallelFor(candidates_.size(), [&](size_t i) {
       Advice& advice = candidates_[i];
       const Savings savings = SavingsOf(advice.fixes);
+      const Replay& replay = replays[i].emplace(graph_, savings);
+      const auto gains = [&](const auto& hosts) { return what_if_.GainMs(replay, hosts) >= LeastMs(hosts); };
+      if (std::ranges::none_of(graph_.domains, gains)) return;
       Locate(advice, savings);
-      advice.gain_ms = what_if_.GainMs(Replay(graph_, savings), Beneficiaries(advice));
+      advice.gain_ms = what_if_.GainMs(replay, Beneficiaries(advice));
     });
-    std::ranges::stable_sort(candidates_, std::greater(),
-                             [](const Advice& each) { return each.gain_ms * Preference(each); });
-    for (const Advice& advice : candidates_) {
+    std::vector<size_t> order(candidates_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return candidates_[i].gain_ms * Preference(candidates_[i]); });
+    for (const size_t i : order) {
+      const Advice& advice = candidates_[i];
       const bool stays_put = advice.kind == Advice::Kind::kMovingLateness &&
                              advice.hosts.size() == 1 && advice.steps_affected == 1;
       if (!stays_put && advice.gain_ms >= LeastMs(Beneficiaries(advice)))
-        Take(advice, SavingsOf(advice.fixes));
+        Take(advice, SavingsOf(advice.fixes), *std::move(replays[i]));
     }
     candidates_.clear();
   }
@@ -287,9 +294,10 @@ class Diagnostician {
     for (const SlowHost& each : tier) advice.hosts.push_back(each.host);
     const Savings savings = SavingsOf(advice.fixes);
     advice.cause = CauseOf(worst, what_if_, namer_, savings);
-    advice.gain_ms = what_if_.GainMs(Replay(graph_, savings), domain);
+    Replay alone(graph_, savings);
+ advice.gain_ms = what_if_.GainMs(alone, domain);
     advice.is_masked = advice.gain_ms < LeastMs(domain);
-    if (!Take(advice, savings) || worst.is_occasional) return;
+    if (!Take(advice, savings, std::move(alone)) || worst.is_occasional) return;
     for (const SlowHost& each : tier) {
       double lost_ms = std::min(found_.advice.back().gain_ms, each.excess_ms);
       if (tier.size() == 1) lost_ms = found_.advice.back().gain_ms;
@@ -365,7 +373,7 @@ class Diagnostician {
   const std::vector<CriticalPath> paths_;
   TimeByUse on_path_;  // Milliseconds a step, in the domain that has the most.
   std::vector<Advice> candidates_;
-  Savings taken_;
+  std::optional<Savings> taken_;
   Replay after_taken_;
   Diagnosis found_;
 };

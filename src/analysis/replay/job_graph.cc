@@ -37,8 +37,10 @@ class Assembler {
     uint32_t cause = 0;
     for (const auto& [time, causes_end] : meetings_.list) {
       BeginNode({.time = time});
-      for (; cause < causes_end; ++cause)
-        graph_.edges.push_back({meetings_.causes[cause], Edge::Kind::kOrder});
+      for (; cause < causes_end; ++cause) {
+        const uint32_t from = meetings_.causes[cause];
+        graph_.edges.push_back({from, Edge::Kind::kOrder, 0, time - graph_.nodes[from].time});
+      }
     }
     BeginNode({});
     Sort();
@@ -187,6 +189,8 @@ class Assembler {
 
   void AddDelay(uint32_t host, uint32_t node, uint32_t use) {
     const auto [edge, ready] = Binding(host, node);
+    for (Edge& each : std::span(graph_.edges).subspan(graph_.nodes[node].first_edge))
+      each.slack = ready - (TimeOf(host, each.from) + each.length);
     const double delay = graph_.nodes[node].time - ready;
     if (edge == nullptr || std::abs(delay) < 1) return;
 
@@ -194,8 +198,16 @@ class Assembler {
     graph_.slices.push_back({use, delay});
   }
 
-  // Depth first. Clocks that are off can close a cycle, and the edge that does is made to bind
-  // nothing: it leads from the node itself.
+  // The edge that is then ready last takes its place.
+  void Drop(Edge& edge, uint32_t node) {
+    edge.slack = HUGE_VAL;
+    const uint32_t first = graph_.nodes[node].first_edge;
+    const std::span all = std::span(graph_.edges).subspan(first, graph_.nodes[node + 1].first_edge - first);
+    const double least = std::ranges::min(all, {}, &Edge::slack).slack;
+    for (Edge& each : all) each.slack -= least < HUGE_VAL ? least : 0;
+  }
+
+  // Depth first.
   void Sort() {
     enum State : uint8_t { kNew, kOpen, kDone };
     SpillVector<State> states(graph_.size(), kNew);
@@ -216,7 +228,7 @@ class Assembler {
           continue;
         }
         Edge& edge = graph_.edges[stack.back().second++];
-        if (states[edge.from] == kOpen) edge.from = node;
+        if (states[edge.from] == kOpen) Drop(edge, node);
         if (states[edge.from] == kNew) open(edge.from);
       }
     }

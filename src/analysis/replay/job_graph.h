@@ -26,6 +26,9 @@ class JobGraph {
     uint32_t from;
     Kind kind;
     double length = 0;  // The least time from `from` to the node.
+    // How much sooner it was ready than the node's last edge. It is infinite for an edge that would
+    // close a cycle, as clocks that are off can make one.
+    double slack = 0;
   };
 
   // Only its first edge has slices: a lane's stretch. A collective's transfer and the node's delay

@@ -140,6 +140,18 @@ void Peers::MakeEven(Savings& savings) const {
   });
 }
 
+double Peers::Unevenness() const {
+  double sum = 0;
+  for (const Set& set : sets_) {
+    std::vector<double> most(set.middle.size());
+    for (const uint32_t lane : set.lanes) {
+      for (size_t row = 0; row < work_[lane].size(); ++row) most[row] = std::fmax(most[row], work_[lane][row] - set.middle[row]);
+    }
+    sum += Mean(most) / set.step;
+  }
+  return sum;
+}
+
 void Peers::Trim(uint32_t lane, std::span<const double> limits, Savings& savings) const {
   struct Use {
     uint32_t number;

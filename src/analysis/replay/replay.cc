@@ -6,49 +6,41 @@ namespace {
 
 // How much earlier than recorded each node happens.
 SpillVector<double> Advances(const JobGraph& graph, const Savings& savings) {
-  const auto saved = [&](uint32_t slice) {
-    return slice == kNoIndex ? 0 : savings.by_slice[slice];
-  };
+  const double* const saved = savings.by_slice.data();
   SpillVector<double> advances(graph.size());
   for (const uint32_t node : graph.order) {
     const JobGraph::Node& own = graph.nodes[node];
-    double stretch = 0;
     double of_stretch = 0;
-    double ready = -HUGE_VAL;
-    double was_ready = -HUGE_VAL;
-    for (const JobGraph::Edge& edge : graph.EdgesOf(node)) {
-      if (edge.from == node) continue;
-      const double recorded = graph.nodes[edge.from].time + edge.length;
-      was_ready = std::max(was_ready, recorded);
-      double gained = advances[edge.from];
+    for (const uint32_t slice : graph.StretchOf(node)) of_stretch += saved[slice];
+    double advance = HUGE_VAL;
+    const std::span<const JobGraph::Edge> edges = graph.EdgesOf(node);
+    for (const JobGraph::Edge& edge : edges) {
+      double room = advances[edge.from] + edge.slack;
       if (edge.kind == JobGraph::Edge::Kind::kStretch) {
-        stretch = edge.length;
-        for (const uint32_t slice : graph.StretchOf(node)) of_stretch += savings.by_slice[slice];
-        gained += of_stretch;
+        room += of_stretch;
       } else if (edge.kind == JobGraph::Edge::Kind::kTransfer) {
-        gained += saved(own.transfer);
+        room += saved[own.transfer];
       } else if (edge.kind == JobGraph::Edge::Kind::kPace) {
         // A producer that is no longer waited for may be as fast as it likes.
-        if (of_stretch >= 0.9 * stretch) continue;
-        gained += of_stretch;
+        room += of_stretch < 0.9 * edges[0].length ? of_stretch : HUGE_VAL;
       } else if (edge.kind == JobGraph::Edge::Kind::kRead && savings.drops_reads) {
         continue;
       }
-      ready = std::max(ready, recorded - gained);
+      advance = std::min(advance, room);
     }
-    if (ready > -HUGE_VAL) advances[node] = was_ready - ready + saved(own.delay);
+    if (advance < HUGE_VAL) advances[node] = advance + (own.delay == kNoIndex ? 0 : saved[own.delay]);
   }
   return advances;
 }
 
 // What the thread works in a step. A producer counts only for work that some host has waited for.
-double OwnWorkMs(const JobGraph& graph, uint32_t index, const Savings& savings) {
+double OwnWorkMs(const JobGraph& graph, uint32_t index, const Savings* savings) {
   const JobGraph::Lane& lane = graph.lanes[index];
   const bool is_producer = lane.kind == HostGraph::Lane::Kind::kProducer;
   double work = 0;
   graph.ForEachSlice(index, [&](uint32_t, uint32_t slice) {
     if (!is_producer || graph.awaited_uses.contains(graph.slices[slice].use))
-      work += graph.slices[slice].length - savings.by_slice[slice];
+      work += graph.slices[slice].length - (savings == nullptr ? 0 : savings->by_slice[slice]);
   });
   size_t rows = 0;
   for (size_t row = 0; row < graph.hosts[lane.host].rows.size(); ++row)
@@ -66,7 +58,7 @@ void Savings::Add(const Savings& other) {
   drops_reads = drops_reads || other.drops_reads;
 }
 
-Replay::Replay(const JobGraph& graph, const Savings& savings)
+Replay::Replay(const JobGraph& graph, const Savings* savings)
     : steps_ms_(graph.hosts.size()), periods_ms_(graph.hosts.size()) {
   std::vector<double> least_ms(graph.domains.size());
   for (uint32_t index = 0; index < graph.lanes.size(); ++index) {
@@ -74,12 +66,12 @@ Replay::Replay(const JobGraph& graph, const Savings& savings)
     if (graph.lanes[index].kind != HostGraph::Lane::Kind::kDevice && !host.rows.empty())
       least_ms[host.domain] = std::max(least_ms[host.domain], OwnWorkMs(graph, index, savings));
   }
-  const SpillVector<double> advances = Advances(graph, savings);
+  const SpillVector<double> advances = savings == nullptr ? SpillVector<double>() : Advances(graph, *savings);
   for (const size_t h : HostsWithRows(graph)) {
     for (const JobGraph::Row& row : graph.hosts[h].rows) {
       const Moment recorded = graph.MomentOf(row);
       steps_ms_[h].push_back(
-          ToMs(recorded.end - recorded.begin - advances[row.end] + advances[row.begin]));
+          ToMs(recorded.end - recorded.begin - (advances.empty() ? 0 : advances[row.end] - advances[row.begin])));
     }
     periods_ms_[h] = std::max(Mean(steps_ms_[h]), least_ms[graph.hosts[h].domain]);
   }

@@ -21,7 +21,9 @@ struct Savings {
 // The steps of a job as they would be. Times are milliseconds.
 class Replay {
  public:
-  Replay(const JobGraph& graph, const Savings& savings);
+  // As recorded.
+  explicit Replay(const JobGraph& graph) : Replay(graph, nullptr) {}
+  Replay(const JobGraph& graph, const Savings& savings) : Replay(graph, &savings) {}
 
   // The mean over those hosts, which must have rows, of their steady period. A host that starts far
   // ahead of its devices lives off that lead for a while, so no period is less than what any
@@ -31,6 +33,8 @@ class Replay {
   const std::vector<double>& StepsMs(size_t host) const { return steps_ms_[host]; }
 
  private:
+ Replay(const JobGraph& graph, const Savings* savings);
+
   std::vector<std::vector<double>> steps_ms_;
   std::vector<double> periods_ms_;
 };

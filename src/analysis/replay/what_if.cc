@@ -12,8 +12,8 @@ bool Computes(const JobGraph& graph, uint32_t slice) {
 }
 
 // By use: whether the fix is about it.
-std::vector<bool> UsesOf(const Fix& fix, const UseTable& uses) {
-  std::vector<bool> is_meant(uses.size());
+std::vector<char> UsesOf(const Fix& fix, const UseTable& uses) {
+  std::vector<char> is_meant(uses.size());
   for (uint32_t i = 0; i < uses.size(); ++i) {
     const TimeUse& use = uses[i];
     if (fix.kind == Fix::Kind::kTime) {
@@ -29,7 +29,7 @@ std::vector<bool> UsesOf(const Fix& fix, const UseTable& uses) {
 }  // namespace
 
 WhatIf::WhatIf(const JobGraph& graph)
-    : graph_(graph), peers_(graph, Peers::Scope::kRole), recorded_(graph, Savings(graph)) {
+    : graph_(graph), peers_(graph, Peers::Scope::kRole), recorded_(graph) {
   for (uint32_t lane = 0; lane < graph.lanes.size(); ++lane) {
     const size_t rows = graph.hosts[graph.lanes[lane].host].rows.size();
     if (graph.lanes[lane].kind != HostGraph::Lane::Kind::kDevice || rows == 0 ||
@@ -55,10 +55,11 @@ absl::StatusOr<Savings> WhatIf::SavingsOf(std::span<const Fix> fixes) const {
     } else if (fix.kind >= Fix::Kind::kOp) {
       FP_RETURN_IF_ERROR(Scale(fix, all));
     } else if (fix.kind != Fix::Kind::kHost) {
-      Savings own(graph_);
+      std::optional<Savings> apart;
+      Savings& own = fixes.size() > 1 ? apart.emplace(graph_) : all;
       if (fix.kind == Fix::Kind::kEven) peers_.MakeEven(own);
       if (fix.kind == Fix::Kind::kBalance) FP_RETURN_IF_ERROR(Balance(own));
-      all.Add(own);
+      if (apart) all.Add(own);
     }
   }
   return all;
@@ -116,7 +117,7 @@ absl::Status WhatIf::Balance(Savings& savings) const {
 
 // A stretch names only its long ops. By host: the share of the others' time that the fix is about.
 std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
-  const std::vector<bool> is_meant = UsesOf(fix, graph_.uses);
+  const std::vector<char> is_meant = UsesOf(fix, graph_.uses);
   std::vector<double> small_ms(graph_.hosts.size());
   std::vector<double> meant_ms(graph_.hosts.size());
   for (uint32_t lane = 0; lane < graph_.lanes.size(); ++lane) {
@@ -156,7 +157,7 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
 
 // It scales what earlier fixes have left.
 absl::Status WhatIf::Scale(const Fix& fix, Savings& savings) const {
-  const std::vector<bool> is_meant = UsesOf(fix, graph_.uses);
+  const std::vector<char> is_meant = UsesOf(fix, graph_.uses);
   const std::vector<double> small =
       fix.kind == Fix::Kind::kOp ? SharesOfSmallOps(fix) : std::vector<double>();
   bool is_found = fix.kind == Fix::Kind::kTime;

@@ -110,8 +110,11 @@ class GraphBuilder {
   uint32_t Append(GraphPart part, const Windows& steps) {
     const auto base = static_cast<uint32_t>(graph_.nodes.size());
     const auto first_slice = static_cast<uint32_t>(graph_.slices.size());
-    for (HostGraph::Node node : part.nodes) {
-      const size_t step = steps.FirstAfter(node.time - 1);
+    size_t step = 0;
+ for (HostGraph::Node node : part.nodes) {
+      // Nearly all come in order.
+      if (step == steps.list.size() || node.time > steps.list[step].end || (step > 0 && node.time <= steps.list[step - 1].end))
+        step = steps.FirstAfter(node.time - 1);
       if (step < steps.list.size() && steps.list[step].begin < node.time) node.step = step;
       if (node.previous != kNoIndex) node.previous += base;
       node.slices_end += first_slice;

@@ -11,41 +11,41 @@ using Mode = Piece::Mode;
 // Collects pieces, and keeps their number in proportion to the steps rather than to the events.
 class PieceWriter {
  public:
-  PieceWriter(Grain grain, const UseTable& uses) : grain_(grain), uses_(uses) {}
+  // Pieces must follow each other from `begin` on.
+  PieceWriter(Grain grain, Picos begin) : grain_(grain), longest_glue_(std::min(grain.silence, kLongestGlue)), kept_until_(begin) {}
 
-  void Add(Piece piece) {
-    if (piece.span.length() <= 0) return;
-    if (piece.mode == Mode::kWork) CountGlueAsLaunching(piece);
-    if (piece.mode != Mode::kWork || piece.span.length() >= grain_.sample) {
-      Flush();
-      return Keep(piece);
+  void Add(Interval span, uint32_t use, WorkKind kind, Mode mode, uint32_t site) {
+    // The Python between two launches is a part of what launching costs.
+    if (kind == WorkKind::kLaunch) {
+      launch_ = use;
+      glue_until_ = span.end + longest_glue_;
+    } else if (span.end < glue_until_ && mode == Mode::kWork && (kind == WorkKind::kHostCode || kind == WorkKind::kUntraced)) {
+      use = launch_;
+    }
+    // Of reads that return at once, and follow each other closely, one stands for all.
+    if (mode == Mode::kRead && span.end - last_read_ < grain_.sample) mode = Mode::kWork;
+    if (mode == Mode::kRead) last_read_ = span.end;
+    if (mode != Mode::kWork || span.length() >= grain_.sample) {
+      Flush(span.begin);
+      Keep({span, use, mode, site});
+      kept_until_ = span.end;
+      return;
     }
     // As in a sampling profiler, the piece that fills a sample stands for all of it.
-    piece.span.begin = run_ ? run_->span.begin : piece.span.begin;
-    run_ = piece;
-    if (piece.span.length() >= grain_.sample) Flush();
+    sampled_ = use;
+    if (span.end - kept_until_ >= grain_.sample) Flush(span.end);
   }
 
-  Pieces Finish() && {
-    Flush();
+  Pieces Finish(Picos end) && {
+    Flush(end);
     return std::move(pieces_);
   }
 
  private:
-  // The Python between two launches is a part of what launching costs.
-  void CountGlueAsLaunching(Piece& piece) {
-    constexpr Picos kLongestGlue = 1'000'000'000;
-    const WorkKind kind = uses_[piece.use].kind;
-    if (kind == WorkKind::kLaunch) {
-      last_launch_ = piece;
-    } else if ((kind == WorkKind::kHostCode || kind == WorkKind::kUntraced) && last_launch_ &&
-               piece.span.end - last_launch_->span.end < std::min(grain_.silence, kLongestGlue)) {
-      piece.use = last_launch_->use;
-    }
-  }
+  static constexpr Picos kLongestGlue = 1'000'000'000;
 
-  void Flush() {
-    if (run_) Keep(*std::exchange(run_, std::nullopt));
+  void Flush(Picos time) {
+    if (time > kept_until_) Keep({{std::exchange(kept_until_, time), time}, sampled_});
   }
 
   void Keep(const Piece& piece) {
@@ -59,9 +59,12 @@ class PieceWriter {
   }
 
   const Grain grain_;
-  const UseTable& uses_;
-  std::optional<Piece> run_;
-  std::optional<Piece> last_launch_;
+  const Picos longest_glue_;
+  Picos kept_until_;
+  uint32_t sampled_ = UseTable::kRoot;
+  uint32_t launch_ = UseTable::kRoot;
+  Picos glue_until_ = -kMaxPicos;
+  Picos last_read_ = -kMaxPicos;
   Pieces pieces_;
 };
 
@@ -95,17 +98,23 @@ class ThreadReader {
         grain_(grain),
         meanings_(meanings),
         uses_(uses),
-        writer_(grain, uses),
-        now_(extent.begin) {
+        writer_(grain, extent.begin),
+        now_(extent.begin), is_telling_(meanings.size()) {
     ForEachWith(
         thread, [](const Label& label) { return label.activity == Activity::kCompile; },
         [&](size_t event) { compilations_.push_back(thread.track->start[event]); });
+    for (const uint32_t type : thread.track->types_used)
+      is_telling_[type] = ModeOf(thread.labels[type], meanings[type]) != Mode::kWork || meanings[type].kind == WorkKind::kGc;
   }
 
   Pieces Read() && {
     const Track& track = *thread_.track;
+    Picos brief_until = -kMaxPicos;
     for (size_t i = 0; i < track.size(); ++i) {
       const Interval span = thread_.SpanOf(i);
+      // Inside a span that is only sampled, nothing matters but a wait or a collection.
+      if (span.end <= brief_until && !is_telling_[track.type[i]]) continue;
+      if (span.length() < grain_.sample && IsNamed(track.type[i])) brief_until = std::max(brief_until, span.end);
       CloseUntil(span.begin);
       Advance(span.begin, track.type[i]);
       // Rounding may make a span end just after the next has begun.
@@ -114,7 +123,7 @@ class ThreadReader {
     }
     CloseUntil(extent_.end);
     Advance(extent_.end, kNoIndex);
-    return std::move(writer_).Finish();
+    return std::move(writer_).Finish(now_);
   }
 
  private:
@@ -122,11 +131,15 @@ class ThreadReader {
     Picos end = INT64_MAX;
     uint32_t type = kNoIndex;
     uint32_t use = UseTable::kRoot;
-    Mode mode = Mode::kWork;
-    bool is_in_library = false;
+    WorkKind kind = WorkKind::kUntraced;  // The use's.
+ Mode mode = Mode::kWork;
+ bool is_in_library = false;
     bool hides_callees = false;
     bool never_waits = false;
   };
+
+  // A brief Python function has no use of its own, so the launches inside it must be seen.
+  bool IsNamed(uint32_t type) const { return !thread_.labels[type].is_python_frame && !meanings_[type].is_plumbing; }
 
   void CloseUntil(Picos time) {
     for (; stack_.back().end <= time; stack_.pop_back()) Advance(stack_.back().end, kNoIndex);
@@ -137,10 +150,13 @@ class ThreadReader {
     time = std::min(time, extent_.end);
     if (time <= now_) return;
     const Frame& top = stack_.back();
-    Piece piece{{std::exchange(now_, time), time}, top.use, top.mode};
-    if (top.mode == Mode::kWork && !top.never_waits && piece.span.length() >= grain_.silence)
-      piece.site = sites_.try_emplace({top.type, next}, sites_.size() + 1).first->second;
-    writer_.Add(piece);
+    const Interval span{std::exchange(now_, time), time};
+    const bool is_silence = span.length() >= grain_.silence && top.mode == Mode::kWork && !top.never_waits;
+    writer_.Add(span, top.use, top.kind, top.mode, is_silence ? SiteOf(top.type, next) : 0);
+  }
+
+  [[gnu::noinline]] uint32_t SiteOf(uint32_t type, uint32_t next) {
+    return sites_.try_emplace({type, next}, sites_.size() + 1).first->second;
   }
 
   Frame Enter(uint32_t type, Interval span) {
@@ -176,7 +192,7 @@ class ThreadReader {
       frame.hides_callees = frame.hides_callees || meaning.hides_callees;
       if (meaning.kind != WorkKind::kGc) return;
     }
-    const WorkKind outer = uses_[frame.use].kind;
+    const WorkKind outer = frame.kind;
     // A call that compiles also traces, which has no span of its own.
     const bool compiles = label.call == ThreadCall::kLaunch && HoldsCompilation(span);
     const WorkKind kind = KindInside(
@@ -188,6 +204,7 @@ class ThreadReader {
     const auto [known, is_new] = named_.try_emplace({frame.use, frame.type, compiles});
     if (is_new) known->second = uses_.Intern(frame.use, kind, meaning.author, meaning.name);
     frame.use = known->second;
+ frame.kind = kind;
   }
 
   bool HoldsCompilation(Interval span) const {
@@ -202,7 +219,8 @@ class ThreadReader {
   UseTable& uses_;
   PieceWriter writer_;
   Picos now_;
-  std::vector<Frame> stack_{Frame()};
+  std::vector<char> is_telling_;  // By type.
+ std::vector<Frame> stack_{Frame()};
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> sites_;
   // By the outer use, the type, and whether it compiles.
   absl::flat_hash_map<std::tuple<uint32_t, uint32_t, bool>, uint32_t> named_;
