@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 export JOBS
 
 .NOTPARALLEL:
-.PHONY: all package release-check demo check test test-all unit tsan fuzz web-unit e2e bench soak
+.PHONY: all package release-check demo check test test-all unit tsan fuzz web-unit e2e bench truth soak
 .PHONY: lint lint-quick lint-slow format clean
 
 all: ## Build build/fleetprof, and its alias build/xprofiler
@@ -68,6 +68,11 @@ bench: all ## Measure speed and memory beside XProf, xprof-rs, HTA and curl
 	@scripts/install-emulators gcs
 	@cmake --build --preset release -j $(JOBS) --target bench_programs
 	@scripts/loopback-only build/venv/test/bin/python -m tools.bench $(BENCH_FLAGS)
+
+truth: all ## Plant faults in real JAX and PyTorch jobs, and score the reports
+	@scripts/install-packages python
+	@scripts/install-venv jax-newest pytorch
+	@scripts/loopback-only python3 -m tools.truth $(TRUTH_FLAGS)
 
 soak: all ## Have 32 clients browse for ten minutes while sessions come, change and go
 	@scripts/install-packages python

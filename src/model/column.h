@@ -12,6 +12,12 @@ namespace fleetprof {
 // Asks for huge pages under a large block: faulting in small ones costs as much as decoding.
 void PreferHugePages(void* block, size_t bytes);
 
+template <typename T>
+void ReserveLarge(SpillVector<T>& values, size_t count) {
+  values.reserve(count);
+  PreferHugePages(values.data(), count * sizeof(T));
+}
+
 // Maps the small pages of a block in one call, which costs far less than a fault for each.
 void MapSmallPages(void* block, size_t bytes);
 

@@ -101,6 +101,7 @@ struct Track {
   int64_t id = 0;
   std::string name;
   TrackRole role = TrackRole::kOther;
+  bool is_runtimes = false;  // A thread of a runtime's own, on which no code of the user's runs.
   Column<Picos> start;
   Column<Picos> duration;
   Column<uint32_t> type;  // An index into the plane's types.

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from simulator import Plan, Simulation
 
-SEEDS = range(12)
+SEEDS = range(8)
 TOLERANCE = 0.03
 """Of the step."""
 

@@ -68,7 +68,10 @@ def write_xspace(folder: Path, host: int, ops: list[Op], hosts: int, shards: int
     plane = field(2, "/device:TPU:0")
     for index, (line, events) in enumerate({"XLA Ops": ops, "Steps": steps}.items(), 1):
         encoded = b"".join(
-            field(4, field(1, numbers[name]) + field(2, start * 10**6) + field(3, (end - start) * 10**6))
+            field(
+                4,
+                field(1, numbers[name]) + field(2, start * 10**6) + field(3, (end - start) * 10**6),
+            )
             for name, start, end in events
         )
         plane += field(3, field(1, index) + field(2, line) + field(3, START_UNIX_NS) + encoded)
@@ -82,11 +85,15 @@ def write_kineto(folder: Path, host: int, ops: list[Op], hosts: int, shards: int
     def event(category: str, name: str, start: int, end: int, **arguments: object) -> str:
         place = {"pid": 0, "tid": 7} if category == "kernel" else {"pid": 1, "tid": 1}
         times = {"ts": 10**6 + start, "dur": end - start}
-        return json.dumps({"ph": "X", "cat": category, "name": name, **place, **times, "args": arguments})
+        return json.dumps(
+            {"ph": "X", "cat": category, "name": name, **place, **times, "args": arguments}
+        )
 
     first = host - host % shards
     groups = {False: range(first, first + shards), True: range(host % shards, hosts, shards)}
-    events = [event("user_annotation", f"ProfilerStep#{n}", *span) for n, span in enumerate(steps_of(ops))]
+    events = [
+        event("user_annotation", f"ProfilerStep#{n}", *span) for n, span in enumerate(steps_of(ops))
+    ]
     for name, start, end in ops:
         if not name.startswith("all-reduce"):
             events.append(event("kernel", name, start, end))
@@ -101,7 +108,9 @@ def write_kineto(folder: Path, host: int, ops: list[Op], hosts: int, shards: int
         events.append(event("kernel", "ncclDevKernel_Generic", start, end, **stated))
     head = {"schemaVersion": 1, "distributedInfo": {"rank": host, "world_size": hosts}}
     lines = ",\n".join(events)
-    (folder / f"rank{host}.json").write_text(f'{json.dumps(head)[:-1]},\n"traceEvents": [\n{lines}\n]}}')
+    (folder / f"rank{host}.json").write_text(
+        f'{json.dumps(head)[:-1]},\n"traceEvents": [\n{lines}\n]}}'
+    )
 
 
 WRITERS: dict[str, Callable[[Path, int, list[Op], int, int], None]] = {
@@ -121,11 +130,19 @@ def run(scratch: Path) -> list[Check]:
                 folder.mkdir()
                 for host, ops in enumerate(simulate(hosts, shards)):
                     write(folder, host, ops, hosts, shards)
-                runs = [measure([FLEETPROF, "report", folder, "--json"], {"XDG_CACHE_HOME": f"{folder}.{trial}"}) for trial in range(TRIALS)]
+                runs = [
+                    measure(
+                        [FLEETPROF, "report", folder, "--json"],
+                        {"XDG_CACHE_HOME": f"{folder}.{trial}"},
+                    )
+                    for trial in range(TRIALS)
+                ]
                 seconds.append(min(each.seconds for each in runs))
             named = json.loads(runs[0].output)["findings"][0]["hosts"]
             growth = seconds[1] / seconds[0]
-            print(f"{framework}, {shape}: {seconds[0]:.3f} s and {seconds[1]:.3f} s, naming {named[:3]}")
+            print(
+                f"{framework}, {shape}: {seconds[0]:.3f} s and {seconds[1]:.3f} s, naming {named[:3]}"
+            )
             is_met = growth <= MOST_GROWTH and named == [f"rank{SLOW_HOST}"]
             name = f"Ten times the hosts: {framework}, {shape}"
             checks.append(Check(name, f"{growth:.1f} times", f"at most {MOST_GROWTH}", is_met))

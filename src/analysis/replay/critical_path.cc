@@ -11,7 +11,8 @@ const JobGraph::Edge* BindingEdge(const JobGraph& graph, uint32_t node) {
   const JobGraph::Edge* binding = nullptr;
   double least = HUGE_VAL;
   for (const JobGraph::Edge& edge : graph.EdgesOf(node)) {
-    if (edge.slack < least + (edge.kind == JobGraph::Edge::Kind::kPace ? kTie : -kTie)) std::tie(binding, least) = std::pair(&edge, edge.slack);
+    if (edge.slack < least + (edge.kind == JobGraph::Edge::Kind::kPace ? kTie : -kTie))
+      std::tie(binding, least) = std::pair(&edge, edge.slack);
   }
   return binding;
 }
@@ -21,17 +22,20 @@ const JobGraph::Edge* BindingEdge(const JobGraph& graph, uint32_t node) {
 SpillVector<PathPart> WalkBack(const JobGraph& graph, std::span<const JobGraph::Row> rows) {
   SpillVector<PathPart> parts;
   uint32_t node = rows.back().end;
+  size_t first = rows.size();
   const auto add = [&](uint32_t use, Moment moment, double length) {
     const JobGraph::Node& own = graph.nodes[node];
     if (length <= 0 || moment.end <= moment.begin || own.host == kNoIndex) return;
-    auto row = std::ranges::upper_bound(rows, moment.begin, {}, [&](const JobGraph::Row& each) {
-      return graph.MomentOf(each).end;
-    });
-    for (; row != rows.end() && graph.MomentOf(*row).begin < moment.end; ++row) {
-      const Moment within{std::max(moment.begin, graph.MomentOf(*row).begin),
-                          std::min(moment.end, graph.MomentOf(*row).end)};
-      parts.push_back({own.host, own.lane, use, within,
-                       length * (within.end - within.begin) / (moment.end - moment.begin)});
+    // The walk goes back in time, and so does `first`.
+    while (first > 0 && graph.MomentOf(rows[first - 1]).end > moment.begin) --first;
+    size_t last = first;
+    while (last < rows.size() && graph.MomentOf(rows[last]).begin < moment.end) ++last;
+    for (const JobGraph::Row& each : rows.subspan(first, last - first) | std::views::reverse) {
+      const Moment row = graph.MomentOf(each);
+      const Moment within{std::max(moment.begin, row.begin), std::min(moment.end, row.end)};
+      if (within.end > within.begin)
+        parts.push_back({own.host, own.lane, use, within,
+                         length * (within.end - within.begin) / (moment.end - moment.begin)});
     }
   };
   while (graph.nodes[node].time > graph.MomentOf(rows.front()).begin) {
@@ -60,8 +64,7 @@ std::vector<CriticalPath> FindCriticalPaths(const JobGraph& graph) {
         hosts, {}, [&](size_t h) { return graph.MomentOf(graph.hosts[h].rows.back()).end; });
     CriticalPath& path = paths.emplace_back(
         CriticalPath{WalkBack(graph, graph.hosts[last].rows), graph.hosts[last].rows.size()});
-    std::ranges::stable_sort(path.parts, {},
-                             [](const PathPart& part) { return part.moment.begin; });
+    std::ranges::reverse(path.parts);
   }
   return paths;
 }

@@ -1,11 +1,11 @@
 #include "analysis/replay/diagnosis.h"
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include "analysis/replay/critical_path.h"
 #include "analysis/replay/slow_steps.h"
 #include "analysis/replay/stragglers.h"
 #include "base/parallel.h"
-#include <numeric>
 
 namespace fleetprof {
 namespace {
@@ -226,7 +226,7 @@ class Diagnostician {
   bool Take(Advice advice, Savings savings, Replay alone) {
     const std::vector<size_t> hosts = Beneficiaries(advice);
     if (taken_) savings.Add(*taken_);
- Replay replay = taken_ ? Replay(graph_, savings) : std::move(alone);
+    Replay replay = taken_ ? Replay(graph_, savings) : std::move(alone);
     const double added_ms = what_if_.GainMs(replay, hosts) - what_if_.GainMs(after_taken_, hosts);
     advice.gain_ms = advice.is_masked ? added_ms : std::min(advice.gain_ms, added_ms);
     advice.step_ms = what_if_.StepMs(hosts);
@@ -243,14 +243,18 @@ class Diagnostician {
       Advice& advice = candidates_[i];
       const Savings savings = SavingsOf(advice.fixes);
       const Replay& replay = replays[i].emplace(graph_, savings);
-      const auto gains = [&](const auto& hosts) { return what_if_.GainMs(replay, hosts) >= LeastMs(hosts); };
+      const auto gains = [&](const auto& hosts) {
+        return what_if_.GainMs(replay, hosts) >= LeastMs(hosts);
+      };
       if (std::ranges::none_of(graph_.domains, gains)) return;
       Locate(advice, savings);
       advice.gain_ms = what_if_.GainMs(replay, Beneficiaries(advice));
     });
     std::vector<size_t> order(candidates_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return candidates_[i].gain_ms * Preference(candidates_[i]); });
+    std::ranges::stable_sort(order, std::greater(), [&](size_t i) {
+      return candidates_[i].gain_ms * Preference(candidates_[i]);
+    });
     for (const size_t i : order) {
       const Advice& advice = candidates_[i];
       const bool stays_put = advice.kind == Advice::Kind::kMovingLateness &&
@@ -295,7 +299,7 @@ class Diagnostician {
     const Savings savings = SavingsOf(advice.fixes);
     advice.cause = CauseOf(worst, what_if_, namer_, savings);
     Replay alone(graph_, savings);
- advice.gain_ms = what_if_.GainMs(alone, domain);
+    advice.gain_ms = what_if_.GainMs(alone, domain);
     advice.is_masked = advice.gain_ms < LeastMs(domain);
     if (!Take(advice, savings, std::move(alone)) || worst.is_occasional) return;
     for (const SlowHost& each : tier) {

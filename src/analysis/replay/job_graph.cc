@@ -20,9 +20,9 @@ class Assembler {
       slices += host.graph.slices.size() + host.graph.calls.size();
     }
     meetings_ = FindMeetings(job_, bases_);
-    graph_.nodes.reserve(bases_.back() + meetings_.list.size() + 1);
-    graph_.edges.reserve(edges + bases_.back() + meetings_.causes.size());
-    graph_.slices.reserve(slices + bases_.back());
+    ReserveLarge(graph_.nodes, bases_.back() + meetings_.list.size() + 1);
+    ReserveLarge(graph_.edges, edges + bases_.back() + meetings_.causes.size());
+    ReserveLarge(graph_.slices, slices + bases_.back());
     for (const ProcessGroup& group : job_.groups) {
       uses_of_groups_.push_back(graph_.uses.Intern(
           kNoIndex, WorkKind::kCollective, Author::kLibrary, group.members[0].id->op, true));
@@ -202,7 +202,8 @@ class Assembler {
   void Drop(Edge& edge, uint32_t node) {
     edge.slack = HUGE_VAL;
     const uint32_t first = graph_.nodes[node].first_edge;
-    const std::span all = std::span(graph_.edges).subspan(first, graph_.nodes[node + 1].first_edge - first);
+    const std::span all =
+        std::span(graph_.edges).subspan(first, graph_.nodes[node + 1].first_edge - first);
     const double least = std::ranges::min(all, {}, &Edge::slack).slack;
     for (Edge& each : all) each.slack -= least < HUGE_VAL ? least : 0;
   }

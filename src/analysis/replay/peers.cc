@@ -145,7 +145,8 @@ double Peers::Unevenness() const {
   for (const Set& set : sets_) {
     std::vector<double> most(set.middle.size());
     for (const uint32_t lane : set.lanes) {
-      for (size_t row = 0; row < work_[lane].size(); ++row) most[row] = std::fmax(most[row], work_[lane][row] - set.middle[row]);
+      for (size_t row = 0; row < work_[lane].size(); ++row)
+        most[row] = std::fmax(most[row], work_[lane][row] - set.middle[row]);
     }
     sum += Mean(most) / set.step;
   }

@@ -44,7 +44,7 @@ class Peers {
   // Likewise, for what any lane works longer than the median of its set in any step.
   void MakeEven(Savings& savings) const;
 
- // The most that this takes out of any one lane of each set, as a share of a step.
+  // The most that this takes out of any one lane of each set, as a share of a step.
   double Unevenness() const;
 
  private:

@@ -28,7 +28,8 @@ SpillVector<double> Advances(const JobGraph& graph, const Savings& savings) {
       }
       advance = std::min(advance, room);
     }
-    if (advance < HUGE_VAL) advances[node] = advance + (own.delay == kNoIndex ? 0 : saved[own.delay]);
+    if (advance < HUGE_VAL)
+      advances[node] = advance + (own.delay == kNoIndex ? 0 : saved[own.delay]);
   }
   return advances;
 }
@@ -50,6 +51,11 @@ double OwnWorkMs(const JobGraph& graph, uint32_t index, const Savings* savings) 
 
 }  // namespace
 
+Savings::Savings(const JobGraph& graph) {
+  ReserveLarge(by_slice, graph.slices.size());
+  by_slice.resize(graph.slices.size());
+}
+
 void Savings::Add(const Savings& other) {
   for (size_t i = 0; i < by_slice.size(); ++i) {
     const auto [less, more] = std::minmax(by_slice[i], other.by_slice[i]);
@@ -66,12 +72,14 @@ Replay::Replay(const JobGraph& graph, const Savings* savings)
     if (graph.lanes[index].kind != HostGraph::Lane::Kind::kDevice && !host.rows.empty())
       least_ms[host.domain] = std::max(least_ms[host.domain], OwnWorkMs(graph, index, savings));
   }
-  const SpillVector<double> advances = savings == nullptr ? SpillVector<double>() : Advances(graph, *savings);
+  const SpillVector<double> advances =
+      savings == nullptr ? SpillVector<double>() : Advances(graph, *savings);
   for (const size_t h : HostsWithRows(graph)) {
     for (const JobGraph::Row& row : graph.hosts[h].rows) {
       const Moment recorded = graph.MomentOf(row);
       steps_ms_[h].push_back(
-          ToMs(recorded.end - recorded.begin - (advances.empty() ? 0 : advances[row.end] - advances[row.begin])));
+          ToMs(recorded.end - recorded.begin -
+               (advances.empty() ? 0 : advances[row.end] - advances[row.begin])));
     }
     periods_ms_[h] = std::max(Mean(steps_ms_[h]), least_ms[graph.hosts[h].domain]);
   }

@@ -9,7 +9,7 @@ namespace fleetprof {
 
 // What a fix takes out of the job.
 struct Savings {
-  explicit Savings(const JobGraph& graph) : by_slice(graph.slices.size()) {}
+  explicit Savings(const JobGraph& graph);
 
   // Time that both would save is saved once.
   void Add(const Savings& other);
@@ -33,7 +33,7 @@ class Replay {
   const std::vector<double>& StepsMs(size_t host) const { return steps_ms_[host]; }
 
  private:
- Replay(const JobGraph& graph, const Savings* savings);
+  Replay(const JobGraph& graph, const Savings* savings);
 
   std::vector<std::vector<double>> steps_ms_;
   std::vector<double> periods_ms_;

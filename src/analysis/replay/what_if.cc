@@ -161,24 +161,25 @@ absl::Status WhatIf::Scale(const Fix& fix, Savings& savings) const {
   const std::vector<double> small =
       fix.kind == Fix::Kind::kOp ? SharesOfSmallOps(fix) : std::vector<double>();
   bool is_found = fix.kind == Fix::Kind::kTime;
-  for (uint32_t node = 0; node < graph_.size(); ++node) {
-    for (uint32_t slice = graph_.nodes[node].first_slice;
-         slice < graph_.nodes[node + 1].first_slice; ++slice) {
-      const auto [use, length] = graph_.slices[slice];
-      const bool is_small =
-          !small.empty() && Computes(graph_, slice) && graph_.uses[use].name.empty();
-      const double share = is_small ? small[graph_.nodes[node].host] : is_meant[use];
-      if (share == 0 || length <= 0) continue;
-      is_found = true;
-      // A faster producer gains on all its time for an item, and not only on what was waited for.
-      const std::span<const JobGraph::Edge> edges = graph_.EdgesOf(node);
-      const auto pace =
-          std::ranges::find(edges, JobGraph::Edge::Kind::kPace, &JobGraph::Edge::kind);
-      double& saved = savings.by_slice[slice];
-      saved = std::min(saved + share * (1 - fix.factor) *
-                                   ((pace == edges.end() ? length : pace->length) - saved),
-                       length);
+  uint32_t node = 0;
+  for (uint32_t slice = 0; slice < graph_.slices.size(); ++slice) {
+    const auto [use, length] = graph_.slices[slice];
+    if (is_meant[use] == 0 && small.empty()) continue;
+    while (graph_.nodes[node + 1].first_slice <= slice) ++node;
+    const bool is_small =
+        !small.empty() && Computes(graph_, slice) && graph_.uses[use].name.empty();
+    const double share = is_small ? small[graph_.nodes[node].host] : is_meant[use];
+    if (share == 0 || length <= 0) continue;
+    is_found = true;
+    // A faster producer gains on all its time for an item, and not only on what was waited for.
+    double whole = length;
+    for (const JobGraph::Edge& edge : graph_.uses[use].kind == WorkKind::kInput
+                                          ? graph_.EdgesOf(node)
+                                          : std::span<const JobGraph::Edge>()) {
+      if (edge.kind == JobGraph::Edge::Kind::kPace) whole = edge.length;
     }
+    double& saved = savings.by_slice[slice];
+    saved = std::min(saved + share * (1 - fix.factor) * (whole - saved), length);
   }
   if (is_found) return absl::OkStatus();
   const bool is_op = fix.kind == Fix::Kind::kOp;

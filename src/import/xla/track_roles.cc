@@ -48,6 +48,17 @@ void AssignThreadRoles(Plane& plane) {
           track.name.starts_with("tf_data_") ? TrackRole::kInputThread : TrackRole::kThread;
     }
   }
+  // Python's threads keep their process's name, or are called "Thread-N". A runtime names its own.
+  const auto stem_of = [](const Track& track) {
+    return std::string_view(track.name).substr(0, track.name.find('/'));
+  };
+  const Track* main = plane.FindTrack(TrackRole::kStepThread);
+  for (Track& track : plane.tracks) {
+    track.is_runtimes =
+        !track.name.starts_with("python") && !track.name.starts_with("Thread") &&
+        (main == nullptr || stem_of(track) != stem_of(*main)) &&
+        !track.HasEvent([&](uint32_t type) { return plane.types[type].name.starts_with('$'); });
+  }
 }
 
 // An op that gives only its program's id takes the name from a run of that program.

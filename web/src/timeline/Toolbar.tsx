@@ -62,11 +62,16 @@ export function Toolbar({ session, navigator, level, search, matchNumber, comman
           </button>
         ))}
       </span>
-      <span class="joined"><button type="button" title="Draw the chain of work that sets the length of the steps"
-        aria-pressed={view.path}
-        onClick={() => update({ path: !view.path })}
-      >
-        Critical path</button></span>
+      <span class="joined">
+        <button
+          type="button"
+          title="Draw the chain of work that sets the length of the steps"
+          aria-pressed={view.path}
+          onClick={() => update({ path: !view.path })}
+        >
+          Critical path
+        </button>
+      </span>
       <span class="timeline-search" title="Part of a name, or a whole name in double quotes (/)">
         <FilterBox
           label="Search events"

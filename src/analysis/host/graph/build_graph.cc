@@ -43,6 +43,7 @@ class GraphBuilder {
     ParallelFor(devices_.size(), [&](size_t unit) {
       devices_[unit] = WriteDeviceLane(context, static_cast<int32_t>(unit));
     });
+    ReserveRoom();
     for (size_t unit = 0; unit < devices_.size(); ++unit) {
       graph_.lanes.push_back({HostGraph::Lane::Kind::kDevice, static_cast<int32_t>(unit)});
       MarkPromptStarts(devices_[unit]);
@@ -80,6 +81,21 @@ class GraphBuilder {
     }
   }
 
+  // Enough for nearly any graph, so that none is copied as it grows.
+  void ReserveRoom() {
+    size_t nodes = 2 * windows_.list.size();
+    size_t slices = host_.pieces.size();
+    size_t edges = (2 * devices_.size() + 2) * probes_.size();
+    for (const DeviceLane& device : devices_) {
+      nodes += device.part.nodes.size();
+      slices += device.part.slices.size();
+      edges += device.part.edges.size() + device.launches.size();
+    }
+    ReserveLarge(graph_.nodes, nodes + probes_.size() + devices_[0].launches.size());
+    ReserveLarge(graph_.slices, slices);
+    ReserveLarge(graph_.edges, edges);
+  }
+
   void ListProbes() {
     for (const Interval window : windows_.list)
       probes_.insert(probes_.end(), {{window.begin}, {window.end}});
@@ -111,9 +127,10 @@ class GraphBuilder {
     const auto base = static_cast<uint32_t>(graph_.nodes.size());
     const auto first_slice = static_cast<uint32_t>(graph_.slices.size());
     size_t step = 0;
- for (HostGraph::Node node : part.nodes) {
+    for (HostGraph::Node node : part.nodes) {
       // Nearly all come in order.
-      if (step == steps.list.size() || node.time > steps.list[step].end || (step > 0 && node.time <= steps.list[step - 1].end))
+      if (step == steps.list.size() || node.time > steps.list[step].end ||
+          (step > 0 && node.time <= steps.list[step - 1].end))
         step = steps.FirstAfter(node.time - 1);
       if (step < steps.list.size() && steps.list[step].begin < node.time) node.step = step;
       if (node.previous != kNoIndex) node.previous += base;

@@ -41,8 +41,8 @@ class DeviceSweep {
           names_launches_ || (labelled.is_stream() && !labelled.track->correlation_id.empty());
     }
     ListMoments();
- if (names_launches_) FindKernelsOfCalls();
- ListRuns();
+    if (names_launches_) FindKernelsOfCalls();
+    ListRuns();
   }
 
   DeviceLane Write() && {
@@ -63,7 +63,7 @@ class DeviceSweep {
     catch_up(INT64_MAX);
     PassMoments(INT64_MAX);
     if (!kernels_.empty()) FindCallsOfKernels(context_.model, kernels_, lane_.launches);
- lane_.part = std::move(writer_).Finish();
+    lane_.part = std::move(writer_).Finish();
     return std::move(lane_);
   }
 
@@ -72,7 +72,8 @@ class DeviceSweep {
     Interval span;
     bool is_send;
     Kernel kernel;
-    uint32_t producer = kNoIndex;  // The work launched before it, if later work began before it did.
+    uint32_t producer =
+        kNoIndex;  // The work launched before it, if later work began before it did.
   };
 
   struct Moment {
@@ -108,7 +109,8 @@ class DeviceSweep {
       for (size_t i = 0; own != collective.by_unit.end() && i < own->second.blocked.size(); ++i) {
         const Interval span = own->second.Whole(i);
         const auto index = static_cast<uint32_t>(calls_.size());
-        calls_.push_back({span, collective.kind == "send" || collective.end == Collective::End::kSender});
+        calls_.push_back(
+            {span, collective.kind == "send" || collective.end == Collective::End::kSender});
         moments_.push_back({span.begin, Moment::kArrival, index});
         moments_.push_back({std::max(span.begin, span.end),
                             span.length() > 0 ? Moment::kEnd : Moment::kInstantEnd, index});
@@ -124,9 +126,12 @@ class DeviceSweep {
   void FindKernelsOfCalls() {
     absl::flat_hash_map<std::pair<Picos, Picos>, std::vector<Kernel>> by_span;
     for (const LabelledTrack& stream : tracks_) {
-      ForEachWith(stream, [](const Label& label) { return label.activity == Activity::kCollective; }, [&](size_t event) {
-        if (const Kernel kernel{&stream, event}; kernel.NamesLaunch()) by_span[{stream.track->start[event], stream.track->end(event)}].push_back(kernel);
-      });
+      ForEachWith(
+          stream, [](const Label& label) { return label.activity == Activity::kCollective; },
+          [&](size_t event) {
+            if (const Kernel kernel{&stream, event}; kernel.NamesLaunch())
+              by_span[{stream.track->start[event], stream.track->end(event)}].push_back(kernel);
+          });
     }
     for (uint32_t call = 0; call < calls_.size(); ++call) {
       std::vector<Kernel>& fitting = by_span[{calls_[call].span.begin, calls_[call].span.end}];
@@ -135,7 +140,8 @@ class DeviceSweep {
       fitting.pop_back();
       by_launch_.push_back(call);
     }
-    std::ranges::stable_sort(by_launch_, {}, [&](uint32_t call) { return calls_[call].kernel.correlation_id(); });
+    std::ranges::stable_sort(by_launch_, {},
+                             [&](uint32_t call) { return calls_[call].kernel.correlation_id(); });
   }
 
   // A collective needs the work that was launched before it, and none that has overtaken it.
@@ -164,7 +170,6 @@ class DeviceSweep {
   }
 
   void AddOp(const Label& label, Interval span, Kernel kernel) {
-    
     if (span.end <= covered_until_ && label.is_framework_op) return;
     if (IsCover(label)) covered_until_ = std::max(covered_until_, span.end);
     const std::optional<WorkKind> kind = KindOfOp(label);
@@ -173,7 +178,8 @@ class DeviceSweep {
     if (next_moment_ < moments_.size() && moments_[next_moment_].time <= span.begin)
       PassMoments(span.begin);
     AdvanceTo(span.begin, span.begin);
-    if (next_launched_ < by_launch_.size() && *kind == WorkKind::kCompute && kernel.NamesLaunch()) NoteProducers(span.begin, kernel);
+    if (next_launched_ < by_launch_.size() && *kind == WorkKind::kCompute && kernel.NamesLaunch())
+      NoteProducers(span.begin, kernel);
     if (!IsBusyAt(span.begin)) {
       LeaveWhatWasWaitedFor(span.begin, runs_on_thread_);
       Resume(span.begin, kernel, false);
@@ -324,7 +330,8 @@ class DeviceSweep {
     if (!IsBusyAt(time)) LeaveWhatWasWaitedFor(time, false);
     open_calls_.push_back(index);
     const uint32_t before = last_ends_.try_emplace(call.kernel.stream, kNoIndex).first->second;
-    const bool was_queued = before != kNoIndex && before != writer_.last() && time - writer_.TimeOf(before) < context_.grain.sample &&
+    const bool was_queued = before != kNoIndex && before != writer_.last() &&
+                            time - writer_.TimeOf(before) < context_.grain.sample &&
                             (IsBusyAt(time) || writer_.TimeOf(before) > busy_until_);
     if (call.producer == kNoIndex && !was_queued && !IsBusyAt(time)) {
       node = Resume(time, call.kernel, true);
@@ -341,8 +348,9 @@ class DeviceSweep {
   void Leave(Picos time, uint32_t index) {
     std::erase(open_calls_, index);
     const Call& call = calls_[index];
-    const bool waits_for_other = std::ranges::any_of(open_calls_, [&](uint32_t other) { return !calls_[other].is_send; }) ||
-                                 (last_end_ != kNoIndex && time - writer_.TimeOf(last_end_) < context_.grain.sample);
+    const bool waits_for_other =
+        std::ranges::any_of(open_calls_, [&](uint32_t other) { return !calls_[other].is_send; }) ||
+        (last_end_ != kNoIndex && time - writer_.TimeOf(last_end_) < context_.grain.sample);
     const bool is_aside = IsBusyAt(time) || (call.is_send && waits_for_other);
     const uint32_t node = is_aside ? writer_.AddOffLane(time) : writer_.Cut(time);
     last_ends_[call.kernel.stream] = lane_.calls[index].end = node;

@@ -39,7 +39,7 @@ Pieces Disjoint(Pieces pieces) {
 
 // For a file that shows neither markers nor launches.
 bool MayDrive(const LabelledTrack& thread) {
-  return thread.track->role == TrackRole::kThread && thread.track->name.starts_with("python");
+  return thread.track->role == TrackRole::kThread && !thread.track->is_runtimes;
 }
 
 bool IsSilence(const Piece& piece) { return piece.site != 0; }
@@ -115,14 +115,16 @@ class TimelineReader {
   // A thread that launches kernels, as autograd's does, works while the main one waits for it.
   void AddHelper(const LabelledTrack& thread) {
     const bool runs_ops = thread.HasLabel([](const Label& label) { return label.is_op; });
-    if (runs_ops && !thread.drives_steps()) return;
+    const bool may_launch = !thread.track->correlation_id.empty();
+    if ((runs_ops && !thread.drives_steps()) || (thread.track->is_runtimes && !may_launch)) return;
     const std::span<const SpanMeaning> known = meanings_.On(thread);
     if (thread.track->HasEvent([&](uint32_t type) { return known[type].launches_kernels; })) {
       Pieces own = PiecesOf(thread);
       std::erase_if(own, [](const Piece& piece) { return piece.use == UseTable::kRoot; });
       Overlay(found_.pieces, own, IsSilence);
-    } else if (thread.track->HasEvent(
-                   [&](uint32_t type) { return known[type].author != Author::kLibrary; })) {
+    } else if (!thread.track->is_runtimes && thread.track->HasEvent([&](uint32_t type) {
+                 return known[type].author != Author::kLibrary;
+               })) {
       AddProducer(PiecesOf(thread));
     }
   }
@@ -141,7 +143,10 @@ class TimelineReader {
         own.push_back({piece.span, use});
       }
     }
-    if (!own.empty()) found_.producers.push_back(std::move(own));
+    // One that rests nearly always sets no pace.
+    Picos work = 0;
+    for (const Piece& piece : own) work += piece.span.length();
+    if (work > model_.job_extent.length() / 20) found_.producers.push_back(std::move(own));
   }
 
   // A call into the framework is silent while another thread compiles or fetches for it.

@@ -11,12 +11,14 @@ bool FoundQueueFull(Kernel kernel, Picos returned) {
   const Track& stream = *kernel.stream->track;
   if (kernel.event < kNearlyFull) return false;
   const size_t ahead = kernel.event - kNearlyFull;
-  return stream.start[ahead] >= returned && stream.correlation_id[ahead] + kNearlyFull <= kernel.correlation_id();
+  return stream.start[ahead] >= returned &&
+         stream.correlation_id[ahead] + kNearlyFull <= kernel.correlation_id();
 }
 
 }  // namespace
 
-void FindCallsOfKernels(const HostModel& model, std::span<const Kernel> kernels, SpillVector<DeviceLane::Launch>& launches) {
+void FindCallsOfKernels(const HostModel& model, std::span<const Kernel> kernels,
+                        SpillVector<DeviceLane::Launch>& launches) {
   absl::flat_hash_map<uint32_t, std::optional<Picos>> returns;
   for (const Kernel kernel : kernels) returns.try_emplace(kernel.correlation_id());
   for (const LabelledTrack& thread : LabelledTracks(model)) {
@@ -31,7 +33,8 @@ void FindCallsOfKernels(const HostModel& model, std::span<const Kernel> kernels,
   size_t known = 0;
   for (size_t i = 0; i < kernels.size(); ++i) {
     if (const std::optional<Picos> returned = returns[kernels[i].correlation_id()])
-      launches[known++] = {launches[i].node, std::min(launches[i].called, *returned), FoundQueueFull(kernels[i], *returned)};
+      launches[known++] = {launches[i].node, std::min(launches[i].called, *returned),
+                           FoundQueueFull(kernels[i], *returned)};
   }
   launches.resize(known);
 }

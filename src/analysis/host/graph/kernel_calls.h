@@ -12,7 +12,8 @@ struct Kernel {
   size_t event = 0;
 
   bool NamesLaunch() const {
-    return stream != nullptr && !stream->track->correlation_id.empty() && stream->TypeOf(event).has_correlation_id;
+    return stream != nullptr && !stream->track->correlation_id.empty() &&
+           stream->TypeOf(event).has_correlation_id;
   }
   // These rise with the time of the launch.
   uint32_t correlation_id() const { return stream->track->correlation_id[event]; }
@@ -20,6 +21,7 @@ struct Kernel {
 
 // Gives each of the launches, which lie beside the kernels, the time at which its call returned.
 // Those whose call is not in the trace are dropped.
-void FindCallsOfKernels(const HostModel& model, std::span<const Kernel> kernels, SpillVector<DeviceLane::Launch>& launches);
+void FindCallsOfKernels(const HostModel& model, std::span<const Kernel> kernels,
+                        SpillVector<DeviceLane::Launch>& launches);
 
 }  // namespace fleetprof

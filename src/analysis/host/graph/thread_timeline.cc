@@ -12,14 +12,16 @@ using Mode = Piece::Mode;
 class PieceWriter {
  public:
   // Pieces must follow each other from `begin` on.
-  PieceWriter(Grain grain, Picos begin) : grain_(grain), longest_glue_(std::min(grain.silence, kLongestGlue)), kept_until_(begin) {}
+  PieceWriter(Grain grain, Picos begin)
+      : grain_(grain), longest_glue_(std::min(grain.silence, kLongestGlue)), kept_until_(begin) {}
 
   void Add(Interval span, uint32_t use, WorkKind kind, Mode mode, uint32_t site) {
     // The Python between two launches is a part of what launching costs.
     if (kind == WorkKind::kLaunch) {
       launch_ = use;
       glue_until_ = span.end + longest_glue_;
-    } else if (span.end < glue_until_ && mode == Mode::kWork && (kind == WorkKind::kHostCode || kind == WorkKind::kUntraced)) {
+    } else if (span.end < glue_until_ && mode == Mode::kWork &&
+               (kind == WorkKind::kHostCode || kind == WorkKind::kUntraced)) {
       use = launch_;
     }
     // Of reads that return at once, and follow each other closely, one stands for all.
@@ -99,12 +101,14 @@ class ThreadReader {
         meanings_(meanings),
         uses_(uses),
         writer_(grain, extent.begin),
-        now_(extent.begin), is_telling_(meanings.size()) {
+        now_(extent.begin),
+        is_telling_(meanings.size()) {
     ForEachWith(
         thread, [](const Label& label) { return label.activity == Activity::kCompile; },
         [&](size_t event) { compilations_.push_back(thread.track->start[event]); });
     for (const uint32_t type : thread.track->types_used)
-      is_telling_[type] = ModeOf(thread.labels[type], meanings[type]) != Mode::kWork || meanings[type].kind == WorkKind::kGc;
+      is_telling_[type] = ModeOf(thread.labels[type], meanings[type]) != Mode::kWork ||
+                          meanings[type].kind == WorkKind::kGc;
   }
 
   Pieces Read() && {
@@ -114,7 +118,8 @@ class ThreadReader {
       const Interval span = thread_.SpanOf(i);
       // Inside a span that is only sampled, nothing matters but a wait or a collection.
       if (span.end <= brief_until && !is_telling_[track.type[i]]) continue;
-      if (span.length() < grain_.sample && IsNamed(track.type[i])) brief_until = std::max(brief_until, span.end);
+      if (span.length() < grain_.sample && IsNamed(track.type[i]))
+        brief_until = std::max(brief_until, span.end);
       CloseUntil(span.begin);
       Advance(span.begin, track.type[i]);
       // Rounding may make a span end just after the next has begun.
@@ -132,14 +137,16 @@ class ThreadReader {
     uint32_t type = kNoIndex;
     uint32_t use = UseTable::kRoot;
     WorkKind kind = WorkKind::kUntraced;  // The use's.
- Mode mode = Mode::kWork;
- bool is_in_library = false;
+    Mode mode = Mode::kWork;
+    bool is_in_library = false;
     bool hides_callees = false;
     bool never_waits = false;
   };
 
   // A brief Python function has no use of its own, so the launches inside it must be seen.
-  bool IsNamed(uint32_t type) const { return !thread_.labels[type].is_python_frame && !meanings_[type].is_plumbing; }
+  bool IsNamed(uint32_t type) const {
+    return !thread_.labels[type].is_python_frame && !meanings_[type].is_plumbing;
+  }
 
   void CloseUntil(Picos time) {
     for (; stack_.back().end <= time; stack_.pop_back()) Advance(stack_.back().end, kNoIndex);
@@ -151,7 +158,8 @@ class ThreadReader {
     if (time <= now_) return;
     const Frame& top = stack_.back();
     const Interval span{std::exchange(now_, time), time};
-    const bool is_silence = span.length() >= grain_.silence && top.mode == Mode::kWork && !top.never_waits;
+    const bool is_silence =
+        span.length() >= grain_.silence && top.mode == Mode::kWork && !top.never_waits;
     writer_.Add(span, top.use, top.kind, top.mode, is_silence ? SiteOf(top.type, next) : 0);
   }
 
@@ -187,6 +195,8 @@ class ThreadReader {
 
   // Of a library's spans only the outermost is named, since that is the one which the user calls.
   void Name(Frame& frame, const Label& label, const SpanMeaning& meaning, Interval span) {
+    // A runtime's spans inside its own call may have names like a user's.
+    if (frame.hides_callees && meaning.author == Author::kUserAnnotation) return;
     const bool is_hidden = frame.hides_callees && label.is_python_frame;
     if (label.is_python_frame && (is_hidden || span.length() < grain_.sample)) {
       frame.hides_callees = frame.hides_callees || meaning.hides_callees;
@@ -204,7 +214,7 @@ class ThreadReader {
     const auto [known, is_new] = named_.try_emplace({frame.use, frame.type, compiles});
     if (is_new) known->second = uses_.Intern(frame.use, kind, meaning.author, meaning.name);
     frame.use = known->second;
- frame.kind = kind;
+    frame.kind = kind;
   }
 
   bool HoldsCompilation(Interval span) const {
@@ -220,7 +230,7 @@ class ThreadReader {
   PieceWriter writer_;
   Picos now_;
   std::vector<char> is_telling_;  // By type.
- std::vector<Frame> stack_{Frame()};
+  std::vector<Frame> stack_{Frame()};
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> sites_;
   // By the outer use, the type, and whether it compiles.
   absl::flat_hash_map<std::tuple<uint32_t, uint32_t, bool>, uint32_t> named_;
