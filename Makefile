@@ -72,7 +72,7 @@ bench: all ## Measure speed and memory beside XProf, xprof-rs, HTA and curl
 truth: all ## Plant faults in real JAX and PyTorch jobs, and score the reports
 	@scripts/install-packages python
 	@scripts/install-venv jax-newest pytorch
-	@scripts/loopback-only python3 -m tools.truth $(TRUTH_FLAGS)
+	@JAX_VENV=jax-newest scripts/loopback-only python3 -m tools.truth $(TRUTH_FLAGS)
 
 soak: all ## Have 32 clients browse for ten minutes while sessions come, change and go
 	@scripts/install-packages python

@@ -17,7 +17,8 @@ TraceFacts FactsIn(const ByteSource& trace) {
 }
 
 absl::Status NothingRan() {
-  return HostError(HostFailure::kEmpty, "nothing ran in that process during the window");
+  return HostError(HostFailure::kEmpty,
+                   "nothing ran in that process during the window: it was idle, or hung");
 }
 
 absl::Status NotStored(const absl::Status& cause, std::string_view fate) {

@@ -69,7 +69,8 @@ std::optional<Verdict> Judge(const WindowPlan& plan, const std::optional<Poller>
 // What a whole file says of its own window.
 Verdict JudgeTrace(const WindowPlan& plan, const PackedTrace& trace) {
   constexpr auto kNotablyLate = 100ms;
-  if (trace.is_idle) return {Report::IDLE, "nothing ran in the process during the window"};
+  if (trace.is_idle)
+    return {Report::IDLE, "nothing ran in the process during the window: it was idle, or hung"};
   if (plan.start - plan.wanted_start > kNotablyLate) {
     return {Report::FAULTY,
             fmt::format("the window opened {} late, since the request gave too little notice",

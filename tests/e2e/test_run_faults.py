@@ -94,7 +94,7 @@ def test_the_jobs_own_profiler_comes_first(fleetprof, obedient, tmp_path):
 def test_ranks_that_deliver_nothing_are_named(fleetprof, obedient, tmp_path):
     machine, order = obedient
     logs = tmp_path / "logs"
-    idle = "nothing ran in the process during the window"
+    idle = "nothing ran in the process during the window: it was idle, or hung"
     order("rest", 0, 1)
     assert capture(fleetprof, machine, logs, "--retries=0", status=1) == (
         "empty trace",

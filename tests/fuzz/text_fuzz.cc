@@ -23,7 +23,7 @@
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
-#include "import/xla/hardware/profile_options.h"
+#include "import/xla/profile_options.h"
 #include "import/xla/names.h"
 #include "proto/profiler_service.pb.h"
 #include "run/datagram.h"

@@ -13,13 +13,12 @@ from tools.torchrun import Launch, launched, machine_flags
 from tools.truth.host_code import HANG_SIGNAL
 from tools.truth.trial import RANKS, Trial, save
 
-JAX = "jax-newest"
 SECONDS_A_TRIAL = 120
 HANG_WINDOW_SECONDS = 8
 
 
 def build_device_sleep(folder: Path) -> Path:
-    ask = [venv_python(JAX), "-c", "import jax; print(jax.ffi.include_dir())"]
+    ask = [venv_python("jax"), "-c", "import jax; print(jax.ffi.include_dir())"]
     headers = subprocess.check_output(ask, text=True).strip()  # type: ignore[arg-type]
     library = folder / "device_sleep.so"
     source = Path(__file__).with_name("device_sleep.cc")
@@ -34,7 +33,7 @@ def commands_of(trials: list[Trial], folder: Path, ports: list[int]) -> list[lis
     save(trials, listed)
     if trials[0].framework == "jax":
         library = build_device_sleep(folder)
-        job: list[str | Path] = [venv_python(JAX), "-m", "tools.truth.jax_job", listed, folder]
+        job: list[str | Path] = [venv_python("jax"), "-m", "tools.truth.jax_job", listed, folder]
         return [
             [*job, library, str(rank), str(ports[-1]), str(ports[rank])] for rank in range(RANKS)
         ]

@@ -37,7 +37,8 @@ HostSummary Outline(std::string name, const HostModel& model, ProgramRuns& runs)
     summary.warnings.push_back("steps are not tied to their launches: " + MessageOf(unlinked));
   summary.warnings.insert(summary.warnings.end(), model.warnings.begin(), model.warnings.end());
   if (summary.events == 0)
-    summary.warnings.emplace_back("holds no events: its process was idle during the capture");
+    summary.warnings.emplace_back(
+        "holds no events: its process was idle or hung during the capture");
   return summary;
 }
 

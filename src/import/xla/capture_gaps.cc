@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "import/xla/hardware/profile_options.h"
+#include "import/xla/profile_options.h"
 #include "import/xla/names.h"
 #include "model/tracks.h"
 

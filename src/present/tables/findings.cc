@@ -36,7 +36,7 @@ TableDefinition FindingsTable() {
   return {.name = "findings",
           .question = "What should be fixed first?",
           .why_empty = "no fix would gain 5% of a step",
-          .columns = {{"kind", Unit::kText, "One of those listed above"},
+          .columns = {{"kind", Unit::kText, "Such as `straggler`, `input` or `hang`"},
                       {"cost_ms", kMs,
                        "What a step gains when the fix is replayed; with no steps, the capture"},
                       {"share", Unit::kShare, "Of the step or the capture"},

@@ -86,7 +86,10 @@ def test_a_step_leads_to_its_events_by_keyboard(open_viewer, serve, table, tmp_p
     viewer.page.keyboard.press("ArrowRight")
     expect(readout).to_contain_text(f"Step {steps[4]['step']}:")
     assert_shows(readout.inner_text().partition(":")[2], steps[4]["period_ms"])
-    start, _ = viewer.range_after(lambda: viewer.page.keyboard.press("Enter"))
+    viewer.page.keyboard.press("Enter")
+    explanation = viewer.page.get_by_role("complementary", name=f"Step {steps[4]['step']}")
+    expect(explanation).to_contain_text("nothing in it stands out")
+    start, _ = viewer.range_after(explanation.get_by_role("link", name="on the timeline").click)
     assert start == pytest.approx(1e6 * steps[4]["start_ms"], rel=1e-3)
 
 

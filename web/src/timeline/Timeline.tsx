@@ -58,11 +58,11 @@ export function Timeline({ session, tracks, params, reload }: Props) {
     [view.area, rows.blocks],
   );
   const { marks } = view;
-  const { stretches: path, error: pathError } = useCriticalPath(
-    session,
-    tracks.version,
-    view.path ? range : null,
-  );
+  const {
+    stretches: path,
+    error: pathError,
+    pending: pathPending,
+  } = useCriticalPath(session, tracks.version, view.path ? range : null);
   const overlays = useMemo(
     () => ({ event, related, area, marks, path }),
     [event, related, area, marks, path],
@@ -136,7 +136,9 @@ export function Timeline({ session, tracks, params, reload }: Props) {
         range={range}
         search={search.marked}
         overlays={overlays}
-        pending={rows.pending || search.pending || selected.pending || navigator.asking}
+        pending={
+          rows.pending || search.pending || selected.pending || navigator.asking || pathPending
+        }
         glance={glance}
         commands={commands}
         actions={actions}

@@ -1,6 +1,5 @@
 // The chain of work that sets the steps' length, drawn along the rows of the hosts that it is on.
 
-import { useMemo } from "preact/hooks";
 import { getCriticalPath, type PathStretch } from "../api/replay";
 import type { TimeRange } from "../api/timeline";
 import { useResource } from "../api/useResource";
@@ -15,13 +14,14 @@ const NONE: PathStretch[] = [];
 export function useCriticalPath(session: string, version: string, range: TimeRange | null) {
   const tile = range ? 2 ** Math.ceil(Math.log2(Math.max(spanOf(range), 1))) : 0;
   const start_ns = range ? (Math.floor(range.start / tile) - 1) * tile : 0;
-  const { data, error } = useResource(
-    async (signal) =>
-      range ? getCriticalPath(session, { start_ns, end_ns: start_ns + 4 * tile }, signal) : NONE,
-    JSON.stringify([version, start_ns, tile]),
-  );
+  const key = JSON.stringify([version, start_ns, tile]);
+  const { data, error } = useResource(async (signal) => {
+    const within = { start_ns, end_ns: start_ns + 4 * tile };
+    return { key, stretches: range ? await getCriticalPath(session, within, signal) : NONE };
+  }, key);
   const shown = range !== null;
-  return useMemo(() => ({ stretches: (shown && data) || NONE, error }), [shown, data, error]);
+  const pending = shown && !error && data?.key !== key;
+  return { stretches: (shown && data?.stretches) || NONE, error, pending };
 }
 
 export function drawCriticalPath(brush: Brush, pane: Pane, stretches: PathStretch[]): void {

@@ -61,7 +61,7 @@ class DeviceSweep {
           AddOp(labelled.LabelOf(event), span, {&labelled, event});
         });
     catch_up(INT64_MAX);
-    PassMoments(INT64_MAX);
+    PassMoments(kAllTime.end);
     if (!kernels_.empty()) FindCallsOfKernels(context_.model, kernels_, lane_.launches);
     lane_.part = std::move(writer_).Finish();
     return std::move(lane_);

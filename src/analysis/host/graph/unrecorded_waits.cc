@@ -19,6 +19,13 @@ class DeviceEnds {
     }
     for (const LabelledTrack& labelled : LabelledTracks(model)) {
       if (labelled.is_stream()) streams_.push_back(labelled.track);
+      // A GPU's job may also call collectives on its host, as gloo's barrier.
+      const auto is_call = [](const Label& label) {
+        return label.activity == Activity::kCollective && label.unit >= 0 && !label.is_op;
+      };
+      if (labelled.plane->kind == Plane::Kind::kHost)
+        ForEachWith(labelled, is_call,
+                    [&](size_t event) { run_ends_.push_back(labelled.SpanOf(event).end); });
     }
     // A GPU's runs are not listed where steps are marked, but each step's work ends with one.
     for (const Step& step :
@@ -112,7 +119,7 @@ Supply FindSupply(std::span<const Pieces> producers, Interval wait) {
     }
     for (const auto& [use, time] : times) {
       // Of a pool of threads that are all busy, the one that finished last gave the item.
-      if (3 * time > wait.length() &&
+      if (time > wait.length() / 3 &&
           std::pair(last_end, time) > std::pair(best.last_end, best.time))
         best = {use, time, last_end};
     }

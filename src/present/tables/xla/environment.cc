@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/time.h"
-#include "import/xla/hardware/profile_options.h"
+#include "import/xla/profile_options.h"
 #include "import/xla/hardware/training.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"

@@ -1,4 +1,4 @@
-#include "import/xla/hardware/profile_options.h"
+#include "import/xla/profile_options.h"
 
 #include <protozero/pbf_reader.hpp>
 
