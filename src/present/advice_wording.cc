@@ -215,9 +215,9 @@ class Writer {
           "once";
     if (const std::optional<double> alone = advice_.first_alone_ms) {
       remedy += fmt::format(
-          ". The others wait for {}{}, but it is not much slower: fixing it alone would gain {}",
-          names_[0],
+          ". The others wait for {}{}, {} fixing it alone would gain {}", names_[0],
           is_most || is_span || cause_.name.empty() ? "" : ", longest in " + NameOfCause(cause_),
+          *alone < kLeastGain * advice_.step_ms ? "but it is not much slower:" : "and",
           *alone < advice_.step_ms / 1000 ? "nothing" : FormatMilliseconds(*alone));
     }
     return fmt::format(

@@ -9,7 +9,6 @@ from api_client import get
 from built_jobs import START_UNIX_NS, tpu_training
 from cases import unpack_case
 from kineto_writer import Rank
-from pytest import approx
 from simulator import Plan, Simulation
 from xspace_writer import MS, US, Space, Unsigned, message
 
@@ -32,7 +31,7 @@ def late_loader(folder):
 def test_whatif_says_what_a_step_would_take(fleetprof, whatif, tmp_path):
     late_loader(tmp_path)
     answer = whatif(tmp_path, "host=rank2")
-    assert (answer["gain_ms"], answer["per"]) == (approx(6, abs=0.2), "step")
+    assert (answer["gain_ms"], answer["per"]) == (pytest.approx(6, abs=0.2), "step")
     assert whatif(tmp_path, " HOST = rank2 ") == answer
     assert (
         f"a gain of {answer['gain_ms']:.2f} ms"
@@ -67,7 +66,9 @@ def test_a_findings_fix_replays_to_its_cost_whatever_its_name_holds(table, whati
     plan = replace(PLAN, after_step=lambda rank, step: [(name, 30_000)])
     (first, *_) = table(Simulation(plan).write(tmp_path), "findings")
     assert (first["kind"], first["cause"]) == ("idle", name)
-    assert whatif(tmp_path, *shlex.split(first["fix"]))["gain_ms"] == approx(first["cost_ms"])
+    assert whatif(tmp_path, *shlex.split(first["fix"]))["gain_ms"] == pytest.approx(
+        first["cost_ms"]
+    )
 
 
 def test_equal_hosts_that_are_out_of_phase_blame_no_one(report_of, whatif, tmp_path):
@@ -89,16 +90,30 @@ def test_a_straggler_is_found_and_a_caveat_given_with_ranks_missing(report_of, w
     assert "lacks 1 of the job's 4 ranks" in whatif(tmp_path, "host=rank2")["notes"][0]
 
 
+def test_stages_whose_neighbours_are_missing_are_not_compared(report_of, tmp_path):
+    def op_factor(rank, step, op):
+        return 3 if rank // 2 == 3 else 1
+
+    Simulation(replace(PLAN, replicas=2, stages=4, microbatches=4, op_factor=op_factor)).write(
+        tmp_path
+    )
+    for rank in (2, 3, 4, 5):
+        next(tmp_path.glob(f"node_{rank}.*")).unlink()
+    report = report_of(tmp_path)
+    assert report["stragglers"] == []
+    assert "lacks 4 of the job's 8 ranks" in report["finding"]
+
+
 def test_the_tables_show_who_is_waited_for_and_in_what(table, tmp_path):
     late_loader(tmp_path)
     path = table(tmp_path, "critical_path")
-    assert sum(row["share"] for row in path) == approx(1)
+    assert sum(row["share"] for row in path) == pytest.approx(1)
     (loading,) = (row for row in path if row["kind"] == "input" and row["time_ms"] > 0.1)
     assert (loading["host"], loading["cause"]) == ("rank2", "load_batch")
     first = table(tmp_path, "host_time")[0]
     assert (first["host"], first["cause"]) == ("rank2", "load_batch")
     times = [first[key] for key in ("time_ms", "devices_idle_ms", "critical_ms")]
-    assert times == approx([6.26] * 3, abs=0.1)
+    assert times == pytest.approx([6.26] * 3, abs=0.1)
 
 
 def test_one_step_is_explained_against_a_typical_one(fleetprof, tmp_path):
@@ -116,7 +131,7 @@ def test_one_step_is_explained_against_a_typical_one(fleetprof, tmp_path):
         report = explain(step)
         (finding,) = report["findings"]
         assert (finding["hosts"], finding["cause"]) == ([host], cause)
-        assert finding["cost_ms"] == approx(cost_ms, abs=0.4)
+        assert finding["cost_ms"] == pytest.approx(cost_ms, abs=0.4)
         assert report["finding"].startswith(f"Step {step} takes")
     assert "nothing in it stands out" in explain(5)["finding"]
     assert [each["cause"] for each in explain("3-7")["findings"]] == ["load_batch", "forward"]
@@ -131,7 +146,7 @@ def test_an_op_is_a_finding_only_far_from_its_roofline(report_of, tmp_path):
         }
 
     # Its FLOPs take 0.15 ms at the peak.
-    assert ops_of("far", 1)["fusion.2"] == approx(2 - 0.15, abs=0.01)
+    assert ops_of("far", 1)["fusion.2"] == pytest.approx(2 - 0.15, abs=0.01)
     assert "fusion.2" not in ops_of("near", 0.1)
 
 
@@ -168,7 +183,7 @@ def test_a_hang_comes_first_with_the_host_that_fell_behind(is_timed, report_of, 
     report = report_of(tmp_path)
     first = report["findings"][0]
     assert (first["kind"], first["hosts"], first["cause"]) == ("hang", ["b"], "load_batch")
-    assert first["cost_ms"] == approx(2400, abs=1)
+    assert first["cost_ms"] == pytest.approx(2400, abs=1)
     assert "b's last step is 29" in report["finding"]
 
 
@@ -186,7 +201,7 @@ def test_a_capture_in_which_nothing_ran_may_be_of_a_hung_job(report_of, tmp_path
 
 
 def starved(folder, rank, producer_us, step_us):
-    """Each step takes a batch from a thread that reads one in `producer_us`, with no Python tracer."""
+    """Each step takes a batch from a thread that reads one in `producer_us`. No span waits."""
     trace = Rank(rank, 2, [[0, 1]])
     for step in range(12):
         start = step * step_us
@@ -211,7 +226,7 @@ def test_a_wait_is_followed_to_its_producer_and_held_against_the_peers(
     starved(tmp_path, 1, 20_000, 20_000)
     first = report_of(tmp_path)["findings"][0]
     assert (first["kind"], first["cause"]) == (kind, "read_shard")
-    assert first["cost_ms"] == approx(17, abs=0.5)
+    assert first["cost_ms"] == pytest.approx(17, abs=0.5)
 
 
 def test_a_full_launch_queue_is_no_work_of_the_host(whatif, tmp_path):
@@ -222,7 +237,7 @@ def test_a_full_launch_queue_is_no_work_of_the_host(whatif, tmp_path):
     for step in range(6):
         trace.annotate(f"ProfilerStep#{step}", 50_000 * step, 50_000)
     answer = whatif(trace.save(tmp_path), "op=gemm:0.5")
-    assert answer["gain_ms"] == approx(25, abs=0.5)
+    assert answer["gain_ms"] == pytest.approx(25, abs=0.5)
 
 
 def test_an_op_that_ends_on_another_thread_does_not_last_into_the_next_step(query, tmp_path):
@@ -241,5 +256,6 @@ def test_the_routes_give_the_command_lines_answers(serve, fleetprof, whatif, tmp
     step = json.loads(fleetprof("report", tmp_path, "--steps", "4", "--json").stdout)
     assert get(url, "report", session=session, steps="4")["finding"] == step["finding"]
     path = get(url, "critical_path", session=session, start_ns=20e6, end_ns=100e6)
-    assert path[0]["start_ns"] <= 20e6 and path[-1]["end_ns"] >= 100e6
+    assert path[0]["start_ns"] <= 20e6
+    assert path[-1]["end_ns"] >= 100e6
     assert {each["host"] for each in path if each["cause"] == "load_batch"} == {"rank2"}

@@ -180,7 +180,8 @@ def test_the_four_ranks_have_the_one_that_is_waited_for_and_their_unions(
     # Rank 3 is last at every collective, but ranks 1 and 2 take nearly as long to launch a step.
     first = report["findings"][0]
     assert (first["host"], first["cause"]) == ("rank3", "DistributedDataParallel.forward")
-    assert "The others wait for rank3" in report["finding"] and report["stragglers"] == []
+    assert "The others wait for rank3" in report["finding"]
+    assert report["stragglers"] == []
     assert waits_us(folder, report, query) == pytest.approx([76935, 43817, 46693, 0], abs=1)
     assert {
         (row["last"], row["matched"] / row["count"]) for row in table(folder, "collectives")

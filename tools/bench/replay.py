@@ -140,9 +140,7 @@ def run(scratch: Path) -> list[Check]:
                 seconds.append(min(each.seconds for each in runs))
             named = json.loads(runs[0].output)["findings"][0]["hosts"]
             growth = seconds[1] / seconds[0]
-            print(
-                f"{framework}, {shape}: {seconds[0]:.3f} s and {seconds[1]:.3f} s, naming {named[:3]}"
-            )
+            print(f"{framework}, {shape}: {seconds[0]:.3f} and {seconds[1]:.3f} s, {named[:3]}")
             is_met = growth <= MOST_GROWTH and named == [f"rank{SLOW_HOST}"]
             name = f"Ten times the hosts: {framework}, {shape}"
             checks.append(Check(name, f"{growth:.1f} times", f"at most {MOST_GROWTH}", is_met))

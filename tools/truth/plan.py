@@ -5,7 +5,7 @@ from typing import get_args
 
 from tools.truth.trial import RANKS, Fault, Framework, Layout, Tracing, Trial
 
-# A loop that is far ahead of its devices would hide these faults, and fixing them would gain nothing.
+# A loop that is far ahead of its devices would hide these faults, and no fix would gain a thing.
 STEPS_IN_FLIGHT: dict[Fault, tuple[int | None, ...]] = {
     "gc": (0,),
     "recompile": (0,),

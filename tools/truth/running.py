@@ -39,7 +39,7 @@ def commands_of(trials: list[Trial], folder: Path, ports: list[int]) -> list[lis
         ]
     command: list[str | Path] = [
         *(venv_python("pytorch"), "-m", "torch.distributed.run", f"--nproc-per-node={RANKS}"),
-        *(*machine_flags(1)[0], "-m", "tools.truth.pytorch_job", listed, folder),
+        *(*machine_flags(1)[0], "-m", "tools.truth.pytorch_job", str(listed), str(folder)),
     ]
     capturable: list[str | Path] = [FLEETPROF, "run", "--listen", f"127.0.0.1:{ports[0]}", "--"]
     return [capturable + command if trials[0].fault == "hang" else command]

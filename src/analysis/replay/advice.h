@@ -11,6 +11,11 @@ namespace fleetprof {
 // What gains less than this share of a step is not worth a reader's time.
 inline constexpr double kLeastGain = 0.05;
 
+// Whether it is the host's own code, of no more particular kind.
+inline bool IsOnHost(WorkKind kind) {
+  return kind == WorkKind::kHostCode || kind == WorkKind::kUntraced || kind == WorkKind::kLaunch;
+}
+
 // Something to fix, before it is put into words. Times are milliseconds a step.
 struct Advice {
   enum class Kind : uint8_t {

@@ -35,6 +35,13 @@ std::vector<std::vector<Role>> FindRoles(const Job& job) {
     for (size_t unit = 0; unit < roles[h].size(); ++unit)
       roles[h][unit].stages = lengths[pipelines.Find(bases[h] + unit)];
   }
+  // A stage whose neighbours the session lacks could be any, so it is like no other.
+  for (const ProcessGroup& group : job.groups) {
+    const Device device = group.members[0].device;
+    Role& role = roles[device.host][device.unit];
+    if (group.collective->IsSendOrReceive() && role.stages == 1)
+      role.program = programs.size() + number_of(device);
+  }
   return roles;
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "import/xla/profile_options.h"
 #include "import/xla/names.h"
+#include "import/xla/profile_options.h"
 #include "model/tracks.h"
 
 namespace fleetprof {

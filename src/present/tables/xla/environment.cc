@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/time.h"
-#include "import/xla/profile_options.h"
 #include "import/xla/hardware/training.h"
+#include "import/xla/profile_options.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
 
