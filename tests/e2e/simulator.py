@@ -35,6 +35,7 @@ class Plan:
     """How many steps the host launches beyond the one that it waits for."""
     steps: int = 12
     seed: int = 0
+    jitter: float = 0.02
     layer_us: float = 4000
     transfer_us: float = 300
     op_factor: Callable[[int, int, str], float] = lambda rank, step, op: 1
@@ -227,7 +228,7 @@ class _RankProgram:
         return self.thread
 
     def jitter(self):
-        return 1 + self.noise.random() / 50
+        return 1 + self.noise.random() * self.plan.jitter
 
     def launched(self, *needs):
         """A task that ends when the next work may begin. A compiled step has one launch."""

@@ -104,6 +104,14 @@ def test_stages_whose_neighbours_are_missing_are_not_compared(report_of, tmp_pat
     assert "lacks 4 of the job's 8 ranks" in report["finding"]
 
 
+def test_hosts_across_a_mesh_that_keep_a_fixed_distance_are_on_one_clock(report_of, tmp_path):
+    """Rank 3 shares no group with rank 0, waits longer than it, and leaves a steady time apart."""
+    plan = Plan(replicas=2, shards=2, on_tpu=True, jitter=0)
+    slow = replace(plan, op_factor=lambda rank, step, op: (3, 1, 2, 1)[rank])
+    report = report_of(Simulation(slow).write(tmp_path))
+    assert [host["clock_offset_ms"] for host in report["hosts"]] == pytest.approx([0] * 4, abs=0.01)
+
+
 def test_the_tables_show_who_is_waited_for_and_in_what(table, tmp_path):
     late_loader(tmp_path)
     path = table(tmp_path, "critical_path")

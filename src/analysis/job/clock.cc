@@ -19,6 +19,7 @@ class Aligner {
         transfers_(FindTransferTimes(hosts)),
         clocks_(hosts.size()),
         failures_(hosts.size()),
+        doubtful_(hosts.size()),
         placed_(hosts.size()) {
     // A trace with no recorded start is taken to have begun with the first that has one.
     for (const HostSummary& host : hosts) {
@@ -68,6 +69,7 @@ class Aligner {
     placed_[root] = true;
     for (size_t i = 0; i < anchors.size() && anchors.size() < hosts_.size(); ++i) {
       std::vector<size_t> placed = PlaceAgainst(anchors[i]);
+      if (placed.empty() && i + 1 == anchors.size()) placed = PlaceDoubtful();
       if (placed.size() > 1) {
         std::iter_swap(placed.begin(), std::ranges::max_element(
                                            placed, {}, [&](size_t h) { return ExtentOf(h).end; }));
@@ -93,19 +95,31 @@ class Aligner {
     return peers;
   }
 
+  std::vector<size_t> PlaceDoubtful() {
+    std::vector<size_t> placed;
+    for (size_t h = 0; h < hosts_.size(); ++h) {
+      if (placed_[h] || !doubtful_[h]) continue;
+      clocks_[h] = *doubtful_[h];
+      placed_[h] = true;
+      placed.push_back(h);
+    }
+    return placed;
+  }
+
   std::vector<size_t> PlaceAgainst(size_t anchor) {
     std::vector<size_t> peers = UnplacedPeersOf(anchor);
     ParallelFor(peers.size(), [&](size_t i) {
       const size_t h = peers[i];
       const std::optional<ClockDifference> found =
           CompareClocks(hosts_[anchor], hosts_[h], clocks_[anchor].shift - OriginOf(h), transfers_);
-      failures_[h] += !found;
-      if (!found) return;
-      clocks_[h] = {.shift = clocks_[anchor].shift - found->difference,
-                    .root = clocks_[anchor].root,
-                    .root_uncertainty = clocks_[anchor].root_uncertainty + found->uncertainty,
-                    .against = anchor,
-                    .calls = found->calls};
+      failures_[h] += !found || found->is_doubtful;
+      if (!found || (found->is_doubtful && doubtful_[h])) return;
+      (found->is_doubtful ? doubtful_[h].emplace() : clocks_[h]) = {
+          .shift = clocks_[anchor].shift - found->difference,
+          .root = clocks_[anchor].root,
+          .root_uncertainty = clocks_[anchor].root_uncertainty + found->uncertainty,
+          .against = anchor,
+          .calls = found->calls};
     });
     std::erase_if(peers, [&](size_t h) { return !clocks_[h].against; });
     for (const size_t h : peers) placed_[h] = true;
@@ -116,6 +130,7 @@ class Aligner {
   const TransferTimes transfers_;
   std::vector<HostClock> clocks_;
   std::vector<size_t> failures_;  // The anchors that it could not be compared with.
+  std::vector<std::optional<HostClock>> doubtful_;  // It is taken if no anchor gives a better one.
   std::vector<bool> placed_;
   std::map<CollectiveId, std::vector<size_t>> callers_;  // Placed hosts are dropped when met.
   int64_t base_ns_ = 0;

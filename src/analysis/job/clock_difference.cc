@@ -161,7 +161,10 @@ std::optional<ClockDifference> CompareByEnds(const HostSummary& reference, const
       if (reading.fitting_share < kLeastFittingShare) continue;
       if (3 * (pairing->spread + kClockGrain) < reading.unevenness) in_rhythm = found;
       if (!agrees && !(own->IsBarrier() && ShowsOneGroup(reading))) continue;
-      if (!best || found.uncertainty < best->uncertainty) best = found;
+      found.is_doubtful = !agrees && own->groups.count > 1;
+      if (!best || std::pair(found.is_doubtful, found.uncertainty) <
+                       std::pair(best->is_doubtful, best->uncertainty))
+        best = found;
     }
     if (in_rhythm) by_rhythm.push_back(*in_rhythm);
   }

@@ -13,6 +13,9 @@ struct ClockDifference {
   double difference;
   double uncertainty;
   size_t calls;
+  // It contradicts the wall clocks, and rests on a collective with several groups. Two of those may
+  // only keep a fixed distance.
+  bool is_doubtful = false;
 };
 
 // For each collective, its usual length on the host where that is shortest. The last to arrive

@@ -12,7 +12,7 @@ constexpr auto kVarint = protozero::pbf_wire_type::varint;
 constexpr auto kDelimited = protozero::pbf_wire_type::length_delimited;
 
 // The message's field, or an empty one.
-protozero::data_view Part(pbf_reader message, uint32_t field) {
+protozero::data_view FieldOf(pbf_reader message, uint32_t field) {
   return message.next(field, kDelimited) ? message.get_view() : protozero::data_view("");
 }
 
@@ -46,7 +46,7 @@ void TakeBytes(uint32_t field, protozero::data_view bytes, RecordedOptions& opti
     options.others["host_traceme_filter_mask"] = std::to_string(message.get_uint64());
   }
   if (field == 12) {
-    options.others[TextOf(Part(message, 1))] = AdvancedValue(pbf_reader(Part(message, 2)));
+    options.others[TextOf(FieldOf(message, 1))] = AdvancedValue(pbf_reader(FieldOf(message, 2)));
   }
   if (field == 14) options.others["session_id"] = TextOf(bytes);
   if (field == 15) options.others["override_hostname"] = TextOf(bytes);
