@@ -119,9 +119,11 @@ def test_a_pipeline_has_its_peers_and_its_slow_stage(made_once, report_of, table
         for b in (a - 1, a + 1)
         if 0 <= b < 4
     }
-    assert [(late["host"], late["cause"]) for late in report_of(folder)["stragglers"]] == [
-        ("rank3", "aten::mm")
-    ]
+    # Its stage has more work than the others, which no other machine would mend.
+    report = report_of(folder)
+    first = report["findings"][0]
+    assert (first["kind"], first["hosts"], first["cause"]) == ("imbalance", ["rank3"], "aten::mm")
+    assert report["stragglers"] == []
 
 
 def test_flops_and_self_times_equal_pytorchs_own(tmp_path, table):

@@ -74,6 +74,7 @@ test("a link holds the whole timeline view", () => {
       { start: 1, end: 1 },
       { start: 2, end: 3.5 },
     ],
+    path: true,
     tallPanel: true,
     table: { sort: { column: "count", descending: true }, filter: "x", details: false, row: 0 },
   };
