@@ -1,6 +1,7 @@
 """Real PyTorch jobs on CPU with a planted fault, as torch.profiler leaves them."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -32,7 +33,8 @@ def test_ddp_names_the_rank_whose_loader_is_slow(ddp, report_of, table):
     ]
     assert (report["steps"]["count"], report["missing_devices"], report["problems"]) == (5, 0, [])
     (late,) = report["stragglers"]
-    assert (late["host"], late["cause"].partition("#")[0]) == ("rank2", "enumerate(DataLoader)")
+    assert late["host"] == "rank2"
+    assert re.fullmatch(r"tools/workers/pytorch_harness.py\(\d+\): __getitem__", late["cause"])
     planted = pytest.approx(1000 * LOADER_SECONDS, rel=0.15)
     assert late["lost_ms"] == planted
     assert report["hosts"][2]["breakdown"]["input_ms"] == planted
