@@ -33,7 +33,9 @@ def run_examples(shell: Shell, workers: Sequence[Worker]) -> list[str]:
     shell.run(f"fleetprof capture -l ~/before -n {','.join(addresses)} -d 500ms")
     ran = []
     for shown in filter(is_example, shown_commands()):
-        line = re.sub(r"\bhost(\d)\b", lambda name: addresses[int(name[1])], shown)
+        # Workers that share a machine are reached at host:port, and stored as host_port.
+        line = re.sub(r"(?<==)host(\d)\b", lambda name: hosts[int(name[1])], shown)
+        line = re.sub(r"\bhost(\d)\b", lambda name: addresses[int(name[1])], line)
         command = line.split()[1]
         if command == "serve":
             with shell.serving(line) as (url, _):
