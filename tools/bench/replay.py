@@ -142,6 +142,6 @@ def run(scratch: Path) -> list[Check]:
             growth = seconds[1] / seconds[0]
             print(f"{framework}, {shape}: {seconds[0]:.3f} and {seconds[1]:.3f} s, {named[:3]}")
             is_met = growth <= MOST_GROWTH and named == [f"rank{SLOW_HOST}"]
-            name = f"Ten times the hosts: {framework}, {shape}"
+            name = f"10x the hosts: {framework}, {shape}"
             checks.append(Check(name, f"{growth:.1f} times", f"at most {MOST_GROWTH}", is_met))
     return checks
