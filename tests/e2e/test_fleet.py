@@ -108,12 +108,13 @@ def test_lateness_that_moves_around_is_told_from_a_straggler(report_of, tmp_path
 
 
 def test_a_host_that_is_late_for_a_while_is_named_as_that(report_of, tmp_path):
-    tpu_training(tmp_path, hosts=3, steps=21, late_input_ms=lambda h, s: 2 * (h == 1 and s >= 12))
+    tpu_training(tmp_path, hosts=3, steps=20, late_input_ms=lambda h, s: 2 * (h == 1 and s >= 12))
     found = report_of(tmp_path)
     (finding,) = [each for each in found["findings"] if each["table"] == "stragglers"]
     assert (found["stragglers"], finding["kind"]) == ([], "occasional_straggler")
-    assert finding["text"].startswith("worker1 is late in 40% of the steps")
-    assert finding["cost_ms"] == approx(0.4 * 2, abs=0.05)
+    # A step is replayed up to the next one's start, so 19 count, of which 7 are late.
+    assert finding["text"].startswith("worker1 is late in 37% of the steps")
+    assert finding["cost_ms"] == approx(7 / 19 * 2, abs=0.05)
 
 
 @pytest.mark.parametrize(
