@@ -43,4 +43,7 @@ inline double MedianError(double deviation, size_t count) {
   return 1.86 * deviation / std::sqrt(static_cast<double>(count));
 }
 
+// The value that Student's t exceeds with probability `tail`.
+double StudentQuantile(double freedom, double tail);
+
 }  // namespace fleetprof

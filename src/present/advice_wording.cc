@@ -275,11 +275,14 @@ Finding FindingOf(const Advice& cause, const StepExplanation& steps, const Job& 
   const WorkKind kind = cause.cause.kind;
   const KindWords& words = WordsOf(kind);
   const std::vector<std::string> names = NamesOf(cause.hosts, job);
+  const std::string who = names.size() > 2 && names.size() == job.hosts.size()
+                              ? fmt::format("All {}", CountOf(names.size(), "host"))
+                              : ListOfHosts(names);
   const bool is_plain =
       kind == WorkKind::kCompute || kind == WorkKind::kHostCode || cause.cause.name.empty();
   return {
       .kind = std::string(words.kind == "idle" || words.kind == "op" ? "slow_steps" : words.kind),
-      .text = fmt::format("{} {} {} more than in a typical step on {}{}{}.", ListOfHosts(names),
+      .text = fmt::format("{} {} {} more than in a typical step on {}{}{}.", who,
                           names.size() > 1 ? "spend" : "spends", FormatMilliseconds(cause.gain_ms),
                           is_plain ? Subject(cause.cause)
                                    : fmt::format("{}, in {}", words.what, Subject(cause.cause)),

@@ -11,8 +11,12 @@ ReplayedJob::ReplayedJob(LoadedJob loaded, StepRange steps)
     : loaded_(std::move(loaded)),
       job_(loaded_.summaries, loaded_.clocks, steps),
       graph_(job_),
-      what_if_(graph_),
-      paths_(FindCriticalPaths(graph_)) {}
+      what_if_(graph_) {}
+
+std::span<const CriticalPath> ReplayedJob::paths() const {
+  std::call_once(paths_found_, [&] { paths_ = FindCriticalPaths(graph_); });
+  return paths_;
+}
 
 absl::StatusOr<Prediction> ReplayedJob::Predict(std::span<const Fix> fixes) const {
   const std::vector<size_t> hosts = HostsWithRows(graph_);

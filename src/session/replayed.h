@@ -1,6 +1,7 @@
 // What a session's job would do if it were changed.
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <vector>
 #include "analysis/replay/critical_path.h"
@@ -30,7 +31,7 @@ class ReplayedJob {
   absl::StatusOr<Prediction> Predict(std::span<const Fix> fixes) const;
 
   const JobGraph& graph() const { return graph_; }
-  std::span<const CriticalPath> paths() const { return paths_; }
+  std::span<const CriticalPath> paths() const;
   const std::vector<Problem>& problems() const { return loaded_.problems; }
   size_t MemoryBytes() const;
 
@@ -39,7 +40,8 @@ class ReplayedJob {
   const Job job_;
   const JobGraph graph_;
   const WhatIf what_if_;
-  const std::vector<CriticalPath> paths_;
+  mutable std::once_flag paths_found_;
+  mutable std::vector<CriticalPath> paths_;
 };
 
 std::string PredictionJson(const Prediction& prediction, const std::vector<Problem>& problems,

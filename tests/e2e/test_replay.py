@@ -237,6 +237,58 @@ def test_a_wait_is_followed_to_its_producer_and_held_against_the_peers(
     assert first["cost_ms"] == pytest.approx(17, abs=0.5)
 
 
+def with_background_thread(folder, rank, load, load_us, beats):
+    """Steps of 20 ms. `beats` are the starts and lengths of another thread's spans."""
+    trace = Rank(rank, 2, [[0, 1]])
+    for step in range(12):
+        start = 20_000 * step
+        trace.annotate(f"ProfilerStep#{step}", start, 20_000)
+        trace.annotate(load, start + 5, load_us)
+        called = start + load_us + 20
+        trace.launch(called, ("gemm", called + 10, 2000))
+        trace.collective("allreduce", called + 10, called + 2010, start + 19_900, [0, 1])
+        trace.launch(called + 30, call="cudaStreamSynchronize", length=start + 19_880 - called)
+    trace.annotate("stop_profiler", 240_000, 5000)
+    for start, length in beats:
+        trace.annotate("heartbeat", start, length, thread=200)
+    trace.save(folder)
+
+
+@pytest.mark.parametrize(
+    "load", ["load_batch", "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"]
+)
+@pytest.mark.parametrize(
+    "beats",
+    [[(0, 245_000)], [(0, 96_900), (97_000, 148_000)], [(0, 119_000), (119_500, 125_500)]],
+    ids=["never wakes", "wakes as one wait ends", "wakes between waits"],
+)
+def test_a_thread_that_sleeps_through_the_waits_is_no_producer(load, beats, report_of, tmp_path):
+    """Loggers and watchdogs have such threads. Their last span ends with the capture."""
+    with_background_thread(tmp_path, 0, load, 50, beats)
+    with_background_thread(tmp_path, 1, load, 17_000, beats)
+    first = report_of(tmp_path)["findings"][0]
+    assert (first["kind"], first["hosts"], first["cause"]) == ("straggler", ["rank1"], load)
+    assert first["cost_ms"] == pytest.approx(17, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("extra_ms", "named"),
+    [([7, 15, 23, 21, 18], ["rank2"]), ([7, 15, 23, 21, 18] * 6, ["rank2", "rank1"])],
+    ids=["five steps", "thirty steps"],
+)
+def test_a_straggler_behind_another_is_named_only_beyond_doubt(
+    extra_ms, named, report_of, tmp_path
+):
+    """Over a few steps, ranks that share cores differ this much by chance."""
+
+    def input_us(rank, step):
+        return 200 + 1000 * {1: extra_ms[step], 2: 60}.get(rank, 0)
+
+    plan = replace(PLAN, input_us=input_us, steps=len(extra_ms))
+    report = report_of(Simulation(plan).write(tmp_path))
+    assert [each["host"] for each in report["stragglers"]] == named
+
+
 def test_a_full_launch_queue_is_no_work_of_the_host(whatif, tmp_path):
     """The GPU is 1,000 kernels behind, so each launch lasts until one of them ends."""
     trace = Rank()

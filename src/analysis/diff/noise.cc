@@ -1,11 +1,11 @@
 #include "analysis/diff/noise.h"
 
 #include <algorithm>
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
 
 #include "analysis/host/latency.h"
+#include "model/numbers.h"
 
 namespace fleetprof {
 namespace {
@@ -39,12 +39,6 @@ double Percentile(std::span<const double> values, uint32_t per_mille) {
   const auto at = copy.begin() + PercentileIndex(copy.size(), per_mille);
   std::nth_element(copy.begin(), at, copy.end());
   return *at;
-}
-
-double StudentQuantile(double freedom, double tail) {
-  namespace math = boost::math;
-  using Policy = math::policies::policy<math::policies::promote_double<false>>;
-  return quantile(complement(math::students_t_distribution<double, Policy>(freedom), tail));
 }
 
 Change ChangeAtRisk(const Estimate& a, const Estimate& b, double risk) {

@@ -146,6 +146,8 @@ class Diagnostician {
     Replay alone(graph_, savings);
     advice.gain_ms = what_if_.GainMs(alone, domain);
     advice.is_masked = advice.gain_ms < LeastMs(domain);
+    // One that costs nothing today can wait for the next capture, if this one leaves a doubt.
+    if (advice.is_masked && !worst.is_beyond_doubt) return;
     if (!Take(advice, savings, std::move(alone)) || worst.is_occasional) return;
     for (const SlowHost& each : tier) {
       const double lost_ms =

@@ -12,6 +12,8 @@ constexpr double kClearlyLate = 0.1;
 constexpr double kMostSteps = 0.75;
 // Its lateness stands this many standard errors above the noise.
 constexpr double kLeastCertainty = 4;
+// How often noise is that large.
+constexpr double kDoubt = 3e-5;
 // An occasional one has this share of all that its peers are ever clearly late by.
 constexpr double kLeastBlame = 0.8;
 
@@ -38,6 +40,16 @@ bool IsConsistent(const std::vector<double>& excess, double step) {
          static_cast<double>(CountAbove(excess, kLate * step)) >=
              kMostSteps * static_cast<double>(excess.size()) &&
          usual >= kLeastCertainty * MedianError(MedianDeviation(excess), excess.size());
+}
+
+// Student's test, which allows for how little a few steps tell of their noise.
+bool IsBeyondDoubt(const std::vector<double>& excess) {
+  if (excess.size() < kFewestStepsToJudge) return false;
+  const double mean = Mean(excess);
+  double squares = 0;
+  for (const double each : excess) squares += (each - mean) * (each - mean);
+  const auto count = static_cast<double>(excess.size());
+  return mean > StudentQuantile(count - 1, kDoubt) * std::sqrt(squares / (count - 1) / count);
 }
 
 // By host, how much its slowest lane in the set is ever clearly late by.
@@ -112,6 +124,7 @@ std::vector<SlowHost> FindSlowHosts(const JobGraph& graph, const Peers& peers) {
       SlowHost found{host,
                      {lane},
                      !is_consistent,
+                     IsBeyondDoubt(excess),
                      ToMs(Mean(excess)),
                      late,
                      excess.size(),

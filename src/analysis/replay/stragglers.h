@@ -14,7 +14,8 @@ struct SlowHost {
   size_t host;
   std::vector<uint32_t> lanes;  // The slow ones; the slowest first.
   bool is_occasional;
-  double excess_ms;  // A step.
+  bool is_beyond_doubt;  // Even allowing for how few steps there are.
+  double excess_ms;      // A step.
   size_t steps_late;
   size_t steps;
   Moment example;

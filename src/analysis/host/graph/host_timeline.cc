@@ -143,10 +143,12 @@ class TimelineReader {
         own.push_back({piece.span, use});
       }
     }
-    // One that rests nearly always sets no pace.
+    // One that rests nearly always sets no pace, nor does one that never leaves its function.
     Picos work = 0;
     for (const Piece& piece : own) work += piece.span.length();
-    if (work > model_.job_extent.length() / 20) found_.producers.push_back(std::move(own));
+    const Picos extent = model_.job_extent.length();
+    if (work > extent / 20 && (own.size() > 1 || work < extent / 2))
+      found_.producers.push_back(std::move(own));
   }
 
   // A call into the framework is silent while another thread compiles or fetches for it.

@@ -163,8 +163,14 @@ class ThreadReader {
     writer_.Add(span, top.use, top.kind, top.mode, is_silence ? SiteOf(top.type, next) : 0);
   }
 
+  // A step's marker may have its number in its name, and so a type of its own.
   [[gnu::noinline]] uint32_t SiteOf(uint32_t type, uint32_t next) {
-    return sites_.try_emplace({type, next}, sites_.size() + 1).first->second;
+    constexpr uint32_t kAnyMarker = kNoIndex - 1;
+    const auto key = [&](uint32_t each) {
+      return each != kNoIndex && thread_.labels[each].activity == Activity::kStep ? kAnyMarker
+                                                                                  : each;
+    };
+    return sites_.try_emplace({key(type), key(next)}, sites_.size() + 1).first->second;
   }
 
   Frame Enter(uint32_t type, Interval span) {

@@ -68,18 +68,16 @@ class Evidence {
     lags_.push_back(static_cast<double>(silence.end - std::max(other_end, silence.begin)));
   }
 
-  // Most silences, or most of their time, end promptly after the other work.
+  size_t size() const { return lags_.size(); }
+
   bool EndsPromptly() const {
-    constexpr double kMost = 0.6;
     constexpr double kWakeUp = 1e9;
-    double count = 0;
-    double length = 0;
-    for (size_t i = 0; i < lags_.size(); ++i) {
-      if (lags_[i] > std::max(lengths_[i] / 10, std::min(kWakeUp, lengths_[i] / 2))) continue;
-      ++count;
-      length += lengths_[i];
-    }
-    return std::max(count, length / Mean(lengths_)) >= kMost * static_cast<double>(lags_.size());
+    return MostEndWithin(
+        [&](double length) { return std::max(length / 10, std::min(kWakeUp, length / 2)); });
+  }
+
+  bool EndsSoon() const {
+    return MostEndWithin([](double length) { return length / 2; });
   }
 
   // A wait and then some untraced work: the lag is steady, where the silence's own length is not.
@@ -95,11 +93,26 @@ class Evidence {
   }
 
  private:
+  // Most silences, or most of their time, have a lag of no more than `limit(length)`.
+  template <typename Limit>
+  bool MostEndWithin(const Limit& limit) const {
+    constexpr double kMost = 0.6;
+    double count = 0;
+    double length = 0;
+    for (size_t i = 0; i < lags_.size(); ++i) {
+      if (lags_[i] > limit(lengths_[i])) continue;
+      ++count;
+      length += lengths_[i];
+    }
+    return std::max(count, length / Mean(lengths_)) >= kMost * static_cast<double>(lags_.size());
+  }
+
   std::vector<double> lengths_;
   std::vector<double> lags_;
 };
 
-// What a producer did for most of a wait, and when it last finished a span within that.
+// What a producer did for most of a wait, and when it last finished a span within that. One that
+// finished nothing gave nothing.
 struct Supply {
   uint32_t use = kNoIndex;
   Picos time = 0;
@@ -117,6 +130,7 @@ Supply FindSupply(std::span<const Pieces> producers, Interval wait) {
       if (piece.span.end <= wait.end + wait.length() / 100)
         last_end = std::min(piece.span.end, wait.end);
     }
+    if (last_end == -kMaxPicos) continue;
     for (const auto& [use, time] : times) {
       // Of a pool of threads that are all busy, the one that finished last gave the item.
       if (time > wait.length() / 3 &&
@@ -125,6 +139,37 @@ Supply FindSupply(std::span<const Pieces> producers, Interval wait) {
     }
   }
   return best;
+}
+
+// In silences of the shortest length.
+constexpr Picos kLeastWait = 4;
+
+// Any thread, such as a logger's or a watchdog's, may finish something as one wait ends. So a
+// producer must end most of a site's waits, and the waits that no span records must recur.
+void FollowWaits(std::span<Piece* const> waits, Grain grain, HostTimeline& timeline) {
+  const bool are_recorded = waits[0]->mode == Piece::Mode::kOnQueue;
+  Evidence evidence;
+  std::vector<Supply> supplies;
+  std::map<uint32_t, Picos> supplied;
+  Picos waited = 0;
+  for (const Piece* wait : waits) {
+    const Supply& supply = supplies.emplace_back(FindSupply(timeline.producers, wait->span));
+    evidence.Add(wait->span, supply.last_end);
+    supplied[supply.use] += wait->span.length();
+    waited += wait->span.length();
+  }
+  if (are_recorded ? !evidence.EndsSoon() : evidence.size() < 2 || !evidence.EndsPromptly()) {
+    timeline.has_unseen_producer = timeline.has_unseen_producer || are_recorded;
+    return;
+  }
+  for (size_t i = 0; i < waits.size(); ++i) {
+    const uint32_t use = supplies[i].use;
+    if (use == kNoIndex || supplied[use] < waited / 8 ||
+        waits[i]->span.length() < kLeastWait * grain.silence)
+      continue;
+    *waits[i] = {waits[i]->span, use, Piece::Mode::kOnQueue};
+    if (std::ranges::count(timeline.awaited_uses, use) == 0) timeline.awaited_uses.push_back(use);
+  }
 }
 
 }  // namespace
@@ -163,34 +208,20 @@ void MarkWaitsForDevices(const HostModel& model, const ProgramRuns& runs, const 
 }
 
 void FollowQueues(const UseTable& uses, Grain grain, HostTimeline& timeline) {
-  const auto may_wait = [&](const Piece& piece) {
-    const WorkKind kind = uses[piece.use].kind;
-    return piece.site != 0 && kind != WorkKind::kCompile && kind != WorkKind::kGc &&
-           kind != WorkKind::kLaunch && !timeline.producers.empty();
-  };
-  std::map<uint32_t, Evidence> sites;
-  for (const Piece& piece : timeline.pieces) {
-    if (may_wait(piece))
-      sites[piece.site].Add(piece.span, FindSupply(timeline.producers, piece.span).last_end);
-  }
-  std::erase_if(sites, [](const auto& site) { return !site.second.EndsPromptly(); });
+  // Silences go by their site, and recorded waits, whose site is 0, by their span.
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<Piece*>> sites;
   for (Piece& piece : timeline.pieces) {
-    const bool is_recorded = piece.mode == Piece::Mode::kOnQueue;
-    if (!is_recorded && !(may_wait(piece) && sites.contains(piece.site))) continue;
-    // An item that is ready still takes a moment to fetch.
-    if (piece.span.length() < 4 * grain.silence) {
-      piece.mode = Piece::Mode::kWork;
-      continue;
+    const WorkKind kind = uses[piece.use].kind;
+    if (piece.mode == Piece::Mode::kOnQueue) {
+      // An item that is ready still takes a moment to fetch.
+      if (piece.span.length() < kLeastWait * grain.silence) piece.mode = Piece::Mode::kWork;
+      if (piece.mode == Piece::Mode::kOnQueue) sites[{0, piece.use}].push_back(&piece);
+    } else if (piece.site != 0 && kind != WorkKind::kCompile && kind != WorkKind::kGc &&
+               kind != WorkKind::kLaunch && !timeline.producers.empty()) {
+      sites[{piece.site, 0}].push_back(&piece);
     }
-    const Supply supply = FindSupply(timeline.producers, piece.span);
-    if (supply.use == kNoIndex) {
-      timeline.has_unseen_producer = timeline.has_unseen_producer || is_recorded;
-      continue;
-    }
-    piece = {piece.span, supply.use, Piece::Mode::kOnQueue};
-    if (std::ranges::count(timeline.awaited_uses, supply.use) == 0)
-      timeline.awaited_uses.push_back(supply.use);
   }
+  for (const auto& [site, waits] : sites) FollowWaits(waits, grain, timeline);
 }
 
 }  // namespace fleetprof
