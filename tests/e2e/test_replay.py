@@ -237,8 +237,8 @@ def test_a_wait_is_followed_to_its_producer_and_held_against_the_peers(
     assert first["cost_ms"] == pytest.approx(17, abs=0.5)
 
 
-def with_background_thread(folder, rank, load, load_us, beats):
-    """Steps of 20 ms. `beats` are the starts and lengths of another thread's spans."""
+def loading(rank, load, load_us, log_us=0):
+    """One of two ranks, with steps of 20 ms. It logs between its launches and its wait."""
     trace = Rank(rank, 2, [[0, 1]])
     for step in range(12):
         start = 20_000 * step
@@ -247,11 +247,11 @@ def with_background_thread(folder, rank, load, load_us, beats):
         called = start + load_us + 20
         trace.launch(called, ("gemm", called + 10, 2000))
         trace.collective("allreduce", called + 10, called + 2010, start + 19_900, [0, 1])
-        trace.launch(called + 30, call="cudaStreamSynchronize", length=start + 19_880 - called)
-    trace.annotate("stop_profiler", 240_000, 5000)
-    for start, length in beats:
-        trace.annotate("heartbeat", start, length, thread=200)
-    trace.save(folder)
+        if log_us:
+            trace.annotate("log", called + 25, log_us)
+        waits = called + 30 + log_us
+        trace.launch(waits, call="cudaStreamSynchronize", length=start + 19_910 - waits)
+    return trace
 
 
 @pytest.mark.parametrize(
@@ -264,8 +264,12 @@ def with_background_thread(folder, rank, load, load_us, beats):
 )
 def test_a_thread_that_sleeps_through_the_waits_is_no_producer(load, beats, report_of, tmp_path):
     """Loggers and watchdogs have such threads. Their last span ends with the capture."""
-    with_background_thread(tmp_path, 0, load, 50, beats)
-    with_background_thread(tmp_path, 1, load, 17_000, beats)
+    for rank, load_us in enumerate((50, 17_000)):
+        trace = loading(rank, load, load_us)
+        trace.annotate("stop_profiler", 240_000, 5000)
+        for start, length in beats:
+            trace.annotate("heartbeat", start, length, thread=200)
+        trace.save(tmp_path)
     first = report_of(tmp_path)["findings"][0]
     assert (first["kind"], first["hosts"], first["cause"]) == ("straggler", ["rank1"], load)
     assert first["cost_ms"] == pytest.approx(17, abs=0.5)
@@ -287,6 +291,54 @@ def test_a_straggler_behind_another_is_named_only_beyond_doubt(
     plan = replace(PLAN, input_us=input_us, steps=len(extra_ms))
     report = report_of(Simulation(plan).write(tmp_path))
     assert [each["host"] for each in report["stragglers"]] == named
+
+
+def test_what_is_left_of_a_stragglers_cause_is_no_second_finding(report_of, tmp_path):
+    """Rank 0 logs as it waits, so rank 1 works as long as it does with some of its loading left."""
+    for rank, load_us in enumerate((50, 17_000)):
+        trace = loading(rank, "load_batch", load_us, log_us=5000 if rank == 0 else 0)
+        trace.save(tmp_path)
+    findings = report_of(tmp_path)["findings"]
+    assert [each["kind"] for each in findings if each["cause"] == "load_batch"] == ["straggler"]
+
+
+def test_input_that_all_hosts_wait_for_is_not_put_on_the_straggler(report_of, tmp_path):
+    plan = replace(PLAN, input_us=lambda rank, step: 60_000 if rank == 2 else 10_000)
+    findings = report_of(Simulation(plan).write(tmp_path))["findings"]
+    assert [(each["kind"], len(each["hosts"])) for each in findings] == [
+        ("straggler", 1),
+        ("input", 4),
+    ]
+
+
+def test_a_send_that_blocked_goes_with_the_receive_that_freed_it(report_of, tmp_path):
+    """gloo names no peers. The next send begins before that receive has returned."""
+    first, second = Rank(0, 2, [[0, 1]]), Rank(1, 2, [[0, 1]])
+
+    def call(trace, kind, start, end):
+        trace.op({"send": "c10d::send", "recv": "c10d::recv_"}[kind], start, 30)
+        trace.annotate(f"gloo:{kind}", start + 20, end - start - 20)
+
+    start = 0
+    for step in range(12):
+        stall = 300_000 * (step == 5)
+        posted = start + 10_500 + stall
+        for trace in (first, second):
+            trace.annotate(f"ProfilerStep#{step}", start, 22_000 + stall)
+            trace.op("aten::mm", start + 10, 10_000)
+        if stall:
+            second.annotate("save_checkpoint", start + 10_100, stall)
+        call(first, "send", start + 10_050, posted + 100)
+        call(second, "recv", posted, posted + 800)
+        call(first, "send", posted + 200, posted + 11_100)
+        second.op("aten::mm", posted + 900, 10_000)
+        call(second, "recv", posted + 11_000, posted + 11_200)
+        start += 22_000 + stall
+    first.save(tmp_path)
+    second.save(tmp_path)
+    found = report_of(tmp_path)["findings"][0]
+    assert (found["kind"], found["hosts"]) == ("checkpoint", ["rank1"])
+    assert found["cost_ms"] == pytest.approx(300 / 11, rel=0.1)
 
 
 def test_a_full_launch_queue_is_no_work_of_the_host(whatif, tmp_path):

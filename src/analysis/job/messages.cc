@@ -66,14 +66,17 @@ std::set<std::pair<Device, Device>> FindNeighbours(std::span<const LooseCall> ca
   return neighbours;
 }
 
-// The less, the likelier. A receive that waited took the last send to begin, and one that did not
-// took the send that then ended soonest. Kernels that do both end together.
-std::pair<bool, double> Unlikeliness(const LooseCall& a, const LooseCall& b) {
+// The less, the likelier. A send that blocked until just after a receive began was freed by that.
+// Else a receive that waited took the last send to begin, and one that did not took the send that
+// then ended soonest. Kernels that do both end together.
+std::pair<int, double> Unlikeliness(const LooseCall& a, const LooseCall& b) {
   if (a.side == LooseCall::kEither || b.side == LooseCall::kEither)
-    return {false, std::abs(a.end - b.end)};
+    return {1, std::abs(a.end - b.end)};
   const auto [send, receive] = a.side == LooseCall::kSend ? std::tie(a, b) : std::tie(b, a);
-  if (send.begin > receive.begin) return {false, receive.end - send.begin};
-  return {true, receive.end + send.end - 2 * receive.begin};
+  if (send.begin > receive.begin) return {1, receive.end - send.begin};
+  const double lag = send.end - receive.begin;
+  if (lag < (receive.begin - send.begin) / 100) return {0, lag};
+  return {2, receive.end - receive.begin + lag};
 }
 
 }  // namespace
@@ -88,7 +91,7 @@ std::vector<Message> MatchLooseCalls(std::span<const ProcessGroup> groups) {
     neighbours[b].push_back(a);
   }
   std::map<Device, std::vector<size_t>> begun;
-  std::vector<std::tuple<std::pair<bool, double>, size_t, size_t>> candidates;
+  std::vector<std::tuple<std::pair<int, double>, size_t, size_t>> candidates;
   for (size_t i = 0; i < calls.size(); ++i) {
     for (const Device neighbour : neighbours[calls[i].device]) {
       const std::vector<size_t>& theirs = begun[neighbour];

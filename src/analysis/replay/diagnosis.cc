@@ -83,16 +83,28 @@ class Diagnostician {
     return true;
   }
 
+  // A straggler that is quicker at other things is made typical with some of its cause left.
+  bool RepeatsStraggler(const Advice& advice) const {
+    return std::ranges::any_of(found_.advice, [&](const Advice& taken) {
+      const auto is_named = [&](size_t host) { return std::ranges::count(taken.hosts, host) > 0; };
+      return taken.kind == Advice::Kind::kStraggler && advice.kind == Advice::Kind::kTime &&
+             taken.cause.use == advice.cause.use &&
+             taken.hosts.size() < DomainOf(taken.hosts[0]).size() &&
+             std::ranges::all_of(advice.hosts, is_named);
+    });
+  }
+
   void TakeBest(std::span<Advice> candidates) {
     std::vector<std::optional<Replay>> replays(candidates.size());
     ParallelFor(candidates.size(), [&](size_t i) {
       Advice& advice = candidates[i];
-      const Savings savings = SavingsOf(advice.fixes);
+      Savings savings = SavingsOf(advice.fixes);
       const Replay& replay = replays[i].emplace(graph_, savings);
       const auto gains = [&](const auto& hosts) {
         return what_if_.GainMs(replay, hosts) >= LeastMs(hosts);
       };
       if (std::ranges::none_of(graph_.domains, gains)) return;
+      if (taken_) savings.Subtract(*taken_);
       Locate(graph_, namer_, savings, advice);
       advice.gain_ms = what_if_.GainMs(replay, Beneficiaries(advice));
     });
@@ -105,7 +117,8 @@ class Diagnostician {
       const Advice& advice = candidates[i];
       const bool stays_put = advice.kind == Advice::Kind::kMovingLateness &&
                              advice.hosts.size() == 1 && advice.steps_affected == 1;
-      if (!stays_put && advice.gain_ms >= LeastMs(Beneficiaries(advice)))
+      if (!stays_put && !RepeatsStraggler(advice) &&
+          advice.gain_ms >= LeastMs(Beneficiaries(advice)))
         Take(advice, SavingsOf(advice.fixes), *std::move(replays[i]));
     }
   }

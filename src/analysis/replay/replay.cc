@@ -64,6 +64,10 @@ void Savings::Add(const Savings& other) {
   drops_reads = drops_reads || other.drops_reads;
 }
 
+void Savings::Subtract(const Savings& other) {
+  for (size_t i = 0; i < by_slice.size(); ++i) by_slice[i] -= std::max(other.by_slice[i], 0.0);
+}
+
 Replay::Replay(const JobGraph& graph, const Savings* savings)
     : steps_ms_(graph.hosts.size()), periods_ms_(graph.hosts.size()) {
   std::vector<double> least_ms(graph.domains.size());

@@ -13,6 +13,8 @@ struct Savings {
 
   // Time that both would save is saved once.
   void Add(const Savings& other);
+  // Leaves what these save beyond the others, for naming. It is not fit for a replay.
+  void Subtract(const Savings& other);
 
   SpillVector<double> by_slice;  // Picoseconds; negative for work that is added.
   bool drops_reads = false;      // The hosts no longer block on their devices' results.
