@@ -208,8 +208,10 @@ class Writer {
         advice_.steps >= kFewestStepsToJudge && 2 * advice_.steps_affected <= advice_.steps;
     std::string remedy(words.remedy);
     if (cause_.kind == WorkKind::kUntraced) remedy = HowToSeeUntraced(job_);
+    const auto is_unaligned = [](const HostRow& host) { return !host.clock.offset; };
     if (cause_.kind == WorkKind::kCollective &&
-        (!summary_.devices_judged || summary_.world.missing() > 0))
+        (!summary_.devices_judged || summary_.world.missing() > 0 ||
+         std::ranges::any_of(summary_.hosts, is_unaligned)))
       remedy =
           "that may include waiting for devices that were not compared, so capture all hosts at "
           "once";

@@ -112,6 +112,34 @@ def test_hosts_across_a_mesh_that_keep_a_fixed_distance_are_on_one_clock(report_
     assert [host["clock_offset_ms"] for host in report["hosts"]] == pytest.approx([0] * 4, abs=0.01)
 
 
+def test_neighbours_that_leave_a_permute_apart_are_on_one_clock(report_of, tmp_path):
+    """A ring of four on CPU. A call ends once both neighbours have come to it, and rank 2 is slow."""
+    ranks = range(4)
+    spaces = [Space(f"rank{rank}", START_UNIX_NS) for rank in ranks]
+    now = [0] * 4
+    for step in range(12):
+        began = list(now)
+        stats = {"hlo_module": "jit_step", "run_id": step + 1}
+        for _ in range(6):
+            came = [now[rank] + (26 if rank == 2 else 15) * MS for rank in ranks]
+            for rank in ranks:
+                left = max(came[rank - 1], came[rank], came[(rank + 1) % 4]) + 150 * US
+                ops = spaces[rank].thread("tf_XLAExecute")
+                ops.add("dot.1", now[rank], came[rank] - now[rank], hlo_op="dot.1", **stats)
+                ops.add("ppermute.2", came[rank], left - came[rank], hlo_op="ppermute.2", **stats)
+                now[rank] = left
+        for rank in ranks:
+            length = now[rank] - began[rank]
+            spaces[rank].thread("python").add("train", began[rank], length, step_num=step, _r=1)
+    for rank in ranks:
+        spaces[rank].write(tmp_path / f"rank{rank}.xplane.pb")
+    report = report_of(tmp_path)
+    assert [host["clock_offset_ms"] for host in report["hosts"]] == pytest.approx([0] * 4, abs=0.2)
+    first = report["findings"][0]
+    assert (first["kind"], first["hosts"]) == ("straggler", ["rank2"])
+    assert first["cost_ms"] == pytest.approx(66, abs=3)
+
+
 def test_the_tables_show_who_is_waited_for_and_in_what(table, tmp_path):
     late_loader(tmp_path)
     path = table(tmp_path, "critical_path")

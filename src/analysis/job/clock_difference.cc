@@ -157,6 +157,10 @@ std::optional<ClockDifference> CompareByEnds(const HostSummary& reference, const
         found.uncertainty = std::max(
             found.uncertainty, std::min(disagreement, is_stated ? transfers.at(*id) : HUGE_VAL));
       if (is_stated) return found;
+      // Two members of a permute that both wait may wait for different peers, and so leave apart.
+      if (agrees && !own->IsBarrier() && !own->IsSendOrReceive() &&
+          disagreement > kClockGrain + transfers.at(*id))
+        found.difference = by_wall_clock;
       constexpr double kLeastFittingShare = 0.75;
       if (reading.fitting_share < kLeastFittingShare) continue;
       if (3 * (pairing->spread + kClockGrain) < reading.unevenness) in_rhythm = found;
