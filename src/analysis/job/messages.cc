@@ -66,17 +66,16 @@ std::set<std::pair<Device, Device>> FindNeighbours(std::span<const LooseCall> ca
   return neighbours;
 }
 
-// The less, the likelier. A send that blocked until just after a receive began was freed by that.
-// Else a receive that waited took the last send to begin, and one that did not took the send that
-// then ended soonest. Kernels that do both end together.
+// The less, the likelier. A send that blocked for long was freed by a receive that it at once ends
+// with. Else a receive that waited took the last send to begin, and one that did not took the send
+// that then ended soonest. Kernels that do both end together.
 std::pair<int, double> Unlikeliness(const LooseCall& a, const LooseCall& b) {
   if (a.side == LooseCall::kEither || b.side == LooseCall::kEither)
     return {1, std::abs(a.end - b.end)};
   const auto [send, receive] = a.side == LooseCall::kSend ? std::tie(a, b) : std::tie(b, a);
   if (send.begin > receive.begin) return {1, receive.end - send.begin};
-  const double lag = send.end - receive.begin;
-  if (lag < (receive.begin - send.begin) / 100) return {0, lag};
-  return {2, receive.end - receive.begin + lag};
+  const double lags = receive.end + send.end - 2 * receive.begin;
+  return {lags < (receive.begin - send.begin) / 100 ? 0 : 2, lags};
 }
 
 }  // namespace
