@@ -113,7 +113,7 @@ def test_hosts_across_a_mesh_that_keep_a_fixed_distance_are_on_one_clock(report_
 
 
 def test_neighbours_that_leave_a_permute_apart_are_on_one_clock(report_of, tmp_path):
-    """A ring of four on CPU. A call ends once both neighbours have come to it, and rank 2 is slow."""
+    """A ring on CPU. A call ends once both neighbours have come to it, and rank 2 is slow."""
     ranks = range(4)
     spaces = [Space(f"rank{rank}", START_UNIX_NS) for rank in ranks]
     now = [0] * 4

@@ -66,9 +66,9 @@ std::set<std::pair<Device, Device>> FindNeighbours(std::span<const LooseCall> ca
   return neighbours;
 }
 
-// The less, the likelier. A send that blocked for long was freed by a receive that it at once ends
-// with. Else a receive that waited took the last send to begin, and one that did not took the send
-// that then ended soonest. Kernels that do both end together.
+// The less, the likelier. If a send has long been blocked, and it and a new receive both end at
+// once, they belong together. Else a receive that waited took the last send to begin, and one that
+// did not took the send that then ended soonest. Kernels that do both end together.
 std::pair<int, double> Unlikeliness(const LooseCall& a, const LooseCall& b) {
   if (a.side == LooseCall::kEither || b.side == LooseCall::kEither)
     return {1, std::abs(a.end - b.end)};
