@@ -249,6 +249,12 @@ class Assembler {
 
 JobGraph::JobGraph(const Job& whole) : job(whole) { Assembler(*this).Assemble(); }
 
+size_t JobGraph::CountRows(const Lane& lane) const {
+  size_t count = 0;
+  for (size_t row = 0; row < hosts[lane.host].rows.size(); ++row) count += Has(lane, row);
+  return count;
+}
+
 std::string JobGraph::NameOfLane(uint32_t lane) const {
   if (lane == kNoIndex || lanes[lane].kind != HostGraph::Lane::Kind::kDevice) return "";
   return job.hosts[lanes[lane].host].unit_names[lanes[lane].unit];

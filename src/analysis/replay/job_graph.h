@@ -88,7 +88,10 @@ class JobGraph {
   bool Has(const Lane& lane, size_t row) const {
     return lane.kind != HostGraph::Lane::Kind::kThread || hosts[lane.host].rows[row].thread_has_it;
   }
+  // How many of its host's rows the lane has.
+  size_t CountRows(const Lane& lane) const;
   Moment MomentOf(const Row& row) const { return {nodes[row.begin].time, nodes[row.end].time}; }
+  double LengthOf(const Row& row) const { return nodes[row.end].time - nodes[row.begin].time; }
   // "TPU:0" and so on; empty for what is no device.
   std::string NameOfLane(uint32_t lane) const;
   size_t size() const { return nodes.size() - 1; }

@@ -71,7 +71,7 @@ void Peers::MeasureWork(uint32_t index) {
 void Peers::Compare(Set& set) {
   std::vector<double> lengths;
   for (const JobGraph::Row& row : graph_.hosts[graph_.lanes[set.lanes[0]].host].rows)
-    lengths.push_back(graph_.MomentOf(row).end - graph_.MomentOf(row).begin);
+    lengths.push_back(graph_.LengthOf(row));
   set.step = Mean(lengths);
 
   std::vector<double> means;

@@ -43,9 +43,7 @@ double OwnWorkMs(const JobGraph& graph, uint32_t index, const Savings* savings) 
     if (!is_producer || graph.awaited_uses.contains(graph.slices[slice].use))
       work += graph.slices[slice].length - (savings == nullptr ? 0 : savings->by_slice[slice]);
   });
-  size_t rows = 0;
-  for (size_t row = 0; row < graph.hosts[lane.host].rows.size(); ++row)
-    rows += graph.Has(lane, row);
+  const size_t rows = graph.CountRows(lane);
   return rows == 0 ? 0 : ToMs(work / static_cast<double>(rows));
 }
 
@@ -80,10 +78,8 @@ Replay::Replay(const JobGraph& graph, const Savings* savings)
       savings == nullptr ? SpillVector<double>() : Advances(graph, *savings);
   for (const size_t h : HostsWithRows(graph)) {
     for (const JobGraph::Row& row : graph.hosts[h].rows) {
-      const Moment recorded = graph.MomentOf(row);
-      steps_ms_[h].push_back(
-          ToMs(recorded.end - recorded.begin -
-               (advances.empty() ? 0 : advances[row.end] - advances[row.begin])));
+      steps_ms_[h].push_back(ToMs(
+          graph.LengthOf(row) - (advances.empty() ? 0 : advances[row.end] - advances[row.begin])));
     }
     periods_ms_[h] = std::max(Mean(steps_ms_[h]), least_ms[graph.hosts[h].domain]);
   }

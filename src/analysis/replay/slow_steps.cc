@@ -20,8 +20,7 @@ std::pair<Rows, Rows> ChosenAndOthers(const JobGraph::Host& host, StepRange step
 
 std::vector<double> LengthsMs(const JobGraph& graph, const Rows& rows) {
   std::vector<double> lengths;
-  for (const JobGraph::Row& row : rows)
-    lengths.push_back(ToMs(graph.MomentOf(row).end - graph.MomentOf(row).begin));
+  for (const JobGraph::Row& row : rows) lengths.push_back(ToMs(graph.LengthOf(row)));
   return lengths;
 }
 

@@ -77,9 +77,7 @@ std::vector<HostTime> SumHostTime(const JobGraph& graph) {
     const uint32_t thread = entry.second.second;
     const bool is_device = thread == entry.second.first;
     const std::vector<Moment> waits = WaitsForLaunches(graph, graph.lanes[entry.second.first]);
-    double rows = 0;
-    for (size_t row = 0; row < graph.hosts[host].rows.size(); ++row)
-      rows += graph.Has(graph.lanes[thread], row);
+    const auto rows = static_cast<double>(graph.CountRows(graph.lanes[thread]));
     graph.ForEachSlice(thread, [&](uint32_t node, uint32_t slice) {
       const auto [use, length] = graph.slices[slice];
       if (graph.uses[use].is_op || rows == 0) return;
