@@ -26,4 +26,31 @@ absl::StatusOr<uint64_t> ParseSize(std::string_view text) {
       fmt::format("'{}' is not a size of at least 1M, such as 500M, 2G or 1.5Gi", text));
 }
 
+absl::StatusOr<double> ParseAmount(std::string_view text) {
+  std::string digits(Trim(text));
+  // A comma before other than three digits may be a decimal one, and is refused.
+  for (size_t at = digits.find_first_of(",_"); at != digits.npos && at > 0; at = digits.find_first_of(",_", at)) {
+    if (std::min(digits.find_first_not_of("0123456789", at + 1), digits.size()) != at + 4) break;
+    digits.erase(at, 1);
+  }
+  double amount = 0;
+  const char* const end = digits.data() + digits.size();
+  const auto [rest, error] = std::from_chars(digits.data(), end, amount);
+  std::string prefix = ToLower(Trim({rest, end}));
+  for (const std::string_view unit : {"flops", "flop"}) {
+    if (prefix.ends_with(unit)) prefix.resize(prefix.size() - unit.size());
+  }
+  const size_t power = prefix.size() == 1 ? std::string_view("kmgtpe").find(prefix[0] == 'b' ? 'g' : prefix[0]) + 1 : 0;
+  amount *= std::pow(1000, power);
+  if (error == std::errc() && (prefix.empty() || power > 0) && amount > 0 && amount < 1e30) return amount;
+  return absl::InvalidArgumentError(fmt::format("'{}' is not a positive amount, such as 4096, 1.2e15 or 4M", ToPrintable(text)));
+}
+
+std::string FormatAmount(double amount) {
+  constexpr std::string_view kPrefixes[] = {"", " k", " M", " G", " T", " P", " E"};
+  size_t prefix = 0;
+  for (; std::abs(amount) >= 999.5 && prefix + 1 < std::size(kPrefixes); ++prefix) amount /= 1000;
+  return fmt::format("{:.3g}{}", amount, kPrefixes[prefix]);
+}
+
 }  // namespace fleetprof

@@ -17,6 +17,7 @@
 #include "session/diff.h"
 #include "session/load.h"
 #include "session/session.h"
+#include "cli/flag_values.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -29,6 +30,7 @@ struct DiffFlags {
   std::optional<double> fail_over;  // A share.
   bool json = false;
   bool all = false;
+  std::optional<size_t> limit;
 };
 
 absl::StatusOr<double> ParsePercent(std::string_view text) {
@@ -85,9 +87,9 @@ Exit PrintDiff(const ListedSession& first, const ListedSession& second, const Di
   const absl::StatusOr<Comparison> comparison = CompareSessions(*a, *b);
   if (!comparison.ok()) return Fail(comparison.status());
   fmt::print("{}", options.json ? DiffJson(*a, *b, *comparison,
-                                           {.fail_over = options.fail_over, .indent = 2}) +
+                                           {.fail_over = options.fail_over, .limit = options.limit, .indent = 2}) +
                                       "\n"
-                                : DiffText(*a, *b, *comparison, options.all));
+                                : DiffText(*a, *b, *comparison, options.all, options.limit));
   std::fflush(stdout);
   const Exit gate = options.fail_over ? Gate(*comparison, *options.fail_over) : Exit::kDone;
   const bool is_whole = CountErrors(a->problems) + CountErrors(b->problems) == 0;
@@ -134,7 +136,8 @@ Command DiffCommand() {
                  "Exit with 4 if B is slower by more than this; with 1 if noise leaves that open",
                  set_limit},
                 MemoryLimitFlag(),
-                {"--all", "", "List every op and span, also those within noise", &options->all},
+                {"--all", "", "List every layer, op and span, also those within noise", &options->all},
+LimitFlag("Print only the first N rows of each list (default: 10, or all as JSON)", &options->limit),
                 {"--json", "", "Print JSON", &options->json}},
       .run = [options] { return RunDiff(*options); }};
 }

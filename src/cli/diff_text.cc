@@ -38,41 +38,46 @@ std::string ChangesText(const std::string& title, const std::vector<Line>& lines
   return ToText(table);
 }
 
+// How much of each list to show.
+struct Room {
+  bool all;
+  std::optional<size_t> limit;
+  double least_ms;  // With neither, a smaller change is not worth a row.
+
+  size_t rows() const { return limit.value_or(all ? SIZE_MAX : kMostRows); }
+  std::string Rest(std::string_view what) const {
+    return fmt::format(limit ? fmt::runtime("Left out: {}.\n") : fmt::runtime("--all also lists {}.\n"), what);
+  }
+};
+
 // `lines` are ranked. Where the noise is unknown, the greatest changes are shown all the same.
-// With no `least_ms`, all are.
-std::string Foremost(const std::string& title, std::string_view noun, std::vector<Line> lines,
-                     std::optional<double> least_ms) {
-  const bool all = !least_ms;
+std::string Foremost(const std::string& title, std::string_view noun, std::vector<Line> lines, const Room& room) {
   if (lines.empty()) return {};
   const size_t total = lines.size();
-  if (!all) {
-    std::erase_if(lines,
-                  [](const Line& line) { return line.second.Judge() == Verdict::kWithinNoise; });
+  if (!room.all) {
+    std::erase_if(lines, [](const Line& line) { return line.second.Judge() == Verdict::kWithinNoise; });
   }
   if (lines.empty()) return fmt::format("No change beyond noise in {}.\n", CountOf(total, noun));
   const size_t calm = total - lines.size();
   const auto matters = [&](const Line& line) {
-    return std::abs(line.second.Difference()) >= least_ms;
+    return room.all || room.limit || std::abs(line.second.Difference()) >= room.least_ms;
   };
-  const size_t large = std::ranges::count_if(lines, matters);
-  const size_t more = all ? 0 : lines.size() - std::clamp<size_t>(large, 1, kMostRows);
+  const size_t large = std::max<size_t>(std::ranges::count_if(lines, matters), 1);
+  const size_t more = lines.size() - std::min(large, room.rows());
   lines.resize(lines.size() - more);
   std::vector<std::string> rest;
   if (more > 0) rest.push_back(CountOf(more, "smaller change"));
   if (calm > 0) rest.push_back(CountOf(calm, noun) + " within noise");
-  return ChangesText(title, lines) +
-         (rest.empty() ? "" : fmt::format("--all also lists {}.\n", fmt::join(rest, " and ")));
+  return ChangesText(title, lines) + (rest.empty() ? "" : room.Rest(fmt::to_string(fmt::join(rest, " and "))));
 }
 
 // That an op came or went is worth saying, however noisy its time.
-std::string LoneOpsText(std::vector<Line> lines, bool all) {
+std::string LoneOpsText(std::vector<Line> lines, const Room& room) {
   if (lines.empty()) return {};
-  std::ranges::stable_sort(lines, std::greater(),
-                           [](const Line& line) { return std::abs(line.second.Difference()); });
-  const size_t more = all ? 0 : lines.size() - std::min(lines.size(), kMostRows);
+  std::ranges::stable_sort(lines, std::greater(), [](const Line& line) { return std::abs(line.second.Difference()); });
+  const size_t more = lines.size() - std::min(lines.size(), room.rows());
   lines.resize(lines.size() - more);
-  return ChangesText("Op on one side only", lines) +
-         (more > 0 ? fmt::format("--all also lists {}.\n", CountOf(more, "smaller one")) : "");
+  return ChangesText("Op on one side only", lines) + (more > 0 ? room.Rest(CountOf(more, "smaller one")) : "");
 }
 
 std::string NameOf(const OpChange& op) {
@@ -98,12 +103,13 @@ std::string PartsText(const Comparison& comparison) {
   return ChangesText(fmt::format("In a {}", comparison.Unit()), lines);
 }
 
-std::string StragglersText(const Comparison& comparison) {
+std::string StragglersText(const Comparison& comparison, const Room& room) {
   if (comparison.stragglers.empty()) return {};
   Table table = TableOf(comparison.stragglers);
   constexpr const char* kTitles[] = {"Host", "Straggler", "Cost in A", "Cost in B", "Cause"};
   for (size_t i = 0; i < std::size(kTitles); ++i) table.columns[i].name = kTitles[i];
-  return ToText(table);
+  const size_t more = KeepFirstRows(table, room.limit.value_or(SIZE_MAX));
+  return ToText(table) + (more > 0 ? room.Rest(CountOf(more, "straggler")) : "");
 }
 
 std::string Sentences(const std::vector<std::string>& sentences, std::string_view prefix = "") {
@@ -115,7 +121,12 @@ std::string Sentences(const std::vector<std::string>& sentences, std::string_vie
 
 }  // namespace
 
-std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& comparison, bool all) {
+std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& comparison, bool all, std::optional<size_t> limit) {
+  std::vector<Line> layers;
+  layers.reserve(comparison.layers.size());
+  for (const LayerChange& each : comparison.layers) {
+    layers.emplace_back((each.layer.empty() ? "(outside any layer)" : each.layer) + (each.communicates ? " (communication)" : ""), each.change);
+  }
   std::vector<Line> common;
   std::vector<Line> lone;
   for (const OpChange& op : comparison.ops) {
@@ -128,16 +139,17 @@ std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& com
     spans.emplace_back(span->name + (is_aside ? " (other threads)" : ""), change);
   }
   const bool per_device = comparison.basis == Side::Basis::kSteps;
-  const auto least_ms = all ? std::nullopt : std::optional(kLeastShareOfTime * comparison.time.a);
+  const Room room{all, limit, kLeastShareOfTime * comparison.time.a};
   std::vector<std::string> sections = {
       HeadlineOf(comparison) + "\n" + Sentences(ReasonsOf(comparison)),
       Facts("A", a, comparison.Unit()) + Facts("B", b, comparison.Unit()),
       Sentences(comparison.notes, "Note: "),
-      PartsText(comparison),
-      Foremost(per_device ? "Op, on one device" : "Op", "op", std::move(common), least_ms),
-      LoneOpsText(std::move(lone), all),
-      Foremost("Span, on one host", "host span", std::move(spans), least_ms),
-      StragglersText(comparison)};
+      Foremost(per_device ? "Layer, on one device" : "Layer", "layer", std::move(layers), room),
+PartsText(comparison),
+      Foremost(per_device ? "Op, on one device" : "Op", "op", std::move(common), room),
+ LoneOpsText(std::move(lone), room),
+      Foremost("Span, on one host", "host span", std::move(spans), room),
+      StragglersText(comparison, room)};
   std::erase(sections, "");
   return fmt::format("{}", fmt::join(sections, "\n"));
 }

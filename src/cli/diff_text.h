@@ -7,6 +7,6 @@
 namespace fleetprof::cli {
 
 // With `all`, it lists every op and span, and not only the greatest changes beyond noise.
-std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& comparison, bool all);
+std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& comparison, bool all, std::optional<size_t> limit);
 
 }  // namespace fleetprof::cli

@@ -7,6 +7,7 @@
 
 #include "base/number.h"
 #include "base/time.h"
+#include "base/size.h"
 
 namespace fleetprof::cli {
 
@@ -33,6 +34,23 @@ FlagParser PositiveDuration(std::chrono::milliseconds* out) {
     FP_RETURN_IF_ERROR(Duration(out)(text));
     return out->count() > 0 ? absl::OkStatus() : absl::InvalidArgumentError("it must be above 0");
   };
+}
+
+FlagParser Amount(std::optional<double>* out) {
+  return [out](const std::string& text) {
+    FP_ASSIGN_OR_RETURN(*out, ParseAmount(text));
+    return absl::OkStatus();
+  };
+}
+
+Flag LimitFlag(std::string help, std::optional<size_t>* out) {
+  const FlagParser set = [out](const std::string& text) {
+    int limit = 0;
+    FP_RETURN_IF_ERROR(IntegerIn(0, INT32_MAX, &limit)(text));
+    *out = limit;
+    return absl::OkStatus();
+  };
+  return {"--limit", "N", std::move(help), set};
 }
 
 FlagParser OneOf(std::vector<std::string> choices, std::string* out) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include <optional>
 
 namespace fleetprof::cli {
 
@@ -15,6 +16,12 @@ FlagParser IntegerIn(int low, int high, int* out);
 // As ParseDuration reads it.
 FlagParser Duration(std::chrono::milliseconds* out);
 FlagParser PositiveDuration(std::chrono::milliseconds* out);
+
+// As ParseAmount reads it.
+FlagParser Amount(std::optional<double>* out);
+
+// --limit N, for lists of rows.
+Flag LimitFlag(std::string help, std::optional<size_t>* out);
 
 FlagParser OneOf(std::vector<std::string> choices, std::string* out);
 

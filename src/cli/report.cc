@@ -27,6 +27,8 @@ struct ReportFlags {
   bool wide = false;
   std::optional<std::string> table;
   Selection selection;
+  std::optional<size_t> limit;
+  ModelWork work;
 };
 
 absl::StatusOr<std::shared_ptr<const Report>> ReportWithProgress(const Session& session,
@@ -44,7 +46,11 @@ Exit PrintSummary(const Session& session, const ReportFlags& options) {
   if (!made.ok()) return Fail(made.status());
   const std::shared_ptr<const Report>& report = *made;
   PrintProblems(report->problems);
-  fmt::print("{}", options.json ? ReportJson(*report, 2) + "\n" : ReportText(*report));
+  if (options.json) {
+    fmt::print("{}\n", ReportJson(*report, 2, options.work, options.limit));
+  } else {
+    fmt::print("{}", ReportText(*report, options.work, options.limit));
+  }
   return ExitFor(report->summary.hosts.size(), report->problems);
 }
 
@@ -57,9 +63,16 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
   const KeptTable& filled = **kept;
   PrintProblems(filled.problems);
 
-  const Table& table = filled.table;
   std::vector<std::string> notes = filled.notes;
-  if (table.rows.empty()) {
+  const size_t rows = filled.table.rows.size();
+  std::optional<Table> first_rows;
+  if (options.limit && *options.limit < rows) {
+    const auto begin = filled.table.rows.begin();
+    first_rows = {filled.table.columns, {begin, begin + static_cast<ptrdiff_t>(*options.limit)}};
+    notes.insert(notes.begin(), LeftOutNote(rows - *options.limit, rows));
+  }
+  const Table& table = first_rows ? *first_rows : filled.table;
+  if (rows == 0) {
     PrintToStderr("{} has no rows: {}\n", FindTable(name)->name, ToPrintable(filled.why_empty));
   }
   if (options.json || options.csv) {
@@ -83,6 +96,8 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
 
 absl::Status CheckFlags(const ReportFlags& options) {
   if (options.json && options.csv) return absl::InvalidArgumentError("choose --json or --csv");
+  if (options.table && (options.work.flops || options.work.tokens))
+    return absl::InvalidArgumentError("--model-flops and --tokens are for the summary, without --table");
   if (options.table) {
     return options.table->empty() ? absl::OkStatus() : FindTable(*options.table).status();
   }
@@ -124,7 +139,10 @@ Command ReportCommand() {
                               &options->selection.steps),
                     {"--program", "NAME", "The program that a table is about", &focus.program},
                     {"--op", "NAME", "The op that a table is about", &focus.op},
-                    {"--depth", "N", "How far from that op to go", set_depth},
+                    {"--depth", "N", "How far from that op to go, or how deep into a tree", set_depth},
+                    LimitFlag("Print only the first N rows of each table", &options->limit),
+                    {"--model-flops", "FLOPS", "The model's FLOPs in one step of the whole job, such as 1.2e15; gives MFU", Amount(&options->work.flops)},
+                    {"--tokens", "N", "The tokens in one step of the whole job, such as 4M; gives tokens a second", Amount(&options->work.tokens)},
                     MemoryLimitFlag(),
                     {"--wide", "", "Print all of a table's columns as text", &options->wide},
                     {"--json", "", "Print JSON", &options->json},

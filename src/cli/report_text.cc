@@ -9,6 +9,8 @@
 #include "cli/listing.h"
 #include "table/shorthands.h"
 #include "table/table.h"
+#include "cli/hardware_text.h"
+#include "present/gaps.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -121,24 +123,22 @@ Table StragglersTable(const std::vector<Straggler>& stragglers) {
   return table;
 }
 
-Table OpsTable(const std::vector<TopOp>& ops) {
+Table OpsTable(const Summary& summary) {
   Table table{.columns = {{"Self time", kMs},
                           {"Share", Unit::kShare},
                           {"Count", Unit::kCount},
                           {"Kind", Unit::kText},
-                          {"Op", Unit::kLongText}}};
-  for (const TopOp& op : ops) {
-    const std::string program = op.id.program.empty() ? "" : " in " + op.id.program;
-    table.rows.push_back({op.time.self_ms, op.share, op.time.count,
-                          std::string(NameOf(op.time.activity)), op.id.name + program});
+                          {"Op", Unit::kText}}};
+  for (const LikeOps& ops : summary.top_op_groups) {
+    table.rows.push_back({ops.self_ms, Ratio(ops.self_ms, summary.op_ms), ops.count, NameOf(ops.activity), ops.Name()});
   }
   return table;
 }
 
 // A line for each reason, with the figures that it explains.
-std::string Gaps(const Summary& summary) {
+std::string Gaps(const std::vector<NotMeasured>& gaps) {
   std::vector<std::pair<std::string, std::string>> figures_by_reason;
-  for (const NotMeasured& gap : summary.not_measured) {
+  for (const NotMeasured& gap : gaps) {
     if (!figures_by_reason.empty() && figures_by_reason.back().first == gap.reason) {
       figures_by_reason.back().second += ", " + gap.figure;
     } else {
@@ -154,19 +154,27 @@ std::string Gaps(const Summary& summary) {
 
 }  // namespace
 
-std::string ReportText(const Report& report) {
+std::string LeftOutNote(size_t dropped, size_t rows) {
+  return fmt::format("--limit leaves out {} of {}.", FormatCount(dropped), CountOf(rows, "row"));
+}
+
+std::string ReportText(const Report& report, const ModelWork& work, std::optional<size_t> limit) {
   const Summary& summary = report.summary;
   std::vector<std::string> sections = {ToPrintable(report.finding) + "\n"};
   if (summary.hosts.empty()) return sections.front();
-  sections.push_back(Facts(report));
-  if (!summary.findings.empty()) sections.push_back(ToText(FindingsTable(summary.findings)));
+  sections.push_back(Facts(report) + HardwareLines(summary, work));
+  const auto add = [&](Table table) {
+    const size_t rows = table.rows.size();
+    const size_t dropped = KeepFirstRows(table, limit.value_or(rows));
+    if (rows > 0) sections.push_back(ToText(table) + (dropped > 0 ? LeftOutNote(dropped, rows) + "\n" : ""));
+  };
+  add(FindingsTable(summary.findings));
+  // Its rows add up to the step, so none is left out.
   if (summary.breakdown) sections.push_back(ToText(BreakdownTable(*summary.breakdown)));
-  if (summary.stragglers.size() > 1) {
-    sections.push_back(ToText(StragglersTable(summary.stragglers)));
-  }
-  sections.push_back(ToText(HostComparison(summary)));
-  if (!summary.top_ops.empty()) sections.push_back(ToText(OpsTable(summary.top_ops)));
-  if (std::string gaps = Gaps(summary); !gaps.empty()) sections.push_back(std::move(gaps));
+  if (summary.stragglers.size() > 1) add(StragglersTable(summary.stragglers));
+  add(OpsTable(summary));
+  add(HostComparison(summary));
+  if (std::string gaps = Gaps(ExplainGaps(summary, work)); !gaps.empty()) sections.push_back(std::move(gaps));
   return fmt::format("{}", fmt::join(sections, "\n"));
 }
 

@@ -25,6 +25,8 @@
 #include "import/xla/track_roles.h"
 #include "import/xplane/xspace_reader.h"
 #include "store/unpack.h"
+#include "import/xla/mesh_axes.h"
+#include "import/xla/recompilations.h"
 
 namespace fleetprof {
 namespace {
@@ -59,10 +61,17 @@ class XlaImporter final : public Importer {
                                              ProgramLibrary& library) const override {
     return fleetprof::DescribeOps(model, library);
   }
-  std::vector<OpWork> FindWork(const HostModel& model, std::span<const OpId> ops) const override {
-    ProgramLibrary library;
-    const absl::StatusOr<OpDescriptions> all = DescribeOps(model, library);
-    return all.ok() ? WorkOf(all->facts, ops) : std::vector<OpWork>();
+  bool RecordsWork(const HostModel& model, std::span<const OpFacts> facts) const override {
+    return fleetprof::RecordsWork(model, facts);
+  }
+  absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(const HostModel& model, const Collectives& collectives) const override {
+    return fleetprof::FindMeshAxes(model.trace, collectives);
+  }
+  std::vector<Recompilation> FindRecompilations(const HostModel& model, ProgramLibrary& library) const override {
+    return fleetprof::FindRecompilations(model, library);
+  }
+  absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model) const override {
+    return fleetprof::OutlineMemory(model);
   }
   absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,
                                               std::span<const OpFacts> facts) const override {

@@ -30,4 +30,9 @@ void SortAndMatchReleases(SpillVector<MemorySample>& samples) {
   }
 }
 
+std::string_view NameOf(MemoryKind kind) {
+  constexpr std::string_view kNames[] = {"parameters", "optimizer state", "gradients", "activations", "temporaries", "inputs", "outputs", "constants", "padding", "reserved", "before capture", "unknown"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
 }  // namespace fleetprof

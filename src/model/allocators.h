@@ -9,8 +9,27 @@
 
 #include "base/spill.h"
 #include "model/trace.h"
+#include "model/intervals.h"
 
 namespace fleetprof {
+
+enum class MemoryKind : uint8_t {
+  kParameters,
+  kOptimizerState,
+  kGradients,
+  kActivations,  // Made in the forward pass.
+  kTemporaries,
+  kInputs,  // A program's other arguments.
+  kOutputs,
+  kConstants,
+  kPadding,
+  kReserved,
+  kOlder,  // It was allocated before the capture, so nothing tells.
+  kUnknown,
+};
+
+// "parameters", "optimizer state" and so on, as in tables.
+std::string_view NameOf(MemoryKind kind);
 
 // What a block is for. Each part is empty where the allocator does not tell.
 struct BlockPurpose {
@@ -18,6 +37,8 @@ struct BlockPurpose {
   std::string region;
   std::string element_type;
   std::string shape;
+  std::string layer;
+  MemoryKind kind = MemoryKind::kUnknown;
 
   auto operator<=>(const BlockPurpose&) const = default;
 };
@@ -57,6 +78,30 @@ struct Allocator {
   std::string name;
   SpillVector<MemorySample> samples;  // In order of time; never empty.
   std::vector<BlockPurpose> purposes;
+  bool is_on_host = false;
+};
+
+// The little that a report says about a host's memory.
+struct MemoryOutline {
+  struct Peak {
+    std::string allocator;
+    int64_t bytes = 0;
+    std::optional<int64_t> capacity_bytes;
+  };
+
+  struct Failure {
+    Interval at{};
+    std::string allocator;
+    std::optional<int64_t> bytes;
+    std::optional<int64_t> used_bytes;
+    std::string op;  // Empty if it is not known, as is the source.
+    std::string source;
+  };
+
+  // The highest of the accelerators' allocators, or of the host's where ops run on the CPU.
+  std::optional<Peak> peak;
+  std::optional<Failure> first_failure;
+  uint64_t failures = 0;
 };
 
 }  // namespace fleetprof

@@ -25,7 +25,9 @@ struct CollectiveId {
 struct GroupLayout {
   size_t count = 0;
   size_t size = 0;
-  uint64_t fingerprint = 0;  // Equal for equal lists of ids.
+  uint64_t fingerprint = 0;  // Equal for equal sets of ids.
+  size_t devices = 0;  // In all the groups, which may differ in size.
+  size_t stride = 0;  // From the first id of a group to its second.
   // A TPU job may have several slices. Its HLO then speaks of one, whatever it seems to say.
   enum class Reach : uint8_t { kJob, kWithinSlice, kAcrossSlices } reach = Reach::kJob;
 

@@ -43,6 +43,13 @@ struct Receive {
   Interval span;
 };
 
+// A function that runs in a newly compiled form.
+struct Recompilation {
+  std::string program;  // Empty if it has no name.
+  Interval between;     // From the first run of the form before it to its own.
+  std::string change;   // "its argument x goes from f32[8,64] to f32[8,48]"
+};
+
 struct OpDescriptions {
   std::vector<OpFacts> facts;      // Beside the model's ops.
   std::vector<std::string> notes;  // Why some are incomplete.
@@ -104,6 +111,12 @@ class Importer {
   // `details` becomes an error if sizes and groups could not be read; the times are still right.
   virtual Collectives FindCollectives(const HostModel& model, absl::Status& details) const = 0;
 
+  // The mesh axes that some of them run along, such as "data" or "data, model".
+  virtual absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(
+      const HostModel& model, const Collectives& collectives) const = 0;
+  // Those whose inputs are seen to differ from an earlier compilation's.
+  virtual std::vector<Recompilation> FindRecompilations(const HostModel& model, ProgramLibrary& library) const = 0;
+
   // For a type of a host's plane. It reads nothing.
   virtual SpanMeaning DescribeSpan(const HostModel& model, size_t plane, uint32_t type) const = 0;
   // In order of their starts; none unless the job serves.
@@ -113,8 +126,8 @@ class Importer {
   virtual DeviceModel DescribeDevice(const HostModel& model, size_t plane) const = 0;
   virtual absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model,
                                                      ProgramLibrary& library) const = 0;
-  // What one execution of each of a few ops does. It is empty if that cannot be read.
-  virtual std::vector<OpWork> FindWork(const HostModel& model, std::span<const OpId> ops) const = 0;
+  // Whether ReadRecordedUse would add work to that of the facts. It reads a few events at most.
+  virtual bool RecordsWork(const HostModel& model, std::span<const OpFacts> facts) const = 0;
   virtual absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,
                                                       std::span<const OpFacts> facts) const = 0;
   virtual absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(
@@ -124,6 +137,7 @@ class Importer {
       const HostModel& model, size_t plane, size_t track,
       const std::function<void(size_t event, uint64_t bytes)>& visit) const = 0;
 
+  virtual absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model) const = 0;
   // In order of name.
   virtual absl::StatusOr<std::vector<Allocator>> ReadAllocators(const HostModel& model) const = 0;
   // In order of plane, track and name.

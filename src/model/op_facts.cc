@@ -10,16 +10,6 @@ void Blend(std::optional<double>& mean, std::optional<double> other, double weig
 
 }  // namespace
 
-std::vector<OpWork> WorkOf(std::span<const OpFacts> facts, std::span<const OpId> ops) {
-  std::vector<OpWork> works;
-  for (const OpId op : ops) {
-    const OpFacts& own = facts[op];
-    works.push_back(own.runs_others || own.hides_flops || own.has_no_estimate ? OpWork()
-                                                                              : own.work);
-  }
-  return works;
-}
-
 void AddKnown(std::optional<double>& sum, std::optional<double> part) {
   if (part) sum = sum.value_or(0) + *part;
 }

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include <span>
-#include <vector>
 #include "model/op.h"
 #include "model/peaks.h"
+#include "model/layer.h"
+#include "model/waste.h"
 
 namespace fleetprof {
 
@@ -38,7 +38,12 @@ struct OpFacts {
   std::string category;
   std::string framework_op;
   std::string framework_type;
-  std::string source;  // file:line
+  std::string source;  // The user's file:line.
+  Layer layer;
+  // What a person calls it, which its repeats share: "dot_general", "all-reduce", "aten::addmm".
+  std::string title;
+  std::string data_type;  // Of a product's operands, else of its result or first input: "bf16".
+  std::optional<Waste> waste;
   std::string duplicate_of;
   std::string inputs;  // Their types and shapes, for an op outside any compiled program.
   std::string shape;   // Of its result, without a layout.
@@ -53,6 +58,7 @@ struct OpFacts {
   // Its work is that of other ops, as a loop's is, so sums leave it out.
   bool runs_others = false;
   bool multiplies_matrices = false;
+  bool communicates = false;  // Its label's activity is a collective. MeasureOps sets it.
   bool has_no_estimate = false;  // The file gives it a cost of nothing, unless its events say more.
   // It is or may be a matrix product, but the file does not tell of what shapes.
   bool hides_flops = false;
@@ -60,11 +66,9 @@ struct OpFacts {
   // Of a transfer that goes on behind other ops.
   enum class Half : uint8_t { kNeither, kStart, kDone } half = Half::kNeither;
 
+  std::string_view ShapeOrInputs() const { return shape.empty() ? inputs : shape; }
   bool operator==(const OpFacts&) const = default;
 };
-
-// The work of some of those ops. That of a loop, or of a product of unknown shapes, is unknown.
-std::vector<OpWork> WorkOf(std::span<const OpFacts> facts, std::span<const OpId> ops);
 
 // Of one op or of several. Doubles, since a job's time can pass 2^63 picoseconds.
 struct OpTotals {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "base/text.h"
 #include "base/time.h"
+#include "present/waste_wording.h"
 
 namespace fleetprof {
 namespace {
@@ -94,7 +95,7 @@ class Writer {
     finding.share = std::min(advice_.gain_ms / advice_.step_ms, 1.0);
     finding.hosts = names_;
     finding.example = advice_.example;
-    finding.cause = cause_.name;
+    if (finding.cause.empty()) finding.cause = cause_.name;
     for (const Fix& fix : advice_.fixes) finding.fixes.push_back(ToString(fix));
     return finding;
   }
@@ -140,6 +141,8 @@ class Writer {
         return finding("op", "roofline",
                        fmt::format("{} runs at {:.0f}% of its roofline, which costs up to {}",
                                    cause_.name, 100 * advice_.usual_ms / advice_.own_ms, Cost()));
+      case Advice::Kind::kWaste:
+        return AboutWaste();
       case Advice::Kind::kSlowSteps:
         return finding("slow_steps", "steps",
                        fmt::format("{} of {} {} far longer than the usual {}, which costs {}: step "
@@ -153,6 +156,29 @@ class Writer {
         break;
     }
     return finding(WordsOf(cause_.kind).kind, WordsOf(cause_.kind).table, AboutTime());
+  }
+
+  Finding AboutWaste() const {
+    const Waste::Kind kind = advice_.fixes[0].waste;
+    const WasteTotal& total = job_.hosts[advice_.hosts[0]].ops.waste.at(kind);
+    const LikeOps& most = total.foremost;
+    return {.kind = "waste",
+            .text = fmt::format("{}{} costs up to {}, {} in {}{}{} ({}): {}.", WordsOf(kind).what, Where(), Cost(),
+                                most.self_ms >= total.saved_ms / 2 ? "most of it" : "first of all",
+                                most.layer.empty() ? most.title : EndOfLayer(most.layer), most.source.empty() ? "" : " at ", most.source,
+                                total.detail, WordsOf(kind).remedy),
+            .table = "waste",
+            .cause = most.op};
+  }
+
+  // Empty unless the trace tells why the function that compiles longest does so again.
+  std::string AboutRecompilation() const {
+    const std::vector<Compilation>& all = job_.hosts[advice_.hosts[0]].compilations;
+    if (all.empty()) return {};
+    const std::string& function = std::ranges::max_element(all, {}, [](const Compilation& each) { return each.span.length(); })->function;
+    const auto told = std::ranges::find_if(all, [&](const Compilation& each) { return each.function == function && !each.change.empty(); });
+    if (told == all.end()) return {};
+    return fmt::format("{} is compiled again because {}; pad that to one shape", function.empty() ? "a function" : function, told->change);
   }
 
   std::string Cost() const {
@@ -208,6 +234,7 @@ class Writer {
         advice_.steps >= kFewestStepsToJudge && 2 * advice_.steps_affected <= advice_.steps;
     std::string remedy(words.remedy);
     if (cause_.kind == WorkKind::kUntraced) remedy = HowToSeeUntraced(job_);
+    if (std::string why = cause_.kind == WorkKind::kCompile ? AboutRecompilation() : ""; !why.empty()) remedy = std::move(why);
     const auto is_unaligned = [](const HostRow& host) { return !host.clock.offset; };
     if (cause_.kind == WorkKind::kCollective &&
         (!summary_.devices_judged || summary_.world.missing() > 0 ||
@@ -296,6 +323,31 @@ Finding FindingOf(const Advice& cause, const StepExplanation& steps, const Job& 
       .hosts = names,
       .example = cause.example,
       .cause = cause.cause.name};
+}
+
+std::optional<Finding> FindingOfFailedAllocation(const Job& job) {
+  Finding finding{.kind = "out_of_memory", .table = "memory_use"};
+  const MemoryOutline::Failure* first = nullptr;
+  uint64_t failures = 0;
+  for (size_t h = 0; h < job.hosts.size(); ++h) {
+    const MemoryOutline& memory = job.hosts[h].memory;
+    if (!memory.first_failure) continue;
+    failures += memory.failures;
+    finding.hosts.push_back(job.hosts[h].name);
+    const Moment at = job.clocks[h].MomentOf(memory.first_failure->at);
+    if (first != nullptr && at.begin >= finding.example->begin) continue;
+    std::swap(finding.hosts.front(), finding.hosts.back());
+    first = &*memory.first_failure;
+    finding.example = at;
+  }
+  if (first == nullptr) return std::nullopt;
+  finding.cause = first->op;
+  finding.text = fmt::format("{} of {} ran out of memory: {} could not allocate {}{}{}{}{}.", first->allocator, finding.hosts[0],
+                             first->op.empty() ? "it" : EndOfLayer(first->op), first->bytes ? FormatBytes(*first->bytes) : "a block",
+                             first->source.empty() ? "" : " at ", first->source,
+                             first->used_bytes ? fmt::format(", with {} in use", FormatBytes(*first->used_bytes)) : "",
+                             failures > 1 ? fmt::format("; {} failed in all", CountOf(failures, "allocation")) : "");
+  return finding;
 }
 
 std::string NameOfSteps(StepRange steps) {

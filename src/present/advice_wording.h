@@ -10,6 +10,8 @@ namespace fleetprof {
 
 Finding FindingOf(const Advice& advice, const Summary& summary, const Job& job);
 Finding FindingOf(const Hang& hang, const Job& job);
+// About the earliest; nothing if none failed.
+std::optional<Finding> FindingOfFailedAllocation(const Job& job);
 // For one of the causes of steps that were asked about.
 Finding FindingOf(const Advice& cause, const StepExplanation& steps, const Job& job);
 

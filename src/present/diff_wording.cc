@@ -128,12 +128,15 @@ std::vector<std::string> ReasonsOf(const Comparison& comparison) {
   if (!time.IsBeyondNoise()) return reasons;
   const auto any = [](const auto&) { return true; };
   const NamedChange* part = Foremost(comparison.parts, time, any);
+  // A collective that waits for a late host takes longer through no fault of its own.
+  const bool waits = part && part->name == "waiting";
+  if (const auto layer = LayerThatChanged(comparison.each_layer, time, part && part->name == "collectives")) {
+    reasons.push_back(fmt::format(layer->repeats > 1 ? fmt::runtime("The layers {} go {}.") : fmt::runtime("The layer {} goes {}."), layer->layer, FromTo(layer->change)));
+  }
   if (part) {
     reasons.push_back(fmt::format("The greatest change is in {}, {}.", WordsFor(part->name),
                                   FromTo(part->change)));
   }
-  // A collective that waits for a late host takes longer through no fault of its own.
-  const bool waits = part && part->name == "waiting";
   const auto is_no_victim = [&](const OpChange& op) {
     return !waits || !op.Latest().is_collective;
   };
@@ -155,6 +158,15 @@ std::vector<std::string> ReasonsOf(const Comparison& comparison) {
 Table TableOf(std::span<const NamedChange> changes) {
   Table table{.columns = AroundChange({{"name", Unit::kText, "What is compared"}}, {})};
   for (const auto& [name, change] : changes) table.rows.push_back(AroundChange({name}, change, {}));
+  return table;
+}
+
+Table TableOf(std::span<const LayerChange> changes) {
+  Table table{.columns = AroundChange(
+      {{"layer", Unit::kLongText, "Without its sublayers; absent for the ops outside any layer"}},
+      {{"part", Unit::kText, "compute or communication"}, {"repeats", Unit::kCount, "The layers that changed alike, and that the row adds up"}})};
+  for (const auto& [layer, communicates, repeats, change] : changes)
+    table.rows.push_back(AroundChange({TextOrNone(layer)}, change, {communicates ? "communication" : "compute", repeats}));
   return table;
 }
 

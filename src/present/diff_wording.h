@@ -20,6 +20,7 @@ std::vector<std::string> ReasonsOf(const Comparison& comparison);
 
 // Each has a row for each item, in the comparison's order.
 Table TableOf(std::span<const NamedChange> changes);
+Table TableOf(std::span<const LayerChange> changes);
 Table TableOf(std::span<const OpChange> changes);
 Table TableOf(std::span<const SpanChange> changes);
 Table TableOf(std::span<const StragglerChange> changes);

@@ -37,11 +37,11 @@ void AdviseOnCompilationAlone(const Job& job, Summary& summary) {
     }
   }
   if (longest == 0) return;
-  finding.share = std::min(finding.cost_ms / *summary.duration_ms, 1.0);
+  finding.share = std::min(summary.compile_ms / *summary.duration_ms, 1.0);
   finding.text = fmt::format(
       "Compilation takes {} of the capture{}: capture after the warm-up, or keep shapes from "
       "changing.",
-      FormatMilliseconds(finding.cost_ms),
+      FormatMilliseconds(summary.compile_ms),
       finding.cause.empty() ? "" : ", longest for " + finding.cause);
   if (finding.share >= kLeastGain) summary.findings.push_back(std::move(finding));
 }
@@ -76,6 +76,8 @@ Summary SummariseSession(const Job& job) {
   } else if (const std::optional<Hang> hang = FindHang(job.hosts, job.clocks)) {
     summary.findings.insert(summary.findings.begin(), FindingOf(*hang, job));
   }
+  if (std::optional<Finding> failure = job.asked.IsUnbounded() ? FindingOfFailedAllocation(job) : std::nullopt)
+    summary.findings.insert(summary.findings.begin(), *std::move(failure));
   summary.not_measured = ExplainGaps(summary, job);
   return summary;
 }

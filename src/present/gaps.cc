@@ -19,6 +19,21 @@ std::string HostsLacking(const std::vector<HostRow>& rows, const Predicate& lack
   return count == 1 ? first : fmt::format("each of {} and {}", first, CountOf(count - 1, "other"));
 }
 
+std::string WhyNoPeak(const Hardware& hardware) {
+  if (hardware.chip.empty()) return "the capture has no ops";
+  return fmt::format("the profile does not tell the peak FLOP/s of its {}", hardware.chip);
+}
+
+void ExplainHardwareGaps(const Hardware& hardware, std::vector<NotMeasured>& gaps) {
+  if (!hardware.FlopsUtilization()) {
+    gaps.push_back({"flops_utilization", !hardware.peak_flops_per_second ? WhyNoPeak(hardware)
+        : fmt::format("FLOPs are not known for {:.0f}% of the ops' time; they need the HLO, a kernel's own estimate, or PyTorch's record_shapes=True outside CUDA graphs", 100 * hardware.unknown_share)});
+  }
+  if (!hardware.memory)
+    gaps.push_back({"peak_memory_bytes", hardware.chip.empty() ? "the capture has no ops"
+        : "no allocator recorded its use; PyTorch's need profile_memory=True, and the table memory_use has XLA's plan"});
+}
+
 }  // namespace
 
 std::string WhyNoOneIsCompared(const Job& job) {
@@ -78,6 +93,16 @@ std::vector<NotMeasured> ExplainGaps(const Summary& summary, const Job& job) {
              "the session holds {} of the job's {}, and waiting for the others looks like transfer",
              FormatCount(devices.present), CountOf(devices.expected, devices.noun()))});
   }
+  ExplainHardwareGaps(summary.hardware, gaps);
+  return gaps;
+}
+
+std::vector<NotMeasured> ExplainGaps(const Summary& summary, const ModelWork& work) {
+  std::vector<NotMeasured> gaps = summary.not_measured;
+  const Throughput throughput(work, summary.hardware, summary.StepLength());
+  const std::string stepless = "the capture has no steps";
+  if (work.flops && !throughput.mfu) gaps.push_back({"mfu", summary.StepLength() ? WhyNoPeak(summary.hardware) : stepless});
+  if (work.tokens && !throughput.tokens_per_second) gaps.push_back({"tokens_per_second", stepless});
   return gaps;
 }
 

@@ -59,6 +59,7 @@ std::string AboutChosenSteps(const Summary& summary) {
 
 std::string AboutSession(const Summary& summary) {
   if (summary.events == 0) return fmt::format("The capture holds no events{}", kWhyNothingRan);
+  if (!summary.findings.empty() && summary.findings[0].kind == "out_of_memory") return WithoutFullStop(summary.findings[0].text);
   if (summary.requests) return AboutRequests(*summary.requests);
   if (summary.chosen) return AboutChosenSteps(summary);
   if (!summary.findings.empty() && (summary.step_ms || summary.findings[0].kind == "hang"))

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "base/text.h"
-#include "import/xla/program_library.h"
 #include "present/diff_wording.h"
 #include "present/findings.h"
 #include "session/json.h"
@@ -42,14 +41,14 @@ Json SideJson(const DiffSide& read, bool with_series) {
 }  // namespace
 
 DiffSide ReadDiffSide(const ListedSession& session, const OnProgress& on_progress) {
-  ProgramLibrary programs;
+  
   OpSignatures signatures;
   std::vector<HostCosts> by_file(session.files.size());
   const auto visit = [&](size_t file, HostReader& reader) -> absl::Status {
     FP_RETURN_IF_ERROR(reader.Read());
 
     const Focus focus;
-    const HostView host{*reader.model(), reader.summary(), focus, std::nullopt, programs};
+    const HostView host{*reader.model(), reader.summary(), focus, std::nullopt, reader.programs()};
     FP_ASSIGN_OR_RETURN(by_file[file], MeasureCosts(host, signatures));
     return absl::OkStatus();
   };
@@ -98,12 +97,14 @@ std::string DiffJson(const DiffSide& a, const DiffSide& b, const Comparison& com
     const std::optional<bool> regression = IsRegression(comparison, *options.fail_over);
     json["regression"] = regression ? Json(*regression) : Json();
   }
-  const auto add = [&](const char* name, const Table& table) {
+  const auto add = [&](const char* name, Table table) {
+    if (options.limit) json["left_out"][name] = KeepFirstRows(table, *options.limit);
     json[name] = Json::parse(ToJson(table));
     if (options.for_viewer) json["columns"][name] = Json::parse(ColumnsToJson(table));
   };
   add("percentiles", TableOf(comparison.percentiles));
   add("parts", TableOf(comparison.parts));
+  add("layers", TableOf(comparison.layers));
   add("ops", TableOf(comparison.ops));
   add("spans", TableOf(comparison.spans));
   add("stragglers", TableOf(comparison.stragglers));

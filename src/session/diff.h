@@ -29,6 +29,7 @@ struct DiffJsonOptions {
   std::optional<double> fail_over;
   // Adds what the viewer needs: the tables' columns, and each side's times in order.
   bool for_viewer = false;
+  std::optional<size_t> limit;  // The most rows of each list.
   int indent = -1;
 };
 

@@ -118,7 +118,7 @@ absl::Status HostReader::Read() {
 
 HostSummary& HostReader::summary() {
   if (summary_) return *summary_;
-  HostSummary& made = summary_.emplace(Summarise(host_.host, *model_));
+  HostSummary& made = summary_.emplace(Summarise(host_.host, *model_, *programs_));
   if (IsLasting()) stored::KeepSummary(host_, made);
   return made;
 }

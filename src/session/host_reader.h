@@ -8,6 +8,7 @@
 #include "analysis/host/host_summary.h"
 #include "model/host_model.h"
 #include "session/stored/derived_files.h"
+#include "import/xla/program_library.h"
 
 namespace fleetprof {
 
@@ -17,13 +18,16 @@ namespace fleetprof {
 class HostReader {
  public:
   // What is read from the file is added to `bytes_read`, for as long as the trace lives.
-  explicit HostReader(const HostFile& host, std::shared_ptr<std::atomic<uint64_t>> bytes_read = {})
-      : host_(host), bytes_read_(std::move(bytes_read)) {}
+  // Hosts that are read together share their `programs`.
+  explicit HostReader(const HostFile& host, std::shared_ptr<std::atomic<uint64_t>> bytes_read = {},
+                      std::shared_ptr<ProgramLibrary> programs = std::make_shared<ProgramLibrary>())
+      : host_(host), programs_(std::move(programs)), bytes_read_(std::move(bytes_read)) {}
   ~HostReader();
   HostReader(const HostReader&) = delete;
   HostReader& operator=(const HostReader&) = delete;
 
   const HostFile& host() const { return host_; }
+  ProgramLibrary& programs() const { return *programs_; }
 
   // Takes the summary from the disk cache or an index, and returns whether there was one.
   bool FindSummary(stored::DerivedFiles& derived_files);
@@ -48,6 +52,7 @@ class HostReader {
   class WatchedFile;
 
   const HostFile& host_;
+  const std::shared_ptr<ProgramLibrary> programs_;
   const std::shared_ptr<std::atomic<uint64_t>> bytes_read_;
   std::shared_ptr<const WatchedFile> file_;  // It has a turn once this is set.
   uint64_t turn_bytes_ = 0;

@@ -32,15 +32,15 @@ absl::Status IndexHost(stored::DerivedFiles& derived_files, HostReader& reader) 
                [&](const stored::AddPart& add_part) { return stored::EncodeRows(rows, add_part); });
   };
   const HostModel& model = *reader.model();
-  const HostSummary summary = Summarise(host.host, model);
+  const HostSummary summary = Summarise(host.host, model, reader.programs());
   FP_RETURN_IF_ERROR(
       add(Kind::kSummary, [&](const stored::AddPart&) { return stored::EncodeSummary(summary); }));
   RowSet tracks = TracksOf(reader.model());
   AddStepsRow(model.trace, summary.steps, tracks);
   FP_RETURN_IF_ERROR(add_rows(Kind::kTracks, std::exchange(tracks, {})));
-  ProgramLibrary programs;
+  
   return add_rows(Kind::kDerived,
-                  DerivedRowsOf(*reader.model(), summary.steps, ReadOrigins(model, programs)));
+                  DerivedRowsOf(*reader.model(), summary.steps, ReadOrigins(model, reader.programs())));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "model/numbers.h"
+#include "present/gaps.h"
 
 namespace fleetprof {
 namespace {
@@ -16,6 +17,8 @@ Json ArrayOf(const std::vector<Item>& items, const Convert& convert) {
   for (const Item& item : items) array.push_back(convert(item));
   return array;
 }
+
+Json NumberJson(std::optional<double> number) { return number ? Json(*number) : Json(); }
 
 Json BreakdownJson(const std::optional<MeanBreakdown>& breakdown) {
   if (!breakdown) return nullptr;
@@ -35,7 +38,7 @@ Json FindingJson(const Finding& finding) {
   return {{"kind", finding.kind},
           {"text", finding.text},
           {"cost_ms", MillisecondsJson(finding.cost_ms)},
-          {"share", finding.share},
+          {"share", NumberJson(finding.share)},
           {"table", finding.table},
           {"host", TextJson(finding.host())},
           {"hosts", finding.hosts},
@@ -98,6 +101,33 @@ Json OpJson(const TopOp& op) {
           {"share", op.share}};
 }
 
+Json LikeOpsJson(const LikeOps& ops, double all_ms) {
+  return {{"name", ops.Name()}, {"title", ops.title}, {"layer", TextJson(ops.layer)}, {"pass", NameOf(ops.pass)},
+          {"shape", TextJson(ops.shape)}, {"source", TextJson(ops.source)}, {"program", TextJson(ops.program)}, {"op", ops.op},
+          {"ops", ops.ops}, {"kind", NameOf(ops.activity)}, {"count", ops.count}, {"total_self_ms", MillisecondsJson(ops.self_ms)},
+          {"share", all_ms > 0 ? ops.self_ms / all_ms : 0}};
+}
+
+Json HardwareJson(const Summary& summary, const ModelWork& work) {
+  const Hardware& hardware = summary.hardware;
+  const Throughput throughput(work, hardware, summary.StepLength());
+  const std::optional<Hardware::Memory>& memory = hardware.memory;
+  const std::optional<int64_t> capacity = hardware.memory_capacity_bytes;
+  return {{"chip", TextJson(hardware.chip)},
+          {"devices_used", hardware.devices_used},
+          {"flops_per_second", NumberJson(hardware.FlopsPerSecond())},
+          {"least_flops_per_second", hardware.counted_flops_per_second > 0 ? Json(hardware.counted_flops_per_second) : Json()},
+          {"unknown_flops_share", hardware.chip.empty() ? Json() : Json(hardware.unknown_share)},
+          {"peak_flops_per_second", NumberJson(hardware.peak_flops_per_second)},
+          {"flops_utilization", NumberJson(hardware.FlopsUtilization())},
+          {"mfu", NumberJson(throughput.mfu)},
+          {"tokens_per_second", NumberJson(throughput.tokens_per_second)},
+          {"peak_memory_bytes", memory ? Json(memory->peak.bytes) : Json()},
+          {"memory_capacity_bytes", capacity ? Json(*capacity) : Json()},
+          {"peak_memory_host", memory ? Json(memory->host) : Json()},
+          {"peak_memory_allocator", memory ? Json(memory->peak.allocator) : Json()}};
+}
+
 // Those that show without reading a file.
 std::vector<Problem> ListedProblems(const ListedSession& session) {
   std::vector<Problem> problems = session.problems;
@@ -150,12 +180,12 @@ std::string SessionsJson(const std::vector<ListedSession>& sessions, int indent)
   return Dump(ArrayOf(sessions, SessionJson), indent);
 }
 
-std::string ReportJson(const Report& report, int indent) {
+std::string ReportJson(const Report& report, int indent, const ModelWork& work, std::optional<size_t> limit) {
   const Summary& summary = report.summary;
   const auto gap_json = [](const NotMeasured& gap) -> Json {
     return {{"figure", gap.figure}, {"reason", gap.reason}};
   };
-  return Dump({{"session", report.session},
+  Json json = {{"session", report.session},
                {"location", ToValidUtf8(report.location.text())},
                {"merged_from", ArrayOf(report.merged_from, FolderJson)},
                {"finding", report.finding},
@@ -174,13 +204,22 @@ std::string ReportJson(const Report& report, int indent) {
                  {"inferred", summary.steps_inferred},
                  {"name", summary.step_count == 0 ? Json() : Json(summary.step_name)},
                  {"other_kinds", ArrayOf(summary.other_kinds, StepKindJson)}}},
-               {"breakdown", BreakdownJson(summary.breakdown)},
+               {"hardware", HardwareJson(summary, work)},
+{"breakdown", BreakdownJson(summary.breakdown)},
                {"hosts", ArrayOf(summary.hosts, HostJson)},
                {"stragglers", ArrayOf(summary.stragglers, StragglerJson)},
                {"top_ops", ArrayOf(summary.top_ops, OpJson)},
-               {"not_measured", ArrayOf(summary.not_measured, gap_json)},
-               {"problems", ToJson(report.problems)}},
-              indent);
+{"top_op_groups", ArrayOf(summary.top_op_groups, [&](const LikeOps& ops) { return LikeOpsJson(ops, summary.op_ms); })},
+               {"not_measured", ArrayOf(ExplainGaps(summary, work), gap_json)},
+               {"problems", ToJson(report.problems)}};
+  for (const char* name : {"findings", "hosts", "stragglers", "top_ops", "top_op_groups"}) {
+    if (!limit) break;
+    auto& list = json[name].get_ref<Json::array_t&>();
+    const size_t dropped = list.size() - std::min(list.size(), *limit);
+    list.resize(list.size() - dropped);
+    json["left_out"][name] = dropped;
+  }
+  return Dump(json, indent);
 }
 
 }  // namespace fleetprof

@@ -26,6 +26,6 @@ Json TextJson(std::string_view text);
 std::string Dump(const Json& json, int indent = -1);
 
 std::string SessionsJson(const std::vector<ListedSession>& sessions, int indent = -1);
-std::string ReportJson(const Report& report, int indent = -1);
+std::string ReportJson(const Report& report, int indent = -1, const ModelWork& work = {}, std::optional<size_t> limit = {});
 
 }  // namespace fleetprof

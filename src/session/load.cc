@@ -66,8 +66,9 @@ std::vector<absl::Status> VisitHosts(const std::string& name, std::span<const Ho
   std::vector<absl::Status> outcomes(files.size());
   std::atomic<size_t> done = 0;
   const RunningLoad load(name, files);
+  const auto programs = std::make_shared<ProgramLibrary>();
   ConcurrentFor(files.size(), at_once, [&](size_t i) {
-    HostReader reader(files[i], {load.progress, &load.progress[i].bytes_read});
+    HostReader reader(files[i], {load.progress, &load.progress[i].bytes_read}, programs);
     outcomes[i] = visit(i, reader);
     load.progress[i].done = true;
     if (on_progress) on_progress(++done);

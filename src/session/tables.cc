@@ -9,7 +9,6 @@
 #include "analysis/host/op_totals.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "import/xla/program_library.h"
 #include "present/tables/op_columns.h"
 #include "session/load.h"
 #include "session/stored_tables.h"
@@ -43,8 +42,7 @@ class TableFiller {
     }
     FP_RETURN_IF_ERROR(reader.Read());
 
-    const HostView host{*reader.model(), reader.summary(), selection_.focus, selection_.steps,
-                        programs_};
+    const HostView host{*reader.model(), reader.summary(), selection_.focus, selection_.steps, reader.programs()};
     Parts& parts = parts_by_file_[file];
     for (const TableDefinition& definition : definitions_) {
       const void* id = definition.recipe.map_id();
@@ -102,7 +100,7 @@ class TableFiller {
   const std::span<const TableDefinition> definitions_;
   const Selection& selection_;
   const std::set<std::string> hosts_;
-  ProgramLibrary programs_;
+  
   std::vector<Parts> parts_by_file_;
 };
 

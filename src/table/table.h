@@ -85,6 +85,13 @@ struct Table {
   }
 };
 
+// Returns how many rows it drops.
+inline size_t KeepFirstRows(Table& table, size_t most) {
+  const size_t dropped = table.rows.size() - std::min(table.rows.size(), most);
+  table.rows.resize(table.rows.size() - dropped);
+  return dropped;
+}
+
 // Aligned columns for a terminal, with "-" for no value. Text is made printable.
 std::string ToText(const Table& table, TableColumn::Rank lowest = TableColumn::kMain);
 

@@ -9,6 +9,7 @@
 #include "table/arrange.h"
 #include "table/table.h"
 #include "table/width.h"
+#include "base/size.h"
 
 namespace fleetprof {
 namespace {
@@ -31,13 +32,6 @@ std::string Decimal(double number) {
   return (number < 0 ? "-" : "") + FormatCount(std::llround(std::abs(number)));
 }
 
-std::string Rounded(double count) {
-  constexpr std::string_view kPrefixes[] = {"", " k", " M", " G", " T", " P", " E"};
-  size_t prefix = 0;
-  for (; std::abs(count) >= 999.5 && prefix + 1 < std::size(kPrefixes); ++prefix) count /= 1000;
-  return fmt::format("{:.3g}{}", count, kPrefixes[prefix]);
-}
-
 std::string NumberText(double number, Unit unit) {
   if (!std::isfinite(number)) return "-";
   switch (unit) {
@@ -48,9 +42,9 @@ std::string NumberText(double number, Unit unit) {
     case Unit::kMicroseconds:
       return FormatMilliseconds(number / 1000);
     case Unit::kLargeCount:
-      return Rounded(number);
+      return FormatAmount(number);
     case Unit::kBytes:
-      if (std::abs(number) > 1e18) return Rounded(number) + "B";
+      if (std::abs(number) > 1e18) return FormatAmount(number) + "B";
       return (number < 0 ? "-" : "") + FormatBytes(std::llround(std::abs(number)));
     default:
       return Decimal(number);

@@ -8,6 +8,7 @@
 #include "session/stored/summary.h"
 #include "store/gzip.h"
 #include "store/memory_file.h"
+#include "import/xla/program_library.h"
 
 namespace fleetprof::test {
 namespace {
@@ -56,7 +57,8 @@ bool Decode(const std::string& bytes) {
       ImportHost(file, has_parts ? std::optional(outline->parts.back().id) : std::nullopt);
   if (!model.ok()) return false;
   // What guards the cache against unsound summaries must let through those that are made.
-  const std::string summary = stored::EncodeSummary(Summarise("", *model));
+  ProgramLibrary programs;
+  const std::string summary = stored::EncodeSummary(Summarise("", *model, programs));
   Require(stored::DecodeSummary(summary) || model->trace.end > kMaxPicos);
   // An event that was read once can be read again.
   Require(ViewArguments(model->trace));

@@ -7,6 +7,7 @@
 #include "import/xplane/xspace_reader.h"
 #include "session/stored/summary.h"
 #include "store/memory_file.h"
+#include "import/xla/program_library.h"
 
 namespace fleetprof::test {
 namespace {
@@ -29,7 +30,8 @@ bool Decode(std::string_view bytes) {
           whole->end == in_chunks->end);
   // What guards the cache against unsound summaries must let through those that are made.
   if (const absl::StatusOr<HostModel> model = ImportXSpace(*std::move(whole)); model.ok()) {
-    const std::string summary = stored::EncodeSummary(Summarise("", *model));
+    ProgramLibrary programs;
+  const std::string summary = stored::EncodeSummary(Summarise("", *model, programs));
     Require(stored::DecodeSummary(summary) || model->trace.end > kMaxPicos);
   }
   return ViewArguments(*in_chunks);

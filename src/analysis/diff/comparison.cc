@@ -131,6 +131,20 @@ std::vector<OpChange> CompareOps(const Side& a, const Side& b, const MeanTimes& 
   return std::move(ops).Ranked();
 }
 
+std::vector<LayerChange> CompareLayers(const Side& a, const Side& b, const MeanTimes& times) {
+  const auto has_layers = [](const Side& side) { return !side.layers.empty() && !side.layers.rbegin()->first.id.empty(); };
+  if (!has_layers(a) || !has_layers(b)) return {};
+  Family<LayerChange> layers(times);
+  for (const auto& [part, cost] : b.layers) {
+    const auto same = a.layers.find(part);
+    layers.Add({cost.path, part.communicates}, same == a.layers.end() ? AbsentFrom(a) : same->second.ms, cost.ms);
+  }
+  for (const auto& [part, cost] : a.layers) {
+    if (!b.layers.contains(part)) layers.Add({cost.path, part.communicates}, cost.ms, AbsentFrom(b));
+  }
+  return std::move(layers).Judged();
+}
+
 std::vector<SpanChange> CompareSpans(const Side& a, const Side& b, const MeanTimes& times) {
   Family<SpanChange> spans(times);
   for (const auto& [span, ms] : a.spans) {
@@ -208,9 +222,11 @@ absl::StatusOr<Comparison> Compare(const Side& a, const Side& b) {
   Comparison comparison{.basis = a.basis,
                         .time = ChangeBetween(times.a, times.b),
                         .parts = CompareParts(a, b, times),
-                        .ops = CompareOps(a, b, times),
+                        .each_layer = CompareLayers(a, b, times),
+.ops = CompareOps(a, b, times),
                         .spans = CompareSpans(a, b, times),
                         .stragglers = CompareStragglers(a.summary, b.summary)};
+  comparison.layers = FoldRepeats(comparison.each_layer);
   for (const uint32_t percent : {50, 90, 99}) {
     if (a.basis != Basis::kRequests) break;
     comparison.percentiles.push_back(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diff/side.h"
+#include "analysis/diff/layer_changes.h"
 
 namespace fleetprof {
 
@@ -37,6 +38,9 @@ struct Comparison {
   Change time;
   std::vector<NamedChange> percentiles;  // Of requests.
   std::vector<NamedChange> parts;        // Their differences add up to that of `time`.
+  // Empty unless both sides have layers. The first has each by itself, and the second its repeats folded.
+  std::vector<LayerChange> each_layer;
+  std::vector<LayerChange> layers;
   std::vector<OpChange> ops;
   std::vector<SpanChange> spans;
   std::vector<StragglerChange> stragglers;

@@ -84,6 +84,10 @@ class CostMeter {
           Add(times,
               IsOfEagerOp(facts[label.op]) ? times.inside.calls : times.inside.Executions(label),
               *by_op[label.op]);
+          const Layer& layer = facts[label.op].layer;
+          auto& [path, sums] = layers_[{layer.id(), label.activity == Activity::kCollective}];
+          path = layer.path;
+          Add(times, 0, sums);
         } else if (const std::optional<Contributor> span = ContributorOf(tracks[t], times)) {
           Add(times, times.inside.Executions(label), spans_[*span]);
         }
@@ -93,6 +97,8 @@ class CostMeter {
 
   void Fill(HostCosts& costs, OpSignatures& signatures) const {
     for (const auto& [op, sums] : ops_) costs.ops.emplace_back(signatures.Share(op), CostOf(sums));
+    for (const auto& [key, own] : layers_)
+      costs.layers.emplace_back(LayerPart{std::string(key.first), key.second}, LayerCost{std::string(own.first), CostOf(own.second).ms});
     for (const auto& [span, sums] : spans_) costs.spans.emplace_back(span, CostOf(sums).ms);
   }
 
@@ -115,6 +121,8 @@ class CostMeter {
 
   const Batches& batches_;
   std::map<OpSignature, Sums> ops_;
+  // By id and whether they communicate, with their paths. The text is the facts'.
+  std::map<std::pair<std::string_view, bool>, std::pair<std::string_view, Sums>> layers_;
   std::map<Contributor, Sums> spans_;
 };
 

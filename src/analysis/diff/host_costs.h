@@ -16,6 +16,19 @@ struct OpCost {
   double count = 0;
 };
 
+// The ops of one layer and of none of its sublayers, in all passes.
+struct LayerPart {
+  std::string id;  // As a Layer's.
+  bool communicates = false;
+
+  auto operator<=>(const LayerPart&) const = default;
+};
+
+struct LayerCost {
+  std::string path;
+  Estimate ms = kNever;
+};
+
 // Holds each op's text once for a whole session. Thread-safe.
 class OpSignatures {
  public:
@@ -30,6 +43,7 @@ class OpSignatures {
 // serves.
 struct HostCosts {
   std::vector<std::pair<const OpSignature*, OpCost>> ops;  // Summed over its units.
+  std::vector<std::pair<LayerPart, LayerCost>> layers;  // Likewise.
   std::vector<std::pair<Contributor, Estimate>> spans;
   SpillVector<ServedRequest> requests;  // Empty unless it serves.
 };

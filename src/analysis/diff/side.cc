@@ -101,6 +101,9 @@ void AddCosts(const Job& job, std::span<const HostCosts> costs, Side& side) {
       sum.ms.Add(cost.ms, weights[h] / op_total);
       sum.count += cost.count * weights[h] / op_total;
     }
+    for (const auto& [part, cost] : costs[h].layers) {
+      side.layers.try_emplace(part, LayerCost{cost.path}).first->second.ms.Add(cost.ms, weights[h] / op_total);
+    }
     for (const auto& [span, ms] : costs[h].spans) {
       side.spans.try_emplace(span, kNever).first->second.Add(ms, weights[h] / total);
     }

@@ -28,6 +28,7 @@ struct Side {
   // The two pieces of the part "collectives", where waiting was measured.
   std::vector<PartCost> collectives_split;
   std::map<OpSignature, OpCost> ops;      // For steps, on one device.
+  std::map<LayerPart, LayerCost> layers;  // Likewise.
   std::map<Contributor, Estimate> spans;  // On one host.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/tracks.h"
+#include "base/text.h"
 
 namespace fleetprof {
 namespace {
@@ -29,9 +30,20 @@ void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found
   });
 }
 
+void Attach(Recompilation recompiled, std::vector<Compilation>& compilations) {
+  const auto after = std::ranges::upper_bound(compilations, recompiled.between.end, {}, [](const Compilation& each) { return each.span.begin; });
+  for (auto each = std::make_reverse_iterator(after); each != compilations.rend() && each->span.begin > recompiled.between.begin; ++each) {
+    // XLA names a program after its function, with an underscore for any sign.
+    const std::vector<std::string_view> words = Split(each->function, "<>. ");
+    if (!recompiled.program.empty() && (words.empty() || !Contains(recompiled.program, words.back()))) continue;
+    each->change = std::move(recompiled.change);
+    return;
+  }
+}
+
 }  // namespace
 
-std::vector<Compilation> FindCompilations(const HostModel& model) {
+std::vector<Compilation> FindCompilations(const HostModel& model, ProgramLibrary& programs) {
   std::vector<Compilation> found;
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
     if (labelled.HasLabel(
@@ -48,6 +60,8 @@ std::vector<Compilation> FindCompilations(const HostModel& model) {
       merged.back().span.end = std::max(merged.back().span.end, each.span.end);
     }
   }
+  if (merged.empty()) return merged;
+  for (Recompilation& each : model.importer->FindRecompilations(model, programs)) Attach(std::move(each), merged);
   return merged;
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "model/host_model.h"
 #include "model/intervals.h"
+#include "model/importer.h"
 
 namespace fleetprof {
 
@@ -13,9 +13,11 @@ struct Compilation {
   Interval span;
   std::string stage;     // The span that opens it.
   std::string function;  // The jitted function whose call it interrupts, if there is one.
+  std::string change;    // As a Recompilation's, in the last stretch before the new form runs.
+
 };
 
 // In order, and without overlap.
-std::vector<Compilation> FindCompilations(const HostModel& model);
+std::vector<Compilation> FindCompilations(const HostModel& model, ProgramLibrary& programs);
 
 }  // namespace fleetprof

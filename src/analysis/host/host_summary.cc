@@ -14,6 +14,12 @@ void AllAtOnce(std::initializer_list<std::function<void()>> questions) {
   ParallelFor(questions.size(), [&](size_t i) { questions.begin()[i](); });
 }
 
+DeviceKind KindOfDevices(const HostModel& model) {
+  if (model.units.empty()) return {};
+  DeviceModel device = model.importer->DescribeDevice(model, model.units[0].plane);
+  return {std::move(device.name), model.UsesAccelerators(), device.peaks.gflop_per_s, device.memory_bytes && *device.memory_bytes < 0x1p60 ? AsByteCount(static_cast<int64_t>(std::max(*device.memory_bytes, -1.0))) : std::nullopt};
+}
+
 HostSummary Outline(std::string name, const HostModel& model, ProgramRuns& runs) {
   const Trace& trace = model.trace;
   absl::Status unlinked;
@@ -49,7 +55,7 @@ HostSummary Outline(std::string name, const HostModel& model) {
   return Outline(std::move(name), model, runs);
 }
 
-HostSummary Summarise(std::string name, const HostModel& model) {
+HostSummary Summarise(std::string name, const HostModel& model, ProgramLibrary& programs) {
   ProgramRuns runs;
   HostSummary summary = Outline(std::move(name), model, runs);
   const Importer& importer = *model.importer;
@@ -60,23 +66,33 @@ HostSummary Summarise(std::string name, const HostModel& model) {
   }
   const SpillVector<LabelledSpan> unspanned = UnspannedWork(model, *receives);
   absl::Status groups;
+  absl::StatusOr<OpDescriptions> described;
+  absl::StatusOr<MemoryOutline> memory;
+  std::vector<OpTimes> op_times;
   AllAtOnce({
       [&] {
         summary.collectives = importer.FindCollectives(model, groups);
         summary.graph = BuildHostGraph(model, runs, summary.steps, summary.collectives, unspanned);
       },
-      [&] {
-        summary.self_times = MeasureSelfTimes(model, summary.steps);
-        summary.slow_ops = FindSlowOps(model, summary.steps, summary.self_times);
-      },
+      [&] { described = importer.DescribeOps(model, programs); },
+      [&] { summary.self_times = MeasureSelfTimes(model, summary.steps, op_times); },
+      [&] { memory = importer.OutlineMemory(model); },
       [&] { summary.breakdown = MeanOfUnits(BreakDownUnits(model, summary.steps, unspanned)); },
       [&] { summary.last = FindLastActivity(model, runs, summary.steps); },
       [&] { summary.dependencies = FindDependencies(model, runs, summary.steps); },
-      [&] { summary.compilations = FindCompilations(model); },
+      [&] { summary.compilations = FindCompilations(model, programs); },
       [&] { summary.requests.list = importer.FindRequestSpans(model); },
   });
   if (!groups.ok())
     summary.warnings.push_back("collectives lack their sizes and groups: " + MessageOf(groups));
+  if (!memory.ok()) summary.warnings.push_back("its use of memory is not known: " + MessageOf(memory.status()));
+  summary.memory = std::move(memory).value_or(MemoryOutline());
+  summary.chip = KindOfDevices(model);
+  const StepRange measured = summary.steps.Measured();
+  const HostSlice slice(model, summary.steps, summary.steps.Count(measured) > 0 ? std::optional(measured) : std::nullopt, programs);
+  absl::StatusOr<OpDigest> digest = described.ok() ? DigestOps(slice, op_times, described->facts) : described.status();
+  if (!digest.ok()) summary.warnings.push_back("its ops lack their layers and FLOPs: " + MessageOf(digest.status()));
+  summary.ops = std::move(digest).value_or(OpDigest());
   return summary;
 }
 

@@ -11,12 +11,20 @@
 #include "analysis/host/last_activity.h"
 #include "analysis/host/latency.h"
 #include "analysis/host/self_time.h"
-#include "analysis/host/slow_ops.h"
 #include "model/collectives.h"
 #include "model/dependency.h"
 #include "model/steps.h"
+#include "analysis/host/op_digest.h"
 
 namespace fleetprof {
+
+// The kind of device that a host's units are.
+struct DeviceKind {
+  std::string name;  // Empty if it has no unit.
+  bool is_accelerator = false;
+  std::optional<double> peak_gflop_per_s;
+  std::optional<int64_t> memory_bytes;
+};
 
 struct HostSummary {
   std::string name;
@@ -44,7 +52,9 @@ struct HostSummary {
   std::vector<Compilation> compilations;
   RequestSpans requests;
   HostGraph graph;
-  std::vector<SlowOp> slow_ops;
+  OpDigest ops;
+  DeviceKind chip;
+  MemoryOutline memory;
   LastActivity last;
 };
 
@@ -52,6 +62,6 @@ struct HostSummary {
 HostSummary Outline(std::string name, const HostModel& model);
 
 // The result holds no reference to the trace.
-HostSummary Summarise(std::string name, const HostModel& model);
+HostSummary Summarise(std::string name, const HostModel& model, ProgramLibrary& programs);
 
 }  // namespace fleetprof

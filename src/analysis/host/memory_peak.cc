@@ -52,7 +52,7 @@ std::optional<int64_t> Remainder(int64_t heap_bytes, std::span<const LiveBlocks>
 }
 
 AllocatorUse UseOf(const HostView& host, const Allocator& allocator) {
-  AllocatorUse use{.name = allocator.name};
+  AllocatorUse use{.name = allocator.name, .is_on_host = allocator.is_on_host};
   const MemorySample* peak = nullptr;
   for (const MemorySample& sample : allocator.samples) {
     if (!IsInSelectedSteps(host, sample)) continue;

@@ -36,6 +36,7 @@ struct MemoryPeak {
 // Of the steps that were asked for.
 struct AllocatorUse {
   std::string name;
+  bool is_on_host = false;
   uint64_t allocations = 0;
   uint64_t releases = 0;
   std::optional<int64_t> lifetime_peak_bytes;

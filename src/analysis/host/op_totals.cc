@@ -190,6 +190,12 @@ absl::StatusOr<HostOps> MeasureOps(const HostView& host) {
                             /*only_ops=*/true);
     }
   });
+  for (const LabelledTrack& labelled : tracks) {
+    for (const uint32_t type : labelled.track->types_used) {
+      const Label& label = labelled.labels[type];
+      if (label.op != kNoOp && label.activity == Activity::kCollective) described.facts[label.op].communicates = true;
+    }
+  }
   OpAdder adder(host, described.facts, std::move(recorded));
   for (size_t plane = 0; plane < host.trace.planes.size(); ++plane) {
     const auto own = std::ranges::equal_range(tracks, plane, {}, &LabelledTrack::plane_index);

@@ -10,15 +10,20 @@ namespace {
 // Sums over all tracks.
 class OpSums {
  public:
-  explicit OpSums(const HostModel& model) : model_(model), sums_(model.ops.size()) {}
+  OpSums(const HostModel& model, std::vector<OpTimes>& by_op, bool has_steps)
+      : model_(model), has_steps_(has_steps), by_op_(by_op), sums_(model.ops.size()) {
+    by_op.assign(model.ops.size(), {});
+  }
 
   void Add(const Label& label, const TypeTimes& times, double ms_a_step) {
     Sum& sum = sums_[label.op];
+    OpTimes& op = by_op_[label.op];
     // An op's kernels may do different things.
     if (times.all.self > sum.longest_part)
-      std::tie(sum.time.activity, sum.longest_part) = std::pair(label.activity, times.all.self);
-    sum.time.count += times.all.Executions(label);
-    sum.time.self_ms += ToMs(times.all.self);
+      std::tie(op.activity, sum.longest_part) = std::pair(label.activity, times.all.self);
+    op.is_bare_kernel = label.is_bare_kernel;
+    op.all.Add(times.all);
+    op.in_steps.Add(has_steps_ ? times.inside : times.all);
     if (ms_a_step <= 0 || label.unit < 0 || label.activity == Activity::kCollective) return;
     shares_.push_back({label.unit, ms_a_step, sum.last_share});
     sum.last_share = shares_.size() - 1;
@@ -31,7 +36,8 @@ class OpSums {
       for (; last < ops.size() && ops[last].name == ops[first].name; ++last) {
         if (sums_[last].longest_part < 0) continue;
         const Op& op = ops[last];
-        const OpTime& own = sums_[last].time;
+        const OpTimes& timed = by_op_[last];
+        const OpTime own{timed.activity, timed.Executions(timed.all), ToMs(timed.all.self)};
         OpTime& sum =
             times.ops
                 .try_emplace(times.ops.end(),
@@ -56,7 +62,6 @@ class OpSums {
   };
 
   struct Sum {
-    OpTime time;
     double longest_part = -1;      // Negative until the op is seen.
     size_t last_share = kNoShare;  // Only contributors have any.
   };
@@ -70,7 +75,7 @@ class OpSums {
     std::vector<double> sums(units);
     for (const Sum& op : namesakes) {
       if (op.last_share == kNoShare) continue;
-      double& mean = times.contributors[{Contributor::Place::kOp, name, op.time.activity}];
+      double& mean = times.contributors[{Contributor::Place::kOp, name, by_op_[&op - sums_.data()].activity}];
       for (size_t i = op.last_share; i != kNoShare; i = shares_[i].previous) {
         sums[shares_[i].unit] += shares_[i].ms_a_step;
         mean += shares_[i].ms_a_step / units;
@@ -88,7 +93,10 @@ class OpSums {
   }
 
   const HostModel& model_;
-  std::vector<Sum> sums_;  // Beside the model's ops.
+  const bool has_steps_;
+  // Both lie beside the model's ops.
+  std::vector<OpTimes>& by_op_;
+  std::vector<Sum> sums_;
   std::deque<Share> shares_;
 };
 
@@ -116,13 +124,13 @@ std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const Ty
                      std::string(type.long_name), label.activity};
 }
 
-SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps) {
+SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps, std::vector<OpTimes>& by_op) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(model);
   const StepRange range = steps.Measured();
   const auto measured =
       MeterTracks(tracks, steps, [&](const Steps& own) { return Periods{own.WindowsOf(range)}; });
   const double step_count = std::max<double>(steps.Count(range), 1);
-  OpSums ops(model);
+  OpSums ops(model, by_op, steps.Count(range) > 0);
   SelfTimes times;
   for (size_t i = 0; i < tracks.size(); ++i) {
     for (const TypeTimes& each : measured[i]) {

@@ -47,7 +47,18 @@ struct SelfTimes {
   std::vector<UnitExcess> units;  // Empty with fewer than two.
 };
 
-SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps);
+// What one of a host's ops takes on all its units.
+struct OpTimes {
+  Activity activity = Activity::kOther;  // Of its longest part.
+  bool is_bare_kernel = false;
+  Times all;
+  Times in_steps;  // In those that are measured; with no steps, as `all`.
+
+  uint64_t Executions(const Times& times) const { return is_bare_kernel ? times.events : times.calls; }
+};
+
+// `by_op` is set to lie beside the model's ops.
+SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps, std::vector<OpTimes>& by_op);
 
 // For what is not an op of a unit. Nothing for a step's marker, a collective, or what takes no time
 // in the steps.

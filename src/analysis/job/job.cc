@@ -48,7 +48,8 @@ WorldSize FindWorldSize(std::span<const HostSummary> hosts) {
       world.present += host.unit_names.size();
     }
     for (const auto& [id, collective] : host.collectives) {
-      world.expected = std::max(world.expected, collective.groups.count * collective.groups.size);
+      const GroupLayout& groups = collective.groups;
+      world.expected = std::max({world.expected, groups.devices, groups.size});
     }
   }
   world.expected = std::max(world.expected, world.present);

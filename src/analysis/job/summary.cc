@@ -78,12 +78,14 @@ std::optional<MeanBreakdown> MeanBreakdownOf(const std::vector<HostRow>& rows) {
   return std::nullopt;
 }
 
-std::vector<TopOp> TopOps(std::span<const HostSummary> hosts) {
+void AddTopOps(std::span<const HostSummary> hosts, Summary& summary) {
   using Name = std::pair<std::string_view, std::string_view>;
   absl::flat_hash_map<Name, size_t> places;
   std::vector<std::pair<const Op*, OpTime>> ops;
-  double total = 0;
+  std::vector<std::span<const LikeOps>> groups;
+  double& total = summary.op_ms;
   for (const HostSummary& host : hosts) {
+    groups.emplace_back(host.ops.groups);
     for (const auto& [op, time] : host.self_times.ops) {
       const auto [place, is_new] = places.try_emplace(Name(op.program, op.name), ops.size());
       OpTime& sum = is_new ? ops.emplace_back(&op, OpTime()).second : ops[place->second].second;
@@ -91,7 +93,7 @@ std::vector<TopOp> TopOps(std::span<const HostSummary> hosts) {
       total += time.self_ms;
     }
   }
-  std::vector<TopOp> top;
+  std::vector<TopOp>& top = summary.top_ops;
   for (const auto& [id, time] : ops) {
     const auto place = std::ranges::upper_bound(top, time.self_ms, std::greater(),
                                                 [](const TopOp& op) { return op.time.self_ms; });
@@ -99,7 +101,8 @@ std::vector<TopOp> TopOps(std::span<const HostSummary> hosts) {
     top.insert(place, {*id, time, total > 0 ? time.self_ms / total : 0});
     top.resize(std::min(top.size(), kTopOps));
   }
-  return top;
+  summary.top_op_groups = JoinLikeOps(groups);
+  summary.top_op_groups.resize(std::min(summary.top_op_groups.size(), kTopOps));
 }
 
 double CompileMs(const HostSummary& host) {
@@ -169,7 +172,8 @@ Summary SummariseJob(const Job& job) {
   summary.world = FindWorldSize(job.hosts);
   // A parameter server answers requests too, but for a job that trains.
   if (summary.step_count == 0 || summary.steps_inferred) summary.requests = LatencyOf(requests);
-  summary.top_ops = TopOps(job.hosts);
+  AddTopOps(job.hosts, summary);
+  summary.hardware = DescribeHardware(job.hosts, summary.world);
 
   return summary;
 }

@@ -7,6 +7,7 @@
 
 #include "analysis/job/causes.h"
 #include "analysis/job/job.h"
+#include "analysis/job/hardware.h"
 
 namespace fleetprof {
 
@@ -73,9 +74,9 @@ struct Straggler {
 struct Finding {
   std::string kind;
   std::string text;
-  // What a step would gain; with no steps, the capture.
-  double cost_ms;
-  double share = 0;                // Of the step or the capture.
+  // What a step would gain; with no steps, the capture. A failure has neither.
+  std::optional<double> cost_ms;
+  std::optional<double> share;                // Of the step or the capture.
   std::string table;               // The one that shows it.
   std::vector<std::string> hosts;  // The one that it is most about comes first.
   std::optional<Moment> example;
@@ -119,6 +120,9 @@ struct Summary {
   double compile_ms = 0;
   std::vector<Finding> findings;  // The costliest first.
   std::vector<TopOp> top_ops;
+  std::vector<LikeOps> top_op_groups;
+  double op_ms = 0;  // The self time of all ops, which those are shares of.
+  Hardware hardware;
   std::vector<NotMeasured> not_measured;
 
   // From one step's start to the next, where that is known.

@@ -26,6 +26,7 @@ struct Advice {
     kSync,
     kTime,  // Time of the cause's kind, or in its span.
     kOp,
+    kWaste,
     kSlowSteps,
   };
 

@@ -30,6 +30,8 @@ class Suggester {
     all.removable = std::exchange(candidates_, {});
     AddImbalance();
     all.between_roles = std::exchange(candidates_, {});
+    AddWaste();
+    all.waste = std::exchange(candidates_, {});
     for (const WorkKind kind :
          {WorkKind::kInput, WorkKind::kCollective, WorkKind::kTransfer, WorkKind::kCopy})
       AddKind(kind);
@@ -97,13 +99,26 @@ class Suggester {
   }
 
   void AddOps() {
-    for (const SlowOp& op : graph_.job.hosts[everyone_[0]].slow_ops) {
+    for (const SlowOp& op : graph_.job.hosts[everyone_[0]].ops.slow) {
       candidates_.push_back({.kind = Advice::Kind::kOp,
                              .fixes = {Fix::OfName(Fix::Kind::kOp, op.name, op.efficiency)},
                              .cause = {.kind = WorkKind::kCompute, .is_op = true, .name = op.name},
                              .own_ms = op.ms,
                              .usual_ms = op.ms * op.efficiency});
     }
+  }
+
+  void AddWaste() {
+    std::set<Waste::Kind> kinds;
+    for (const size_t h : everyone_) {
+      const HostSummary& host = graph_.job.hosts[h];
+      const auto steps = static_cast<double>(std::max<size_t>(host.steps.Count(host.steps.Measured()), 1));
+      for (const auto& [kind, total] : host.ops.waste) {
+        if (total.saved_ms / steps >= kLeastGain / 2 * what_if_.StepMs({&h, 1})) kinds.insert(kind);
+      }
+    }
+    for (const Waste::Kind kind : kinds)
+      candidates_.push_back({.kind = Advice::Kind::kWaste, .fixes = {Fix::OfWaste(kind)}, .cause = {.kind = WorkKind::kCompute, .is_op = true}});
   }
 
   void AddImbalance() {

@@ -14,6 +14,7 @@ struct Candidates {
   std::vector<Advice>
       removable;  // A job can do without them: compilation, collection, checkpoints.
   std::vector<Advice> between_roles;
+  std::vector<Advice> waste;
   std::vector<Advice> shared;  // What all hosts spend.
 };
 

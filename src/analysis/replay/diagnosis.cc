@@ -34,13 +34,13 @@ class Diagnostician {
         paths_(FindCriticalPaths(graph_)),
         after_taken_(graph_) {}
 
-  // What can simply be removed comes first, then what sets hosts apart, then what all of them
-  // share.
+  // What can simply be removed comes first, then what sets hosts apart, then waste in the program, then what all of them share.
   Diagnosis Run() && {
     Candidates candidates = SuggestFixes(what_if_, namer_, paths_, trusts_pauses_);
     TakeBest(candidates.removable);
     TakeStragglers();
     TakeBest(candidates.between_roles);
+    TakeBest(candidates.waste);
     TakeBest(candidates.shared);
     TakeSlowSteps();
     for (Advice& advice : found_.advice) NameWhoIsWaitedFor(advice);

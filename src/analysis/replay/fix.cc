@@ -11,8 +11,7 @@ namespace fleetprof {
 namespace {
 
 // Beside `Fix::Kind`.
-constexpr std::string_view kFixWords[] = {"host", "balance", "even", "no-sync",
-                                          "op",   "span",    "self", "time"};
+constexpr std::string_view kFixWords[] = {"host", "balance", "even", "no-sync", "waste", "op",   "span",    "self", "time"};
 constexpr double kLargestFactor = 1000;
 
 absl::Status Refusal(std::string_view text, std::string_view why) {
@@ -40,7 +39,7 @@ absl::StatusOr<Fix> ParseFix(std::string_view typed) {
   if (known == std::end(kFixWords)) {
     return Refusal(text,
                    "is none of host=NAME, op=GLOB:FACTOR, span=GLOB:FACTOR, self=GLOB:FACTOR, "
-                   "time=KIND:FACTOR, collectives:FACTOR, balance, even and no-sync");
+                   "time=KIND:FACTOR, collectives:FACTOR, waste=KIND, balance, even and no-sync");
   }
   Fix fix{static_cast<Fix::Kind>(known - kFixWords)};
   std::string_view rest = text.substr(word_end);
@@ -52,12 +51,17 @@ absl::StatusOr<Fix> ParseFix(std::string_view typed) {
     }
     rest = Trim(rest.substr(0, colon));
   }
-  if (is_collectives || (fix.kind > Fix::Kind::kHost && fix.kind < Fix::Kind::kOp)) {
+  if (is_collectives || (fix.kind > Fix::Kind::kHost && fix.kind < Fix::Kind::kWaste)) {
     if (!rest.empty()) return Refusal(text, "takes no name");
     return is_collectives ? Fix::OfTime(WorkKind::kCollective, fix.factor) : fix;
   }
   if (rest.starts_with('=')) fix.pattern = Trim(rest.substr(1));
   if (fix.pattern.empty()) return Refusal(text, fmt::format("needs a name after '{}='", word));
+  if (fix.kind == Fix::Kind::kWaste) {
+    const auto* waste = std::ranges::find(kWasteNames, ToLower(fix.pattern));
+    if (waste == std::end(kWasteNames)) return Refusal(text, fmt::format("names none of {}", fmt::join(kWasteNames, ", ")));
+    return Fix::OfWaste(static_cast<Waste::Kind>(waste - kWasteNames));
+  }
   if (fix.kind != Fix::Kind::kTime) return fix;
   const auto* work = std::ranges::find(kWorkKindNames, ToLower(fix.pattern));
   if (work == std::end(kWorkKindNames))
@@ -68,6 +72,7 @@ absl::StatusOr<Fix> ParseFix(std::string_view typed) {
 std::string ToString(const Fix& fix) {
   const std::string_view word = kFixWords[static_cast<size_t>(fix.kind)];
   if (fix.kind == Fix::Kind::kHost) return fmt::format("{}={}", word, fix.pattern);
+  if (fix.kind == Fix::Kind::kWaste) return fmt::format("{}={}", word, NameOf(fix.waste));
   if (fix.kind < Fix::Kind::kOp) return std::string(word);
   if (fix.kind != Fix::Kind::kTime)
     return fmt::format("{}={}:{:.3g}", word, fix.pattern, fix.factor);
@@ -76,6 +81,7 @@ std::string ToString(const Fix& fix) {
 }
 
 bool IsAbout(const Fix& fix, const std::string& name) {
+  if (fix.kind == Fix::Kind::kWaste) return !name.empty();
   const auto fits = [&](const char* text) { return fnmatch(fix.pattern.c_str(), text, 0) == 0; };
   return !name.empty() && (name == fix.pattern || fits(name.c_str()) ||
                            (Contains(name, ".py") && fits(name.c_str() + (name.rfind(' ') + 1))));

@@ -11,14 +11,25 @@ bool Computes(const JobGraph& graph, uint32_t slice) {
   return graph.uses[graph.slices[slice].use].kind == WorkKind::kCompute;
 }
 
-// By use: whether the fix is about it.
+bool IsAboutOps(const Fix& fix) { return fix.kind == Fix::Kind::kOp || fix.kind == Fix::Kind::kWaste; }
+
+// Of an op that the fix is about: the share of its time on that host that is meant.
+double ShareMeant(const Fix& fix, const HostSummary& host, const std::string& op) {
+  if (fix.kind != Fix::Kind::kWaste) return 1;
+  const auto waste = host.ops.waste.find(fix.waste);
+  if (waste == host.ops.waste.end()) return 0;
+  const auto share = waste->second.saved_shares.find(op);
+  return share == waste->second.saved_shares.end() ? 0 : share->second;
+}
+
+// By use: whether the fix may be about it.
 std::vector<char> UsesOf(const Fix& fix, const UseTable& uses) {
   std::vector<char> is_meant(uses.size());
   for (uint32_t i = 0; i < uses.size(); ++i) {
     const TimeUse& use = uses[i];
     if (fix.kind == Fix::Kind::kTime) {
       is_meant[i] = use.kind == fix.work;
-    } else if (use.is_op == (fix.kind == Fix::Kind::kOp)) {
+    } else if (use.is_op == IsAboutOps(fix)) {
       is_meant[i] = IsAbout(fix, use.name) || (fix.kind == Fix::Kind::kSpan &&
                                                use.parent != kNoIndex && is_meant[use.parent]);
     }
@@ -52,7 +63,7 @@ absl::StatusOr<Savings> WhatIf::SavingsOf(std::span<const Fix> fixes) const {
   for (const Fix& fix : fixes) {
     if (fix.kind == Fix::Kind::kNoSync) {
       all.drops_reads = true;
-    } else if (fix.kind >= Fix::Kind::kOp) {
+    } else if (fix.kind >= Fix::Kind::kWaste) {
       FP_RETURN_IF_ERROR(Scale(fix, all));
     } else if (fix.kind != Fix::Kind::kHost) {
       std::optional<Savings> apart;
@@ -128,7 +139,7 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
       const auto [use, length] = graph_.slices[slice];
       if (!Computes(graph_, slice)) return;
       if (graph_.uses[use].name.empty()) small_ms[host] += ToMs(length) / share;
-      if (is_meant[use]) meant_ms[host] -= ToMs(length) / share;
+      if (is_meant[use]) meant_ms[host] -= ShareMeant(fix, graph_.job.hosts[host], graph_.uses[use].name) * ToMs(length) / share;
     });
   }
   absl::flat_hash_map<std::string_view, bool> known;
@@ -139,7 +150,7 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
     const auto add = [&](const std::string& name, double ms) {
       const auto [entry, is_new] = known.try_emplace(name);
       if (is_new) entry->second = IsAbout(fix, name);
-      if (entry->second) meant_ms[h] += ms;
+      if (entry->second) meant_ms[h] += ShareMeant(fix, host, name) * ms;
     };
     for (const auto& [op, ms] : host.self_times.contributors) {
       if (!host.steps.list.empty() && op.place == Contributor::Place::kOp &&
@@ -159,7 +170,7 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
 absl::Status WhatIf::Scale(const Fix& fix, Savings& savings) const {
   const std::vector<char> is_meant = UsesOf(fix, graph_.uses);
   const std::vector<double> small =
-      fix.kind == Fix::Kind::kOp ? SharesOfSmallOps(fix) : std::vector<double>();
+      IsAboutOps(fix) ? SharesOfSmallOps(fix) : std::vector<double>();
   bool is_found = fix.kind == Fix::Kind::kTime;
   uint32_t node = 0;
   for (uint32_t slice = 0; slice < graph_.slices.size(); ++slice) {
@@ -168,7 +179,8 @@ absl::Status WhatIf::Scale(const Fix& fix, Savings& savings) const {
     while (graph_.nodes[node + 1].first_slice <= slice) ++node;
     const bool is_small =
         !small.empty() && Computes(graph_, slice) && graph_.uses[use].name.empty();
-    const double share = is_small ? small[graph_.nodes[node].host] : is_meant[use];
+    const uint32_t host = graph_.nodes[node].host;
+    const double share = is_small ? small[host] : is_meant[use] * ShareMeant(fix, graph_.job.hosts[host], graph_.uses[use].name);
     if (share == 0 || length <= 0) continue;
     is_found = true;
     // A faster producer gains on all its time for an item, and not only on what was waited for.
@@ -182,6 +194,8 @@ absl::Status WhatIf::Scale(const Fix& fix, Savings& savings) const {
     saved = std::min(saved + share * (1 - fix.factor) * (whole - saved), length);
   }
   if (is_found) return absl::OkStatus();
+  if (fix.kind == Fix::Kind::kWaste)
+    return absl::NotFoundError(fmt::format("no op that takes time in a step has waste of the kind {}; see the table waste", NameOf(fix.waste)));
   const bool is_op = fix.kind == Fix::Kind::kOp;
   return absl::NotFoundError(fmt::format(
       "no {} that takes time in a step matches '{}'; see the table {}", is_op ? "op" : "span",

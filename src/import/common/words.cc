@@ -102,6 +102,24 @@ std::optional<WorkKind> KindOfUsersName(std::string_view name) {
   return saves ? std::optional(WorkKind::kCheckpoint) : std::nullopt;
 }
 
+bool SoundsLikeOptimizer(std::string_view name) {
+  const Words words(name);
+  return words.HasAnyOf({"optimizer", "optimiser", "optim", "optax", "adam", "adamw", "adafactor", "adagrad", "rmsprop", "sgd", "muon"}) ||
+         (words.HasAnyOf({"apply", "update"}) && words.HasAnyOf({"gradients", "grads", "updates", "params", "weights", "opt"}));
+}
+
+MemoryKind KindOfArgument(std::string_view name) {
+  // An optimizer's state has the shape of the parameters' tree, names and all.
+  const Words words(name);
+  const bool is_moment = Contains(name, ".mu[") || Contains(name, ".nu[") || Contains(name, ".trace[") ||
+                         Contains(name, ".mu.") || Contains(name, ".nu.");
+  if (is_moment || words.HasAnyOf({"opt", "optimizer", "optimiser", "optim", "adam", "momentum", "moments", "velocity"}))
+    return MemoryKind::kOptimizerState;
+  return words.HasAnyOf({"param", "params", "parameters", "weight", "weights", "kernel", "bias", "model", "variables"})
+             ? MemoryKind::kParameters
+             : MemoryKind::kInputs;
+}
+
 bool IsPythonPlumbing(std::string_view file) {
   constexpr std::string_view kFiles[] = {"threading.py", "thread.py", "contextlib.py", "runpy.py",
                                          "functools.py", "app.py",    "profiler.py",   "_base.py"};

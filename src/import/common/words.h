@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 #include "model/span_meaning.h"
+#include "model/allocators.h"
 
 namespace fleetprof {
 
@@ -18,6 +19,12 @@ bool SoundsLikeInput(std::string_view name);
 
 // What a user's annotation or function reads like: input, a checkpoint, a collection, or none.
 std::optional<WorkKind> KindOfUsersName(std::string_view name);
+
+// Whether a user's scope reads like the update of the weights: optimizer, AdamW, apply_gradients.
+bool SoundsLikeOptimizer(std::string_view name);
+
+// What the name of a program's argument reads like: "opt_state[0].mu['w']", "params['w']", or an input.
+MemoryKind KindOfArgument(std::string_view name);
 
 // Whether a file of Python's own library, given by its name alone, only passes calls on.
 bool IsPythonPlumbing(std::string_view file);

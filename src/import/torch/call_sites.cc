@@ -4,6 +4,7 @@
 #include "import/torch/names.h"
 #include "import/torch/shapes.h"
 #include "import/torch/site_table.h"
+#include "import/common/words.h"
 
 namespace fleetprof::torch {
 namespace {
@@ -14,7 +15,12 @@ struct KindTraits {
   uint32_t source = kAbsent;  // The line that it is a frame of, or that its recorded stack ends in.
   uint32_t plain_type = kAbsent;
   int32_t forward_thread = 0;
+  bool is_module = false;
+  bool is_optimizer = false;
   bool is_costed = false;
+  bool is_aten = false;
+  bool is_copy = false;
+  bool may_copy = false;  // To make a tensor contiguous.
   bool is_backward_node = false;
   bool states_collective = false;
   bool annotates_collective = false;
@@ -33,9 +39,11 @@ KindTraits TraitsOf(const EventKind& kind, SiteTable& table) {
   const std::string& name = kind.name;
   if (kind.category == Category::kPython) {
     if (const auto module = ModuleOf(name)) traits.scope = table.TextOf(*module);
+    traits.is_module = traits.scope != kAbsent;
     take_source(name);
   } else if (kind.category == Category::kAnnotation) {
     if (const auto scope = ScopeOf(name)) traits.scope = table.TextOf(*scope);
+    traits.is_optimizer = SoundsLikeOptimizer(name);
     traits.annotates_collective = LaunchesCollective(name) || RunsCollective(name);
     traits.hides_ops = RunsCollective(name) && !name.ends_with(":send") && !name.ends_with(":recv");
   } else if (kind.category == Category::kOp) {
@@ -43,6 +51,9 @@ KindTraits TraitsOf(const EventKind& kind, SiteTable& table) {
     std::ignore = std::ranges::any_of(Split(stack, ";"), take_source);
     traits.forward_thread = static_cast<int32_t>(kind.Integer(Field::kForwardThread).value_or(0));
     traits.is_costed = !CostedClassOf(name).empty();
+    traits.is_aten = name.starts_with("aten::");
+    traits.is_copy = name == "aten::copy_";
+    traits.may_copy = name == "aten::contiguous" || name == "aten::reshape" || name == "aten::flatten";
     traits.is_backward_node = IsBackwardNode(name);
     traits.communicates = IsCommunicationOp(name);
     traits.states_collective =
@@ -85,6 +96,14 @@ struct OpenOp {
   uint32_t parameters = kAbsent;
   std::optional<uint32_t> sequence;
   uint32_t event = 0;  // The innermost op's.
+  Pass pass = Pass::kOther;  // As far as the ops that are open tell.
+  bool may_recompute = false;
+  uint32_t copier = kAbsent;
+};
+
+struct OpenScope {
+  uint32_t scope = 0;
+  Pass pass = Pass::kOther;  // As far as the modules and annotations that are open tell.
 };
 
 struct Launch {
@@ -115,6 +134,7 @@ class TypeAssigner {
           order.size());
     }
     std::ranges::sort(order);
+    has_backward_ = !order.empty() && order.back().first;
     for (const auto& [is_backward, thread] : order) WalkThread(thread);
     std::vector<bool> has_begun(calls_);
     for (size_t p = kHostPlane + 1; p < trace_.planes.size(); ++p) {
@@ -128,12 +148,10 @@ class TypeAssigner {
 
  private:
   struct Stacks {
-    OpenSpans<uint32_t> scopes;
+    OpenSpans<OpenScope> scopes;
     OpenSpans<uint32_t> sources;
     OpenSpans<OpenOp> ops;
     OpenSpans<std::optional<uint32_t>> collectives;  // The kinds of their annotations.
-
-    Context context() { return {scopes.innermost(), sources.innermost()}; }
   };
 
   std::vector<Track>& threads() { return trace_.planes[kHostPlane].tracks; }
@@ -161,11 +179,10 @@ class TypeAssigner {
     const uint32_t number = thread.correlation_id[event.event];
     const KindTraits& traits = traits_[kind];
     const Category category = facts_.kinds[kind].category;
-    if (traits.scope != kAbsent)
-      open.scopes.Open(span.end, table_.ScopeIn(open.scopes.innermost(), traits.scope));
+    if (traits.scope != kAbsent) open.scopes.Open(span.end, ScopeOf(traits, open.scopes.innermost()));
     if (traits.source != kAbsent) open.sources.Open(span.end, traits.source);
     if (category == Category::kOp) return EnterOp(event, span, kind, number, open);
-    if (category == Category::kMemory) return {kind, open.ops.innermost().site};
+    if (category == Category::kMemory || category == Category::kFailedAllocation) return {kind, open.ops.innermost().site};
     if (category == Category::kRuntime && facts_.kinds[kind].has_number) {
       launches_.try_emplace(
           number, Launch{span.begin, open.ops.innermost(),
@@ -176,22 +193,64 @@ class TypeAssigner {
     return {.kind = kind, .parameters = open.ops.innermost().parameters};
   }
 
+  // A checkpoint runs its modules again in the middle of some node of the backward pass.
+  OpenScope ScopeOf(const KindTraits& traits, OpenScope outer) {
+    if (outer.pass == Pass::kBackward) {
+      const auto forward = traits.is_module ? modules_.find(traits.scope) : modules_.end();
+      if (forward != modules_.end()) return {forward->second, Pass::kRecomputation};
+      if (const uint32_t again = table_.Around(outer.scope, traits.scope)) return {again, outer.pass};
+    }
+    OpenScope own{table_.ScopeIn(outer.scope, traits.scope, traits.is_module), outer.pass};
+    if (outer.pass == Pass::kBackward || outer.pass == Pass::kRecomputation) return own;
+    if (traits.is_optimizer) own.pass = Pass::kOptimizer;
+    if (traits.is_module) std::tie(own.pass, modules_[traits.scope]) = std::pair(Pass::kForward, own.scope);
+    return own;
+  }
+
+  // Autograd numbers the ops that it records. Those in a node are a checkpoint's, unless even the
+  // node's last op is recorded, as for a second derivative.
+  bool MayRecompute(const Track& thread, uint32_t node) const {
+    constexpr size_t kMostEvents = 1 << 14;
+    const size_t end = std::min<size_t>(thread.size(), node + kMostEvents);
+    bool is_recorded = false;
+    Picos outermost_until = -kMaxPicos;
+    for (size_t i = node + 1; i < end && thread.start[i] < thread.end(node); ++i) {
+      if (!traits_[thread.type[i]].is_aten || thread.start[i] < outermost_until) continue;
+      outermost_until = thread.end(i);
+      is_recorded = facts_.kinds[thread.type[i]].has_number;
+    }
+    return !is_recorded;
+  }
+
+  // What autograd does not record, outside the modules of a job that trains, is of no pass.
+  Pass PassOf(const OpenScope& scope, const OpenOp& op) const {
+    if (scope.pass == Pass::kBackward && op.pass == Pass::kRecomputation) return op.pass;
+    if (scope.pass != Pass::kOther) return scope.pass;
+    return has_backward_ ? op.pass : Pass::kForward;
+  }
+
   TypeOrigin EnterOp(EventRef event, Interval span, uint32_t kind, uint32_t number, Stacks& open) {
     const KindTraits& traits = traits_[kind];
     const bool has_number = facts_.kinds[kind].has_number;
+    OpenOp op = open.ops.innermost();
     if (traits.is_backward_node) {
       const ForwardOp* forward =
           has_number ? FindForward(traits.forward_thread, number, span.begin) : nullptr;
       const Context context = forward == nullptr ? Context() : forward->context;
-      open.scopes.Open(span.end, table_.BackwardOf(context.scope));
+      open.scopes.Open(span.end, {context.scope, Pass::kBackward});
+      op.pass = Pass::kBackward;
+      op.may_recompute = MayRecompute(threads()[event.track], event.event);
       open.sources.Open(span.end, context.source);
       if (forward != nullptr) facts_.forward_to_backward.emplace_back(forward->event, event);
     } else if (has_number && traits.forward_thread == 0 && !traits.states_collective) {
       // Ops that make no node share the number of the next one that does, so the last counts.
-      forward_ops_[event.track][number] = {open.context(), event};
+      forward_ops_[event.track][number] = {{open.scopes.innermost().scope, open.sources.innermost()}, event};
+      if (op.pass == Pass::kOther) op.pass = Pass::kForward;
+      if (op.may_recompute && traits.is_aten) op.pass = Pass::kRecomputation;
     }
-    const uint32_t site = table_.SiteOf(kind, open.context());
-    OpenOp op = open.ops.innermost();
+    const OpenScope scope = open.scopes.innermost();
+    const uint32_t site = table_.SiteOf(kind, {scope.scope, open.sources.innermost(), PassOf(scope, op), traits.is_copy ? op.copier : kAbsent});
+    if (traits.may_copy && op.copier == kAbsent && !op.is_costed) op.copier = kind;
     // The op that states a collective's arguments says less than the one that calls it.
     if (!op.is_costed && !(traits.states_collective && op.site != kAbsent))
       std::tie(op.site, op.call, op.is_costed) = std::tuple(site, calls_++, traits.is_costed);
@@ -270,6 +329,8 @@ class TypeAssigner {
   SiteTable table_;
   std::vector<KindTraits> traits_;  // Beside the kinds.
   uint32_t calls_ = 0;
+  bool has_backward_ = false;
+  absl::flat_hash_map<uint32_t, uint32_t> modules_;  // The scope of each name in the forward pass.
   absl::flat_hash_map<uint32_t, Launch> launches_;                     // By correlation id.
   std::vector<absl::flat_hash_map<uint32_t, ForwardOp>> forward_ops_;  // By thread and number.
   absl::flat_hash_map<int32_t, uint32_t> forward_threads_;

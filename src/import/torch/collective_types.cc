@@ -4,17 +4,10 @@
 #include "import/common/words.h"
 #include "import/torch/process_groups.h"
 #include "import/torch/shapes.h"
+#include "import/common/kernel_names.h"
 
 namespace fleetprof::torch {
 namespace {
-
-// "at::sum_kernel" for "void at::sum_kernel<float>(float*)".
-std::string_view FunctionOf(std::string_view kernel) {
-  for (const std::string_view prefix : {"void ", "(anonymous namespace)::"}) {
-    if (kernel.starts_with(prefix)) kernel.remove_prefix(prefix.size());
-  }
-  return kernel.substr(0, kernel.find_first_of("<("));
-}
 
 bool ExchangesTokens(std::string_view function) {
   return (Contains(function, "internode") || Contains(function, "intranode")) &&
@@ -35,7 +28,7 @@ class TypeDescriber {
     const EventKind* stated = is_stated(parameters) ? parameters
                               : is_stated(&kernel)  ? &kernel
                                                     : nullptr;
-    const std::string function(FunctionOf(kernel.name));
+    const std::string function(FunctionOfKernel(kernel.name));
     if (stated == nullptr && annotation == nullptr) {
       const std::string_view kind = ExchangesTokens(function) ? "all-to-all" : KindOf(function);
       // vLLM calls its all-reduce that.
@@ -155,7 +148,7 @@ class TypeDescriber {
 }  // namespace
 
 bool IsCollectiveKernel(std::string_view name) {
-  const std::string_view function = FunctionOf(name);
+  const std::string_view function = FunctionOfKernel(name);
   // Inductor names a kernel after the ops around it.
   if (function.starts_with("triton_")) return false;
   constexpr std::string_view kMarks[] = {

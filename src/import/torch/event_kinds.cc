@@ -59,6 +59,7 @@ Category CategoryOf(const ChromeEvent& event) {
   if (!event.is_instant() || event.name.starts_with("Iteration Start: ") ||
       event.name == "Record Window End")
     return Category::kBookkeeping;
+  if (event.name == "[OutOfMemory]") return Category::kFailedAllocation;
   return event.name == "[memory]" ? Category::kMemory : Category::kOther;
 }
 

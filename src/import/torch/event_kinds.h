@@ -14,6 +14,7 @@ enum class Category : uint8_t {
   kPython,
   kRuntime,  // A call of CUDA or HIP.
   kMemory,
+  kFailedAllocation,
   kCounter,
   kOverhead,  // The profiler's own.
   kOther,
@@ -67,6 +68,10 @@ class KinetoArguments {
   // A merged file has these.
   std::string_view rank;
   std::string_view own_process;
+  // An allocator's event has these.
+  std::string_view allocated;
+  std::string_view device_type;
+  std::string_view device_id;
 
   // It is equal for equal kinds, and lies in `room`.
   std::string_view KeyOf(Category category, const ChromeEvent& event, std::string& room) const;
@@ -103,6 +108,9 @@ class KinetoArguments {
   if (is("pid_raw")) return keep(own_process);
   if (is("name")) return keep(name);
   if (is("Seq")) return !number.empty() || keep(number);
+  if (is("Total Allocated")) return keep(allocated);
+  if (is("Device Type")) return keep(device_type);
+  if (is("Device Id")) return keep(device_id);
   const std::optional<Field> field = RareFieldOf(key);
   return field && set(*field);
 }

@@ -9,6 +9,8 @@
 #include "import/torch/ops.h"
 #include "import/torch/span_meanings.h"
 #include "import/torch/step_markers.h"
+#include "import/torch/process_groups.h"
+#include "import/torch/recompilations.h"
 
 namespace fleetprof::torch {
 namespace {
@@ -46,8 +48,21 @@ class TorchImporter final : public Importer {
     return torch::DescribeOps(model, facts_);
   }
   // A kernel has no work of its own: that is its op's, which may launch several.
-  std::vector<OpWork> FindWork(const HostModel&, std::span<const OpId>) const override {
-    return {};
+  bool RecordsWork(const HostModel&, std::span<const OpFacts> ops) const override {
+    return std::ranges::any_of(ops, [](const OpFacts& op) { return op.multiplies_matrices && !op.hides_flops; });
+  }
+  absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(const HostModel&, const Collectives& collectives) const override {
+    std::map<CollectiveId, std::string> axes;
+    for (const auto& [id, collective] : collectives) {
+      if (const std::string_view axis = MeshAxisOf(id.group); !axis.empty()) axes[id] = axis;
+    }
+    return axes;
+  }
+  std::vector<Recompilation> FindRecompilations(const HostModel& model, ProgramLibrary&) const override {
+    return torch::FindRecompilations(model, facts_);
+  }
+  absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model) const override {
+    return torch::OutlineMemory(model, facts_);
   }
   absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host,
                                               std::span<const OpFacts> ops) const override {
@@ -82,6 +97,7 @@ absl::StatusOr<HostModel> ImportKineto(std::shared_ptr<const FileReader> file, T
                   .recorded_until = read.window_end,
                   .partial = read.is_partial};
   ProcessFacts facts{std::move(read.header), std::move(read.gpus), std::move(read.kinds)};
+  facts.peak_bytes = std::move(read.peak_bytes);
   FP_RETURN_IF_ERROR(AssignTypes(model.trace, facts));
   MarkSteps(model.trace, facts);
   AddLabels(model, facts);

@@ -4,6 +4,7 @@
 #include "import/torch/process_facts.h"
 #include "model/allocators.h"
 #include "model/counters.h"
+#include "model/host_model.h"
 
 namespace fleetprof::torch {
 
@@ -14,5 +15,7 @@ absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace,
 // The file's own counters, and the bytes that each GPU's caching allocator holds, used or not.
 absl::StatusOr<std::vector<CounterSeries>> ReadCounters(const Trace& trace,
                                                         const ProcessFacts& facts);
+
+absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model, const ProcessFacts& facts);
 
 }  // namespace fleetprof::torch

@@ -120,7 +120,7 @@ std::optional<std::string_view> ScopeOf(std::string_view annotation) {
     return std::nullopt;
   // "Forward 3" and "iteration #12" count calls, which would make each call's ops new ones.
   const size_t last = annotation.find_last_not_of("0123456789");
-  if (last != annotation.npos && (annotation[last] == ' ' || annotation[last] == '#'))
+  if (last != annotation.npos && last + 1 < annotation.size() && (annotation[last] == ' ' || annotation[last] == '#'))
     annotation = Trim(annotation.substr(0, last));
   return annotation.empty() ? std::nullopt : std::optional(annotation);
 }

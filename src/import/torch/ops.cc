@@ -3,9 +3,25 @@
 #include "import/common/words.h"
 #include "import/torch/shapes.h"
 #include "model/tracks.h"
+#include "import/common/kernel_names.h"
+#include "import/torch/waste.h"
 
 namespace fleetprof::torch {
 namespace {
+
+// A product under a name that has no formula, or an extension's op, which may do anything.
+bool MayMultiplyUnseen(std::string_view op, std::string_view kernel) {
+  if (!op.starts_with("aten::")) return !kernel.empty() && !Contains(kernel, "at::native::") && !kernel.starts_with("triton_") && !StartsWithIgnoringCase(kernel, "mem");
+  constexpr std::string_view kWords[] = {"convolution", "conv_", "attention", "matmul", "_mm", "rnn", "lstm"};
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return Contains(op, word); }) && !kernel.empty();
+}
+
+// The type of its first tensor; a product's first may be an addend of another type.
+std::string_view DataTypeOf(std::string_view inputs, bool is_product) {
+  if (const size_t second = inputs.find(", "); is_product && second != inputs.npos) inputs.remove_prefix(second + 2);
+  const std::string_view type = inputs.substr(0, inputs.find('['));
+  return type.starts_with('(') ? "" : type;
+}
 
 OpFacts FactsOfType(const Op& key, const Label& label, const TypeOrigin& origin,
                     const ProcessFacts& facts) {
@@ -20,9 +36,15 @@ OpFacts FactsOfType(const Op& key, const Label& label, const TypeOrigin& origin,
     const std::string_view op_class = CostedClassOf(op.framework_type);
     op.multiplies_matrices = !op_class.empty();
     op.category = op_class.empty() ? op.framework_type : op_class;
-    op.hides_flops = op.multiplies_matrices && !CostOf(facts.kinds[site.op]);
+    op.hides_flops = op.multiplies_matrices ? !CostOf(facts.kinds[site.op])
+        : label.activity == Activity::kCompute && MayMultiplyUnseen(op.framework_type, label.is_kernel ? std::string_view(key.name) : "");
+    op.layer = {std::string(site.layer), std::string(site.local_layer), site.pass};
+    op.title = facts.kinds[site.copier == kAbsent ? site.op : site.copier].name;
+    op.data_type = DataTypeOf(site.inputs(), op.multiplies_matrices);
   } else {
     op.hides_flops = label.activity == Activity::kCompute;
+    op.title = label.is_kernel ? TitleOfKernel(key.name) : key.name;
+    
   }
   if (label.activity != Activity::kCompute && label.is_op) op.category = NameOf(label.activity);
   return op;
@@ -85,15 +107,18 @@ std::optional<uint64_t> CountIn(const ArgumentView& argument) {
 OpDescriptions DescribeOps(const HostModel& model, const ProcessFacts& facts) {
   OpDescriptions described{.facts = std::vector<OpFacts>(model.ops.size())};
   std::vector<bool> is_described(model.ops.size());
+  std::vector<const CallSite*> sites(model.ops.size());
   for (const LabelledTrack& labelled : LabelledTracks(model)) {
     for (const uint32_t type : labelled.track->types_used) {
       const Label& label = labelled.labels[type];
       if (label.op == kNoOp || is_described[label.op]) continue;
       is_described[label.op] = true;
-      described.facts[label.op] =
-          FactsOfType(model.ops[label.op], label, facts.origins[labelled.plane_index][type], facts);
+      const TypeOrigin& origin = facts.origins[labelled.plane_index][type];
+      described.facts[label.op] = FactsOfType(model.ops[label.op], label, origin, facts);
+      if (origin.site != kAbsent && label.activity == Activity::kCompute) sites[label.op] = &facts.sites[origin.site];
     }
   }
+  MarkWaste(facts, sites, described.facts);
   const auto has = [&](std::string OpFacts::* text) {
     return std::ranges::any_of(described.facts,
                                [&](const OpFacts& op) { return !(op.*text).empty(); });

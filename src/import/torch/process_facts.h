@@ -5,6 +5,7 @@
 #include <vector>
 #include "import/torch/reader.h"
 #include "model/event_ref.h"
+#include "model/layer.h"
 
 namespace fleetprof::torch {
 
@@ -17,6 +18,11 @@ struct CallSite {
   // With its modules and annotations: "Net_0/Linear_1/aten::addmm". The trace holds the text.
   std::string_view name;
   std::string_view signature;  // The inputs, a line feed and the source.
+  // As a Layer's.
+  std::string_view layer;
+  std::string_view local_layer;
+  Pass pass = Pass::kOther;
+  uint32_t copier = kAbsent;  // The kind of the op that it makes a contiguous copy for.
 
   std::string_view inputs() const { return signature.substr(0, signature.find('\n')); }
   std::string_view source() const { return signature.substr(inputs().size() + 1); }
@@ -53,6 +59,7 @@ struct ProcessFacts {
   std::vector<std::vector<TypeOrigin>> origins;  // Beside each plane's types.
   absl::flat_hash_map<uint32_t, CollectiveLaunch> collective_launches;  // By correlation id.
   SpillVector<std::pair<EventRef, EventRef>> forward_to_backward;
+  PeaksByGpu peak_bytes;
 
   const EventKind& KindOf(size_t plane, uint32_t type) const {
     return kinds[origins[plane][type].kind];

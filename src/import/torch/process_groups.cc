@@ -72,4 +72,9 @@ GroupFacts PairIn(const GroupFacts& group, int64_t sender, int64_t receiver) {
       fmt::format("{}{}{} to {}", group.name, group.name.empty() ? "" : ", ", sender, receiver), 2);
 }
 
+std::string_view MeshAxisOf(std::string_view group_name) {
+  constexpr std::string_view kPrefix = "mesh_";
+  return group_name.starts_with(kPrefix) ? group_name.substr(kPrefix.size(), group_name.find(' ') - kPrefix.size()) : "";
+}
+
 }  // namespace fleetprof::torch

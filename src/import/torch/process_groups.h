@@ -23,4 +23,7 @@ std::vector<GroupFacts> PossibleGroups(const Header& header, bool is_on_cpu);
 // The two ends of a send within `group`.
 GroupFacts PairIn(const GroupFacts& group, int64_t sender, int64_t receiver);
 
+// "tp" for the name of a group that a DeviceMesh describes as "mesh_tp". Empty for any other.
+std::string_view MeshAxisOf(std::string_view group_name);
+
 }  // namespace fleetprof::torch

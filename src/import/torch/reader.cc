@@ -7,6 +7,7 @@
 #include "import/chrome/outline.h"
 #include "import/torch/names.h"
 #include "import/torch/track_builder.h"
+#include "model/allocators.h"
 
 namespace fleetprof::torch {
 namespace {
@@ -63,6 +64,7 @@ class alignas(64) Worker {
     if (*start > 0) first_timed_ns = std::min(first_timed_ns, *start);
     first_ns = std::min(first_ns, *start);
     untimed += *start <= 0;
+    if (category == Category::kMemory) AddToPeak(arguments);
     const auto number = static_cast<uint32_t>(
         arguments.number.empty() ? 0 : FixedPoint(arguments.number, 0).value_or(0));
     ChunksOf(LaneOf(category), process, event.thread)
@@ -81,8 +83,17 @@ class alignas(64) Worker {
   int64_t first_ns = INT64_MAX;
   int64_t first_timed_ns = INT64_MAX;
   std::optional<int64_t> window_end_ns;
+  PeaksByGpu peak_bytes;
 
  private:
+  // The report needs it, and reading a packed file's arguments again would double its time.
+  void AddToPeak(const KinetoArguments& arguments) {
+    const std::optional<int64_t> bytes = AsByteCount(FixedPoint(arguments.allocated, 0));
+    if (!bytes) return;
+    int64_t& peak = peak_bytes[GpuOf(FixedPoint(arguments.device_type, 0), FixedPoint(arguments.device_id, 0))];
+    peak = std::max(peak, *bytes);
+  }
+
   void AddBookkeeping(uint64_t offset, std::string_view process, const ChromeEvent& event,
                       const KinetoArguments& arguments) {
     // Spans in two halves and asynchronous ones are not Kineto's, but someone may have added them.
@@ -153,6 +164,7 @@ class FileBuilder {
     }
     for (const Worker& worker : workers_) {
       end.skipped += worker.skipped;
+      for (const auto& [gpu, bytes] : worker.peak_bytes) file_.peak_bytes[gpu] = std::max(file_.peak_bytes[gpu], bytes);
       if (worker.window_end_ns > origin_ns && origin_ns >= 0)
         file_.window_end = std::min(*worker.window_end_ns - origin_ns, kMaxPicos / 1000) * 1000;
     }

@@ -6,11 +6,20 @@
 #include "import/torch/event_kinds.h"
 #include "import/torch/header.h"
 #include "model/trace.h"
+#include <map>
 
 namespace fleetprof::torch {
 
 // The threads of the process are the first plane, and each GPU with events is another.
 inline constexpr uint32_t kHostPlane = 0;
+
+// The most that each allocator had given out. The CPU's has no number.
+using PeaksByGpu = std::map<std::optional<int64_t>, int64_t>;
+
+// From an allocator's "Device Type" and "Device Id". Nothing for the CPU.
+inline std::optional<int64_t> GpuOf(std::optional<int64_t> type, std::optional<int64_t> id) {
+  return type.value_or(0) == 0 ? std::nullopt : std::optional(id.value_or(0));
+}
 
 struct KinetoFile {
   // Its planes have no types yet: the tracks' `type` columns are indexes into `kinds`, and their
@@ -19,6 +28,7 @@ struct KinetoFile {
   std::vector<EventKind> kinds;
   Header header;
   std::vector<int64_t> gpus;  // Their numbers, beside the planes.
+  PeaksByGpu peak_bytes;
   bool is_partial = false;
   std::optional<Picos> window_end;  // When the profiler stopped recording.
 };

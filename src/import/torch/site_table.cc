@@ -1,6 +1,7 @@
 #include "import/torch/site_table.h"
 #include "import/torch/names.h"
 #include "import/torch/shapes.h"
+#include <fmt/core.h>
 
 namespace fleetprof::torch {
 
@@ -25,41 +26,50 @@ uint32_t SiteTable::TextOf(std::string_view text) {
   return text_numbers_[texts_.back()] = texts_.size() - 1;
 }
 
-uint32_t SiteTable::ScopeIn(uint32_t outer, uint32_t name) {
+uint32_t SiteTable::ScopeIn(uint32_t outer, uint32_t name, bool is_module) {
   // Recursion would otherwise give each op a name as long as the trace.
   constexpr uint32_t kDeepest = 48;
   if (scopes_[outer].depth == kDeepest) return outer;
   const auto [entry, is_new] = scope_numbers_.try_emplace({outer, name}, scopes_.size());
-  if (is_new) scopes_.push_back({outer, name, scopes_[outer].depth + 1});
+  if (!is_new) return entry->second;
+  scopes_.push_back({outer, name, scopes_[outer].depth + 1});
+  if (is_module) scopes_.back().ordinal = modules_[{outer, StemOfScope(texts_[name])}]++;
   return entry->second;
 }
 
-uint32_t SiteTable::BackwardOf(uint32_t scope) {
-  if (scopes_[scope].backward != kAbsent) return scopes_[scope].backward;
-  const Scope own = scopes_[scope];
-  const uint32_t backward =
-      scope == 0 ? ScopeIn(0, TextOf("backward")) : ScopeIn(BackwardOf(own.outer), own.name);
-  // What is recomputed within the backward pass is under that name already.
-  scopes_[backward].backward = backward;
-  return scopes_[scope].backward = backward;
+uint32_t SiteTable::Around(uint32_t scope, uint32_t name) const {
+  while (scope != 0 && scopes_[scope].name != name) scope = scopes_[scope].outer;
+  return scope;
 }
 
-void SiteTable::AppendPath(uint32_t scope, std::string& path) const {
-  if (scope == 0) return;
-  AppendPath(scopes_[scope].outer, path);
-  path.append(texts_[scopes_[scope].name]) += '/';
+const SiteTable::Scope& SiteTable::WithPaths(uint32_t scope) {
+  Scope& own = scopes_[scope];
+  if (scope == 0 || !own.path.empty()) return own;
+  const Scope& outer = WithPaths(own.outer);
+  const std::string_view name = texts_[own.name];
+  const std::string_view slash = own.outer == 0 ? "" : "/";
+  own.path = Keep(fmt::format("{}{}{}", outer.path, slash, name));
+  own.local_path = Keep(own.ordinal == kAbsent ? fmt::format("{}{}{}", outer.local_path, slash, name)
+                                               : fmt::format("{}{}{}{}", outer.local_path, slash, StemOfScope(name), own.ordinal));
+  return own;
 }
 
 uint32_t SiteTable::SiteOf(uint32_t op, Context context) {
-  const auto [entry, is_new] =
-      site_numbers_.try_emplace({op, context.scope, context.source}, facts_.sites.size());
+  const auto [entry, is_new] = site_numbers_.try_emplace(
+      {op, context.scope, context.source, context.pass, context.copier}, facts_.sites.size());
   if (!is_new) return entry->second;
-  CallSite& site = facts_.sites.emplace_back(CallSite{op, "", "\n"});
+  CallSite& site = facts_.sites.emplace_back(CallSite{.op = op, .signature = "\n", .pass = context.pass, .copier = context.copier});
   if (allowance_.IsOverdrawn()) return entry->second;
   std::optional<std::string>& inputs = kind_texts_[op].inputs;
   if (!inputs) inputs = DescribeInputs(facts_.kinds[op]);
+  const Scope& scope = WithPaths(context.scope);
+  site.layer = scope.path;
+  site.local_layer = scope.local_path;
   std::string text;
-  AppendPath(context.scope, text);
+  const auto add = [&](std::string_view part) { text.append(part).append(part.empty() ? "" : "/"); };
+  if (context.pass == Pass::kBackward || context.pass == Pass::kRecomputation) add(NameOf(context.pass));
+  add(scope.path);
+  if (context.copier != kAbsent) add(facts_.kinds[context.copier].name);
   site.name = Keep(text.append(facts_.kinds[op].name));
   site.signature = Keep(text.assign(*inputs).append("\n").append(texts_[context.source]));
   return entry->second;

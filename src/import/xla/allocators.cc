@@ -11,6 +11,7 @@
 
 #include "base/spill.h"
 #include "base/text.h"
+#include "import/xla/ops/scopes.h"
 
 namespace fleetprof {
 namespace {
@@ -84,6 +85,19 @@ MemorySample SampleOf(Fields fields) {
   return sample;
 }
 
+// TensorFlow says which op a block is for, and whether it is that op's result.
+void Classify(BlockPurpose& purpose) {
+  Layer layer = ReadScopes(purpose.op).layer;
+  purpose.layer = std::move(layer.path);
+  const bool is_kept = purpose.region == "output" && (layer.pass == Pass::kForward || layer.pass == Pass::kRecomputation);
+  if (purpose.region == "output" || purpose.region == "temp")
+    purpose.kind = is_kept ? MemoryKind::kActivations : MemoryKind::kTemporaries;
+}
+
+bool IsOfHost(std::string_view allocator) {
+  return ContainsIgnoringCase(allocator, "host") || ContainsIgnoringCase(allocator, "cpu");
+}
+
 // Collects one allocator's samples, and keeps each purpose once.
 class AllocatorBuilder {
  public:
@@ -94,8 +108,9 @@ class AllocatorBuilder {
     if (found == indexes_.end()) {
       found = indexes_.emplace(key, purposes_.size()).first;
       const auto& [op, region, element_type, shape] = key;
-      purposes_.push_back({ToValidUtf8(op), ToValidUtf8(region), ElementTypeName(element_type),
+      BlockPurpose& purpose = purposes_.emplace_back(BlockPurpose{ToValidUtf8(op), ToValidUtf8(region), ElementTypeName(element_type),
                            ToValidUtf8(shape)});
+      if (Contains(purpose.op, "/")) Classify(purpose);
     }
     sample.purpose = found->second;
     samples_.push_back(sample);
@@ -103,7 +118,8 @@ class AllocatorBuilder {
 
   Allocator Finish(std::string name) && {
     SortAndMatchReleases(samples_);
-    return {std::move(name), std::move(samples_), std::move(purposes_)};
+    const bool is_on_host = IsOfHost(name);
+    return {std::move(name), std::move(samples_), std::move(purposes_), is_on_host};
   }
 
  private:
@@ -128,16 +144,17 @@ void NameAllocator(const Plane& plane, Fields fields, std::string& name) {
   }
 }
 
-absl::Status ReadPlane(const Trace& trace, uint32_t plane_index, Builders& builders) {
+// Calls `visit(allocator, sample, fields)` for the plane's allocations and releases.
+template <typename Visit>
+absl::Status VisitSamples(const Trace& trace, uint32_t plane_index, const Visit& visit) {
+  if (trace.planes[plane_index].kind != Plane::Kind::kHost) return absl::OkStatus();
   const Plane& plane = trace.planes[plane_index];
   const std::vector<Action> actions = ActionsOf(plane);
   std::string name;
   for (uint32_t t = 0; !actions.empty() && t < plane.tracks.size(); ++t) {
     const Track& track = plane.tracks[t];
     const auto action_of = [&](size_t event) { return actions[track.type[event]]; };
-    size_t first = 0;
-    while (first < track.size() && action_of(first) == Action::kNone) ++first;
-    if (first == track.size()) continue;
+    if (!track.HasEvent([&](uint32_t type) { return actions[type] != Action::kNone; })) continue;
     FP_RETURN_IF_ERROR(
         trace.VisitEvents(plane_index, t, kFieldNames, [&](size_t event, Fields fields) {
           if (action_of(event) == Action::kNone) return;
@@ -146,7 +163,7 @@ absl::Status ReadPlane(const Trace& trace, uint32_t plane_index, Builders& build
           sample.plane = plane_index;
           sample.is_allocation = action_of(event) == Action::kAllocate;
           NameAllocator(plane, fields, name);
-          builders[name].Add(sample, fields);
+          visit(name, sample, fields);
         }));
   }
   return absl::OkStatus();
@@ -157,8 +174,9 @@ absl::Status ReadPlane(const Trace& trace, uint32_t plane_index, Builders& build
 absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
   Builders builders;
   for (uint32_t p = 0; p < trace.planes.size(); ++p) {
-    if (trace.planes[p].kind != Plane::Kind::kHost) continue;
-    FP_RETURN_IF_ERROR(ReadPlane(trace, p, builders));
+    FP_RETURN_IF_ERROR(VisitSamples(trace, p, [&](const std::string& name, const MemorySample& sample, Fields fields) {
+      builders[name].Add(sample, fields);
+    }));
   }
   std::vector<Allocator> allocators;
   for (auto& [name, builder] : builders) {
@@ -166,6 +184,17 @@ absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
   }
   std::ranges::stable_sort(allocators, NaturalLess, &Allocator::name);
   return allocators;
+}
+
+absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model) {
+  MemoryOutline outline;
+  const auto add = [&](const std::string& name, const MemorySample& sample, Fields) {
+    const std::optional<int64_t> used = sample.heap_bytes ? sample.UsedBytes() : std::nullopt;
+    if (!used || (outline.peak && *used <= outline.peak->bytes) || (model.UsesAccelerators() && IsOfHost(name))) return;
+    outline.peak = {ToValidUtf8(name), *used, sample.CapacityBytes()};
+  };
+  for (uint32_t p = 0; p < model.trace.planes.size(); ++p) FP_RETURN_IF_ERROR(VisitSamples(model.trace, p, add));
+  return outline;
 }
 
 }  // namespace fleetprof

@@ -11,17 +11,6 @@
 namespace fleetprof {
 namespace {
 
-GroupLayout LayoutOf(const std::optional<hlo::ReplicaGroups>& groups) {
-  if (!groups) return {};
-  if (groups->empty()) return {.count = 1};
-  GroupLayout layout{.count = groups->size()};
-  for (const hlo::Ints& group : *groups) {
-    layout.size = std::max(layout.size, group.size());
-    for (const int64_t id : group) layout.fingerprint = layout.fingerprint * 1'000'003 + id;
-  }
-  return layout;
-}
-
 // The devices that a permutation's pairs join, directly or through others, are a group.
 GroupLayout LayoutOfPairs(const std::vector<std::pair<int64_t, int64_t>>& pairs) {
   std::map<int64_t, int64_t> leaders;
@@ -37,7 +26,7 @@ GroupLayout LayoutOfPairs(const std::vector<std::pair<int64_t, int64_t>>& pairs)
   return groups.empty() ? GroupLayout() : LayoutOf(groups);
 }
 
-GroupLayout LayoutOf(const hlo::InstructionText& text) {
+GroupLayout LayoutInText(const hlo::InstructionText& text) {
   const std::optional<hlo::ReplicaGroups> lists =
       hlo::ParseReplicaGroups(text.From("source_target_pairs"));
   if (!lists) return LayoutOf(text.replica_groups());
@@ -106,7 +95,7 @@ void AddFromText(std::string_view hlo_text, CollectiveOp& op) {
   if (!text) return;
   if (op.phase != CollectiveOp::Phase::kDone) {
     op.bytes = std::max(text->OperandBytes(), hlo::DeliveredBytes(text->opcode, text->shape));
-    op.groups = LayoutOf(*text);
+    op.groups = LayoutInText(*text);
   } else if (!text->operands.empty() &&
              text->operands[0].name.find("-start") != std::string::npos) {
     op.name = text->operands[0].name;
@@ -129,6 +118,28 @@ void AddFromHlo(const hlo::Collective& found, CollectiveOp& op) {
 }
 
 }  // namespace
+
+GroupLayout LayoutOf(const std::optional<hlo::ReplicaGroups>& groups) {
+  if (!groups) return {};
+  if (groups->empty()) return {.count = 1};
+  GroupLayout layout{.count = groups->size()};
+  // Sums of scrambled numbers, so that the order of the groups and of their ids is no matter.
+  const auto scramble = [](uint64_t number) {
+    number = (number + 1) * 0x9e3779b97f4a7c15;
+    return (number ^ (number >> 29)) * 0xbf58476d1ce4e5b9;
+  };
+  for (const hlo::Ints& group : *groups) {
+    layout.size = std::max(layout.size, group.size());
+    layout.devices += group.size();
+    uint64_t members = 0;
+    for (const int64_t id : group) members += scramble(id);
+    layout.fingerprint += scramble(members);
+  }
+  hlo::Ints first = std::ranges::min(*groups, {}, [](const hlo::Ints& group) { return group.empty() ? INT64_MAX : std::ranges::min(group); });
+  std::ranges::sort(first);
+  if (first.size() > 1) layout.stride = static_cast<uint64_t>(first[1]) - static_cast<uint64_t>(first[0]);
+  return layout;
+}
 
 CollectiveOps DescribeCollectiveOps(const Trace& trace, std::span<const LabelledTrack> tracks,
                                     absl::Status& status) {

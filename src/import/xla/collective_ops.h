@@ -29,6 +29,9 @@ using CollectiveOps = absl::flat_hash_map<const EventType*, CollectiveOp>;
 CollectiveOps DescribeCollectiveOps(const Trace& trace, std::span<const LabelledTrack> tracks,
                                     absl::Status& status);
 
+// Of no size if the groups are not known.
+GroupLayout LayoutOf(const std::optional<hlo::ReplicaGroups>& groups);
+
 // The bytes of the first tensor in TensorFlow's "(float[256,256];int32[])".
 std::optional<uint64_t> TensorBytes(std::string_view shapes);
 

@@ -31,7 +31,10 @@ FrameworkOp ParseFrameworkOp(std::string_view text) {
   const std::string_view name = text.substr(0, colon);
   const std::string_view rest = text.substr(colon + 1);
   if (name == "Iterator") return {text, "Dataset"};
-  if (rest.empty()) return {name, TypeFromName(name)};
+  if (text.ends_with(':')) {
+    text.remove_suffix(1);
+    return {text, TypeFromName(text)};
+  }
   const std::string_view type = TensorFlowOpType(text).value_or(JaxType(rest));
   return {type.empty() ? text : name, type};
 }

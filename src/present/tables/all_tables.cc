@@ -16,6 +16,7 @@ TableDefinition DependenciesTable();
 TableDefinition DeviceGapsTable();
 TableDefinition LaunchesTable();
 TableDefinition CompilationsTable();
+TableDefinition CommunicationTable();
 TableDefinition CollectivesTable();
 TableDefinition ProcessGroupsTable();
 TableDefinition TransfersTable();
@@ -24,6 +25,9 @@ TableDefinition CausesTable();
 TableDefinition ClocksTable();
 
 // Ops
+TableDefinition LayersTable();
+TableDefinition WasteTable();
+TableDefinition DataTypesTable();
 TableDefinition HloOpsTable();
 TableDefinition FrameworkOpsTable();
 TableDefinition SourceLinesTable();
@@ -39,6 +43,7 @@ TableDefinition BuffersTable();
 TableDefinition ProgramMemoryTable();
 
 // Memory
+TableDefinition MemoryUseTable();
 TableDefinition AllocatorsTable();
 TableDefinition MemoryTable();
 TableDefinition MemoryPeakTable();
@@ -64,14 +69,14 @@ const std::vector<TableTopic>& AllTopics() {
         DeviceStepsTable(), StepKindsTable(), DependenciesTable(), DeviceGapsTable(),
         LaunchesTable(), CompilationsTable()}},
       {"Communication",
-       {CollectivesTable(), ProcessGroupsTable(), TransfersTable(), StragglersTable(),
+       {CommunicationTable(), CollectivesTable(), ProcessGroupsTable(), TransfersTable(), StragglersTable(),
         CausesTable(), ClocksTable()}},
       {"Ops",
-       {HloOpsTable(), FrameworkOpsTable(), SourceLinesTable(), OpProfileTable(), RooflineTable(),
-        KernelsTable()}},
+       {LayersTable(), HloOpsTable(), FrameworkOpsTable(), SourceLinesTable(), OpProfileTable(), RooflineTable(),
+        KernelsTable(), DataTypesTable(), WasteTable()}},
       {"Programs",
        {ProgramsTable(), HloTable(), NeighboursTable(), BuffersTable(), ProgramMemoryTable()}},
-      {"Memory", {AllocatorsTable(), MemoryTable(), MemoryPeakTable()}},
+      {"Memory", {MemoryUseTable(), AllocatorsTable(), MemoryTable(), MemoryPeakTable()}},
       {"Input and serving",
        {InputOpsTable(), InputStagesTable(), RequestsTable(), RequestLatencyTable(),
         BatchesTable()}},
@@ -84,7 +89,7 @@ const std::vector<TableTopic>& AllTopics() {
 std::vector<std::string_view> FocusTakenBy(std::string_view table) {
   if (table == "neighbours") return {"program", "op", "depth"};
   if (table == "hlo") return {"program", "op"};
-  if (table == "buffers" || table == "program_memory") return {"program"};
+  if (table == "buffers" || table == "program_memory" || table == "memory_use") return {"program"};
   return {};
 }
 

@@ -3,38 +3,14 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/host/busy_time.h"
 #include "analysis/job/job.h"
 #include "base/text.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
+#include "analysis/host/collective_sites.h"
 
 namespace fleetprof {
 namespace {
-
-// What only the trace can tell.
-struct Overlaps {
-  std::vector<Windows> windows;  // By unit.
-  std::map<CollectiveId, double> hidden;
-};
-
-absl::StatusOr<Overlaps> MapCollectives(const HostView& host) {
-  Overlaps overlaps;
-  if (host.summary.collectives.empty()) return overlaps;
-  for (const auto& unit : host.model.units)
-    overlaps.windows.push_back(host.WindowOfWork(unit.plane));
-  const BusyTime busy(host.model);
-  for (const auto& [id, collective] : host.summary.collectives) {
-    double& hidden = overlaps.hidden[id];
-    for (const auto& [unit, calls] : collective.by_unit) {
-      for (size_t call = 0; call < calls.blocked.size(); ++call) {
-        const Interval span = calls.Whole(call);
-        if (overlaps.windows[unit].Holds(span.begin)) hidden += busy.Within(unit, span);
-      }
-    }
-  }
-  return overlaps;
-}
 
 // Picoseconds, summed over devices.
 struct Totals {
@@ -44,11 +20,22 @@ struct Totals {
   uint64_t count = 0;
   double time = 0;
   double hidden = 0;
+  std::string_view mesh_axes;
+  const CollectiveSite* site = nullptr;  // The one with the most time on some host.
+  double site_time = -1;
   // Of the calls that were matched with the rest of their group.
   uint64_t matched = 0;
   double waiting = 0;
   double transfer = 0;
   std::map<Device, uint64_t> times_last;
+
+  void Add(const HostCollectives::Use& use) {
+    if (mesh_axes.empty()) mesh_axes = use.mesh_axes;
+    for (const auto& [own, times] : use.sites) {
+      hidden += times.hidden;
+      if (times.time > site_time) std::tie(site, site_time) = std::pair(&own, times.time);
+    }
+  }
 
   void Add(const ProcessGroup& group, size_t index, const Windows& window) {
     const Member& member = group.members[index];
@@ -90,6 +77,7 @@ Cell MostOftenLast(const Totals& totals, const SessionView& session) {
 
 Cells RowOf(const CollectiveId& id, const Totals& totals, const SessionView& session) {
   const Collective& collective = *totals.collective;
+  const CollectiveSite site = totals.site == nullptr ? CollectiveSite() : *totals.site;
   const bool is_matched = totals.matched > 0;
   const size_t group_size =
       collective.groups.size > 0 ? collective.groups.size : totals.largest_group;
@@ -117,16 +105,16 @@ Cells RowOf(const CollectiveId& id, const Totals& totals, const SessionView& ses
           rate && factor ? *rate * *factor : Cell(),
           MostOftenLast(totals, session),
           NameOf(totals.source),
-          TextOrNone(id.group)};
+          TextOrNone(id.group), TextOrNone(totals.mesh_axes), TextOrNone(site.layer), NameOf(site.pass), TextOrNone(site.shape), TextOrNone(site.source)};
 }
 
 absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
-                                         std::span<const HostPart<Overlaps>> hosts) {
+                                         std::span<const HostPart<HostCollectives>> hosts) {
   std::map<CollectiveId, Totals> by_id;
-  std::vector<const Overlaps*> of_host(session.hosts.size());
+  std::vector<const HostCollectives*> of_host(session.hosts.size());
   for (size_t i = 0; i < hosts.size(); ++i) {
     of_host[session.selected[i]] = &hosts[i].part;
-    for (const auto& [id, hidden] : hosts[i].part.hidden) by_id[id].hidden += hidden;
+    for (const auto& [id, use] : hosts[i].part.uses) by_id[id].Add(use);
   }
   for (const ProcessGroup& group : FindProcessGroups(session.hosts, session.clocks)) {
     for (size_t m = 0; m < group.members.size(); ++m) {
@@ -189,9 +177,13 @@ TableDefinition CollectivesTable() {
            {"group_source", Unit::kText,
             "How its groups are known: `stated`, `inferred` or `unknown`", kDetail},
            {"group", Unit::kLongText,
-            "PyTorch's process group and its ranks; for a send, from which rank to which",
-            kWhereKnown}},
-      .recipe = {MapCollectives, ReduceCollectives},
+            "PyTorch's process group and its ranks; for a send, from which rank to which", kWhereKnown},
+           {"mesh_axes", Unit::kText, "Those that its groups lie along, where the file names them", kWhereKnown},
+           {"layer", Unit::kLongText, "As in `layers`; for PyTorch, of its costliest caller", kWhereKnown},
+           {"pass", Unit::kText, "Likewise", kDetail},
+           {"shape", Unit::kLongText, "Of XLA's result, or of that caller's inputs", kDetail},
+           {"source", Unit::kLongText, "The user's line, as file:line", kDetail}},
+      .recipe = {MeasureCollectives, ReduceCollectives},
       .reads_all_hosts = true};
 }
 

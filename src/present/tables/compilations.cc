@@ -14,7 +14,7 @@ absl::StatusOr<Answer> ReduceCompilations(const SessionView& session) {
       if (step == nullptr ? !session.steps.IsUnbounded() : !session.steps.Holds(*step)) continue;
       rows.push_back({host.name, step == nullptr ? Cell() : step->number,
                       ToMs(session.clocks[h].MomentOf(each.span).begin), ToMs(each.span.length()),
-                      each.stage, TextOrNone(each.function)});
+                      each.stage, TextOrNone(each.function), TextOrNone(each.change)});
     }
   }
   return Answer{std::move(rows)};
@@ -33,7 +33,8 @@ TableDefinition CompilationsTable() {
                   {"duration_ms", kMs, "With the stages inside it, on any thread"},
                   {"stage", Unit::kText,
                    "The span that opens it: tracing, lowering or the compiler"},
-                  {"function", Unit::kLongText, "The jitted function whose call it interrupts"}},
+                  {"function", Unit::kLongText, "The jitted function whose call it interrupts"},
+{"change", Unit::kText, "The input that differs from the function's last compilation, on one device", kWhereKnown}},
       .recipe = ReduceCompilations,
       .reads_all_hosts = true};
 }

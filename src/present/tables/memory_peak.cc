@@ -19,7 +19,7 @@ void AddPeak(const std::string& host, const std::string& allocator, const Memory
                            blocks.count > 0 ? Cell(blocks.count) : Cell(), blocks.block_bytes,
                            blocks.requested_bytes, TextOrNone(purpose.region),
                            TextOrNone(purpose.element_type), TextOrNone(purpose.shape),
-                           TextOrNone(purpose.op)});
+                           TextOrNone(purpose.op), purpose.kind == MemoryKind::kUnknown ? Cell() : NameOf(purpose.kind)});
   };
   if (peak.older_bytes != 0) add("before capture", {.total_bytes = peak.older_bytes});
   if (peak.sample.reserved_bytes > 0) add("reserved", {.total_bytes = peak.sample.reserved_bytes});
@@ -62,7 +62,8 @@ TableDefinition MemoryPeakTable() {
                       {"region", Unit::kText, "Such as `output`, `temp` or `persist`", kDetail},
                       {"type", Unit::kText, "Of the tensor's elements"},
                       {"shape", Unit::kLongText, "Of the tensor"},
-                      {"op", Unit::kLongText, "The framework's op that allocated it"}},
+                      {"op", Unit::kLongText, "The framework's op that allocated it"},
+{"kind", Unit::kText, "As in `memory_use`, where the op tells", kWhereKnown}},
           .recipe = {UseOfAllocators, ReduceMemoryPeak}};
 }
 

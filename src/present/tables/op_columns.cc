@@ -37,6 +37,13 @@ void AddWorkCells(const OpWork& work, const Rates& rates, Cells& row) {
                rates.normalized_gflop_per_s, rates.gb_per_s});
 }
 
+void AddLayerColumns(std::vector<TableColumn>& columns) {
+  Extend(columns, {{"layer", Unit::kLongText, "As in `layers`, with no repeats folded", kDetail},
+                   {"pass", Unit::kText, "As in `layers`", kDetail}});
+}
+
+void AddLayerCells(const Layer& layer, Cells& row) { Extend(row, {TextOrNone(layer.path), NameOf(layer.pass)}); }
+
 TableColumn IntensityColumn() {
   return {"flops_per_byte", Unit::kDecimal, "Operational intensity, in normalized FLOPs", kDetail};
 }

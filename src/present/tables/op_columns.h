@@ -30,6 +30,10 @@ void AddTimeCells(const OpTotals& totals, const Cell& share, const Cell& cumulat
 void AddWorkColumns(const std::string& each, std::vector<TableColumn>& columns);
 void AddWorkCells(const OpWork& work, const Rates& rates, Cells& row);
 
+// `layer` and `pass`, of one op.
+void AddLayerColumns(std::vector<TableColumn>& columns);
+void AddLayerCells(const Layer& layer, Cells& row);
+
 TableColumn IntensityColumn();
 TableColumn BoundByColumn();
 
@@ -47,6 +51,11 @@ inline bool IsMadeOfOpsAlone(const TableDefinition& table) {
 // Whether an op could use tensor cores. With no sign of that, a kernel of unknown kind still might.
 inline Cell EligibleCell(bool multiplies_matrices, bool is_unknown) {
   return multiplies_matrices || !is_unknown ? Cell(multiplies_matrices) : Cell();
+}
+
+// The job's own ops: the devices', or else those that the framework runs on the CPU.
+inline const std::vector<SessionOps::Entry>& OpsOfJob(const SessionOps& ops) {
+  return ops.on_devices.empty() ? ops.on_hosts : ops.on_devices;
 }
 
 // No value for an op outside any program.

@@ -11,6 +11,10 @@ template <>
 struct Form<Contributor::Place> : EnumForm<Contributor::Place::kOtherThread> {};
 
 template <>
+struct Form<Pass> : EnumForm<Pass::kOther> {};
+template <>
+struct Form<Waste::Kind> : EnumForm<Waste::Kind::kMisalignedProduct> {};
+template <>
 struct Form<Op::Place> : EnumForm<Op::Place::kHost> {};
 template <>
 struct Form<GroupLayout::Reach> : EnumForm<GroupLayout::Reach::kAcrossSlices> {};
@@ -44,16 +48,24 @@ FP_STORED_FIELDS(Contributor, place, name, activity);
 FP_STORED_FIELDS(UnitExcess, op, op_ms, others_op_ms);
 FP_STORED_FIELDS(SelfTimes, ops, contributors, units);
 FP_STORED_FIELDS(CollectiveId, program, op, group_key, group);
-FP_STORED_FIELDS(GroupLayout, count, size, fingerprint, reach);
+FP_STORED_FIELDS(GroupLayout, count, size, fingerprint, devices, stride, reach);
 FP_STORED_FIELDS(Calls, blocked, started, sequence);
 FP_STORED_FIELDS(Dependency::End, lane, time);
 FP_STORED_FIELDS(Dependency, kind, from, to, name, waited);
 FP_STORED_FIELDS(Dependencies, lanes, names, list);
 FP_STORED_FIELDS(Collective, kind, bytes, groups, possible_groups, program_id, is_pair,
                  counts_calls, end, by_unit);
-FP_STORED_FIELDS(Compilation, span, stage, function);
+FP_STORED_FIELDS(Compilation, span, stage, function, change);
 FP_STORED_FIELDS(RequestSpans, list);
 FP_STORED_FIELDS(SlowOp, name, ms, efficiency);
+FP_STORED_FIELDS(LikeOps, title, layer, pass, shape, program, op, source, activity, ops, count, self_ms);
+FP_STORED_FIELDS(WasteTotal, saved_ms, foremost, detail, saved_shares);
+FP_STORED_FIELDS(FlopCount, flops, normalized_flops, op_ms, unknown_ms);
+FP_STORED_FIELDS(OpDigest, groups, flops, waste, slow);
+FP_STORED_FIELDS(DeviceKind, name, is_accelerator, peak_gflop_per_s, memory_bytes);
+FP_STORED_FIELDS(MemoryOutline::Peak, allocator, bytes, capacity_bytes);
+FP_STORED_FIELDS(MemoryOutline::Failure, at, allocator, bytes, used_bytes, op, source);
+FP_STORED_FIELDS(MemoryOutline, peak, first_failure, failures);
 FP_STORED_FIELDS(LastActivity, window_end, last_start, last_launch, marked_step, span, is_in_span,
                  is_in_collective, has_unfinished_work, is_timed);
 
@@ -63,10 +75,10 @@ template <typename Summary>
 auto AllButName(Summary& summary) {
   auto& [name, events, devices, unit_names, unused_devices, machine, rank, world_size,
          origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times,
-         collectives, dependencies, compilations, requests, graph, slow_ops, last] = summary;
+         collectives, dependencies, compilations, requests, graph, ops, chip, memory, last] = summary;
   return std::tie(events, devices, unit_names, unused_devices, machine, rank, world_size,
                   origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
-                  self_times, collectives, dependencies, compilations, requests, graph, slow_ops,
+                  self_times, collectives, dependencies, compilations, requests, graph, ops, chip, memory,
                   last);
 }
 
@@ -118,6 +130,9 @@ bool FitsTogether(const HostSummary& host) {
     if (collective.by_unit.empty() || !std::ranges::all_of(collective.by_unit, is_sound)) {
       return false;
     }
+  }
+  for (const auto& [kind, total] : host.ops.waste) {
+    if (!std::ranges::all_of(total.saved_shares, [](const auto& each) { return each.second >= 0 && each.second <= 1; })) return false;
   }
   return IsGraphSound(host.graph, host) && AreSound(host.steps) && AreSound(host.dependencies) &&
          host.origin_unix_ns.value_or(1) > 0 && host.rank.value_or(0) >= 0 &&

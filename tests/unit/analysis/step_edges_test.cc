@@ -6,6 +6,7 @@
 #include "session_of.h"
 #include "store/schemes/store_for.h"
 #include "support/summarise.h"
+#include "import/xla/program_library.h"
 
 namespace fleetprof {
 namespace {
@@ -125,7 +126,8 @@ TEST(StepEdges, LaunchesThatCannotBeReadAreOwnedUpTo) {
   const Location file = dir.Write("host.xplane.pb", LaunchedTpuCapture().Bytes());
   const HostModel model = ImportHost(StoreFor(file).Open(file).value()).value();
   dir.Write("host.xplane.pb", "");
-  const HostSummary host = Summarise("host", model);
+  ProgramLibrary programs;
+  const HostSummary host = Summarise("host", model, programs);
   EXPECT_FALSE(host.steps.numbered);
   EXPECT_THAT(host.warnings, testing::Contains(HasSubstr("steps are not tied to their launches")));
 }

@@ -9,6 +9,7 @@
 #include "import/import_host.h"
 #include "support/read_trace.h"
 #include "support/status_matchers.h"
+#include "import/xla/program_library.h"
 
 namespace fleetprof {
 namespace {
@@ -29,7 +30,7 @@ TEST(TracerInAnalysis, EveryKindOfCollectiveIsKnownWhateverItsName) {
   ASSERT_OK(session->Stop());
 
   const HostSummary host =
-      Summarise("host", ImportXSpace(test::ReadTrace(session->xspace()).value()).value());
+      Summarise("host", ImportXSpace(test::ReadTrace(session->xspace()).value()).value(), *std::make_unique<ProgramLibrary>());
   std::map<std::string, bool> ends_together;
   for (const auto& [id, each] : host.collectives) ends_together[each.kind] = each.IsBarrier();
   EXPECT_THAT(ends_together,

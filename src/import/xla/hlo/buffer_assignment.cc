@@ -78,6 +78,7 @@ class AssignmentReader {
     Allocation& allocation = result_.allocations.emplace_back();
     const BufferKind kind = KindOf(proto);
     const int64_t space = proto.Int(8);
+    const Instruction* argument = nullptr;
     for (const Message assigned : proto.Children(9)) {
       const std::optional<uint32_t> index = BufferOf(assigned.Int(1));
       if (!index) return;
@@ -86,7 +87,10 @@ class AssignmentReader {
       buffer.memory_space = space;
       if (buffer.bytes > allocation.whole.bytes) allocation.whole = buffer;
       allocation.buffers.push_back(*index);
+      const Instruction* op = buffer.instruction;
+      if (op != nullptr && op->opcode == "parameter" && &module_.computations()[op->computation] == &module_.entry()) argument = op;
     }
+    allocation.whole.argument = argument;
     allocation.whole.kind = kind;
     allocation.whole.memory_space = space;
     allocation.whole.bytes = Size(proto.Int(2));

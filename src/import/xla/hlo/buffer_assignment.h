@@ -13,6 +13,8 @@ enum class BufferKind { kParameter, kOutput, kThreadLocal, kConstant, kTemporary
 struct Buffer {
   const Instruction* instruction = nullptr;  // Null, like `shape`, if the file does not tell.
   const Shape* shape = nullptr;
+  // For the whole of an allocation that the caller passes in: that parameter of the program.
+  const Instruction* argument = nullptr;
   Ints shape_index;  // Which part of a tuple it is.
   BufferKind kind = BufferKind::kTemporary;
   int64_t memory_space = 0;

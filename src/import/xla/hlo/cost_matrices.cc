@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "import/xla/hlo/cost_parts.h"
+#include "import/xla/hlo/products.h"
 
 namespace fleetprof::hlo {
 namespace {
@@ -103,7 +104,51 @@ std::optional<double> ConvolutionFlops(const Attributes& attributes, const Shape
   return flops;
 }
 
+// 0 if an axis is not the shape's, or the product is beyond any array.
+int64_t LengthOfAxes(const Shape& shape, const Ints& axes) {
+  int64_t product = 1;
+  for (const int64_t axis : axes) {
+    if (__builtin_mul_overflow(product, Length(shape, axis).value_or(0), &product)) return 0;
+  }
+  return product;
+}
+
+MatrixProduct ProductOfMatrixOp(const Module& module, const Instruction& op) {
+  MatrixProduct product{&OperandShape(module, op, 0), &OperandShape(module, op, 1)};
+  if (op.opcode == "dot") {
+    const DotDimensions axes = op.attributes.dot_dimensions();
+    product.depth = LengthOfAxes(*product.right, axes.rhs_contracting);
+    const int64_t batch = LengthOfAxes(*product.right, axes.rhs_batch);
+    if (product.depth > 0 && batch > 0)
+      product.width = static_cast<int64_t>(product.right->ElementCount()) / product.depth / batch;
+  } else if (const auto axes = op.attributes.convolution_dimensions();
+             axes && op.opcode == "convolution" && axes->kernel_spatial.empty()) {
+    // A TPU's compiler writes a dot as a convolution with no window.
+    product.depth = LengthOfAxes(*product.right, {axes->kernel_input_feature});
+    product.width = LengthOfAxes(*product.right, {axes->kernel_output_feature});
+  } else if (op.opcode == "custom-call" && IsGemmCall(op.attributes.custom_call_target())) {
+    const std::optional<Ints> contracted = ContractedInConfig(op.backend_config);
+    const Ints& result = FirstArray(*op.shape).dimensions;
+    if (contracted && !result.empty()) {
+      product.depth = LengthOfAxes(*product.left, *contracted);
+      product.width = std::max<int64_t>(result.back(), 0);
+    }
+  }
+  return product;
+}
+
 }  // namespace
+
+std::span<const Instruction> BodyOf(const Module& module, const Instruction& instruction) {
+  if (instruction.opcode != "fusion" || instruction.called.empty()) return {&instruction, 1};
+  return module.InstructionsOf(module.computations()[instruction.called[0]]);
+}
+
+std::optional<MatrixProduct> ProductOf(const Module& module, const Instruction& instruction) {
+  const std::span<const Instruction> body = BodyOf(module, instruction);
+  const auto found = std::ranges::find_if(body, IsMatrixOp);
+  return found == body.end() ? std::nullopt : std::optional(ProductOfMatrixOp(module, *found));
+}
 
 bool IsMatrixOp(const Instruction& instruction) {
   if (instruction.opcode != "custom-call") {

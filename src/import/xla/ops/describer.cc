@@ -12,6 +12,7 @@
 #include "import/xla/names.h"
 #include "import/xla/ops/tpu_facts.h"
 #include "model/tracks.h"
+#include "import/xla/ops/place_ops.h"
 
 namespace fleetprof {
 namespace {
@@ -149,7 +150,7 @@ absl::Status ReadAnnotations(const HostModel& model, std::vector<OpFacts>& facts
   return allowance.status();
 }
 
-// A TPU records all that the HLO would tell.
+// A TPU records its ops' costs and names.
 bool RecordsFacts(const Plane& plane) {
   return plane.kind == Plane::Kind::kTpu || plane.kind == Plane::Kind::kOther;
 }
@@ -186,10 +187,7 @@ absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model, ProgramLibrar
   const std::vector<std::optional<Example>> examples = ExamplesOf(model);
   OpDescriptions described{std::vector<OpFacts>(model.ops.size())};
   FP_RETURN_IF_ERROR(DescribeRecordedOps(model, examples, described.facts));
-  HostPrograms programs;
-  if (std::ranges::count(trace.planes, Plane::Kind::kTpu, &Plane::kind) == 0) {
-    FP_ASSIGN_OR_RETURN(programs, library.LoadThoseThatRan(trace));
-  }
+  FP_ASSIGN_OR_RETURN(HostPrograms programs, library.LoadThoseThatRan(trace));
   // Many ops may copy one text of the HLO.
   TextAllowance allowance(trace.source_bytes);
   HloDescriber describer(programs);
@@ -209,6 +207,12 @@ absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model, ProgramLibrar
     FP_RETURN_IF_ERROR(allowance.status());
   }
   FP_RETURN_IF_ERROR(ReadAnnotations(model, described.facts, allowance));
+  std::vector<Plane::Kind> devices(examples.size());
+  for (OpId op = 0; op < examples.size(); ++op) {
+    if (examples[op]) devices[op] = trace.planes[examples[op]->plane].kind;
+  }
+  FP_RETURN_IF_ERROR(PlaceOps(programs, devices, described.facts, allowance));
+  if (std::ranges::any_of(trace.planes, [](const Plane& each) { return each.kind == Plane::Kind::kTpu; })) return described;
   for (const auto& [id, why] : programs.damaged) {
     described.notes.push_back(
         fmt::format("The ops of program {} have no costs or sources: {}.", id, why));

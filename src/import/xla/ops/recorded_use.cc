@@ -204,6 +204,30 @@ DeviceUse DeviceOf(const HostSlice& host, size_t index, const TrackUse& use) {
 
 }  // namespace
 
+bool RecordsWork(const HostModel& model, std::span<const OpFacts> facts) {
+  const auto may_state_it = [&](const Label& label) {
+    return label.is_op && label.activity == Activity::kCompute &&
+           (facts[label.op].category == "custom-call" || !facts[label.op].work.flops);
+  };
+  for (const LabelledTrack& labelled : LabelledTracks(model)) {
+    if (!labelled.plane->IsAccelerator() || !model.trace.details->MayHave(labelled.plane_index, "flops") || !labelled.HasLabel(may_state_it))
+      continue;
+    // All of an op's events state their work, or none does.
+    const std::unique_ptr<ArgumentReader> reader = model.trace.details->NewArgumentReader();
+    std::vector<bool> is_seen(labelled.labels.size());
+    bool states_it = false;
+    ForEachWith(labelled, may_state_it, [&](size_t event) {
+      if (states_it || is_seen[labelled.track->type[event]]) return;
+      is_seen[labelled.track->type[event]] = true;
+      const auto arguments = reader->Read(labelled.plane_index, labelled.track_index, labelled.track->StoredIndex(event));
+      // A TPU's types state it too, and come first.
+      states_it = arguments.ok() && std::ranges::count(*arguments, "flops", &ArgumentReader::Entry::name) > (labelled.is_stream() ? 0 : 1);
+    });
+    if (states_it) return true;
+  }
+  return false;
+}
+
 absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host, std::span<const OpFacts> facts) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(host.model);
   std::vector<TrackUse> uses(tracks.size());

@@ -8,4 +8,7 @@ namespace fleetprof {
 // As Importer::ReadRecordedUse.
 absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host, std::span<const OpFacts> facts);
 
+// As Importer::RecordsWork.
+bool RecordsWork(const HostModel& model, std::span<const OpFacts> facts);
+
 }  // namespace fleetprof

@@ -8,6 +8,7 @@
 #include "import/xla/ops/describer.h"
 #include "present/tables/op_columns.h"
 #include "table/shorthands.h"
+#include "present/tables/tree_rows.h"
 
 namespace fleetprof {
 namespace {
@@ -26,7 +27,7 @@ absl::StatusOr<OpsAndPrograms> MapOpProfile(const HostView& host) {
 
 class Tree {
  public:
-  Tree(const SessionOps& ops, std::span<const HostPart<OpsAndPrograms>> hosts) : ops_(ops) {
+  Tree(const SessionOps& ops, std::span<const HostPart<OpsAndPrograms>> hosts, const Focus& focus) : ops_(ops), rows_(focus) {
     for (const HostPart<OpsAndPrograms>& host : hosts) {
       for (const auto& [id, module] : host.part.programs.modules) {
         modules_.try_emplace({module->name(), id}, module);
@@ -49,26 +50,23 @@ class Tree {
       AddProgram(root, program);
     }
     if (!has_idle) Add(root, "idle", "IDLE", {}, &idle);
-    return std::move(rows_);
+    return std::move(rows_).Take();
   }
 
  private:
   struct Node {
-    uint64_t id;
-    uint64_t depth;
+    size_t depth;
   };
 
   // A fused instruction has no `totals`.
   Node Add(std::optional<Node> parent, std::string_view kind, std::string_view name,
            const OpFacts& facts, const OpTotals* totals) {
-    const Node node{rows_.size(), parent ? parent->depth + 1 : 0};
+    const Node node{parent ? parent->depth + 1 : 0};
     const OpTotals none;
     const OpTotals& sum = totals ? *totals : none;
     const Rates rates(sum);
     const OpWork& work = sum.work;
-    rows_.push_back({node.id,
-                     parent ? Cell(parent->id) : Cell(),
-                     node.depth,
+    rows_.Add(node.depth, {
                      kind,
                      totals ? Cell(ToUs(sum.self)) : Cell(),
                      totals ? Ratio(sum.self, ops_.DeviceTime()) : Cell(),
@@ -153,16 +151,16 @@ class Tree {
 
   const SessionOps& ops_;
   std::map<std::pair<std::string_view, uint64_t>, std::shared_ptr<const hlo::Module>> modules_;
-  Rows rows_;
+    TreeRows rows_;
 };
 
-absl::StatusOr<Answer> ReduceOpProfile(const SessionView&,
+absl::StatusOr<Answer> ReduceOpProfile(const SessionView& session,
                                        std::span<const HostPart<OpsAndPrograms>> hosts) {
   std::vector<const HostOps*> parts;
   for (const HostPart<OpsAndPrograms>& host : hosts) parts.push_back(&host.part.ops);
   const SessionOps ops(parts);
   if (ops.on_devices.empty()) return Answer();
-  Answer answer{.rows = Tree(ops, hosts).Build(), .notes = ops.notes};
+  Answer answer{.rows = Tree(ops, hosts, session.focus).Build(), .notes = ops.notes};
   for (const HostOps* host : parts) NoteMissingPeaks(host->devices, answer.notes);
   return answer;
 }
@@ -174,10 +172,7 @@ TableDefinition OpProfileTable() {
       .name = "op_profile",
       .question = "How well does each program, category and op use the hardware?",
       .why_empty = kNoDeviceOps,
-      .columns =
-          {{"id", Unit::kNumber, "The row's number, from 0; its subtree follows it", kDetail},
-           {"parent", Unit::kNumber, "The `id` of the row that it is part of", kDetail},
-           {"depth", Unit::kNumber, "0 for the root", kDetail},
+      .columns = TreeColumns({
            {"kind", Unit::kText,
             "`all`, `idle`, `program`, `category`, `duplicates`, `op` or `fused`", kDetail},
 
@@ -202,7 +197,7 @@ TableDefinition OpProfileTable() {
            {"category", Unit::kText, "As in `hlo_ops`", kDetail},
            {"framework_op", Unit::kLongText, "What it was compiled from", kDetail},
            {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
-           {"expression", Unit::kLongText, "Its HLO text", kDetail}},
+           {"expression", Unit::kLongText, "Its HLO text", kDetail}}),
       .recipe = {MapOpProfile, ReduceOpProfile}};
 }
 
