@@ -123,7 +123,7 @@ TableDefinition KernelsTable() {
                   {"framework_op", Unit::kLongText, "What its op was compiled from", kDetail},
                   {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
                   {"name", Unit::kLongText, "A kernel has a row for each op and shape of launch"},
-                  {"inputs", Unit::kLongText, "The tensors of its op, in PyTorch", kWhereKnown}},
+                  InputsColumn(kWhereKnown)},
       .recipe = {MapKernels, ReduceKernels}};
 }
 

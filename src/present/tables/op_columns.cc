@@ -41,6 +41,10 @@ TableColumn IntensityColumn() {
   return {"flops_per_byte", Unit::kDecimal, "Operational intensity, in normalized FLOPs", kDetail};
 }
 
+TableColumn InputsColumn(TableColumn::Rank rank) {
+  return {"inputs", Unit::kLongText, "The tensors of its op, in PyTorch", rank};
+}
+
 TableColumn BoundByColumn() {
   return {"bound_by", Unit::kText, "The peak that it comes nearest: `compute`, `HBM` and so on"};
 }

@@ -32,6 +32,7 @@ void AddWorkCells(const OpWork& work, const Rates& rates, Cells& row);
 
 TableColumn IntensityColumn();
 TableColumn BoundByColumn();
+TableColumn InputsColumn(TableColumn::Rank rank);
 
 // No value where neither FLOPs nor bytes are known.
 Cell EstimatedCell(const OpWork& work);

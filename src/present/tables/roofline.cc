@@ -40,7 +40,8 @@ Cells RowOf(std::string_view scope, const OpFacts* op, const OpTotals& totals,
     row.insert(row.end(),
                {rates.gb_per_s_on[path], rates.intensity_on[path], totals.peaks.gb_per_s[path]});
   }
-  row.insert(row.end(), {TextOrNone(facts.framework_op), TextOrNone(facts.source)});
+  row.insert(row.end(),
+             {TextOrNone(facts.framework_op), TextOrNone(facts.source), TextOrNone(facts.inputs)});
   return row;
 }
 
@@ -121,6 +122,7 @@ std::vector<TableColumn> Columns() {
   }
   columns.push_back({"framework_op", Unit::kLongText, "What it was compiled from", kDetail});
   columns.push_back({"source", Unit::kLongText, "The line that it comes from, as file:line"});
+  columns.push_back(InputsColumn(kDetail));
   return columns;
 }
 

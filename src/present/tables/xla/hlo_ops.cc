@@ -26,7 +26,7 @@ Cells RowOf(const SessionOps::Entry& op, const Cell& share, const Cell& cumulati
   const Rates rates(totals);
   const bool is_sparse = facts.key.place == Op::Place::kSparseCore;
   const std::string expression = ExpressionOf(facts);
-  constexpr size_t kColumns = 33;  // It only spares the row from growing.
+  constexpr size_t kColumns = 34;  // It only spares the row from growing.
   Cells row;
   row.reserve(kColumns);
   Extend(row, {TextOrNone(facts.key.program), ProgramIdCell(facts.key), facts.key.name,
@@ -39,7 +39,8 @@ Cells RowOf(const SessionOps::Entry& op, const Cell& share, const Cell& cumulati
                rates.intensity, rates.bound_by, totals.joules, IsRematerialised(facts),
                IsOutsideCompilation(facts, expression), is_sparse,
                is_sparse ? TextOrNone(facts.key.scope) : Cell(), TextOrNone(facts.framework_op),
-               TextOrNone(facts.source), TextOrNone(StackOf(facts)), TextOrNone(expression)});
+               TextOrNone(facts.source), TextOrNone(StackOf(facts)), TextOrNone(expression),
+               TextOrNone(facts.inputs)});
   return row;
 }
 
@@ -104,7 +105,8 @@ TableDefinition HloOpsTable() {
           {"framework_op", Unit::kLongText, "What it was compiled from or launched by", kDetail},
           {"source", Unit::kLongText, "The line that it comes from, as file:line"},
           {"stack", Unit::kLongText, "The calls that lead there, the outermost first", kDetail},
-          {"expression", Unit::kLongText, "Its HLO text", kDetail}});
+          {"expression", Unit::kLongText, "Its HLO text", kDetail},
+          InputsColumn(kDetail)});
   return {.name = "hlo_ops",
           .question = "Which compiled ops cost most?",
           .why_empty = kNoDeviceOps,

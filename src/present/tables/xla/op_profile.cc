@@ -91,7 +91,8 @@ class Tree {
                      TextOrNone(facts.category),
                      TextOrNone(facts.framework_op),
                      TextOrNone(facts.source),
-                     TextOrNone(ExpressionOf(facts))});
+                     TextOrNone(ExpressionOf(facts)),
+                     TextOrNone(facts.inputs)});
     return node;
   }
 
@@ -202,7 +203,8 @@ TableDefinition OpProfileTable() {
            {"category", Unit::kText, "As in `hlo_ops`", kDetail},
            {"framework_op", Unit::kLongText, "What it was compiled from", kDetail},
            {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
-           {"expression", Unit::kLongText, "Its HLO text", kDetail}},
+           {"expression", Unit::kLongText, "Its HLO text", kDetail},
+           InputsColumn(kDetail)},
       .recipe = {MapOpProfile, ReduceOpProfile}};
 }
 
