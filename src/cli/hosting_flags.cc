@@ -44,8 +44,8 @@ absl::StatusOr<std::string> TokenFromEnvironment() {
     return absl::InvalidArgumentError(
         name + " is set but empty, as when a secret failed to load. Give it a token, or unset it");
   }
-  FP_RETURN_IF_ERROR(WithContext(name, CheckToken(token)));
-  return token;
+  FP_RETURN_IF_ERROR(WithContext(name, CheckToken(Trim(token))));
+  return std::string(Trim(token));
 }
 
 std::vector<Flag> HostingFlags::Flags() {
@@ -73,7 +73,8 @@ absl::StatusOr<std::string> HostingFlags::Token() const {
     return absl::InvalidArgumentError("give --token or --token-file, not both");
   }
   if (!token_ && !token_file_) return TokenFromEnvironment();
-  FP_ASSIGN_OR_RETURN(std::string token, token_ ? *token_ : ReadToken(*token_file_));
+  FP_ASSIGN_OR_RETURN(std::string token,
+                      token_ ? std::string(Trim(*token_)) : ReadToken(*token_file_));
   FP_RETURN_IF_ERROR(CheckToken(token));
   return token;
 }

@@ -71,13 +71,21 @@ Response SignIn(const Request& request, const std::string& token) {
                                    kCookieSeconds, secure ? "; Secure" : "")}}};
 }
 
+std::string WithPlusSigns(std::string_view text) {
+  std::string signs(text);
+  std::ranges::replace(signs, ' ', '+');
+  return signs;
+}
+
 std::optional<Response> AskForToken(const Request& request, const std::string& token) {
   const bool is_page = IsPagePath(request.Path());
-  absl::StatusOr<std::string> offered = Query(request.QueryText()).Text("token");
+  const absl::StatusOr<std::string> offered = Query(request.QueryText()).Text("token");
   if (is_page && offered.ok()) {
-    // A token has no spaces: these were plus signs, pasted into a link.
-    std::ranges::replace(*offered, ' ', '+');
-    if (Matches(*offered, token) || CarriesToken(request, token)) return SignIn(request, token);
+    // A token has no spaces: these were copied along with it, or are plus signs pasted into a link.
+    const bool fits_trimmed = Matches(WithPlusSigns(Trim(*offered)), token);
+    if (fits_trimmed || Matches(WithPlusSigns(*offered), token) || CarriesToken(request, token)) {
+      return SignIn(request, token);
+    }
   }
   const bool sign_in_needs_it = request.Path() == "/app.css" || request.Path() == "/favicon.svg";
   if (sign_in_needs_it || CarriesToken(request, token)) return std::nullopt;
