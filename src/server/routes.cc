@@ -10,6 +10,7 @@ Routes AnalysisRoutes() {
   add(OverviewRoutes());
   add(DiffRoutes());
   add(TableRoutes());
+  add(RowRoutes());
   add(TimelineRoutes());
   add(ExportRoutes());
   return all;

@@ -27,6 +27,7 @@ Routes ReportRoutes();
 Routes OverviewRoutes();
 Routes DiffRoutes();
 Routes TableRoutes();
+Routes RowRoutes();
 Routes TimelineRoutes();
 Routes ExportRoutes();
 

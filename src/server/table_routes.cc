@@ -17,6 +17,7 @@ struct Chosen {
   std::string name;
   std::string version;
   std::shared_ptr<const KeptTable> kept;
+  std::shared_ptr<const KeptTable> whole;  // The table that `whole` names, if any.
   std::shared_ptr<const RowOrder> order;
   size_t offset = 0;
   std::span<const size_t> page;
@@ -40,6 +41,9 @@ absl::StatusOr<Chosen> ChooseRows(Call& call) {
 
   Chosen chosen{definition.name, session.version()};
   FP_ASSIGN_OR_RETURN(chosen.kept, session.table(name, selection));
+  if (query.Has("whole")) {
+    FP_ASSIGN_OR_RETURN(chosen.whole, session.table(*query.Text("whole"), selection));
+  }
   FP_ASSIGN_OR_RETURN(chosen.order, session.order(*chosen.kept, arrangement));
   const std::span<const size_t> rows = chosen.order->rows;
   FP_ASSIGN_OR_RETURN(chosen.offset, AtMost(query, "offset", 0, rows.size()));
@@ -66,6 +70,7 @@ absl::Status WriteTable(const Chosen& chosen, const BodyWriter& write) {
   std::string head = Dump({{"version", chosen.version},
                            {"total", kept.table.rows.size()},
                            {"matching", chosen.order->rows.size()},
+                           {"not_understood", chosen.order->not_understood},
                            {"why_empty", TextJson(kept.why_empty)},
                            {"notes", kept.notes},
                            {"problems", ToJson(kept.problems)},
@@ -88,6 +93,9 @@ absl::StatusOr<Response> GetDownload(Call& call) {
     return absl::InvalidArgumentError(fmt::format("format: '{}' is not csv or json", format));
   }
   FP_ASSIGN_OR_RETURN(const Chosen chosen, ChooseRows(call));
+  if (const std::vector<std::string>& faults = chosen.order->not_understood; !faults.empty()) {
+    return absl::InvalidArgumentError(fmt::format("filter: {}", fmt::join(faults, ". ")));
+  }
   const bool is_csv = format == "csv";
   return StreamedDownload(is_csv ? "text/csv; charset=utf-8" : "application/json",
                           chosen.name + "." + format, [=](const BodyWriter& write) {
@@ -99,8 +107,13 @@ absl::StatusOr<Response> GetDownload(Call& call) {
 absl::StatusOr<Response> GetSeries(Call& call) {
   FP_ASSIGN_OR_RETURN(const SeriesRequest request, SeriesRequestOf(call.query()));
   FP_ASSIGN_OR_RETURN(const Chosen chosen, ChooseRows(call));
-  const Table& table = chosen.kept->table;
-  FP_ASSIGN_OR_RETURN(const SeriesSet set, ThinToSeries(table, chosen.page, request));
+  const Table& table = (chosen.whole ? chosen.whole : chosen.kept)->table;
+  SpillVector<size_t> widened;
+  if (chosen.whole) {
+    FP_ASSIGN_OR_RETURN(widened, WholeSeries(chosen.kept->table, chosen.page, table, request.by));
+  }
+  const std::span<const size_t> rows = chosen.whole ? widened : chosen.page;
+  FP_ASSIGN_OR_RETURN(const SeriesSet set, ThinToSeries(table, rows, request));
   std::vector<size_t> peaks;
   std::vector<std::string> lines;
   for (const Series& series : set.series) {

@@ -159,6 +159,7 @@ std::optional<double> NumberOf(const Cell& cell) {
 absl::StatusOr<RowOrder> Arrange(const Table& table, const Arrangement& arrangement) {
   FP_ASSIGN_OR_RETURN(const SpillVector<double> keys, SortKeys(table, arrangement.sort));
   const RowFilter filter(table, arrangement.filter);
+  if (!filter.not_understood().empty()) return RowOrder{.not_understood = filter.not_understood()};
   if (arrangement.unfold) {
     if (!IsTree(table.columns)) return absl::InvalidArgumentError("the table is not a tree");
     return Tree(table, *FindColumn(table, "depth"), filter).Walk(arrangement, keys);

@@ -16,8 +16,8 @@ namespace fleetprof {
 enum class Unfold { kNone, kFirst, kAll };
 
 struct Arrangement {
-  // Terms between spaces, all of which a row must pass: a word that one of its texts holds, in any
-  // case, or a condition such as `host=a`, `name="a b"` or `count>10`.
+  // Terms, all of which a row must pass: a word that one of its texts holds, in any case, or a
+  // condition such as `host=a`, `name!="a b"` or `total_us >= 1.5 ms`.
   std::string filter;
   // A column's name, after a "-" for descending order. Cells with no value come last.
   std::string sort;
@@ -32,6 +32,8 @@ enum class Branch : uint8_t { kLeaf, kFolded, kUnfolded };
 struct RowOrder {
   SpillVector<size_t> rows;
   SpillVector<Branch> branches;  // Beside `rows`, for a tree.
+  // A sentence for each term of the filter that could not be read. There are then no rows.
+  std::vector<std::string> not_understood;
 };
 
 // Rows with a `parent` and a `depth`, each followed by its subtree.

@@ -181,6 +181,13 @@ std::string ToCsv(const Table& table) { return Gather(WriteCsv, table, EveryRow(
 
 std::string ToJson(const Table& table) { return ToJson(table, EveryRow(table)); }
 
+std::optional<Unit> UnitNamed(std::string_view name) {
+  for (int unit = 0; unit <= static_cast<int>(Unit::kShare); ++unit) {
+    if (name == NameOf(static_cast<Unit>(unit))) return static_cast<Unit>(unit);
+  }
+  return std::nullopt;
+}
+
 std::string ColumnsToJson(const Table& table) {
   std::string list;
   for (size_t c = 0; c < table.columns.size(); ++c) {

@@ -13,6 +13,9 @@ namespace fleetprof {
 // A list of {"name", "unit", "meaning", "detail"}.
 std::string ColumnsToJson(const Table& table);
 
+// From its name in that list.
+std::optional<Unit> UnitNamed(std::string_view name);
+
 // {"columns", "rows"}, which the viewer's DataTable shows.
 std::string ToDescribedJson(const Table& table);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "table/arrange.h"
 
@@ -11,29 +12,42 @@ namespace {
 
 using Points = std::vector<SeriesPoint>;
 
+// The cells that tell a row's series.
+struct SeriesKey {
+  const Cells* row;
+  std::span<const size_t> columns;
+
+  bool operator<(const SeriesKey& other) const {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const auto order = (*row)[columns[i]].value() <=> (*other.row)[other.columns[i]].value();
+      if (std::is_lt(order) || std::is_gt(order)) return std::is_lt(order);
+    }
+    return false;
+  }
+};
+
+absl::StatusOr<std::vector<size_t>> FindColumns(const Table& table,
+                                                const std::vector<std::string>& names) {
+  std::vector<size_t> columns;
+  for (const std::string& name : names) {
+    FP_ASSIGN_OR_RETURN(columns.emplace_back(), FindColumn(table, name));
+  }
+  return columns;
+}
+
 absl::StatusOr<std::vector<Series>> Group(const Table& table, std::span<const size_t> rows,
                                           const SeriesRequest& request) {
   FP_ASSIGN_OR_RETURN(const size_t x_column, FindColumn(table, request.x));
   FP_ASSIGN_OR_RETURN(const size_t y_column, FindColumn(table, request.y));
-  std::vector<size_t> by;
-  for (const std::string& name : request.by) {
-    FP_ASSIGN_OR_RETURN(by.emplace_back(), FindColumn(table, name));
-  }
-  const auto precedes = [&](size_t a, size_t b) {
-    for (const size_t c : by) {
-      const auto order = table.rows[a][c].value() <=> table.rows[b][c].value();
-      if (std::is_lt(order) || std::is_gt(order)) return std::is_lt(order);
-    }
-    return false;
-  };
-  std::map<size_t, size_t, decltype(precedes)> place_by_row(precedes);
+  FP_ASSIGN_OR_RETURN(const std::vector<size_t> by, FindColumns(table, request.by));
+  std::map<SeriesKey, size_t> place_by_key;
   std::vector<Series> all;
   for (const size_t r : rows) {
     const std::optional<double> x = NumberOf(table.rows[r][x_column]);
     const std::optional<double> y = NumberOf(table.rows[r][y_column]);
     if (!x || !y) continue;
     const SeriesPoint point{*x, *y, r};
-    const auto [entry, is_new] = place_by_row.try_emplace(r, all.size());
+    const auto [entry, is_new] = place_by_key.try_emplace({&table.rows[r], by}, all.size());
     if (is_new) all.push_back({.peak = point});
     Series& series = all[entry->second];
     series.points.push_back(point);
@@ -69,6 +83,20 @@ Points Thin(const Points& points, double from, double to, size_t width) {
 }
 
 }  // namespace
+
+absl::StatusOr<SpillVector<size_t>> WholeSeries(const Table& table, std::span<const size_t> rows,
+                                                const Table& whole,
+                                                const std::vector<std::string>& by) {
+  FP_ASSIGN_OR_RETURN(const std::vector<size_t> own_columns, FindColumns(table, by));
+  FP_ASSIGN_OR_RETURN(const std::vector<size_t> whole_columns, FindColumns(whole, by));
+  std::set<SeriesKey> chosen;
+  for (const size_t r : rows) chosen.insert({&table.rows[r], own_columns});
+  SpillVector<size_t> all;
+  for (size_t r = 0; r < whole.rows.size(); ++r) {
+    if (chosen.contains({&whole.rows[r], whole_columns})) all.push_back(r);
+  }
+  return all;
+}
 
 absl::StatusOr<SeriesSet> ThinToSeries(const Table& table, std::span<const size_t> rows,
                                        const SeriesRequest& request) {

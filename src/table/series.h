@@ -42,6 +42,12 @@ struct SeriesSet {
   double to = 0;
 };
 
+// All rows of `whole` that are in a series with one of `rows` of `table`, which may be the same
+// table. A level, such as memory in use, is wrong if some of its changes are left out.
+absl::StatusOr<SpillVector<size_t>> WholeSeries(const Table& table, std::span<const size_t> rows,
+                                                const Table& whole,
+                                                const std::vector<std::string>& by);
+
 // Of `rows`, those that have both an x and a y.
 absl::StatusOr<SeriesSet> ThinToSeries(const Table& table, std::span<const size_t> rows,
                                        const SeriesRequest& request);

@@ -25,7 +25,7 @@ enum class Unit {
   kBytes,
   kMilliseconds,
   kMicroseconds,
-  kShare,
+  kShare,  // UnitNamed takes it to be the last.
 };
 
 struct TableColumn {

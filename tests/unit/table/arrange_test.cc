@@ -71,6 +71,14 @@ TEST(Arrange, WalksAVeryDeepTree) {
   EXPECT_THAT(RowsOf(TreeOf(chain), {.unfold = Unfold::kFirst}), ElementsAre(0, 1, 2, 3));
 }
 
+TEST(Series, AreTakenWholeFromAnotherTable) {
+  const Table chooser{{{"size", Unit::kNumber}, {"group", Unit::kText}}, {{1.0, "a"}, {2.0, "b"}}};
+  const Table whole{{{"group", Unit::kText}}, {{"b"}, {"a"}, {"c"}, {"b"}}};
+  const SpillVector<size_t> rows = RowsOf(chooser, {.filter = "size>1"});
+  EXPECT_THAT(WholeSeries(chooser, rows, whole, {"group"}).value(), ElementsAre(0, 3));
+  EXPECT_FALSE(WholeSeries(chooser, rows, whole, {"size"}).ok());
+}
+
 TEST(Series, KeepsTheExtremesOfEachPixelOfTheHighestSeries) {
   std::mt19937 random(1);
   Table table{{{"group", Unit::kNumber}, {"x", Unit::kNumber}, {"y", Unit::kNumber}}};
