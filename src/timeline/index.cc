@@ -177,9 +177,11 @@ std::span<const ProcessGroup> TimelineIndex::Groups() const {
       [&] { return FindProcessGroups(shared_->summaries, shared_->clocks); });
 }
 
-std::shared_ptr<const Matches> TimelineIndex::Search(const std::string& text) const {
+std::shared_ptr<const Matches> TimelineIndex::Search(const std::string& text,
+                                                     const SearchScope& scope) const {
   return shared_->searches.Get<Matches>(
-      text, "", [&] { return Matches(*this, text); }, [](const Matches&) { return 1; });
+      fmt::format("{}:{}{}", text.size(), text, scope.typed), "",
+      [&] { return Matches(*this, text, scope); }, [](const Matches&) { return 1; });
 }
 
 }  // namespace fleetprof

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "timeline/search_scope.h"
 #include "timeline/track.h"
 
 namespace fleetprof {
@@ -46,7 +47,8 @@ class TimelineIndex {
   std::span<const ProcessGroup> Groups() const;
 
   // The latest few are kept.
-  std::shared_ptr<const Matches> Search(const std::string& text) const;
+  std::shared_ptr<const Matches> Search(const std::string& text,
+                                        const SearchScope& scope = {}) const;
 
  private:
   struct Host;

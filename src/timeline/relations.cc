@@ -15,12 +15,16 @@ std::optional<int32_t> CallerOf(TimelineEvent at) {
   return label.activity == Activity::kCollective ? std::optional(label.unit) : std::nullopt;
 }
 
+std::optional<size_t> CallBlockedIn(const Calls& calls, Interval span) {
+  const auto ending = std::ranges::equal_range(calls.blocked, span.end, {}, &Interval::end);
+  const auto same = std::ranges::find(ending, span);
+  if (same == ending.end()) return std::nullopt;
+  return same - calls.blocked.begin();
+}
+
 // `span` is that of the op, or of either half of an asynchronous pair.
 std::optional<size_t> CallAt(const Calls& calls, Interval span) {
-  const auto ending = std::ranges::equal_range(calls.blocked, span.end, {}, &Interval::end);
-  if (const auto same = std::ranges::find(ending, span); same != ending.end()) {
-    return same - calls.blocked.begin();
-  }
+  if (const std::optional<size_t> blocked = CallBlockedIn(calls, span)) return blocked;
   const auto started = std::ranges::find(calls.started, span.begin);
   if (started == calls.started.end()) return std::nullopt;
   return started - calls.started.begin();
@@ -62,6 +66,17 @@ std::vector<Arrival> ArrivalsOf(const TimelineIndex& index, const ProcessGroup& 
 }
 
 }  // namespace
+
+bool IsCallOf(std::span<const Collective* const> collectives, TimelineEvent event) {
+  const std::optional<int32_t> unit = CallerOf(event);
+  if (!unit) return false;
+  const Track& track = event.track->events();
+  return std::ranges::any_of(collectives, [&](const Collective* collective) {
+    const auto calls = collective->by_unit.find(*unit);
+    return calls != collective->by_unit.end() &&
+           CallBlockedIn(calls->second, {track.start[event.event], track.end(event.event)});
+  });
+}
 
 absl::StatusOr<Flows> FlowsOf(const TimelineIndex& index, TimelineEvent event) {
   const std::optional<EventRef> ref = event.track->RefOf(event.event);

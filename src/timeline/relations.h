@@ -31,4 +31,8 @@ struct Arrival {
 // it is no collective.
 std::vector<Arrival> ArrivalsAt(const TimelineIndex& index, TimelineEvent event);
 
+// Whether the event is the op of a call of one of those collectives of its host. Of an asynchronous
+// pair, only the second half is.
+bool IsCallOf(std::span<const Collective* const> collectives, TimelineEvent event);
+
 }  // namespace fleetprof

@@ -6,16 +6,17 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "timeline/relations.h"
 
 namespace fleetprof {
 
-LaneMatches::LaneMatches(const Track& track, std::span<const uint32_t> events,
-                         std::span<const char> by_type)
+template <typename Predicate>
+LaneMatches::LaneMatches(std::span<const uint32_t> events, const Predicate& matches)
     : bits_(events.size() / 64 + 1), before_(bits_.size() + 1) {
   for (size_t word = 0; word < bits_.size(); ++word) {
     uint64_t bits = 0;
     for (size_t i = word * 64; i < std::min(word * 64 + 64, events.size()); ++i) {
-      bits |= static_cast<uint64_t>(by_type[track.type[events[i]]] != 0) << i % 64;
+      bits |= static_cast<uint64_t>(matches(events[i])) << i % 64;
     }
     bits_[word] = bits;
     before_[word + 1] = before_[word] + std::popcount(bits);
@@ -36,12 +37,22 @@ size_t LaneMatches::PositionOf(uint32_t number) const {
 
 class Matches::Pattern {
  public:
-  explicit Pattern(std::string_view text)
-      : whole_(text.size() >= 2 && text.starts_with('"') && text.ends_with('"')),
+  Pattern(std::string_view text, SearchScope::Subject subject)
+      : subject_(subject),
+        whole_(text.size() >= 2 && text.starts_with('"') && text.ends_with('"')),
         text_(whole_ ? std::string(text.substr(1, text.size() - 2)) : ToLower(text)) {}
 
   // A TPU op's long name is its whole instruction, which names other ops too.
-  bool Fits(const EventType& type, bool is_derived) const {
+  bool Fits(const EventType& type, const Label& label, bool is_derived) const {
+    if (is_of_calls()) return label.activity == Activity::kCollective;
+    if (subject_ == SearchScope::Subject::kOp) {
+      if (!label.is_op) return false;
+      // Equal ops share a kernel, which is named after one of them.
+      if (!type.op.empty()) return Fits(type.op);
+    }
+    // The tables name a Python function without the "$" that its events start with.
+    if (label.is_python_frame && type.name.starts_with('$') && Fits(type.name.substr(1)))
+      return true;
     if (Fits(type.name) || (!type.op.empty() && Fits(type.op))) return true;
     // The tables call a framework's op "dense/MatMul", and its event is "dense/MatMul:MatMul".
     if (!type.scope.empty() && type.long_name.starts_with(type.scope))
@@ -59,11 +70,23 @@ class Matches::Pattern {
            origin.framework_op.find(text_) != std::string::npos;
   }
 
+  // It then fits every type of a collective, and `CallsOn` tells which events match.
+  bool is_of_calls() const { return subject_ == SearchScope::Subject::kCollective; }
+
+  std::vector<const Collective*> CallsOn(const TimelineHost& host, const SearchScope& scope) const {
+    std::vector<const Collective*> found;
+    for (const auto& [id, collective] : host.summary.collectives) {
+      if (whole_ && id.op == text_ && scope.Holds(id)) found.push_back(&collective);
+    }
+    return found;
+  }
+
  private:
   bool Fits(std::string_view name) const {
     return whole_ ? name == text_ : ContainsIgnoringCase(name, text_);
   }
 
+  SearchScope::Subject subject_;
   bool whole_;
   std::string text_;
 };
@@ -76,15 +99,25 @@ Matches::Cursor Matches::Cursor::After(TimelineEvent at) {
   return {at.track->StartNs(at.event), at.track->id, at.event + 1};
 }
 
-Matches::Matches(const TimelineIndex& index, std::string_view text) {
-  const Pattern pattern(text);
+Matches::Matches(const TimelineIndex& index, std::string_view text, const SearchScope& scope) {
+  using Subject = SearchScope::Subject;
   std::vector<const TimelineTrack*> tracks;
   for (const auto& track : index.tracks()) tracks.push_back(track.get());
-  Add(tracks, pattern);
-  if (count_ > 0) return;
+  const Pattern pattern(text, scope.subject);
+  Add(index, tracks, pattern, scope);
+  if (scope.subject == Subject::kAny) {
+    if (count_ == 0) Add(index, tracks, Pattern(text, Subject::kCollective), scope);
+    if (count_ == 0) AddDerived(index, pattern, scope);
+  }
+  if (scope.start || scope.longest_in) KeepOnlyBest(scope);
+}
 
+void Matches::AddDerived(const TimelineIndex& index, const Pattern& pattern,
+                         const SearchScope& scope) {
   std::vector<const DerivedTracks*> by_host(index.host_count());
   ParallelFor(by_host.size(), [&](size_t host) {
+    const auto own = index.TracksOf(host);
+    if (!own.empty() && !scope.Holds(*own.front()->host)) return;
     if (index.HasStoredDerived(host)) {
       by_host[host] = &index.DerivedOf(host);
       return;
@@ -95,36 +128,43 @@ Matches::Matches(const TimelineIndex& index, std::string_view text) {
       by_host[host] = &index.DerivedOf(host);
     }
   });
-  tracks.clear();
+  std::vector<const TimelineTrack*> tracks;
   for (const DerivedTracks* derived : by_host) {
     if (derived == nullptr) continue;
     for (const auto& track : derived->tracks) tracks.push_back(track.get());
   }
   std::ranges::sort(tracks, {}, &TimelineTrack::id);
-  Add(tracks, pattern);
+  Add(index, tracks, pattern, scope);
 }
 
-void Matches::Add(std::vector<const TimelineTrack*> tracks, const Pattern& pattern) {
+void Matches::Add(const TimelineIndex& index, std::vector<const TimelineTrack*> tracks,
+                  const Pattern& pattern, const SearchScope& scope) {
   // Stored tracks are read only if they have a name that fits.
+  std::erase_if(tracks, [&](const TimelineTrack* track) { return !scope.Holds(*track); });
   ParallelFor(tracks.size(), [&](size_t i) {
     const TimelineTrack& track = *tracks[i];
-    const auto fits = [&](const EventType& type, const Label&) {
-      return pattern.Fits(type, track.is_derived());
+    const auto fits = [&](const EventType& type, const Label& label) {
+      return pattern.Fits(type, label, track.is_derived());
     };
-    if (!track.MayHold(fits) || track.types().empty()) tracks[i] = nullptr;
+    const bool lacks_calls = pattern.is_of_calls() && pattern.CallsOn(*track.host, scope).empty();
+    if (lacks_calls || !track.MayHold(fits) || track.types().empty()) tracks[i] = nullptr;
   });
   std::erase(tracks, nullptr);
 
-  // The tracks of a plane share its types.
-  std::map<const EventType*, std::vector<char>> fitting;
+  // The tracks of a plane share its types, and most of them their labels.
+  std::map<const Label*, std::vector<char>> fitting;
   std::vector<const TimelineTrack*> firsts;
   for (const TimelineTrack* track : tracks) {
-    if (fitting.try_emplace(track->types().data()).second) firsts.push_back(track);
+    if (fitting.try_emplace(track->labels().data()).second) firsts.push_back(track);
   }
   ParallelFor(firsts.size(), [&](size_t i) {
-    std::vector<char>& fits = fitting.at(firsts[i]->types().data());
-    for (const EventType& type : firsts[i]->types()) {
-      fits.push_back(pattern.Fits(type, firsts[i]->is_derived()) ? 1 : 0);
+    const TimelineTrack& track = *firsts[i];
+    std::vector<char>& fits = fitting.at(track.labels().data());
+    for (uint32_t type = 0; type < track.types().size(); ++type) {
+      const bool is_wanted =
+          pattern.Fits(track.types()[type], track.LabelOfType(type), track.is_derived()) &&
+          (pattern.is_of_calls() || scope.HoldsType(index, track, type));
+      fits.push_back(is_wanted ? 1 : 0);
     }
     if (std::ranges::count(fits, 1) == 0) fits.clear();
   });
@@ -132,14 +172,39 @@ void Matches::Add(std::vector<const TimelineTrack*> tracks, const Pattern& patte
   std::vector<std::vector<Lane>> by_track(tracks.size());
   ParallelFor(tracks.size(), [&](size_t i) {
     const TimelineTrack& track = *tracks[i];
-    const std::vector<char>& fits = fitting.at(track.types().data());
-    for (size_t lane = 0; !fits.empty() && lane < track.index().lane_count(); ++lane) {
-      LaneMatches matches(track.events(), track.index().EventsOf(lane), fits);
+    const Track& events = track.events();
+    const std::vector<char>& fits = fitting.at(track.labels().data());
+    if (fits.empty()) return;
+    const std::vector<const Collective*> collectives = pattern.CallsOn(*track.host, scope);
+    const auto matches_event = [&](uint32_t event) {
+      return fits[events.type[event]] != 0 && scope.Holds(TimelineEvent{&track, event}) &&
+             (!pattern.is_of_calls() || IsCallOf(collectives, {&track, event}));
+    };
+    for (size_t lane = 0; lane < track.index().lane_count(); ++lane) {
+      LaneMatches matches(track.index().EventsOf(lane), matches_event);
       if (matches.count() > 0) by_track[i].push_back({&track, lane, std::move(matches)});
     }
   });
   for (std::vector<Lane>& lanes : by_track) std::ranges::move(lanes, std::back_inserter(lanes_));
   for (const Lane& lane : lanes_) count_ += lane.matches.count();
+}
+
+void Matches::KeepOnlyBest(const SearchScope& scope) {
+  std::optional<TimelineEvent> best;
+  for (const Lane& lane : lanes_) {
+    for (uint32_t number = 0; number < lane.matches.count(); ++number) {
+      const TimelineEvent event = lane.At(number);
+      if (!best || scope.RankOf(event) < scope.RankOf(*best)) best = event;
+    }
+  }
+  if (!best) return;
+  const auto [track, event] = *best;
+  const size_t lane = track->index().PlaceOf(event).lane;
+  lanes_.clear();
+  lanes_.push_back({track, lane,
+                    LaneMatches(track->index().EventsOf(lane),
+                                [only = event](uint32_t each) { return each == only; })});
+  count_ = 1;
 }
 
 uint32_t Matches::Lane::CountBefore(Cursor cursor) const {

@@ -13,7 +13,8 @@ namespace fleetprof {
 // Which events of a lane match, by their positions. It holds 1.5 bits an event.
 class LaneMatches {
  public:
-  LaneMatches(const Track& track, std::span<const uint32_t> events, std::span<const char> by_type);
+  template <typename Predicate>
+  LaneMatches(std::span<const uint32_t> events, const Predicate& matches);
 
   uint32_t count() const { return before_.back(); }
   uint32_t CountBefore(size_t position) const;
@@ -42,9 +43,10 @@ class Matches {
     auto operator<=>(const Cursor&) const = default;
   };
 
-  // `text` is part of a name in any case, or in double quotes a whole name. Derived rows of ops
-  // repeat what is stored, so they are searched only if nothing stored matches.
-  Matches(const TimelineIndex& index, std::string_view text);
+  // `text` is part of a name in any case, or in double quotes a whole name. If no stored event
+  // matches, the calls of a collective of that name do, or else the spans of derived rows.
+  // Throws ReadFailure if the scope asks what only a profile tells, and that cannot be read.
+  Matches(const TimelineIndex& index, std::string_view text, const SearchScope& scope = {});
 
   uint64_t count() const { return count_; }
   uint64_t CountBefore(Cursor cursor) const;
@@ -69,7 +71,10 @@ class Matches {
   };
   class Pattern;
 
-  void Add(std::vector<const TimelineTrack*> tracks, const Pattern& pattern);
+  void Add(const TimelineIndex& index, std::vector<const TimelineTrack*> tracks,
+           const Pattern& pattern, const SearchScope& scope);
+  void AddDerived(const TimelineIndex& index, const Pattern& pattern, const SearchScope& scope);
+  void KeepOnlyBest(const SearchScope& scope);
 
   std::vector<Lane> lanes_;  // By track id and lane.
   uint64_t count_ = 0;

@@ -99,6 +99,12 @@ bool TimelineTrack::MayHold(const std::function<bool(const EventType&, const Lab
   return !held;
 }
 
+const Steps& TimelineTrack::StepsOf(bool ops) const {
+  const HostSteps& all = host->summary.steps;
+  if (plane == nullptr) return all;
+  return ops || is_derived() ? all.OfWork(plane->index) : all.On(plane->index);
+}
+
 std::optional<EventRef> TimelineTrack::RefOf(uint32_t event) const {
   const std::optional<uint32_t> track = facts().stored_track;
   return track ? std::optional(EventRef{plane->index, *track, event}) : std::nullopt;

@@ -77,6 +77,8 @@ class TimelineTrack : public TrackIdentity {
   Activity ActivityOfType(uint32_t type) const { return ActivityOf(LabelOfType(type)); }
   Activity ActivityOf(uint32_t event) const { return ActivityOfType(events().type[event]); }
   double StartNs(uint32_t event) const { return ToSessionNs(events().start[event]); }
+  // Those that its events count in: the ones that are ops, or the others.
+  const Steps& StepsOf(bool ops) const;
 
   // Nothing for a derived row.
   std::optional<EventRef> RefOf(uint32_t event) const;

@@ -31,11 +31,7 @@ Json PlacesJson(std::span<const TimelineEvent> places) {
 
 Json StepJson(TimelineEvent at) {
   const TimelineTrack& track = *at.track;
-  const HostSteps& all = track.host->summary.steps;
-  const bool works = track.is_derived() || track.LabelOfType(track.events().type[at.event]).is_op;
-  const Steps& steps = !track.plane ? all
-                       : works      ? all.OfWork(track.plane->index)
-                                    : all.On(track.plane->index);
+  const Steps& steps = track.StepsOf(track.LabelOfType(track.events().type[at.event]).is_op);
   const std::optional<size_t> index = steps.At(track.events().start[at.event]);
   if (!index) return nullptr;
   const Step& step = steps.list[*index];
@@ -92,7 +88,7 @@ Json ArrivalsJson(std::span<const Arrival> arrivals) {
 
 absl::StatusOr<std::shared_ptr<const Matches>> RequiredMatches(const Timeline& timeline,
                                                                const Query& query) {
-  std::shared_ptr<const Matches> matches = MatchesOf(*timeline.index, query);
+  FP_ASSIGN_OR_RETURN(std::shared_ptr<const Matches> matches, MatchesOf(*timeline.index, query));
   if (matches == nullptr) return absl::InvalidArgumentError("search: give a text to look for");
   return matches;
 }
@@ -123,8 +119,8 @@ absl::StatusOr<std::string> PickReply(const Timeline& timeline, const Query& que
                          {"readings", stretch->readings}};
     }
   } else {
-    reply["event"] =
-        PlaceJson(PickInRow(rows[0].lanes, range, MatchesOf(*timeline.index, query).get()));
+    FP_ASSIGN_OR_RETURN(const auto matches, MatchesOf(*timeline.index, query));
+    reply["event"] = PlaceJson(PickInRow(rows[0].lanes, range, matches.get()));
   }
   return Dump(reply);
 }

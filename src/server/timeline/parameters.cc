@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "server/timeline/search_text.h"
 
 namespace fleetprof {
 namespace {
@@ -108,9 +109,12 @@ absl::StatusOr<TimelineEvent> EventOf(const TimelineIndex& index, const Query& q
   return TimelineEvent{track, event};
 }
 
-std::shared_ptr<const Matches> MatchesOf(const TimelineIndex& index, const Query& query) {
+absl::StatusOr<std::shared_ptr<const Matches>> MatchesOf(const TimelineIndex& index,
+                                                         const Query& query) {
   const std::string text = query.Text("search").value_or("");
-  return text.empty() ? nullptr : index.Search(text);
+  if (text.empty()) return std::shared_ptr<const Matches>();
+  FP_ASSIGN_OR_RETURN(const SearchText search, ParseSearch(text));
+  return index.Search(search.name, search.scope);
 }
 
 }  // namespace fleetprof

@@ -30,6 +30,7 @@ absl::StatusOr<std::vector<const TimelineTrack*>> TracksOf(const TimelineIndex& 
 absl::StatusOr<TimelineEvent> EventOf(const TimelineIndex& index, const Query& query);
 
 // Null without a `search`.
-std::shared_ptr<const Matches> MatchesOf(const TimelineIndex& index, const Query& query);
+absl::StatusOr<std::shared_ptr<const Matches>> MatchesOf(const TimelineIndex& index,
+                                                         const Query& query);
 
 }  // namespace fleetprof

@@ -108,7 +108,7 @@ absl::StatusOr<std::string> SlicesReply(const Timeline& timeline, const Query& q
     return absl::InvalidArgumentError(fmt::format(
         "width must be from 1 to {}, and width times rows at most {}", kMostWidth, kMostPixels));
   }
-  const std::shared_ptr<const Matches> matches = MatchesOf(*timeline.index, query);
+  FP_ASSIGN_OR_RETURN(const auto matches, MatchesOf(*timeline.index, query));
 
   std::vector<const TimelineTrack*> tracks;
   for (const ScreenRow& row : rows) {

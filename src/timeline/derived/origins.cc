@@ -15,7 +15,7 @@ absl::StatusOr<OpOrigins> ReadOrigins(const HostModel& model, ProgramLibrary& li
     const bool is_compiled = !facts.is_bare_kernel && facts.key.place != Op::Place::kHost;
     origins.push_back({std::move(facts.key.program), facts.key.program_id,
                        is_compiled ? std::move(facts.key.name) : "", std::move(facts.framework_op),
-                       std::move(facts.source), facts.turn});
+                       std::move(facts.source), facts.turn, std::move(facts.inputs)});
   }
   return origins;
 }

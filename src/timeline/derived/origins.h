@@ -19,6 +19,7 @@ struct OpOrigin {
   std::string source;  // file:line
   // Its turn in the program, if it is in the entry computation and the file holds that.
   uint32_t turn = UINT32_MAX;
+  std::string inputs;  // Their types and shapes, for an op outside any compiled program.
 };
 
 // Beside the model's ops.
