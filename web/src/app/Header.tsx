@@ -4,6 +4,7 @@ import type { RunningCaptures } from "../capture/useRunningCaptures";
 import { describeLoad } from "../ui/Loading";
 import { hrefOf, type Route, SESSION_VIEWS, sessionHref } from "./route";
 import { ThemeSwitch } from "./ThemeSwitch";
+import { resumingLink } from "./visits";
 
 interface Props {
   route: Route;
@@ -15,7 +16,11 @@ interface Props {
 export function Header({ route, canCapture, captures, load }: Props) {
   const session = "session" in route ? route.session : null;
   const tab = (view: Route["view"], title: string, href: string) => (
-    <a key={view} href={href} aria-current={route.view === view ? "page" : undefined}>
+    <a
+      key={view}
+      {...resumingLink(href, route)}
+      aria-current={route.view === view ? "page" : undefined}
+    >
       {title}
     </a>
   );

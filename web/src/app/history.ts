@@ -1,5 +1,6 @@
 import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { hrefOf, parseRoute, type Route } from "./route";
+import { branchVisit } from "./visits";
 
 // Browsers throttle pages that rewrite their URL on every frame.
 const SETTLE_MS = 150;
@@ -31,7 +32,7 @@ export function useAddress(href: string, step: string | number = 0): void {
   function write(method: "pushState" | "replaceState", url: string) {
     // The user may have navigated since this view last drew.
     if (location.hash !== last.current.hash) return;
-    history[method](null, "", url);
+    history[method](method === "pushState" ? branchVisit() : history.state, "", url);
     last.current.hash = location.hash;
   }
 

@@ -25,6 +25,11 @@ export function parseRoute(hash: string): Route {
   return view && session !== null ? { view, session, params } : { view: "sessions", params };
 }
 
+/** Equal for all addresses of one view of one session. */
+export function placeOf(route: Route): string {
+  return JSON.stringify([route.view, "session" in route ? route.session : null]);
+}
+
 export function titleOf(route: Route): string {
   if (!("session" in route)) return route.view === "capture" ? "Capture · fleetprof" : "fleetprof";
   const view = SESSION_VIEWS.find(({ id }) => id === route.view);

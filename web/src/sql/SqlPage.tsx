@@ -2,6 +2,7 @@ import { useRef, useState } from "preact/hooks";
 import { getSchema } from "../api/query";
 import { useResource } from "../api/useResource";
 import { useParams } from "../app/history";
+import { useViewMemory } from "../app/memory";
 import type { SessionPageProps } from "../app/page";
 import { countOf, formatMs } from "../ui/format";
 import { parseTableState, tableStateChanges } from "../ui/table/state";
@@ -14,7 +15,11 @@ import "../styles/sql.css";
 export function SqlPage({ session, revision }: SessionPageProps) {
   const [params, update] = useParams();
   const sql = params.get("sql");
-  const [draft, setDraft] = useState(sql ?? FIRST_QUERY);
+  // Each query that was run has its own draft, so Back returns to what an example replaced.
+  const drafts = useViewMemory<string>();
+  const draftName = (of: string | null) => `draft of ${of}`;
+  const draft = drafts.get(draftName(sql)) ?? sql ?? FIRST_QUERY;
+  const setDraft = (text: string) => drafts.set(draftName(sql), text);
   const [attempt, setAttempt] = useState(0);
   const [run, stop] = useQuery(session, sql, `${revision}/${attempt}`);
   const schema = useResource(getSchema, revision);
@@ -22,7 +27,8 @@ export function SqlPage({ session, revision }: SessionPageProps) {
 
   const start = (text: string) => {
     if (text.trim() === "") return;
-    setDraft(text);
+    if (text === draft) drafts.set(draftName(sql), null);
+    drafts.set(draftName(text), null);
     if (text === sql) setAttempt(attempt + 1);
     else update({ ...tableStateChanges({}), sql: text }, "push");
   };

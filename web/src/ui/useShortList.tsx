@@ -1,12 +1,14 @@
-import { useState } from "preact/hooks";
+import { useViewMemory } from "../app/memory";
 import { countOf } from "./format";
 
 /** The first `limit` items, and a button that reveals the rest if there are more. */
 export function useShortList<T>(items: T[], limit: number, noun: string) {
-  const [whole, setWhole] = useState(false);
+  const memory = useViewMemory<true>();
+  const name = `every ${noun}`;
+  const whole = memory.get(name);
   const shown = whole ? items : items.slice(0, limit);
   const toggle = items.length > limit && (
-    <button type="button" class="show-all" onClick={() => setWhole(!whole)}>
+    <button type="button" class="show-all" onClick={() => memory.set(name, whole ? null : true)}>
       {whole ? `Show the first ${limit}` : `Show all ${countOf(items.length, noun)}`}
     </button>
   );
