@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Column, Row, Unit } from "../src/api/tableData";
-import { equalsFilter, filterRows, sortRows } from "../src/ui/table/arrange";
 import { formatCell } from "../src/ui/table/cells";
 import { toCsv, toJson } from "../src/ui/table/download";
 import { parseTableState, tableStateChanges, tableStateParams } from "../src/ui/table/state";
+import { conditionsOf } from "../src/ui/table/terms";
 import { fitWidths } from "../src/ui/table/widths";
 
 const column = (name: string, unit: Unit): Column => ({ name, unit, meaning: "", detail: false });
@@ -15,7 +15,6 @@ const rows: Row[] = [
   { name: "w2", count: -7 },
   { name: "=SUM(A1)", count: 5 },
 ];
-const places = (some: Row[]) => some.map((row) => rows.indexOf(row));
 
 test("cells read as in a terminal", () => {
   assert.equal(formatCell(0.1234, "share"), "12.3%");
@@ -28,20 +27,9 @@ test("cells read as in a terminal", () => {
   assert.equal(formatCell(null, "count"), "–");
 });
 
-test("sorting is natural and stable, with absent values last", () => {
-  assert.deepEqual(places(sortRows(rows, { column: "name", descending: true })), [0, 2, 1, 3]);
-  assert.deepEqual(places(sortRows(rows, { column: "count", descending: true })), [0, 3, 2, 1]);
-  assert.deepEqual(places(sortRows(rows, { column: "count", descending: false })), [2, 0, 3, 1]);
-});
-
-test("a filter takes words and conditions", () => {
-  const passing = (filter: string) => places(filterRows(rows, columns, filter));
-  assert.deepEqual(passing("W count>0"), [0]);
-  assert.deepEqual(passing("count<0"), [2]);
-  assert.deepEqual(passing("name=w1"), []);
-  assert.deepEqual(passing("=sum"), [3]);
-  assert.deepEqual(passing("count>"), [0, 1, 2, 3]);
-  assert.deepEqual(passing(equalsFilter("name", 'say "a b"')), [1]);
+test("a value that could be misread is quoted", () => {
+  const values = { a: "x<y>", b: 'say "a b"', c: "=1", d: 0, e: null, f: "" };
+  assert.equal(conditionsOf(values), 'a=x<y> b="say ""a b""" c="=1" d=0 f=""');
 });
 
 test("downloads keep formulas as text, and negative numbers as numbers", () => {

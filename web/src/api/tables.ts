@@ -28,6 +28,7 @@ export interface TablePage extends TableData {
   version: string;
   total: number;
   matching: number;
+  not_understood: string[];
   branches: (Branch | null)[] | null;
   why_empty: string | null;
   notes: string[];

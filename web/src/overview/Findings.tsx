@@ -1,9 +1,8 @@
 import type { Finding, Report } from "../api/types";
 import { tableHref } from "../tables/link";
-import { timelineLink } from "../timeline/link";
 import { formatMs, formatShare, keepUnitsWithNumbers } from "../ui/format";
 import type { Category } from "../ui/Swatch";
-import { rangeOf } from "./links";
+import { exampleHref } from "./links";
 
 const CATEGORY_OF_KIND: Record<string, Category> = {
   straggler: "waiting",
@@ -65,7 +64,7 @@ function FindingRow({
   finding,
   onWhatIf,
 }: { session: string; finding: Finding } & Pick<Props, "onWhatIf">) {
-  const { kind, text, cost_ms, share, table, host, example, fix } = finding;
+  const { kind, text, cost_ms, share, table, example, fix } = finding;
   return (
     <tr>
       <th scope="row" class="number">
@@ -86,9 +85,7 @@ function FindingRow({
           Table of {table.replaceAll("_", " ").replace("hlo", "HLO")}
         </a>
       </td>
-      <td>
-        {example && <a href={timelineLink(session, { host, range: rangeOf(example) })}>Example</a>}
-      </td>
+      <td>{example && <a href={exampleHref(session, finding)}>Example</a>}</td>
       <td>
         {fix.length > 0 && (
           <button type="button" title={fix.join(" ")} onClick={() => onWhatIf(fix.join("\n"))}>

@@ -1,8 +1,7 @@
 import type { MergedFolder, Report } from "../api/types";
-import { timelineLink } from "../timeline/link";
 import { countOf, formatMs, keepUnitsWithNumbers, someOf } from "../ui/format";
 import { Notes } from "../ui/Notes";
-import { rangeOf } from "./links";
+import { exampleHref } from "./links";
 
 export function Headline({ report }: { report: Report }) {
   const [worst] = report.findings;
@@ -23,10 +22,7 @@ export function Headline({ report }: { report: Report }) {
         <Notes notes={caveatsOf(report)} />
       </div>
       {worst?.example && (
-        <a
-          class="button primary"
-          href={timelineLink(report.session, { host: worst.host, range: rangeOf(worst.example) })}
-        >
+        <a class="button primary" href={exampleHref(report.session, worst)}>
           Show it on the timeline
         </a>
       )}

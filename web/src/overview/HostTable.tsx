@@ -1,10 +1,16 @@
-import { useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
+import type { Cell, Column, Row, Unit } from "../api/tableData";
 import type { HostReport, Report, Straggler } from "../api/types";
+import type { UpdateParams } from "../app/history";
+import { Failure } from "../tables/Failure";
 import { tableHref } from "../tables/link";
 import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
 import { formatCount, formatMs, formatShare } from "../ui/format";
 import { Legend } from "../ui/Swatch";
+import { SortHeading } from "../ui/table/SortHeading";
+import { parseTableState, type TableState, tableStateChanges } from "../ui/table/state";
+import { useArranged } from "../ui/table/useArranged";
 import { useShortList } from "../ui/useShortList";
 import { Figure } from "./Figure";
 import { hostHref, stepsHref } from "./links";
@@ -12,14 +18,76 @@ import { StackedBar } from "./StackedBar";
 import { categoriesIn, segmentsOf, totalMs } from "./segments";
 
 const HOSTS_SHOWN = 16;
+const STATE_PREFIX = "hosts-";
 
-export function HostTable({ report }: { report: Report }) {
-  const [filter, setFilter] = useState("");
+interface Sortable extends Column {
+  label: string;
+  of(host: HostReport): Cell | undefined;
+}
+
+function sortable(label: string, unit: Unit, of: Sortable["of"], meaning = ""): Sortable {
+  return { name: label.toLowerCase(), label, unit, of, meaning, detail: false };
+}
+
+const NAME = sortable("Host", "text", (host) => host.name);
+const FIGURES = [
+  sortable("Step", "milliseconds", (host) => host.step_ms),
+  sortable("Input", "milliseconds", (host) => host.breakdown?.input_ms),
+  sortable("Compute", "milliseconds", (host) => host.breakdown?.compute_ms),
+  sortable("Collective", "milliseconds", (host) => host.collective_ms),
+  sortable(
+    "Waiting",
+    "milliseconds",
+    (host) => host.collective_wait_ms,
+    "The part of the collectives spent waiting for a later host",
+  ),
+  sortable(
+    "Clock",
+    "milliseconds",
+    (host) => host.clock_offset_ms,
+    "How far the host's clock is ahead of the first host's, and how far that may be off",
+  ),
+  sortable("Events", "count", (host) => host.events),
+];
+const COLUMNS = [NAME, ...FIGURES];
+
+/** The hosts by their rows. Stragglers come first, the costliest on top. */
+function rowsOf({ hosts, stragglers }: Report): Map<Row, HostReport> {
+  const lost = new Map(stragglers.map(({ host, lost_ms }) => [host, lost_ms]));
+  const lostMs = (host: HostReport) => lost.get(host.name) ?? 0;
+  const rowOf = (host: HostReport) =>
+    Object.fromEntries(COLUMNS.map(({ name, of }) => [name, of(host) ?? null]));
+  return new Map(
+    [...hosts].sort((a, b) => lostMs(b) - lostMs(a)).map((host) => [rowOf(host), host]),
+  );
+}
+
+interface Props {
+  report: Report;
+  params: URLSearchParams;
+  update: UpdateParams;
+}
+
+export function HostTable({ report, params, update }: Props) {
+  const { filter, sort } = parseTableState(params, STATE_PREFIX);
+  const choose = (change: Partial<TableState>) =>
+    update(tableStateChanges({ filter, sort, ...change }, STATE_PREFIX));
+  const byRow = useMemo(() => rowsOf(report), [report]);
+  const rows = useMemo(() => [...byRow.keys()], [byRow]);
+  const sorted = useArranged({ columns: COLUMNS, rows }, { filter: "", sort });
+  const hosts = (sorted.rows ?? rows)
+    .flatMap((row) => byRow.get(row) ?? [])
+    .filter(({ name }) => matches(filter, [name]));
+  const heading = (column: Sortable) => (
+    <SortHeading
+      key={column.name}
+      column={column}
+      label={column.label}
+      sort={sorted.rows && sort}
+      onSort={(next) => choose({ sort: next })}
+    />
+  );
   const stragglers = new Map(report.stragglers.map((straggler) => [straggler.host, straggler]));
-  const lostMs = (host: HostReport) => stragglers.get(host.name)?.lost_ms ?? 0;
-  const hosts = report.hosts
-    .filter(({ name }) => matches(filter, [name]))
-    .sort((a, b) => lostMs(b) - lostMs(a));
   const { shown, toggle } = useShortList(hosts, HOSTS_SHOWN, "host");
 
   const per = report.breakdown?.per ?? "step";
@@ -36,29 +104,21 @@ export function HostTable({ report }: { report: Report }) {
             report.hosts.map((host) => segmentsOf(host.breakdown, host.collective_wait_ms)),
           )}
         />
-        {report.hosts.length > HOSTS_SHOWN && (
-          <FilterBox label="Filter hosts" value={filter} onChange={setFilter} />
+        {(report.hosts.length > HOSTS_SHOWN || filter) && (
+          <FilterBox
+            label="Filter hosts"
+            value={filter}
+            onChange={(text) => choose({ filter: text })}
+          />
         )}
       </header>
-      <table aria-label="Hosts">
+      <Failure resource={sorted.resource} />
+      <table aria-label="Hosts" aria-busy={sorted.busy}>
         <thead>
           <tr>
-            <th>Host</th>
+            {heading(NAME)}
             <th class="stretch">{per === "step" ? "Mean step" : "Whole capture"}</th>
-            <th class="number">Step</th>
-            <th class="number">Input</th>
-            <th class="number">Compute</th>
-            <th class="number">Collective</th>
-            <th class="number" title="The part of the collectives spent waiting for a later host">
-              Waiting
-            </th>
-            <th
-              class="number"
-              title="How far the host's clock is ahead of the first host's, and how far that may be off"
-            >
-              Clock
-            </th>
-            <th class="number">Events</th>
+            {FIGURES.map(heading)}
           </tr>
         </thead>
         {shown.map((host) => (

@@ -49,7 +49,7 @@ export function OverviewPage({ session, revision }: SessionPageProps) {
               )}
               <StepSummary report={report} />
               {report.steps.count > 0 && <StepPictures {...{ report, revision, params, update }} />}
-              <HostTable report={report} />
+              <HostTable {...{ report, params, update }} />
               <TopOps session={report.session} ops={report.top_ops} />
               <NotMeasuredList figures={report.not_measured} />
             </Reasons.Provider>

@@ -48,7 +48,13 @@ export function TopOps({ session, ops }: { session: string; ops: Op[] }) {
               </td>
               <td class="number">{formatCount(op.count)}</td>
               <td class="number">
-                <a href={timelineLink(session, { name: op.name })} title="Find it on the timeline">
+                <a
+                  href={timelineLink(session, {
+                    name: op.name,
+                    only: { as: "op", program: op.program ?? "" },
+                  })}
+                  title="Find it on the timeline"
+                >
                   {formatMs(op.total_self_ms)}
                 </a>
               </td>

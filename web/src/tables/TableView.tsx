@@ -7,11 +7,12 @@ import { Problems } from "../ui/Problems";
 import { saveUrl } from "../ui/table/download";
 import { formatSort, parseTableState, type TableState, tableStateChanges } from "../ui/table/state";
 import { TableFrame } from "../ui/table/TableFrame";
+import { useSettled } from "../ui/useSettled";
 import { Failure, sentence } from "./Failure";
 import { type Lead, leadsOf } from "./leads";
 import { PICTURES } from "./pictures/all";
 import { LayoutButtons, layoutOf, toggledOf, treeColumns, treeHooks } from "./tree";
-import { usePage, useSettled } from "./usePage";
+import { usePage } from "./usePage";
 import { queryOf, type View } from "./view";
 
 /** One table under one selection: its notes, its picture and its rows. */
@@ -61,7 +62,12 @@ export function TableView({ view, onShown }: { view: View; onShown(): void }) {
         <p class="why-empty" role="status">
           <strong>This table is empty.</strong> {sentence(page.why_empty ?? "it has no rows")}{" "}
           {view.selection.op && (
-            <a href={timelineLink(view.session, { name: view.selection.op })}>
+            <a
+              href={timelineLink(view.session, {
+                name: view.selection.op,
+                only: { hosts: view.selection.hosts?.join() || null, steps: view.selection.steps },
+              })}
+            >
               Find {view.selection.op} in the timeline
             </a>
           )}
@@ -96,12 +102,14 @@ export function TableView({ view, onShown }: { view: View; onShown(): void }) {
           filter={filter}
         />
       )}
-      <div class="table-rows" aria-busy={busy || filter !== state.filter}>
+      <div class="table-rows">
         <TableFrame
           label={view.table.name}
           columns={columns}
           source={{ count: page.matching, at, sample, want }}
           total={page.total}
+          notUnderstood={page.not_understood}
+          busy={busy || filter !== state.filter}
           state={state}
           onState={onState}
           onDownload={(format) =>

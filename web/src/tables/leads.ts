@@ -1,8 +1,8 @@
 // Where a row leads. This goes by the names of columns, so a new table gets its links unasked.
 import type { Row } from "../api/tableData";
-import { rangeAround, timelineLink } from "../timeline/link";
-import { equalsFilter } from "../ui/table/arrange";
+import { type EventConditions, rangeAround, timelineLink } from "../timeline/link";
 import { numberIn, textIn } from "../ui/table/cells";
+import { conditionsOf } from "../ui/table/terms";
 import { tableHref } from "./link";
 import { scopeOf, type View } from "./view";
 
@@ -22,6 +22,7 @@ const EVENT_NAME_COLUMNS: Record<string, string> = {
   causes: "name",
   stragglers: "cause",
 };
+const MEMORY_TABLES = ["buffers", "program_memory", "memory", "memory_peak"];
 // These have a row or a few for each host, so a host's rows are its steps.
 const HOST_LISTS = ["hosts", "stragglers", "clocks", "environment", "findings"];
 
@@ -43,12 +44,44 @@ export function momentHref(session: string, row: Row): string | null {
 }
 
 function filterOn(row: Row, columns: string[]): string {
-  const terms = columns.map((name) => [name, textIn(row, name) ?? numberIn(row, name)] as const);
-  return terms.flatMap(([name, cell]) => (cell === null ? [] : equalsFilter(name, cell))).join(" ");
+  const cellOf = (name: string) => textIn(row, name) ?? numberIn(row, name);
+  return conditionsOf(Object.fromEntries(columns.map((name) => [name, cellOf(name)])));
+}
+
+/** What tells the row's events from others of their name. */
+function conditionsOnEvents({ selection, table }: Context, row: Row): EventConditions {
+  const host = textIn(row, "host");
+  const scope = {
+    host,
+    hosts: host ? null : selection.hosts?.join() || null,
+    steps: selection.steps,
+  };
+  // To have no value is a mark too, unlike a column that the table lacks.
+  const own = (name: string) => (name in row ? String(row[name] ?? "") : null);
+  const program = own("program");
+  if (table.name === "collectives") {
+    // Its `program_id` is that of the first host only.
+    const group = { group: textIn(row, "group"), group_key: numberIn(row, "group_key") };
+    return { ...scope, as: "collective", program: program || null, ...group };
+  }
+  if (program === null) return scope;
+  const isKernel = table.name === "kernels";
+  const ofOps = { ...scope, as: isKernel ? null : ("op" as const), program };
+  if (program) {
+    return { ...ofOps, program_id: textIn(row, "program_id"), op: isKernel ? own("op") : null };
+  }
+  // Outside a program, one kernel is a different op for each call that launches it.
+  return {
+    ...ofOps,
+    framework_op: own("framework_op"),
+    source: own("source"),
+    inputs: own("inputs"),
+  };
 }
 
 /** In order of use. Several may name one column, of which the first is its link. */
-export function leadsOf({ session, selection, table }: Context, row: Row): Lead[] {
+export function leadsOf(context: Context, row: Row): Lead[] {
+  const { session, selection, table } = context;
   const leads: Lead[] = [];
   const scope = scopeOf(selection);
   const toRows = (label: string, name: string, by: string[], column?: string) =>
@@ -58,7 +91,11 @@ export function leadsOf({ session, selection, table }: Context, row: Row): Lead[
       href: tableHref(session, name, { ...scope, filter: filterOn(row, by) }),
     });
   const toEvents = (column: string) => {
-    const href = timelineLink(session, { name: textIn(row, column), host: textIn(row, "host") });
+    const href = timelineLink(session, {
+      name: textIn(row, column),
+      host: textIn(row, "host"),
+      only: conditionsOnEvents(context, row),
+    });
     leads.push({ label: "Events in the timeline", column, href });
   };
 
@@ -76,8 +113,9 @@ export function leadsOf({ session, selection, table }: Context, row: Row): Lead[
     leads.push({ label: "Graph", column: "op", href: graph });
     leads.push({ label: "HLO", href: tableHref(session, "hlo", focus) });
   }
-  // A fused instruction has no events of its own.
-  if (op && row.kind !== "fused" && row.count !== null && eventColumn === undefined) toEvents("op");
+  // A fused instruction has no events of its own, and what holds memory need not have any.
+  const hasRun = row.kind !== "fused" && row.count !== null && !MEMORY_TABLES.includes(table.name);
+  if (op && hasRun && eventColumn === undefined) toEvents("op");
   if (program) {
     const focus = { ...scope, program };
     leads.push({

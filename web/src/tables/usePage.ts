@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { Query } from "../api/client";
 import type { Row } from "../api/tableData";
 import { getTablePage } from "../api/tables";
@@ -7,17 +7,6 @@ import { widestRows } from "../ui/table/widths";
 
 // A page reaches at least this far beyond the screen, so the next one comes before it is needed.
 const STRIDE = 50;
-const TYPING_MS = 120;
-
-/** `value`, once it has stopped changing. */
-export function useSettled<T>(value: T): T {
-  const [settled, setSettled] = useState(value);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(value), TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [value]);
-  return settled;
-}
 
 /** The rows of one table that lie on and around the screen. The old ones stay while new ones load. */
 export function usePage(query: Query, revision: string) {

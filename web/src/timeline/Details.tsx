@@ -3,7 +3,7 @@ import type { Host, Place, Related, TraceEvent } from "../api/timeline";
 import { tableHref } from "../tables/link";
 import { formatExactNs, formatNs } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
-import { equalsFilter } from "../ui/table/arrange";
+import { conditionsOf, equalsFilter } from "../ui/table/terms";
 import { useShortList } from "../ui/useShortList";
 import { Arrivals } from "./Arrivals";
 import { Panel, type PanelProps } from "./Panel";
@@ -146,7 +146,11 @@ function TableLinks(props: { session: string; event: TraceEvent; related: Relate
     value && tableHref(session, table, { filter: equalsFilter(column, value) });
   const isKernel = event.arguments.some(({ name }) => name === "kernel_details");
   const links = {
-    Op: where("hlo_ops", "op", op),
+    Op:
+      op &&
+      tableHref(session, "hlo_ops", {
+        filter: conditionsOf({ op, program: related.program, program_id: related.program_id }),
+      }),
     Graph: op && tableHref(session, "neighbours", { program, op }),
     HLO: program && tableHref(session, "hlo", { program, op: op ?? undefined }),
     Kernel: isKernel && where("kernels", "name", event.long_name ?? event.name),

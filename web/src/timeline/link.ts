@@ -1,6 +1,32 @@
 // How other views link into the timeline.
 
 import { sessionHref } from "../app/route";
+import { conditionsOf, quoted } from "../ui/table/terms";
+
+type Condition = string | number | null | undefined;
+
+/** Narrows a search to some events of its name. docs/timeline.md has the meanings. */
+export interface EventConditions extends Partial<Record<ConditionName, Condition>> {
+  as?: "op" | "collective" | null;
+}
+
+type ConditionName =
+  | "host"
+  | "hosts"
+  | "device"
+  | "track"
+  | "steps"
+  | "program"
+  | "program_id"
+  | "op"
+  | "framework_op"
+  | "source"
+  | "inputs"
+  | "group"
+  | "group_key"
+  | "start_ms"
+  | "duration_us"
+  | "longest_in_ms";
 
 export interface TimelineTarget {
   /** Nanoseconds since the start of the session. Without it, the whole session is shown. */
@@ -12,15 +38,24 @@ export interface TimelineTarget {
    * first from the start of `range`, on `host` if that has one, is selected.
    */
   name?: string | null;
+  /** Give all that is known of the events, or the link may select a namesake. */
+  only?: EventConditions;
   /** Draws the critical path. */
   path?: boolean;
 }
 
-export function timelineLink(session: string, { range, host, name, path }: TimelineTarget): string {
+export function timelineLink(session: string, target: TimelineTarget): string {
+  const { range, host, name, only, path } = target;
   const params: string[][] = [];
   if (range) params.push(["time", formatRange(range)]);
   if (host) params.push(["host", host]);
-  if (name) params.push(["search", `"${name}"`], ["find", "1"]);
+  if (name) {
+    const conditions = conditionsOf({ ...only });
+    params.push(
+      ["search", conditions ? `${quoted(name)} ${conditions}` : `"${name}"`],
+      ["find", "1"],
+    );
+  }
   if (path) params.push(["path", "1"]);
   return sessionHref("timeline", session, params);
 }

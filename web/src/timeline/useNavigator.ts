@@ -4,6 +4,7 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { ApiError } from "../api/client";
 import type { Place, TimeRange } from "../api/timeline";
 import { useAddress } from "../app/history";
+import { UNTOUCHED_TABLE } from "../ui/table/state";
 import { clamp, extentOf, showing } from "./range";
 import { parseView, type View, viewHref } from "./view";
 
@@ -33,7 +34,12 @@ export function useNavigator(session: string, params: URLSearchParams, durationN
   function select(change: Partial<Pick<View, "event" | "area">>) {
     request.current?.abort();
     setAsking(false);
-    update((old) => ({ event: null, area: null, table: { ...old.table, row: null }, ...change }));
+    update((old) => {
+      // An area's totals and a collective's arrivals share the panel, but not their filter.
+      const isSameTable = (old.area && change.area) || (old.event && change.event);
+      const table = isSameTable ? { ...old.table, row: null } : UNTOUCHED_TABLE;
+      return { event: null, area: null, table, ...change };
+    });
   }
 
   /** Selects the event and brings it into view. Back undoes a "jump". */

@@ -1,9 +1,9 @@
-import { useMemo } from "preact/hooks";
 import type { Row } from "../api/tableData";
-import { filterRows, sortRows } from "./table/arrange";
+import { Failure } from "../tables/Failure";
 import { type Format, saveText, toCsv, toJson } from "./table/download";
 import type { TableState } from "./table/state";
 import { type FrameProps, TableFrame } from "./table/TableFrame";
+import { useArranged } from "./table/useArranged";
 
 interface Props extends FrameProps {
   rows: Row[];
@@ -11,27 +11,26 @@ interface Props extends FrameProps {
   onState(state: TableState): void;
 }
 
-/** Sorts, filters and downloads rows that the page holds. Keep `columns` and `rows` memoised. */
+/** Shows and downloads rows that the page holds. Keep `columns` and `rows` memoised. */
 export function DataTable({ rows, state, onState, ...frame }: Props) {
   const { label, columns } = frame;
-  const sorted = useMemo(
-    () => sortRows(rows, state.sort),
-    [rows, state.sort?.column, state.sort?.descending],
-  );
-  const passed = useMemo(
-    () => filterRows(sorted, columns, state.filter),
-    [sorted, columns, state.filter],
-  );
+  const { rows: passed, notUnderstood, busy, resource } = useArranged({ columns, rows }, state);
   const download = (format: Format) =>
+    passed &&
     saveText((format === "csv" ? toCsv : toJson)({ columns, rows: passed }), `${label}.${format}`);
   return (
-    <TableFrame
-      {...frame}
-      source={{ count: passed.length, at: (index) => passed[index], sample: rows }}
-      total={rows.length}
-      state={state}
-      onState={onState}
-      onDownload={download}
-    />
+    <>
+      <Failure resource={resource} />
+      <TableFrame
+        {...frame}
+        source={{ count: (passed ?? rows).length, at: (index) => passed?.[index], sample: rows }}
+        total={rows.length}
+        notUnderstood={notUnderstood}
+        busy={busy}
+        state={state}
+        onState={onState}
+        onDownload={passed && download}
+      />
+    </>
   );
 }

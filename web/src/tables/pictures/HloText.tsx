@@ -1,7 +1,7 @@
 import type { Row } from "../../api/tableData";
 import { formatCount } from "../../ui/format";
-import { equalsFilter } from "../../ui/table/arrange";
 import { formatCell, textIn } from "../../ui/table/cells";
+import { equalsFilter } from "../../ui/table/terms";
 import { programOf } from "../leads";
 import { tableHref } from "../link";
 import { scopeOf, type View } from "../view";
@@ -58,7 +58,13 @@ export function HloText({ view, filter }: PictureProps) {
     rows.length > 0 &&
     `Instructions ${formatCount(offset + 1)} to ${formatCount(offset + rows.length)} of ${formatCount(matching)}, with their self time.`;
   return (
-    <Picture title="HLO text" resource={resource} remark={remark} controls={controls}>
+    <Picture
+      title="HLO text"
+      resource={resource}
+      filter={filter}
+      remark={remark}
+      controls={controls}
+    >
       <ol class="hlo-text" key={`${only}/${offset}`}>
         {rows.map((row, index) => (
           <li key={index}>

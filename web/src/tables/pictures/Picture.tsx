@@ -26,16 +26,21 @@ interface Props {
   resource: Resource<unknown>;
   /** What is left out, or how to read it. */
   remark?: ComponentChildren;
+  /** The table's, if the picture leaves out what does not pass it. The header then says so. */
+  filter?: string;
   controls?: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function Picture({ title, resource, remark, controls, children }: Props) {
+export function Picture({ title, resource, remark, filter, controls, children }: Props) {
   return (
     <section class="picture" aria-label={title} aria-busy={!resource.data && !resource.error}>
       <header>
         <h2>{title}</h2>
-        <span class="muted">{remark}</span>
+        <span class="muted">
+          {filter?.trim() && <strong class="filtered">Only rows that pass the filter. </strong>}
+          {remark}
+        </span>
         {controls}
       </header>
       <Failure resource={resource} />

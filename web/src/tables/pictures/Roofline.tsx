@@ -46,7 +46,8 @@ export function Roofline({ view, filter }: PictureProps) {
   const path = Object.keys(PATHS).find((each) => each === view.params.get("memory"));
   const intensity = `${path ? `${path}_` : ""}flops_per_byte`;
   const whole = useRows(view, { filter: "scope=all" }).data?.rows[0];
-  const drawable = `scope=op ${intensity}>0 ${RATE}>0 ${filter}`;
+  // A number must not come last, or the filter's first word could be read as its unit.
+  const drawable = `${intensity}>0 ${RATE}>0 scope=op ${filter}`;
   const resource = useRows(view, { filter: drawable, sort: "-self_us", limit: MOST_OPS });
   const { rows = [], matching = 0 } = resource.data ?? {};
   const ops = rows.filter((op) => Number(op[intensity]) > 0);
@@ -77,6 +78,7 @@ export function Roofline({ view, filter }: PictureProps) {
       title="Roofline"
       resource={resource}
       remark={`${which} that have FLOPs and bytes, for one device. Area is self time.`}
+      filter={filter}
       controls={controls}
     >
       <div class="plot" ref={ref} style={{ height: HEIGHT }}>

@@ -91,6 +91,7 @@ export function CollectiveBars({ view, filter }: PictureProps) {
     <Picture
       title="Transfer against waiting"
       resource={resource}
+      filter={filter}
       remark={`Summed over calls and devices.${some}`}
     >
       <Bars
@@ -120,7 +121,7 @@ export function LatencyBars({ view, filter }: PictureProps) {
   const remark =
     matching > rows.length && `The first ${rows.length} of ${formatCount(matching)} rows.`;
   return (
-    <Picture title="What latency is made of" resource={resource} remark={remark}>
+    <Picture title="What latency is made of" resource={resource} filter={filter} remark={remark}>
       <Bars
         parts={LATENCY_PARTS}
         rows={rows}

@@ -4,12 +4,12 @@ import { getSeries } from "../../api/tables";
 import { useResource } from "../../api/useResource";
 import { timelineLink } from "../../timeline/link";
 import { formatCount } from "../../ui/format";
-import { equalsFilter } from "../../ui/table/arrange";
 import { formatCell, numberIn, textIn } from "../../ui/table/cells";
+import { equalsFilter } from "../../ui/table/terms";
+import { useSettled } from "../../ui/useSettled";
 import { useWidth } from "../../ui/useWidth";
 import { type Lead, leadsOf, momentHref } from "../leads";
 import { tableHref } from "../link";
-import { useSettled } from "../usePage";
 import { queryOf } from "../view";
 import { Key, Picture, type PictureProps } from "./Picture";
 import { PLOT_HEIGHT, paintOf, SeriesPlot, type SeriesShape } from "./SeriesPlot";
@@ -35,19 +35,17 @@ function parseZoom(text: string | null) {
   return from < to && Math.max(-from, to) < 1e15 ? { from, to } : null;
 }
 
-/** Of a filter for another table, only the conditions that choose series apply. */
-function conditionsOn(columns: string[], filter: string): string {
-  const terms = filter.match(/\w+=(?:"(?:[^"]|"")*"|\S+)/g) ?? [];
-  return terms.filter((term) => columns.includes(term.replace(/=.*/s, ""))).join(" ");
-}
-
 function SeriesPicture(props: Props) {
   const { view, title, source, shape, by } = props;
   const { ref, width } = useWidth();
   const zoom = parseZoom(view.params.get("zoom"));
+  const filter = props.filter.trim();
+  // A level with some of its changes left out would be a line, and a peak, that never was.
+  const isWhole = shape.isLevel && filter !== "";
   const query = {
-    ...queryOf(view, source),
-    filter: source === view.table.name ? props.filter : conditionsOn(by, props.filter),
+    ...queryOf(view, isWhole ? view.table.name : source),
+    filter,
+    whole: isWhole ? source : null,
     x: shape.x.column,
     y: shape.y.column,
     by: by.join(","),
@@ -66,10 +64,13 @@ function SeriesPicture(props: Props) {
       { zoom: range?.map((end) => Number(end.toPrecision(12))).join("..") ?? null },
       "push",
     );
-  const remark =
-    set && set.count > names.length
-      ? `The ${names.length} highest of ${formatCount(set.count)}; filter the rows to see others. Drag to zoom.`
-      : "Drag to zoom.";
+  const remarks = [
+    isWhole && "The filter chooses the lines; each is drawn whole.",
+    set &&
+      set.count > names.length &&
+      `The ${names.length} highest of ${formatCount(set.count)}; filter the rows to see others.`,
+    "Drag to zoom.",
+  ];
   const controls = zoom && (
     <>
       {shape.x.isTime && (
@@ -87,9 +88,19 @@ function SeriesPicture(props: Props) {
     </>
   );
   return (
-    <Picture title={title} resource={resource} remark={remark} controls={controls}>
+    <Picture
+      title={title}
+      resource={resource}
+      filter={isWhole ? "" : filter}
+      remark={remarks.filter(Boolean).join(" ")}
+      controls={controls}
+    >
       <div class="plot" ref={ref} style={{ height: PLOT_HEIGHT }}>
-        {set?.count === 0 && <p class="nothing-drawn">No row has a value to draw.</p>}
+        {set?.count === 0 && (
+          <p class="nothing-drawn">
+            No row {filter && "that passes the filter "}has a value to draw.
+          </p>
+        )}
         {set && set.count > 0 && (
           <SeriesPlot
             label={title}
@@ -127,10 +138,11 @@ function toMoment(session: string, row: Row): Lead[] {
 
 export function AllocatorMemory(props: PictureProps) {
   const { view } = props;
+  const { steps } = view.selection;
   const peakText = (peak: Row) => {
     const [used, free] = [numberIn(peak, "used_bytes") ?? 0, numberIn(peak, "free_bytes")];
     const capacity = free === null ? "" : ` of ${formatCell(used + free, "bytes")}`;
-    return `Peak ${formatCell(used, "bytes")}${capacity}`;
+    return `Peak ${formatCell(used, "bytes")}${capacity}${steps ? " in the chosen steps" : ""}`;
   };
   const leads = (peak: Row) => [
     ...leadsOf(view, peak).filter(({ href }) => href.includes("name=memory_peak&")),
@@ -178,6 +190,7 @@ export function ProgramMemory(props: PictureProps) {
 }
 
 export function RequestLatencies(props: PictureProps) {
+  const slowest = props.filter.trim() ? "Slowest that passes the filter:" : "Slowest";
   return (
     <SeriesPicture
       {...props}
@@ -186,7 +199,9 @@ export function RequestLatencies(props: PictureProps) {
       shape={{ x: TIME, y: { column: "latency_ms", unit: "milliseconds" }, isLevel: false }}
       by={["model"]}
       nameOf={(peak) => textIn(peak, "model") ?? "Requests"}
-      peakText={(peak) => `Slowest ${formatCell(peak.latency_ms, "milliseconds")}, on ${peak.host}`}
+      peakText={(peak) =>
+        `${slowest} ${formatCell(peak.latency_ms, "milliseconds")}, on ${peak.host}`
+      }
       leadsOf={(peak) => toMoment(props.view.session, peak)}
     />
   );

@@ -1,9 +1,9 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Column, Row } from "../../api/tableData";
-import { isText } from "./cells";
 import { GridCell } from "./GridCell";
 import type { RowHooks } from "./hooks";
-import type { Sort, TableState } from "./state";
+import { SortHeading } from "./SortHeading";
+import type { TableState } from "./state";
 import { useRowWindow } from "./useRowWindow";
 import { fitWidths, needOf } from "./widths";
 
@@ -105,7 +105,7 @@ export function Grid({ label, columns, source, state, onState, hooks, mostRows }
           <thead>
             <tr>
               {columns.map((column, index) => (
-                <Heading
+                <SortHeading
                   key={column.name}
                   column={column}
                   width={widths[index]}
@@ -140,34 +140,5 @@ export function Grid({ label, columns, source, state, onState, hooks, mostRows }
         </table>
       </div>
     </div>
-  );
-}
-
-interface HeadingProps {
-  column: Column;
-  width?: number;
-  sort: Sort | null;
-  onSort(sort: Sort | null): void;
-}
-
-/** Clicks go through the likelier direction, the other one, and the table's own order. */
-function Heading({ column, width, sort, onSort }: HeadingProps) {
-  const own = sort?.column === column.name ? sort : null;
-  const likelier = !isText(column);
-  const next =
-    own && own.descending !== likelier
-      ? null
-      : { column: column.name, descending: own ? !likelier : likelier };
-  return (
-    <th
-      scope="col"
-      class={isText(column) ? undefined : "number"}
-      style={{ width }}
-      aria-sort={own ? (own.descending ? "descending" : "ascending") : undefined}
-    >
-      <button type="button" title={column.meaning} onClick={() => onSort(next)}>
-        {column.name}
-      </button>
-    </th>
   );
 }

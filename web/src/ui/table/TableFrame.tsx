@@ -3,13 +3,15 @@ import { useMemo } from "preact/hooks";
 import type { Column } from "../../api/tableData";
 import { FilterBox } from "../FilterBox";
 import { countOf, formatCount } from "../format";
-import { FILTER_HELP } from "./arrange";
 import { FORMATS, type Format } from "./download";
 import { Grid, type RowSource } from "./Grid";
 import type { RowHooks } from "./hooks";
 import { RowDetails } from "./RowDetails";
 import type { TableState } from "./state";
 import "../../styles/data-table.css";
+
+const FILTER_HELP =
+  'Words that a row must hold, or conditions such as host=worker0, name!="a b", total_us>=1.5ms or share>2%';
 
 export interface FrameProps extends RowHooks {
   /** Names the table for screen readers, and its downloads. */
@@ -25,14 +27,19 @@ interface Props extends FrameProps {
   source: RowSource;
   /** Before filtering. */
   total: number;
+  /** A sentence for each term of the filter that the server could not read. */
+  notUnderstood: string[];
+  /** The rows do not follow `state` yet. */
+  busy: boolean;
   state: TableState;
   onState(state: TableState): void;
-  onDownload(format: Format): void;
+  /** Null while there is nothing to download. */
+  onDownload: ((format: Format) => void) | null;
 }
 
 /** All of a table but where its rows come from: the page, the server, or a tree. */
 export function TableFrame(props: Props) {
-  const { label, columns, source, total, state, onState, onDownload } = props;
+  const { label, columns, source, total, notUnderstood, busy, state, onState, onDownload } = props;
   const shown = useMemo(
     () =>
       columns.filter(({ name, detail }) => !detail || state.details || name === state.sort?.column),
@@ -40,7 +47,7 @@ export function TableFrame(props: Props) {
   );
   const opened = state.row === null ? undefined : source.at(state.row);
   return (
-    <div class="data-table">
+    <div class="data-table" aria-busy={busy}>
       <div class="table-bar">
         {props.children}
         <span title={FILTER_HELP}>
@@ -68,12 +75,21 @@ export function TableFrame(props: Props) {
             key={format}
             type="button"
             title="Download every column of the rows that pass the filter"
-            onClick={() => onDownload(format)}
+            disabled={!onDownload || busy || notUnderstood.length > 0}
+            onClick={() => onDownload?.(format)}
           >
             {format.toUpperCase()}
           </button>
         ))}
       </div>
+      {notUnderstood.length > 0 && (
+        <div class="not-understood" role="alert">
+          <strong>The filter was not understood.</strong>
+          {notUnderstood.map((fault) => (
+            <p key={fault}>{fault}</p>
+          ))}
+        </div>
+      )}
       <Grid
         label={label}
         columns={shown}
@@ -83,7 +99,7 @@ export function TableFrame(props: Props) {
         hooks={props}
         mostRows={props.mostRows}
       />
-      {source.count === 0 && total > 0 && (
+      {source.count === 0 && total > 0 && notUnderstood.length === 0 && (
         <p class="no-rows muted">No row passes the filter. {FILTER_HELP}.</p>
       )}
       {opened && (

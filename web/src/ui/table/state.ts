@@ -13,6 +13,8 @@ export interface TableState {
   row: number | null;
 }
 
+export const UNTOUCHED_TABLE: TableState = { sort: null, filter: "", details: false, row: null };
+
 export function formatSort({ column, descending }: Sort): string {
   return descending ? `-${column}` : column;
 }
