@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Host } from "../src/api/timeline";
-import { blocksIn, formatIds, trackIdsOf } from "../src/timeline/area";
+import { areaOver, formatIds, tracksIn, tracksOf } from "../src/timeline/area";
 import {
   type Folding,
   heightOf,
@@ -14,6 +14,7 @@ import {
 } from "../src/timeline/layout";
 import { MOST_LANES_IN_A_ROW, pathTo } from "../src/timeline/nodes";
 import { hostNode } from "../src/timeline/outline";
+import { parseView, viewHref } from "../src/timeline/view";
 
 type Planes = Record<string, [name: string, lanes: number][]>;
 
@@ -136,13 +137,50 @@ test("a filter keeps the tracks that have all its words, and the selected one", 
   );
 });
 
-test("an area takes all the tracks of its folded rows, even when its end is folded away", () => {
+const RANGE = { start: 0, end: 1 };
+
+test("an area counts the tracks of the rows that were dragged over, by way of any link", () => {
+  const hosts = hostsOf(3, { "/device:GPU:0": pool("Stream", 2, 1), ...CPU });
+  const whole = nodesOf(hosts);
+  const pinned = layOut([[whole[2].children[0], "worker2"]], PLAIN, true);
+  for (const words of ["", "eigen", "worker1", "-1"]) {
+    const filter = words ? { words, kept: "worker1:/host:CPU:python" } : null;
+    const shown = hosts.flatMap((host) => hostNode(host, undefined, filter) ?? []);
+    const roots = shown.map((node) => [node, node.label]);
+    const blocks = [...pinned, ...layOut(roots, { ...PLAIN, toggled: ["worker0"] })];
+    for (let first = 0; first < blocks.length; first++) {
+      for (let last = first; last < blocks.length; last++) {
+        const dragged = blocks.slice(first, last + 1);
+        const area = areaOver(RANGE, dragged, hosts, words);
+        const link = viewHref("run", { ...parseView(new URLSearchParams("filter=python")), area });
+        const linked = parseView(new URLSearchParams(link.split("?")[1])).area;
+        assert.deepEqual(
+          new Set(tracksIn(linked, hosts, whole)),
+          new Set(dragged.flatMap(tracksOf)),
+        );
+      }
+    }
+  }
+});
+
+test("derived rows count only in an area that has no others", () => {
+  const hosts = hostsOf(2, { "/device:GPU:0": pool("Stream", 3, 1) });
+  for (const { tracks } of hosts) Object.assign(tracks[0], { derived: true, holds: "steps" });
+  const idsOver = (blocks) =>
+    formatIds(tracksIn(areaOver(RANGE, blocks, hosts, ""), hosts, nodesOf(hosts)));
+  assert.equal(idsOver(blocksOf(hosts)), "1-2,4-5");
+  assert.equal(idsOver(blocksOf(hosts, { level: "hosts" })), "1-2,4-5");
+  assert.equal(idsOver(blocksOf(hosts).slice(0, 2)), "0");
+});
+
+test("an area may end at a heading, and has no totals if an end is unknown", () => {
   const hosts = hostsOf(3, CPU);
-  const range = { start: 0, end: 1 };
-  const area = { range, from: "worker1:/host:CPU:python", to: "worker0:/host:CPU:tf_XLAPjRt*" };
-  const idsWith = (toggled: string[]) =>
-    formatIds(trackIdsOf(blocksIn(area, blocksOf(hosts, { toggled }), nodesOf(hosts))));
-  assert.equal(idsWith([]), "9-15");
-  assert.equal(idsWith(["worker1"]), "9-29");
-  assert.equal(formatIds([1, 3, 4, 9]), "1,3-4,9");
+  const upTo = (to: string) =>
+    tracksIn(
+      { range: RANGE, filter: "", stretches: [{ from: "worker1", to }] },
+      hosts,
+      nodesOf(hosts),
+    );
+  assert.equal(formatIds(upTo("worker0:/host:CPU:tf_XLAPjRt*")), "9-29");
+  assert.equal(upTo("worker7"), null);
 });

@@ -78,7 +78,11 @@ test("a link holds the whole timeline view", () => {
     tallPanel: true,
     table: { sort: { column: "count", descending: true }, filter: "x", details: false, row: 0 },
   };
-  const area = { range: { start: 0, end: 0.01 }, from: "a", to: "b:c" };
+  const area = {
+    range: { start: 0, end: 0.01 },
+    filter: "gpu",
+    stretches: [{ from: "a", to: "b:c" }],
+  };
   for (const each of [view, { ...view, event: null, area }, EMPTY]) {
     assert.deepEqual(parseView(parseRoute(viewHref("s", each)).params), each);
   }

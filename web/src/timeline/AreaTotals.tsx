@@ -1,34 +1,41 @@
 import { useMemo } from "preact/hooks";
-import type { TimelineApi, TimeRange } from "../api/timeline";
+import type { TimelineApi } from "../api/timeline";
 import { useResource } from "../api/useResource";
 import { DataTable } from "../ui/DataTable";
 import { countOf, formatNs } from "../ui/format";
 import { Loading } from "../ui/Loading";
 import { numberIn } from "../ui/table/cells";
-import { formatIds, trackIdsOf } from "./area";
-import type { Block } from "./layout";
+import { formatIds } from "./area";
 import { Panel, type PanelProps, tableRowsIn } from "./Panel";
 import { spanOf } from "./range";
+import type { SelectedArea } from "./useArea";
 
 interface Props extends PanelProps {
   api: TimelineApi;
-  area: { range: TimeRange; blocks: Block[] };
+  area: SelectedArea;
 }
 
-export function AreaTotals({ api, area: { range, blocks }, ...panel }: Props) {
+export function AreaTotals({ api, area: { range, tracks, filter }, ...panel }: Props) {
   const { view, update } = panel.navigator;
-  const ids = useMemo(() => trackIdsOf(blocks), [blocks]);
-  const tracks = formatIds(ids);
-  const key = JSON.stringify([api.snapshot, tracks, range]);
+  const ids = useMemo(() => formatIds(tracks ?? []), [tracks]);
+  const key = JSON.stringify([api.snapshot, ids, range]);
   const { data, error } = useResource(
-    async (signal) => ({ key, ...(await api.totals(tracks, range, signal)) }),
+    async (signal) => (ids ? { key, ...(await api.totals(ids, range, signal)) } : null),
     key,
   );
   const table = data?.key === key ? data : null;
   const events = table?.rows.reduce((sum, row) => sum + (numberIn(row, "count") ?? 0), 0);
   const search = (name: unknown) => update({ search: `"${name}"` });
 
+  const facts = [
+    events !== undefined && countOf(events, "event"),
+    tracks?.[0]?.derived && "on derived rows",
+    filter && `selected under the filter “${filter}”`,
+  ];
+
   function content() {
+    if (!tracks) return <p role="alert">This session lacks a track that the link names.</p>;
+    if (!ids) return <p class="muted">No track of events lies in this area.</p>;
     if (!table) return error ? <p role="alert">{error.message}</p> : <Loading>Adding up…</Loading>;
     if (table.rows.length === 0) return <p class="muted">No event lies in this area.</p>;
     return (
@@ -66,8 +73,8 @@ export function AreaTotals({ api, area: { range, blocks }, ...panel }: Props) {
   return (
     <Panel
       label="Area totals"
-      title={`${formatNs(spanOf(range))} on ${countOf(ids.length, "track")}`}
-      aside={events !== undefined && <span class="muted">{countOf(events, "event")}</span>}
+      title={formatNs(spanOf(range)) + (tracks ? ` on ${countOf(tracks.length, "track")}` : "")}
+      aside={<span class="muted clipped">{facts.filter(Boolean).join(" · ")}</span>}
       hasExtent
       {...panel}
     >

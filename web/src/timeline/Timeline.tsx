@@ -3,7 +3,7 @@ import type { ApiError } from "../api/client";
 import { TimelineApi, type Tracks } from "../api/timeline";
 import { Problems } from "../ui/Problems";
 import { AreaTotals } from "./AreaTotals";
-import { blocksIn } from "./area";
+import { areaOver } from "./area";
 import { useCriticalPath } from "./criticalPath";
 import { Details } from "./Details";
 import { Help } from "./Help";
@@ -12,6 +12,7 @@ import { unfolding } from "./layout";
 import { Strip } from "./Strip";
 import { Toolbar } from "./Toolbar";
 import { type Glance, type TrackActions, TrackArea } from "./TrackArea";
+import { useArea } from "./useArea";
 import { useCommands } from "./useCommands";
 import { useNavigator } from "./useNavigator";
 import { useRows } from "./useRows";
@@ -53,10 +54,7 @@ export function Timeline({ session, tracks, params, reload }: Props) {
     update({ toggled: unfolding(nodes, rows.folding) });
   }, [event]);
 
-  const area = useMemo(
-    () => view.area && { ...view.area, blocks: blocksIn(view.area, rows.blocks, rows.hosts) },
-    [view.area, rows.blocks],
-  );
+  const area = useArea(view.area, hosts, rows);
   const { marks } = view;
   const {
     stretches: path,
@@ -86,7 +84,8 @@ export function Timeline({ session, tracks, params, reload }: Props) {
         ({ event: found }) => select({ event: found && { key: found.key, at: found.at } }),
       );
     },
-    selectArea: (chosen) => select({ area: chosen }),
+    selectArea: (during, blocks) =>
+      select({ area: areaOver(during, blocks, hosts, view.filter.trim()) }),
     fail: setPictureError,
   };
 
@@ -95,7 +94,10 @@ export function Timeline({ session, tracks, params, reload }: Props) {
   latest.current = commands;
   const panel = useMemo(() => {
     const common = { navigator, commands: latest };
-    if (area) return <AreaTotals api={api} area={area} {...common} />;
+    // What a link names may be among the derived rows that are still missing.
+    const incomplete = rows.pending || rows.error !== null;
+    if (area)
+      return area.tracks || !incomplete ? <AreaTotals api={api} area={area} {...common} /> : null;
     if (!event && !selected.error) return null;
     return <Details session={session} hosts={hosts} selected={selected} {...common} />;
   }, [
@@ -105,6 +107,8 @@ export function Timeline({ session, tracks, params, reload }: Props) {
     related,
     selected.error,
     selected.relatedError,
+    rows.pending,
+    rows.error,
     view.table,
     view.tallPanel,
   ]);

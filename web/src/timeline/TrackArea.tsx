@@ -9,11 +9,11 @@ import {
 import type { ApiError } from "../api/client";
 import type { TimelineApi, TimeRange } from "../api/timeline";
 import { formatExactNs } from "../ui/format";
-import { blocksIn } from "./area";
+import { blocksFromTo } from "./area";
 import { draw } from "./draw";
 import type { Commands } from "./keys";
 import { type LabelActions, Labels } from "./Labels";
-import type { Row } from "./layout";
+import type { Block, Row } from "./layout";
 import type { Overlays } from "./overlays";
 import { hitAt } from "./picture";
 import { between, timeAt } from "./range";
@@ -25,7 +25,7 @@ import { type Point, usePointer } from "./usePointer";
 import type { Rows } from "./useRows";
 import { useScroll } from "./useScroll";
 import { useSurface } from "./useSurface";
-import type { Area, View } from "./view";
+import type { View } from "./view";
 
 export const LABEL_WIDTH = 220;
 /** How much of a linked host is brought into sight. */
@@ -42,7 +42,7 @@ export interface Glance {
 export interface TrackActions extends LabelActions {
   /** Null clears the selection. */
   pick(target: { row: Row; range: TimeRange } | null): void;
-  selectArea(area: Area): void;
+  selectArea(range: TimeRange, blocks: Block[]): void;
   fail(error: ApiError | null): void;
 }
 
@@ -69,7 +69,7 @@ export function TrackArea(props: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const surface = useSurface(scroller);
   const [pointer, setPointer] = useState<Point | null>(null);
-  const [dragged, setDragged] = useState<Area | null>(null);
+  const [dragged, setDragged] = useState<Overlays["area"]>(null);
 
   const { event } = props.overlays;
   const focus = useMemo(() => {
@@ -104,8 +104,7 @@ export function TrackArea(props: Props) {
 
   const ruler = rulerFor(scale);
   useLayoutEffect(() => {
-    const area = dragged && { ...dragged, blocks: blocksIn(dragged, rows.blocks, rows.hosts) };
-    const overlays = area ? { ...props.overlays, area } : props.overlays;
+    const overlays = dragged ? { ...props.overlays, area: dragged } : props.overlays;
     const scene = { surface, scale, ruler, screen, pictures, overlays };
     if (canvas.current && width > 0) draw(canvas.current, scene);
   }, [scale, screen, props.overlays, dragged, revision, surface.theme, surface.pixelRatio]);
@@ -132,9 +131,10 @@ export function TrackArea(props: Props) {
       const [first, last] = ends ?? [blockAt(screen, from.y), blockAt(screen, to.y)];
       if (!first || !last) return;
       const until = timeAt(scale, Math.max(0, Math.min(to.x, width)));
-      const area = { range: between(timeAt(scale, from.x), until), from: first.key, to: last.key };
-      setDragged(done ? null : area);
-      if (done) actions.selectArea(area);
+      const during = between(timeAt(scale, from.x), until);
+      const blocks = blocksFromTo(rows.blocks, [first.key, last.key]);
+      setDragged(done ? null : { range: during, blocks });
+      if (done) actions.selectArea(during, blocks);
     },
     move(dx, dy) {
       commands.pan(dx / width);

@@ -1,32 +1,79 @@
-// Which rows and tracks a selected area covers.
+// Which tracks a selected area counts. That is settled when it is dragged, so that folding,
+// filtering and pinning afterwards change none of its totals.
 
+import type { Host, TimeRange, Track } from "../api/timeline";
 import type { Block } from "./layout";
 import { type OutlineNode, pathTo, tracksUnder } from "./nodes";
-import type { Area } from "./view";
+import { hostNode } from "./outline";
+import type { Area, Stretch } from "./view";
 
-/** An end of the area that has been folded away lies on the row that now stands for it. */
-export function blocksIn(area: Area, blocks: Block[], hosts: OutlineNode[]): Block[] {
-  const [from, to] = [area.from, area.to].map((key) => {
-    const keys = new Set([key, ...pathTo(hosts, key).map((node) => node.key)]);
-    return blocks.findLastIndex((block) => keys.has(block.key));
-  }) as [number, number];
-  return from < 0 || to < 0 ? [] : blocks.slice(Math.min(from, to), Math.max(from, to) + 1);
+/** The blocks from one key to another, in either order. */
+export function blocksFromTo(blocks: Block[], keys: [string, string]): Block[] {
+  const ends = keys.map((key) => blocks.findIndex((block) => block.key === key));
+  return ends.includes(-1) ? [] : blocks.slice(Math.min(...ends), Math.max(...ends) + 1);
 }
 
-/** A folded host or plane stands for its stored tracks, which derived ones only repeat. */
-export function trackIdsOf(blocks: Block[]): number[] {
-  const tracks = blocks.flatMap(({ node, open }) => {
-    if (open) return node.track ?? [];
-    const isWhole = node.kind === "host" || node.kind === "plane";
-    return tracksUnder(node).filter(({ derived }) => !(isWhole && derived));
-  });
-  return [...new Set(tracks.map(({ id }) => id))].sort((a, b) => a - b);
+/** A folded row stands for every track under it, and an unfolded heading for none. */
+export function tracksOf({ node, open }: Block): Track[] {
+  return open && !node.track ? [] : tracksUnder(node);
 }
 
-/** "0-3,7" for sorted ids. */
-export function formatIds(ids: number[]): string {
+/** Derived rows only repeat the stored ones, so they count where there is nothing else. */
+function counted(tracks: Track[]): Track[] {
+  const stored = tracks.filter(({ derived }) => !derived);
+  return [...new Set(stored.length > 0 ? stored : tracks)];
+}
+
+/** What stretches run through. It lacks the rows that are derived on demand, which come and go. */
+function outlineOf(hosts: Host[], words: string): OutlineNode[] {
+  const filter = words ? { words, kept: null } : null;
+  return hosts.flatMap((host) => hostNode(host, undefined, filter) ?? []);
+}
+
+/** The area of these rows, which are shown under `filter`. */
+export function areaOver(range: TimeRange, blocks: Block[], hosts: Host[], filter: string): Area {
+  const tracks = counted(blocks.flatMap(tracksOf));
+  const left = new Set(tracks);
+  const stretches: Stretch[] = [];
+  let open: Stretch | null = null;
+  for (const track of outlineOf(hosts, filter).flatMap(tracksUnder)) {
+    if (track.derived && !tracks[0]?.derived) continue;
+    if (!left.delete(track)) {
+      open = null;
+    } else if (open) {
+      open.to = track.key;
+    } else {
+      open = { from: track.key, to: track.key };
+      stretches.push(open);
+    }
+  }
+  // Those that are derived on demand, or pinned in spite of the filter.
+  for (const { key } of left) stretches.push({ from: key, to: key });
+  return { range, filter, stretches };
+}
+
+/** Null if the session lacks a track that the area names. `whole` is the unfiltered outline. */
+export function tracksIn(area: Area, hosts: Host[], whole: OutlineNode[]): Track[] | null {
+  const outline = outlineOf(hosts, area.filter);
+  const order = outline.flatMap(tracksUnder);
+  const under = (nodes: OutlineNode[], key: string) =>
+    pathTo(nodes, key).slice(-1).flatMap(tracksUnder);
+
+  function along({ from, to }: Stretch): Track[] {
+    const [first, last] = [under(outline, from), under(outline, to)];
+    if (first.length === 0 || last.length === 0) return from === to ? under(whole, from) : [];
+    const places = [...first, ...last].map((track) => order.indexOf(track));
+    return order.slice(Math.min(...places), Math.max(...places) + 1);
+  }
+
+  const parts = area.stretches.map(along);
+  return parts.some((part) => part.length === 0) ? null : counted(parts.flat());
+}
+
+/** "0-3,7". */
+export function formatIds(tracks: { id: number }[]): string {
   const runs: [number, number][] = [];
-  for (const id of ids) {
+  for (const id of tracks.map(({ id }) => id).sort((a, b) => a - b)) {
     const last = runs.at(-1);
     if (last && last[1] + 1 === id) last[1] = id;
     else runs.push([id, id]);

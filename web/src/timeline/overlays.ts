@@ -44,7 +44,12 @@ export function drawOverPane(
   const top = Math.max(first.top + pane.offset, -2);
   const height = Math.min(last.top + last.height + pane.offset, pane.bottom + 2) - top;
   if (height <= 0) return;
-  brush.faintly(0.16, () => brush.fill(theme.accent, pixels.left, top, pixels.width, height));
+  const shaded = new Set(own);
+  brush.faintly(0.16, () => {
+    for (const block of pane.blocks.filter((each) => shaded.has(each))) {
+      brush.fill(theme.accent, pixels.left, block.top + pane.offset, pixels.width, block.height);
+    }
+  });
   brush.frame(theme.accent, pixels.left, top + 1, pixels.width, height - 1);
 }
 

@@ -19,6 +19,7 @@ const SMALL_SESSION_EVENTS = 1_000_000;
 export interface Rows {
   /** Those that pass the filter. */
   hosts: OutlineNode[];
+  whole: OutlineNode[];
   folding: Folding;
   pinned: Sheet;
   main: Sheet;
@@ -67,7 +68,8 @@ export function useRows(api: TimelineApi, hosts: Host[], view: View): Rows {
     const small =
       hosts.length <= MOST_UNFOLDED_HOSTS &&
       hosts.reduce((sum, each) => sum + eventsOf(each), 0) <= SMALL_SESSION_EVENTS;
-    const named = [event?.key, area?.from, area?.to, ...pins].filter(
+    const ends = area?.stretches.flatMap(({ from, to }) => [from, to]) ?? [];
+    const named = [event?.key, ...ends, ...pins].filter(
       (key): key is string => key !== undefined && pathTo(whole, key).length === 0,
     );
     requestWhere(
@@ -92,7 +94,7 @@ export function useRows(api: TimelineApi, hosts: Host[], view: View): Rows {
     [byHost],
   );
   const { pending, error } = derived;
-  return { hosts: shown, folding, pinned, main, blocks, seen, pending, error, problems };
+  return { hosts: shown, whole, folding, pinned, main, blocks, seen, pending, error, problems };
 }
 
 function sheetOf(blocks: Block[]): Sheet {

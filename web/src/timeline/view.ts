@@ -13,11 +13,18 @@ export interface EventName {
   at: string;
 }
 
-/** A stretch of time, over the rows from one key to another. */
-export interface Area {
-  range: TimeRange;
+/** The tracks from one key to another. */
+export interface Stretch {
   from: string;
   to: string;
+}
+
+/** A range of time on some tracks. */
+export interface Area {
+  range: TimeRange;
+  /** The filter under which it was dragged. Its stretches skip the tracks which that hid. */
+  filter: string;
+  stretches: Stretch[];
 }
 
 /** All of the timeline's state that a link carries. Null leaves the choice to the timeline. */
@@ -50,7 +57,6 @@ const TABLE_PREFIX = "table-";
 export function parseView(params: URLSearchParams): View {
   const [key, at] = [params.get("track"), params.get("at") ?? ""];
   const event = key !== null && /^-?\d+_\d+(\.\d+)?$/.test(at) ? { key, at } : null;
-  const [range, from, to] = [parseRange(params.get("area")), params.get("from"), params.get("to")];
   return {
     range: parseRange(params.get("time")),
     host: params.get("host"),
@@ -61,7 +67,7 @@ export function parseView(params: URLSearchParams): View {
     search: params.get("search") ?? "",
     find: params.has("find") && Boolean(params.get("search")),
     event,
-    area: !event && range && from !== null && to !== null ? { range, from, to } : null,
+    area: event ? null : parseArea(params),
     marks: params.getAll("mark").flatMap((text) => parseRange(text) ?? []),
     path: params.has("path"),
     tallPanel: params.get("panel") === "tall",
@@ -82,16 +88,29 @@ export function viewHref(session: string, view: View): string {
     ["find", view.find ? "1" : null],
     ["track", event?.key],
     ["at", event?.at],
-    ["area", area && formatRange(area.range)],
-    ["from", area?.from],
-    ["to", area?.to],
     ...view.marks.map((mark) => ["mark", formatRange(mark)]),
     ["path", view.path ? "1" : null],
     ["panel", view.tallPanel ? "tall" : null],
     ...tableStateParams(view.table, TABLE_PREFIX),
   ];
   const given = params.filter((pair): pair is string[] => Boolean(pair[1]));
-  return sessionHref("timeline", session, given);
+  return sessionHref("timeline", session, [...given, ...(area ? areaParams(area, view) : [])]);
+}
+
+function parseArea(params: URLSearchParams): Area | null {
+  const range = parseRange(params.get("area"));
+  const ends = params.getAll("to");
+  const stretches = params.getAll("from").map((from, index) => ({ from, to: ends[index] ?? "" }));
+  const filter = (params.get("area-filter") ?? params.get("filter") ?? "").trim();
+  return range && ends.length === stretches.length ? { range, filter, stretches } : null;
+}
+
+function areaParams({ range, filter, stretches }: Area, view: View): string[][] {
+  return [
+    ["area", formatRange(range)],
+    ...(filter === view.filter.trim() ? [] : [["area-filter", filter]]),
+    ...stretches.flatMap((stretch) => Object.entries(stretch)),
+  ];
 }
 
 /** Adds the item, or removes it if it is there. */
