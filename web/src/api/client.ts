@@ -13,8 +13,9 @@ export class ApiError extends Error {
     return thrown instanceof ApiError ? thrown : new ApiError(String(thrown), null);
   }
 
-  get unreachable(): boolean {
-    return this.status === null;
+  /** The request got no further than a proxy, if that far. */
+  get disconnected(): boolean {
+    return this.status === null || this.status === 502 || this.status === 504;
   }
 
   get outdated(): boolean {

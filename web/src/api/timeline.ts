@@ -133,8 +133,13 @@ export function getTracks(session: string, signal: AbortSignal): Promise<Tracks>
   return get("timeline/tracks", { session }, signal);
 }
 
+let instances = 0;
+
 /** The routes of one version of a session. */
 export class TimelineApi {
+  /** Differs for each instance. Key requests by it, and a new instance repeats them all. */
+  readonly key = instances++;
+
   constructor(readonly snapshot: Snapshot) {}
 
   derived(hosts: number[], signal: AbortSignal): Promise<Derived[]> {

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { ApiError, getAbout, getSessions, getStatus } from "./client";
 import type { About, Session, Status } from "./types";
+import { whileServerAnswers } from "./watchdog";
 
 const POLL_MS = 2000;
 
@@ -24,16 +25,21 @@ export function useCatalog(): Catalog | null {
     let timer = 0;
     let polling = false;
 
+    async function list(attempt: AbortSignal) {
+      // After an error, the server may be another one.
+      const about = latest.about && !latest.error ? latest.about : getAbout(attempt);
+      const listed = Promise.all([getSessions(attempt), getStatus(attempt)]);
+      // A listing that fails must not cost the page its `about`.
+      const [told] = await Promise.allSettled([about, listed]);
+      if (told.status === "rejected") throw told.reason;
+      latest = { ...latest, about: told.value };
+      return listed;
+    }
+
     async function poll() {
       polling = true;
       try {
-        // After an error, the server may be another one.
-        const about = latest.about && !latest.error ? latest.about : getAbout(signal);
-        const listed = Promise.all([getSessions(signal), getStatus(signal)]);
-        // A listing that fails must not cost the page its `about`.
-        await Promise.allSettled([about, listed]);
-        latest = { ...latest, about: await about };
-        const [sessions, status] = await listed;
+        const [sessions, status] = await whileServerAnswers(list);
         const recovered = latest.error !== null || (latest.listing?.error && !status.error);
         const recoveries = latest.recoveries + (recovered ? 1 : 0);
         latest = { ...latest, listing: { ...status, sessions }, error: null, recoveries };

@@ -4,6 +4,9 @@ import { ApiError } from "./client";
 export interface Resource<T> {
   /** The last good reply. It stays during a reload and after a failed one. */
   data: T | null;
+  /** `data` if it answers the present key, and not an earlier one. */
+  current: T | null;
+  /** Of the present key. */
   error: ApiError | null;
   reload(): void;
 }
@@ -13,24 +16,27 @@ export function useResource<T>(
   load: (signal: AbortSignal) => Promise<T>,
   key: string,
 ): Resource<T> {
-  const [state, setState] = useState<Omit<Resource<T>, "reload">>({ data: null, error: null });
+  const [reply, setReply] = useState<{ key: string; data: T } | null>(null);
+  const [failure, setFailure] = useState<{ key: string; error: ApiError } | null>(null);
   const [attempt, setAttempt] = useState(0);
 
   // `key` stands for all that `load` captures.
   useEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
+    setFailure(null);
     load(signal).then(
-      (data) => signal.aborted || setState({ data, error: null }),
-      (thrown) =>
-        signal.aborted || setState(({ data }) => ({ data, error: ApiError.from(thrown) })),
+      (data) => signal.aborted || setReply({ key, data }),
+      (thrown) => signal.aborted || setFailure({ key, error: ApiError.from(thrown) }),
     );
     return () => controller.abort();
   }, [key, attempt]);
 
-  const reload = useCallback(() => {
-    setState(({ data }) => ({ data, error: null }));
-    setAttempt((count) => count + 1);
-  }, []);
-  return { ...state, reload };
+  const reload = useCallback(() => setAttempt((count) => count + 1), []);
+  return {
+    data: reply ? reply.data : null,
+    current: reply?.key === key ? reply.data : null,
+    error: failure?.key === key ? failure.error : null,
+    reload,
+  };
 }

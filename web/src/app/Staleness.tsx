@@ -1,5 +1,5 @@
 import type { Catalog } from "../api/useCatalog";
-import { formatSeconds } from "../ui/format";
+import { formatSeconds, sentence } from "../ui/format";
 
 /** Says why what is shown may not be what is there. Nothing while all is well. */
 export function Staleness({ catalog: { error, listing } }: { catalog: Catalog }) {
@@ -12,11 +12,9 @@ export function Staleness({ catalog: { error, listing } }: { catalog: Catalog })
   }
   if (error) {
     return (
-      <p class="banner" role="alert">
+      <p class={error.disconnected ? "banner disconnected" : "banner"} role="alert">
         <strong>
-          {error.unreachable || error.status === 502 || error.status === 504
-            ? "Disconnected."
-            : "The log directory cannot be read."}
+          {error.disconnected ? "Disconnected." : "The log directory cannot be read."}
         </strong>{" "}
         {sentence(error.message)} {listing && "What is shown may be out of date. "}
         Trying again…
@@ -35,8 +33,4 @@ export function Staleness({ catalog: { error, listing } }: { catalog: Catalog })
       {sentence(listing.error)} Trying again…
     </p>
   );
-}
-
-function sentence(message: string): string {
-  return message.endsWith(".") ? message : `${message}.`;
 }

@@ -1,6 +1,8 @@
 import { useCallback, useEffect, useState } from "preact/hooks";
 import { getRunningCaptures } from "../api/capture";
 
+const RETRY_MS = 2000;
+
 export interface RunningCaptures {
   /** Those that were seen running, less the one on the page. One that ends stays until dismissed. */
   ids: string[];
@@ -16,14 +18,21 @@ export function useRunningCaptures(canCapture: boolean, visit: number): RunningC
   useEffect(() => {
     if (!canCapture) return;
     const controller = new AbortController();
+    let timer = 0;
     const look = async () => {
+      clearTimeout(timer);
       // The banner already tells of a server that does not answer.
-      const found = await getRunningCaptures(controller.signal).catch(() => []);
-      if (found.length > 0) setIds((known) => [...new Set([...known, ...found])]);
+      const found = await getRunningCaptures(controller.signal).catch(() => null);
+      if (controller.signal.aborted) return;
+      if (!found) timer = setTimeout(look, RETRY_MS);
+      else if (found.length > 0) setIds((known) => [...new Set([...known, ...found])]);
     };
     look();
     addEventListener("focus", look, { signal: controller.signal });
-    return () => controller.abort();
+    return () => {
+      controller.abort();
+      clearTimeout(timer);
+    };
   }, [canCapture, visit]);
 
   const dismiss = useCallback((id: string) => {

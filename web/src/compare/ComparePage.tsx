@@ -4,7 +4,8 @@ import { useResource } from "../api/useResource";
 import type { SessionPageProps } from "../app/page";
 import { sessionHref } from "../app/route";
 import { findSession } from "../sessions/find";
-import { keepUnitsWithNumbers } from "../ui/format";
+import { Failure } from "../ui/Failure";
+import { keepUnitsWithNumbers, sentence } from "../ui/format";
 import { Loading } from "../ui/Loading";
 import { Notes } from "../ui/Notes";
 import { Problems } from "../ui/Problems";
@@ -104,19 +105,26 @@ function Invitation({ session, sessions }: Pick<SessionPageProps, "session" | "s
 }
 
 function Outcome({ a, b, revision }: { a: string; b: string; revision: string }) {
-  const { data, error, reload } = useResource((signal) => getDiff(a, b, signal), revision);
-  if (error && !(data && error.unreachable)) {
+  const resource = useResource((signal) => getDiff(a, b, signal), revision);
+  const { data, error, reload } = resource;
+  if (error && !(data && error.disconnected)) {
     return (
       <section class="empty" role="alert">
         <h1>These sessions could not be compared</h1>
-        <p>{error.message}</p>
+        <p>{sentence(error.message)}</p>
         <button type="button" onClick={reload}>
           Try again
         </button>
       </section>
     );
   }
-  return data ? <Changes diff={data} /> : <Loading>Reading both sessions…</Loading>;
+  if (!data) return <Loading>Reading both sessions…</Loading>;
+  return (
+    <>
+      <Failure what="What is shown may be out of date." of={resource} />
+      <Changes diff={data} />
+    </>
+  );
 }
 
 function Changes({ diff }: { diff: Diff }) {

@@ -1,8 +1,9 @@
-import { useCallback, useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { ApiError } from "../api/client";
+import { useCallback, useMemo, useState } from "preact/hooks";
 import { getMoment, type Heat } from "../api/overview";
 import type { Report } from "../api/types";
+import { useResource } from "../api/useResource";
 import { rangeAround, timelineLink } from "../timeline/link";
+import { Failure } from "../ui/Failure";
 import { countOf, formatMs } from "../ui/format";
 import { type Cell, joinSpans } from "./cursor";
 import { hottestCell, labelledRows, MEASURE_NAMES } from "./heat";
@@ -26,7 +27,7 @@ export function HeatMap({ report, heat, width, onZoom }: Props) {
   const { rows, columns } = heat;
   const paint = useCallback((easel: Easel) => paintHeat(easel, heat), [heat]);
   const start = useMemo(() => hottestCell(heat), [heat]);
-  const { open, failure } = useStepOpener(report.session);
+  const { open, opening } = useStepOpener(report.session);
   const rowHeight = Math.min(LABEL_HEIGHT, Math.floor(MOST_HEIGHT / rows.length));
   const stragglers = new Map(report.stragglers.map((straggler) => [straggler.host, straggler]));
   const nameOf = (host: number | null | undefined) => report.hosts[host ?? -1]?.name ?? "";
@@ -57,56 +58,59 @@ export function HeatMap({ report, heat, width, onZoom }: Props) {
   const binned = [...rows, ...columns].some(({ first, last }) => last > first);
 
   return (
-    <Plot
-      label={`${MEASURE_NAMES[heat.measure]} by host and step`}
-      width={width}
-      height={rowHeight * rows.length}
-      rows={rows.length}
-      columns={columns.length}
-      paint={paint}
-      start={start}
-      describe={(cell) => failure ?? describe(cell)}
-      hint={`${binned ? "Each cell shows the most of its hosts and steps. " : ""}Click a cell to open it on the timeline, or drag to zoom.`}
-      onOpen={(cell) => {
-        const { host, step } = worstIn(cell);
-        if (step !== null) open(host, step);
-      }}
-      onZoom={(block) =>
-        onZoom(block && joinSpans(columns, block.columns), block && joinSpans(rows, block.rows))
-      }
-      axis={<StepAxis columns={columns} width={width} />}
-    >
-      {labelledRows(rows, LABEL_HEIGHT / rowHeight).map((row) => {
-        const host = nameOf(rows[row]?.host);
-        return (
-          <a
-            key={host}
-            class={stragglers.has(host) ? "tag clipped" : "quiet muted clipped"}
-            style={{ top: rowHeight * (row + 0.5) }}
-            href={hostHref(report.session, host, stragglers.get(host))}
-            tabIndex={-1}
-            title={host}
-          >
-            {host}
-          </a>
-        );
-      })}
-    </Plot>
+    <>
+      <Plot
+        label={`${MEASURE_NAMES[heat.measure]} by host and step`}
+        width={width}
+        height={rowHeight * rows.length}
+        rows={rows.length}
+        columns={columns.length}
+        paint={paint}
+        start={start}
+        describe={describe}
+        hint={`${binned ? "Each cell shows the most of its hosts and steps. " : ""}Click a cell to open it on the timeline, or drag to zoom.`}
+        onOpen={(cell) => {
+          const { host, step } = worstIn(cell);
+          if (step !== null) open(host, step);
+        }}
+        onZoom={(block) =>
+          onZoom(block && joinSpans(columns, block.columns), block && joinSpans(rows, block.rows))
+        }
+        axis={<StepAxis columns={columns} width={width} />}
+      >
+        {labelledRows(rows, LABEL_HEIGHT / rowHeight).map((row) => {
+          const host = nameOf(rows[row]?.host);
+          return (
+            <a
+              key={host}
+              class={stragglers.has(host) ? "tag clipped" : "quiet muted clipped"}
+              style={{ top: rowHeight * (row + 0.5) }}
+              href={hostHref(report.session, host, stragglers.get(host))}
+              tabIndex={-1}
+              title={host}
+            >
+              {host}
+            </a>
+          );
+        })}
+      </Plot>
+      <Failure what="That step could not be opened." of={opening} />
+    </>
   );
 }
 
 /** A cell does not hold its step's times, which would double the map's size, so they are asked for. */
 function useStepOpener(session: string) {
-  const [failure, setFailure] = useState<string | null>(null);
-  const controller = useRef(new AbortController());
-  useEffect(() => () => controller.current.abort(), []);
+  const [wanted, setWanted] = useState<{ host: string; step: number } | null>(null);
+  const opening = useResource(async (signal) => {
+    if (!wanted) return;
+    const { start_ms, period_ms } = await getMoment({ session, ...wanted }, signal);
+    const range = rangeAround(start_ms, period_ms);
+    location.assign(timelineLink(session, { host: wanted.host, range }));
+  }, session);
   const open = (host: string, step: number) => {
-    setFailure(null);
-    getMoment({ session, host, step }, controller.current.signal).then(
-      ({ start_ms, period_ms }) =>
-        location.assign(timelineLink(session, { host, range: rangeAround(start_ms, period_ms) })),
-      (thrown) => setFailure(`That step could not be opened. ${ApiError.from(thrown).message}`),
-    );
+    setWanted({ host, step });
+    opening.reload();
   };
-  return { open, failure };
+  return { open, opening };
 }

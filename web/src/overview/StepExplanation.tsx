@@ -3,6 +3,7 @@ import { getStepReport } from "../api/replay";
 import { useResource } from "../api/useResource";
 import { tableHref } from "../tables/link";
 import { timelineLink } from "../timeline/link";
+import { Failure } from "../ui/Failure";
 import { keepUnitsWithNumbers } from "../ui/format";
 import { rangeOf } from "./links";
 
@@ -16,17 +17,16 @@ interface Props {
 /** One step against a typical one. */
 export function StepExplanation({ session, revision, bar, onClose }: Props) {
   const steps = String(bar.step);
-  const { data, error } = useResource((signal) => getStepReport(session, steps, signal), revision);
+  const resource = useResource((signal) => getStepReport(session, steps, signal), revision);
+  const { data, error } = resource;
   // The first of a slow step's causes is in its headline.
   const [first, ...others] = data?.findings.filter(({ fix }) => fix.length === 0) ?? [];
   return (
     <aside class="step-explanation" aria-label={`Step ${steps}`}>
       <div role="status">
-        {data ? (
-          <p>{keepUnitsWithNumbers(data.finding)}</p>
-        ) : (
-          <p class="muted">{error?.message ?? "Replaying…"}</p>
-        )}
+        <Failure what="This step could not be replayed." of={resource} />
+        {data && <p>{keepUnitsWithNumbers(data.finding)}</p>}
+        {!data && !error && <p class="muted">Replaying…</p>}
         {others.map(({ text }) => (
           <p key={text}>{keepUnitsWithNumbers(text)}</p>
         ))}

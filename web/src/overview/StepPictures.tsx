@@ -2,6 +2,7 @@ import { getHeat, getStepSeries, type Heat } from "../api/overview";
 import type { Report } from "../api/types";
 import { type Resource, useResource } from "../api/useResource";
 import type { UpdateParams } from "../app/history";
+import { Failure } from "../ui/Failure";
 import { formatMs } from "../ui/format";
 import { Legend } from "../ui/Swatch";
 import { useWidth } from "../ui/useWidth";
@@ -32,7 +33,7 @@ export function StepPictures({ report, revision, params, update }: Props) {
     (signal) => getStepSeries(query, signal),
     JSON.stringify([query, revision]),
   );
-  const { bars = [], measures = [] } = series.data ?? {};
+  const { bars = [], measures = [] } = shownOf(series) ?? {};
   const width = Math.min(room, bars.length * WIDEST_COLUMN);
   const explained = bars.find(({ step }) => String(step) === params.get("step"));
   const zoomed = params.has("steps") || params.has("places");
@@ -55,8 +56,8 @@ export function StepPictures({ report, revision, params, update }: Props) {
             </button>
           )}
         </header>
-        <Failure resource={series} />
-        {series.data?.bars.length === 0 && <p class="muted">No step lies in this range.</p>}
+        <Failure what="The steps could not be drawn." of={series} />
+        {shownOf(series)?.bars.length === 0 && <p class="muted">No step lies in this range.</p>}
         {width > 0 && (
           <StepChart
             bars={bars}
@@ -102,7 +103,7 @@ function HeatSection({ report, revision, measures, width, params, update }: Heat
     (signal) => getHeat(query, signal),
     JSON.stringify([query, revision]),
   );
-  const heat = resource.data;
+  const heat = shownOf(resource);
   const options = measures.map((name) => (
     <option key={name} value={name}>
       {MEASURE_NAMES[name] ?? name}
@@ -136,7 +137,7 @@ function HeatSection({ report, revision, measures, width, params, update }: Heat
         )}
         {heat && <Scale heat={heat} />}
       </header>
-      <Failure resource={resource} />
+      <Failure what="The hosts could not be drawn." of={resource} />
       {!heat && !resource.error && (
         <p class="muted" role="status">
           Drawing the hosts…
@@ -165,14 +166,7 @@ function Scale({ heat }: { heat: Heat }) {
   );
 }
 
-function Failure({ resource: { error, reload } }: { resource: Resource<unknown> }) {
-  if (!error || error.unreachable) return null;
-  return (
-    <p class="banner" role="alert">
-      <strong>This could not be drawn:</strong> {error.message}{" "}
-      <button type="button" onClick={reload}>
-        Try again
-      </button>
-    </p>
-  );
+/** The last picture stays while the next one loads, but must not pass for one that failed. */
+function shownOf<T>({ data, current, error }: Resource<T>): T | null {
+  return error ? current : data;
 }

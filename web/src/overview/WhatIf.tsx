@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { getPrediction, type Prediction } from "../api/replay";
 import { useResource } from "../api/useResource";
+import { Failure } from "../ui/Failure";
 import { formatMs, formatShare } from "../ui/format";
 import { Notes } from "../ui/Notes";
 
@@ -55,22 +56,9 @@ export function WhatIf({ session, revision, fixes, onChange }: Props) {
 }
 
 function Outcome({ session, revision, fixes }: Omit<Props, "onChange">) {
-  const { data, error, reload } = useResource(
-    (signal) => getPrediction(session, fixes, signal),
-    revision,
-  );
-  if (error) {
-    return (
-      <p class="banner" role="alert">
-        {error.message}{" "}
-        {error.status !== 400 && (
-          <button type="button" onClick={reload}>
-            Try again
-          </button>
-        )}
-      </p>
-    );
-  }
+  const resource = useResource((signal) => getPrediction(session, fixes, signal), revision);
+  const { data, error } = resource;
+  if (error) return <Failure what="This could not be replayed." of={resource} />;
   return (
     <div role="status">
       {data ? sentenceOf(data) : <span class="muted">Replaying…</span>}

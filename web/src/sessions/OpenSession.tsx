@@ -1,8 +1,11 @@
 import { useRef, useState } from "preact/hooks";
+import { getReport } from "../api/client";
 import type { Session } from "../api/types";
+import { useResource } from "../api/useResource";
 import { SESSION_PAGES } from "../app/pages";
-import { hrefOf, type SessionView, sessionHref } from "../app/route";
+import { type SessionView, sessionHref } from "../app/route";
 import { formatDateTime } from "../ui/format";
+import { NoSession, Unopened } from "../ui/Unopened";
 import { findAgain, findSession, timeOf } from "./find";
 
 interface Props {
@@ -22,6 +25,22 @@ export function OpenSession({ view, name, params, sessions, recoveries }: Props)
   const listed = earlier && findAgain(sessions, earlier);
   opened.current = listed ?? earlier;
 
+  // The listing may lag behind a new session, so only the server can say that there is none.
+  const unlisted = useResource(
+    async (signal) => (earlier ? null : getReport(name, signal)),
+    `${Boolean(earlier)}/${recoveries}`,
+  );
+
+  if (unlisted.error?.status === 404) {
+    return <Unopened error={unlisted.error} onRetry={unlisted.reload} />;
+  }
+  if (earlier && !named && !listed) {
+    return (
+      <NoSession title="This session was deleted">
+        <Capture session={earlier} /> is no longer in the log directory.
+      </NoSession>
+    );
+  }
   if (earlier && named && !listed) {
     const accept = () => {
       opened.current = named;
@@ -48,19 +67,23 @@ interface ReplacedProps {
 }
 
 function Replaced({ view, gone, by, onAccept }: ReplacedProps) {
+  const open = (
+    <a class="button" href={sessionHref(view, by.name)} onClick={onAccept}>
+      Open that one
+    </a>
+  );
   return (
-    <main class="empty" role="alert">
-      <h1>This session was deleted or replaced</h1>
-      <p>
-        You were looking at <code>{gone.name}</code> of {formatDateTime(timeOf(gone))}. The link now
-        leads to another capture: <code>{by.name}</code> of {formatDateTime(timeOf(by))}.
-      </p>
-      <div class="choices">
-        <a class="button" href={sessionHref(view, by.name)} onClick={onAccept}>
-          Open that one
-        </a>
-        <a href={hrefOf("sessions")}>See which sessions there are</a>
-      </div>
-    </main>
+    <NoSession title="This session was deleted or replaced" action={open}>
+      You were looking at <Capture session={gone} />. The link now leads to another capture:{" "}
+      <Capture session={by} />.
+    </NoSession>
+  );
+}
+
+function Capture({ session }: { session: Session }) {
+  return (
+    <>
+      <code>{session.name}</code> of {formatDateTime(timeOf(session))}
+    </>
   );
 }

@@ -3,6 +3,7 @@ import { getSchema } from "../api/query";
 import { useResource } from "../api/useResource";
 import { useParams } from "../app/history";
 import type { SessionPageProps } from "../app/page";
+import { Failure } from "../ui/Failure";
 import { countOf, formatMs } from "../ui/format";
 import { parseTableState, tableStateChanges } from "../ui/table/state";
 import { EXAMPLES, FIRST_QUERY } from "./examples";
@@ -100,9 +101,7 @@ export function SqlPage({ session, revision }: SessionPageProps) {
             </button>
           ))}
         </section>
-        {schema.error && (
-          <p class="muted">The tables could not be listed. {schema.error.message}</p>
-        )}
+        <Failure what="The tables could not be listed." of={schema} />
         {schema.data && (
           <SchemaList
             tables={schema.data.tables}

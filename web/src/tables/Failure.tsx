@@ -1,8 +1,5 @@
 import type { Resource } from "../api/useResource";
-
-export function sentence(message: string): string {
-  return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/\.?$/, ".");
-}
+import { sentence } from "../ui/format";
 
 export function Failure({ resource: { error, reload } }: { resource: Resource<unknown> }) {
   if (!error) return null;

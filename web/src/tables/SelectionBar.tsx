@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { getTablePage } from "../api/tables";
 import { useResource } from "../api/useResource";
+import { Failure } from "../ui/Failure";
 import { formatCell } from "../ui/table/cells";
 import { HostPicker } from "./HostPicker";
 import { programOf } from "./leads";
@@ -89,11 +90,11 @@ function ProgramPicker({ view, onChoose }: { view: View; onChoose(program: strin
   const { program = "", op } = view.selection;
   const scoped = { ...view, selection: scopeOf(view.selection) };
   const query = { ...queryOf(scoped, "programs"), filter: "hlo=stored", limit: MOST_PROGRAMS };
-  const { data } = useResource(
+  const programs = useResource(
     (signal) => getTablePage(query, signal),
     JSON.stringify([query, view.revision]),
   );
-  const options = (data?.rows ?? []).map((row) => ({
+  const options = (programs.data?.rows ?? []).map((row) => ({
     name: programOf(row) ?? "",
     share: row.share,
   }));
@@ -111,6 +112,7 @@ function ProgramPicker({ view, onChoose }: { view: View; onChoose(program: strin
           </option>
         ))}
       </select>
+      <Failure what="The programs could not be listed." of={programs} />
     </label>
   );
 }

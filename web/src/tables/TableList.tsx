@@ -1,8 +1,9 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { getCounts, type TableCount, type TableDefinition } from "../api/tables";
 import { useResource } from "../api/useResource";
+import { sentence } from "../ui/format";
 import { formatCell } from "../ui/table/cells";
-import { Failure, sentence } from "./Failure";
+import { Failure } from "./Failure";
 import { selectionParams, tableHref } from "./link";
 import { onlyParams, takenBy, type View } from "./view";
 
@@ -66,7 +67,12 @@ export function TableList(props: Props) {
     );
   };
   return (
-    <nav class="table-list" aria-label="Tables" aria-busy={counting && !counts} ref={list}>
+    <nav
+      class="table-list"
+      aria-label="Tables"
+      aria-busy={counting && !counts && !resource.error}
+      ref={list}
+    >
       {[...new Set(tables.map(({ topic }) => topic))].map((topic) => (
         <section key={topic}>
           <h2>{topic}</h2>
@@ -78,7 +84,7 @@ export function TableList(props: Props) {
           {asked ? "Counting…" : "Count every table’s rows"}
         </button>
       )}
-      {asked && <Failure resource={resource} />}
+      <Failure resource={resource} />
     </nav>
   );
 }

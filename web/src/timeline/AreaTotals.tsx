@@ -1,4 +1,5 @@
 import { useMemo } from "preact/hooks";
+import type { ApiError } from "../api/client";
 import type { TimelineApi } from "../api/timeline";
 import { useResource } from "../api/useResource";
 import { DataTable } from "../ui/DataTable";
@@ -9,21 +10,22 @@ import { formatIds } from "./area";
 import { Panel, type PanelProps, tableRowsIn } from "./Panel";
 import { spanOf } from "./range";
 import type { SelectedArea } from "./useArea";
+import { useReport } from "./useRenewal";
 
 interface Props extends PanelProps {
   api: TimelineApi;
   area: SelectedArea;
+  onFail(error: ApiError | null): void;
 }
 
-export function AreaTotals({ api, area: { range, tracks, filter }, ...panel }: Props) {
+export function AreaTotals({ api, area: { range, tracks, filter }, onFail, ...panel }: Props) {
   const { view, update } = panel.navigator;
   const ids = useMemo(() => formatIds(tracks ?? []), [tracks]);
-  const key = JSON.stringify([api.snapshot, ids, range]);
-  const { data, error } = useResource(
-    async (signal) => (ids ? { key, ...(await api.totals(ids, range, signal)) } : null),
-    key,
+  const { current: table, error } = useResource(
+    async (signal) => (ids ? api.totals(ids, range, signal) : null),
+    JSON.stringify([api.key, ids, range]),
   );
-  const table = data?.key === key ? data : null;
+  useReport(error, onFail);
   const events = table?.rows.reduce((sum, row) => sum + (numberIn(row, "count") ?? 0), 0);
   const search = (name: unknown) => update({ search: `"${name}"` });
 
@@ -36,7 +38,7 @@ export function AreaTotals({ api, area: { range, tracks, filter }, ...panel }: P
   function content() {
     if (!tracks) return <p role="alert">This session lacks a track that the link names.</p>;
     if (!ids) return <p class="muted">No track of events lies in this area.</p>;
-    if (!table) return error ? <p role="alert">{error.message}</p> : <Loading>Adding up…</Loading>;
+    if (!table) return error ? <p class="muted">Not added up.</p> : <Loading>Adding up…</Loading>;
     if (table.rows.length === 0) return <p class="muted">No event lies in this area.</p>;
     return (
       <DataTable

@@ -22,7 +22,7 @@ interface Props extends PanelProps {
 }
 
 export function Details({ session, hosts, selected, ...panel }: Props) {
-  const { event, related, error, relatedError } = selected;
+  const { event, related, error } = selected;
   const { navigator } = panel;
   if (!event) {
     return (
@@ -60,7 +60,6 @@ export function Details({ session, hosts, selected, ...panel }: Props) {
             literal
             pairs={[
               ...(related ? relationsOf(event, related, navigator) : []),
-              ["Launches and source", relatedError?.message],
               ...event.arguments.map(({ name, value }): Pair => [name, value]),
               ["Full name", fullName],
             ]}

@@ -1,6 +1,7 @@
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ApiError } from "../api/client";
 import { TimelineApi, type Tracks } from "../api/timeline";
+import { Failure } from "../ui/Failure";
 import { Problems } from "../ui/Problems";
 import { AreaTotals } from "./AreaTotals";
 import { areaOver } from "./area";
@@ -15,6 +16,7 @@ import { type Glance, type TrackActions, TrackArea } from "./TrackArea";
 import { useArea } from "./useArea";
 import { useCommands } from "./useCommands";
 import { useNavigator } from "./useNavigator";
+import { useRenewal } from "./useRenewal";
 import { useRows } from "./useRows";
 import { useSearch } from "./useSearch";
 import { useSelected } from "./useSelected";
@@ -23,14 +25,13 @@ import { flipped } from "./view";
 interface Props {
   session: string;
   tracks: Tracks;
-  params: URLSearchParams;
-  /** Fetches the tracks again. */
+  /** Fetches the tracks again, after which every other request is repeated. */
   reload(): void;
 }
 
-export function Timeline({ session, tracks, params, reload }: Props) {
+export function Timeline({ session, tracks, reload }: Props) {
   const api = useMemo(() => new TimelineApi({ session, version: tracks.version }), [tracks]);
-  const navigator = useNavigator(session, params, tracks.duration_ns);
+  const navigator = useNavigator(session, tracks.duration_ns);
   const { view, range, update, select } = navigator;
   const rows = useRows(api, tracks.hosts, view);
   const search = useSearch(api, view.search);
@@ -41,7 +42,7 @@ export function Timeline({ session, tracks, params, reload }: Props) {
   const glance = useRef<Glance>({ pointer: null, firstRow: null });
   const { hosts } = tracks;
   const showHelp = () => setHelpShown(true);
-  const context = { api, hosts, navigator, selected, glance, showHelp };
+  const context = { api, hosts, navigator, selected, marked: search.marked, glance, showHelp };
   const { commands, matchNumber } = useCommands(context);
   useKeys(commands);
 
@@ -60,30 +61,34 @@ export function Timeline({ session, tracks, params, reload }: Props) {
     stretches: path,
     error: pathError,
     pending: pathPending,
-  } = useCriticalPath(session, tracks.version, view.path ? range : null);
+  } = useCriticalPath(api, view.path ? range : null);
   const overlays = useMemo(
     () => ({ event, related, area, marks, path }),
     [event, related, area, marks, path],
   );
 
   const [pictureError, setPictureError] = useState<ApiError | null>(null);
-  const errors = [pictureError, rows.error, search.error, navigator.error, pathError];
-  const outdated = [...errors, selected.error].some((error) => error?.outdated);
-  const failure = errors.find((error) => error && !error.outdated && !error.unreachable);
-  useEffect(() => {
-    if (outdated) reload();
-  }, [outdated, reload]);
+  const [totalsError, setTotalsError] = useState<ApiError | null>(null);
+  // The panel tells of an event that a link names and the session lacks.
+  const eventError = selected.error?.status === 404 ? null : selected.error;
+  const failures: [what: string, error: ApiError | null][] = [
+    ["Events could not be drawn.", pictureError],
+    ["Derived rows could not be loaded.", rows.error],
+    ["The search failed.", search.error],
+    ["The event could not be looked up.", navigator.error ?? eventError],
+    ["The event’s launches and source could not be loaded.", selected.relatedError],
+    ["The totals could not be loaded.", totalsError],
+    ["The critical path could not be drawn.", pathError],
+  ];
+  const errors = failures.map(([, each]) => each);
+  const error = useRenewal(tracks, errors, reload);
+  const [what = ""] = failures[errors.indexOf(error)] ?? [];
 
   const actions: TrackActions = {
     toggle: (key) => update(({ toggled }) => ({ toggled: flipped(toggled, key) })),
     pin: (key) => update(({ pins }) => ({ pins: flipped(pins, key) })),
-    pick(target) {
-      if (!target) return select({});
-      navigator.ask(
-        (signal) => api.pick(target.row.spec, target.range, search.marked, signal),
-        ({ event: found }) => select({ event: found && { key: found.key, at: found.at } }),
-      );
-    },
+    pick: (target) =>
+      target ? commands.pick(target.row.spec, target.range, tracks.version) : select({}),
     selectArea: (during, blocks) =>
       select({ area: areaOver(during, blocks, hosts, view.filter.trim()) }),
     fail: setPictureError,
@@ -97,8 +102,10 @@ export function Timeline({ session, tracks, params, reload }: Props) {
     // What a link names may be among the derived rows that are still missing.
     const incomplete = rows.pending || rows.error !== null;
     if (area)
-      return area.tracks || !incomplete ? <AreaTotals api={api} area={area} {...common} /> : null;
-    if (!event && !selected.error) return null;
+      return area.tracks || !incomplete ? (
+        <AreaTotals api={api} area={area} onFail={setTotalsError} {...common} />
+      ) : null;
+    if (!event && (!selected.error || eventError || incomplete)) return null;
     return <Details session={session} hosts={hosts} selected={selected} {...common} />;
   }, [
     api,
@@ -125,14 +132,7 @@ export function Timeline({ session, tracks, params, reload }: Props) {
         commands={commands}
       />
       <Strip tracks={tracks} matches={search.summary} navigator={navigator} />
-      {failure && (
-        <p class="banner" role="alert">
-          <strong>Events could not be loaded.</strong> {failure.message}{" "}
-          <button type="button" onClick={reload}>
-            Try again
-          </button>
-        </p>
-      )}
+      <Failure what={what} of={{ error, reload }} />
       <TrackArea
         api={api}
         rows={rows}

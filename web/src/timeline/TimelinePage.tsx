@@ -5,13 +5,13 @@ import { Loaded } from "../ui/Loaded";
 import { Problems } from "../ui/Problems";
 import { Timeline } from "./Timeline";
 
-export function TimelinePage({ session, revision, params }: SessionPageProps) {
+export function TimelinePage({ session, revision }: SessionPageProps) {
   const resource = useResource((signal) => getTracks(session, signal), revision);
   return (
     <Loaded resource={resource}>
       {(tracks) =>
         tracks.hosts.some((host) => host.tracks.length > 0) ? (
-          <Timeline session={session} tracks={tracks} params={params} reload={resource.reload} />
+          <Timeline session={session} tracks={tracks} reload={resource.reload} />
         ) : (
           <main class="empty">
             <Problems problems={tracks.problems} />

@@ -127,8 +127,9 @@ export function Toolbar({ session, navigator, level, search, matchNumber, comman
   );
 }
 
-function describe({ summary, pending }: Search, number: number | null): string {
-  if (pending || !summary) return pending ? "Searching…" : "";
+function describe({ summary, pending, error }: Search, number: number | null): string {
+  if (error && !error.outdated) return "Not searched";
+  if (pending || !summary) return "Searching…";
   if (summary.count === 0) return "No match";
   const count = `${formatCount(summary.count)} ${summary.count === 1 ? "match" : "matches"}`;
   return number === null ? count : `${formatCount(number)} of ${count}`;

@@ -1,6 +1,6 @@
 import type { Picked, TimelineApi } from "../api/timeline";
 import { useResource } from "../api/useResource";
-import { countOf, formatCount, formatNs } from "../ui/format";
+import { countOf, formatCount, formatNs, sentence } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
 import type { Row } from "./layout";
 import { formatReading } from "./nodes";
@@ -23,13 +23,16 @@ interface Props {
 
 /** Give it a key for each row, so that it never shows one row's event over another. */
 export function Tooltip({ api, search, row, hit, point: { x, y }, area }: Props) {
-  const { data } = useResource(async (signal) => {
-    await new Promise((rested) => setTimeout(rested, REST_MS));
-    return signal.aborted
-      ? null
-      : { hit, ...(await api.pick(row.spec, hit.range, search, signal)) };
-  }, JSON.stringify(hit.range));
-  if (!data?.event && !data?.values) return null;
+  const { data, error } = useResource(
+    async (signal) => {
+      await new Promise((rested) => setTimeout(rested, REST_MS));
+      return signal.aborted
+        ? null
+        : { hit, ...(await api.pick(row.spec, hit.range, search, signal)) };
+    },
+    JSON.stringify([api.key, hit.range]),
+  );
+  if (!error && !data?.event && !data?.values) return null;
   // It opens towards the side that has room.
   const style = {
     ...(x < area.width * 0.6 ? { left: x + POINTER_GAP } : { right: area.width - x + POINTER_GAP }),
@@ -37,7 +40,9 @@ export function Tooltip({ api, search, row, hit, point: { x, y }, area }: Props)
   };
   return (
     <div class="tooltip" role="tooltip" style={style}>
-      <Content row={row} {...data} />
+      {error
+        ? `${sentence(error.message)} Click to try again.`
+        : data && <Content row={row} {...data} />}
     </div>
   );
 }

@@ -22,6 +22,7 @@ import { blockAt, pinnedHeightOf, RULER_HEIGHT, rowAt, screenOf } from "./screen
 import { Tooltip } from "./Tooltip";
 import { usePictures } from "./usePictures";
 import { type Point, usePointer } from "./usePointer";
+import { useReport } from "./useRenewal";
 import type { Rows } from "./useRows";
 import { useScroll } from "./useScroll";
 import { useSurface } from "./useSurface";
@@ -90,7 +91,7 @@ export function TrackArea(props: Props) {
   );
   const wanted = useMemo(() => screen.flatMap((pane) => pane.rows), [screen]);
   const { pictures, revision, busy, error } = usePictures(api, { rows: wanted, scale, search });
-  useEffect(() => actions.fail(error), [error?.message]);
+  useReport(error, actions.fail);
 
   const [, scrolled] = screen;
   const drawn = !busy && pictures.size > 0;

@@ -1,7 +1,7 @@
 // The chain of work that sets the steps' length, drawn along the rows of the hosts that it is on.
 
 import { getCriticalPath, type PathStretch } from "../api/replay";
-import type { TimeRange } from "../api/timeline";
+import type { TimelineApi, TimeRange } from "../api/timeline";
 import { useResource } from "../api/useResource";
 import { type Brush, TEXT_INSET } from "./brush";
 import { pixelAt, spanOf } from "./range";
@@ -11,17 +11,18 @@ const LINE = 3;
 const NONE: PathStretch[] = [];
 
 /** It asks for the screens on either side too, so that most moves need no request. */
-export function useCriticalPath(session: string, version: string, range: TimeRange | null) {
+export function useCriticalPath(api: TimelineApi, range: TimeRange | null) {
   const tile = range ? 2 ** Math.ceil(Math.log2(Math.max(spanOf(range), 1))) : 0;
   const start_ns = range ? (Math.floor(range.start / tile) - 1) * tile : 0;
-  const key = JSON.stringify([version, start_ns, tile]);
-  const { data, error } = useResource(async (signal) => {
-    const within = { start_ns, end_ns: start_ns + 4 * tile };
-    return { key, stretches: range ? await getCriticalPath(session, within, signal) : NONE };
-  }, key);
-  const shown = range !== null;
-  const pending = shown && !error && data?.key !== key;
-  return { stretches: (shown && data?.stretches) || NONE, error, pending };
+  const { data, current, error } = useResource(
+    async (signal) => {
+      const within = { start_ns, end_ns: start_ns + 4 * tile };
+      return range ? getCriticalPath(api.snapshot.session, within, signal) : NONE;
+    },
+    JSON.stringify([api.key, start_ns, tile]),
+  );
+  const wanted = range !== null && !error;
+  return { stretches: (wanted && data) || NONE, error, pending: wanted && !current };
 }
 
 export function drawCriticalPath(brush: Brush, pane: Pane, stretches: PathStretch[]): void {

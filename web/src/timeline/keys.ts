@@ -1,7 +1,7 @@
 // The keyboard's commands, declared once for the handler and the help.
 
 import { useEffect, useRef } from "preact/hooks";
-import type { Neighbour } from "../api/timeline";
+import type { Neighbour, TimeRange } from "../api/timeline";
 
 export interface Commands {
   /** About the pointer. A factor below 1 zooms in. */
@@ -16,7 +16,10 @@ export interface Commands {
   mark(): void;
   clearMarks(): void;
   pinSelection(): void;
-  goToMatch(direction: "next" | "previous"): void;
+  /** The matches of `host` come first. */
+  goToMatch(direction: "next" | "previous", host?: string | null): void;
+  /** Selects what a row shows there, unless the files are no longer of that `version`. */
+  pick(row: string, range: TimeRange, version: string): void;
   focusBox(box: "search" | "filter"): void;
   resizePanel(): void;
   showHelp(): void;

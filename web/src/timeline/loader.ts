@@ -95,7 +95,10 @@ export class PictureLoader {
       const picture = this.pictures.get(spec);
       return picture?.search !== wanted.search || !sameScale(picture.scale, wanted.scale);
     });
-    if (outdated.length === 0) return this.onChange();
+    if (outdated.length === 0) {
+      this.failure = null;
+      return this.onChange();
+    }
 
     const round = new AbortController();
     this.round = round;

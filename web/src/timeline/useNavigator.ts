@@ -4,15 +4,20 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { ApiError } from "../api/client";
 import type { Place, TimeRange } from "../api/timeline";
 import { useAddress } from "../app/history";
+import { parseRoute } from "../app/route";
+import type { Commands } from "./keys";
 import { clamp, extentOf, showing } from "./range";
 import { parseView, type View, viewHref } from "./view";
 
 export type Navigator = ReturnType<typeof useNavigator>;
 
-export function useNavigator(session: string, params: URLSearchParams, durationNs: number) {
-  const [view, setView] = useState(() => parseView(params));
+/** Asks a question anew. It is given the latest commands, since track ids may have changed. */
+export type Repeat = (commands: Commands) => void;
+
+export function useNavigator(session: string, durationNs: number) {
+  const [view, setView] = useState(() => parseView(parseRoute(location.hash).params));
   const [jumps, setJumps] = useState(0);
-  const [error, setError] = useState<ApiError | null>(null);
+  const [failed, setFailed] = useState<{ error: ApiError; repeat: Repeat } | null>(null);
   const [asking, setAsking] = useState(false);
   const request = useRef<AbortController | null>(null);
   useAddress(viewHref(session, view), jumps);
@@ -33,6 +38,7 @@ export function useNavigator(session: string, params: URLSearchParams, durationN
   function select(change: Partial<Pick<View, "event" | "area">>) {
     request.current?.abort();
     setAsking(false);
+    setFailed(null);
     update((old) => ({ event: null, area: null, table: { ...old.table, row: null }, ...change }));
   }
 
@@ -46,13 +52,17 @@ export function useNavigator(session: string, params: URLSearchParams, durationN
   }
 
   /** Only the answer to the latest question is acted on. */
-  function ask<T>(question: (signal: AbortSignal) => Promise<T>, act: (answer: T) => void) {
+  function ask<T>(
+    question: (signal: AbortSignal) => Promise<T>,
+    act: (answer: T) => void,
+    repeat: Repeat,
+  ) {
     request.current?.abort();
     request.current = new AbortController();
     const { signal } = request.current;
-    const settle = (failure: ApiError | null) => {
+    const settle = (error: ApiError | null) => {
       setAsking(false);
-      setError(failure);
+      setFailed(error && { error, repeat });
     };
     setAsking(true);
     question(signal).then(
@@ -65,5 +75,12 @@ export function useNavigator(session: string, params: URLSearchParams, durationN
     );
   }
 
-  return { view, range, error, asking, update, move, select, goTo, ask };
+  /** Forgets the last question's failure, if it had one, and gives the way to ask it again. */
+  function takeFailed(): Repeat | null {
+    setFailed(null);
+    return failed?.repeat ?? null;
+  }
+
+  const error = failed?.error ?? null;
+  return { view, range, error, asking, update, move, select, goTo, ask, takeFailed };
 }

@@ -16,19 +16,19 @@ export interface Search {
 
 export function useSearch(api: TimelineApi, text: string): Search {
   const first = useRef(text);
-  const { data, error } = useResource(
+  const { data, current, error } = useResource(
     async (signal) => {
       if (!text) return null;
       if (text !== first.current) await new Promise((typed) => setTimeout(typed, TYPING_MS));
       return signal.aborted ? null : { text, ...(await api.search(text, signal)) };
     },
-    JSON.stringify([api.snapshot, text]),
+    JSON.stringify([api.key, text]),
   );
-  const summary = text ? data : null;
+  const summary = text && !error ? data : null;
   return {
     marked: summary && summary.count > 0 ? summary.text : "",
     summary,
-    pending: text !== "" && summary?.text !== text && !error,
-    error: text ? error : null,
+    pending: text !== "" && !current && !error,
+    error,
   };
 }

@@ -25,7 +25,7 @@ export function useSelected(api: TimelineApi, rows: Rows, name: EventName | null
   const path = useMemo(() => (name ? pathTo(rows.hosts, name.key) : []), [rows.hosts, name?.key]);
   const track = path.at(-1)?.track?.id;
   const wanted = name && track !== undefined ? { track, at: name.at } : null;
-  const key = JSON.stringify([api.snapshot, wanted]);
+  const key = JSON.stringify([api.key, wanted]);
   const { data: found } = useResource(
     (signal) => outcomeOf(key, wanted && api.event(wanted.track, wanted.at, signal)),
     key,

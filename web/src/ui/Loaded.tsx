@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { Resource } from "../api/useResource";
-import { hrefOf } from "../app/route";
+import { Failure } from "./Failure";
 import { Loading } from "./Loading";
+import { Unopened } from "./Unopened";
 
 interface Props<T> {
   resource: Resource<T>;
@@ -9,32 +10,18 @@ interface Props<T> {
 }
 
 /** Shows a session's data once it is there, and otherwise why it is not. */
-export function Loaded<T>({ resource: { data, error, reload }, children }: Props<T>) {
-  const retry = (
-    <button type="button" onClick={reload}>
-      Try again
-    </button>
-  );
+export function Loaded<T>({ resource, children }: Props<T>) {
+  const { data, error, reload } = resource;
   if (data === null) {
-    if (!error) return <Loading>Reading the session…</Loading>;
-    return (
-      <main class="empty" role="alert">
-        <h1>This session could not be opened</h1>
-        <p>{error.message}</p>
-        <div class="choices">
-          {retry}
-          <a href={hrefOf("sessions")}>See which sessions there are</a>
-        </div>
-      </main>
+    return error ? (
+      <Unopened error={error} onRetry={reload} />
+    ) : (
+      <Loading>Reading the session…</Loading>
     );
   }
   return (
     <>
-      {error && !error.unreachable && (
-        <p class="banner" role="alert">
-          <strong>What is shown is out of date.</strong> {error.message} {retry}
-        </p>
-      )}
+      <Failure what="What is shown may be out of date." of={resource} />
       {children(data)}
     </>
   );

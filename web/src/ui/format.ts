@@ -93,3 +93,8 @@ export function formatSeconds(seconds: number): string {
 export function keepUnitsWithNumbers(sentence: string): string {
   return sentence.replace(/(\d) ([nµm]?s)\b/g, "$1\u00a0$2");
 }
+
+/** A message of the server's, with a capital and a full stop. */
+export function sentence(message: string): string {
+  return message.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/\.?$/, ".");
+}
