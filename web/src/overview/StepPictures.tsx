@@ -14,7 +14,8 @@ import { categoriesIn, segmentsOf } from "./segments";
 
 // The same on every screen, so that a link shows the same picture and resizing asks for nothing.
 const MOST_COLUMNS = 250;
-const LABELS_WIDTH = 150;
+const WIDEST_LABELS = 150;
+const MOST_LABELS_SHARE = 0.28;
 const WIDEST_COLUMN = 160;
 
 interface Props {
@@ -27,7 +28,8 @@ interface Props {
 /** Step time over time, and under it the same steps on each host. */
 export function StepPictures({ report, revision, params, update }: Props) {
   const frame = useWidth();
-  const room = frame.width - LABELS_WIDTH;
+  const labels = Math.min(WIDEST_LABELS, Math.round(frame.width * MOST_LABELS_SHARE));
+  const room = frame.width - labels;
   const query = { session: report.session, steps: params.get("steps"), bars: MOST_COLUMNS };
   const series = useResource(
     (signal) => getStepSeries(query, signal),
@@ -39,7 +41,7 @@ export function StepPictures({ report, revision, params, update }: Props) {
   const zoomed = params.has("steps") || params.has("places");
 
   return (
-    <div ref={frame.ref} class="pictures" style={{ "--labels-width": `${LABELS_WIDTH}px` }}>
+    <div ref={frame.ref} class="pictures" style={{ "--labels-width": `${labels}px` }}>
       <section aria-label="Step time">
         <header class="section-head">
           <h2>Step time</h2>

@@ -96,33 +96,35 @@ export function Toolbar({ session, navigator, level, search, matchNumber, comman
           {view.search && describe(search, matchNumber)}
         </output>
       </span>
-      {!view.search && (
-        <Legend
-          categories={["step", "input", "compute", "collective", "copy", "transfer", "compile"]}
-        />
-      )}
-      <span class="span-shown muted">{formatNs(spanOf(range))} shown</span>
-      <span class="joined">
-        <Tool label="Zoom out" hint="S" onClick={() => commands.zoom(2)}>
-          −
+      <div class="toolbar-rest">
+        {!view.search && (
+          <Legend
+            categories={["step", "input", "compute", "collective", "copy", "transfer", "compile"]}
+          />
+        )}
+        <span class="span-shown muted">{formatNs(spanOf(range))} shown</span>
+        <span class="joined">
+          <Tool label="Zoom out" hint="S" onClick={() => commands.zoom(2)}>
+            −
+          </Tool>
+          <Tool label="Zoom in" hint="W" onClick={() => commands.zoom(0.5)}>
+            +
+          </Tool>
+          <Tool label="Fit the whole session" hint="0" onClick={commands.showAll}>
+            Fit
+          </Tool>
+        </span>
+        <button
+          type="button"
+          title="Download the time shown, for Perfetto"
+          onClick={() => saveUrl(apiUrl("export", { session, ...range }), "")}
+        >
+          Export
+        </button>
+        <Tool label="Keys and gestures" hint="?" onClick={commands.showHelp}>
+          Keys
         </Tool>
-        <Tool label="Zoom in" hint="W" onClick={() => commands.zoom(0.5)}>
-          +
-        </Tool>
-        <Tool label="Fit the whole session" hint="0" onClick={commands.showAll}>
-          Fit
-        </Tool>
-      </span>
-      <button
-        type="button"
-        title="Download the time shown, for Perfetto"
-        onClick={() => saveUrl(apiUrl("export", { session, ...range }), "")}
-      >
-        Export
-      </button>
-      <Tool label="Keys and gestures" hint="?" onClick={commands.showHelp}>
-        Keys
-      </Tool>
+      </div>
     </div>
   );
 }
