@@ -21,6 +21,11 @@ def assert_compare_shows(viewer, diff):
         assert verdict == change["verdict"]
 
 
+def choose(page, side, session=None):
+    page.get_by_role("combobox", name=side).click()
+    page.get_by_role("option", name=session).click()
+
+
 def test_two_sessions_are_chosen_and_compared(open_viewer, serve, fleetprof, tmp_path):
     gpu_server(tmp_path / "server")
     tpu_training(tmp_path / "old", steps=20)
@@ -30,7 +35,7 @@ def test_two_sessions_are_chosen_and_compared(open_viewer, serve, fleetprof, tmp
     viewer = open_viewer(serve(tmp_path) + "#/compare?session=new")
     page = viewer.page
     expect(viewer.headline).to_have_text("Choose a baseline")
-    page.get_by_label("A, the baseline").select_option("old")
+    choose(page, "A, the baseline", "old")
     expect(page).to_have_url(re.compile(r"session=new&baseline=old$"))
     assert_compare_shows(viewer, diff)
 
@@ -41,7 +46,7 @@ def test_two_sessions_are_chosen_and_compared(open_viewer, serve, fleetprof, tmp
     expect(viewer.headline).to_contain_text("faster")
 
     viewer.tolerate("422")
-    page.get_by_label("B, judged against it").select_option("server")
+    choose(page, "B, judged against it", "server")
     expect(page.get_by_role("alert")).to_contain_text("A takes steps and B serves requests")
 
 
@@ -55,5 +60,5 @@ def test_a_real_session_is_compared(open_viewer, serve, fleetprof, sample, name)
     viewer = open_viewer(serve(folder)).open_newest()
     viewer.page.get_by_role("navigation").get_by_role("link", name="Compare").click()
     expect(viewer.headline).to_contain_text("no other session")
-    viewer.page.get_by_label("A, the baseline").select_option(index=1)
+    choose(viewer.page, "A, the baseline")
     assert_compare_shows(viewer, diff)

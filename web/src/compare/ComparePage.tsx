@@ -1,17 +1,18 @@
 import { type Diff, getDiff } from "../api/diff";
-import type { Session } from "../api/types";
 import { useResource } from "../api/useResource";
 import type { SessionPageProps } from "../app/page";
 import { sessionHref } from "../app/route";
 import { findSession } from "../sessions/find";
 import { Failure } from "../ui/Failure";
 import { keepUnitsWithNumbers, sentence } from "../ui/format";
+import { HostNames } from "../ui/HostNames";
 import { Loading } from "../ui/Loading";
 import { Notes } from "../ui/Notes";
 import { Problems } from "../ui/Problems";
 import { ChangeTables } from "./ChangeTables";
 import { Parts } from "./Parts";
 import { Series } from "./Series";
+import { SessionPicker } from "./SessionPicker";
 import "../styles/compare.css";
 
 /** The page's session is B, so that the other tabs lead to what is being judged. */
@@ -21,11 +22,11 @@ function compareHref(a: string | null, b: string): string {
 
 export function ComparePage({ session, sessions, params, revision }: SessionPageProps) {
   const baseline = params.get("baseline");
-  const baselineVersion = findSession(sessions, baseline)?.version;
+  const [a, b] = [baseline, session].map((name) => findSession(sessions, name));
   return (
     <main class="page">
       <div class="compare-choice">
-        <Choice
+        <SessionPicker
           label="A, the baseline"
           sessions={sessions}
           value={baseline}
@@ -36,7 +37,7 @@ export function ComparePage({ session, sessions, params, revision }: SessionPage
             Swap
           </a>
         )}
-        <Choice
+        <SessionPicker
           label="B, judged against it"
           sessions={sessions}
           value={session}
@@ -46,40 +47,11 @@ export function ComparePage({ session, sessions, params, revision }: SessionPage
       {baseline === null ? (
         <Invitation session={session} sessions={sessions} />
       ) : (
-        <Outcome a={baseline} b={session} revision={`${revision}/${baselineVersion}`} />
+        <HostNames hosts={[a, b].flatMap((side) => side?.hosts ?? [])}>
+          <Outcome a={baseline} b={session} revision={`${revision}/${a?.version}`} />
+        </HostNames>
       )}
     </main>
-  );
-}
-
-interface ChoiceProps {
-  label: string;
-  sessions: Session[];
-  value: string | null;
-  hrefOf(name: string): string;
-}
-
-function Choice({ label, sessions, value, hrefOf }: ChoiceProps) {
-  const names = sessions.map(({ name }) => name);
-  return (
-    <label>
-      <span class="muted">{label}</span>
-      <select
-        value={value ?? ""}
-        onChange={({ currentTarget }) => location.assign(hrefOf(currentTarget.value))}
-      >
-        {(value === null || !names.includes(value)) && (
-          <option value={value ?? ""} disabled>
-            {value ?? "Choose a session"}
-          </option>
-        )}
-        {names.map((name) => (
-          <option key={name} value={name}>
-            {name}
-          </option>
-        ))}
-      </select>
-    </label>
   );
 }
 
@@ -96,7 +68,7 @@ function Invitation({ session, sessions }: Pick<SessionPageProps, "session" | "s
           : "Capture the job again into this log directory, and the new session will appear here."}
       </p>
       {neighbour && (
-        <a class="button primary clipped" href={compareHref(neighbour.name, session)}>
+        <a class="button primary" href={compareHref(neighbour.name, session)}>
           Compare with {neighbour.name}
         </a>
       )}

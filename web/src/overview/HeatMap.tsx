@@ -5,6 +5,7 @@ import { useResource } from "../api/useResource";
 import { rangeAround, timelineLink } from "../timeline/link";
 import { Failure } from "../ui/Failure";
 import { countOf, formatMs } from "../ui/format";
+import { useShortHost } from "../ui/HostNames";
 import { type Cell, joinSpans } from "./cursor";
 import { hottestCell, labelledRows, MEASURE_NAMES } from "./heat";
 import { hostHref } from "./links";
@@ -28,6 +29,7 @@ export function HeatMap({ report, heat, width, onZoom }: Props) {
   const paint = useCallback((easel: Easel) => paintHeat(easel, heat), [heat]);
   const start = useMemo(() => hottestCell(heat), [heat]);
   const { open, opening } = useStepOpener(report.session);
+  const short = useShortHost();
   const rowHeight = Math.min(LABEL_HEIGHT, Math.floor(MOST_HEIGHT / rows.length));
   const stragglers = new Map(report.stragglers.map((straggler) => [straggler.host, straggler]));
   const nameOf = (host: number | null | undefined) => report.hosts[host ?? -1]?.name ?? "";
@@ -49,7 +51,7 @@ export function HeatMap({ report, heat, width, onZoom }: Props) {
     return (
       <>
         <strong>
-          {host}, step {step}: {formatMs(ms)}
+          {short(host)}, step {step}: {formatMs(ms)}
         </strong>
         {among.length > 0 && `, the most of ${among.join(" and ")}`}
       </>
@@ -89,7 +91,7 @@ export function HeatMap({ report, heat, width, onZoom }: Props) {
               tabIndex={-1}
               title={host}
             >
-              {host}
+              {short(host)}
             </a>
           );
         })}

@@ -5,6 +5,7 @@ import { useResource } from "../api/useResource";
 import { SESSION_PAGES } from "../app/pages";
 import { type SessionView, sessionHref } from "../app/route";
 import { formatDateTime } from "../ui/format";
+import { HostNames } from "../ui/HostNames";
 import { NoSession, Unopened } from "../ui/Unopened";
 import { findAgain, findSession, timeOf } from "./find";
 
@@ -50,12 +51,14 @@ export function OpenSession({ view, name, params, sessions, recoveries }: Props)
   }
   const SessionPage = SESSION_PAGES[view];
   return (
-    <SessionPage
-      session={listed && listed !== named ? listed.name : name}
-      revision={`${listed?.version}/${recoveries}`}
-      sessions={sessions}
-      params={params}
-    />
+    <HostNames hosts={listed?.hosts ?? []}>
+      <SessionPage
+        session={listed && listed !== named ? listed.name : name}
+        revision={`${listed?.version}/${recoveries}`}
+        sessions={sessions}
+        params={params}
+      />
+    </HostNames>
   );
 }
 

@@ -1,6 +1,8 @@
+import { useMemo } from "preact/hooks";
 import type { Session } from "../api/types";
 import { sessionHref } from "../app/route";
 import { countOf, formatAge, formatBytes, formatCount, formatDateTime, someOf } from "../ui/format";
+import { shortNames } from "../ui/shortNames";
 import { useShortList } from "../ui/useShortList";
 import { timeOf } from "./find";
 
@@ -32,7 +34,11 @@ function SessionRow({ session }: { session: Session }) {
   const { name, location, hosts, bytes, captured, problems, merged_from: folders } = session;
   const date = timeOf(session);
   const hasError = problems.some(({ severity }) => severity === "error");
-  const named = someOf(hosts);
+  // The first in full, since what they share often names the job.
+  const named = useMemo(() => {
+    const short = shortNames(hosts);
+    return someOf(hosts.map((host, index) => (index > 0 && short.get(host)) || host));
+  }, [session.version]);
   const afterRun = name.lastIndexOf("/") + 1;
   return (
     <tr>
@@ -43,7 +49,7 @@ function SessionRow({ session }: { session: Session }) {
         </a>
       </th>
       <td class="number">{formatCount(hosts.length)}</td>
-      <td class="muted clipped stretch" title={named}>
+      <td class="muted clipped stretch" title={someOf(hosts)}>
         {problems.length > 0 && (
           <span
             class={hasError ? "session-tag alarming" : "session-tag"}

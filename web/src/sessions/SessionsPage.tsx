@@ -1,13 +1,12 @@
-import type { Session, Status } from "../api/types";
+import type { Status } from "../api/types";
 import type { Catalog } from "../api/useCatalog";
 import { useParams } from "../app/history";
 import { hrefOf } from "../app/route";
 import { WorkerNeeds } from "../capture/WorkerNeeds";
 import { FilterBox } from "../ui/FilterBox";
-import { matches } from "../ui/filter";
-import { countOf, formatCount, formatDateTime, formatSeconds, shellQuote } from "../ui/format";
+import { countOf, formatCount, formatSeconds, shellQuote } from "../ui/format";
 import { Problems } from "../ui/Problems";
-import { timeOf } from "./find";
+import { searchSessions } from "./find";
 import { SessionTable } from "./SessionTable";
 
 export function SessionsPage({ catalog }: { catalog: Catalog }) {
@@ -31,9 +30,7 @@ export function SessionsPage({ catalog }: { catalog: Catalog }) {
   if (listing.sessions.length === 0)
     return <NoSessions status={listing} canCapture={Boolean(about?.capture)} />;
 
-  const found = listing.sessions.filter(
-    (session) => !filter || matches(filter, searchedTexts(session)),
-  );
+  const found = searchSessions(listing.sessions, filter);
   return (
     <main class="page">
       <Problems problems={listing.problems} />
@@ -62,11 +59,6 @@ export function SessionsPage({ catalog }: { catalog: Catalog }) {
       </section>
     </main>
   );
-}
-
-function searchedTexts(session: Session): string[] {
-  const { name, hosts, merged_from: folders } = session;
-  return [name, formatDateTime(timeOf(session)), ...hosts, ...folders.map((each) => each.name)];
 }
 
 function SlowSearch({ status: { age_seconds: age, searching } }: { status: Status }) {

@@ -1,4 +1,6 @@
 import type { Session } from "../api/types";
+import { matches } from "../ui/filter";
+import { formatDateTime } from "../ui/format";
 
 /** Hosts that join late move a session's time a little. Another capture moves it by more. */
 const SAME_CAPTURE_MS = 60_000;
@@ -33,6 +35,16 @@ export function findAgain(sessions: Session[], earlier: Session): Session | unde
   return sessions
     .filter((later) => isSameCapture(earlier, later))
     .sort((a, b) => distance(a) - distance(b))[0];
+}
+
+/** Those that have each word of `search` in their name, their hosts or their local time. */
+export function searchSessions(sessions: Session[], search: string): Session[] {
+  const textsOf = (session: Session) => [
+    ...foldersOf(session).map(({ name }) => name),
+    formatDateTime(timeOf(session)),
+    ...session.hosts,
+  ];
+  return search ? sessions.filter((session) => matches(search, textsOf(session))) : sessions;
 }
 
 /** When it was captured, or if that is not known, last written. */

@@ -1,7 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
-import { countOf, formatCount } from "../ui/format";
+import { countOf, formatCount, someOf } from "../ui/format";
+import { useShortHost } from "../ui/HostNames";
 
 const MOST_LISTED = 200;
 // The names travel in a URL, and servers and proxies limit its length.
@@ -17,6 +18,7 @@ interface Props {
 export function HostPicker({ hosts, chosen, onChoose }: Props) {
   const [draft, setDraft] = useState<string[] | null>(null);
   const [filter, setFilter] = useState("");
+  const short = useShortHost();
   const box = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const closeOutside = ({ target }: Event) =>
@@ -44,11 +46,12 @@ export function HostPicker({ hosts, chosen, onChoose }: Props) {
         type="button"
         class="clipped"
         aria-label="Hosts"
+        title={someOf(chosen)}
         aria-expanded={draft !== null}
         onClick={() => setDraft(draft ? null : chosen)}
         onKeyDown={({ key }) => key === "Escape" && close()}
       >
-        {chosen.length === 1 ? chosen[0] : several}
+        {chosen.length === 1 ? short(chosen.join()) : several}
       </button>
       {draft && (
         <div
@@ -60,7 +63,7 @@ export function HostPicker({ hosts, chosen, onChoose }: Props) {
           <ul>
             {found.slice(0, MOST_LISTED).map((host) => (
               <li key={host}>
-                <label>
+                <label title={host}>
                   <input
                     type="checkbox"
                     checked={draft.includes(host)}
@@ -68,7 +71,7 @@ export function HostPicker({ hosts, chosen, onChoose }: Props) {
                       setDraft(checked ? [...draft, host] : draft.filter((each) => each !== host))
                     }
                   />
-                  {host}
+                  {short(host)}
                 </label>
               </li>
             ))}

@@ -2,6 +2,7 @@ import { useMemo } from "preact/hooks";
 import type { Column, Row } from "../api/tableData";
 import type { Arrival, Host, Place } from "../api/timeline";
 import { DataTable } from "../ui/DataTable";
+import { useShortHost } from "../ui/HostNames";
 import { tableRowsIn } from "./Panel";
 import type { Navigator } from "./useNavigator";
 
@@ -31,6 +32,7 @@ interface Props {
 
 /** The calls that meet in one collective, the latest first. */
 export function Arrivals({ calls, event, hosts, navigator }: Props) {
+  const short = useShortHost();
   const byRow = useMemo(() => {
     const sorted = [...calls].sort((a, b) => b.arrival_ns - a.arrival_ns);
     const first = sorted.at(-1)?.arrival_ns ?? 0;
@@ -63,10 +65,10 @@ export function Arrivals({ calls, event, hosts, navigator }: Props) {
         if (name !== "host") return undefined;
         const { key, at } = byRow.get(row) as Arrival;
         return key === event.key && at === event.at ? (
-          <strong>{row.host}</strong>
+          <strong>{short(`${row.host}`)}</strong>
         ) : (
           <button type="button" class="as-link" onClick={(click) => goTo(row, click)}>
-            {row.host}
+            {short(`${row.host}`)}
           </button>
         );
       }}

@@ -1,3 +1,4 @@
+import { useShortHost } from "../ui/HostNames";
 import { type Block, ROW_HEIGHT } from "./layout";
 import type { Pane } from "./screen";
 
@@ -57,20 +58,21 @@ export function Labels({ pane, host, pins, actions }: Props) {
 
 function Name({ block, onToggle }: { block: Block; onToggle(): void }) {
   const { node, open, depth } = block;
+  const short = useShortHost();
   // Away from its place, a row must say whose it is.
   const moved = block.pinned && depth === 0 && node.kind !== "host";
   const plane = (node.track ?? node.counter)?.plane?.replace(/^\/host:.*|^\/device:/, "");
-  const place = [block.host, plane].filter(Boolean).join(" ");
+  const placeOn = (host: string) => [host, plane].filter(Boolean).join(" ");
   const busy = node.kind === "more" && open ? "working…" : "";
-  const note = moved ? place : busy || node.note;
+  const note = moved ? placeOn(short(block.host)) : busy || node.note;
   const common = {
     class: "track-name",
-    title: moved ? `${place}: ${node.description}` : node.description,
+    title: moved ? `${placeOn(block.host)}: ${node.description}` : node.description,
     style: { paddingLeft: 20 + depth * INDENT },
   };
   const text = (
     <>
-      <span class="clipped">{node.label}</span>
+      <span class="clipped">{node.kind === "host" ? short(node.label) : node.label}</span>
       {note && <small class={moved ? "clipped" : undefined}>{note}</small>}
     </>
   );

@@ -9,6 +9,7 @@ import {
 import type { ApiError } from "../api/client";
 import type { TimelineApi, TimeRange } from "../api/timeline";
 import { formatExactNs } from "../ui/format";
+import { useShortHost } from "../ui/HostNames";
 import { blocksFromTo } from "./area";
 import { draw } from "./draw";
 import type { Commands } from "./keys";
@@ -148,7 +149,8 @@ export function TrackArea(props: Props) {
   });
 
   const hovered = pointer && targetAt(pointer);
-  const [topmost] = scrolled.blocks;
+  const topHost = scroll.top > 0 ? scrolled.blocks[0]?.host : undefined;
+  const short = useShortHost();
   return (
     <section
       ref={scroller}
@@ -163,7 +165,9 @@ export function TrackArea(props: Props) {
         <div class="tracks-window" style={{ height: surface.height }}>
           <div class="track-labels" style={{ width: LABEL_WIDTH }}>
             <div class="ruler-corner" style={{ height: RULER_HEIGHT + 1 }}>
-              <strong class="clipped">{scroll.top > 0 && topmost?.host}</strong>
+              <strong class="clipped" title={topHost}>
+                {topHost && short(topHost)}
+              </strong>
               {ruler.originNs > 0 && <span>{formatExactNs(ruler.originNs)}</span>}
             </div>
             {screen.map((pane, index) => (

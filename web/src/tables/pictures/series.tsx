@@ -4,6 +4,7 @@ import { getSeries } from "../../api/tables";
 import { useResource } from "../../api/useResource";
 import { timelineLink } from "../../timeline/link";
 import { formatCount } from "../../ui/format";
+import { useShortHost } from "../../ui/HostNames";
 import { equalsFilter } from "../../ui/table/arrange";
 import { formatCell, numberIn, textIn } from "../../ui/table/cells";
 import { useWidth } from "../../ui/useWidth";
@@ -127,6 +128,7 @@ function toMoment(session: string, row: Row): Lead[] {
 
 export function AllocatorMemory(props: PictureProps) {
   const { view } = props;
+  const short = useShortHost();
   const peakText = (peak: Row) => {
     const [used, free] = [numberIn(peak, "used_bytes") ?? 0, numberIn(peak, "free_bytes")];
     const capacity = free === null ? "" : ` of ${formatCell(used + free, "bytes")}`;
@@ -143,7 +145,7 @@ export function AllocatorMemory(props: PictureProps) {
       source="memory"
       shape={{ x: TIME, y: { column: "used_bytes", unit: "bytes" }, isLevel: true }}
       by={["host", "allocator"]}
-      nameOf={({ host, allocator }) => `${host} · ${allocator}`}
+      nameOf={({ host, allocator }) => `${short(String(host))} · ${allocator}`}
       peakText={peakText}
       leadsOf={leads}
     />

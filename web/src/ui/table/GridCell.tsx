@@ -1,4 +1,5 @@
 import type { Column, Row } from "../../api/tableData";
+import { useShortHost } from "../HostNames";
 import { cellText, isText } from "./cells";
 import type { RowHooks } from "./hooks";
 
@@ -18,10 +19,11 @@ function abridged(text: string) {
 }
 
 export function GridCell({ row, column, hooks }: { row?: Row; column: Column; hooks: RowHooks }) {
+  const short = useShortHost();
   if (!row) return <td class="pending" />;
   const cell = row[column.name] ?? null;
   const whole = cellText(row, column);
-  const text = whole.slice(0, LONGEST_DRAWN);
+  const text = (column.name === "host" ? short(whole) : whole).slice(0, LONGEST_DRAWN);
   const isLong = column.unit === "long_text" && text.length > 3 * KEPT_AT_END;
   const content = isLong ? abridged(whole) : text;
   const href = cell === null ? null : hooks.linkOf?.(row, column);
