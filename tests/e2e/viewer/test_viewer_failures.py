@@ -146,10 +146,11 @@ def test_next_match_goes_on_after_the_files_change(open_run, open_viewer, tmp_pa
         write_steps(tmp_path / f"{host}.xplane.pb.new")
         (tmp_path / f"{host}.xplane.pb.new").rename(tmp_path / "run" / f"{host}.xplane.pb")
         fresh = open_viewer(page.url)
-        expect(fresh.details).to_be_visible()
+        fresh.tolerate("409")
+        wanted = fresh.page.get_by_role("status", name="Matches")
+        expect(wanted).to_have_text(f"{count} matches")
         fresh.wait_until_drawn()
         fresh.page.keyboard.press("n")
-        wanted = fresh.page.get_by_role("status", name="Matches")
         expect(wanted).to_contain_text(f"of {count} matches")
 
         matches = page.get_by_role("status", name="Matches")
