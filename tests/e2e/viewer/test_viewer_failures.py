@@ -74,6 +74,9 @@ def test_a_dropped_request_is_shown_and_repeated(open_run, view, query, route, c
 def test_a_dropped_picture_is_shown_and_repeated(open_run, route, kind):
     mend = drop(open_run, route)
     visit(open_run, "timeline", "path=1")
+    # The banner and the derived rows each move the rows, which asks for their pictures anew.
+    expect(open_run.page.get_by_role("alert")).to_be_visible()
+    open_run.wait_until_drawn()
     retry(open_run, mend, "could not be drawn")
     assert open_run.runs(kind)
 
