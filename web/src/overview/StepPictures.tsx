@@ -2,6 +2,7 @@ import { getHeat, getStepSeries, type Heat } from "../api/overview";
 import type { Report } from "../api/types";
 import { type Resource, useResource } from "../api/useResource";
 import type { UpdateParams } from "../app/history";
+import { Failure } from "../ui/Failure";
 import { formatMs } from "../ui/format";
 import { Legend } from "../ui/Swatch";
 import { useWidth } from "../ui/useWidth";
@@ -13,7 +14,8 @@ import { categoriesIn, segmentsOf } from "./segments";
 
 // The same on every screen, so that a link shows the same picture and resizing asks for nothing.
 const MOST_COLUMNS = 250;
-const LABELS_WIDTH = 150;
+const WIDEST_LABELS = 150;
+const MOST_LABELS_SHARE = 0.28;
 const WIDEST_COLUMN = 160;
 
 interface Props {
@@ -26,19 +28,20 @@ interface Props {
 /** Step time over time, and under it the same steps on each host. */
 export function StepPictures({ report, revision, params, update }: Props) {
   const frame = useWidth();
-  const room = frame.width - LABELS_WIDTH;
+  const labels = Math.min(WIDEST_LABELS, Math.round(frame.width * MOST_LABELS_SHARE));
+  const room = frame.width - labels;
   const query = { session: report.session, steps: params.get("steps"), bars: MOST_COLUMNS };
   const series = useResource(
     (signal) => getStepSeries(query, signal),
     JSON.stringify([query, revision]),
   );
-  const { bars = [], measures = [] } = series.data ?? {};
+  const { bars = [], measures = [] } = shownOf(series) ?? {};
   const width = Math.min(room, bars.length * WIDEST_COLUMN);
   const explained = bars.find(({ step }) => String(step) === params.get("step"));
   const zoomed = params.has("steps") || params.has("places");
 
   return (
-    <div ref={frame.ref} class="pictures" style={{ "--labels-width": `${LABELS_WIDTH}px` }}>
+    <div ref={frame.ref} class="pictures" style={{ "--labels-width": `${labels}px` }}>
       <section aria-label="Step time">
         <header class="section-head">
           <h2>Step time</h2>
@@ -55,8 +58,8 @@ export function StepPictures({ report, revision, params, update }: Props) {
             </button>
           )}
         </header>
-        <Failure resource={series} />
-        {series.data?.bars.length === 0 && <p class="muted">No step lies in this range.</p>}
+        <Failure what="The steps could not be drawn." of={series} />
+        {shownOf(series)?.bars.length === 0 && <p class="muted">No step lies in this range.</p>}
         {width > 0 && (
           <StepChart
             bars={bars}
@@ -102,7 +105,7 @@ function HeatSection({ report, revision, measures, width, params, update }: Heat
     (signal) => getHeat(query, signal),
     JSON.stringify([query, revision]),
   );
-  const heat = resource.data;
+  const heat = shownOf(resource);
   const options = measures.map((name) => (
     <option key={name} value={name}>
       {MEASURE_NAMES[name] ?? name}
@@ -136,7 +139,7 @@ function HeatSection({ report, revision, measures, width, params, update }: Heat
         )}
         {heat && <Scale heat={heat} />}
       </header>
-      <Failure resource={resource} />
+      <Failure what="The hosts could not be drawn." of={resource} />
       {!heat && !resource.error && (
         <p class="muted" role="status">
           Drawing the hosts…
@@ -165,14 +168,7 @@ function Scale({ heat }: { heat: Heat }) {
   );
 }
 
-function Failure({ resource: { error, reload } }: { resource: Resource<unknown> }) {
-  if (!error || error.unreachable) return null;
-  return (
-    <p class="banner" role="alert">
-      <strong>This could not be drawn:</strong> {error.message}{" "}
-      <button type="button" onClick={reload}>
-        Try again
-      </button>
-    </p>
-  );
+/** The last picture stays while the next one loads, but must not pass for one that failed. */
+function shownOf<T>({ data, current, error }: Resource<T>): T | null {
+  return error ? current : data;
 }

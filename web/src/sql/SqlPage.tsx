@@ -4,6 +4,7 @@ import { useResource } from "../api/useResource";
 import { useParams } from "../app/history";
 import { useViewMemory } from "../app/memory";
 import type { SessionPageProps } from "../app/page";
+import { Failure } from "../ui/Failure";
 import { countOf, formatMs } from "../ui/format";
 import { parseTableState, tableStateChanges } from "../ui/table/state";
 import { EXAMPLES, FIRST_QUERY } from "./examples";
@@ -106,9 +107,7 @@ export function SqlPage({ session, revision }: SessionPageProps) {
             </button>
           ))}
         </section>
-        {schema.error && (
-          <p class="muted">The tables could not be listed. {schema.error.message}</p>
-        )}
+        <Failure what="The tables could not be listed." of={schema} />
         {schema.data && (
           <SchemaList
             tables={schema.data.tables}
