@@ -130,9 +130,11 @@ bool IsAnotherUser(const AccessRules& rules, const Request& request) {
 }
 
 // Browsers send Sec-Fetch-Site to HTTPS and loopback, and Origin everywhere. Scripts send neither.
-bool IsSameOrigin(const AccessRules& rules, const Request& request) {
+bool IsSameOrigin(const AccessRules& rules, const Request& request, Effect effect) {
   const std::string_view site = request.Header("sec-fetch-site");
   if (!site.empty()) return site == "same-origin";
+  // A proxy may have rewritten Host, so that Origin fits nothing that is known here.
+  if (effect == Effect::kOnlyAsks && request.HasJsonBody()) return true;
   const std::string origin = ToLower(request.Header("origin"));
   return origin.empty() || origin.ends_with("://" + ToLower(request.Header("host"))) ||
          IsPublicHost(rules, origin);
@@ -156,13 +158,14 @@ std::string HostNameIn(std::string_view text) {
   return ToLower(text.ends_with(']') ? text : text.substr(0, text.rfind(':')));
 }
 
-std::optional<Response> Intercept(const AccessRules& rules, const Request& request) {
+std::optional<Response> Intercept(const AccessRules& rules, const Request& request, Effect effect) {
   if (!IsOwnHost(rules, request.Header("host"))) {
     return ErrorResponse(403,
                          "this viewer is not known by that name: open it as localhost, or "
                          "start it with --public-host NAME");
   }
-  if (request.method != "GET" && request.method != "HEAD" && !IsSameOrigin(rules, request)) {
+  if (request.method != "GET" && request.method != "HEAD" &&
+      !IsSameOrigin(rules, request, effect)) {
     return ErrorResponse(403,
                          "this request comes from another site's page. If a proxy is in "
                          "between, start the viewer with --public-host NAME");

@@ -24,8 +24,12 @@ absl::Status CheckToken(std::string_view token);
 // "host" or "[ipv6]" in lower case, from a Host header or a URL.
 std::string HostNameIn(std::string_view text);
 
+// Whether a request, other than a GET or HEAD, can change anything that a user would notice.
+enum class Effect { kMayChange, kOnlyAsks };
+
 // The reply that `request` gets instead of its answer: a refusal, or for a link with the token, a
 // cookie and a redirection. Never blocks.
-std::optional<Response> Intercept(const AccessRules& rules, const Request& request);
+std::optional<Response> Intercept(const AccessRules& rules, const Request& request,
+                                  Effect effect = Effect::kMayChange);
 
 }  // namespace fleetprof

@@ -19,7 +19,7 @@ class Call {
   const Query& query() const { return query_; }
   const std::string& body() const { return request_.body; }
 
-  std::string_view Header(const std::string& name) const { return request_.Header(name); }
+  bool HasJsonBody() const { return request_.HasJsonBody(); }
 
   // True once the client has gone or the server is stopping: long work should then give up.
   bool Abandoned() const { return request_.abandoned(); }

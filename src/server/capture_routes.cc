@@ -27,11 +27,8 @@ constexpr auto kHandoverAtExit = 20s;
 
 bool HasEnded(const std::shared_ptr<CaptureJob>& job) { return job->Ended(); }
 
-// Another origin's page cannot send this type without asking first, and is never given leave.
 absl::Status RequireJson(const Call& call) {
-  if (StartsWithIgnoringCase(call.Header("content-type"), "application/json")) {
-    return absl::OkStatus();
-  }
+  if (call.HasJsonBody()) return absl::OkStatus();
   return absl::InvalidArgumentError("send the header Content-Type: application/json");
 }
 

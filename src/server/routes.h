@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "server/access.h"
 #include "server/call.h"
 
 namespace fleetprof {
@@ -17,7 +18,8 @@ struct Route {
   std::function<absl::StatusOr<Response>(Call&)> handler;
   // It may read a whole session, or stream. It then runs on other threads than quick routes do.
   bool slow = false;
-  std::string method = "GET";  // Or "POST".
+  std::string method = "GET";          // Or "POST".
+  Effect effect = Effect::kMayChange;  // Of a POST.
 };
 
 using Routes = std::vector<Route>;

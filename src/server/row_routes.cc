@@ -47,9 +47,14 @@ absl::StatusOr<Response> PostOrder(const std::shared_ptr<SentRows>& sent, Call& 
 
 Routes RowRoutes() {
   const auto sent = std::make_shared<SentRows>();
-  return {
-      {.path = "/api/rows", .handler = std::bind_front(PostRows, sent), .method = "POST"},
-      {.path = "/api/rows/order", .handler = std::bind_front(PostOrder, sent), .method = "POST"}};
+  return {{.path = "/api/rows",
+           .handler = std::bind_front(PostRows, sent),
+           .method = "POST",
+           .effect = Effect::kOnlyAsks},
+          {.path = "/api/rows/order",
+           .handler = std::bind_front(PostOrder, sent),
+           .method = "POST",
+           .effect = Effect::kOnlyAsks}};
 }
 
 }  // namespace fleetprof

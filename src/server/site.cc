@@ -47,7 +47,7 @@ Site::Site(Catalog& catalog, AccessRules access, std::optional<CapturePolicy> ca
 
 Pace Site::PaceOf(const Request& request) const {
   if (request.Path() == kReadinessPath) return Pace::kQuick;
-  if (request.Path() == kHealthPath || Intercept(access_, request)) return Pace::kInstant;
+  if (request.Path() == kHealthPath || Intercepted(request)) return Pace::kInstant;
   const Route* route = Find(request);
   return route != nullptr && route->slow ? Pace::kSlow : Pace::kQuick;
 }
@@ -55,7 +55,7 @@ Pace Site::PaceOf(const Request& request) const {
 Response Site::Answer(const Request& request) {
   if (request.Path() == kHealthPath) return JsonResponse(R"({"ok":true})");
   if (request.Path() == kReadinessPath) return Readiness();
-  if (std::optional<Response> instead = Intercept(access_, request)) return *std::move(instead);
+  if (std::optional<Response> instead = Intercepted(request)) return *std::move(instead);
   if (const Route* route = Find(request)) return Run(*route, catalog_, request);
   // Reloading the page is how people ask for a fresh look.
   if (IsPagePath(request.Path())) catalog_.listing().Refresh();
@@ -86,6 +86,11 @@ Response Site::Description() const {
   }
   return JsonResponse(Dump(
       {{"root", ToValidUtf8(catalog_.root().text())}, {"capture", capture}, {"routes", routes}}));
+}
+
+std::optional<Response> Site::Intercepted(const Request& request) const {
+  const Route* route = Find(request);
+  return Intercept(access_, request, route != nullptr ? route->effect : Effect::kMayChange);
 }
 
 const Route* Site::Find(const Request& request) const {

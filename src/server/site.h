@@ -25,6 +25,7 @@ class Site : public HttpService {
   void Stop() override;
 
  private:
+  std::optional<Response> Intercepted(const Request& request) const;
   const Route* Find(const Request& request) const;
   Response Unrouted(const Request& request) const;
   Response Readiness() const;

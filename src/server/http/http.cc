@@ -46,6 +46,10 @@ std::string_view Request::Header(const std::string& name) const {
   return found == headers.end() ? std::string_view() : found->second;
 }
 
+bool Request::HasJsonBody() const {
+  return StartsWithIgnoringCase(Header("content-type"), "application/json");
+}
+
 bool AcceptsGzip(const Request& request) {
   for (const std::string_view choice : Split(request.Header("accept-encoding"), ",")) {
     const std::vector<std::string_view> parts = Split(choice, "; =");

@@ -28,6 +28,8 @@ struct Request {
   std::string_view QueryText() const;
   // Empty if there is none. `name` is in lower case.
   std::string_view Header(const std::string& name) const;
+  // Another origin's page cannot send this type without asking first, and is never given leave.
+  bool HasJsonBody() const;
 };
 
 bool AcceptsGzip(const Request& request);

@@ -175,3 +175,16 @@ def test_spaces_around_a_token_are_ignored(open_viewer, serve, tmp_path):
     viewer.page.get_by_label("Token").fill(f" {TOKEN}  ")
     viewer.page.get_by_label("Token").press("Enter")
     expect(viewer.rows("Sessions")).to_have_count(1)
+
+
+def test_rows_are_sorted_behind_a_proxy_that_rewrites_the_host(serve, tmp_path):
+    url = serve(tmp_path)
+    # Over plain HTTP a browser sends no Sec-Fetch-Site.
+    proxied = {"Origin": "http://proxy.test:8080"}
+    part = post(url, "rows", [[1], [2]], headers=proxied)["part"]
+    asked = {"columns": [{"name": "n", "unit": "count"}], "parts": [part], "sort": "-n"}
+    assert post(url, "rows/order", asked, headers=proxied)["rows"] == [1, 0]
+
+    post(url, "capture", {}, status=403, headers=proxied)
+    for foreign in ({"Content-Type": "text/plain"}, {"Sec-Fetch-Site": "cross-site"}):
+        post(url, "rows", [[1]], status=403, headers=proxied | foreign)
