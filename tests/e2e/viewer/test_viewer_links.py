@@ -126,3 +126,22 @@ def test_namesakes_in_other_programs_are_left_out_both_ways(open_viewer, serve, 
     viewer.tolerate("400")
     page.get_by_role("searchbox", name="Search events").fill('"dot.1" steps=9-2')
     expect(page.get_by_role("alert")).to_contain_text("is not a range of steps")
+
+
+def test_compare_leads_to_each_sides_own_op(open_viewer, serve, tmp_path):
+    for session, program, count in (("old", "jit_train", 4), ("new", "jit_train_v2", 5)):
+        steps = [("train", 10 * n, 10, {"step_num": n, "_r": 1}) for n in range(count)]
+        ops = [
+            ("dot.1", 10 * n + start, length, {"hlo_op": "dot.1", "hlo_module": module})
+            for n in range(count)
+            for module, start, length in (("jit_eval", 1, 1), (program, 3, count))
+        ]
+        write_trace(tmp_path / session / "host.xplane.pb", {"python": steps, "tf_XLAEigen/1": ops})
+    viewer = open_viewer(serve(tmp_path) + "#/compare?session=new&baseline=old")
+    for side, program, count in ((0, "jit_train", 4), (1, "jit_train_v2", 5)):
+        viewer.rows("ops").first.get_by_role("link").nth(side).click()
+        expect(viewer.page.get_by_role("status", name="Matches")).to_have_text(
+            f"1 of {count} matches"
+        )
+        expect(viewer.detail("Program")).to_have_text(program)
+        viewer.page.go_back()

@@ -35,6 +35,8 @@ export interface Diff extends Record<DiffTable, Row[]> {
   time: Change;
   percentiles: Change[];
   parts: Change[];
+  /** Beside `ops`, whose `program`, `framework_op` and `source` are B's. */
+  a_origins: (Row | null)[];
   columns: Record<DiffTable, Column[]>;
 }
 

@@ -1,10 +1,10 @@
 import type { Diff, DiffTable } from "../api/diff";
 import type { Column, Row } from "../api/tableData";
 import { useParams } from "../app/history";
-import { timelineLink } from "../timeline/link";
 import { DataTable } from "../ui/DataTable";
 import { numberIn, textIn } from "../ui/table/cells";
 import { parseTableState, tableStateChanges } from "../ui/table/state";
+import { linkOf } from "./links";
 import { signedMs, verdictClass } from "./verdict";
 
 export function ChangeTables({ diff }: { diff: Diff }) {
@@ -28,7 +28,7 @@ export function ChangeTables({ diff }: { diff: Diff }) {
               mostRows={12}
               state={parseTableState(params, `${name}_`)}
               onState={(state) => update(tableStateChanges(state, `${name}_`))}
-              linkOf={(row, column) => eventsOf(diff, row, column)}
+              linkOf={(row, column) => linkOf(diff, name, row, column.name)}
               renderCell={renderCell}
             >
               <h2>{title}</h2>
@@ -38,17 +38,6 @@ export function ChangeTables({ diff }: { diff: Diff }) {
       )}
     </>
   );
-}
-
-/** A name or a time leads to its events, in the session that it is about. */
-function eventsOf(diff: Diff, row: Row, { name: column }: Column): string | null {
-  const [, prefix] = /^([ab])_(op|ms|lost_ms)$/.exec(column) ?? [];
-  if (prefix !== "a" && prefix !== "b") return null;
-  // Ops have links on their names; spans and stragglers have one name, so on their times.
-  if (!row[column] || (column.endsWith("ms") && "a_op" in row)) return null;
-  const span = textIn(row, "span");
-  const name = textIn(row, `${prefix}_op`) ?? (row.place === "python" ? `$${span}` : span);
-  return timelineLink(diff[prefix].session, { name, host: textIn(row, "host") });
 }
 
 function renderCell(row: Row, { name }: Column) {
