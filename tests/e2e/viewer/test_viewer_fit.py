@@ -52,6 +52,7 @@ def test_hosts_are_told_apart_in_the_timeline(open_fleet):
 def test_hosts_are_told_apart_in_the_heat_map_and_the_tables(open_fleet):
     page = open_fleet("overview").page
     assert_names(page.get_by_role("region", name="Hosts by step"), SLOW)
+    assert_names(page.get_by_role("table", name="Hosts"), SLOW)
 
     page = open_fleet("tables", "name=steps").page
     assert_names(page.get_by_role("table", name="steps"), 1)

@@ -104,7 +104,7 @@ class Viewer:
             assert_shows(text, ms)
 
         for host in report["hosts"]:
-            link = self.page.get_by_role("link", name=host["name"], exact=True)
+            link = self.page.get_by_title(host["name"], exact=True)
             cells = self.rows("Hosts").filter(has=link).locator("td").all_inner_texts()
             _, step, _, _, collective, waiting, _, events = cells
             assert_shows(step, host["step_ms"])

@@ -7,6 +7,7 @@ import { tableHref } from "../tables/link";
 import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
 import { formatCount, formatMs, formatShare } from "../ui/format";
+import { useShortHost } from "../ui/HostNames";
 import { Legend } from "../ui/Swatch";
 import { SortHeading } from "../ui/table/SortHeading";
 import { parseTableState, type TableState, tableStateChanges } from "../ui/table/state";
@@ -147,6 +148,7 @@ interface HostRowsProps {
 
 function HostRows({ session, host, straggler, fullMs }: HostRowsProps) {
   const { breakdown } = host;
+  const short = useShortHost();
   // Each with its column in the table of steps, and the keys that may explain its absence.
   const figures: [number | null | undefined, string, ...string[]][] = [
     [host.step_ms, "period_ms", "step_ms", "steps"],
@@ -161,7 +163,7 @@ function HostRows({ session, host, straggler, fullMs }: HostRowsProps) {
       <tr>
         <th scope="row">
           <a class="host-name clipped" href={href} title={host.name}>
-            {host.name}
+            {short(host.name)}
           </a>
         </th>
         <td>
