@@ -1,4 +1,5 @@
 #include "analysis/replay/time_tables.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "server/routes.h"
 #include "server/table_query.h"
@@ -8,13 +9,26 @@
 namespace fleetprof {
 namespace {
 
+absl::StatusOr<std::optional<double>> AmountIn(const Query& query, const std::string& name) {
+  if (!query.Has(name)) return std::nullopt;
+  FP_ASSIGN_OR_RETURN(const std::string text, query.Text(name));
+  const absl::StatusOr<double> amount = ParseAmount(text);
+  if (!amount.ok()) return WithContext(name, amount.status());
+  return *amount;
+}
+
 absl::StatusOr<Response> GetReport(Call& call) {
+  constexpr int kOneLine = -1;
+  ModelWork work;
+  FP_ASSIGN_OR_RETURN(work.flops, AmountIn(call.query(), "model_flops"));
+  FP_ASSIGN_OR_RETURN(work.tokens, AmountIn(call.query(), "tokens"));
   FP_ASSIGN_OR_RETURN(const Selection selection, SelectionOf(call.query()));
   FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
-  if (!selection.steps) return JsonResponse(ReportJson(*session.report(WithGrid::kYes)));
+  if (!selection.steps)
+    return JsonResponse(ReportJson(*session.report(WithGrid::kYes), kOneLine, work));
   FP_ASSIGN_OR_RETURN(const std::shared_ptr<const Report> report,
                       session.AsLastRead().report_on(*selection.steps));
-  return JsonResponse(ReportJson(*report));
+  return JsonResponse(ReportJson(*report, kOneLine, work));
 }
 
 absl::StatusOr<Response> GetWhatIf(Call& call) {

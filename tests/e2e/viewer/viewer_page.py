@@ -112,7 +112,7 @@ class Viewer:
             assert_shows(waiting, host["collective_wait_ms"])
             assert events == f"{host['events']:,}"
 
-        for row, op in zip(self.rows("Top ops").all(), report["top_ops"], strict=True):
+        for row, op in zip(self.rows("Top ops").all(), report["top_op_groups"], strict=True):
             name, _, _, count, self_time, *_ = row.locator("th, td").all_text_contents()
             assert (name, count) == (op["name"], f"{op['count']:,}")
             assert_shows(self_time, op["total_self_ms"])

@@ -86,6 +86,9 @@ export function getStatus(signal: AbortSignal): Promise<Status> {
   return get("status", {}, signal);
 }
 
-export function getReport(session: string, signal: AbortSignal): Promise<Report> {
-  return get("report", { session }, signal);
+/** What one step of the whole job does, as the user typed it. */
+export type ModelWork = Record<"model_flops" | "tokens", string | null>;
+
+export function getReport(session: string, signal: AbortSignal, work?: ModelWork): Promise<Report> {
+  return get("report", { session, ...work }, signal);
 }

@@ -23,7 +23,7 @@ export interface DiffSide {
   series_ms: number[];
 }
 
-export type DiffTable = "ops" | "spans" | "stragglers";
+export type DiffTable = "layers" | "ops" | "spans" | "stragglers";
 
 export interface Diff extends Record<DiffTable, Row[]> {
   a: DiffSide;

@@ -85,8 +85,9 @@ export interface Moment {
 export interface Finding {
   kind: string;
   text: string;
-  cost_ms: number;
-  share: number;
+  /** Null where no gain can be told, as for a failed allocation. */
+  cost_ms: number | null;
+  share: number | null;
   table: string;
   host: string | null;
   hosts: string[];
@@ -114,13 +115,35 @@ export interface Straggler {
   example: Moment | null;
 }
 
-export interface Op {
+/** Like ops of all the repeats of a layer. */
+export interface OpGroup {
   name: string;
+  source: string | null;
   program: string | null;
+  /** The own name of the longest of them. */
+  op: string;
+  ops: number;
   kind: Kind;
   count: number;
   total_self_ms: number;
   share: number;
+}
+
+/** Rates of FLOPs and sizes are those of one device. */
+export interface Hardware {
+  chip: string | null;
+  devices_used: number;
+  flops_per_second: number | null;
+  least_flops_per_second: number | null;
+  unknown_flops_share: number | null;
+  peak_flops_per_second: number | null;
+  flops_utilization: number | null;
+  mfu: number | null;
+  tokens_per_second: number | null;
+  peak_memory_bytes: number | null;
+  memory_capacity_bytes: number | null;
+  peak_memory_host: string | null;
+  peak_memory_allocator: string | null;
 }
 
 export interface NotMeasured {
@@ -148,10 +171,11 @@ export interface Report {
     name: string | null;
     other_kinds: { name: string; count: number; mean_ms: number }[];
   };
+  hardware: Hardware;
   breakdown: Breakdown | null;
   hosts: HostReport[];
   stragglers: Straggler[];
-  top_ops: Op[];
+  top_op_groups: OpGroup[];
   not_measured: NotMeasured[];
   problems: Problem[];
 }

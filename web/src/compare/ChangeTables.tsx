@@ -10,10 +10,13 @@ import { signedMs, verdictClass } from "./verdict";
 export function ChangeTables({ diff }: { diff: Diff }) {
   const [params, update] = useParams();
   const perStep = diff.per === "step";
+  const selfTime = (where: string) =>
+    perStep ? `self time a step, on one ${where}` : "self time a request";
   const tables: [DiffTable, string, string][] = [
+    ["layers", "Layers", `${selfTime("device")}, without sublayers`],
     ["stragglers", "Stragglers", ""],
-    ["ops", "Ops", perStep ? "self time a step, on one device" : "self time a request"],
-    ["spans", "Host spans", perStep ? "self time a step, on one host" : "self time a request"],
+    ["ops", "Ops", selfTime("device")],
+    ["spans", "Host spans", selfTime("host")],
   ];
   return (
     <>
@@ -41,6 +44,7 @@ export function ChangeTables({ diff }: { diff: Diff }) {
 }
 
 function renderCell(row: Row, { name }: Column) {
+  if (name === "layer" && row.layer === null) return <span class="muted">(outside any layer)</span>;
   if (name !== "verdict" && name !== "change_ms") return undefined;
   const text = name === "verdict" ? textIn(row, name) : signedMs(numberIn(row, name) ?? 0);
   return <span class={verdictClass(row.verdict)}>{text}</span>;

@@ -17,6 +17,9 @@ export function linkOf(diff: Diff, table: DiffTable, row: Row, column: string): 
   if ((side !== "a" && side !== "b") || !row[column]) return null;
   const { session } = diff[side];
   switch (table) {
+    case "layers":
+      // Its repeats are folded by how they changed, so no row of either session need be the same.
+      return null;
     case "ops": {
       const origin = (side === "a" && diff.a_origins[diff.ops.indexOf(row)]) || row;
       return timelineLink(session, { name: textIn(row, column), only: conditionsOnOp(origin) });

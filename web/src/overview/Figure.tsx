@@ -11,19 +11,23 @@ interface Props {
   names: string[];
   /** What lies behind it. */
   href?: string | undefined;
+  /** Without it, the value is a time in milliseconds. */
+  format?(value: number): string;
 }
 
-/** A time in milliseconds, or a dash with the reason that there is none. */
-export function Figure({ value, names, href }: Props) {
+/** A value, or a dash with the reason that there is none. */
+export function Figure({ value, names, href, format = formatMs }: Props) {
+  if (value === null || value === undefined) return <Missing names={names} />;
+  if (!href) return <>{format(value)}</>;
+  return (
+    <a class="quiet" href={href}>
+      {format(value)}
+    </a>
+  );
+}
+
+function Missing({ names }: Pick<Props, "names">) {
   const reasons = useContext(Reasons);
-  if (value !== null && value !== undefined) {
-    if (!href) return <>{formatMs(value)}</>;
-    return (
-      <a class="quiet" href={href}>
-        {formatMs(value)}
-      </a>
-    );
-  }
   const [known] = names.flatMap((name) => reasons.filter(({ figure }) => figure === name));
   const explanation = known ? `Not measured: ${known.reason}` : "Not measured";
   return (

@@ -20,6 +20,7 @@ const CATEGORY_OF_KIND: Record<string, Category> = {
   copies: "copy",
   idle: "idle",
   op: "compute",
+  waste: "compute",
 };
 
 interface Props {
@@ -68,16 +69,19 @@ function FindingRow({
   return (
     <tr>
       <th scope="row" class="number">
-        {formatMs(cost_ms)}
+        {kind === "out_of_memory" && <span class="tag">Out of memory</span>}
+        {cost_ms !== null && formatMs(cost_ms)}
       </th>
-      <td class="number muted">{formatShare(share)}</td>
+      <td class="number muted">{share !== null && formatShare(share)}</td>
       <td>
-        <div class="bar cost">
-          <i
-            class={`fill-${CATEGORY_OF_KIND[kind] ?? "step"}`}
-            style={{ width: `${100 * Math.min(share, 1)}%` }}
-          />
-        </div>
+        {share !== null && (
+          <div class="bar cost">
+            <i
+              class={`fill-${CATEGORY_OF_KIND[kind] ?? "step"}`}
+              style={{ width: `${100 * Math.min(share, 1)}%` }}
+            />
+          </div>
+        )}
       </td>
       <td class="stretch note">{keepUnitsWithNumbers(text)}</td>
       <td>

@@ -7,6 +7,7 @@ import { Loaded } from "../ui/Loaded";
 import { Problems } from "../ui/Problems";
 import { Reasons } from "./Figure";
 import { Findings } from "./Findings";
+import { Hardware } from "./Hardware";
 import { Headline } from "./Headline";
 import { HostTable } from "./HostTable";
 import { Requests } from "./Requests";
@@ -23,6 +24,8 @@ const FIGURE_NAMES: Record<string, string> = {
   collective_wait_ms: "Waiting",
   clock_offset_ms: "Clock",
   stragglers: "Stragglers",
+  flops_utilization: "Share of peak FLOP/s",
+  peak_memory_bytes: "Peak memory",
 };
 
 export function OverviewPage({ session, revision }: SessionPageProps) {
@@ -38,6 +41,7 @@ export function OverviewPage({ session, revision }: SessionPageProps) {
           {report.hosts.length > 0 && (
             <Reasons.Provider value={report.not_measured}>
               {report.requests && <Requests session={report.session} latency={report.requests} />}
+              <Hardware {...{ report, revision, params, update }} />
               <Findings report={report} onWhatIf={setFixes} />
               {report.breakdown && (
                 <WhatIf
@@ -50,7 +54,7 @@ export function OverviewPage({ session, revision }: SessionPageProps) {
               <StepSummary report={report} />
               {report.steps.count > 0 && <StepPictures {...{ report, revision, params, update }} />}
               <HostTable {...{ report, params, update }} />
-              <TopOps session={report.session} ops={report.top_ops} />
+              <TopOps session={report.session} ops={report.top_op_groups} />
               <NotMeasuredList figures={report.not_measured} />
             </Reasons.Provider>
           )}

@@ -1,18 +1,16 @@
-import type { Op } from "../api/types";
+import type { OpGroup } from "../api/types";
 import { tableHref } from "../tables/link";
 import { timelineLink } from "../timeline/link";
 import { formatCount, formatMs, formatShare } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
 
-const LONG_NAME = 48;
-
-export function TopOps({ session, ops }: { session: string; ops: Op[] }) {
+export function TopOps({ session, ops }: { session: string; ops: OpGroup[] }) {
   if (ops.length === 0) return null;
   return (
     <section>
       <header class="section-head">
         <h2>Top ops</h2>
-        <span class="muted">by self time, summed over all hosts</span>
+        <span class="muted">by self time, summed over all hosts and a layer’s repeats</span>
         <a
           class="aside"
           href={tableHref(
@@ -27,39 +25,44 @@ export function TopOps({ session, ops }: { session: string; ops: Op[] }) {
         <thead>
           <tr>
             <th>Op</th>
-            <th>{ops.some(({ program }) => program) && "Program"}</th>
-            <th>Kind</th>
-            <th class="number">Count</th>
+            <th class="minor">{ops.some(({ program }) => program) && "Program"}</th>
+            <th class="minor">Kind</th>
+            <th class="number minor">Count</th>
             <th class="number">Self time</th>
-            <th colSpan={2}>Share</th>
+            <th class="number">Share</th>
+            <td class="minor" />
           </tr>
         </thead>
         <tbody>
           {ops.map((op, rank) => (
             <tr key={rank}>
-              <th scope="row" class="op" title={op.name}>
-                <OpName name={op.name} />
+              <th scope="row" class="op" title={op.source ?? undefined}>
+                <code>{op.name}</code>
               </th>
-              <td class="muted clipped op-program" title={op.program ?? undefined}>
+              <td class="muted clipped op-program minor" title={op.program ?? undefined}>
                 {op.program}
               </td>
-              <td>
+              <td class="minor">
                 <Swatch category={op.kind} />
               </td>
-              <td class="number">{formatCount(op.count)}</td>
+              <td class="number minor">{formatCount(op.count)}</td>
               <td class="number">
                 <a
                   href={timelineLink(session, {
-                    name: op.name,
+                    name: op.op,
                     only: { as: "op", program: op.program ?? "" },
                   })}
-                  title="Find it on the timeline"
+                  title={
+                    op.ops > 1
+                      ? `Find ${op.op}, the longest of these ${formatCount(op.ops)} ops, on the timeline`
+                      : "Find it on the timeline"
+                  }
                 >
                   {formatMs(op.total_self_ms)}
                 </a>
               </td>
               <td class="number">{formatShare(op.share)}</td>
-              <td class="stretch">
+              <td class="stretch minor">
                 <div class="bar op-share">
                   <i class={`fill-${op.kind}`} style={{ width: `${100 * op.share}%` }} />
                 </div>
@@ -69,17 +72,5 @@ export function TopOps({ session, ops }: { session: string; ops: Op[] }) {
         </tbody>
       </table>
     </section>
-  );
-}
-
-/** Kernel names often differ only far into their template arguments, so a long one unfolds. */
-function OpName({ name }: { name: string }) {
-  if (name.length <= LONG_NAME) return <code>{name}</code>;
-  return (
-    <details class="op-name">
-      <summary class="clipped">
-        <code>{name}</code>
-      </summary>
-    </details>
   );
 }

@@ -10,6 +10,7 @@ export function rangeOf({ start_ns, end_ns }: Moment): { start: number; end: num
 /** The kinds of finding whose cause is an op or a collective, and so names events. */
 const SUBJECT_OF_KIND: Record<string, EventConditions["as"]> = {
   op: "op",
+  waste: "op",
   collectives: "collective",
   copies: "op",
   device_to_device: "op",

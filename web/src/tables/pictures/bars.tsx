@@ -1,5 +1,5 @@
 import type { Row } from "../../api/tableData";
-import { formatCount, formatMs } from "../../ui/format";
+import { formatBytes, formatCount, formatMs } from "../../ui/format";
 import { numberIn, textIn } from "../../ui/table/cells";
 import { leadsOf, momentHref } from "../leads";
 import { Picture, type PictureProps, useRows } from "./Picture";
@@ -11,34 +11,36 @@ const MOST_LATENCIES = 16;
 interface Part {
   label: string;
   fill: string;
-  ms(row: Row): number;
+  of(row: Row): number;
 }
 
 interface Props {
   parts: Part[];
   rows: Row[];
   nameOf(row: Row): string;
-  hrefOf(row: Row): string | null | undefined;
+  hrefOf?(row: Row): string | null | undefined;
+  /** Without it, the parts are times in milliseconds. */
+  format?(value: number): string;
 }
 
-function Bars({ parts, rows, nameOf, hrefOf }: Props) {
-  const totalOf = (row: Row) => parts.reduce((sum, part) => sum + part.ms(row), 0);
+function Bars({ parts, rows, nameOf, hrefOf, format = formatMs }: Props) {
+  const totalOf = (row: Row) => parts.reduce((sum, part) => sum + part.of(row), 0);
   const longest = Math.max(...rows.map(totalOf)) || 1;
   const bar = (row: Row, index: number) => {
-    const shown = parts.filter((part) => part.ms(row) > 0);
-    const describe = (part: Part) => `${part.label}: ${formatMs(part.ms(row))}`;
+    const shown = parts.filter((part) => part.of(row) > 0);
+    const describe = (part: Part) => `${part.label}: ${format(part.of(row))}`;
     return (
       <li key={index}>
-        <a class="clipped" href={hrefOf(row) ?? undefined} title={nameOf(row)}>
+        <a class="clipped" href={hrefOf?.(row) ?? undefined} title={nameOf(row)}>
           {nameOf(row)}
         </a>
-        <span class="number">{formatMs(totalOf(row))}</span>
+        <span class="number">{format(totalOf(row))}</span>
         <span class="parts" role="img" aria-label={shown.map(describe).join(", ")}>
           {shown.map((part) => (
             <i
               key={part.label}
               class={`fill-${part.fill}`}
-              style={{ width: `${(100 * part.ms(row)) / longest}%` }}
+              style={{ width: `${(100 * part.of(row)) / longest}%` }}
               title={describe(part)}
             />
           ))}
@@ -51,7 +53,7 @@ function Bars({ parts, rows, nameOf, hrefOf }: Props) {
       <ul class="part-bars">{rows.map(bar)}</ul>
       <p class="legend">
         {parts
-          .filter((part) => rows.some((row) => part.ms(row) > 0))
+          .filter((part) => parts.length > 1 && rows.some((row) => part.of(row) > 0))
           .map(({ label, fill }) => (
             <span key={label} class="swatch">
               <i class={`fill-${fill}`} />
@@ -64,7 +66,7 @@ function Bars({ parts, rows, nameOf, hrefOf }: Props) {
 }
 
 function part(column: string, label: string, fill: string): Part {
-  return { label, fill, ms: (row) => numberIn(row, column) ?? 0 };
+  return { label, fill, of: (row) => numberIn(row, column) ?? 0 };
 }
 
 function unmatchedMs(row: Row): number {
@@ -78,7 +80,7 @@ const COLLECTIVE_PARTS: Part[] = [
   {
     label: "Unknown: the rest of the group did not record the call",
     fill: "other",
-    ms: unmatchedMs,
+    of: unmatchedMs,
   },
 ];
 
@@ -127,6 +129,22 @@ export function LatencyBars({ view, filter }: PictureProps) {
         rows={rows}
         nameOf={({ model, statistic }) => (model ? `${model} · ${statistic}` : `${statistic}`)}
         hrefOf={(row) => momentHref(view.session, row)}
+      />
+    </Picture>
+  );
+}
+
+const MEMORY_PARTS = [part("bytes", "At the peak", "compute")];
+
+export function MemoryBars({ view }: PictureProps) {
+  const resource = useRows(view, { filter: "depth=0" });
+  return (
+    <Picture title="Memory by kind" resource={resource} remark="On one device, at its peak.">
+      <Bars
+        parts={MEMORY_PARTS}
+        rows={resource.data?.rows ?? []}
+        nameOf={(row) => textIn(row, "name") ?? ""}
+        format={formatBytes}
       />
     </Picture>
   );
