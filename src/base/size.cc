@@ -29,7 +29,8 @@ absl::StatusOr<uint64_t> ParseSize(std::string_view text) {
 absl::StatusOr<double> ParseAmount(std::string_view text) {
   std::string digits(Trim(text));
   // A comma before other than three digits may be a decimal one, and is refused.
-  for (size_t at = digits.find_first_of(",_"); at != digits.npos && at > 0; at = digits.find_first_of(",_", at)) {
+  for (size_t at = digits.find_first_of(",_"); at != digits.npos && at > 0;
+       at = digits.find_first_of(",_", at)) {
     if (std::min(digits.find_first_not_of("0123456789", at + 1), digits.size()) != at + 4) break;
     digits.erase(at, 1);
   }
@@ -40,10 +41,14 @@ absl::StatusOr<double> ParseAmount(std::string_view text) {
   for (const std::string_view unit : {"flops", "flop"}) {
     if (prefix.ends_with(unit)) prefix.resize(prefix.size() - unit.size());
   }
-  const size_t power = prefix.size() == 1 ? std::string_view("kmgtpe").find(prefix[0] == 'b' ? 'g' : prefix[0]) + 1 : 0;
+  const size_t power = prefix.size() == 1
+                           ? std::string_view("kmgtpe").find(prefix[0] == 'b' ? 'g' : prefix[0]) + 1
+                           : 0;
   amount *= std::pow(1000, power);
-  if (error == std::errc() && (prefix.empty() || power > 0) && amount > 0 && amount < 1e30) return amount;
-  return absl::InvalidArgumentError(fmt::format("'{}' is not a positive amount, such as 4096, 1.2e15 or 4M", ToPrintable(text)));
+  if (error == std::errc() && (prefix.empty() || power > 0) && amount > 0 && amount < 1e30)
+    return amount;
+  return absl::InvalidArgumentError(
+      fmt::format("'{}' is not a positive amount, such as 4096, 1.2e15 or 4M", ToPrintable(text)));
 }
 
 std::string FormatAmount(double amount) {

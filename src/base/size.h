@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/status.h"
 #include <string>
+#include "base/status.h"
 
 namespace fleetprof {
 

@@ -11,13 +11,13 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/diff_text.h"
+#include "cli/flag_values.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
 #include "session/diff.h"
 #include "session/load.h"
 #include "session/session.h"
-#include "cli/flag_values.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -86,10 +86,12 @@ Exit PrintDiff(const ListedSession& first, const ListedSession& second, const Di
   const std::shared_ptr<const DiffSide> b = Read("B", second);
   const absl::StatusOr<Comparison> comparison = CompareSessions(*a, *b);
   if (!comparison.ok()) return Fail(comparison.status());
-  fmt::print("{}", options.json ? DiffJson(*a, *b, *comparison,
-                                           {.fail_over = options.fail_over, .limit = options.limit, .indent = 2}) +
-                                      "\n"
-                                : DiffText(*a, *b, *comparison, options.all, options.limit));
+  fmt::print("{}",
+             options.json
+                 ? DiffJson(*a, *b, *comparison,
+                            {.fail_over = options.fail_over, .limit = options.limit, .indent = 2}) +
+                       "\n"
+                 : DiffText(*a, *b, *comparison, options.all, options.limit));
   std::fflush(stdout);
   const Exit gate = options.fail_over ? Gate(*comparison, *options.fail_over) : Exit::kDone;
   const bool is_whole = CountErrors(a->problems) + CountErrors(b->problems) == 0;
@@ -136,8 +138,10 @@ Command DiffCommand() {
                  "Exit with 4 if B is slower by more than this; with 1 if noise leaves that open",
                  set_limit},
                 MemoryLimitFlag(),
-                {"--all", "", "List every layer, op and span, also those within noise", &options->all},
-LimitFlag("Print only the first N rows of each list (default: 10, or all as JSON)", &options->limit),
+                {"--all", "", "List every layer, op and span, also those within noise",
+                 &options->all},
+                LimitFlag("Print only the first N rows of each list (default: 10, or all as JSON)",
+                          &options->limit),
                 {"--json", "", "Print JSON", &options->json}},
       .run = [options] { return RunDiff(*options); }};
 }

@@ -46,16 +46,19 @@ struct Room {
 
   size_t rows() const { return limit.value_or(all ? SIZE_MAX : kMostRows); }
   std::string Rest(std::string_view what) const {
-    return fmt::format(limit ? fmt::runtime("Left out: {}.\n") : fmt::runtime("--all also lists {}.\n"), what);
+    return fmt::format(
+        limit ? fmt::runtime("Left out: {}.\n") : fmt::runtime("--all also lists {}.\n"), what);
   }
 };
 
 // `lines` are ranked. Where the noise is unknown, the greatest changes are shown all the same.
-std::string Foremost(const std::string& title, std::string_view noun, std::vector<Line> lines, const Room& room) {
+std::string Foremost(const std::string& title, std::string_view noun, std::vector<Line> lines,
+                     const Room& room) {
   if (lines.empty()) return {};
   const size_t total = lines.size();
   if (!room.all) {
-    std::erase_if(lines, [](const Line& line) { return line.second.Judge() == Verdict::kWithinNoise; });
+    std::erase_if(lines,
+                  [](const Line& line) { return line.second.Judge() == Verdict::kWithinNoise; });
   }
   if (lines.empty()) return fmt::format("No change beyond noise in {}.\n", CountOf(total, noun));
   const size_t calm = total - lines.size();
@@ -68,16 +71,19 @@ std::string Foremost(const std::string& title, std::string_view noun, std::vecto
   std::vector<std::string> rest;
   if (more > 0) rest.push_back(CountOf(more, "smaller change"));
   if (calm > 0) rest.push_back(CountOf(calm, noun) + " within noise");
-  return ChangesText(title, lines) + (rest.empty() ? "" : room.Rest(fmt::to_string(fmt::join(rest, " and "))));
+  return ChangesText(title, lines) +
+         (rest.empty() ? "" : room.Rest(fmt::to_string(fmt::join(rest, " and "))));
 }
 
 // That an op came or went is worth saying, however noisy its time.
 std::string LoneOpsText(std::vector<Line> lines, const Room& room) {
   if (lines.empty()) return {};
-  std::ranges::stable_sort(lines, std::greater(), [](const Line& line) { return std::abs(line.second.Difference()); });
+  std::ranges::stable_sort(lines, std::greater(),
+                           [](const Line& line) { return std::abs(line.second.Difference()); });
   const size_t more = lines.size() - std::min(lines.size(), room.rows());
   lines.resize(lines.size() - more);
-  return ChangesText("Op on one side only", lines) + (more > 0 ? room.Rest(CountOf(more, "smaller one")) : "");
+  return ChangesText("Op on one side only", lines) +
+         (more > 0 ? room.Rest(CountOf(more, "smaller one")) : "");
 }
 
 std::string NameOf(const OpChange& op) {
@@ -121,11 +127,14 @@ std::string Sentences(const std::vector<std::string>& sentences, std::string_vie
 
 }  // namespace
 
-std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& comparison, bool all, std::optional<size_t> limit) {
+std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& comparison, bool all,
+                     std::optional<size_t> limit) {
   std::vector<Line> layers;
   layers.reserve(comparison.layers.size());
   for (const LayerChange& each : comparison.layers) {
-    layers.emplace_back((each.layer.empty() ? "(outside any layer)" : each.layer) + (each.communicates ? " (communication)" : ""), each.change);
+    layers.emplace_back((each.layer.empty() ? "(outside any layer)" : each.layer) +
+                            (each.communicates ? " (communication)" : ""),
+                        each.change);
   }
   std::vector<Line> common;
   std::vector<Line> lone;
@@ -145,9 +154,9 @@ std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& com
       Facts("A", a, comparison.Unit()) + Facts("B", b, comparison.Unit()),
       Sentences(comparison.notes, "Note: "),
       Foremost(per_device ? "Layer, on one device" : "Layer", "layer", std::move(layers), room),
-PartsText(comparison),
+      PartsText(comparison),
       Foremost(per_device ? "Op, on one device" : "Op", "op", std::move(common), room),
- LoneOpsText(std::move(lone), room),
+      LoneOpsText(std::move(lone), room),
       Foremost("Span, on one host", "host span", std::move(spans), room),
       StragglersText(comparison, room)};
   std::erase(sections, "");

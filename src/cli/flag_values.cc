@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/number.h"
-#include "base/time.h"
 #include "base/size.h"
+#include "base/time.h"
 
 namespace fleetprof::cli {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
 #include <optional>
+#include "cli/command.h"
 
 namespace fleetprof::cli {
 

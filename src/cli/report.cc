@@ -97,7 +97,8 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
 absl::Status CheckFlags(const ReportFlags& options) {
   if (options.json && options.csv) return absl::InvalidArgumentError("choose --json or --csv");
   if (options.table && (options.work.flops || options.work.tokens))
-    return absl::InvalidArgumentError("--model-flops and --tokens are for the summary, without --table");
+    return absl::InvalidArgumentError(
+        "--model-flops and --tokens are for the summary, without --table");
   if (options.table) {
     return options.table->empty() ? absl::OkStatus() : FindTable(*options.table).status();
   }
@@ -125,29 +126,34 @@ Command ReportCommand() {
   const FlagParser set_depth = [&focus](const std::string& text) {
     return IntegerIn(0, INT32_MAX, &focus.depth.emplace())(text);
   };
-  return {.name = "report",
-          .summary = "Show where the time went, and which host holds the others up",
-          .operands = "PATH...",
-          .example = "fleetprof report ~/logs --session run1/session_2026_12_25_10_00_00",
-          .flags = {{"PATH", "", kPathsHelp, &options->choice.paths, true},
-                    {"--session", "NAME", "The session to report (default: the newest)",
-                     &options->choice.name},
-                    NoMergeFlag(&options->choice.no_merge),
-                    {"--table", "[TABLE]", "Print one table, or list the tables", &options->table},
-                    HostsFlag("Only these hosts, in a table", &options->selection.hosts),
-                    StepsFlag("Only these steps; the summary explains them against a typical one",
-                              &options->selection.steps),
-                    {"--program", "NAME", "The program that a table is about", &focus.program},
-                    {"--op", "NAME", "The op that a table is about", &focus.op},
-                    {"--depth", "N", "How far from that op to go, or how deep into a tree", set_depth},
-                    LimitFlag("Print only the first N rows of each table", &options->limit),
-                    {"--model-flops", "FLOPS", "The model's FLOPs in one step of the whole job, such as 1.2e15; gives MFU", Amount(&options->work.flops)},
-                    {"--tokens", "N", "The tokens in one step of the whole job, such as 4M; gives tokens a second", Amount(&options->work.tokens)},
-                    MemoryLimitFlag(),
-                    {"--wide", "", "Print all of a table's columns as text", &options->wide},
-                    {"--json", "", "Print JSON", &options->json},
-                    {"--csv", "", "Print a table as CSV", &options->csv}},
-          .run = [options] { return RunReport(*options); }};
+  return {
+      .name = "report",
+      .summary = "Show where the time went, and which host holds the others up",
+      .operands = "PATH...",
+      .example = "fleetprof report ~/logs --session run1/session_2026_12_25_10_00_00",
+      .flags = {{"PATH", "", kPathsHelp, &options->choice.paths, true},
+                {"--session", "NAME", "The session to report (default: the newest)",
+                 &options->choice.name},
+                NoMergeFlag(&options->choice.no_merge),
+                {"--table", "[TABLE]", "Print one table, or list the tables", &options->table},
+                HostsFlag("Only these hosts, in a table", &options->selection.hosts),
+                StepsFlag("Only these steps; the summary explains them against a typical one",
+                          &options->selection.steps),
+                {"--program", "NAME", "The program that a table is about", &focus.program},
+                {"--op", "NAME", "The op that a table is about", &focus.op},
+                {"--depth", "N", "How far from that op to go, or how deep into a tree", set_depth},
+                LimitFlag("Print only the first N rows of each table", &options->limit),
+                {"--model-flops", "FLOPS",
+                 "The model's FLOPs in one step of the whole job, such as 1.2e15; gives MFU",
+                 Amount(&options->work.flops)},
+                {"--tokens", "N",
+                 "The tokens in one step of the whole job, such as 4M; gives tokens a second",
+                 Amount(&options->work.tokens)},
+                MemoryLimitFlag(),
+                {"--wide", "", "Print all of a table's columns as text", &options->wide},
+                {"--json", "", "Print JSON", &options->json},
+                {"--csv", "", "Print a table as CSV", &options->csv}},
+      .run = [options] { return RunReport(*options); }};
 }
 
 }  // namespace fleetprof::cli

@@ -6,11 +6,11 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "cli/hardware_text.h"
 #include "cli/listing.h"
+#include "present/gaps.h"
 #include "table/shorthands.h"
 #include "table/table.h"
-#include "cli/hardware_text.h"
-#include "present/gaps.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -130,7 +130,8 @@ Table OpsTable(const Summary& summary) {
                           {"Kind", Unit::kText},
                           {"Op", Unit::kText}}};
   for (const LikeOps& ops : summary.top_op_groups) {
-    table.rows.push_back({ops.self_ms, Ratio(ops.self_ms, summary.op_ms), ops.count, NameOf(ops.activity), ops.Name()});
+    table.rows.push_back({ops.self_ms, Ratio(ops.self_ms, summary.op_ms), ops.count,
+                          NameOf(ops.activity), ops.Name()});
   }
   return table;
 }
@@ -166,7 +167,8 @@ std::string ReportText(const Report& report, const ModelWork& work, std::optiona
   const auto add = [&](Table table) {
     const size_t rows = table.rows.size();
     const size_t dropped = KeepFirstRows(table, limit.value_or(rows));
-    if (rows > 0) sections.push_back(ToText(table) + (dropped > 0 ? LeftOutNote(dropped, rows) + "\n" : ""));
+    if (rows > 0)
+      sections.push_back(ToText(table) + (dropped > 0 ? LeftOutNote(dropped, rows) + "\n" : ""));
   };
   add(FindingsTable(summary.findings));
   // Its rows add up to the step, so none is left out.
@@ -174,7 +176,8 @@ std::string ReportText(const Report& report, const ModelWork& work, std::optiona
   if (summary.stragglers.size() > 1) add(StragglersTable(summary.stragglers));
   add(OpsTable(summary));
   add(HostComparison(summary));
-  if (std::string gaps = Gaps(ExplainGaps(summary, work)); !gaps.empty()) sections.push_back(std::move(gaps));
+  if (std::string gaps = Gaps(ExplainGaps(summary, work)); !gaps.empty())
+    sections.push_back(std::move(gaps));
   return fmt::format("{}", fmt::join(sections, "\n"));
 }
 

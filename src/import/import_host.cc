@@ -11,6 +11,7 @@
 #include "import/xla/hardware/counters.h"
 #include "import/xla/labels.h"
 #include "import/xla/links/find_links.h"
+#include "import/xla/mesh_axes.h"
 #include "import/xla/op_types.h"
 #include "import/xla/ops/describer.h"
 #include "import/xla/ops/device_models.h"
@@ -19,14 +20,13 @@
 #include "import/xla/overruns.h"
 #include "import/xla/program_library.h"
 #include "import/xla/receives.h"
+#include "import/xla/recompilations.h"
 #include "import/xla/runs/find_runs.h"
 #include "import/xla/serving/requests.h"
 #include "import/xla/span_meanings.h"
 #include "import/xla/track_roles.h"
 #include "import/xplane/xspace_reader.h"
 #include "store/unpack.h"
-#include "import/xla/mesh_axes.h"
-#include "import/xla/recompilations.h"
 
 namespace fleetprof {
 namespace {
@@ -64,10 +64,12 @@ class XlaImporter final : public Importer {
   bool RecordsWork(const HostModel& model, std::span<const OpFacts> facts) const override {
     return fleetprof::RecordsWork(model, facts);
   }
-  absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(const HostModel& model, const Collectives& collectives) const override {
+  absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(
+      const HostModel& model, const Collectives& collectives) const override {
     return fleetprof::FindMeshAxes(model.trace, collectives);
   }
-  std::vector<Recompilation> FindRecompilations(const HostModel& model, ProgramLibrary& library) const override {
+  std::vector<Recompilation> FindRecompilations(const HostModel& model,
+                                                ProgramLibrary& library) const override {
     return fleetprof::FindRecompilations(model, library);
   }
   absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model) const override {

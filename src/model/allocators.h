@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/spill.h"
-#include "model/trace.h"
 #include "model/intervals.h"
+#include "model/trace.h"
 
 namespace fleetprof {
 

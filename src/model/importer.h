@@ -115,7 +115,8 @@ class Importer {
   virtual absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(
       const HostModel& model, const Collectives& collectives) const = 0;
   // Those whose inputs are seen to differ from an earlier compilation's.
-  virtual std::vector<Recompilation> FindRecompilations(const HostModel& model, ProgramLibrary& library) const = 0;
+  virtual std::vector<Recompilation> FindRecompilations(const HostModel& model,
+                                                        ProgramLibrary& library) const = 0;
 
   // For a type of a host's plane. It reads nothing.
   virtual SpanMeaning DescribeSpan(const HostModel& model, size_t plane, uint32_t type) const = 0;

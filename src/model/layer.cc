@@ -14,8 +14,7 @@ struct Numbered {
   explicit Numbered(std::string_view scope) : stem(scope) {
     const size_t last = scope.find_last_not_of(")]");
     if (last == scope.npos) return;
-    const size_t first =
-        scope[last] == '*' ? last : scope.find_last_not_of("0123456789", last) + 1;
+    const size_t first = scope[last] == '*' ? last : scope.find_last_not_of("0123456789", last) + 1;
     // The digits of "fc1" or "float32" are a part of the name, and count nothing.
     if (first > last || (first > 0 && !Contains("_.-[ #", scope.substr(first - 1, 1)))) return;
     stem = scope.substr(0, first);
@@ -50,7 +49,8 @@ void AppendScope(std::string& path, std::string_view scope) {
 }  // namespace
 
 std::string_view NameOf(Pass pass) {
-  constexpr std::string_view kNames[] = {"forward", "backward", "recomputation", "optimizer", "other"};
+  constexpr std::string_view kNames[] = {"forward", "backward", "recomputation", "optimizer",
+                                         "other"};
   return kNames[static_cast<size_t>(pass)];
 }
 
@@ -58,7 +58,8 @@ std::string_view StemOfScope(std::string_view scope) { return Numbered(scope).st
 
 std::string PatternOfLayer(std::string_view path) {
   std::string pattern;
-  for (const std::string_view scope : Split(path, "/")) AppendScope(pattern, Numbered(scope).With("*"));
+  for (const std::string_view scope : Split(path, "/"))
+    AppendScope(pattern, Numbered(scope).With("*"));
   return pattern;
 }
 
@@ -79,7 +80,8 @@ std::string NameOfRepeats(std::span<const std::string_view> paths) {
   for (const std::string_view path : paths) {
     const std::vector<std::string_view> scopes = Split(path, "/");
     for (size_t i = 0; i < std::min(scopes.size(), first.size()); ++i) {
-      if (const auto number = NumberIn<uint64_t>(Numbered(scopes[i]).number)) numbers[i].insert(*number);
+      if (const auto number = NumberIn<uint64_t>(Numbered(scopes[i]).number))
+        numbers[i].insert(*number);
     }
   }
   std::string name;

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "model/layer.h"
 #include "model/op.h"
 #include "model/peaks.h"
-#include "model/layer.h"
 #include "model/waste.h"
 
 namespace fleetprof {
@@ -58,7 +58,7 @@ struct OpFacts {
   // Its work is that of other ops, as a loop's is, so sums leave it out.
   bool runs_others = false;
   bool multiplies_matrices = false;
-  bool communicates = false;  // Its label's activity is a collective. MeasureOps sets it.
+  bool communicates = false;     // Its label's activity is a collective. MeasureOps sets it.
   bool has_no_estimate = false;  // The file gives it a cost of nothing, unless its events say more.
   // It is or may be a matrix product, but the file does not tell of what shapes.
   bool hides_flops = false;

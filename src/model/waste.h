@@ -29,8 +29,8 @@ struct Waste {
 
 // Beside `Waste::Kind`, as in tables and fixes.
 inline constexpr std::string_view kWasteNames[] = {
-    "layout_copy", "reshape", "unfused_update", "copied_update",
-    "upcast", "forced_gather", "small_product", "misaligned_product"};
+    "layout_copy", "reshape",       "unfused_update", "copied_update",
+    "upcast",      "forced_gather", "small_product",  "misaligned_product"};
 
 inline std::string_view NameOf(Waste::Kind kind) { return kWasteNames[static_cast<size_t>(kind)]; }
 

@@ -163,10 +163,11 @@ class Writer {
     const WasteTotal& total = job_.hosts[advice_.hosts[0]].ops.waste.at(kind);
     const LikeOps& most = total.foremost;
     return {.kind = "waste",
-            .text = fmt::format("{}{} costs up to {}, {} in {}{}{} ({}): {}.", WordsOf(kind).what, Where(), Cost(),
-                                most.self_ms >= total.saved_ms / 2 ? "most of it" : "first of all",
-                                most.layer.empty() ? most.title : EndOfLayer(most.layer), most.source.empty() ? "" : " at ", most.source,
-                                total.detail, WordsOf(kind).remedy),
+            .text = fmt::format(
+                "{}{} costs up to {}, {} in {}{}{} ({}): {}.", WordsOf(kind).what, Where(), Cost(),
+                most.self_ms >= total.saved_ms / 2 ? "most of it" : "first of all",
+                most.layer.empty() ? most.title : EndOfLayer(most.layer),
+                most.source.empty() ? "" : " at ", most.source, total.detail, WordsOf(kind).remedy),
             .table = "waste",
             .cause = most.op};
   }
@@ -175,10 +176,15 @@ class Writer {
   std::string AboutRecompilation() const {
     const std::vector<Compilation>& all = job_.hosts[advice_.hosts[0]].compilations;
     if (all.empty()) return {};
-    const std::string& function = std::ranges::max_element(all, {}, [](const Compilation& each) { return each.span.length(); })->function;
-    const auto told = std::ranges::find_if(all, [&](const Compilation& each) { return each.function == function && !each.change.empty(); });
+    const std::string& function = std::ranges::max_element(all, {}, [](const Compilation& each) {
+                                    return each.span.length();
+                                  })->function;
+    const auto told = std::ranges::find_if(all, [&](const Compilation& each) {
+      return each.function == function && !each.change.empty();
+    });
     if (told == all.end()) return {};
-    return fmt::format("{} is compiled again because {}; pad that to one shape", function.empty() ? "a function" : function, told->change);
+    return fmt::format("{} is compiled again because {}; pad that to one shape",
+                       function.empty() ? "a function" : function, told->change);
   }
 
   std::string Cost() const {
@@ -234,7 +240,9 @@ class Writer {
         advice_.steps >= kFewestStepsToJudge && 2 * advice_.steps_affected <= advice_.steps;
     std::string remedy(words.remedy);
     if (cause_.kind == WorkKind::kUntraced) remedy = HowToSeeUntraced(job_);
-    if (std::string why = cause_.kind == WorkKind::kCompile ? AboutRecompilation() : ""; !why.empty()) remedy = std::move(why);
+    if (std::string why = cause_.kind == WorkKind::kCompile ? AboutRecompilation() : "";
+        !why.empty())
+      remedy = std::move(why);
     const auto is_unaligned = [](const HostRow& host) { return !host.clock.offset; };
     if (cause_.kind == WorkKind::kCollective &&
         (!summary_.devices_judged || summary_.world.missing() > 0 ||
@@ -342,11 +350,13 @@ std::optional<Finding> FindingOfFailedAllocation(const Job& job) {
   }
   if (first == nullptr) return std::nullopt;
   finding.cause = first->op;
-  finding.text = fmt::format("{} of {} ran out of memory: {} could not allocate {}{}{}{}{}.", first->allocator, finding.hosts[0],
-                             first->op.empty() ? "it" : EndOfLayer(first->op), first->bytes ? FormatBytes(*first->bytes) : "a block",
-                             first->source.empty() ? "" : " at ", first->source,
-                             first->used_bytes ? fmt::format(", with {} in use", FormatBytes(*first->used_bytes)) : "",
-                             failures > 1 ? fmt::format("; {} failed in all", CountOf(failures, "allocation")) : "");
+  finding.text = fmt::format(
+      "{} of {} ran out of memory: {} could not allocate {}{}{}{}{}.", first->allocator,
+      finding.hosts[0], first->op.empty() ? "it" : EndOfLayer(first->op),
+      first->bytes ? FormatBytes(*first->bytes) : "a block", first->source.empty() ? "" : " at ",
+      first->source,
+      first->used_bytes ? fmt::format(", with {} in use", FormatBytes(*first->used_bytes)) : "",
+      failures > 1 ? fmt::format("; {} failed in all", CountOf(failures, "allocation")) : "");
   return finding;
 }
 

@@ -76,7 +76,8 @@ Summary SummariseSession(const Job& job) {
   } else if (const std::optional<Hang> hang = FindHang(job.hosts, job.clocks)) {
     summary.findings.insert(summary.findings.begin(), FindingOf(*hang, job));
   }
-  if (std::optional<Finding> failure = job.asked.IsUnbounded() ? FindingOfFailedAllocation(job) : std::nullopt)
+  if (std::optional<Finding> failure =
+          job.asked.IsUnbounded() ? FindingOfFailedAllocation(job) : std::nullopt)
     summary.findings.insert(summary.findings.begin(), *std::move(failure));
   summary.not_measured = ExplainGaps(summary, job);
   return summary;

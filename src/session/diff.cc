@@ -41,7 +41,6 @@ Json SideJson(const DiffSide& read, bool with_series) {
 }  // namespace
 
 DiffSide ReadDiffSide(const ListedSession& session, const OnProgress& on_progress) {
-  
   OpSignatures signatures;
   std::vector<HostCosts> by_file(session.files.size());
   const auto visit = [&](size_t file, HostReader& reader) -> absl::Status {

@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "analysis/host/host_summary.h"
+#include "import/xla/program_library.h"
 #include "model/host_model.h"
 #include "session/stored/derived_files.h"
-#include "import/xla/program_library.h"
 
 namespace fleetprof {
 

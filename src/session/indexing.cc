@@ -38,9 +38,9 @@ absl::Status IndexHost(stored::DerivedFiles& derived_files, HostReader& reader) 
   RowSet tracks = TracksOf(reader.model());
   AddStepsRow(model.trace, summary.steps, tracks);
   FP_RETURN_IF_ERROR(add_rows(Kind::kTracks, std::exchange(tracks, {})));
-  
-  return add_rows(Kind::kDerived,
-                  DerivedRowsOf(*reader.model(), summary.steps, ReadOrigins(model, reader.programs())));
+
+  return add_rows(Kind::kDerived, DerivedRowsOf(*reader.model(), summary.steps,
+                                                ReadOrigins(model, reader.programs())));
 }
 
 }  // namespace

@@ -102,9 +102,18 @@ Json OpJson(const TopOp& op) {
 }
 
 Json LikeOpsJson(const LikeOps& ops, double all_ms) {
-  return {{"name", ops.Name()}, {"title", ops.title}, {"layer", TextJson(ops.layer)}, {"pass", NameOf(ops.pass)},
-          {"shape", TextJson(ops.shape)}, {"source", TextJson(ops.source)}, {"program", TextJson(ops.program)}, {"op", ops.op},
-          {"ops", ops.ops}, {"kind", NameOf(ops.activity)}, {"count", ops.count}, {"total_self_ms", MillisecondsJson(ops.self_ms)},
+  return {{"name", ops.Name()},
+          {"title", ops.title},
+          {"layer", TextJson(ops.layer)},
+          {"pass", NameOf(ops.pass)},
+          {"shape", TextJson(ops.shape)},
+          {"source", TextJson(ops.source)},
+          {"program", TextJson(ops.program)},
+          {"op", ops.op},
+          {"ops", ops.ops},
+          {"kind", NameOf(ops.activity)},
+          {"count", ops.count},
+          {"total_self_ms", MillisecondsJson(ops.self_ms)},
           {"share", all_ms > 0 ? ops.self_ms / all_ms : 0}};
 }
 
@@ -113,19 +122,21 @@ Json HardwareJson(const Summary& summary, const ModelWork& work) {
   const Throughput throughput(work, hardware, summary.StepLength());
   const std::optional<Hardware::Memory>& memory = hardware.memory;
   const std::optional<int64_t> capacity = hardware.memory_capacity_bytes;
-  return {{"chip", TextJson(hardware.chip)},
-          {"devices_used", hardware.devices_used},
-          {"flops_per_second", NumberJson(hardware.FlopsPerSecond())},
-          {"least_flops_per_second", hardware.counted_flops_per_second > 0 ? Json(hardware.counted_flops_per_second) : Json()},
-          {"unknown_flops_share", hardware.chip.empty() ? Json() : Json(hardware.unknown_share)},
-          {"peak_flops_per_second", NumberJson(hardware.peak_flops_per_second)},
-          {"flops_utilization", NumberJson(hardware.FlopsUtilization())},
-          {"mfu", NumberJson(throughput.mfu)},
-          {"tokens_per_second", NumberJson(throughput.tokens_per_second)},
-          {"peak_memory_bytes", memory ? Json(memory->peak.bytes) : Json()},
-          {"memory_capacity_bytes", capacity ? Json(*capacity) : Json()},
-          {"peak_memory_host", memory ? Json(memory->host) : Json()},
-          {"peak_memory_allocator", memory ? Json(memory->peak.allocator) : Json()}};
+  return {
+      {"chip", TextJson(hardware.chip)},
+      {"devices_used", hardware.devices_used},
+      {"flops_per_second", NumberJson(hardware.FlopsPerSecond())},
+      {"least_flops_per_second",
+       hardware.counted_flops_per_second > 0 ? Json(hardware.counted_flops_per_second) : Json()},
+      {"unknown_flops_share", hardware.chip.empty() ? Json() : Json(hardware.unknown_share)},
+      {"peak_flops_per_second", NumberJson(hardware.peak_flops_per_second)},
+      {"flops_utilization", NumberJson(hardware.FlopsUtilization())},
+      {"mfu", NumberJson(throughput.mfu)},
+      {"tokens_per_second", NumberJson(throughput.tokens_per_second)},
+      {"peak_memory_bytes", memory ? Json(memory->peak.bytes) : Json()},
+      {"memory_capacity_bytes", capacity ? Json(*capacity) : Json()},
+      {"peak_memory_host", memory ? Json(memory->host) : Json()},
+      {"peak_memory_allocator", memory ? Json(memory->peak.allocator) : Json()}};
 }
 
 // Those that show without reading a file.
@@ -180,7 +191,8 @@ std::string SessionsJson(const std::vector<ListedSession>& sessions, int indent)
   return Dump(ArrayOf(sessions, SessionJson), indent);
 }
 
-std::string ReportJson(const Report& report, int indent, const ModelWork& work, std::optional<size_t> limit) {
+std::string ReportJson(const Report& report, int indent, const ModelWork& work,
+                       std::optional<size_t> limit) {
   const Summary& summary = report.summary;
   const auto gap_json = [](const NotMeasured& gap) -> Json {
     return {{"figure", gap.figure}, {"reason", gap.reason}};
@@ -205,11 +217,13 @@ std::string ReportJson(const Report& report, int indent, const ModelWork& work, 
                  {"name", summary.step_count == 0 ? Json() : Json(summary.step_name)},
                  {"other_kinds", ArrayOf(summary.other_kinds, StepKindJson)}}},
                {"hardware", HardwareJson(summary, work)},
-{"breakdown", BreakdownJson(summary.breakdown)},
+               {"breakdown", BreakdownJson(summary.breakdown)},
                {"hosts", ArrayOf(summary.hosts, HostJson)},
                {"stragglers", ArrayOf(summary.stragglers, StragglerJson)},
                {"top_ops", ArrayOf(summary.top_ops, OpJson)},
-{"top_op_groups", ArrayOf(summary.top_op_groups, [&](const LikeOps& ops) { return LikeOpsJson(ops, summary.op_ms); })},
+               {"top_op_groups",
+                ArrayOf(summary.top_op_groups,
+                        [&](const LikeOps& ops) { return LikeOpsJson(ops, summary.op_ms); })},
                {"not_measured", ArrayOf(ExplainGaps(summary, work), gap_json)},
                {"problems", ToJson(report.problems)}};
   for (const char* name : {"findings", "hosts", "stragglers", "top_ops", "top_op_groups"}) {

@@ -42,7 +42,8 @@ class TableFiller {
     }
     FP_RETURN_IF_ERROR(reader.Read());
 
-    const HostView host{*reader.model(), reader.summary(), selection_.focus, selection_.steps, reader.programs()};
+    const HostView host{*reader.model(), reader.summary(), selection_.focus, selection_.steps,
+                        reader.programs()};
     Parts& parts = parts_by_file_[file];
     for (const TableDefinition& definition : definitions_) {
       const void* id = definition.recipe.map_id();
@@ -100,7 +101,7 @@ class TableFiller {
   const std::span<const TableDefinition> definitions_;
   const Selection& selection_;
   const std::set<std::string> hosts_;
-  
+
   std::vector<Parts> parts_by_file_;
 };
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/size.h"
 #include "base/time.h"
 #include "table/arrange.h"
 #include "table/table.h"
 #include "table/width.h"
-#include "base/size.h"
 
 namespace fleetprof {
 namespace {

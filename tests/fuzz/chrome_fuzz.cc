@@ -5,10 +5,10 @@
 #include "harness/views.h"
 #include "import/chrome/outline.h"
 #include "import/import_host.h"
+#include "import/xla/program_library.h"
 #include "session/stored/summary.h"
 #include "store/gzip.h"
 #include "store/memory_file.h"
-#include "import/xla/program_library.h"
 
 namespace fleetprof::test {
 namespace {

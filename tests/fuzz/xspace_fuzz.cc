@@ -3,11 +3,11 @@
 #include "harness/profiles.h"
 #include "harness/views.h"
 #include "import/import_host.h"
+#include "import/xla/program_library.h"
 #include "import/xplane/capture_window.h"
 #include "import/xplane/xspace_reader.h"
 #include "session/stored/summary.h"
 #include "store/memory_file.h"
-#include "import/xla/program_library.h"
 
 namespace fleetprof::test {
 namespace {
@@ -31,7 +31,7 @@ bool Decode(std::string_view bytes) {
   // What guards the cache against unsound summaries must let through those that are made.
   if (const absl::StatusOr<HostModel> model = ImportXSpace(*std::move(whole)); model.ok()) {
     ProgramLibrary programs;
-  const std::string summary = stored::EncodeSummary(Summarise("", *model, programs));
+    const std::string summary = stored::EncodeSummary(Summarise("", *model, programs));
     Require(stored::DecodeSummary(summary) || model->trace.end > kMaxPicos);
   }
   return ViewArguments(*in_chunks);

@@ -132,15 +132,19 @@ std::vector<OpChange> CompareOps(const Side& a, const Side& b, const MeanTimes& 
 }
 
 std::vector<LayerChange> CompareLayers(const Side& a, const Side& b, const MeanTimes& times) {
-  const auto has_layers = [](const Side& side) { return !side.layers.empty() && !side.layers.rbegin()->first.id.empty(); };
+  const auto has_layers = [](const Side& side) {
+    return !side.layers.empty() && !side.layers.rbegin()->first.id.empty();
+  };
   if (!has_layers(a) || !has_layers(b)) return {};
   Family<LayerChange> layers(times);
   for (const auto& [part, cost] : b.layers) {
     const auto same = a.layers.find(part);
-    layers.Add({cost.path, part.communicates}, same == a.layers.end() ? AbsentFrom(a) : same->second.ms, cost.ms);
+    layers.Add({cost.path, part.communicates},
+               same == a.layers.end() ? AbsentFrom(a) : same->second.ms, cost.ms);
   }
   for (const auto& [part, cost] : a.layers) {
-    if (!b.layers.contains(part)) layers.Add({cost.path, part.communicates}, cost.ms, AbsentFrom(b));
+    if (!b.layers.contains(part))
+      layers.Add({cost.path, part.communicates}, cost.ms, AbsentFrom(b));
   }
   return std::move(layers).Judged();
 }
@@ -223,7 +227,7 @@ absl::StatusOr<Comparison> Compare(const Side& a, const Side& b) {
                         .time = ChangeBetween(times.a, times.b),
                         .parts = CompareParts(a, b, times),
                         .each_layer = CompareLayers(a, b, times),
-.ops = CompareOps(a, b, times),
+                        .ops = CompareOps(a, b, times),
                         .spans = CompareSpans(a, b, times),
                         .stragglers = CompareStragglers(a.summary, b.summary)};
   comparison.layers = FoldRepeats(comparison.each_layer);

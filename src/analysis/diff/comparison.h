@@ -1,8 +1,8 @@
 // What changed from session A to session B.
 #pragma once
 
-#include "analysis/diff/side.h"
 #include "analysis/diff/layer_changes.h"
+#include "analysis/diff/side.h"
 
 namespace fleetprof {
 
@@ -38,7 +38,8 @@ struct Comparison {
   Change time;
   std::vector<NamedChange> percentiles;  // Of requests.
   std::vector<NamedChange> parts;        // Their differences add up to that of `time`.
-  // Empty unless both sides have layers. The first has each by itself, and the second its repeats folded.
+  // Empty unless both sides have layers. The first has each by itself, and the second its repeats
+  // folded.
   std::vector<LayerChange> each_layer;
   std::vector<LayerChange> layers;
   std::vector<OpChange> ops;

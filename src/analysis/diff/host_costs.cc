@@ -98,7 +98,8 @@ class CostMeter {
   void Fill(HostCosts& costs, OpSignatures& signatures) const {
     for (const auto& [op, sums] : ops_) costs.ops.emplace_back(signatures.Share(op), CostOf(sums));
     for (const auto& [key, own] : layers_)
-      costs.layers.emplace_back(LayerPart{std::string(key.first), key.second}, LayerCost{std::string(own.first), CostOf(own.second).ms});
+      costs.layers.emplace_back(LayerPart{std::string(key.first), key.second},
+                                LayerCost{std::string(own.first), CostOf(own.second).ms});
     for (const auto& [span, sums] : spans_) costs.spans.emplace_back(span, CostOf(sums).ms);
   }
 

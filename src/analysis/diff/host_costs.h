@@ -43,7 +43,7 @@ class OpSignatures {
 // serves.
 struct HostCosts {
   std::vector<std::pair<const OpSignature*, OpCost>> ops;  // Summed over its units.
-  std::vector<std::pair<LayerPart, LayerCost>> layers;  // Likewise.
+  std::vector<std::pair<LayerPart, LayerCost>> layers;     // Likewise.
   std::vector<std::pair<Contributor, Estimate>> spans;
   SpillVector<ServedRequest> requests;  // Empty unless it serves.
 };

@@ -21,8 +21,9 @@ struct LayerChange {
 // margins add up. Those beyond noise come first, and then the greatest changes.
 std::vector<LayerChange> FoldRepeats(std::span<const LayerChange> layers);
 
-// The innermost layer, with its sublayers, that holds most of what the layers change beyond noise in
-// the direction of `whole`. Nothing if that is the whole model, or little of `whole`.
-std::optional<LayerChange> LayerThatChanged(std::span<const LayerChange> layers, const Change& whole, bool with_communication);
+// The innermost layer, with its sublayers, that holds most of what the layers change beyond noise
+// in the direction of `whole`. Nothing if that is the whole model, or little of `whole`.
+std::optional<LayerChange> LayerThatChanged(std::span<const LayerChange> layers,
+                                            const Change& whole, bool with_communication);
 
 }  // namespace fleetprof

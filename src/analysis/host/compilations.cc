@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/tracks.h"
 #include "base/text.h"
+#include "model/tracks.h"
 
 namespace fleetprof {
 namespace {
@@ -31,11 +31,16 @@ void AddOutermost(const LabelledTrack& labelled, std::vector<Compilation>& found
 }
 
 void Attach(Recompilation recompiled, std::vector<Compilation>& compilations) {
-  const auto after = std::ranges::upper_bound(compilations, recompiled.between.end, {}, [](const Compilation& each) { return each.span.begin; });
-  for (auto each = std::make_reverse_iterator(after); each != compilations.rend() && each->span.begin > recompiled.between.begin; ++each) {
+  const auto after =
+      std::ranges::upper_bound(compilations, recompiled.between.end, {},
+                               [](const Compilation& each) { return each.span.begin; });
+  for (auto each = std::make_reverse_iterator(after);
+       each != compilations.rend() && each->span.begin > recompiled.between.begin; ++each) {
     // XLA names a program after its function, with an underscore for any sign.
     const std::vector<std::string_view> words = Split(each->function, "<>. ");
-    if (!recompiled.program.empty() && (words.empty() || !Contains(recompiled.program, words.back()))) continue;
+    if (!recompiled.program.empty() &&
+        (words.empty() || !Contains(recompiled.program, words.back())))
+      continue;
     each->change = std::move(recompiled.change);
     return;
   }
@@ -61,7 +66,8 @@ std::vector<Compilation> FindCompilations(const HostModel& model, ProgramLibrary
     }
   }
   if (merged.empty()) return merged;
-  for (Recompilation& each : model.importer->FindRecompilations(model, programs)) Attach(std::move(each), merged);
+  for (Recompilation& each : model.importer->FindRecompilations(model, programs))
+    Attach(std::move(each), merged);
   return merged;
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "model/intervals.h"
 #include "model/importer.h"
+#include "model/intervals.h"
 
 namespace fleetprof {
 
@@ -14,7 +14,6 @@ struct Compilation {
   std::string stage;     // The span that opens it.
   std::string function;  // The jitted function whose call it interrupts, if there is one.
   std::string change;    // As a Recompilation's, in the last stretch before the new form runs.
-
 };
 
 // In order, and without overlap.

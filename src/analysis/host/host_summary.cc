@@ -17,7 +17,10 @@ void AllAtOnce(std::initializer_list<std::function<void()>> questions) {
 DeviceKind KindOfDevices(const HostModel& model) {
   if (model.units.empty()) return {};
   DeviceModel device = model.importer->DescribeDevice(model, model.units[0].plane);
-  return {std::move(device.name), model.UsesAccelerators(), device.peaks.gflop_per_s, device.memory_bytes && *device.memory_bytes < 0x1p60 ? AsByteCount(static_cast<int64_t>(std::max(*device.memory_bytes, -1.0))) : std::nullopt};
+  return {std::move(device.name), model.UsesAccelerators(), device.peaks.gflop_per_s,
+          device.memory_bytes && *device.memory_bytes < 0x1p60
+              ? AsByteCount(static_cast<int64_t>(std::max(*device.memory_bytes, -1.0)))
+              : std::nullopt};
 }
 
 HostSummary Outline(std::string name, const HostModel& model, ProgramRuns& runs) {
@@ -85,13 +88,19 @@ HostSummary Summarise(std::string name, const HostModel& model, ProgramLibrary& 
   });
   if (!groups.ok())
     summary.warnings.push_back("collectives lack their sizes and groups: " + MessageOf(groups));
-  if (!memory.ok()) summary.warnings.push_back("its use of memory is not known: " + MessageOf(memory.status()));
+  if (!memory.ok())
+    summary.warnings.push_back("its use of memory is not known: " + MessageOf(memory.status()));
   summary.memory = std::move(memory).value_or(MemoryOutline());
   summary.chip = KindOfDevices(model);
   const StepRange measured = summary.steps.Measured();
-  const HostSlice slice(model, summary.steps, summary.steps.Count(measured) > 0 ? std::optional(measured) : std::nullopt, programs);
-  absl::StatusOr<OpDigest> digest = described.ok() ? DigestOps(slice, op_times, described->facts) : described.status();
-  if (!digest.ok()) summary.warnings.push_back("its ops lack their layers and FLOPs: " + MessageOf(digest.status()));
+  const HostSlice slice(model, summary.steps,
+                        summary.steps.Count(measured) > 0 ? std::optional(measured) : std::nullopt,
+                        programs);
+  absl::StatusOr<OpDigest> digest =
+      described.ok() ? DigestOps(slice, op_times, described->facts) : described.status();
+  if (!digest.ok())
+    summary.warnings.push_back("its ops lack their layers and FLOPs: " +
+                               MessageOf(digest.status()));
   summary.ops = std::move(digest).value_or(OpDigest());
   return summary;
 }

@@ -10,11 +10,11 @@
 #include "analysis/host/graph/host_graph.h"
 #include "analysis/host/last_activity.h"
 #include "analysis/host/latency.h"
+#include "analysis/host/op_digest.h"
 #include "analysis/host/self_time.h"
 #include "model/collectives.h"
 #include "model/dependency.h"
 #include "model/steps.h"
-#include "analysis/host/op_digest.h"
 
 namespace fleetprof {
 

@@ -67,10 +67,12 @@ struct Repeats {
 
 // Cuts sorted values where one exceeds the median of those before it by more than `factor`.
 template <typename Take>
-void ForEachCluster(std::span<Repeats> all, double Repeats::* measure, double factor, const Take& take) {
+void ForEachCluster(std::span<Repeats> all, double Repeats::* measure, double factor,
+                    const Take& take) {
   std::ranges::stable_sort(all, {}, measure);
   for (size_t first = 0, last = 1; first < all.size(); ++last) {
-    if (last < all.size() && all[last].*measure <= factor * all[(first + last) / 2].*measure) continue;
+    if (last < all.size() && all[last].*measure <= factor * all[(first + last) / 2].*measure)
+      continue;
     take(all.subspan(first, last - first));
     first = last;
   }
@@ -82,13 +84,15 @@ std::vector<std::vector<const LayerNode*>> SublayersOf(std::span<const LayerNode
     for (const auto& [name, child] : parent->children) by_name[name].Add(child);
   }
   std::map<std::string, std::vector<Repeats>> by_pattern;
-  for (auto& [name, repeats] : by_name) by_pattern[PatternOfLayer(name)].push_back(std::move(repeats));
+  for (auto& [name, repeats] : by_name)
+    by_pattern[PatternOfLayer(name)].push_back(std::move(repeats));
   std::vector<std::vector<const LayerNode*>> rows;
   for (auto& [pattern, all] : by_pattern) {
     ForEachCluster(all, &Repeats::flops, 1.2, [&](std::span<Repeats> alike) {
       ForEachCluster(alike, &Repeats::compute, 1.6, [&](std::span<Repeats> repeats) {
         std::vector<const LayerNode*>& row = rows.emplace_back();
-        for (const Repeats& each : repeats) row.insert(row.end(), each.nodes.begin(), each.nodes.end());
+        for (const Repeats& each : repeats)
+          row.insert(row.end(), each.nodes.begin(), each.nodes.end());
       });
     });
   }
@@ -101,7 +105,8 @@ double TimeIn(Pass pass, std::span<const LayerNode* const> nodes) {
   return time;
 }
 
-void AddLayerRows(Pass pass, std::span<const LayerNode* const> nodes, size_t depth, std::vector<LayerRow>& rows) {
+void AddLayerRows(Pass pass, std::span<const LayerNode* const> nodes, size_t depth,
+                  std::vector<LayerRow>& rows) {
   LayerRow row{.depth = depth, .pass = pass};
   std::vector<std::string_view> paths;
   const SessionOps::Entry* longest = nullptr;
@@ -112,7 +117,9 @@ void AddLayerRows(Pass pass, std::span<const LayerNode* const> nodes, size_t dep
     row.self.Add(own.self);
     row.total.Add(own.total);
     for (const LayerNode::InPass& each : node->passes) row.in_all_passes += each.total.time;
-    if (own.longest != nullptr && (longest == nullptr || own.longest->totals.self > longest->totals.self)) longest = own.longest;
+    if (own.longest != nullptr &&
+        (longest == nullptr || own.longest->totals.self > longest->totals.self))
+      longest = own.longest;
   }
   if (paths.empty()) return;
   row.layer = NameOfRepeats(paths);
@@ -120,8 +127,10 @@ void AddLayerRows(Pass pass, std::span<const LayerNode* const> nodes, size_t dep
   row.longest_op = longest == nullptr ? nullptr : longest->facts;
   rows.push_back(std::move(row));
   std::vector<std::vector<const LayerNode*>> sublayers = SublayersOf(nodes);
-  std::ranges::stable_sort(sublayers, std::greater(), [&](const auto& each) { return TimeIn(pass, each); });
-  for (const std::vector<const LayerNode*>& each : sublayers) AddLayerRows(pass, each, depth + 1, rows);
+  std::ranges::stable_sort(sublayers, std::greater(),
+                           [&](const auto& each) { return TimeIn(pass, each); });
+  for (const std::vector<const LayerNode*>& each : sublayers)
+    AddLayerRows(pass, each, depth + 1, rows);
 }
 
 }  // namespace

@@ -29,8 +29,9 @@ struct LayerRow {
   const OpFacts* longest_op = nullptr;  // Of its own; null if it has none.
 };
 
-// The ops come longest first. Gives each pass, followed by its tree of layers, the longest first. Numbered layers that are alike in their
-// FLOPs and time are one row. Every op is in the `self` of exactly one row.
+// The ops come longest first. Gives each pass, followed by its tree of layers, the longest first.
+// Numbered layers that are alike in their FLOPs and time are one row. Every op is in the `self` of
+// exactly one row.
 std::vector<LayerRow> LayerTree(std::span<const SessionOps::Entry> ops);
 
 }  // namespace fleetprof

@@ -14,18 +14,24 @@ class LikeOpsAdder {
  public:
   // Returns the index of its group.
   size_t Add(const OpFacts& facts, Activity activity, const Times& times) {
-    const auto [index, is_longest] = Add({facts.title, facts.layer.path, facts.layer.pass, facts.ShapeOrInputs(), facts.key.program}, times.calls, ToMs(times.self));
+    const auto [index, is_longest] = Add(
+        {facts.title, facts.layer.path, facts.layer.pass, facts.ShapeOrInputs(), facts.key.program},
+        times.calls, ToMs(times.self));
     Group& group = groups_[index];
     ++group.ops;
-    if (is_longest) std::tie(group.op, group.source, group.activity) = std::tie(facts.key.name, facts.source, activity);
+    if (is_longest)
+      std::tie(group.op, group.source, group.activity) =
+          std::tie(facts.key.name, facts.source, activity);
     return index;
   }
 
   void Add(const LikeOps& own) {
-    const auto [index, is_longest] = Add({own.title, own.layer, own.pass, own.shape, own.program}, own.count, own.self_ms);
+    const auto [index, is_longest] =
+        Add({own.title, own.layer, own.pass, own.shape, own.program}, own.count, own.self_ms);
     Group& group = groups_[index];
     group.ops = std::max(group.ops, own.ops);
-    if (is_longest) std::tie(group.op, group.source, group.activity) = std::tie(own.op, own.source, own.activity);
+    if (is_longest)
+      std::tie(group.op, group.source, group.activity) = std::tie(own.op, own.source, own.activity);
   }
 
   // The longest first: the first `least` of them, and all that take `share` of the time.
@@ -33,21 +39,34 @@ class LikeOpsAdder {
     std::vector<const Group*> order;
     double total = 0;
     for (const Group& group : groups_) total += order.emplace_back(&group)->self_ms;
-    const size_t large = std::ranges::count_if(groups_, [&](const Group& group) { return group.self_ms > share * total; });
-    const auto end = order.begin() + static_cast<ptrdiff_t>(std::min(order.size(), std::max(least, large)));
-    std::ranges::partial_sort(order, end, {}, [](const Group* group) { return std::pair(-group->self_ms, group); });
+    const size_t large = std::ranges::count_if(
+        groups_, [&](const Group& group) { return group.self_ms > share * total; });
+    const auto end =
+        order.begin() + static_cast<ptrdiff_t>(std::min(order.size(), std::max(least, large)));
+    std::ranges::partial_sort(order, end, {},
+                              [](const Group* group) { return std::pair(-group->self_ms, group); });
     std::vector<LikeOps> longest;
     std::transform(order.begin(), end, std::back_inserter(longest), [](const Group* group) {
       const auto& [title, layer, pass, shape, program] = group->key;
-      return LikeOps{std::string(title), group->joined.empty() ? std::string(layer) : group->joined, pass, std::string(shape), std::string(program),
-                     std::string(group->op), std::string(group->source), group->activity, group->ops, group->count, group->self_ms};
+      return LikeOps{std::string(title),
+                     group->joined.empty() ? std::string(layer) : group->joined,
+                     pass,
+                     std::string(shape),
+                     std::string(program),
+                     std::string(group->op),
+                     std::string(group->source),
+                     group->activity,
+                     group->ops,
+                     group->count,
+                     group->self_ms};
     });
     return longest;
   }
 
  private:
   // The title, layer, pass, shape and program.
-  using Key = std::tuple<std::string_view, std::string_view, Pass, std::string_view, std::string_view>;
+  using Key =
+      std::tuple<std::string_view, std::string_view, Pass, std::string_view, std::string_view>;
 
   struct Group {
     Key key;             // Of its first op.
@@ -71,7 +90,8 @@ class LikeOpsAdder {
     const auto [place, is_new] = places_.try_emplace(key, groups_.size());
     Group& group = is_new ? groups_.emplace_back(Group{own}) : groups_[place->second];
     if (layer != std::get<1>(group.key) && group.joined != pattern->second)
-      group.joined = JoinLayers(group.joined.empty() ? std::get<1>(group.key) : group.joined, layer);
+      group.joined =
+          JoinLayers(group.joined.empty() ? std::get<1>(group.key) : group.joined, layer);
     group.count += count;
     group.self_ms += self_ms;
     const bool is_longest = self_ms > group.longest_ms;
@@ -87,9 +107,11 @@ class LikeOpsAdder {
 // In the measured steps.
 class OpMeasures {
  public:
-  OpMeasures(const HostSlice& host, std::span<const OpTimes> times, std::span<const OpFacts> facts, const RecordedUse& recorded)
+  OpMeasures(const HostSlice& host, std::span<const OpTimes> times, std::span<const OpFacts> facts,
+             const RecordedUse& recorded)
       : host_(host), times_(times), facts_(facts) {
-    if (!host.model.units.empty()) peaks_ = host.model.importer->DescribeDevice(host.model, host.model.units[0].plane).peaks;
+    if (!host.model.units.empty())
+      peaks_ = host.model.importer->DescribeDevice(host.model, host.model.units[0].plane).peaks;
     for (const auto& [place, totals] : recorded.ops) recorded_[place.second].Add(totals.work);
   }
 
@@ -104,7 +126,8 @@ class OpMeasures {
       count.flops += work.flops.value_or(0);
       count.normalized_flops += work.normalized_flops.value_or(0);
       // PyTorch's other ops are known to do next to none.
-      const bool may_compute = times_[op].activity == Activity::kCompute && (facts.hides_flops || facts.key.signature.empty());
+      const bool may_compute = times_[op].activity == Activity::kCompute &&
+                               (facts.hides_flops || facts.key.signature.empty());
       if (!work.flops && may_compute) count.unknown_ms += ms;
     }
     return count;
@@ -128,8 +151,10 @@ class OpMeasures {
       absl::flat_hash_map<std::string_view, double> namesakes;
       for (OpId op = 0; op < facts_.size(); ++op) {
         const OpFacts& facts = facts_[op];
-        if (total.saved_shares.contains(facts.key.name)) namesakes[facts.key.name] += times_[op].in_steps.self;
-        if (facts.waste && facts.waste->kind == kind && facts.key.name == total.foremost.op && facts.key.program == total.foremost.program &&
+        if (total.saved_shares.contains(facts.key.name))
+          namesakes[facts.key.name] += times_[op].in_steps.self;
+        if (facts.waste && facts.waste->kind == kind && facts.key.name == total.foremost.op &&
+            facts.key.program == total.foremost.program &&
             facts.ShapeOrInputs() == total.foremost.shape)
           total.detail = facts.waste->detail;
       }
@@ -142,19 +167,24 @@ class OpMeasures {
     constexpr double kLeastShare = 0.1;
     constexpr double kMostEfficiency = 0.5;
     if (!host_.model.UsesAccelerators() || !host_.steps) return {};
-    const double length = static_cast<double>(host_.all_steps.WindowsOf(*host_.steps).Overlap(kAllTime));
+    const double length =
+        static_cast<double>(host_.all_steps.WindowsOf(*host_.steps).Overlap(kAllTime));
     std::vector<SlowOp> slow;
     for (OpId op = 0; op < facts_.size(); ++op) {
       const OpFacts& facts = facts_[op];
-      const double on_unit = times_[op].in_steps.self / static_cast<double>(host_.model.units.size());
+      const double on_unit =
+          times_[op].in_steps.self / static_cast<double>(host_.model.units.size());
       // A PyTorch kernel's work is its op's, which may launch several.
-      if (on_unit < kLeastShare * length || times_[op].activity != Activity::kCompute || facts.runs_others || !facts.key.signature.empty())
+      if (on_unit < kLeastShare * length || times_[op].activity != Activity::kCompute ||
+          facts.runs_others || !facts.key.signature.empty())
         continue;
       // A fix is by name, and namesakes have no one cost.
       if (std::ranges::count(host_.model.ops, facts.key.name, &Op::name) != 1) continue;
       const double efficiency = Rates(TotalsOf(op)).efficiency.value_or(0);
       if (efficiency > 0 && efficiency < kMostEfficiency)
-        slow.push_back({facts.key.name, ToMs(on_unit) / static_cast<double>(host_.all_steps.Count(*host_.steps)), efficiency});
+        slow.push_back({facts.key.name,
+                        ToMs(on_unit) / static_cast<double>(host_.all_steps.Count(*host_.steps)),
+                        efficiency});
     }
     return slow;
   }
@@ -169,7 +199,11 @@ class OpMeasures {
 
   OpTotals TotalsOf(OpId op) const {
     const Times& own = times_[op].in_steps;
-    return {.count = times_[op].Executions(own), .total = own.total, .self = own.self, .work = WorkOf(op), .peaks = peaks_};
+    return {.count = times_[op].Executions(own),
+            .total = own.total,
+            .self = own.self,
+            .work = WorkOf(op),
+            .peaks = peaks_};
   }
 
   const HostSlice& host_;
@@ -186,7 +220,8 @@ std::string StartOfShape(std::string_view shape) {
   const size_t last = shape.rfind("], ", kRoom);
   const size_t end = last == shape.npos ? shape.find("], ") : last;
   if (end == shape.npos) return std::string(shape);
-  return fmt::format("{}], ...{}", shape.substr(0, end), shape.starts_with('(') && shape.ends_with(')') ? ")" : "");
+  return fmt::format("{}], ...{}", shape.substr(0, end),
+                     shape.starts_with('(') && shape.ends_with(')') ? ")" : "");
 }
 
 }  // namespace
@@ -194,11 +229,13 @@ std::string StartOfShape(std::string_view shape) {
 std::string LikeOps::Name() const {
   const std::string where = layer.empty() ? program : EndOfLayer(layer);
   const bool says_pass = pass != Pass::kForward && pass != Pass::kOther;
-  return fmt::format("{}{}{}{}{}{}{}", title, shape.empty() ? "" : " ", StartOfShape(shape), where.empty() ? "" : " in ", where,
-                     says_pass ? ", " : "", says_pass ? NameOf(pass) : "");
+  return fmt::format("{}{}{}{}{}{}{}", title, shape.empty() ? "" : " ", StartOfShape(shape),
+                     where.empty() ? "" : " in ", where, says_pass ? ", " : "",
+                     says_pass ? NameOf(pass) : "");
 }
 
-absl::StatusOr<OpDigest> DigestOps(const HostSlice& host, std::span<const OpTimes> times, std::span<const OpFacts> facts) {
+absl::StatusOr<OpDigest> DigestOps(const HostSlice& host, std::span<const OpTimes> times,
+                                   std::span<const OpFacts> facts) {
   const Importer& importer = *host.model.importer;
   RecordedUse recorded;
   if (importer.RecordsWork(host.model, facts)) {
@@ -209,7 +246,8 @@ absl::StatusOr<OpDigest> DigestOps(const HostSlice& host, std::span<const OpTime
     if (times[op].all.events > 0) adder.Add(facts[op], times[op].activity, times[op].all);
   }
   const OpMeasures measures(host, times, facts, recorded);
-  return OpDigest{adder.Longest(10, 0.001), measures.CountFlops(), measures.AddUpWaste(), measures.FindSlowOps()};
+  return OpDigest{adder.Longest(10, 0.001), measures.CountFlops(), measures.AddUpWaste(),
+                  measures.FindSlowOps()};
 }
 
 std::vector<LikeOps> JoinLikeOps(std::span<const std::span<const LikeOps>> hosts) {
@@ -227,8 +265,11 @@ double SavedShare(const OpFacts& facts, const OpTotals& totals) {
   if (!efficiency || totals.count == 0) return 0;
   // What a well-shaped product reaches of its roofline, whose peak is that of 16 bits.
   const double reachable = facts.data_type == "f32" ? 0.35 : 0.7;
-  constexpr double kShortestProduct = 5e6;  // Picoseconds; no change of shape makes a kernel quicker.
-  const double left = std::max({facts.waste->factor, *efficiency / reachable, kShortestProduct * static_cast<double>(totals.count) / totals.total});
+  constexpr double kShortestProduct =
+      5e6;  // Picoseconds; no change of shape makes a kernel quicker.
+  const double left =
+      std::max({facts.waste->factor, *efficiency / reachable,
+                kShortestProduct * static_cast<double>(totals.count) / totals.total});
   constexpr double kMostLeft = 0.9;
   return left < kMostLeft ? 1 - left : 0;
 }

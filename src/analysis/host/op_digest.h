@@ -64,8 +64,10 @@ struct OpDigest {
   std::vector<SlowOp> slow;
 };
 
-// `times` and `facts` lie beside the model's ops. The slice is of the measured steps, if there are any.
-absl::StatusOr<OpDigest> DigestOps(const HostSlice& host, std::span<const OpTimes> times, std::span<const OpFacts> facts);
+// `times` and `facts` lie beside the model's ops. The slice is of the measured steps, if there are
+// any.
+absl::StatusOr<OpDigest> DigestOps(const HostSlice& host, std::span<const OpTimes> times,
+                                   std::span<const OpFacts> facts);
 
 // The like ops of several hosts, the longest first.
 std::vector<LikeOps> JoinLikeOps(std::span<const std::span<const LikeOps>> hosts);

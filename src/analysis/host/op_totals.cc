@@ -193,7 +193,8 @@ absl::StatusOr<HostOps> MeasureOps(const HostView& host) {
   for (const LabelledTrack& labelled : tracks) {
     for (const uint32_t type : labelled.track->types_used) {
       const Label& label = labelled.labels[type];
-      if (label.op != kNoOp && label.activity == Activity::kCollective) described.facts[label.op].communicates = true;
+      if (label.op != kNoOp && label.activity == Activity::kCollective)
+        described.facts[label.op].communicates = true;
     }
   }
   OpAdder adder(host, described.facts, std::move(recorded));

@@ -75,7 +75,8 @@ class OpSums {
     std::vector<double> sums(units);
     for (const Sum& op : namesakes) {
       if (op.last_share == kNoShare) continue;
-      double& mean = times.contributors[{Contributor::Place::kOp, name, by_op_[&op - sums_.data()].activity}];
+      double& mean =
+          times.contributors[{Contributor::Place::kOp, name, by_op_[&op - sums_.data()].activity}];
       for (size_t i = op.last_share; i != kNoShare; i = shares_[i].previous) {
         sums[shares_[i].unit] += shares_[i].ms_a_step;
         mean += shares_[i].ms_a_step / units;
@@ -124,7 +125,8 @@ std::optional<Contributor> ContributorOf(const LabelledTrack& labelled, const Ty
                      std::string(type.long_name), label.activity};
 }
 
-SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps, std::vector<OpTimes>& by_op) {
+SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps,
+                           std::vector<OpTimes>& by_op) {
   const std::vector<LabelledTrack> tracks = LabelledTracks(model);
   const StepRange range = steps.Measured();
   const auto measured =

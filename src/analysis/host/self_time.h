@@ -54,11 +54,14 @@ struct OpTimes {
   Times all;
   Times in_steps;  // In those that are measured; with no steps, as `all`.
 
-  uint64_t Executions(const Times& times) const { return is_bare_kernel ? times.events : times.calls; }
+  uint64_t Executions(const Times& times) const {
+    return is_bare_kernel ? times.events : times.calls;
+  }
 };
 
 // `by_op` is set to lie beside the model's ops.
-SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps, std::vector<OpTimes>& by_op);
+SelfTimes MeasureSelfTimes(const HostModel& model, const HostSteps& steps,
+                           std::vector<OpTimes>& by_op);
 
 // For what is not an op of a unit. Nothing for a step's marker, a collective, or what takes no time
 // in the steps.

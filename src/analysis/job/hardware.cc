@@ -31,7 +31,8 @@ std::optional<double> Hardware::FlopsUtilization() const {
 }
 
 Hardware DescribeHardware(std::span<const HostSummary> hosts, const WorldSize& world) {
-  Hardware all{.is_accelerator = std::ranges::any_of(hosts, [](const HostSummary& host) { return host.chip.is_accelerator; })};
+  Hardware all{.is_accelerator = std::ranges::any_of(
+                   hosts, [](const HostSummary& host) { return host.chip.is_accelerator; })};
   std::set<std::string_view> chips;
   std::optional<double> peaks = 0;
   FlopCount sum;
@@ -40,7 +41,10 @@ Hardware DescribeHardware(std::span<const HostSummary> hosts, const WorldSize& w
     const size_t units = host.unit_names.size();
     chips.insert(host.chip.name);
     all.devices_used += units;
-    peaks = peaks && host.chip.peak_gflop_per_s > 0 ? std::optional(*peaks + 1e9 * *host.chip.peak_gflop_per_s * static_cast<double>(units)) : std::nullopt;
+    peaks =
+        peaks && host.chip.peak_gflop_per_s > 0
+            ? std::optional(*peaks + 1e9 * *host.chip.peak_gflop_per_s * static_cast<double>(units))
+            : std::nullopt;
     if (const double seconds = CountedSeconds(host); seconds > 0) {
       sum.flops += host.ops.flops.flops / seconds;
       sum.normalized_flops += host.ops.flops.normalized_flops / seconds;
@@ -50,7 +54,8 @@ Hardware DescribeHardware(std::span<const HostSummary> hosts, const WorldSize& w
     const std::optional<MemoryOutline::Peak>& peak = host.memory.peak;
     if (peak && (!all.memory || peak->bytes > all.memory->peak.bytes)) {
       all.memory = {host.name, *peak};
-      all.memory_capacity_bytes = peak->capacity_bytes > 0 ? peak->capacity_bytes : host.chip.memory_bytes;
+      all.memory_capacity_bytes =
+          peak->capacity_bytes > 0 ? peak->capacity_bytes : host.chip.memory_bytes;
     } else if (!all.memory && !all.memory_capacity_bytes) {
       all.memory_capacity_bytes = host.chip.memory_bytes;
     }
@@ -58,7 +63,8 @@ Hardware DescribeHardware(std::span<const HostSummary> hosts, const WorldSize& w
   if (all.devices_used == 0) return all;
   const auto devices = static_cast<double>(all.devices_used);
   all.chip = fmt::format("{}", fmt::join(chips, ", "));
-  all.devices_of_job = world.counts_ranks ? devices * static_cast<double>(world.expected) / static_cast<double>(world.present)
+  all.devices_of_job = world.counts_ranks ? devices * static_cast<double>(world.expected) /
+                                                static_cast<double>(world.present)
                                           : devices + static_cast<double>(world.missing());
   if (peaks) all.peak_flops_per_second = *peaks / devices;
   all.counted_flops_per_second = sum.flops / devices;
@@ -67,7 +73,8 @@ Hardware DescribeHardware(std::span<const HostSummary> hosts, const WorldSize& w
   return all;
 }
 
-Throughput::Throughput(const ModelWork& work, const Hardware& hardware, std::optional<double> step_ms) {
+Throughput::Throughput(const ModelWork& work, const Hardware& hardware,
+                       std::optional<double> step_ms) {
   if (!(step_ms > 0)) return;
   const double seconds = *step_ms / 1000;
   if (work.tokens) tokens_per_second = *work.tokens / seconds;

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "analysis/job/causes.h"
-#include "analysis/job/job.h"
 #include "analysis/job/hardware.h"
+#include "analysis/job/job.h"
 
 namespace fleetprof {
 
@@ -76,7 +76,7 @@ struct Finding {
   std::string text;
   // What a step would gain; with no steps, the capture. A failure has neither.
   std::optional<double> cost_ms;
-  std::optional<double> share;                // Of the step or the capture.
+  std::optional<double> share;     // Of the step or the capture.
   std::string table;               // The one that shows it.
   std::vector<std::string> hosts;  // The one that it is most about comes first.
   std::optional<Moment> example;

@@ -112,13 +112,16 @@ class Suggester {
     std::set<Waste::Kind> kinds;
     for (const size_t h : everyone_) {
       const HostSummary& host = graph_.job.hosts[h];
-      const auto steps = static_cast<double>(std::max<size_t>(host.steps.Count(host.steps.Measured()), 1));
+      const auto steps =
+          static_cast<double>(std::max<size_t>(host.steps.Count(host.steps.Measured()), 1));
       for (const auto& [kind, total] : host.ops.waste) {
         if (total.saved_ms / steps >= kLeastGain / 2 * what_if_.StepMs({&h, 1})) kinds.insert(kind);
       }
     }
     for (const Waste::Kind kind : kinds)
-      candidates_.push_back({.kind = Advice::Kind::kWaste, .fixes = {Fix::OfWaste(kind)}, .cause = {.kind = WorkKind::kCompute, .is_op = true}});
+      candidates_.push_back({.kind = Advice::Kind::kWaste,
+                             .fixes = {Fix::OfWaste(kind)},
+                             .cause = {.kind = WorkKind::kCompute, .is_op = true}});
   }
 
   void AddImbalance() {

@@ -11,7 +11,8 @@ namespace fleetprof {
 namespace {
 
 // Beside `Fix::Kind`.
-constexpr std::string_view kFixWords[] = {"host", "balance", "even", "no-sync", "waste", "op",   "span",    "self", "time"};
+constexpr std::string_view kFixWords[] = {"host", "balance", "even", "no-sync", "waste",
+                                          "op",   "span",    "self", "time"};
 constexpr double kLargestFactor = 1000;
 
 absl::Status Refusal(std::string_view text, std::string_view why) {
@@ -59,7 +60,8 @@ absl::StatusOr<Fix> ParseFix(std::string_view typed) {
   if (fix.pattern.empty()) return Refusal(text, fmt::format("needs a name after '{}='", word));
   if (fix.kind == Fix::Kind::kWaste) {
     const auto* waste = std::ranges::find(kWasteNames, ToLower(fix.pattern));
-    if (waste == std::end(kWasteNames)) return Refusal(text, fmt::format("names none of {}", fmt::join(kWasteNames, ", ")));
+    if (waste == std::end(kWasteNames))
+      return Refusal(text, fmt::format("names none of {}", fmt::join(kWasteNames, ", ")));
     return Fix::OfWaste(static_cast<Waste::Kind>(waste - kWasteNames));
   }
   if (fix.kind != Fix::Kind::kTime) return fix;

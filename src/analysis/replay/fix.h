@@ -15,7 +15,7 @@ struct Fix {
     kBalance,  // All stages of a pipeline compute for as long as their mean.
     kEven,     // In no step does a host work longer than the median of its peers.
     kNoSync,   // No host blocks on a result.
-    kWaste,  // Ops do without their waste of one kind.
+    kWaste,    // Ops do without their waste of one kind.
     // These multiply some time by `factor`.
     kOp,
     kSpan,  // With all that is inside it.
@@ -39,7 +39,8 @@ struct Fix {
 absl::StatusOr<Fix> ParseFix(std::string_view text);
 std::string ToString(const Fix& fix);
 
-// Whether a span or op is meant. A Python function is also known by its name without its file. Waste may lie in any op.
+// Whether a span or op is meant. A Python function is also known by its name without its file.
+// Waste may lie in any op.
 bool IsAbout(const Fix& fix, const std::string& name);
 
 }  // namespace fleetprof

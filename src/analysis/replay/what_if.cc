@@ -11,7 +11,9 @@ bool Computes(const JobGraph& graph, uint32_t slice) {
   return graph.uses[graph.slices[slice].use].kind == WorkKind::kCompute;
 }
 
-bool IsAboutOps(const Fix& fix) { return fix.kind == Fix::Kind::kOp || fix.kind == Fix::Kind::kWaste; }
+bool IsAboutOps(const Fix& fix) {
+  return fix.kind == Fix::Kind::kOp || fix.kind == Fix::Kind::kWaste;
+}
 
 // Of an op that the fix is about: the share of its time on that host that is meant.
 double ShareMeant(const Fix& fix, const HostSummary& host, const std::string& op) {
@@ -139,7 +141,9 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
       const auto [use, length] = graph_.slices[slice];
       if (!Computes(graph_, slice)) return;
       if (graph_.uses[use].name.empty()) small_ms[host] += ToMs(length) / share;
-      if (is_meant[use]) meant_ms[host] -= ShareMeant(fix, graph_.job.hosts[host], graph_.uses[use].name) * ToMs(length) / share;
+      if (is_meant[use])
+        meant_ms[host] -=
+            ShareMeant(fix, graph_.job.hosts[host], graph_.uses[use].name) * ToMs(length) / share;
     });
   }
   absl::flat_hash_map<std::string_view, bool> known;
@@ -169,8 +173,7 @@ std::vector<double> WhatIf::SharesOfSmallOps(const Fix& fix) const {
 // It scales what earlier fixes have left.
 absl::Status WhatIf::Scale(const Fix& fix, Savings& savings) const {
   const std::vector<char> is_meant = UsesOf(fix, graph_.uses);
-  const std::vector<double> small =
-      IsAboutOps(fix) ? SharesOfSmallOps(fix) : std::vector<double>();
+  const std::vector<double> small = IsAboutOps(fix) ? SharesOfSmallOps(fix) : std::vector<double>();
   bool is_found = fix.kind == Fix::Kind::kTime;
   uint32_t node = 0;
   for (uint32_t slice = 0; slice < graph_.slices.size(); ++slice) {
@@ -180,7 +183,9 @@ absl::Status WhatIf::Scale(const Fix& fix, Savings& savings) const {
     const bool is_small =
         !small.empty() && Computes(graph_, slice) && graph_.uses[use].name.empty();
     const uint32_t host = graph_.nodes[node].host;
-    const double share = is_small ? small[host] : is_meant[use] * ShareMeant(fix, graph_.job.hosts[host], graph_.uses[use].name);
+    const double share =
+        is_small ? small[host]
+                 : is_meant[use] * ShareMeant(fix, graph_.job.hosts[host], graph_.uses[use].name);
     if (share == 0 || length <= 0) continue;
     is_found = true;
     // A faster producer gains on all its time for an item, and not only on what was waited for.
@@ -195,7 +200,9 @@ absl::Status WhatIf::Scale(const Fix& fix, Savings& savings) const {
   }
   if (is_found) return absl::OkStatus();
   if (fix.kind == Fix::Kind::kWaste)
-    return absl::NotFoundError(fmt::format("no op that takes time in a step has waste of the kind {}; see the table waste", NameOf(fix.waste)));
+    return absl::NotFoundError(
+        fmt::format("no op that takes time in a step has waste of the kind {}; see the table waste",
+                    NameOf(fix.waste)));
   const bool is_op = fix.kind == Fix::Kind::kOp;
   return absl::NotFoundError(fmt::format(
       "no {} that takes time in a step matches '{}'; see the table {}", is_op ? "op" : "span",

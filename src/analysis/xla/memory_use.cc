@@ -19,12 +19,14 @@ class ArgumentLayers {
       if (by_end_.contains(path)) continue;
       by_end_[path] = path;
       // The tree of arguments lacks the outermost module's name.
-      if (const size_t slash = path.find('/'); slash != path.npos) by_end_.try_emplace(path.substr(slash + 1), path);
+      if (const size_t slash = path.find('/'); slash != path.npos)
+        by_end_.try_emplace(path.substr(slash + 1), path);
     }
   }
 
   std::string LayerOf(std::string_view argument) const {
-    constexpr std::string_view kNoLayers[] = {"params", "opt_state", "mu", "nu", "trace", "inner_state", "value"};
+    constexpr std::string_view kNoLayers[] = {"params", "opt_state",   "mu",   "nu",
+                                              "trace",  "inner_state", "value"};
     std::vector<std::string> keys;
     const std::vector<std::string_view> parts = Split(argument, "[]'\".\\");
     for (size_t i = 1; i < parts.size(); ++i) {
@@ -41,7 +43,8 @@ class ArgumentLayers {
     const std::string whole = fmt::to_string(fmt::join(keys, "/"));
     const std::string outer = whole.substr(0, keys.size() > 1 ? whole.rfind('/') : 0);
     for (const std::string_view path : {whole, outer}) {
-      if (const auto known = by_end_.find(path); known != by_end_.end()) return std::string(known->second);
+      if (const auto known = by_end_.find(path); known != by_end_.end())
+        return std::string(known->second);
     }
     return outer;
   }
@@ -89,8 +92,11 @@ MemoryUse UseAtPeak(const MemoryPeak& peak) {
   add(MemoryKind::kReserved, "", peak.sample.reserved_bytes);
   for (const LiveBlocks& blocks : peak.live) {
     if (!blocks.total_bytes) continue;
-    const bool is_rounded = blocks.requested_bytes > 0 && blocks.requested_bytes < blocks.block_bytes;
-    const int64_t padding = is_rounded ? (*blocks.block_bytes - *blocks.requested_bytes) * static_cast<int64_t>(blocks.count) : 0;
+    const bool is_rounded =
+        blocks.requested_bytes > 0 && blocks.requested_bytes < blocks.block_bytes;
+    const int64_t padding = is_rounded ? (*blocks.block_bytes - *blocks.requested_bytes) *
+                                             static_cast<int64_t>(blocks.count)
+                                       : 0;
     add(blocks.purpose.kind, blocks.purpose.layer, *blocks.total_bytes - padding);
     add(MemoryKind::kPadding, blocks.purpose.layer, padding);
   }

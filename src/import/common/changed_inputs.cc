@@ -14,10 +14,12 @@ std::string DescribeChange(std::span<const NamedInput> before, std::span<const N
   }
   if (changed.empty()) return {};
   const size_t first = changed[0];
-  return fmt::format("its {} goes from {} to {}{}",
-                     before[first].name.empty() ? fmt::format("input {}", first) : "argument " + before[first].name,
-                     before[first].shape, after[first].shape,
-                     changed.size() > 1 ? fmt::format(", with {}", CountOf(changed.size() - 1, "other")) : "");
+  return fmt::format(
+      "its {} goes from {} to {}{}",
+      before[first].name.empty() ? fmt::format("input {}", first)
+                                 : "argument " + before[first].name,
+      before[first].shape, after[first].shape,
+      changed.size() > 1 ? fmt::format(", with {}", CountOf(changed.size() - 1, "other")) : "");
 }
 
 }  // namespace fleetprof

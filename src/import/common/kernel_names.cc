@@ -6,12 +6,15 @@
 namespace fleetprof {
 namespace {
 
-// The innermost template argument that names an operation, in PyTorch's, Eigen's or TensorFlow's way.
+// The innermost template argument that names an operation, in PyTorch's, Eigen's or TensorFlow's
+// way.
 std::string_view FunctorIn(std::string_view arguments) {
   const auto names_operation = [](std::string_view word) {
-    if (word == "UnaryFunctor" || word == "BinaryFunctor" || word.ends_with("UnaryFunctor")) return false;
-    return Contains(word, "Functor") || word.ends_with("_kernel_cuda") || word.ends_with("_kernel_impl") ||
-           word.ends_with("KernelImpl") || word.ends_with("Ops") || word.ends_with("Distribution") ||
+    if (word == "UnaryFunctor" || word == "BinaryFunctor" || word.ends_with("UnaryFunctor"))
+      return false;
+    return Contains(word, "Functor") || word.ends_with("_kernel_cuda") ||
+           word.ends_with("_kernel_impl") || word.ends_with("KernelImpl") ||
+           word.ends_with("Ops") || word.ends_with("Distribution") ||
            word == "TensorConversionOp" || (word.starts_with("scalar_") && word.ends_with("_op"));
   };
   for (const std::string_view word : Split(arguments, "<>(),:&* {}")) {
@@ -25,7 +28,8 @@ std::string_view FunctorIn(std::string_view arguments) {
 std::string_view FunctionOfKernel(std::string_view kernel) {
   constexpr std::string_view kUnnamed = "(anonymous namespace)::";
   if (kernel.starts_with("void ")) kernel.remove_prefix(kernel.find(' ') + 1);
-  for (size_t end = kernel.find_first_of("<("); end != kernel.npos; end = kernel.find_first_of("<(")) {
+  for (size_t end = kernel.find_first_of("<("); end != kernel.npos;
+       end = kernel.find_first_of("<(")) {
     if (!kernel.substr(end).starts_with(kUnnamed)) return kernel.substr(0, end);
     kernel.remove_prefix(end + kUnnamed.size());
   }

@@ -3,8 +3,8 @@
 
 #include <optional>
 #include <string_view>
-#include "model/span_meaning.h"
 #include "model/allocators.h"
+#include "model/span_meaning.h"
 
 namespace fleetprof {
 
@@ -23,7 +23,8 @@ std::optional<WorkKind> KindOfUsersName(std::string_view name);
 // Whether a user's scope reads like the update of the weights: optimizer, AdamW, apply_gradients.
 bool SoundsLikeOptimizer(std::string_view name);
 
-// What the name of a program's argument reads like: "opt_state[0].mu['w']", "params['w']", or an input.
+// What the name of a program's argument reads like: "opt_state[0].mu['w']", "params['w']", or an
+// input.
 MemoryKind KindOfArgument(std::string_view name);
 
 // Whether a file of Python's own library, given by its name alone, only passes calls on.

@@ -1,10 +1,10 @@
 #include "import/torch/call_sites.h"
 #include "base/text.h"
+#include "import/common/words.h"
 #include "import/torch/collective_types.h"
 #include "import/torch/names.h"
 #include "import/torch/shapes.h"
 #include "import/torch/site_table.h"
-#include "import/common/words.h"
 
 namespace fleetprof::torch {
 namespace {
@@ -53,7 +53,8 @@ KindTraits TraitsOf(const EventKind& kind, SiteTable& table) {
     traits.is_costed = !CostedClassOf(name).empty();
     traits.is_aten = name.starts_with("aten::");
     traits.is_copy = name == "aten::copy_";
-    traits.may_copy = name == "aten::contiguous" || name == "aten::reshape" || name == "aten::flatten";
+    traits.may_copy =
+        name == "aten::contiguous" || name == "aten::reshape" || name == "aten::flatten";
     traits.is_backward_node = IsBackwardNode(name);
     traits.communicates = IsCommunicationOp(name);
     traits.states_collective =
@@ -95,7 +96,7 @@ struct OpenOp {
   bool is_costed = false;
   uint32_t parameters = kAbsent;
   std::optional<uint32_t> sequence;
-  uint32_t event = 0;  // The innermost op's.
+  uint32_t event = 0;        // The innermost op's.
   Pass pass = Pass::kOther;  // As far as the ops that are open tell.
   bool may_recompute = false;
   uint32_t copier = kAbsent;
@@ -179,10 +180,12 @@ class TypeAssigner {
     const uint32_t number = thread.correlation_id[event.event];
     const KindTraits& traits = traits_[kind];
     const Category category = facts_.kinds[kind].category;
-    if (traits.scope != kAbsent) open.scopes.Open(span.end, ScopeOf(traits, open.scopes.innermost()));
+    if (traits.scope != kAbsent)
+      open.scopes.Open(span.end, ScopeOf(traits, open.scopes.innermost()));
     if (traits.source != kAbsent) open.sources.Open(span.end, traits.source);
     if (category == Category::kOp) return EnterOp(event, span, kind, number, open);
-    if (category == Category::kMemory || category == Category::kFailedAllocation) return {kind, open.ops.innermost().site};
+    if (category == Category::kMemory || category == Category::kFailedAllocation)
+      return {kind, open.ops.innermost().site};
     if (category == Category::kRuntime && facts_.kinds[kind].has_number) {
       launches_.try_emplace(
           number, Launch{span.begin, open.ops.innermost(),
@@ -198,12 +201,14 @@ class TypeAssigner {
     if (outer.pass == Pass::kBackward) {
       const auto forward = traits.is_module ? modules_.find(traits.scope) : modules_.end();
       if (forward != modules_.end()) return {forward->second, Pass::kRecomputation};
-      if (const uint32_t again = table_.Around(outer.scope, traits.scope)) return {again, outer.pass};
+      if (const uint32_t again = table_.Around(outer.scope, traits.scope))
+        return {again, outer.pass};
     }
     OpenScope own{table_.ScopeIn(outer.scope, traits.scope, traits.is_module), outer.pass};
     if (outer.pass == Pass::kBackward || outer.pass == Pass::kRecomputation) return own;
     if (traits.is_optimizer) own.pass = Pass::kOptimizer;
-    if (traits.is_module) std::tie(own.pass, modules_[traits.scope]) = std::pair(Pass::kForward, own.scope);
+    if (traits.is_module)
+      std::tie(own.pass, modules_[traits.scope]) = std::pair(Pass::kForward, own.scope);
     return own;
   }
 
@@ -244,12 +249,15 @@ class TypeAssigner {
       if (forward != nullptr) facts_.forward_to_backward.emplace_back(forward->event, event);
     } else if (has_number && traits.forward_thread == 0 && !traits.states_collective) {
       // Ops that make no node share the number of the next one that does, so the last counts.
-      forward_ops_[event.track][number] = {{open.scopes.innermost().scope, open.sources.innermost()}, event};
+      forward_ops_[event.track][number] = {
+          {open.scopes.innermost().scope, open.sources.innermost()}, event};
       if (op.pass == Pass::kOther) op.pass = Pass::kForward;
       if (op.may_recompute && traits.is_aten) op.pass = Pass::kRecomputation;
     }
     const OpenScope scope = open.scopes.innermost();
-    const uint32_t site = table_.SiteOf(kind, {scope.scope, open.sources.innermost(), PassOf(scope, op), traits.is_copy ? op.copier : kAbsent});
+    const uint32_t site =
+        table_.SiteOf(kind, {scope.scope, open.sources.innermost(), PassOf(scope, op),
+                             traits.is_copy ? op.copier : kAbsent});
     if (traits.may_copy && op.copier == kAbsent && !op.is_costed) op.copier = kind;
     // The op that states a collective's arguments says less than the one that calls it.
     if (!op.is_costed && !(traits.states_collective && op.site != kAbsent))
@@ -331,7 +339,7 @@ class TypeAssigner {
   uint32_t calls_ = 0;
   bool has_backward_ = false;
   absl::flat_hash_map<uint32_t, uint32_t> modules_;  // The scope of each name in the forward pass.
-  absl::flat_hash_map<uint32_t, Launch> launches_;                     // By correlation id.
+  absl::flat_hash_map<uint32_t, Launch> launches_;   // By correlation id.
   std::vector<absl::flat_hash_map<uint32_t, ForwardOp>> forward_ops_;  // By thread and number.
   absl::flat_hash_map<int32_t, uint32_t> forward_threads_;
 };

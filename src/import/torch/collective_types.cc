@@ -1,10 +1,10 @@
 #include "import/torch/collective_types.h"
 #include <fmt/core.h>
 #include "base/text.h"
+#include "import/common/kernel_names.h"
 #include "import/common/words.h"
 #include "import/torch/process_groups.h"
 #include "import/torch/shapes.h"
-#include "import/common/kernel_names.h"
 
 namespace fleetprof::torch {
 namespace {

@@ -7,10 +7,10 @@
 #include "import/torch/links.h"
 #include "import/torch/memory.h"
 #include "import/torch/ops.h"
-#include "import/torch/span_meanings.h"
-#include "import/torch/step_markers.h"
 #include "import/torch/process_groups.h"
 #include "import/torch/recompilations.h"
+#include "import/torch/span_meanings.h"
+#include "import/torch/step_markers.h"
 
 namespace fleetprof::torch {
 namespace {
@@ -49,16 +49,19 @@ class TorchImporter final : public Importer {
   }
   // A kernel has no work of its own: that is its op's, which may launch several.
   bool RecordsWork(const HostModel&, std::span<const OpFacts> ops) const override {
-    return std::ranges::any_of(ops, [](const OpFacts& op) { return op.multiplies_matrices && !op.hides_flops; });
+    return std::ranges::any_of(
+        ops, [](const OpFacts& op) { return op.multiplies_matrices && !op.hides_flops; });
   }
-  absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(const HostModel&, const Collectives& collectives) const override {
+  absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(
+      const HostModel&, const Collectives& collectives) const override {
     std::map<CollectiveId, std::string> axes;
     for (const auto& [id, collective] : collectives) {
       if (const std::string_view axis = MeshAxisOf(id.group); !axis.empty()) axes[id] = axis;
     }
     return axes;
   }
-  std::vector<Recompilation> FindRecompilations(const HostModel& model, ProgramLibrary&) const override {
+  std::vector<Recompilation> FindRecompilations(const HostModel& model,
+                                                ProgramLibrary&) const override {
     return torch::FindRecompilations(model, facts_);
   }
   absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model) const override {

@@ -30,7 +30,8 @@ absl::Status ForEachOf(std::initializer_list<Category> categories, const Trace& 
 }
 
 std::optional<int64_t> GpuIn(Entries arguments) {
-  return GpuOf(ValueIn(arguments, "Device Type").Integer(), ValueIn(arguments, "Device Id").Integer());
+  return GpuOf(ValueIn(arguments, "Device Type").Integer(),
+               ValueIn(arguments, "Device Id").Integer());
 }
 
 std::string NameOfAllocator(std::optional<int64_t> gpu) {
@@ -42,16 +43,20 @@ std::optional<int64_t> CapacityOf(std::optional<int64_t> gpu, const ProcessFacts
 }
 
 const CallSite* SiteOf(const Trace& trace, const ProcessFacts& facts, EventRef event) {
-  const uint32_t site = facts.origins[kHostPlane][trace.planes[kHostPlane].tracks[event.track].type[event.event]].site;
+  const uint32_t site =
+      facts.origins[kHostPlane][trace.planes[kHostPlane].tracks[event.track].type[event.event]]
+          .site;
   return site == kAbsent ? nullptr : &facts.sites[site];
 }
 
 // What a block is follows from the pass that makes it, and whether that pass frees it again.
 MemoryKind KindOfBlock(Pass made_in, std::optional<Pass> freed_in) {
   if (made_in == Pass::kForward || made_in == Pass::kRecomputation) return MemoryKind::kActivations;
-  if (made_in == Pass::kOptimizer) return freed_in ? MemoryKind::kTemporaries : MemoryKind::kOptimizerState;
+  if (made_in == Pass::kOptimizer)
+    return freed_in ? MemoryKind::kTemporaries : MemoryKind::kOptimizerState;
   if (made_in == Pass::kOther) return MemoryKind::kUnknown;
-  return freed_in == Pass::kBackward || freed_in == Pass::kRecomputation ? MemoryKind::kTemporaries : MemoryKind::kGradients;
+  return freed_in == Pass::kBackward || freed_in == Pass::kRecomputation ? MemoryKind::kTemporaries
+                                                                         : MemoryKind::kGradients;
 }
 
 // Each sample comes with its site as its purpose, or kAbsent.
@@ -66,32 +71,38 @@ void FindPurposes(Allocator& allocator, const ProcessFacts& facts) {
     if (!sample->is_allocation) freed_in[sample->address.value_or(0)] = site.pass;
     // The op that frees a block is not what the block was for.
     const CallSite& maker = sample->is_allocation ? site : nowhere;
-    const MemoryKind kind = KindOfBlock(maker.pass, release ? std::optional(release.mapped()) : std::nullopt);
+    const MemoryKind kind =
+        KindOfBlock(maker.pass, release ? std::optional(release.mapped()) : std::nullopt);
     sample->purpose = numbers.try_emplace({maker.name, kind}, numbers.size()).first->second;
     if (sample->purpose == allocator.purposes.size())
-      allocator.purposes.push_back({.op = std::string(maker.name), .layer = std::string(maker.layer), .kind = kind});
+      allocator.purposes.push_back(
+          {.op = std::string(maker.name), .layer = std::string(maker.layer), .kind = kind});
   }
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace, const ProcessFacts& facts) {
+absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace,
+                                                      const ProcessFacts& facts) {
   std::map<std::optional<int64_t>, std::pair<Allocator, std::optional<int64_t>>> by_gpu;
   const auto add = [&](EventRef event, Entries arguments) {
     const std::optional<int64_t> gpu = GpuIn(arguments);
     const auto [entry, is_new] = by_gpu.try_emplace(gpu);
     auto& [allocator, capacity] = entry->second;
-    if (is_new) entry->second = {{.name = NameOfAllocator(gpu), .is_on_host = !gpu}, CapacityOf(gpu, facts)};
+    if (is_new)
+      entry->second = {{.name = NameOfAllocator(gpu), .is_on_host = !gpu}, CapacityOf(gpu, facts)};
     const int64_t bytes = std::max(ValueIn(arguments, "Bytes").Integer().value_or(0), -INT64_MAX);
     const CallSite* site = SiteOf(trace, facts, event);
-    MemorySample sample{.time = SpanOf(trace, event).begin,
-                        .plane = kHostPlane,
-                        .is_allocation = bytes > 0,
-                        .purpose = site == nullptr ? kAbsent : static_cast<uint32_t>(site - facts.sites.data()),
-                        .address = ValueIn(arguments, "Addr").Integer(),
-                        .block_bytes = AsByteCount(std::abs(bytes)),
-                        .heap_bytes = AsByteCount(ValueIn(arguments, "Total Allocated").Integer())};
-    if (capacity && sample.heap_bytes) sample.free_bytes = AsByteCount(*capacity - *sample.heap_bytes);
+    MemorySample sample{
+        .time = SpanOf(trace, event).begin,
+        .plane = kHostPlane,
+        .is_allocation = bytes > 0,
+        .purpose = site == nullptr ? kAbsent : static_cast<uint32_t>(site - facts.sites.data()),
+        .address = ValueIn(arguments, "Addr").Integer(),
+        .block_bytes = AsByteCount(std::abs(bytes)),
+        .heap_bytes = AsByteCount(ValueIn(arguments, "Total Allocated").Integer())};
+    if (capacity && sample.heap_bytes)
+      sample.free_bytes = AsByteCount(*capacity - *sample.heap_bytes);
     allocator.samples.push_back(sample);
   };
   FP_RETURN_IF_ERROR(ForEachOf({Category::kMemory}, trace, facts, add));
@@ -114,9 +125,12 @@ absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model, const Proces
     const Interval at = SpanOf(model.trace, event);
     if (outline.failures++ > 0 && outline.first_failure->at.begin <= at.begin) return;
     const CallSite* site = SiteOf(model.trace, facts, event);
-    outline.first_failure = {at, NameOfAllocator(GpuIn(arguments)), AsByteCount(ValueIn(arguments, "Bytes").Integer()),
+    outline.first_failure = {at,
+                             NameOfAllocator(GpuIn(arguments)),
+                             AsByteCount(ValueIn(arguments, "Bytes").Integer()),
                              AsByteCount(ValueIn(arguments, "Total Allocated").Integer()),
-                             std::string(site == nullptr ? "" : site->name), std::string(site == nullptr ? "" : site->source())};
+                             std::string(site == nullptr ? "" : site->name),
+                             std::string(site == nullptr ? "" : site->source())};
   };
   FP_RETURN_IF_ERROR(ForEachOf({Category::kFailedAllocation}, model.trace, facts, add));
   return outline;

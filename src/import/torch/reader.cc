@@ -90,7 +90,8 @@ class alignas(64) Worker {
   void AddToPeak(const KinetoArguments& arguments) {
     const std::optional<int64_t> bytes = AsByteCount(FixedPoint(arguments.allocated, 0));
     if (!bytes) return;
-    int64_t& peak = peak_bytes[GpuOf(FixedPoint(arguments.device_type, 0), FixedPoint(arguments.device_id, 0))];
+    int64_t& peak =
+        peak_bytes[GpuOf(FixedPoint(arguments.device_type, 0), FixedPoint(arguments.device_id, 0))];
     peak = std::max(peak, *bytes);
   }
 
@@ -164,7 +165,8 @@ class FileBuilder {
     }
     for (const Worker& worker : workers_) {
       end.skipped += worker.skipped;
-      for (const auto& [gpu, bytes] : worker.peak_bytes) file_.peak_bytes[gpu] = std::max(file_.peak_bytes[gpu], bytes);
+      for (const auto& [gpu, bytes] : worker.peak_bytes)
+        file_.peak_bytes[gpu] = std::max(file_.peak_bytes[gpu], bytes);
       if (worker.window_end_ns > origin_ns && origin_ns >= 0)
         file_.window_end = std::min(*worker.window_end_ns - origin_ns, kMaxPicos / 1000) * 1000;
     }

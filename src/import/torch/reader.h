@@ -1,12 +1,12 @@
 // Reads torch.profiler's JSON into tracks.
 #pragma once
 
+#include <map>
 #include <optional>
 #include "import/chrome/trace_text.h"
 #include "import/torch/event_kinds.h"
 #include "import/torch/header.h"
 #include "model/trace.h"
-#include <map>
 
 namespace fleetprof::torch {
 

@@ -1,7 +1,7 @@
 #include "import/torch/site_table.h"
+#include <fmt/core.h>
 #include "import/torch/names.h"
 #include "import/torch/shapes.h"
-#include <fmt/core.h>
 
 namespace fleetprof::torch {
 
@@ -49,8 +49,10 @@ const SiteTable::Scope& SiteTable::WithPaths(uint32_t scope) {
   const std::string_view name = texts_[own.name];
   const std::string_view slash = own.outer == 0 ? "" : "/";
   own.path = Keep(fmt::format("{}{}{}", outer.path, slash, name));
-  own.local_path = Keep(own.ordinal == kAbsent ? fmt::format("{}{}{}", outer.local_path, slash, name)
-                                               : fmt::format("{}{}{}{}", outer.local_path, slash, StemOfScope(name), own.ordinal));
+  own.local_path =
+      Keep(own.ordinal == kAbsent
+               ? fmt::format("{}{}{}", outer.local_path, slash, name)
+               : fmt::format("{}{}{}{}", outer.local_path, slash, StemOfScope(name), own.ordinal));
   return own;
 }
 
@@ -58,7 +60,8 @@ uint32_t SiteTable::SiteOf(uint32_t op, Context context) {
   const auto [entry, is_new] = site_numbers_.try_emplace(
       {op, context.scope, context.source, context.pass, context.copier}, facts_.sites.size());
   if (!is_new) return entry->second;
-  CallSite& site = facts_.sites.emplace_back(CallSite{.op = op, .signature = "\n", .pass = context.pass, .copier = context.copier});
+  CallSite& site = facts_.sites.emplace_back(
+      CallSite{.op = op, .signature = "\n", .pass = context.pass, .copier = context.copier});
   if (allowance_.IsOverdrawn()) return entry->second;
   std::optional<std::string>& inputs = kind_texts_[op].inputs;
   if (!inputs) inputs = DescribeInputs(facts_.kinds[op]);
@@ -66,8 +69,11 @@ uint32_t SiteTable::SiteOf(uint32_t op, Context context) {
   site.layer = scope.path;
   site.local_layer = scope.local_path;
   std::string text;
-  const auto add = [&](std::string_view part) { text.append(part).append(part.empty() ? "" : "/"); };
-  if (context.pass == Pass::kBackward || context.pass == Pass::kRecomputation) add(NameOf(context.pass));
+  const auto add = [&](std::string_view part) {
+    text.append(part).append(part.empty() ? "" : "/");
+  };
+  if (context.pass == Pass::kBackward || context.pass == Pass::kRecomputation)
+    add(NameOf(context.pass));
   add(scope.path);
   if (context.copier != kAbsent) add(facts_.kinds[context.copier].name);
   site.name = Keep(text.append(facts_.kinds[op].name));

@@ -59,8 +59,10 @@ class SiteTable {
   absl::flat_hash_map<std::string_view, uint32_t> text_numbers_;
   std::vector<Scope> scopes_ = {{0, 0, 0}};
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> scope_numbers_;
-  absl::flat_hash_map<std::tuple<uint32_t, uint32_t, uint32_t, Pass, uint32_t>, uint32_t> site_numbers_;
-  absl::flat_hash_map<std::pair<uint32_t, std::string_view>, uint32_t> modules_;  // By scope and class.
+  absl::flat_hash_map<std::tuple<uint32_t, uint32_t, uint32_t, Pass, uint32_t>, uint32_t>
+      site_numbers_;
+  absl::flat_hash_map<std::pair<uint32_t, std::string_view>, uint32_t>
+      modules_;                                                          // By scope and class.
   std::vector<absl::flat_hash_map<TypeOrigin, uint32_t>> type_numbers_;  // By plane.
 };
 

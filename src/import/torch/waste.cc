@@ -2,9 +2,9 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 #include <cmath>
+#include <map>
 #include "base/text.h"
 #include "import/torch/shapes.h"
-#include <map>
 
 namespace fleetprof::torch {
 namespace {
@@ -21,7 +21,8 @@ bool IsWidening(const EventKind& op, std::span<const Input> inputs) {
 std::span<const Input> FactorsOf(const EventKind& op, std::span<const Input> inputs) {
   const size_t first = Contains(op.name, "add");
   const bool is_product = CostedClassOf(op.name) == "matmul" && inputs.size() >= first + 2 &&
-                          inputs[first].dimensions.size() > 1 && inputs[first + 1].dimensions.size() > 1;
+                          inputs[first].dimensions.size() > 1 &&
+                          inputs[first + 1].dimensions.size() > 1;
   return is_product ? inputs.subspan(first, 2) : std::span<const Input>();
 }
 
@@ -37,7 +38,9 @@ class WasteFinder {
     for (const CallSite& site : widened_.empty() ? std::span<const CallSite>() : facts.sites) {
       if (CostedClassOf(facts.kinds[site.op].name) != "matmul") continue;
       const std::span<const Input> factors = FactorsOf(facts.kinds[site.op], InputsAt(site));
-      const auto is_widened = [&](const Input& each) { return each.type == "float" && widened_.contains(PlaceOf(site, each)); };
+      const auto is_widened = [&](const Input& each) {
+        return each.type == "float" && widened_.contains(PlaceOf(site, each));
+      };
       if (factors.empty() || !std::ranges::all_of(factors, is_widened)) continue;
       for (const Input& factor : factors) needless_.insert(PlaceOf(site, factor));
     }
@@ -48,22 +51,29 @@ class WasteFinder {
     if (site.copier != kAbsent) {
       const std::string& copier = facts_.kinds[site.copier].name;
       const std::string_view shape = site.inputs().substr(0, site.inputs().find(", "));
-      return Waste{copier == "aten::contiguous" ? Waste::Kind::kLayoutCopy : Waste::Kind::kReshape, 0,
-                   fmt::format("{} copies {}", copier, shape.empty() ? "its input" : shape)};
+      return Waste{copier == "aten::contiguous" ? Waste::Kind::kLayoutCopy : Waste::Kind::kReshape,
+                   0, fmt::format("{} copies {}", copier, shape.empty() ? "its input" : shape)};
     }
-    const bool is_adam = site.layer.ends_with("Optimizer.step#Adam.step") || site.layer.ends_with("Optimizer.step#AdamW.step");
+    const bool is_adam = site.layer.ends_with("Optimizer.step#Adam.step") ||
+                         site.layer.ends_with("Optimizer.step#AdamW.step");
     if (is_adam && kind.name.starts_with("aten::") && !fused_.contains(site.layer))
-      return Waste{Waste::Kind::kUnfusedUpdate, kFusedAdamFactor, "the optimizer runs without fused=True"};
+      return Waste{Waste::Kind::kUnfusedUpdate, kFusedAdamFactor,
+                   "the optimizer runs without fused=True"};
     if (kind.name == "aten::copy_" && !needless_.empty() && IsWidening(kind, InputsAt(site)) &&
         needless_.contains(PlaceOf(site, InputsAt(site)[0])))
-      return Waste{Waste::Kind::kUpcast, 0, fmt::format("{} to f32, for a product", site.inputs().substr(site.inputs().find(", ") + 2))};
-    return op.is_bare_kernel && op.multiplies_matrices ? Misaligned(site, op.key.name) : std::nullopt;
+      return Waste{Waste::Kind::kUpcast, 0,
+                   fmt::format("{} to f32, for a product",
+                               site.inputs().substr(site.inputs().find(", ") + 2))};
+    return op.is_bare_kernel && op.multiplies_matrices ? Misaligned(site, op.key.name)
+                                                       : std::nullopt;
   }
 
  private:
   // A tensor is known by its size, and by the scope and pass that it is used in.
   using Place = std::tuple<std::string_view, Pass, double>;
-  static Place PlaceOf(const CallSite& site, const Input& tensor) { return {site.layer, site.pass, tensor.Elements()}; }
+  static Place PlaceOf(const CallSite& site, const Input& tensor) {
+    return {site.layer, site.pass, tensor.Elements()};
+  }
 
   const std::vector<Input>& InputsAt(const CallSite& site) {
     const auto [entry, is_new] = inputs_.try_emplace(site.op);
@@ -79,10 +89,13 @@ class WasteFinder {
     if (!bits || *bits > 32) return std::nullopt;
     const auto multiple = static_cast<double>(kGpuRowBits / *bits);
     std::vector<double> lengths = {factors[0].dimensions.back(), factors[1].dimensions.back()};
-    const bool is_fallback = (Contains(kernel, "_align1") && !Contains(kernel, "_align16")) || Contains(kernel, "_align2");
+    const bool is_fallback = (Contains(kernel, "_align1") && !Contains(kernel, "_align16")) ||
+                             Contains(kernel, "_align2");
     if (is_fallback) lengths.push_back(factors[0].dimensions.end()[-2]);
-    const auto odd = std::ranges::find_if(lengths, [&](double length) { return length > 1 && std::fmod(length, multiple) != 0; });
-    if (odd == lengths.end() || (!is_fallback && (site.pass == Pass::kBackward || *bits == 32))) return std::nullopt;
+    const auto odd = std::ranges::find_if(
+        lengths, [&](double length) { return length > 1 && std::fmod(length, multiple) != 0; });
+    if (odd == lengths.end() || (!is_fallback && (site.pass == Pass::kBackward || *bits == 32)))
+      return std::nullopt;
     return Waste{Waste::Kind::kMisalignedProduct, kMisalignedFactor,
                  fmt::format("{}, where {} is no multiple of {}", site.inputs(), *odd, multiple)};
   }
@@ -96,7 +109,8 @@ class WasteFinder {
 
 }  // namespace
 
-void MarkWaste(const ProcessFacts& facts, std::span<const CallSite* const> sites, std::span<OpFacts> ops) {
+void MarkWaste(const ProcessFacts& facts, std::span<const CallSite* const> sites,
+               std::span<OpFacts> ops) {
   WasteFinder finder(facts);
   for (size_t op = 0; op < ops.size(); ++op) {
     if (sites[op] != nullptr) ops[op].waste = finder.WasteOf(*sites[op], ops[op]);

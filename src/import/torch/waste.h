@@ -7,7 +7,9 @@
 
 namespace fleetprof::torch {
 
-// `sites` lie beside `ops`, and are null for those that no op of PyTorch's launched or that do not compute.
-void MarkWaste(const ProcessFacts& facts, std::span<const CallSite* const> sites, std::span<OpFacts> ops);
+// `sites` lie beside `ops`, and are null for those that no op of PyTorch's launched or that do not
+// compute.
+void MarkWaste(const ProcessFacts& facts, std::span<const CallSite* const> sites,
+               std::span<OpFacts> ops);
 
 }  // namespace fleetprof::torch

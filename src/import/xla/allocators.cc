@@ -89,7 +89,8 @@ MemorySample SampleOf(Fields fields) {
 void Classify(BlockPurpose& purpose) {
   Layer layer = ReadScopes(purpose.op).layer;
   purpose.layer = std::move(layer.path);
-  const bool is_kept = purpose.region == "output" && (layer.pass == Pass::kForward || layer.pass == Pass::kRecomputation);
+  const bool is_kept = purpose.region == "output" &&
+                       (layer.pass == Pass::kForward || layer.pass == Pass::kRecomputation);
   if (purpose.region == "output" || purpose.region == "temp")
     purpose.kind = is_kept ? MemoryKind::kActivations : MemoryKind::kTemporaries;
 }
@@ -108,8 +109,8 @@ class AllocatorBuilder {
     if (found == indexes_.end()) {
       found = indexes_.emplace(key, purposes_.size()).first;
       const auto& [op, region, element_type, shape] = key;
-      BlockPurpose& purpose = purposes_.emplace_back(BlockPurpose{ToValidUtf8(op), ToValidUtf8(region), ElementTypeName(element_type),
-                           ToValidUtf8(shape)});
+      BlockPurpose& purpose = purposes_.emplace_back(BlockPurpose{
+          ToValidUtf8(op), ToValidUtf8(region), ElementTypeName(element_type), ToValidUtf8(shape)});
       if (Contains(purpose.op, "/")) Classify(purpose);
     }
     sample.purpose = found->second;
@@ -174,9 +175,10 @@ absl::Status VisitSamples(const Trace& trace, uint32_t plane_index, const Visit&
 absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
   Builders builders;
   for (uint32_t p = 0; p < trace.planes.size(); ++p) {
-    FP_RETURN_IF_ERROR(VisitSamples(trace, p, [&](const std::string& name, const MemorySample& sample, Fields fields) {
-      builders[name].Add(sample, fields);
-    }));
+    FP_RETURN_IF_ERROR(VisitSamples(
+        trace, p, [&](const std::string& name, const MemorySample& sample, Fields fields) {
+          builders[name].Add(sample, fields);
+        }));
   }
   std::vector<Allocator> allocators;
   for (auto& [name, builder] : builders) {
@@ -190,10 +192,13 @@ absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model) {
   MemoryOutline outline;
   const auto add = [&](const std::string& name, const MemorySample& sample, Fields) {
     const std::optional<int64_t> used = sample.heap_bytes ? sample.UsedBytes() : std::nullopt;
-    if (!used || (outline.peak && *used <= outline.peak->bytes) || (model.UsesAccelerators() && IsOfHost(name))) return;
+    if (!used || (outline.peak && *used <= outline.peak->bytes) ||
+        (model.UsesAccelerators() && IsOfHost(name)))
+      return;
     outline.peak = {ToValidUtf8(name), *used, sample.CapacityBytes()};
   };
-  for (uint32_t p = 0; p < model.trace.planes.size(); ++p) FP_RETURN_IF_ERROR(VisitSamples(model.trace, p, add));
+  for (uint32_t p = 0; p < model.trace.planes.size(); ++p)
+    FP_RETURN_IF_ERROR(VisitSamples(model.trace, p, add));
   return outline;
 }
 

@@ -135,9 +135,12 @@ GroupLayout LayoutOf(const std::optional<hlo::ReplicaGroups>& groups) {
     for (const int64_t id : group) members += scramble(id);
     layout.fingerprint += scramble(members);
   }
-  hlo::Ints first = std::ranges::min(*groups, {}, [](const hlo::Ints& group) { return group.empty() ? INT64_MAX : std::ranges::min(group); });
+  hlo::Ints first = std::ranges::min(*groups, {}, [](const hlo::Ints& group) {
+    return group.empty() ? INT64_MAX : std::ranges::min(group);
+  });
   std::ranges::sort(first);
-  if (first.size() > 1) layout.stride = static_cast<uint64_t>(first[1]) - static_cast<uint64_t>(first[0]);
+  if (first.size() > 1)
+    layout.stride = static_cast<uint64_t>(first[1]) - static_cast<uint64_t>(first[0]);
   return layout;
 }
 

@@ -29,8 +29,10 @@ void AddAxes(std::string_view mesh, AxesByLayout& names) {
   constexpr size_t kMostAxes = 6;
   for (unsigned set = 1; axes.size() <= kMostAxes && set < 1U << axes.size(); ++set) {
     std::vector<std::string_view> along;
-    for (unsigned rest = set; rest != 0; rest &= rest - 1) along.push_back(axes[std::countr_zero(rest)]);
-    const GroupLayout layout = LayoutOf(hlo::ParseReplicaGroups(fmt::format("{} {{'{}'}}", mesh, fmt::join(along, "','"))));
+    for (unsigned rest = set; rest != 0; rest &= rest - 1)
+      along.push_back(axes[std::countr_zero(rest)]);
+    const GroupLayout layout = LayoutOf(
+        hlo::ParseReplicaGroups(fmt::format("{} {{'{}'}}", mesh, fmt::join(along, "','"))));
     if (layout.size == 0) return;
     const std::string name = fmt::format("{}", fmt::join(along, ", "));
     // Two meshes of one program may call the same devices differently.
@@ -41,7 +43,8 @@ void AddAxes(std::string_view mesh, AxesByLayout& names) {
 
 }  // namespace
 
-absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(const Trace& trace, const Collectives& collectives) {
+absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(const Trace& trace,
+                                                                 const Collectives& collectives) {
   constexpr size_t kMostMeshes = 8;
   std::map<uint64_t, std::set<std::string>> meshes;  // By program.
   for (const auto& [id, collective] : collectives) {
@@ -50,7 +53,8 @@ absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(const Trace& tr
   const auto add = [&](uint64_t program, std::string_view text) {
     const auto own = meshes.find(program);
     const std::string_view mesh = MeshIn(text);
-    if (own != meshes.end() && !mesh.empty() && !mesh.starts_with("mesh['axis_0'") && own->second.size() < kMostMeshes)
+    if (own != meshes.end() && !mesh.empty() && !mesh.starts_with("mesh['axis_0'") &&
+        own->second.size() < kMostMeshes)
       own->second.emplace(ToValidUtf8(mesh));
   };
   for (const Plane& plane : trace.planes) {

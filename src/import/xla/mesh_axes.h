@@ -10,6 +10,7 @@ namespace fleetprof {
 
 // As Importer::FindMeshAxes. XLA names the mesh in only some of a program's collectives. The others
 // are named by having the same groups as some axes of that mesh.
-absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(const Trace& trace, const Collectives& collectives);
+absl::StatusOr<std::map<CollectiveId, std::string>> FindMeshAxes(const Trace& trace,
+                                                                 const Collectives& collectives);
 
 }  // namespace fleetprof

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/host/collective_sites.h"
 #include "analysis/job/job.h"
 #include "base/text.h"
 #include "present/tables/definition.h"
 #include "table/shorthands.h"
-#include "analysis/host/collective_sites.h"
 
 namespace fleetprof {
 namespace {
@@ -105,7 +105,12 @@ Cells RowOf(const CollectiveId& id, const Totals& totals, const SessionView& ses
           rate && factor ? *rate * *factor : Cell(),
           MostOftenLast(totals, session),
           NameOf(totals.source),
-          TextOrNone(id.group), TextOrNone(totals.mesh_axes), TextOrNone(site.layer), NameOf(site.pass), TextOrNone(site.shape), TextOrNone(site.source)};
+          TextOrNone(id.group),
+          TextOrNone(totals.mesh_axes),
+          TextOrNone(site.layer),
+          NameOf(site.pass),
+          TextOrNone(site.shape),
+          TextOrNone(site.source)};
 }
 
 absl::StatusOr<Answer> ReduceCollectives(const SessionView& session,
@@ -177,9 +182,12 @@ TableDefinition CollectivesTable() {
            {"group_source", Unit::kText,
             "How its groups are known: `stated`, `inferred` or `unknown`", kDetail},
            {"group", Unit::kLongText,
-            "PyTorch's process group and its ranks; for a send, from which rank to which", kWhereKnown},
-           {"mesh_axes", Unit::kText, "Those that its groups lie along, where the file names them", kWhereKnown},
-           {"layer", Unit::kLongText, "As in `layers`; for PyTorch, of its costliest caller", kWhereKnown},
+            "PyTorch's process group and its ranks; for a send, from which rank to which",
+            kWhereKnown},
+           {"mesh_axes", Unit::kText, "Those that its groups lie along, where the file names them",
+            kWhereKnown},
+           {"layer", Unit::kLongText, "As in `layers`; for PyTorch, of its costliest caller",
+            kWhereKnown},
            {"pass", Unit::kText, "Likewise", kDetail},
            {"shape", Unit::kLongText, "Of XLA's result, or of that caller's inputs", kDetail},
            {"source", Unit::kLongText, "The user's line, as file:line", kDetail}},

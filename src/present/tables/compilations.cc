@@ -34,7 +34,9 @@ TableDefinition CompilationsTable() {
                   {"stage", Unit::kText,
                    "The span that opens it: tracing, lowering or the compiler"},
                   {"function", Unit::kLongText, "The jitted function whose call it interrupts"},
-{"change", Unit::kText, "The input that differs from the function's last compilation, on one device", kWhereKnown}},
+                  {"change", Unit::kText,
+                   "The input that differs from the function's last compilation, on one device",
+                   kWhereKnown}},
       .recipe = ReduceCompilations,
       .reads_all_hosts = true};
 }

@@ -42,10 +42,16 @@ void AddLayerColumns(std::vector<TableColumn>& columns) {
                    {"pass", Unit::kText, "As in `layers`", kDetail}});
 }
 
-void AddLayerCells(const Layer& layer, Cells& row) { Extend(row, {TextOrNone(layer.path), NameOf(layer.pass)}); }
+void AddLayerCells(const Layer& layer, Cells& row) {
+  Extend(row, {TextOrNone(layer.path), NameOf(layer.pass)});
+}
 
 TableColumn IntensityColumn() {
   return {"flops_per_byte", Unit::kDecimal, "Operational intensity, in normalized FLOPs", kDetail};
+}
+
+TableColumn InputsColumn(TableColumn::Rank rank) {
+  return {"inputs", Unit::kLongText, "The tensors of its op, in PyTorch", rank};
 }
 
 TableColumn BoundByColumn() {

@@ -36,6 +36,7 @@ void AddLayerCells(const Layer& layer, Cells& row);
 
 TableColumn IntensityColumn();
 TableColumn BoundByColumn();
+TableColumn InputsColumn(TableColumn::Rank rank);
 
 // No value where neither FLOPs nor bytes are known.
 Cell EstimatedCell(const OpWork& work);

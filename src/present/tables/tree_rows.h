@@ -12,7 +12,8 @@ std::vector<TableColumn> TreeColumns(const std::vector<TableColumn>& others);
 class TreeRows {
  public:
   // It leaves out the rows below the focus's depth.
-  explicit TreeRows(const Focus& focus) : deepest_(focus.depth ? static_cast<size_t>(*focus.depth) : SIZE_MAX) {}
+  explicit TreeRows(const Focus& focus)
+      : deepest_(focus.depth ? static_cast<size_t>(*focus.depth) : SIZE_MAX) {}
 
   // `depth` is at most one more than that of the row before.
   void Add(size_t depth, std::initializer_list<Cell> cells);

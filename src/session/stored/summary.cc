@@ -58,7 +58,8 @@ FP_STORED_FIELDS(Collective, kind, bytes, groups, possible_groups, program_id, i
 FP_STORED_FIELDS(Compilation, span, stage, function, change);
 FP_STORED_FIELDS(RequestSpans, list);
 FP_STORED_FIELDS(SlowOp, name, ms, efficiency);
-FP_STORED_FIELDS(LikeOps, title, layer, pass, shape, program, op, source, activity, ops, count, self_ms);
+FP_STORED_FIELDS(LikeOps, title, layer, pass, shape, program, op, source, activity, ops, count,
+                 self_ms);
 FP_STORED_FIELDS(WasteTotal, saved_ms, foremost, detail, saved_shares);
 FP_STORED_FIELDS(FlopCount, flops, normalized_flops, op_ms, unknown_ms);
 FP_STORED_FIELDS(OpDigest, groups, flops, waste, slow);
@@ -75,11 +76,12 @@ template <typename Summary>
 auto AllButName(Summary& summary) {
   auto& [name, events, devices, unit_names, unused_devices, machine, rank, world_size,
          origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times,
-         collectives, dependencies, compilations, requests, graph, ops, chip, memory, last] = summary;
+         collectives, dependencies, compilations, requests, graph, ops, chip, memory, last] =
+      summary;
   return std::tie(events, devices, unit_names, unused_devices, machine, rank, world_size,
                   origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
-                  self_times, collectives, dependencies, compilations, requests, graph, ops, chip, memory,
-                  last);
+                  self_times, collectives, dependencies, compilations, requests, graph, ops, chip,
+                  memory, last);
 }
 
 bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }
@@ -132,7 +134,9 @@ bool FitsTogether(const HostSummary& host) {
     }
   }
   for (const auto& [kind, total] : host.ops.waste) {
-    if (!std::ranges::all_of(total.saved_shares, [](const auto& each) { return each.second >= 0 && each.second <= 1; })) return false;
+    if (!std::ranges::all_of(total.saved_shares,
+                             [](const auto& each) { return each.second >= 0 && each.second <= 1; }))
+      return false;
   }
   return IsGraphSound(host.graph, host) && AreSound(host.steps) && AreSound(host.dependencies) &&
          host.origin_unix_ns.value_or(1) > 0 && host.rank.value_or(0) >= 0 &&

@@ -104,7 +104,7 @@ class Viewer:
             assert_shows(text, ms)
 
         for host in report["hosts"]:
-            link = self.page.get_by_role("link", name=host["name"], exact=True)
+            link = self.page.get_by_title(host["name"], exact=True)
             cells = self.rows("Hosts").filter(has=link).locator("td").all_inner_texts()
             _, step, _, _, collective, waiting, _, events = cells
             assert_shows(step, host["step_ms"])
@@ -112,7 +112,7 @@ class Viewer:
             assert_shows(waiting, host["collective_wait_ms"])
             assert events == f"{host['events']:,}"
 
-        for row, op in zip(self.rows("Top ops").all(), report["top_ops"], strict=True):
+        for row, op in zip(self.rows("Top ops").all(), report["top_op_groups"], strict=True):
             name, _, _, count, self_time, *_ = row.locator("th, td").all_text_contents()
             assert (name, count) == (op["name"], f"{op['count']:,}")
             assert_shows(self_time, op["total_self_ms"])

@@ -1,12 +1,12 @@
 // Steps that the capture cuts, that run long after their launch, or that lose events.
 #include <gmock/gmock.h>
 
+#include "import/xla/program_library.h"
 #include "model/unspanned_work.h"
 #include "present/headline.h"
 #include "session_of.h"
 #include "store/schemes/store_for.h"
 #include "support/summarise.h"
-#include "import/xla/program_library.h"
 
 namespace fleetprof {
 namespace {

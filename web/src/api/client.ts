@@ -13,8 +13,9 @@ export class ApiError extends Error {
     return thrown instanceof ApiError ? thrown : new ApiError(String(thrown), null);
   }
 
-  get unreachable(): boolean {
-    return this.status === null;
+  /** The request got no further than a proxy, if that far. */
+  get disconnected(): boolean {
+    return this.status === null || this.status === 502 || this.status === 504;
   }
 
   get outdated(): boolean {
@@ -85,6 +86,9 @@ export function getStatus(signal: AbortSignal): Promise<Status> {
   return get("status", {}, signal);
 }
 
-export function getReport(session: string, signal: AbortSignal): Promise<Report> {
-  return get("report", { session }, signal);
+/** What one step of the whole job does, as the user typed it. */
+export type ModelWork = Record<"model_flops" | "tokens", string | null>;
+
+export function getReport(session: string, signal: AbortSignal, work?: ModelWork): Promise<Report> {
+  return get("report", { session, ...work }, signal);
 }

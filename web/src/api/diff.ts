@@ -23,7 +23,7 @@ export interface DiffSide {
   series_ms: number[];
 }
 
-export type DiffTable = "ops" | "spans" | "stragglers";
+export type DiffTable = "layers" | "ops" | "spans" | "stragglers";
 
 export interface Diff extends Record<DiffTable, Row[]> {
   a: DiffSide;
@@ -35,6 +35,8 @@ export interface Diff extends Record<DiffTable, Row[]> {
   time: Change;
   percentiles: Change[];
   parts: Change[];
+  /** Beside `ops`, whose `program`, `framework_op` and `source` are B's. */
+  a_origins: (Row | null)[];
   columns: Record<DiffTable, Column[]>;
 }
 

@@ -1,9 +1,8 @@
 import type { Finding, Report } from "../api/types";
 import { tableHref } from "../tables/link";
-import { timelineLink } from "../timeline/link";
 import { formatMs, formatShare, keepUnitsWithNumbers } from "../ui/format";
 import type { Category } from "../ui/Swatch";
-import { rangeOf } from "./links";
+import { exampleHref } from "./links";
 
 const CATEGORY_OF_KIND: Record<string, Category> = {
   straggler: "waiting",
@@ -21,6 +20,7 @@ const CATEGORY_OF_KIND: Record<string, Category> = {
   copies: "copy",
   idle: "idle",
   op: "compute",
+  waste: "compute",
 };
 
 interface Props {
@@ -65,20 +65,23 @@ function FindingRow({
   finding,
   onWhatIf,
 }: { session: string; finding: Finding } & Pick<Props, "onWhatIf">) {
-  const { kind, text, cost_ms, share, table, host, example, fix } = finding;
+  const { kind, text, cost_ms, share, table, example, fix } = finding;
   return (
     <tr>
       <th scope="row" class="number">
-        {formatMs(cost_ms)}
+        {kind === "out_of_memory" && <span class="tag">Out of memory</span>}
+        {cost_ms !== null && formatMs(cost_ms)}
       </th>
-      <td class="number muted">{formatShare(share)}</td>
+      <td class="number muted">{share !== null && formatShare(share)}</td>
       <td>
-        <div class="bar cost">
-          <i
-            class={`fill-${CATEGORY_OF_KIND[kind] ?? "step"}`}
-            style={{ width: `${100 * Math.min(share, 1)}%` }}
-          />
-        </div>
+        {share !== null && (
+          <div class="bar cost">
+            <i
+              class={`fill-${CATEGORY_OF_KIND[kind] ?? "step"}`}
+              style={{ width: `${100 * Math.min(share, 1)}%` }}
+            />
+          </div>
+        )}
       </td>
       <td class="stretch note">{keepUnitsWithNumbers(text)}</td>
       <td>
@@ -86,9 +89,7 @@ function FindingRow({
           Table of {table.replaceAll("_", " ").replace("hlo", "HLO")}
         </a>
       </td>
-      <td>
-        {example && <a href={timelineLink(session, { host, range: rangeOf(example) })}>Example</a>}
-      </td>
+      <td>{example && <a href={exampleHref(session, finding)}>Example</a>}</td>
       <td>
         {fix.length > 0 && (
           <button type="button" title={fix.join(" ")} onClick={() => onWhatIf(fix.join("\n"))}>

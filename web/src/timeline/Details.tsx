@@ -3,7 +3,7 @@ import type { Host, Place, Related, TraceEvent } from "../api/timeline";
 import { tableHref } from "../tables/link";
 import { formatExactNs, formatNs } from "../ui/format";
 import { Swatch } from "../ui/Swatch";
-import { equalsFilter } from "../ui/table/arrange";
+import { conditionsOf, equalsFilter } from "../ui/table/terms";
 import { useShortList } from "../ui/useShortList";
 import { Arrivals } from "./Arrivals";
 import { Panel, type PanelProps } from "./Panel";
@@ -22,7 +22,7 @@ interface Props extends PanelProps {
 }
 
 export function Details({ session, hosts, selected, ...panel }: Props) {
-  const { event, related, error, relatedError } = selected;
+  const { event, related, error } = selected;
   const { navigator } = panel;
   if (!event) {
     return (
@@ -60,7 +60,6 @@ export function Details({ session, hosts, selected, ...panel }: Props) {
             literal
             pairs={[
               ...(related ? relationsOf(event, related, navigator) : []),
-              ["Launches and source", relatedError?.message],
               ...event.arguments.map(({ name, value }): Pair => [name, value]),
               ["Full name", fullName],
             ]}
@@ -146,7 +145,11 @@ function TableLinks(props: { session: string; event: TraceEvent; related: Relate
     value && tableHref(session, table, { filter: equalsFilter(column, value) });
   const isKernel = event.arguments.some(({ name }) => name === "kernel_details");
   const links = {
-    Op: where("hlo_ops", "op", op),
+    Op:
+      op &&
+      tableHref(session, "hlo_ops", {
+        filter: conditionsOf({ op, program: related.program, program_id: related.program_id }),
+      }),
     Graph: op && tableHref(session, "neighbours", { program, op }),
     HLO: program && tableHref(session, "hlo", { program, op: op ?? undefined }),
     Kernel: isKernel && where("kernels", "name", event.long_name ?? event.name),

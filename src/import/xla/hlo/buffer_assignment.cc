@@ -88,7 +88,9 @@ class AssignmentReader {
       if (buffer.bytes > allocation.whole.bytes) allocation.whole = buffer;
       allocation.buffers.push_back(*index);
       const Instruction* op = buffer.instruction;
-      if (op != nullptr && op->opcode == "parameter" && &module_.computations()[op->computation] == &module_.entry()) argument = op;
+      if (op != nullptr && op->opcode == "parameter" &&
+          &module_.computations()[op->computation] == &module_.entry())
+        argument = op;
     }
     allocation.whole.argument = argument;
     allocation.whole.kind = kind;

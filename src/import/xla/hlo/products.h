@@ -9,8 +9,8 @@ namespace fleetprof::hlo {
 struct MatrixProduct {
   const Shape* left;
   const Shape* right;
-  // The length that is summed over, and the right operand's other length. 0 where they are not known,
-  // as for a convolution with a window.
+  // The length that is summed over, and the right operand's other length. 0 where they are not
+  // known, as for a convolution with a window.
   int64_t depth = 0;
   int64_t width = 0;
 };

@@ -10,9 +10,9 @@
 #include "import/xla/hlo/cost.h"
 #include "import/xla/hlo/printer.h"
 #include "import/xla/names.h"
+#include "import/xla/ops/place_ops.h"
 #include "import/xla/ops/tpu_facts.h"
 #include "model/tracks.h"
-#include "import/xla/ops/place_ops.h"
 
 namespace fleetprof {
 namespace {
@@ -212,7 +212,9 @@ absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model, ProgramLibrar
     if (examples[op]) devices[op] = trace.planes[examples[op]->plane].kind;
   }
   FP_RETURN_IF_ERROR(PlaceOps(programs, devices, described.facts, allowance));
-  if (std::ranges::any_of(trace.planes, [](const Plane& each) { return each.kind == Plane::Kind::kTpu; })) return described;
+  if (std::ranges::any_of(trace.planes,
+                          [](const Plane& each) { return each.kind == Plane::Kind::kTpu; }))
+    return described;
   for (const auto& [id, why] : programs.damaged) {
     described.notes.push_back(
         fmt::format("The ops of program {} have no costs or sources: {}.", id, why));

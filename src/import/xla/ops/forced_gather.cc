@@ -32,21 +32,28 @@ class GatheredValue {
   bool FeedsProductOrKernel(const Instruction& value, int hops = 4) const {
     constexpr size_t kMostUsers = 8;
     return value.users.size() > kMostUsers || std::ranges::any_of(value.users, [&](uint32_t index) {
-      const Instruction& user = At(index);
-      // What goes into a loop may meet a product there.
-      if (hlo::ProductOf(module_, user) || user.opcode == "custom-call" || user.opcode == "while") return true;
-      const bool passes_on = user.shape->is_tuple() || user.shape->ElementCount() == value.shape->ElementCount() || value.shape->is_tuple();
-      return passes_on && hops > 0 && FeedsProductOrKernel(user, hops - 1);
-    });
+             const Instruction& user = At(index);
+             // What goes into a loop may meet a product there.
+             if (hlo::ProductOf(module_, user) || user.opcode == "custom-call" ||
+                 user.opcode == "while")
+               return true;
+             const bool passes_on = user.shape->is_tuple() ||
+                                    user.shape->ElementCount() == value.shape->ElementCount() ||
+                                    value.shape->is_tuple();
+             return passes_on && hops > 0 && FeedsProductOrKernel(user, hops - 1);
+           });
   }
 
  private:
   const Instruction& At(uint32_t index) const { return module_.instructions()[index]; }
 
-  const hlo::Shape* KeptBy(const Instruction& user, const Instruction& value, const Instruction* fusion) {
+  const hlo::Shape* KeptBy(const Instruction& user, const Instruction& value,
+                           const Instruction* fusion) {
     if (user.opcode == "dynamic-slice")
-      return &At(user.operands[0]) == &value && DependsOnDevice(user, fusion) ? user.shape : nullptr;
-    if (hlo::IsElementwise(user.opcode) || user.opcode == "bitcast" || user.opcode == "copy" || user.opcode == "all-gather-done")
+      return &At(user.operands[0]) == &value && DependsOnDevice(user, fusion) ? user.shape
+                                                                              : nullptr;
+    if (hlo::IsElementwise(user.opcode) || user.opcode == "bitcast" || user.opcode == "copy" ||
+        user.opcode == "all-gather-done")
       return KeptOf(user, fusion);
     if (user.opcode != "fusion" || fusion != nullptr) return nullptr;
     const hlo::Shape* kept = nullptr;
@@ -70,8 +77,10 @@ class GatheredValue {
     if (op.opcode == "partition-id" || op.opcode == "replica-id") return true;
     if (--budget_ < 0) return false;
     if (const Instruction* given = GivenFor(op, fusion)) return DependsOnDevice(*given, nullptr);
-    const hlo::Indexes offsets = op.operands.subspan(op.opcode == "dynamic-slice" && !op.operands.empty());
-    return std::ranges::any_of(offsets, [&](uint32_t operand) { return DependsOnDevice(At(operand), fusion); });
+    const hlo::Indexes offsets =
+        op.operands.subspan(op.opcode == "dynamic-slice" && !op.operands.empty());
+    return std::ranges::any_of(
+        offsets, [&](uint32_t operand) { return DependsOnDevice(At(operand), fusion); });
   }
 
   const hlo::Module& module_;
@@ -81,7 +90,8 @@ class GatheredValue {
 }  // namespace
 
 std::optional<Waste> WasteOfGather(const hlo::Module& module, const hlo::Instruction& gather) {
-  const hlo::Instruction& start = gather.opcode == "all-gather-done" ? module.instructions()[gather.operands[0]] : gather;
+  const hlo::Instruction& start =
+      gather.opcode == "all-gather-done" ? module.instructions()[gather.operands[0]] : gather;
   const hlo::Shape& shard = hlo::OperandShape(module, start, 0);
   const auto gathered = static_cast<double>(hlo::DeliveredBytes(start.opcode, *start.shape));
   GatheredValue value(module);
@@ -91,9 +101,11 @@ std::optional<Waste> WasteOfGather(const hlo::Module& module, const hlo::Instruc
     return named && !value.FeedsProductOrKernel(gather) ? named : std::nullopt;
   }
   // To shard it along another axis, an all-to-all still moves one shard.
-  const double left = kept->dimensions == shard.dimensions ? 0 : static_cast<double>(shard.ByteSize()) / gathered;
+  const double left =
+      kept->dimensions == shard.dimensions ? 0 : static_cast<double>(shard.ByteSize()) / gathered;
   return Waste{Waste::Kind::kForcedGather, std::min(left, 1.0),
-               fmt::format("{} is gathered, and each device then keeps {}", shard.ToStringWithoutLayout(), kept->ToStringWithoutLayout())};
+               fmt::format("{} is gathered, and each device then keeps {}",
+                           shard.ToStringWithoutLayout(), kept->ToStringWithoutLayout())};
 }
 
 std::optional<Waste> WasteOfNamedGather(std::string_view framework_op) {

@@ -8,8 +8,8 @@
 
 namespace fleetprof {
 
-// For an all-gather, or either half of one. It is waste if each device only cuts its own part out of
-// the result again, or if it is named after a constraint and feeds no product or kernel.
+// For an all-gather, or either half of one. It is waste if each device only cuts its own part out
+// of the result again, or if it is named after a constraint and feeds no product or kernel.
 std::optional<Waste> WasteOfGather(const hlo::Module& module, const hlo::Instruction& gather);
 
 // Where only the framework's name for it is known.

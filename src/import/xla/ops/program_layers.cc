@@ -20,9 +20,14 @@ ProgramLayers::ProgramLayers(const hlo::Module& module)
   std::vector<bool> is_backward(all.size());
   for (size_t i = 0; i < all.size(); ++i) {
     is_backward[i] = IsInBackwardPass(all[i].op_name) ||
-                     std::ranges::any_of(all[i].called, [&](uint32_t callee) -> bool { return has_backward[callee]; });
+                     std::ranges::any_of(all[i].called, [&](uint32_t callee) -> bool {
+                       return has_backward[callee];
+                     });
     if (is_backward[i]) has_backward[all[i].computation] = true;
-    uses_gradient_[i] = is_backward[i] || std::ranges::any_of(all[i].operands, [&](uint32_t operand) -> bool { return uses_gradient_[operand]; });
+    uses_gradient_[i] =
+        is_backward[i] || std::ranges::any_of(all[i].operands, [&](uint32_t operand) -> bool {
+          return uses_gradient_[operand];
+        });
   }
   // An update may run in a branch or a loop. Callers come after what they call.
   std::vector<bool> is_given_gradient(has_backward.size());
@@ -35,7 +40,7 @@ ProgramLayers::ProgramLayers(const hlo::Module& module)
 
 const hlo::Instruction* ProgramLayers::NamedWithin(const hlo::Instruction& instruction) const {
   if (HasScopes(instruction)) return &instruction;
-  
+
   constexpr size_t kMostLookedAt = 64;
   auto body = hlo::BodyOf(module_, instruction);
   body = body.last(std::min(body.size(), kMostLookedAt));
@@ -62,10 +67,12 @@ const ScopedName& ProgramLayers::ScopesOf(const hlo::Instruction& instruction) {
 }
 
 const UserFrames& ProgramLayers::FramesOf(const hlo::Instruction& instruction) {
-  const hlo::Instruction& named = instruction.source->file.empty() ? NamedFor(instruction) : instruction;
+  const hlo::Instruction& named =
+      instruction.source->file.empty() ? NamedFor(instruction) : instruction;
   const auto [entry, is_new] = frames_.try_emplace(named.source);
   if (!is_new) return entry->second;
-  for (const hlo::SourceLocation& frame : module_.CallStack(named)) entry->second.Add(frame.file, frame.line);
+  for (const hlo::SourceLocation& frame : module_.CallStack(named))
+    entry->second.Add(frame.file, frame.line);
   return entry->second;
 }
 
@@ -77,7 +84,8 @@ Layer ProgramLayers::LayerOf(const hlo::Instruction& instruction) {
     layer.pass = Pass::kOptimizer;
   } else if (uses_gradient_[module_.IndexOf(instruction)]) {
     // Summing the gradients over devices ends the backward pass.
-    const bool sums = hlo::CollectiveKind(instruction.opcode) == "all-reduce" || hlo::CollectiveKind(instruction.opcode) == "reduce-scatter";
+    const bool sums = hlo::CollectiveKind(instruction.opcode) == "all-reduce" ||
+                      hlo::CollectiveKind(instruction.opcode) == "reduce-scatter";
     layer.pass = sums ? Pass::kBackward : Pass::kOptimizer;
   }
   return layer;

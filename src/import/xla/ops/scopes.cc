@@ -32,10 +32,24 @@ ScopeList SplitOutsideBrackets(std::string_view text, char separator) {
 }
 
 bool IsFrameworksOwn(std::string_view scope, std::string_view outer) {
-  constexpr std::string_view kNames[] = {
-      "while", "cond", "scan", "checkpoint", "remat", "remat2", "closed_call", "core_call", "named_call", "pjit",
-      "shard_map", "custom_lin", "custom_jvp_call", "custom_vjp_call", "custom_vjp_call_jaxpr", "body_pred",
-      "StatefulPartitionedCall", "PartitionedCall"};
+  constexpr std::string_view kNames[] = {"while",
+                                         "cond",
+                                         "scan",
+                                         "checkpoint",
+                                         "remat",
+                                         "remat2",
+                                         "closed_call",
+                                         "core_call",
+                                         "named_call",
+                                         "pjit",
+                                         "shard_map",
+                                         "custom_lin",
+                                         "custom_jvp_call",
+                                         "custom_vjp_call",
+                                         "custom_vjp_call_jaxpr",
+                                         "body_pred",
+                                         "StatefulPartitionedCall",
+                                         "PartitionedCall"};
   const std::string_view stem = StemOfScope(scope);
   return std::ranges::count(kNames, scope) > 0 || (scope == "body" && outer == "while") ||
          (scope.starts_with("branch_") && scope.ends_with("_fun")) || stem == "replica_" ||
@@ -50,7 +64,8 @@ class NameReader {
     const bool is_first = std::exchange(is_first_, false);
     const size_t open = scope.ends_with(')') ? scope.find('(') : scope.npos;
     const std::string_view wrapper = open == scope.npos ? "" : scope.substr(0, open);
-    constexpr std::string_view kTransforms[] = {"jvp", "transpose", "vmap", "remat", "checkpoint", "vjp"};
+    constexpr std::string_view kTransforms[] = {"jvp",   "transpose",  "vmap",
+                                                "remat", "checkpoint", "vjp"};
     constexpr int kDeepest = 16;
     if (std::ranges::count(kTransforms, wrapper) > 0 && depth < kDeepest) {
       Transform(wrapper, scope.substr(open + 1, scope.size() - open - 2), depth);
@@ -58,11 +73,13 @@ class NameReader {
       const std::string_view function = scope.substr(open + 1, scope.size() - open - 2);
       is_optimizer_ = is_optimizer_ || SoundsLikeOptimizer(function);
       // The first is the program itself, and JAX's own helpers begin with an underscore.
-      if (!is_first && !function.empty() && !function.starts_with('_') && function != "main" && function != "shmap_body")
+      if (!is_first && !function.empty() && !function.starts_with('_') && function != "main" &&
+          function != "shmap_body")
         scopes.push_back(function);
     } else if (scope == "rematted_computation") {
       is_recomputed_ = true;
-    } else if (scope == "gradient_tape" || scope == "gradients" || StemOfScope(scope) == "gradients_") {
+    } else if (scope == "gradient_tape" || scope == "gradients" ||
+               StemOfScope(scope) == "gradients_") {
       is_backward_ = is_differentiated = true;
     } else if (!IsFrameworksOwn(scope, outer) && !(is_backward_ && scope.ends_with("_grad"))) {
       is_optimizer_ = is_optimizer_ || (!is_differentiated && SoundsLikeOptimizer(scope));
@@ -132,8 +149,11 @@ ScopedName ReadScopes(std::string_view name) {
   const auto pass = static_cast<Pass>(std::ranges::max_element(votes) - votes.begin());
   std::erase_if(all, [&](const NameReader& each) { return each.pass() != pass; });
   ScopeList shared = all[0].scopes;
-  for (const NameReader& each : all) shared.erase(std::ranges::mismatch(shared, each.scopes).in1, shared.end());
-  return {{.path = fmt::format("{}", fmt::join(shared, "/")), .pass = pass}, all[0].primitive, all[0].is_differentiated};
+  for (const NameReader& each : all)
+    shared.erase(std::ranges::mismatch(shared, each.scopes).in1, shared.end());
+  return {{.path = fmt::format("{}", fmt::join(shared, "/")), .pass = pass},
+          all[0].primitive,
+          all[0].is_differentiated};
 }
 
 }  // namespace fleetprof

@@ -9,7 +9,7 @@ namespace fleetprof {
 struct ScopedName {
   // Its pass is the forward one unless the name shows another.
   Layer layer;
-  std::string_view primitive;       // The last part, without its number. It points into the name.
+  std::string_view primitive;      // The last part, without its number. It points into the name.
   bool is_differentiated = false;  // It lies inside JAX's grad or TensorFlow's gradients.
 };
 

@@ -17,16 +17,20 @@ std::string_view PackageOf(std::string_view file) {
     return file.substr(0, file.find('/'));
   }
   // A framework may also be a checkout.
-  for (const std::string_view folder : {"/jax/_src/", "/flax/linen/", "/flax/nnx/", "/flax/core/", "/optax/_src/"}) {
+  for (const std::string_view folder :
+       {"/jax/_src/", "/flax/linen/", "/flax/nnx/", "/flax/core/", "/optax/_src/"}) {
     if (Contains(file, folder)) return folder.substr(1, folder.find('/', 1) - 1);
   }
-  return Contains(file, "/lib/python3") || file.starts_with("<frozen") || file == "<string>" ? "python" : "";
+  return Contains(file, "/lib/python3") || file.starts_with("<frozen") || file == "<string>"
+             ? "python"
+             : "";
 }
 
 bool IsFramework(std::string_view package) {
-  constexpr std::string_view kNames[] = {"python", "jax", "jaxlib", "flax", "optax", "haiku", "equinox", "chex",
-      "einops", "jaxtyping", "typeguard", "beartype", "keras", "tensorflow", "torch", "torchax", "torch_xla", "absl",
-      "IPython", "ipykernel"};
+  constexpr std::string_view kNames[] = {
+      "python", "jax",     "jaxlib",    "flax",      "optax",    "haiku",    "equinox",
+      "chex",   "einops",  "jaxtyping", "typeguard", "beartype", "keras",    "tensorflow",
+      "torch",  "torchax", "torch_xla", "absl",      "IPython",  "ipykernel"};
   return std::ranges::count(kNames, package) > 0;
 }
 
@@ -37,7 +41,8 @@ void UserFrames::Add(std::string_view file, int64_t line) {
   const std::string_view package = PackageOf(file);
   is_in_optimizer = is_in_optimizer || (package == "optax" && !Contains(file, "/losses/"));
   if (package.empty()) own = fmt::format("{}:{}", file, line);
-  if (!package.empty() && installed.empty() && !IsFramework(package)) installed = fmt::format("{}:{}", file, line);
+  if (!package.empty() && installed.empty() && !IsFramework(package))
+    installed = fmt::format("{}:{}", file, line);
 }
 
 UserFrames UserFrames::OfText(std::string_view stack, std::string_view innermost) {

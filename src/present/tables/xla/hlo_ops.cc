@@ -39,7 +39,8 @@ Cells RowOf(const SessionOps::Entry& op, const Cell& share, const Cell& cumulati
                rates.intensity, rates.bound_by, totals.joules, IsRematerialised(facts),
                IsOutsideCompilation(facts, expression), is_sparse,
                is_sparse ? TextOrNone(facts.key.scope) : Cell(), TextOrNone(facts.framework_op),
-               TextOrNone(facts.source), TextOrNone(StackOf(facts)), TextOrNone(expression)});
+               TextOrNone(facts.source), TextOrNone(StackOf(facts)), TextOrNone(expression),
+               TextOrNone(facts.inputs)});
   AddLayerCells(facts.layer, row);
   return row;
 }
@@ -105,7 +106,8 @@ TableDefinition HloOpsTable() {
           {"framework_op", Unit::kLongText, "What it was compiled from or launched by", kDetail},
           {"source", Unit::kLongText, "The line that it comes from, as file:line"},
           {"stack", Unit::kLongText, "The calls that lead there, the outermost first", kDetail},
-          {"expression", Unit::kLongText, "Its HLO text", kDetail}});
+          {"expression", Unit::kLongText, "Its HLO text", kDetail},
+          InputsColumn(kDetail)});
   AddLayerColumns(columns);
   return {.name = "hlo_ops",
           .question = "Which compiled ops cost most?",

@@ -1,6 +1,6 @@
+#include "analysis/xla/memory_use.h"
 #include <fmt/core.h>
 #include <algorithm>
-#include "analysis/xla/memory_use.h"
 #include "base/text.h"
 #include "present/tables/tree_rows.h"
 #include "present/tables/xla/program_choice.h"
@@ -20,7 +20,9 @@ absl::StatusOr<HostMemory> MapMemoryUse(const HostView& host) {
   HostMemory memory;
   FP_ASSIGN_OR_RETURN(memory.programs, MapAllPrograms(host));
   FP_ASSIGN_OR_RETURN(memory.allocators, UseOfAllocators(host));
-  std::erase_if(memory.allocators, [&](const AllocatorUse& use) { return !use.peak || (use.is_on_host && host.model.UsesAccelerators()); });
+  std::erase_if(memory.allocators, [&](const AllocatorUse& use) {
+    return !use.peak || (use.is_on_host && host.model.UsesAccelerators());
+  });
   return memory;
 }
 
@@ -35,7 +37,8 @@ SizedRows FoldLayers(const std::map<std::string, uint64_t>& layers) {
     paths.push_back(layer);
   }
   SizedRows rows;
-  for (const auto& [pattern, repeats] : by_pattern) rows.emplace_back(repeats.first, NameOfRepeats(repeats.second));
+  for (const auto& [pattern, repeats] : by_pattern)
+    rows.emplace_back(repeats.first, NameOfRepeats(repeats.second));
   std::ranges::stable_sort(rows, std::greater(), &SizedRows::value_type::first);
   return rows;
 }
@@ -53,7 +56,8 @@ Rows RowsOfUse(const MemoryUse& use, uint64_t peak, const Focus& focus) {
     const SizedRows layers = FoldLayers(use.at(kind));
     if (layers.size() == 1 && layers[0].second.empty()) continue;
     for (const auto& [bytes, layer] : layers)
-      rows.Add(1, {bytes, Ratio(bytes, peak), layer.empty() ? "(outside any layer)" : layer, NameOf(kind), TextOrNone(layer)});
+      rows.Add(1, {bytes, Ratio(bytes, peak), layer.empty() ? "(outside any layer)" : layer,
+                   NameOf(kind), TextOrNone(layer)});
   }
   return std::move(rows).Take();
 }
@@ -64,7 +68,8 @@ std::string LargestProgram(const Programs& programs) {
   std::string largest;
   for (const auto& [key, program] : programs) {
     if (program.module == nullptr || (most.first && program.ops.empty())) continue;
-    const std::pair own(!program.ops.empty(), PlanMemory(*program.module).value_or(MemorySpaces())[0].peak_bytes);
+    const std::pair own(!program.ops.empty(),
+                        PlanMemory(*program.module).value_or(MemorySpaces())[0].peak_bytes);
     if (own.second > 0 && own > most) std::tie(most, largest) = std::pair(own, key.ToString());
   }
   return largest;
@@ -72,10 +77,13 @@ std::string LargestProgram(const Programs& programs) {
 
 absl::StatusOr<Answer> AnswerFromPlan(const ChosenProgram& chosen, const Focus& focus) {
   FP_ASSIGN_OR_RETURN(MemorySpaces spaces, PlanMemory(chosen.module));
-  return Answer{RowsOfUse(UseAtPeak(chosen.module, spaces[0]), spaces[0].peak_bytes, focus),
-                fmt::format("the capture has no buffer assignment for {}", chosen.key.ToString()),
-                {fmt::format("This is the compiler's plan for {}{}, which peaks at {} on a device. Arrays that it is not given are not in it.",
-                             chosen.key.ToString(), focus.program.empty() ? ", the largest program" : "", FormatBytes(spaces[0].peak_bytes))}};
+  return Answer{
+      RowsOfUse(UseAtPeak(chosen.module, spaces[0]), spaces[0].peak_bytes, focus),
+      fmt::format("the capture has no buffer assignment for {}", chosen.key.ToString()),
+      {fmt::format("This is the compiler's plan for {}{}, which peaks at {} on a device. Arrays "
+                   "that it is not given are not in it.",
+                   chosen.key.ToString(), focus.program.empty() ? ", the largest program" : "",
+                   FormatBytes(spaces[0].peak_bytes))}};
 }
 
 struct Fullest {
@@ -102,39 +110,59 @@ Answer AnswerFromAllocator(const Fullest& fullest, const Focus& focus) {
   const auto bytes = static_cast<uint64_t>(peak.sample.UsedBytes().value_or(0));
   Answer answer{.rows = RowsOfUse(UseAtPeak(peak), bytes, focus)};
   if (const auto& failure = fullest.host->memory.first_failure)
-    answer.notes.push_back(fmt::format("{} failed to allocate {}.", failure->allocator, failure->bytes ? FormatBytes(*failure->bytes) : "a block"));
-  answer.notes.push_back(fmt::format("This is {} of {}, which peaks at {}.", fullest.allocator->name, fullest.host->name, FormatBytes(bytes)));
+    answer.notes.push_back(fmt::format("{} failed to allocate {}.", failure->allocator,
+                                       failure->bytes ? FormatBytes(*failure->bytes) : "a block"));
+  answer.notes.push_back(fmt::format("This is {} of {}, which peaks at {}.",
+                                     fullest.allocator->name, fullest.host->name,
+                                     FormatBytes(bytes)));
   if (peak.older_bytes > 0)
-    answer.notes.emplace_back("Nothing tells what was allocated before the capture; in training, most of it is parameters and optimizer state.");
-  if (!peak.older_bytes) answer.notes.emplace_back("Its blocks do not add up to that, because sizes or releases went unrecorded.");
+    answer.notes.emplace_back(
+        "Nothing tells what was allocated before the capture; in training, most of it is "
+        "parameters and optimizer state.");
+  if (!peak.older_bytes)
+    answer.notes.emplace_back(
+        "Its blocks do not add up to that, because sizes or releases went unrecorded.");
   return answer;
 }
 
 absl::StatusOr<Answer> ReduceMemoryUse(const SessionView& session, MemoryParts hosts) {
   std::vector<HostPart<Programs>> programs;
-  for (const HostPart<HostMemory>& host : hosts) programs.push_back({host.host, host.clock, host.part.programs});
+  for (const HostPart<HostMemory>& host : hosts)
+    programs.push_back({host.host, host.clock, host.part.programs});
   const Fullest fullest = FullestAllocator(hosts);
   // JAX's allocators name no op, and TensorFlow's know more than its few compiled clusters.
-  const bool names_layers = fullest.allocator != nullptr && std::ranges::any_of(fullest.allocator->peak->live, [](const LiveBlocks& each) { return !each.purpose.layer.empty(); });
+  const bool names_layers =
+      fullest.allocator != nullptr &&
+      std::ranges::any_of(fullest.allocator->peak->live,
+                          [](const LiveBlocks& each) { return !each.purpose.layer.empty(); });
   Focus focus{.program = session.focus.program};
-  if (focus.program.empty() && !names_layers) focus.program = LargestProgram(MergePrograms(programs));
+  if (focus.program.empty() && !names_layers)
+    focus.program = LargestProgram(MergePrograms(programs));
   if (!focus.program.empty())
-    return AnswerForProgram(focus, programs, [&](const ChosenProgram& chosen) { return AnswerFromPlan(chosen, session.focus); });
+    return AnswerForProgram(focus, programs, [&](const ChosenProgram& chosen) {
+      return AnswerFromPlan(chosen, session.focus);
+    });
   return fullest.allocator == nullptr ? Answer() : AnswerFromAllocator(fullest, session.focus);
 }
 
 }  // namespace
 
 TableDefinition MemoryUseTable() {
-  return {.name = "memory_use",
-          .question = "What fills a device's memory at its peak, by kind and layer?",
-          .why_empty = "no program has a plan of its memory, and no allocator recorded its use; PyTorch's need profile_memory=True",
-          .columns = TreeColumns({{"bytes", Unit::kBytes, "On one device; the roots add up to the peak"},
-                                  {"share", Unit::kShare, "Of the peak"},
-                                  {"name", Unit::kLongText, "The kind for a root, else the layer"},
-                                  {"kind", Unit::kText, "Such as `parameters`, `optimizer state`, `activations`, `temporaries` or `padding`", kDetail},
-                                  {"layer", Unit::kLongText, "As in `layers`, with all its repeats", kDetail}}),
-          .recipe = {MapMemoryUse, ReduceMemoryUse}};
+  return {
+      .name = "memory_use",
+      .question = "What fills a device's memory at its peak, by kind and layer?",
+      .why_empty =
+          "no program has a plan of its memory, and no allocator recorded its use; PyTorch's need "
+          "profile_memory=True",
+      .columns = TreeColumns(
+          {{"bytes", Unit::kBytes, "On one device; the roots add up to the peak"},
+           {"share", Unit::kShare, "Of the peak"},
+           {"name", Unit::kLongText, "The kind for a root, else the layer"},
+           {"kind", Unit::kText,
+            "Such as `parameters`, `optimizer state`, `activations`, `temporaries` or `padding`",
+            kDetail},
+           {"layer", Unit::kLongText, "As in `layers`, with all its repeats", kDetail}}),
+      .recipe = {MapMemoryUse, ReduceMemoryUse}};
 }
 
 }  // namespace fleetprof

@@ -7,8 +7,8 @@
 #include "analysis/host/rates.h"
 #include "import/xla/ops/describer.h"
 #include "present/tables/op_columns.h"
-#include "table/shorthands.h"
 #include "present/tables/tree_rows.h"
+#include "table/shorthands.h"
 
 namespace fleetprof {
 namespace {
@@ -27,7 +27,8 @@ absl::StatusOr<OpsAndPrograms> MapOpProfile(const HostView& host) {
 
 class Tree {
  public:
-  Tree(const SessionOps& ops, std::span<const HostPart<OpsAndPrograms>> hosts, const Focus& focus) : ops_(ops), rows_(focus) {
+  Tree(const SessionOps& ops, std::span<const HostPart<OpsAndPrograms>> hosts, const Focus& focus)
+      : ops_(ops), rows_(focus) {
     for (const HostPart<OpsAndPrograms>& host : hosts) {
       for (const auto& [id, module] : host.part.programs.modules) {
         modules_.try_emplace({module->name(), id}, module);
@@ -66,30 +67,31 @@ class Tree {
     const OpTotals& sum = totals ? *totals : none;
     const Rates rates(sum);
     const OpWork& work = sum.work;
-    rows_.Add(node.depth, {
-                     kind,
-                     totals ? Cell(ToUs(sum.self)) : Cell(),
-                     totals ? Ratio(sum.self, ops_.DeviceTime()) : Cell(),
-                     sum.count > 0 ? Cell(sum.count) : Cell(),
-                     work.flops,
-                     work.normalized_flops,
-                     work.bytes,
-                     work.bytes_on[kHbm],
-                     EstimatedCell(work),
-                     rates.gflop_per_s,
-                     rates.gb_per_s,
-                     rates.flops_utilization,
-                     rates.utilization_of[kHbm],
-                     std::max(rates.utilization_of[kCmemRead], rates.utilization_of[kVmemRead]),
-                     std::max(rates.utilization_of[kCmemWrite], rates.utilization_of[kVmemWrite]),
-                     name,
-                     TextOrNone(facts.key.program),
-                     ProgramIdCell(facts.key),
-                     TextOrNone(facts.key.name),
-                     TextOrNone(facts.category),
-                     TextOrNone(facts.framework_op),
-                     TextOrNone(facts.source),
-                     TextOrNone(ExpressionOf(facts))});
+    rows_.Add(node.depth,
+              {kind,
+               totals ? Cell(ToUs(sum.self)) : Cell(),
+               totals ? Ratio(sum.self, ops_.DeviceTime()) : Cell(),
+               sum.count > 0 ? Cell(sum.count) : Cell(),
+               work.flops,
+               work.normalized_flops,
+               work.bytes,
+               work.bytes_on[kHbm],
+               EstimatedCell(work),
+               rates.gflop_per_s,
+               rates.gb_per_s,
+               rates.flops_utilization,
+               rates.utilization_of[kHbm],
+               std::max(rates.utilization_of[kCmemRead], rates.utilization_of[kVmemRead]),
+               std::max(rates.utilization_of[kCmemWrite], rates.utilization_of[kVmemWrite]),
+               name,
+               TextOrNone(facts.key.program),
+               ProgramIdCell(facts.key),
+               TextOrNone(facts.key.name),
+               TextOrNone(facts.category),
+               TextOrNone(facts.framework_op),
+               TextOrNone(facts.source),
+               TextOrNone(ExpressionOf(facts)),
+               TextOrNone(facts.inputs)});
     return node;
   }
 
@@ -151,7 +153,7 @@ class Tree {
 
   const SessionOps& ops_;
   std::map<std::pair<std::string_view, uint64_t>, std::shared_ptr<const hlo::Module>> modules_;
-    TreeRows rows_;
+  TreeRows rows_;
 };
 
 absl::StatusOr<Answer> ReduceOpProfile(const SessionView& session,
@@ -172,8 +174,8 @@ TableDefinition OpProfileTable() {
       .name = "op_profile",
       .question = "How well does each program, category and op use the hardware?",
       .why_empty = kNoDeviceOps,
-      .columns = TreeColumns({
-           {"kind", Unit::kText,
+      .columns = TreeColumns(
+          {{"kind", Unit::kText,
             "`all`, `idle`, `program`, `category`, `duplicates`, `op` or `fused`", kDetail},
 
            {"self_us", Unit::kMicroseconds, "The self time of its ops; a fused one has none"},
@@ -197,7 +199,8 @@ TableDefinition OpProfileTable() {
            {"category", Unit::kText, "As in `hlo_ops`", kDetail},
            {"framework_op", Unit::kLongText, "What it was compiled from", kDetail},
            {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
-           {"expression", Unit::kLongText, "Its HLO text", kDetail}}),
+           {"expression", Unit::kLongText, "Its HLO text", kDetail},
+           InputsColumn(kDetail)}),
       .recipe = {MapOpProfile, ReduceOpProfile}};
 }
 
