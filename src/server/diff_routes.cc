@@ -22,10 +22,10 @@ absl::StatusOr<Response> GetDiff(Call& call) {
   const std::shared_ptr<const DiffSide> b = second.diff_side();
   const absl::StatusOr<Comparison> comparison = CompareSessions(*a, *b);
   if (!comparison.ok()) return ErrorResponse(422, MessageOf(comparison.status()));
-  Json json = Json::parse(DiffJson(*a, *b, *comparison, {.for_viewer = true}));
-  Json& origins = json["a_origins"] = Json::array();
+  Json reply = Json::parse(DiffJson(*a, *b, *comparison, {.for_viewer = true}));
+  Json& origins = reply["a_origins"] = Json::array();
   for (const OpChange& op : comparison->ops) origins.push_back(OriginJson(op.a));
-  return JsonResponse(Dump(json));
+  return JsonResponse(Dump(reply));
 }
 
 }  // namespace

@@ -66,3 +66,15 @@ def gpu_program(folder, hlo, kernels):
         stream.add(name, MS + i * 10 * US, 10 * US, **common, **own)
     space.write(folder / "worker.xplane.pb")
     return folder
+
+
+def tpu_program(folder, hlo, op, flops):
+    """A core runs one op of the program for 100 µs."""
+    space = Space("worker")
+    space.add_program(PROGRAM, PROGRAM_ID, hlo_proto(hlo))
+    core = space.plane("/device:TPU:0", **TPU_PLANE)
+    _describe(core, op, "convolution", flops, [(READ, HBM, 10**6)])
+    core.line("XLA Modules").add(f"{PROGRAM}({PROGRAM_ID})", MS, 100 * US)
+    core.line("XLA Ops").add(op, MS, 100 * US)
+    space.write(folder / "worker.xplane.pb")
+    return folder

@@ -15,6 +15,7 @@ from kubernetes.containers import can_run_containers
 from kubernetes.control_plane import PROGRAMS as KUBERNETES
 from kubernetes.control_plane import running_control_plane
 from kubernetes.kubelet import running_kubelet
+from model_jobs import profiles_of
 from needs import needs_of_parameter, require
 from oracle import XProf
 from places import Folder, GcsBucket, S3Bucket
@@ -190,6 +191,16 @@ def sample(request, made_once):
         return next((request.getfixturevalue("shared_profiles") / name).rglob("*.xplane.pb")).parent
 
     return folder_of
+
+
+@pytest.fixture(scope="session")
+def flax_jobs(made_once):
+    return profiles_of("flax", made_once)
+
+
+@pytest.fixture(scope="session")
+def pytorch_jobs(made_once):
+    return profiles_of("pytorch", made_once)
 
 
 @pytest.fixture(params=[1, 2, 3])
