@@ -24,14 +24,12 @@ std::string AboutDevices(const Hardware& hardware) {
 }
 
 std::string AboutFlops(const Hardware& hardware) {
-  if (hardware.counted_flops_per_second == 0) return {};
+  if (!hardware.LeastFlopsPerSecond()) return {};
   const std::string_view bound = hardware.IsCountWhole() ? "" : "at least ";
   std::string text =
       fmt::format("{}{} a device", bound, FlopRate(hardware.counted_flops_per_second));
   if (const std::optional<double> peak = hardware.peak_flops_per_second) {
     const double share = hardware.counted_normalized_flops_per_second / *peak;
-    // A tiny lower bound says nothing.
-    if (!bound.empty() && share < 0.01) return {};
     text += fmt::format(", {} of the 16-bit peak of {}", Percent(share), FlopRate(*peak));
   }
   return text;

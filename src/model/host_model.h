@@ -41,6 +41,7 @@ struct HostModel {
   bool partial = false;
   // The profiler waited for all the work that its marked steps launched, so none of them is cut.
   bool waits_for_steps = false;
+  std::string how_to_trace_python = "capture with --python-tracer-level 1";
   std::shared_ptr<const Importer> importer;
 
   // Indexed by the track's `type` column.

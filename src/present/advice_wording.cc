@@ -64,11 +64,8 @@ std::string ListOfHosts(std::vector<std::string> names) {
 }
 
 std::string HowToSeeUntraced(const Job& job) {
-  return fmt::format(
-      "only the Python tracer would tell what runs there: {}",
-      job.hosts[0].rank
-          ? "give torch.profiler with_stack=True, or capture with --python-tracer-level 1"
-          : "capture with --python-tracer-level 1");
+  return fmt::format("only the Python tracer would tell what runs there: {}",
+                     job.hosts[0].how_to_trace_python);
 }
 
 std::string NameOfCause(const NamedUse& cause) {

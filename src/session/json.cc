@@ -122,21 +122,19 @@ Json HardwareJson(const Summary& summary, const ModelWork& work) {
   const Throughput throughput(work, hardware, summary.StepLength());
   const std::optional<Hardware::Memory>& memory = hardware.memory;
   const std::optional<int64_t> capacity = hardware.memory_capacity_bytes;
-  return {
-      {"chip", TextJson(hardware.chip)},
-      {"devices_used", hardware.devices_used},
-      {"flops_per_second", NumberJson(hardware.FlopsPerSecond())},
-      {"least_flops_per_second",
-       hardware.counted_flops_per_second > 0 ? Json(hardware.counted_flops_per_second) : Json()},
-      {"unknown_flops_share", hardware.chip.empty() ? Json() : Json(hardware.unknown_share)},
-      {"peak_flops_per_second", NumberJson(hardware.peak_flops_per_second)},
-      {"flops_utilization", NumberJson(hardware.FlopsUtilization())},
-      {"mfu", NumberJson(throughput.mfu)},
-      {"tokens_per_second", NumberJson(throughput.tokens_per_second)},
-      {"peak_memory_bytes", memory ? Json(memory->peak.bytes) : Json()},
-      {"memory_capacity_bytes", capacity ? Json(*capacity) : Json()},
-      {"peak_memory_host", memory ? Json(memory->host) : Json()},
-      {"peak_memory_allocator", memory ? Json(memory->peak.allocator) : Json()}};
+  return {{"chip", TextJson(hardware.chip)},
+          {"devices_used", hardware.devices_used},
+          {"flops_per_second", NumberJson(hardware.FlopsPerSecond())},
+          {"least_flops_per_second", NumberJson(hardware.LeastFlopsPerSecond())},
+          {"unknown_flops_share", hardware.chip.empty() ? Json() : Json(hardware.unknown_share)},
+          {"peak_flops_per_second", NumberJson(hardware.peak_flops_per_second)},
+          {"flops_utilization", NumberJson(hardware.FlopsUtilization())},
+          {"mfu", NumberJson(throughput.mfu)},
+          {"tokens_per_second", NumberJson(throughput.tokens_per_second)},
+          {"peak_memory_bytes", memory ? Json(memory->peak.bytes) : Json()},
+          {"memory_capacity_bytes", capacity ? Json(*capacity) : Json()},
+          {"peak_memory_host", memory ? Json(memory->host) : Json()},
+          {"peak_memory_allocator", memory ? Json(memory->peak.allocator) : Json()}};
 }
 
 // Those that show without reading a file.

@@ -83,3 +83,12 @@ class Rank:
         path = folder / f"node_{self.rank or 0}.1790000001000.pt.trace.json"
         path.write_text(self.text())
         return path
+
+
+def partly_counted(folder, unknown_us):
+    """An A100 does 24 GFLOPs in a millisecond, of which a part is in a kernel that has no op."""
+    rank = Rank(deviceProperties=[{"id": 0, "name": "NVIDIA A100-SXM4-80GB"}])
+    rank.op("aten::mm", 0, 10, [[2000, 2000], [2000, 3000]])
+    rank.launch(0, ("gemm", 5, 995 - unknown_us))
+    rank.launch(20, ("in_a_graph", 1000 - unknown_us, unknown_us))
+    return rank.save(folder)

@@ -50,7 +50,7 @@ NEEDS = {
     "nginx": Need(["install-packages nginx"]),
     "zsh": Need(["install-packages zsh"]),
     "jax": venv("jax"),
-    "flax": venv("flax"),
+    "flax": venv("flax", installed_with="micromamba"),
     "xprof": venv("xprof"),
     "pytorch": venv("pytorch", installed_with="micromamba"),
     "gcs": emulator("gcs", "Go"),

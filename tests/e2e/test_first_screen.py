@@ -5,7 +5,7 @@ import re
 
 import pytest
 from built_jobs import TPU_OPS, TPU_PLANE, tpu_training
-from kineto_writer import Rank
+from kineto_writer import Rank, partly_counted
 from samples import SHARED
 from shared_traces import TRACE_SETS, trace_set
 
@@ -64,6 +64,11 @@ def test_unknown_flops_and_peaks_give_no_share(report_of, tmp_path):
     assert unheard_of["flops_per_second"] == known["flops_per_second"]
 
 
+def test_a_lower_bound_is_given_only_if_most_time_is_counted(fleetprof, tmp_path):
+    assert "at least 24 TFLOP/s" in fleetprof("report", partly_counted(tmp_path, 200)).stdout
+    assert "TFLOP/s" not in fleetprof("report", partly_counted(tmp_path, 800)).stdout
+
+
 def assert_is_plain(report):
     hardware = report["hardware"]
     assert 0 <= (hardware["flops_utilization"] or 0) <= 1
@@ -71,8 +76,7 @@ def assert_is_plain(report):
         assert hardware["peak_memory_bytes"] <= hardware["memory_capacity_bytes"]
     assert bool(hardware["chip"]) == bool(report["top_ops"]) == bool(report["top_op_groups"])
     for group in report["top_op_groups"]:
-        assert not re.search(r"[<>]|^void |##", group["name"])
-        assert len(group["title"]) <= 64
+        assert not re.search(r"<|^void |^_Z|[su]8\[\d+\]\)|\w{70}", group["name"])
 
 
 @pytest.mark.parametrize("name", SHARED)

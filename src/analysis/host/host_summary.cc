@@ -91,6 +91,7 @@ HostSummary Summarise(std::string name, const HostModel& model, ProgramLibrary& 
   if (!memory.ok())
     summary.warnings.push_back("its use of memory is not known: " + MessageOf(memory.status()));
   summary.memory = std::move(memory).value_or(MemoryOutline());
+  summary.how_to_trace_python = model.how_to_trace_python;
   summary.chip = KindOfDevices(model);
   const StepRange measured = summary.steps.Measured();
   const HostSlice slice(model, summary.steps,

@@ -56,6 +56,7 @@ struct HostSummary {
   DeviceKind chip;
   MemoryOutline memory;
   LastActivity last;
+  std::string how_to_trace_python;
 };
 
 // The part of a summary that takes little time: all up to its `steps`. The rest is left empty.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include "analysis/host/rates.h"
+#include "base/text.h"
 #include "model/numbers.h"
 
 namespace fleetprof {
@@ -213,6 +214,22 @@ class OpMeasures {
   absl::flat_hash_map<OpId, OpWork> recorded_;
 };
 
+// A library's call also returns its scratch memory.
+std::string_view WithoutScratch(std::string_view shape) {
+  const size_t last = shape.rfind(", ");
+  if (!shape.starts_with('(') || last == shape.npos || shape.find(", ") != last) return shape;
+  const std::string_view end = shape.substr(last + 2);
+  const bool is_scratch = (end.starts_with("u8[") || end.starts_with("s8[")) && !Contains(end, ",");
+  return is_scratch ? shape.substr(1, last - 1) : shape;
+}
+
+// Generated kernels spell out their settings, or all that they fuse.
+std::string StartOfTitle(std::string_view title) {
+  constexpr size_t kRoom = 68;
+  const size_t end = title.size() > kRoom ? title.rfind('_', kRoom - 3) : title.npos;
+  return std::string(title.substr(0, end)).append(end == title.npos ? "" : "...");
+}
+
 // A tuple may hold hundreds of arrays, and a convolution's backward op a dozen inputs.
 std::string StartOfShape(std::string_view shape) {
   constexpr size_t kRoom = 56;
@@ -229,9 +246,9 @@ std::string StartOfShape(std::string_view shape) {
 std::string LikeOps::Name() const {
   const std::string where = layer.empty() ? program : EndOfLayer(layer);
   const bool says_pass = pass != Pass::kForward && pass != Pass::kOther;
-  return fmt::format("{}{}{}{}{}{}{}", title, shape.empty() ? "" : " ", StartOfShape(shape),
-                     where.empty() ? "" : " in ", where, says_pass ? ", " : "",
-                     says_pass ? NameOf(pass) : "");
+  return fmt::format("{}{}{}{}{}{}{}", StartOfTitle(title), shape.empty() ? "" : " ",
+                     StartOfShape(WithoutScratch(shape)), where.empty() ? "" : " in ", where,
+                     says_pass ? ", " : "", says_pass ? NameOf(pass) : "");
 }
 
 absl::StatusOr<OpDigest> DigestOps(const HostSlice& host, std::span<const OpTimes> times,

@@ -1,6 +1,7 @@
 #include "import/common/kernel_names.h"
 #include <algorithm>
 #include <vector>
+#include "base/number.h"
 #include "base/text.h"
 
 namespace fleetprof {
@@ -23,6 +24,25 @@ std::string_view FunctorIn(std::string_view arguments) {
   return {};
 }
 
+// Profilers leave a name mangled if it has types, such as bf16, that the standard demangler lacks.
+// Gives the function's own name, and after "kentry", which only launches, that of its argument.
+std::string TitleOfMangled(std::string_view kernel) {
+  const auto take_name = [&] {
+    const size_t digits = std::min(kernel.find_first_not_of("0123456789"), kernel.size());
+    const std::string_view name =
+        kernel.substr(digits, NumberIn<size_t>(kernel.substr(0, digits)).value_or(0));
+    kernel.remove_prefix(digits + name.size());
+    return name;
+  };
+  kernel.remove_prefix(std::min(kernel.find_first_of("123456789"), kernel.size()));
+  std::string_view function;
+  for (std::string_view name = take_name(); !name.empty(); name = take_name()) function = name;
+  const size_t argument = kernel.find("NS_");
+  if (function != "kentry" || argument == kernel.npos) return std::string(function);
+  kernel.remove_prefix(argument + 3);
+  return std::string(function).append(" ").append(take_name());
+}
+
 }  // namespace
 
 std::string_view FunctionOfKernel(std::string_view kernel) {
@@ -38,6 +58,8 @@ std::string_view FunctionOfKernel(std::string_view kernel) {
 
 std::string TitleOfKernel(std::string_view kernel) {
   if (StartsWithIgnoringCase(kernel, "mem")) return std::string(kernel);
+  if (std::string title = kernel.starts_with("_Z") ? TitleOfMangled(kernel) : ""; !title.empty())
+    return title;
   // AMD's Tensile spells out a hundred settings. The tile tells its products apart.
   if (const size_t tile = kernel.find("_MT"); kernel.starts_with("Cijk_") && tile != kernel.npos)
     return "matmul Cijk" + std::string(kernel.substr(tile, kernel.find('_', tile + 1) - tile));

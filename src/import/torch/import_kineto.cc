@@ -99,6 +99,7 @@ absl::StatusOr<HostModel> ImportKineto(std::shared_ptr<const FileReader> file, T
   HostModel model{.trace = std::move(read.trace),
                   .recorded_until = read.window_end,
                   .partial = read.is_partial};
+  model.how_to_trace_python.insert(0, "give torch.profiler with_stack=True, or ");
   ProcessFacts facts{std::move(read.header), std::move(read.gpus), std::move(read.kinds)};
   facts.peak_bytes = std::move(read.peak_bytes);
   FP_RETURN_IF_ERROR(AssignTypes(model.trace, facts));

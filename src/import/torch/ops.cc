@@ -28,6 +28,14 @@ std::string_view DataTypeOf(std::string_view inputs, bool is_product) {
   return type.starts_with('(') ? "" : type;
 }
 
+// The backward op of an extension is a template's instance, named after its function.
+std::string_view TitleOfOp(std::string_view name) {
+  constexpr std::string_view kNode = "torch::autograd::CppNode<";
+  return name.starts_with(kNode) && name.ends_with('>')
+             ? name.substr(kNode.size(), name.size() - kNode.size() - 1)
+             : name;
+}
+
 OpFacts FactsOfType(const Op& key, const Label& label, const TypeOrigin& origin,
                     const ProcessFacts& facts) {
   OpFacts op{.key = key, .is_bare_kernel = label.is_bare_kernel};
@@ -47,7 +55,7 @@ OpFacts FactsOfType(const Op& key, const Label& label, const TypeOrigin& origin,
                                MayMultiplyUnseen(op.framework_type,
                                                  label.is_kernel ? std::string_view(key.name) : "");
     op.layer = {std::string(site.layer), std::string(site.local_layer), site.pass};
-    op.title = facts.kinds[site.copier == kAbsent ? site.op : site.copier].name;
+    op.title = TitleOfOp(facts.kinds[site.copier == kAbsent ? site.op : site.copier].name);
     op.data_type = DataTypeOf(site.inputs(), op.multiplies_matrices);
   } else {
     op.hides_flops = label.activity == Activity::kCompute;

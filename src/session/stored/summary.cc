@@ -76,12 +76,12 @@ template <typename Summary>
 auto AllButName(Summary& summary) {
   auto& [name, events, devices, unit_names, unused_devices, machine, rank, world_size,
          origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown, self_times,
-         collectives, dependencies, compilations, requests, graph, ops, chip, memory, last] =
-      summary;
+         collectives, dependencies, compilations, requests, graph, ops, chip, memory, last,
+         how_to_trace_python] = summary;
   return std::tie(events, devices, unit_names, unused_devices, machine, rank, world_size,
                   origin_unix_ns, undated_origin_ns, extent, warnings, partial, steps, breakdown,
                   self_times, collectives, dependencies, compilations, requests, graph, ops, chip,
-                  memory, last);
+                  memory, last, how_to_trace_python);
 }
 
 bool IsLength(Picos length) { return length >= 0 && length <= 3 * kMaxPicos; }

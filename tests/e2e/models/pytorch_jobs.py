@@ -73,7 +73,7 @@ def run_out_of_memory():
 
     def step(number):
         with suppress(RuntimeError):
-            x.repeat(2**16, 2**16) if number == 5 else x.sin()
+            x.repeat(2**14, 2**14) if number == 5 else x.sin()
 
     run("out-of-memory", step, profile_memory=True)
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from api_client import get
 from built_jobs import TPU_OPS, TPU_PLANE, tpu_training
+from kineto_writer import partly_counted
 from playwright.sync_api import expect
 from shared_traces import trace_set
 from tables_page import TablesPage, assert_cell_shows
@@ -57,8 +58,9 @@ def test_the_models_work_gives_mfu_and_stays_in_the_address(open_viewer, serve, 
     expect(viewer.headline).to_have_text(report["finding"])
 
 
-def test_a_lower_bound_gets_no_share_of_the_peak(open_viewer, serve):
-    page = open_viewer(serve(trace_set("h100-qwen"))).open_newest().page
+def test_a_lower_bound_gets_no_share_of_the_peak(open_viewer, serve, tmp_path):
+    partly_counted(tmp_path / "run", 200)
+    page = open_viewer(serve(tmp_path)).open_newest().page
     compute = figure(page, "Compute, on a device")
     expect(compute).to_contain_text(re.compile(r"at least [\d.]+ TFLOP/s"))
     expect(compute).not_to_contain_text("% of the 16-bit peak")

@@ -83,7 +83,8 @@ class NameReader {
       is_backward_ = is_differentiated = true;
     } else if (!IsFrameworksOwn(scope, outer) && !(is_backward_ && scope.ends_with("_grad"))) {
       is_optimizer_ = is_optimizer_ || (!is_differentiated && SoundsLikeOptimizer(scope));
-      scopes.push_back(scope);
+      // A Flax module that calls its base class enters its own scope twice.
+      if (scope != outer || scopes.empty()) scopes.push_back(scope);
     }
   }
 
