@@ -125,17 +125,20 @@ std::vector<std::string> ReasonsOf(const Comparison& comparison) {
     if (found != comparison.stragglers.end()) reasons.push_back(AboutStraggler(*found));
   }
   const Change& time = comparison.time;
-  if (!time.IsBeyondNoise()) return reasons;
+  // One layer may be steady enough to show a large change that the noise of the whole hides.
+  constexpr double kLargeShare = 0.05;
+  if (!time.IsBeyondNoise() && std::abs(time.Difference()) <= kLargeShare * time.a) return reasons;
   const auto any = [](const auto&) { return true; };
   const NamedChange* part = Foremost(comparison.parts, time, any);
-  // A collective that waits for a late host takes longer through no fault of its own.
-  const bool waits = part && part->name == "waiting";
   if (const auto layer =
           LayerThatChanged(comparison.each_layer, time, part && part->name == "collectives")) {
     reasons.push_back(fmt::format(layer->repeats > 1 ? fmt::runtime("The layers {} go {}.")
                                                      : fmt::runtime("The layer {} goes {}."),
                                   layer->layer, FromTo(layer->change)));
   }
+  if (!time.IsBeyondNoise()) return reasons;
+  // A collective that waits for a late host takes longer through no fault of its own.
+  const bool waits = part && part->name == "waiting";
   if (part) {
     reasons.push_back(fmt::format("The greatest change is in {}, {}.", WordsFor(part->name),
                                   FromTo(part->change)));

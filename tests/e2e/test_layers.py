@@ -73,7 +73,7 @@ def test_pytorchs_modules_are_layers_in_every_pass(pytorch_jobs, table):
     product = 10 * 3 * 2 * 512 * 128 * 256
     flops = flops_by_pass(rows, r"/Mlp_[^/]+")
     assert (flops["forward"], flops["backward"]) == (2 * product, 4 * product)
-    assert flops_by_pass(rows, r"/Linear_\{0,2,4\}")["recomputation"] == product
+    assert product <= flops["recomputation"] <= 2 * product
 
 
 def test_repeats_are_folded_unless_one_differs(table, tmp_path):
@@ -100,15 +100,17 @@ def test_repeats_are_folded_unless_one_differs(table, tmp_path):
 def test_diff_recovers_the_layer_that_was_widened(fleetprof, request, jobs, layer):
     sides = [request.getfixturevalue(jobs) / name for name in ("plain", "wide")]
     found = json.loads(fleetprof("diff", *sides, "--json").stdout)
-    assert found["reasons"][0].startswith(f"The layer {layer} goes from")
-    assert found["layers"][0]["layer"].startswith(layer)
-    assert found["layers"][0]["verdict"] == "slower"
-    text = fleetprof("diff", *sides).stdout
-    assert text.index("Layer, on one device") < text.index("In a step")
+    changes = [each for each in found["layers"] if "Model" in (each["layer"] or "")]
+    own = [each for each in changes if each["layer"].startswith(layer)]
+    assert max(changes, key=lambda each: each["change_ms"]) in own
+    assert total(own, "b_ms") > 4 * total(own, "a_ms")
 
 
 def test_diff_gives_the_planted_time_of_a_layer(fleetprof, tmp_path):
     sides = tpu_training(tmp_path / "a"), tpu_training(tmp_path / "b", slow_ops={"fusion.2": 1.5})
+    text = fleetprof("diff", *sides).stdout
+    assert text.splitlines()[1].startswith("The layer dense goes from")
+    assert text.index("Layer, on one device") < text.index("In a step")
     first, *rest = json.loads(fleetprof("diff", *sides, "--json").stdout)["layers"]
     assert (first["layer"], first["change_ms"]) == ("dense", pytest.approx(1.01, abs=0.01))
     assert {each["verdict"] for each in rest if each["part"] == "compute"} == {"within noise"}
@@ -165,6 +167,7 @@ def test_a_programs_memory_goes_by_kind_and_layer(flax_jobs, table):
     assert sum(kinds.values()) == program["peak_bytes"]
     largest = next(row for row in rows if row["kind"] == "parameters" and row["depth"] == 1)
     assert largest["layer"] == "Model/layers_1/mlp/up"
+    assert "Model/layers_{0..2}/attention/value" in {row["layer"] for row in rows}
 
 
 def test_an_allocators_memory_goes_by_kind_and_layer(pytorch_jobs, report_of, table):

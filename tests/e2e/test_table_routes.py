@@ -78,4 +78,5 @@ def test_mistakes_are_named(ask):
 def test_the_definitions_need_no_session(ask):
     definitions = get(ask.url, "tables/definitions")
     assert [each["name"] for each in definitions] == [each["name"] for each in ask("tables")]
-    assert {each["name"] for each in definitions if each["tree"]} == {"op_profile", "input_stages"}
+    trees = {"op_profile", "input_stages", "layers", "communication", "memory_use"}
+    assert {each["name"] for each in definitions if each["tree"]} == trees

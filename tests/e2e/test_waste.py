@@ -122,7 +122,7 @@ def test_the_gain_is_that_of_the_job_without_the_op(fleetprof, report_of, tmp_pa
     ("job", "sound", "kind", "line"),
     [
         ("copied", "donated", "copied_update", "write"),
-        ("gathered", "kept-sharded", "forced_gather", "pin"),
+        ("gathered", "kept-sharded", "forced_gather", "reads"),
     ],
 )
 def test_in_a_real_jax_job(flax_jobs, report_of, table, job, sound, kind, line):

@@ -25,13 +25,15 @@ class ArgumentLayers {
   }
 
   std::string LayerOf(std::string_view argument) const {
-    constexpr std::string_view kNoLayers[] = {"params", "opt_state",   "mu",   "nu",
-                                              "trace",  "inner_state", "value"};
+    constexpr std::string_view kNoLayers[] = {"params", "opt_state", "mu",
+                                              "nu",     "trace",     "inner_state"};
+    // Flax's NNX wraps each array in a variable.
+    if (argument.ends_with(".value")) argument = argument.substr(0, argument.rfind('.'));
     std::vector<std::string> keys;
     const std::vector<std::string_view> parts = Split(argument, "[]'\".\\");
     for (size_t i = 1; i < parts.size(); ++i) {
       if (std::ranges::count(kNoLayers, parts[i]) > 0) {
-        if (parts[i] != "value") keys.clear();
+        keys.clear();
       } else if (!NumberIn<uint64_t>(parts[i])) {
         keys.emplace_back(parts[i]);
       } else if (!keys.empty()) {

@@ -71,7 +71,9 @@ def test_hlo_ops_agree_with_xprof(table, xprof, profile, name):
         stack, line = map(html.unescape, source.groups()) if source else ("", "")
         if name not in TPU:  # There XProf begins with the innermost call.
             stack = "\n".join(reversed(stack.split("\n")))
-        assert (ours["stack"] or "", ours["source"] or "") == (stack, line)
+        assert (ours["stack"] or "") == stack
+        if line:  # An op that the compiler made has none there, and here that of its user.
+            assert ours["source"] == line
         assert_figures(ours, theirs, total_us="total_time", self_us="total_self_time")
         assert_figures(
             ours, theirs, dma_stall_share=("dma_stall_percent", 0.01), joules="vdd_energy"

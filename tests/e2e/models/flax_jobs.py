@@ -108,8 +108,8 @@ def update_cache():
 def constrain():
     def step_with(*axes):
         def step(x, _):
-            y = jax.lax.with_sharding_constraint(jnp.sin(x), NamedSharding(MESH, P(*axes)))  # pin
-            return jnp.cos(y)
+            y = jax.lax.with_sharding_constraint(jnp.sin(x), NamedSharding(MESH, P(*axes)))
+            return jnp.cos(y)  # reads
 
         return jax.jit(step, out_shardings=x.sharding)
 

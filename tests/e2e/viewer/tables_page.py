@@ -20,7 +20,7 @@ def assert_cell_shows(text, value, unit):
     elif isinstance(value, bool):
         assert text == ("yes" if value else "no")
     elif isinstance(value, str):
-        assert text.replace("\N{NO-BREAK SPACE}", " ")[:300] == value[:300]
+        assert text.replace("\N{NO-BREAK SPACE}", " ")[:300] == value[:300], value
     elif unit == "share":
         assert float(text.removesuffix("%")) == pytest.approx(100 * value, abs=0.051)
     elif unit in ("milliseconds", "microseconds") and "," not in text and value:

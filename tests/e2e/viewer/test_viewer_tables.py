@@ -24,10 +24,11 @@ def test_every_table_shows_its_rows_or_why_it_has_none(
         if listed["rows"] == 0:
             expect(tables.page.locator(".why-empty")).to_contain_text(listed["why_empty"][1:])
             continue
-        if listed["name"] in ("op_profile", "input_stages"):
+        rows = table(path, listed["name"])
+        if "parent" in rows[0]:
             tables.click("Unfold all")
         expect(tables.page.locator(".row-count")).to_contain_text(f"{listed['rows']:,} row")
-        tables.assert_starts_with(listed["name"], table(path, listed["name"]))
+        tables.assert_starts_with(listed["name"], rows)
 
 
 def test_choices_live_in_the_address_and_reach_the_download(open_viewer, demo, table):

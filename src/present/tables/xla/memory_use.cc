@@ -28,17 +28,23 @@ absl::StatusOr<HostMemory> MapMemoryUse(const HostView& host) {
 
 using SizedRows = std::vector<std::pair<uint64_t, std::string>>;
 
-// With its repeats folded, the largest first.
+// The largest first. Repeats are one row while each has half of what the largest has.
 SizedRows FoldLayers(const std::map<std::string, uint64_t>& layers) {
-  std::map<std::string, std::pair<uint64_t, std::vector<std::string_view>>> by_pattern;
-  for (const auto& [layer, bytes] : layers) {
-    auto& [sum, paths] = by_pattern[PatternOfLayer(layer)];
-    sum += bytes;
-    paths.push_back(layer);
-  }
+  std::map<std::string, std::multimap<uint64_t, std::string_view, std::greater<>>> by_pattern;
+  for (const auto& [layer, bytes] : layers) by_pattern[PatternOfLayer(layer)].emplace(bytes, layer);
   SizedRows rows;
-  for (const auto& [pattern, repeats] : by_pattern)
-    rows.emplace_back(repeats.first, NameOfRepeats(repeats.second));
+  for (const auto& [pattern, repeats] : by_pattern) {
+    for (auto next = repeats.begin(); next != repeats.end();) {
+      const uint64_t largest = next->first;
+      uint64_t sum = 0;
+      std::vector<std::string_view> paths;
+      for (; next != repeats.end() && next->first >= largest - largest / 2; ++next) {
+        sum += next->first;
+        paths.push_back(next->second);
+      }
+      rows.emplace_back(sum, NameOfRepeats(paths));
+    }
+  }
   std::ranges::stable_sort(rows, std::greater(), &SizedRows::value_type::first);
   return rows;
 }
@@ -161,7 +167,7 @@ TableDefinition MemoryUseTable() {
            {"kind", Unit::kText,
             "Such as `parameters`, `optimizer state`, `activations`, `temporaries` or `padding`",
             kDetail},
-           {"layer", Unit::kLongText, "As in `layers`, with all its repeats", kDetail}}),
+           {"layer", Unit::kLongText, "As in `layers`, with its repeats of like size", kDetail}}),
       .recipe = {MapMemoryUse, ReduceMemoryUse}};
 }
 
