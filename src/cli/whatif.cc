@@ -63,7 +63,7 @@ Command WhatIfCommand() {
           .flags = {{"PATH", "", kPathsHelp, &options->choice.paths, true},
                     {"--fix", "FIX...",
                      "host=NAME, op=GLOB:FACTOR, span=GLOB:FACTOR, self=GLOB:FACTOR, "
-                     "time=KIND:FACTOR, collectives:FACTOR, balance, even or no-sync",
+                     "time=KIND:FACTOR, collectives:FACTOR, waste=KIND, balance, even or no-sync",
                      &options->fixes, true},
                     {"--session", "NAME", "The session to replay (default: the newest)",
                      &options->choice.name},

@@ -24,17 +24,18 @@ std::string WhyNoPeak(const Hardware& hardware) {
   return fmt::format("the profile does not tell the peak FLOP/s of its {}", hardware.chip);
 }
 
+std::string WhyNoUtilization(const Hardware& hardware) {
+  if (!hardware.peak_flops_per_second) return WhyNoPeak(hardware);
+  if (hardware.unknown_share == 0) return "no op is of a kind whose FLOPs are counted";
+  return fmt::format(
+      "FLOPs are not known for {:.0f}% of the ops' time; they need the HLO, a kernel's own "
+      "estimate, or PyTorch's record_shapes=True outside CUDA graphs",
+      100 * hardware.unknown_share);
+}
+
 void ExplainHardwareGaps(const Hardware& hardware, std::vector<NotMeasured>& gaps) {
-  if (!hardware.FlopsUtilization()) {
-    gaps.push_back(
-        {"flops_utilization",
-         !hardware.peak_flops_per_second
-             ? WhyNoPeak(hardware)
-             : fmt::format(
-                   "FLOPs are not known for {:.0f}% of the ops' time; they need the HLO, a "
-                   "kernel's own estimate, or PyTorch's record_shapes=True outside CUDA graphs",
-                   100 * hardware.unknown_share)});
-  }
+  if (!hardware.FlopsUtilization())
+    gaps.push_back({"flops_utilization", WhyNoUtilization(hardware)});
   if (!hardware.memory)
     gaps.push_back({"peak_memory_bytes",
                     hardware.chip.empty()

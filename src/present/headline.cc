@@ -28,13 +28,11 @@ std::string AboutRequests(const Latency& latency) {
 std::string AboutSteps(const Summary& summary) {
   const std::string step =
       summary.steps_inferred ? fmt::format("step (one run of {})", summary.step_name) : "step";
+  const std::string length = FormatMilliseconds(*summary.StepLength());
   if (!summary.breakdown || !summary.breakdown->per_step)
-    return fmt::format("{} takes {}", step, FormatMilliseconds(*summary.StepLength()));
-  // A lone step's marker also holds the host's wait for the work before it, which its parts do not.
-  const Breakdown& times = summary.breakdown->times;
-  return fmt::format("{} takes {}, of which {}", step,
-                     FormatMilliseconds(summary.period_ms.value_or(times.Total())),
-                     AboutLargestPart(times));
+    return fmt::format("{} takes {}", step, length);
+  return fmt::format("{} takes {}, of which {}", step, length,
+                     AboutLargestPart(summary.breakdown->times));
 }
 
 std::string WithoutFullStop(const std::string& sentence) {

@@ -29,6 +29,15 @@ def test_the_hardware_of_a_job_with_known_work(fleetprof, report_of, tmp_path):
     assert f"MFU {hardware['mfu']:.1%}" in text
 
 
+def test_mfu_of_a_lone_step_is_over_the_time_of_its_work(report_of):
+    counted = report_of(trace_set("h100-qwen"))
+    parts = [value for name, value in counted["breakdown"].items() if name != "per"]
+    flops = counted["hardware"]["flops_per_second"] * sum(parts) / 1000
+    assert sum(parts) < 0.8 * counted["steps"]["mean_ms"]
+    hardware = report_of(trace_set("h100-qwen"), "--model-flops", flops)["hardware"]
+    assert hardware["mfu"] == pytest.approx(hardware["flops_utilization"], rel=1e-3)
+
+
 def test_mfu_counts_the_devices_that_the_session_lacks(report_of, tmp_path):
     whole = report_of(tpu_training(tmp_path, noise=0), "--model-flops=1e13")["hardware"]
     (tmp_path / "worker1.xplane.pb").unlink()

@@ -46,8 +46,11 @@ std::vector<LayerChange> FoldRepeats(std::span<const LayerChange> layers) {
     std::ranges::stable_sort(all, std::greater(), size_of);
     const bool is_noise = std::get<Verdict>(key) == Verdict::kWithinNoise;
     for (auto first = all.begin(); first != all.end();) {
+      // Noise differs in size by chance, but a layer that doubled or halved is worth a look.
+      const Change& largest = (*first)->change;
+      const bool stands_out = !is_noise || size_of(*first) > std::min(largest.a, largest.b);
       const auto last = std::find_if(first, all.end(), [&](const LayerChange* each) {
-        return !is_noise && size_of(each) < size_of(*first) / 2;
+        return stands_out && size_of(each) < size_of(*first) / 2;
       });
       folded.push_back(Joined({first, last}));
       first = last;

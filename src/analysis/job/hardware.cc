@@ -28,8 +28,7 @@ std::optional<double> Hardware::FlopsPerSecond() const {
 std::optional<double> Hardware::LeastFlopsPerSecond() const {
   const bool tells = IsCountWhole() || (unknown_share <= 0.5 && peak_flops_per_second &&
                                         counted_flops_per_second >= 0.01 * *peak_flops_per_second);
-  return tells && counted_flops_per_second > 0 ? std::optional(counted_flops_per_second)
-                                               : std::nullopt;
+  return tells ? std::optional(counted_flops_per_second) : std::nullopt;
 }
 
 std::optional<double> Hardware::FlopsUtilization() const {

@@ -30,7 +30,7 @@ struct Hardware {
   std::optional<int64_t> memory_capacity_bytes;
 
   // Whether so little is unknown that the count stands for all FLOPs, and is no mere lower bound.
-  bool IsCountWhole() const { return unknown_share <= 0.05; }
+  bool IsCountWhole() const { return counted_flops_per_second > 0 && unknown_share <= 0.05; }
   std::optional<double> FlopsPerSecond() const;
   // The count, also where it is only a lower bound, unless it is one too weak to say anything.
   std::optional<double> LeastFlopsPerSecond() const;

@@ -126,7 +126,11 @@ struct Summary {
   std::vector<NotMeasured> not_measured;
 
   // From one step's start to the next, where that is known.
-  std::optional<double> StepLength() const { return period_ms ? period_ms : step_ms; }
+  // A lone step has no period, and its marker may also hold the wait for the work before it.
+  std::optional<double> StepLength() const {
+    if (period_ms) return period_ms;
+    return breakdown && breakdown->per_step ? breakdown->times.Total() : step_ms;
+  }
 };
 
 // Only the whole steps that all hosts recorded are counted. It has no stragglers, findings or gaps

@@ -126,14 +126,14 @@ TEST(Job, AStragglersShareIsOfItsOwnGroupsStep) {
   ExpectOnly(summary, "w1", 40, "load_batch");
   EXPECT_THAT(Headline(summary, 0), HasSubstr("by 40.0 ms a step (83% of 48.0 ms)"));
   EXPECT_EQ(summary.findings.at(0).kind, "straggler");
-  EXPECT_NEAR(summary.findings.at(0).share, 40.0 / 48, 1e-6);
+  EXPECT_NEAR(summary.findings.at(0).share.value(), 40.0 / 48, 1e-6);
 }
 
 TEST(Job, MovingLatenessIsAShareOfItsOwnGroupsStep) {
   const Summary summary =
       BesideAFasterGroup({.input_ms = [](int h, int step) { return step % 3 == h ? 40 : 0; }});
   EXPECT_EQ(summary.findings.at(0).kind, "moving_lateness");
-  EXPECT_NEAR(summary.findings.at(0).share, 40.0 / 48, 1e-6);
+  EXPECT_NEAR(summary.findings.at(0).share.value(), 40.0 / 48, 1e-6);
 }
 
 TEST(Job, NamesASlowOpOrAnySpanOrAdmitsToNone) {

@@ -144,7 +144,7 @@ TEST(StepEdges, CompilationIsAShareOfItsOwnHostsStep) {
   const std::vector<HostSummary> hosts = {SummaryOf("slow", slow), SummaryOf("quick", quick)};
   const Finding finding = SessionOf(hosts).findings.at(0);
   EXPECT_EQ(finding.kind, "compilation");
-  EXPECT_DOUBLE_EQ(finding.share, 0.8);
+  EXPECT_DOUBLE_EQ(finding.share.value(), 0.8);
 }
 
 TEST(StepEdges, DroppedEventsMakeTotalsPartialAndAreNotCalledIdleTime) {

@@ -29,9 +29,9 @@ TEST(TracerInAnalysis, EveryKindOfCollectiveIsKnownWhateverItsName) {
   }
   ASSERT_OK(session->Stop());
 
+  ProgramLibrary programs;
   const HostSummary host =
-      Summarise("host", ImportXSpace(test::ReadTrace(session->xspace()).value()).value(),
-                *std::make_unique<ProgramLibrary>());
+      Summarise("host", ImportXSpace(test::ReadTrace(session->xspace()).value()).value(), programs);
   std::map<std::string, bool> ends_together;
   for (const auto& [id, each] : host.collectives) ends_together[each.kind] = each.IsBarrier();
   EXPECT_THAT(ends_together,

@@ -6,7 +6,7 @@ import { formatMs, formatShare } from "../ui/format";
 import { Notes } from "../ui/Notes";
 
 const FORMS =
-  "host=NAME, op=GLOB:FACTOR, span=GLOB:FACTOR, time=KIND:FACTOR, collectives:FACTOR, " +
+  "host=NAME, op=GLOB:FACTOR, span=GLOB:FACTOR, time=KIND:FACTOR, collectives:FACTOR, waste=KIND, " +
   "balance, even or no-sync; one on each line";
 const MOST_LINES = 6;
 

@@ -88,6 +88,7 @@ function Field({ label, hint, size, value = "", onEnter }: FieldProps) {
 
 function ProgramPicker({ view, onChoose }: { view: View; onChoose(program: string): void }) {
   const { program = "", op } = view.selection;
+  const usual = view.table.name === "memory_use" ? "The largest" : "The costliest";
   const scoped = { ...view, selection: scopeOf(view.selection) };
   const query = { ...queryOf(scoped, "programs"), filter: "hlo=stored", limit: MOST_PROGRAMS };
   const programs = useResource(
@@ -105,7 +106,7 @@ function ProgramPicker({ view, onChoose }: { view: View; onChoose(program: strin
     <label>
       <span class="muted">Program</span>
       <select value={program} onChange={(event) => onChoose(event.currentTarget.value)}>
-        <option value="">{op ? "The one with the op" : "The costliest"}</option>
+        <option value="">{op ? "The one with the op" : usual}</option>
         {options.map(({ name, share }) => (
           <option key={name} value={name}>
             {share === null ? name : `${name} · ${formatCell(share, "share")}`}
