@@ -11,7 +11,7 @@
 
 #include "base/spill.h"
 #include "base/text.h"
-#include "import/xla/ops/scopes.h"
+#include "import/xla/scopes.h"
 
 namespace fleetprof {
 namespace {
@@ -145,26 +145,21 @@ void NameAllocator(const Plane& plane, Fields fields, std::string& name) {
   }
 }
 
-// Calls `visit(allocator, sample, fields)` for the plane's allocations and releases.
+// Calls `visit(time, action, fields)` for the plane's allocations and releases, with only
+// the fields up to `last`.
 template <typename Visit>
-absl::Status VisitSamples(const Trace& trace, uint32_t plane_index, const Visit& visit) {
+absl::Status VisitActions(const Trace& trace, uint32_t plane_index, Field last,
+                          const Visit& visit) {
   if (trace.planes[plane_index].kind != Plane::Kind::kHost) return absl::OkStatus();
   const Plane& plane = trace.planes[plane_index];
   const std::vector<Action> actions = ActionsOf(plane);
-  std::string name;
   for (uint32_t t = 0; !actions.empty() && t < plane.tracks.size(); ++t) {
     const Track& track = plane.tracks[t];
-    const auto action_of = [&](size_t event) { return actions[track.type[event]]; };
     if (!track.HasEvent([&](uint32_t type) { return actions[type] != Action::kNone; })) continue;
-    FP_RETURN_IF_ERROR(
-        trace.VisitEvents(plane_index, t, kFieldNames, [&](size_t event, Fields fields) {
-          if (action_of(event) == Action::kNone) return;
-          MemorySample sample = SampleOf(fields);
-          sample.time = track.start[event];
-          sample.plane = plane_index;
-          sample.is_allocation = action_of(event) == Action::kAllocate;
-          NameAllocator(plane, fields, name);
-          visit(name, sample, fields);
+    FP_RETURN_IF_ERROR(trace.VisitEvents(
+        plane_index, t, std::span(kFieldNames).first(last + 1), [&](size_t event, Fields fields) {
+          if (const Action action = actions[track.type[event]]; action != Action::kNone)
+            visit(track.start[event], action, fields);
         }));
   }
   return absl::OkStatus();
@@ -174,10 +169,16 @@ absl::Status VisitSamples(const Trace& trace, uint32_t plane_index, const Visit&
 
 absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
   Builders builders;
+  std::string allocator;
   for (uint32_t p = 0; p < trace.planes.size(); ++p) {
-    FP_RETURN_IF_ERROR(VisitSamples(
-        trace, p, [&](const std::string& name, const MemorySample& sample, Fields fields) {
-          builders[name].Add(sample, fields);
+    FP_RETURN_IF_ERROR(
+        VisitActions(trace, p, kShape, [&](Picos time, Action action, Fields fields) {
+          MemorySample sample = SampleOf(fields);
+          sample.time = time;
+          sample.plane = p;
+          sample.is_allocation = action == Action::kAllocate;
+          NameAllocator(trace.planes[p], fields, allocator);
+          builders[allocator].Add(sample, fields);
         }));
   }
   std::vector<Allocator> allocators;
@@ -190,15 +191,19 @@ absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
 
 absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model) {
   MemoryOutline outline;
-  const auto add = [&](const std::string& name, const MemorySample& sample, Fields) {
-    const std::optional<int64_t> used = sample.heap_bytes ? sample.UsedBytes() : std::nullopt;
-    if (!used || (outline.peak && *used <= outline.peak->bytes) ||
-        (model.UsesAccelerators() && IsOfHost(name)))
-      return;
-    outline.peak = {ToValidUtf8(name), *used, sample.CapacityBytes()};
-  };
-  for (uint32_t p = 0; p < model.trace.planes.size(); ++p)
-    FP_RETURN_IF_ERROR(VisitSamples(model.trace, p, add));
+  std::string name;
+  for (uint32_t p = 0; p < model.trace.planes.size(); ++p) {
+    FP_RETURN_IF_ERROR(VisitActions(model.trace, p, kFree, [&](Picos, Action, Fields fields) {
+      MemorySample sample{.heap_bytes = AsByteCount(fields[kHeap].Integer()),
+                          .reserved_bytes = AsByteCount(fields[kReserved].Integer())};
+      const std::optional<int64_t> used = sample.heap_bytes ? sample.UsedBytes() : std::nullopt;
+      if (!used || (outline.peak && *used <= outline.peak->bytes)) return;
+      NameAllocator(model.trace.planes[p], fields, name);
+      if (model.UsesAccelerators() && IsOfHost(name)) return;
+      sample.free_bytes = AsByteCount(fields[kFree].Integer());
+      outline.peak = {ToValidUtf8(name), *used, sample.CapacityBytes()};
+    }));
+  }
   return outline;
 }
 

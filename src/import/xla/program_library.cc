@@ -3,6 +3,8 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
 
+#include "base/parallel.h"
+
 namespace fleetprof {
 
 const hlo::Module* HostPrograms::Find(uint64_t program_id) const {
@@ -13,14 +15,26 @@ const hlo::Module* HostPrograms::Find(uint64_t program_id) const {
 absl::StatusOr<HostPrograms> ProgramLibrary::Load(const Trace& trace, const Filter& wanted) {
   HostPrograms programs;
   if (trace.details == nullptr) return programs;
-  FP_RETURN_IF_ERROR(trace.details->VisitPrograms([&](uint64_t id, std::string_view proto) {
-    if (!wanted(id, hlo::Module::NameOf(proto))) return;
-    if (const Parsed& module = Parse(proto); module.ok()) {
-      programs.modules[id] = *module;
-    } else {
-      programs.damaged[id] = MessageOf(module.status());
+  // A few are held at once, so that every core has one to parse.
+  std::vector<std::pair<uint64_t, std::string>> held;
+  const auto parse_held = [&] {
+    std::vector<const Parsed*> parsed(held.size());
+    ParallelFor(held.size(),
+                [&](size_t i) { parsed[i] = &Parse(std::exchange(held[i].second, {})); });
+    for (size_t i = 0; i < held.size(); ++i) {
+      if (parsed[i]->ok()) {
+        programs.modules[held[i].first] = **parsed[i];
+      } else {
+        programs.damaged[held[i].first] = MessageOf(parsed[i]->status());
+      }
     }
+    held.clear();
+  };
+  FP_RETURN_IF_ERROR(trace.details->VisitPrograms([&](uint64_t id, std::string_view proto) {
+    if (wanted(id, hlo::Module::NameOf(proto))) held.emplace_back(id, proto);
+    if (held.size() == ThreadCount()) parse_held();
   }));
+  parse_held();
   return programs;
 }
 

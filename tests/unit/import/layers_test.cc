@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include "import/common/kernel_names.h"
-#include "import/xla/ops/scopes.h"
 #include "import/xla/ops/user_frames.h"
+#include "import/xla/scopes.h"
 
 namespace fleetprof {
 namespace {

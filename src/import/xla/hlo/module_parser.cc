@@ -117,7 +117,11 @@ class Module::Parser {
     }
     ReadFrames(module.Child(kStackFrames));
     const std::vector<Message> computations = module.Children(kComputation);
-    module_.instructions_.reserve(CountInstructions(computations));
+    const size_t count = CountInstructions(computations);
+    module_.instructions_.reserve(count);
+    // Growing would hash every name again.
+    storage_.instruction_by_name.reserve(count);
+    texts_.reserve(count / 2);
     for (const Message computation : computations) FP_RETURN_IF_ERROR(ReadComputation(computation));
     if (module_.computations_.empty()) return absl::DataLossError("its HLO has no computation");
     const auto entry = computation_by_id_.find(module.Int(kEntryId));

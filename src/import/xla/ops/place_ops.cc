@@ -1,6 +1,7 @@
 #include "import/xla/ops/place_ops.h"
 #include <deque>
 #include <map>
+#include "base/parallel.h"
 #include "base/text.h"
 #include "import/common/kernel_names.h"
 #include "import/xla/hlo/collectives.h"
@@ -48,6 +49,7 @@ std::string TitleOf(const OpFacts& op, std::string_view primitive) {
          std::string(primitive);
 }
 
+// For the ops of one program, or of none.
 class OpPlacer {
  public:
   // Returns what its stack tells, which lives as long as this does; null if it has none.
@@ -60,13 +62,13 @@ class OpPlacer {
  private:
   const UserFrames* PlaceByHlo(const hlo::Module& module, const hlo::Instruction& instruction,
                                Plane::Kind device, OpFacts& op) {
-    ProgramLayers& layers = programs_.try_emplace(&module, module).first->second;
+    if (!layers_) layers_.emplace(module);
     const std::optional<hlo::MatrixProduct> product = hlo::ProductOf(module, instruction);
-    op.layer = layers.LayerOf(instruction);
+    op.layer = layers_->LayerOf(instruction);
     op.data_type = product ? product->left->type : TypeOfShape(op.shape);
     op.waste = WasteOf(module, instruction, device);
-    op.title = TitleOf(op, layers.ScopesOf(instruction).primitive);
-    return &layers.FramesOf(instruction);
+    op.title = TitleOf(op, layers_->ScopesOf(instruction).primitive);
+    return &layers_->FramesOf(instruction);
   }
 
   const UserFrames* PlaceByText(OpFacts& op) {
@@ -85,7 +87,7 @@ class OpPlacer {
     return frames;
   }
 
-  std::map<const hlo::Module*, ProgramLayers> programs_;
+  std::optional<ProgramLayers> layers_;
   std::deque<UserFrames> frames_;
 };
 
@@ -93,18 +95,27 @@ class OpPlacer {
 
 absl::Status PlaceOps(const HostPrograms& programs, std::span<const Plane::Kind> devices,
                       std::span<OpFacts> facts, TextAllowance& allowance) {
-  OpPlacer placer;
-  std::vector<const UserFrames*> frames(facts.size());
+  std::map<std::optional<uint64_t>, std::vector<size_t>> by_program;
   for (size_t op = 0; op < facts.size(); ++op) {
-    const std::optional<uint64_t> id = facts[op].key.program_id;
-    OpFacts& own = facts[op];
-    if (own.key.name.empty()) continue;
-    frames[op] = placer.Place(id ? programs.Find(*id) : nullptr, devices[op], own);
-    allowance.Spend(
-        own.layer.path.size() + own.title.size() +
-        (frames[op] == nullptr ? 0 : frames[op]->own.size() + frames[op]->installed.size()));
-    FP_RETURN_IF_ERROR(allowance.status());
+    if (!facts[op].key.name.empty()) by_program[facts[op].key.program_id].push_back(op);
   }
+  std::vector<std::span<const size_t>> groups;
+  groups.reserve(by_program.size());
+  for (const auto& [id, ops] : by_program) groups.emplace_back(ops);
+  std::vector<OpPlacer> placers(groups.size());
+  std::vector<const UserFrames*> frames(facts.size());
+  FP_RETURN_IF_ERROR(ParallelForUntilError(groups.size(), [&](size_t group) {
+    const std::optional<uint64_t> id = facts[groups[group][0]].key.program_id;
+    const hlo::Module* module = id ? programs.Find(*id) : nullptr;
+    for (const size_t op : groups[group]) {
+      frames[op] = placers[group].Place(module, devices[op], facts[op]);
+      allowance.Spend(
+          facts[op].layer.path.size() + facts[op].title.size() +
+          (frames[op] == nullptr ? 0 : frames[op]->own.size() + frames[op]->installed.size()));
+      if (allowance.IsOverdrawn()) break;
+    }
+    return allowance.status();
+  }));
   ChooseSources(frames, facts);
   return absl::OkStatus();
 }

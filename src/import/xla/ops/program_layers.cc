@@ -18,11 +18,15 @@ ProgramLayers::ProgramLayers(const hlo::Module& module)
   const std::span<const hlo::Instruction> all = module.instructions();
   std::vector<bool> has_backward(module.computations().size());
   std::vector<bool> is_backward(all.size());
+  bool has_backward_name = false;
   for (size_t i = 0; i < all.size(); ++i) {
-    is_backward[i] = IsInBackwardPass(all[i].op_name) ||
-                     std::ranges::any_of(all[i].called, [&](uint32_t callee) -> bool {
-                       return has_backward[callee];
-                     });
+    // Texts are interned, and the parts of a fusion often share one.
+    if (i == 0 || all[i].op_name.data() != all[i - 1].op_name.data())
+      has_backward_name = IsInBackwardPass(all[i].op_name);
+    is_backward[i] =
+        has_backward_name || std::ranges::any_of(all[i].called, [&](uint32_t callee) -> bool {
+          return has_backward[callee];
+        });
     if (is_backward[i]) has_backward[all[i].computation] = true;
     uses_gradient_[i] =
         is_backward[i] || std::ranges::any_of(all[i].operands, [&](uint32_t operand) -> bool {

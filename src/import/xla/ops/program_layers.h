@@ -3,8 +3,8 @@
 #include <absl/container/node_hash_map.h>
 #include <vector>
 #include "import/xla/hlo/module.h"
-#include "import/xla/ops/scopes.h"
 #include "import/xla/ops/user_frames.h"
+#include "import/xla/scopes.h"
 
 namespace fleetprof {
 

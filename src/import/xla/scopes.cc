@@ -1,4 +1,4 @@
-#include "import/xla/ops/scopes.h"
+#include "import/xla/scopes.h"
 #include <fmt/format.h>
 #include <algorithm>
 #include <array>
