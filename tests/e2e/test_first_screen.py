@@ -25,7 +25,7 @@ def test_the_hardware_of_a_job_with_known_work(fleetprof, report_of, tmp_path):
     assert hardware["peak_memory_bytes"] is None
     assert "peak_memory_bytes" in {gap["figure"] for gap in report["not_measured"]}
     text = fleetprof("report", tmp_path, *flags).stdout
-    assert "4 × TPU v6 Lite" in text
+    assert "4 \N{MULTIPLICATION SIGN} TPU v6 Lite" in text
     assert f"MFU {hardware['mfu']:.1%}" in text
 
 

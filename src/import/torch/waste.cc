@@ -87,13 +87,14 @@ class WasteFinder {
     const std::span<const Input> factors = FactorsOf(facts_.kinds[site.op], InputsAt(site));
     const std::optional<int> bits = factors.empty() ? std::nullopt : BitsOf(factors[1].type);
     if (!bits || *bits > 32) return std::nullopt;
-    const auto multiple = static_cast<double>(kGpuRowBits / *bits);
+    const int64_t multiple = kGpuRowBits / *bits;
     std::vector<double> lengths = {factors[0].dimensions.back(), factors[1].dimensions.back()};
     const bool is_fallback = (Contains(kernel, "_align1") && !Contains(kernel, "_align16")) ||
                              Contains(kernel, "_align2");
     if (is_fallback) lengths.push_back(factors[0].dimensions.end()[-2]);
-    const auto odd = std::ranges::find_if(
-        lengths, [&](double length) { return length > 1 && std::fmod(length, multiple) != 0; });
+    const auto odd = std::ranges::find_if(lengths, [&](double length) {
+      return length > 1 && std::fmod(length, static_cast<double>(multiple)) != 0;
+    });
     if (odd == lengths.end() || (!is_fallback && (site.pass == Pass::kBackward || *bits == 32)))
       return std::nullopt;
     return Waste{Waste::Kind::kMisalignedProduct, kMisalignedFactor,
