@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from built_jobs import tpu_training
 from built_traces import write_fleet, write_steps
 from playwright.sync_api import expect
 
@@ -13,6 +14,9 @@ SLOW = 13
 OUT_OF_REACH = """() => [...document.querySelectorAll("a, button, input, select, h1, dd, canvas")]
   .filter((each) => !each.closest("table") && each.getBoundingClientRect().right > innerWidth)
   .map((each) => each.outerHTML.slice(0, 80))"""
+
+CUT_CELLS = """() => [...document.querySelectorAll(".data-grid td, .data-grid .text-start")]
+  .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent)"""
 
 
 @pytest.fixture
@@ -115,3 +119,12 @@ def test_sessions_to_compare_are_searched_and_chosen_by_keyboard(open_viewer, se
     page.keyboard.type("ZEBRA")
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("baseline=old$"))
+
+
+def test_no_name_is_cut_where_there_is_room(open_viewer, serve, tmp_path):
+    tpu_training(tmp_path / "old")
+    tpu_training(tmp_path / "new", seed=1, slow_ops={"fusion.2": 1.5})
+    viewer = open_viewer(serve(tmp_path) + "#/compare?session=new&baseline=old")
+    expect(viewer.rows("layers").last).to_contain_text("(outside any layer)")
+    expect(viewer.page.locator(".text-start").first).to_be_attached()
+    assert viewer.page.evaluate(CUT_CELLS) == []

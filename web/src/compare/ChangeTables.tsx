@@ -7,6 +7,8 @@ import { parseTableState, tableStateChanges } from "../ui/table/state";
 import { linkOf } from "./links";
 import { signedMs, verdictClass } from "./verdict";
 
+const ROOM_FOR_NO_LAYER = { layer: 120 };
+
 export function ChangeTables({ diff }: { diff: Diff }) {
   const [params, update] = useParams();
   const perStep = diff.per === "step";
@@ -33,6 +35,7 @@ export function ChangeTables({ diff }: { diff: Diff }) {
               onState={(state) => update(tableStateChanges(state, `${name}_`))}
               linkOf={(row, column) => linkOf(diff, name, row, column.name)}
               renderCell={renderCell}
+              extraWidths={ROOM_FOR_NO_LAYER}
             >
               <h2>{title}</h2>
               <span class="muted clipped">{meaning}</span>

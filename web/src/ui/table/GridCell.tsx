@@ -1,10 +1,9 @@
 import type { Column, Row } from "../../api/tableData";
 import { useShortHost } from "../HostNames";
-import { cellText, isText } from "./cells";
+import { cellText, isText, KEPT_AT_END } from "./cells";
 import type { RowHooks } from "./hooks";
 
 const LONGEST_DRAWN = 400;
-const KEPT_AT_END = 14;
 
 /** Paths and kernel names differ at both ends, so it is the middle that gives way. */
 function abridged(text: string) {

@@ -2,6 +2,9 @@
 import type { Cell, Column, Row, Unit } from "../../api/tableData";
 import { formatBytes, formatCount, formatMs } from "../format";
 
+/** The characters that stay when long text is cut. `.text-start` leaves a digit's room for each. */
+export const KEPT_AT_END = 14;
+
 export function isText({ unit }: Column): boolean {
   return unit === "text" || unit === "long_text";
 }

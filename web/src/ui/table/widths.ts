@@ -1,6 +1,6 @@
 // Columns get fixed widths, so that they stay put while rows scroll through them.
 import type { Column, Row } from "../../api/tableData";
-import { cellText, isText } from "./cells";
+import { cellText, isText, KEPT_AT_END } from "./cells";
 
 const PADDING = 18;
 const SORT_MARK = 6;
@@ -41,8 +41,10 @@ export interface Need {
 export function needOf(column: Column, rows: Row[], extra = 0): Need {
   const heading = textWidth(column.name) + SORT_MARK + PADDING;
   const longest = cellText(longestRow(column, rows), column);
+  const withRoomForEnd =
+    column.unit === "long_text" ? longest.slice(0, -KEPT_AT_END).padEnd(longest.length, "0") : "";
   // The longest text is not always the widest.
-  const cells = 1.06 * textWidth(longest) + PADDING + extra;
+  const cells = 1.06 * Math.max(textWidth(longest), textWidth(withRoomForEnd)) + PADDING + extra;
   const most = Math.ceil(Math.max(heading, cells, column.unit === "share" ? 72 : 48));
   if (!isText(column)) return { least: most, most };
   const narrowest = NARROWEST[column.unit === "text" ? "text" : "long_text"] + extra;
