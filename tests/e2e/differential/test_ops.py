@@ -72,8 +72,9 @@ def test_hlo_ops_agree_with_xprof(table, xprof, profile, name):
         if name not in TPU:  # There XProf begins with the innermost call.
             stack = "\n".join(reversed(stack.split("\n")))
         assert (ours["stack"] or "") == stack
-        if line:  # An op that the compiler made has none there, and here that of its user.
-            assert ours["source"] == line
+        # An op that the compiler made has no scope and no line there, and here its user's line.
+        if line or "/" in (ours["framework_op"] or ""):
+            assert (ours["source"] or "") == line
         assert_figures(ours, theirs, total_us="total_time", self_us="total_self_time")
         assert_figures(
             ours, theirs, dma_stall_share=("dma_stall_percent", 0.01), joules="vdd_energy"

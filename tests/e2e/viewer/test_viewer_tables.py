@@ -76,6 +76,9 @@ def test_any_row_of_a_long_table_is_reached_by_keyboard(open_viewer, serve, tmp_
     expect(tables.details).to_contain_text("=op19998")
     assert tables.rows.count() < 40
     tables.page.wait_for_url(re.compile("row=19998"))
+    tables.page.reload()  # Keeps the scroll position, where a link scrolls only as far as its row.
+    expect(tables.details).to_contain_text("=op19998")
+    expect(tables.rows.last).to_contain_text("=op19999")
     tables = TablesPage(open_viewer, tables.url, "memory", row=19998)
     expect(tables.details).to_contain_text("=op19998")
     expect(tables.rows.last).to_contain_text("=op19998")
