@@ -44,6 +44,10 @@ std::string Facts(const Report& report) {
     text += fmt::format("\nSteps    {} {} {}, {} long", FormatCount(summary.step_count),
                         summary.steps_inferred ? "inferred from runs of" : "named",
                         ToPrintable(summary.step_name), FormatMilliseconds(*summary.step_ms));
+    // With no period, shares are of this length and not of the marker's.
+    const std::string work = FormatMilliseconds(*summary.StepLength());
+    if (!summary.period_ms && work != FormatMilliseconds(*summary.step_ms))
+      text += "; its work and the pauses around that take " + work;
   }
   if (summary.period_ms) text += ", one every " + FormatMilliseconds(*summary.period_ms);
   if (summary.cut_steps > 0)

@@ -228,6 +228,52 @@ class Writer {
                                          : "");
   }
 
+  // Empty unless launching stalls once, for far longer than any number of ops explains.
+  std::string AboutSetUp() const {
+    constexpr double kSlowestLaunchMs = 10;
+    uint64_t ops = 0;
+    for (const auto& [op, time] : job_.hosts[advice_.hosts[0]].self_times.ops) ops += time.count;
+    const double ms = advice_.gain_ms * static_cast<double>(advice_.steps);
+    if (advice_.steps_affected > 1 || ops == 0 || ms < kSlowestLaunchMs * static_cast<double>(ops))
+      return {};
+    return fmt::format(
+        "that is too long for {}; first calls set up the driver and libraries, so capture after "
+        "the warm-up",
+        CountOf(ops, "op"));
+  }
+
+  // `is_most` tells whether the named cause has most of the time.
+  std::string Remedy(bool is_most) const {
+    std::string usual(WordsOf(cause_.kind).remedy);
+    const auto is_unaligned = [](const HostRow& host) { return !host.clock.offset; };
+    switch (cause_.kind) {
+      case WorkKind::kUntraced:
+        return HowToSeeUntraced(job_);
+      case WorkKind::kCompile:
+        if (std::string why = AboutRecompilation(); !why.empty()) return why;
+        break;
+      case WorkKind::kLaunch:
+        if (std::string why = AboutSetUp(); !why.empty()) return why;
+        if (is_most && Contains(cause_.name, "GraphLaunch"))
+          return "that is a graph already, so fuse its kernels into fewer";
+        break;
+      case WorkKind::kInput:
+        // Without steps, a loop that its loader starves looks like a server with nothing to do.
+        if (summary_.step_count == 0)
+          return usual + "; if this is a server that waits for requests, capture it under load";
+        break;
+      case WorkKind::kCollective:
+        if (!summary_.devices_judged || summary_.world.missing() > 0 ||
+            std::ranges::any_of(summary_.hosts, is_unaligned))
+          return "that may include waiting for devices that were not compared, so capture all "
+                 "hosts at once";
+        break;
+      default:
+        break;
+    }
+    return usual;
+  }
+
   std::string AboutTime() const {
     const KindWords& words = WordsOf(cause_.kind);
     const bool is_span = cause_.kind == WorkKind::kHostCode;
@@ -235,18 +281,7 @@ class Writer {
                          cause_.name != "_xla_gc_callback";
     const bool is_occasional =
         advice_.steps >= kFewestStepsToJudge && 2 * advice_.steps_affected <= advice_.steps;
-    std::string remedy(words.remedy);
-    if (cause_.kind == WorkKind::kUntraced) remedy = HowToSeeUntraced(job_);
-    if (std::string why = cause_.kind == WorkKind::kCompile ? AboutRecompilation() : "";
-        !why.empty())
-      remedy = std::move(why);
-    const auto is_unaligned = [](const HostRow& host) { return !host.clock.offset; };
-    if (cause_.kind == WorkKind::kCollective &&
-        (!summary_.devices_judged || summary_.world.missing() > 0 ||
-         std::ranges::any_of(summary_.hosts, is_unaligned)))
-      remedy =
-          "that may include waiting for devices that were not compared, so capture all hosts at "
-          "once";
+    std::string remedy = Remedy(is_most);
     if (const std::optional<double> alone = advice_.first_alone_ms) {
       remedy += fmt::format(
           ". The others wait for {}{}, {} fixing it alone would gain {}", names_[0],

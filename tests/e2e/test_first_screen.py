@@ -139,3 +139,49 @@ def test_limit_shortens_the_summary_and_the_diff(fleetprof, report_of, tmp_path)
     for name in ("layers", "ops"):
         assert (short[name], short["left_out"][name]) == (whole[name][:1], len(whole[name]) - 1)
     assert re.search(r"Left out: \d+ smaller change", fleetprof("diff", a, b, "--limit=1").stdout)
+
+
+def launching(folder, launch_us, steps, call="cudaLaunchKernel"):
+    """Each step launches one kernel of 1 ms, in a call that takes so long."""
+    rank, length = Rank(), launch_us + 1010
+    for step in range(steps):
+        start = step * length
+        rank.annotate(f"ProfilerStep#{step}", start, length)
+        rank.launch(start, ("gemm", start + launch_us, 1000), call=call, length=launch_us)
+        rank.span("cuda_runtime", "cudaDeviceSynchronize", start + launch_us, 1005)
+    return rank.save(folder)
+
+
+@pytest.mark.parametrize(
+    ("launch_us", "steps", "call", "advice"),
+    [
+        (500, 1, "cudaLaunchKernel", "launch fewer and larger ops"),
+        (2_000_000, 1, "cudaLaunchKernel", "too long for 1 op; first calls set up"),
+        (50_000, 5, "cudaLaunchKernel", "launch fewer and larger ops"),
+        (500, 5, "cudaGraphLaunch", "a graph already"),
+    ],
+)
+def test_advice_on_launching_fits_what_is_slow(report_of, tmp_path, launch_us, steps, call, advice):
+    findings = report_of(launching(tmp_path, launch_us, steps, call))["findings"]
+    [text] = [each["text"] for each in findings if each["text"].startswith("Launch overhead")]
+    assert advice in text
+
+
+@pytest.mark.parametrize(("name", "may_be_idle"), [("vllm-tpu", True), ("resnet50-2021", False)])
+def test_a_wait_for_input_without_steps_may_be_an_idle_servers(report_of, name, may_be_idle):
+    finding = report_of(trace_set(name))["findings"][0]
+    assert finding["kind"] == "input"
+    assert ("waits for requests" in finding["text"]) == may_be_idle
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("sglang-decode", "465 ms long; its work and the pauses around that take 10.4 ms"),
+        ("vllm-decode-graph", "10.7 ms long; its work and the pauses around that take 19.1 ms"),
+        ("b200-vllm-tp8", "87.4 ms long"),
+        ("resnet50-2021", "175 ms long, one every 180 ms"),
+    ],
+)
+def test_the_steps_line_has_the_length_that_shares_are_of(fleetprof, name, ending):
+    assert f" {ending}\n" in fleetprof("report", trace_set(name)).stdout

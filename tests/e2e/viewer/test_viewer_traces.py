@@ -7,6 +7,7 @@ import pytest
 from answers import empty_cache
 from built_traces import write_steps, write_trace
 from playwright.sync_api import expect
+from shared_traces import trace_set
 
 
 @pytest.mark.parametrize(
@@ -172,3 +173,10 @@ def test_one_of_a_thousand_hosts_can_be_found(open_viewer, serve, tmp_path):
     assert viewer.tracks.locator(".track-label").count() < 40
     viewer.click("compute")
     expect(viewer.detail("Host")).to_contain_text("worker7")
+
+
+def test_a_lone_step_has_the_length_that_shares_are_of(open_viewer, serve):
+    viewer = open_viewer(serve(trace_set("sglang-decode"))).open_newest()
+    steps = viewer.page.get_by_role("region", name="Steps", exact=True)
+    expect(steps).to_contain_text("465 ms")
+    expect(steps).to_contain_text("the pauses around that take 10.4 ms")

@@ -21,17 +21,24 @@ const PARTS = [
 export function StepSummary({ report }: { report: Report }) {
   return (
     <div class="summary">
-      <Steps session={report.session} steps={report.steps} />
+      <Steps session={report.session} steps={report.steps} breakdown={report.breakdown} />
       <TimeBreakdown session={report.session} breakdown={report.breakdown} />
     </div>
   );
 }
 
-function Steps({ session, steps }: Pick<Report, "session" | "steps">) {
+function Steps({ session, steps, breakdown }: Pick<Report, "session" | "steps" | "breakdown">) {
   const source = [steps.name, steps.inferred && "inferred"].filter(Boolean).join(", ");
   const others = steps.other_kinds.map(
     ({ name, count, mean_ms }) => `${formatCount(count)} named ${name} (${formatMs(mean_ms)} each)`,
   );
+  // With no period, shares are of this length and not of the marker's.
+  const work = formatMs(totalMs(segmentsOf(breakdown)));
+  const differs =
+    breakdown?.per === "step" &&
+    steps.period_ms === null &&
+    steps.mean_ms !== null &&
+    work !== formatMs(steps.mean_ms);
   return (
     <section class="card" aria-label="Steps">
       <header class="section-head">
@@ -70,6 +77,7 @@ function Steps({ session, steps }: Pick<Report, "session" | "steps">) {
           </dd>
         </div>
       </dl>
+      {differs && <p class="other-kinds muted">Its work and the pauses around that take {work}.</p>}
       {others.length > 0 && (
         <p class="other-kinds">
           <a href={tableHref(session, "step_kinds")}>Also {someOf(others)}</a>
