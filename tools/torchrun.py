@@ -21,7 +21,7 @@ ENVIRONMENT = WORKER_ENVIRONMENT | {"OMP_NUM_THREADS": "1"}
 
 @dataclass(frozen=True)
 class TorchJob:
-    program: Literal["ddp", "fsdp_tp", "pipeline"]
+    program: Literal["ddp", "fsdp_tp", "pipeline", "watched"]
     ranks: int = 4
     """On each machine. `fsdp_tp` needs four in all."""
     slow_rank: int = -1
