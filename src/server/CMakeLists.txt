@@ -14,7 +14,7 @@ add_custom_command(
   COMMENT "Bundling the web app"
   USES_TERMINAL VERBATIM)
 
-fleetprof_layer(server fleetprof_query fleetprof_deploy)
+fleetprof_layer(server fleetprof_query fleetprof_deploy fleetprof_watch)
 
 # The assembler includes the files themselves, which a compiler cache would not notice.
 target_sources(fleetprof_server PRIVATE web_assets.S)

@@ -13,6 +13,7 @@ Routes AnalysisRoutes() {
   add(RowRoutes());
   add(TimelineRoutes());
   add(ExportRoutes());
+  add(WatchRoutes());
   return all;
 }
 

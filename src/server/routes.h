@@ -32,6 +32,7 @@ Routes TableRoutes();
 Routes RowRoutes();
 Routes TimelineRoutes();
 Routes ExportRoutes();
+Routes WatchRoutes();
 
 // All of the above.
 Routes AnalysisRoutes();

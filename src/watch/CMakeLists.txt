@@ -1,0 +1,1 @@
+fleetprof_layer(watch fleetprof_session fleetprof_capture)
