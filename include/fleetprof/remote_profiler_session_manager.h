@@ -54,7 +54,8 @@ using AddressResolver = std::function<absl::StatusOr<std::string>(const std::str
 // The hosts' clocks need not agree with this machine's. Each is read first, by a window of 1 ms
 // with every tracer off, and the start time is sent by that clock. A server whose clock cannot be
 // read, such as TensorFlow's, is sent its request at the start time instead. The window opens as
-// late as the slowest server asks for, which for `fleetprof run` is some seconds.
+// late as the slowest server asks for, which for `fleetprof run` is some seconds. A host that is
+// busy is given a few seconds to come free, which it does if `fleetprof watch` has it.
 class RemoteProfilerSessionManager {
  public:
   // Calls `resolver`, if any, once for each address, starts the capture, and returns without

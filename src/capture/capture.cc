@@ -20,6 +20,7 @@
 #include "capture/store_reply.h"
 #include "capture/task_pool.h"
 #include "fleetprof/remote_profiler_session_manager.h"
+#include "proto/watch_ids.h"
 #include "store/leftovers.h"
 #include "store/schemes/store_for.h"
 
@@ -58,6 +59,8 @@ class Attempt {
  public:
   Attempt(const CapturePlan& plan, const Location& rescue_folder, CaptureObserver& observer)
       : plan_(plan), storer_(plan.log_directory, rescue_folder), observer_(observer) {}
+  Attempt(const CapturePlan& plan, const TraceSink& sink, CaptureObserver& observer)
+      : plan_(plan), storer_(sink), observer_(observer), wire_id_(kWatchSessionId) {}
 
   // Gives each host an outcome. Returns those whose trace was empty, of which the observer has not
   // been told: another attempt may follow.
@@ -88,6 +91,7 @@ class Attempt {
 
   // Whether any host recorded something, stored or not.
   bool saw_events() const { return saw_events_; }
+  std::optional<Clock::time_point> start() const { return manager_->start_time(); }
 
  private:
   struct Storing {
@@ -139,6 +143,7 @@ class Attempt {
       host->stored_bytes = plan_.explain ? plan_.explain(host->address, failure) : failure;
       return observer_.OnHostDone(*host);
     }
+    host->ended_early = !stopped_ && IsCutShort(Clock::now() - *start(), plan_.duration);
     observer_.OnHostReplied(*host);
     const bool empty = result.reply->empty_trace;
     saw_events_ = saw_events_ || !empty;
@@ -178,6 +183,7 @@ class Attempt {
     host.shortfall =
         host.ranks.empty() ? ShortfallOf(facts, storing.window) : ShortfallOf(host.ranks);
     if (!facts.window) return;
+    host.ended_early |= IsCutShort(facts.window->stop - facts.window->start, storing.window);
     const auto offset = ClockOffset::From(*facts.window, *manager_->start_time(), storing.replied);
     if (offset.IsNotable()) wrong_clocks_[host.name] = offset;
   }
@@ -289,6 +295,12 @@ std::vector<HostOutcome> NameHosts(const std::vector<Address>& addresses, const 
   return hosts;
 }
 
+std::vector<HostOutcome*> PointersTo(std::vector<HostOutcome>& hosts) {
+  std::vector<HostOutcome*> pointers(hosts.size());
+  std::ranges::transform(hosts, pointers.begin(), [](HostOutcome& host) { return &host; });
+  return pointers;
+}
+
 }  // namespace
 
 size_t CaptureOutcome::StoredCount() const {
@@ -313,12 +325,12 @@ absl::StatusOr<CaptureOutcome> Capture(CapturePlan plan, CaptureObserver& observ
   CaptureOutcome outcome{.session = folder.location(),
                          .hosts = NameHosts(plan.hosts, folder.location())};
 
-  std::vector<HostOutcome*> without_trace(outcome.hosts.size());
-  std::ranges::transform(outcome.hosts, without_trace.begin(), [](auto& host) { return &host; });
+  std::vector<HostOutcome*> without_trace = PointersTo(outcome.hosts);
   while (true) {
     Attempt attempt(plan, rescue_folder, observer);
     const std::chrono::milliseconds delay = outcome.attempts++ == 0 ? plan.delay : 0ms;
     FP_ASSIGN_OR_RETURN(without_trace, attempt.Run(without_trace, delay));
+    outcome.start = attempt.start();
     outcome.interrupted = observer.Interrupts() > 0;
     // A host that was idle beside busy ones is not tried again: its window would not be theirs.
     const bool all_idle = !without_trace.empty() && !attempt.saw_events();
@@ -327,6 +339,17 @@ absl::StatusOr<CaptureOutcome> Capture(CapturePlan plan, CaptureObserver& observ
                                   outcome.attempts, plan.retries));
   }
   for (const HostOutcome* host : without_trace) observer.OnHostDone(*host);
+  return outcome;
+}
+
+absl::StatusOr<CaptureOutcome> CaptureForWatcher(CapturePlan plan, const TraceSink& sink,
+                                                 CaptureObserver& observer) {
+  RemoveDuplicates(plan.hosts);
+  CaptureOutcome outcome{.hosts = NameHosts(plan.hosts, plan.log_directory), .attempts = 1};
+  Attempt attempt(plan, sink, observer);
+  FP_RETURN_IF_ERROR(attempt.Run(PointersTo(outcome.hosts), 0ms).status());
+  outcome.start = attempt.start();
+  outcome.interrupted = observer.Interrupts() > 0;
   return outcome;
 }
 

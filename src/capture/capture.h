@@ -13,7 +13,7 @@
 #include "fleetprof/profile_options.h"
 #include "fleetprof/profile_reply.h"
 #include "fleetprof/remote_profiler_session_manager.h"
-#include "store/location.h"
+#include "store/store.h"
 
 namespace fleetprof {
 
@@ -57,6 +57,8 @@ struct HostOutcome {
   absl::StatusOr<uint64_t> stored_bytes;  // FailureOf classifies an error.
   absl::Status shortfall;                 // What a stored trace lacks, as ShortfallOf says.
 
+  bool ended_early = false;  // Something else ended its window.
+
   // OK only if the trace is stored and whole.
   absl::Status Problem() const { return stored_bytes.ok() ? shortfall : stored_bytes.status(); }
 };
@@ -64,6 +66,7 @@ struct HostOutcome {
 struct CaptureOutcome {
   Location session;                // It does not exist if nothing was stored.
   std::vector<HostOutcome> hosts;  // In the plan's order.
+  std::optional<std::chrono::system_clock::time_point> start;  // Of the last window.
   int attempts = 0;
   bool interrupted = false;
 
@@ -107,5 +110,13 @@ class CaptureObserver {
 // contacted, as for a log directory that cannot be written, or with ALREADY_EXISTS for a session
 // name that is taken; later failures are those of a host.
 absl::StatusOr<CaptureOutcome> Capture(CapturePlan plan, CaptureObserver& observer);
+
+// Takes a trace under the name that its file would have. Called from several threads.
+using TraceSink = std::function<absl::Status(std::string file_name, const ByteSource& trace)>;
+
+// One window for a watcher, which gives way to other profilers. Traces go to `sink` and count as
+// stored. Those that servers write themselves pass through the log directory.
+absl::StatusOr<CaptureOutcome> CaptureForWatcher(CapturePlan plan, const TraceSink& sink,
+                                                 CaptureObserver& observer);
 
 }  // namespace fleetprof

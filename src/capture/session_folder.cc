@@ -42,8 +42,8 @@ absl::Status CheckSessionName(std::string_view name) {
   return absl::OkStatus();
 }
 
-std::string SessionNameAt(int64_t unix_ns) {
-  return absl::FormatTime("session_%Y_%m_%d_%H_%M_%S", absl::FromUnixNanos(unix_ns),
+std::string SessionNameAt(int64_t unix_ns, std::string_view prefix) {
+  return absl::FormatTime(std::string(prefix) + "_%Y_%m_%d_%H_%M_%S", absl::FromUnixNanos(unix_ns),
                           absl::LocalTimeZone());
 }
 

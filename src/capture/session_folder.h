@@ -14,7 +14,7 @@ namespace fleetprof {
 absl::Status CheckSessionName(std::string_view name);
 
 // "session_2026_12_25_10_00_00", in local time.
-std::string SessionNameAt(int64_t unix_ns);
+std::string SessionNameAt(int64_t unix_ns, std::string_view prefix = "session");
 
 // LOGDIR/plugins/profile/NAME, known to be writable and to hold no profile, and kept from other
 // captures for the life of this object by a hidden file in it. An identity that may not delete does

@@ -22,6 +22,11 @@ absl::Status Incomplete(const std::string& cause) {
 
 }  // namespace
 
+bool IsCutShort(std::chrono::duration<double> recorded, std::chrono::milliseconds window) {
+  constexpr double kLeastShare = 0.9;
+  return recorded < kLeastShare * window;
+}
+
 absl::Status ShortfallOf(const TraceFacts& facts, std::chrono::milliseconds window) {
   // A GPU tracer that CUPTI turns away after its start reports it here, and records no device.
   if (!facts.errors.empty()) {
@@ -33,8 +38,7 @@ absl::Status ShortfallOf(const TraceFacts& facts, std::chrono::milliseconds wind
   if (!facts.window) return absl::OkStatus();
   const std::chrono::duration<double, std::milli> recorded =
       facts.window->stop - facts.window->start;
-  constexpr double kLeastShare = 0.9;
-  if (recorded >= kLeastShare * window) return absl::OkStatus();
+  if (!IsCutShort(recorded, window)) return absl::OkStatus();
   return Incomplete(fmt::format("the trace covers {} of the {} that were asked for",
                                 FormatMilliseconds(recorded.count()),
                                 FormatMilliseconds(window.count())));

@@ -92,6 +92,7 @@ std::string ReplyStorer::Claim(const std::string& rank, const std::string& host)
 }
 
 absl::Status ReplyStorer::WriteOrRescue(const ByteSource& trace, const Location& file) {
+  if (sink_) return sink_(std::string(file.Name()), trace);
   const absl::Status stored =
       outage_.UnlessKnown([&] { return StoreFor(file).Write(file, trace, IfExists::kFail); });
   if (stored.ok()) return stored;
@@ -118,9 +119,19 @@ absl::StatusOr<StoredTrace> ReplyStorer::Adopt(const Location& written, const Lo
         "the server wrote a file of 0 bytes, as it does when a trace passes 2 GiB or its disk is "
         "full: capture for a shorter time");
   }
+  if (sink_) return Sink(*info, file);
   const auto reader = store.OpenInPlace(*info);
   const StoredTrace trace{info->size, reader.ok() ? FactsIn(**reader) : TraceFacts()};
   if (const absl::Status moved = store.Move(written, file); !moved.ok()) return left_there(moved);
+  return trace;
+}
+
+absl::StatusOr<StoredTrace> ReplyStorer::Sink(const FileInfo& written, const Location& file) {
+  Store& store = StoreFor(written.location);
+  FP_ASSIGN_OR_RETURN(const auto reader, store.OpenListed(written));
+  const StoredTrace trace{reader->size(), FactsIn(*reader)};
+  FP_RETURN_IF_ERROR(sink_(std::string(file.Name()), *reader));
+  store.Remove(written.location).IgnoreError();
   return trace;
 }
 

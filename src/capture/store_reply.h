@@ -26,6 +26,8 @@ class ReplyStorer {
  public:
   ReplyStorer(Location log_directory, Location rescue_folder)
       : log_directory_(std::move(log_directory)), rescue_folder_(std::move(rescue_folder)) {}
+  // Gives each trace to `sink`, and makes no file.
+  explicit ReplyStorer(TraceSink sink) : sink_(std::move(sink)) {}
 
   // Makes `file`, in the log directory, hold the trace that `reply` carries or that its server
   // wrote. An empty trace is an error and leaves nothing behind. No other
@@ -42,9 +44,11 @@ class ReplyStorer {
   std::string Claim(const std::string& rank, const std::string& host);
   absl::Status WriteOrRescue(const ByteSource& trace, const Location& file);
   absl::StatusOr<StoredTrace> Adopt(const Location& written, const Location& file);
+  absl::StatusOr<StoredTrace> Sink(const FileInfo& written, const Location& file);
 
   const Location log_directory_;
   const Location rescue_folder_;
+  const TraceSink sink_;
   Outage outage_;
   std::mutex mutex_;
   std::set<std::string> claimed_;  // The names of ranks.

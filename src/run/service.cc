@@ -1,14 +1,28 @@
 #include "run/service.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <utility>
 
 #include "base/random.h"
+#include "proto/watch_ids.h"
 #include "run/recording.h"
 #include "run/reply.h"
 
 namespace fleetprof::run {
+namespace {
+
+constexpr std::chrono::seconds kWantedFor{2};
+
+// Clients know the first words from JAX and TensorFlow.
+absl::Status Busy(std::string_view detail) {
+  return absl::FailedPreconditionError(
+      fmt::format("Another profiling session active{}{}.", detail.empty() ? "" : ": ", detail));
+}
+
+}  // namespace
 
 Service::Service(Roster& roster, std::string trace_folder, std::chrono::seconds warm_up)
     : roster_(roster), trace_folder_(std::move(trace_folder)), warm_up_(warm_up) {
@@ -51,14 +65,17 @@ absl::Status Service::Profile(const proto::ProfileRequest& request, const Call& 
       return absl::FailedPreconditionError(
           "this is fleetprof run, which has no XSpace: capture it with a fleetprof that has `run`");
     }
+    if (request.session_id() != kWatchClockId) {
+      wanted_until_ = now + kWantedFor;
+      if (capturing_ && watcher_has_it_) return Busy(kHeldByWatcher);
+    }
     call->Answer(EncodeReply({}, now, now, NoticeFor(warm_up_)));
     return absl::OkStatus();
   }
   FP_ASSIGN_OR_RETURN(WindowPlan plan, PlanWindow(request, warm_up_, now));
-  // Clients know these words from JAX and TensorFlow.
-  if (capturing_.exchange(true)) {
-    return absl::FailedPreconditionError("Another profiling session active.");
-  }
+  const bool is_watcher = request.session_id() == kWatchSessionId;
+  if ((is_watcher && now < wanted_until_.load()) || capturing_.exchange(true)) return Busy("");
+  watcher_has_it_ = is_watcher;
   capture_ = std::jthread([this, plan = std::move(plan), call] { Capture(plan, call); });
   return absl::OkStatus();
 }

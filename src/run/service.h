@@ -36,6 +36,9 @@ class Service {
   const std::string trace_folder_;
   const std::chrono::seconds warm_up_;
   std::atomic<bool> capturing_ = false;
+  std::atomic<bool> watcher_has_it_ = false;
+  // A person's capture has read the clock, and so is about to ask for a window.
+  std::atomic<Clock::time_point> wanted_until_{};
   bool rank_ended_recording_ = false;
   std::jthread capture_;
   std::unique_ptr<tracer::RpcServer> rpc_;  // Last, so that no call comes while the rest goes.

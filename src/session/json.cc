@@ -18,33 +18,9 @@ Json ArrayOf(const std::vector<Item>& items, const Convert& convert) {
   return array;
 }
 
-Json NumberJson(std::optional<double> number) { return number ? Json(*number) : Json(); }
-
-Json BreakdownJson(const std::optional<MeanBreakdown>& breakdown) {
-  if (!breakdown) return nullptr;
-  Json json = {{"per", breakdown->per_step ? "step" : "capture"}};
-  for (const BreakdownPart& part : kBreakdownParts) {
-    json[std::string(part.key) + "_ms"] = MillisecondsJson(breakdown->times.*part.time);
-  }
-  return json;
-}
-
 Json MomentJson(const std::optional<Moment>& moment) {
   if (!moment) return nullptr;
   return {{"start_ns", std::floor(ToNs(moment->begin))}, {"end_ns", std::ceil(ToNs(moment->end))}};
-}
-
-Json FindingJson(const Finding& finding) {
-  return {{"kind", finding.kind},
-          {"text", finding.text},
-          {"cost_ms", MillisecondsJson(finding.cost_ms)},
-          {"share", NumberJson(finding.share)},
-          {"table", finding.table},
-          {"host", TextJson(finding.host())},
-          {"hosts", finding.hosts},
-          {"cause", TextJson(finding.cause)},
-          {"fix", finding.fixes},
-          {"example", MomentJson(finding.example)}};
 }
 
 Json RequestsJson(const std::optional<Latency>& latency) {
@@ -180,6 +156,30 @@ Json MillisecondsJson(std::optional<double> milliseconds) {
 }
 
 Json TextJson(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json NumberJson(std::optional<double> number) { return number ? Json(*number) : Json(); }
+
+Json BreakdownJson(const std::optional<MeanBreakdown>& breakdown) {
+  if (!breakdown) return nullptr;
+  Json json = {{"per", breakdown->per_step ? "step" : "capture"}};
+  for (const BreakdownPart& part : kBreakdownParts) {
+    json[std::string(part.key) + "_ms"] = MillisecondsJson(breakdown->times.*part.time);
+  }
+  return json;
+}
+
+Json FindingJson(const Finding& finding) {
+  return {{"kind", finding.kind},
+          {"text", finding.text},
+          {"cost_ms", MillisecondsJson(finding.cost_ms)},
+          {"share", NumberJson(finding.share)},
+          {"table", finding.table},
+          {"host", TextJson(finding.host())},
+          {"hosts", finding.hosts},
+          {"cause", TextJson(finding.cause)},
+          {"fix", finding.fixes},
+          {"example", MomentJson(finding.example)}};
+}
 
 std::string Dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);

@@ -22,6 +22,10 @@ Json MillisecondsJson(std::optional<double> milliseconds);
 // Null for empty text.
 Json TextJson(std::string_view text);
 
+Json NumberJson(std::optional<double> number);
+Json BreakdownJson(const std::optional<MeanBreakdown>& breakdown);
+Json FindingJson(const Finding& finding);
+
 // Bytes that are not UTF-8 are replaced. `indent` is -1 for one line.
 std::string Dump(const Json& json, int indent = -1);
 

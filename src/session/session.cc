@@ -5,14 +5,15 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/random.h"
 #include "base/text.h"
+#include "import/files/profile_names.h"
 #include "present/findings.h"
 #include "present/headline.h"
 #include "session/diff.h"
 #include "session/load_timeline.h"
 #include "session/replayed.h"
 #include "session/stored_tables.h"
-#include "store/digests.h"
 
 namespace fleetprof {
 namespace {
@@ -85,15 +86,20 @@ Session::Session(std::shared_ptr<const ListedSession> listed, std::shared_ptr<Re
       cache_(std::move(cache)),
       background_(background) {}
 
-Session Session::FromBytes(std::map<std::string, std::string> profiles) {
+Session Session::FromBytes(const std::map<std::string, std::string>& profiles) {
+  HeldFiles files;
+  for (const auto& [host, bytes] : profiles)
+    files[host] = std::make_shared<const SpillString>(bytes);
+  return FromHeldFiles(files);
+}
+
+Session Session::FromHeldFiles(const HeldFiles& files) {
   ListedSession listed{.name = "memory"};
-  for (auto& [host, bytes] : profiles) {
-    FileInfo file{.location = listed.location.Child(host),
-                  .size = bytes.size(),
-                  .version = ToHex(Sha256(bytes))};
-    listed.files.push_back({.host = host,
-                            .file = std::move(file),
-                            .bytes = std::make_shared<const std::string>(std::move(bytes))});
+  const std::string version = RandomId();
+  for (const auto& [name, bytes] : files) {
+    const FileInfo file{
+        .location = listed.location.Child(name), .size = bytes->size(), .version = version};
+    listed.files.push_back({.host = std::string(StemOf(name)), .file = file, .bytes = bytes});
   }
   std::ranges::sort(listed.files, NaturalLess, &HostFile::host);
   return Session(std::move(listed));

@@ -40,7 +40,10 @@ class Session {
   Session(std::shared_ptr<const ListedSession> listed, std::shared_ptr<ResultCache> cache,
           BackgroundQueue* background);
   // From each host's name and the bytes of its profile. No answer goes to the disk cache.
-  static Session FromBytes(std::map<std::string, std::string> profiles);
+  static Session FromBytes(const std::map<std::string, std::string>& profiles);
+  // The same without a copy, from the names that their files would have, such as a.xplane.pb.
+  using HeldFiles = std::map<std::string, std::shared_ptr<const SpillString>>;
+  static Session FromHeldFiles(const HeldFiles& files);
 
   const ListedSession& listed() const { return *listed_; }
   const std::string& version() const { return version_; }

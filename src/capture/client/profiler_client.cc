@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "capture/client/failure.h"
 #include "capture/client/wire.h"
+#include "proto/watch_ids.h"
 
 namespace fleetprof {
 namespace {
@@ -85,6 +86,9 @@ absl::Status Explain(const absl::Status& status, std::string_view path) {
   if (IsFileError(status)) {
     return HostError(HostFailure::kCannotWrite,
                      "the server could not save its trace: " + MessageOf(status));
+  }
+  if (Mentions(status, kHeldByWatcher)) {
+    return HostError(HostFailure::kBusy, std::string(kHeldByWatcher));
   }
   if (Mentions(status, "another profiling session")) {
     return HostError(HostFailure::kBusy, "another capture is running in that process");
@@ -177,8 +181,9 @@ void ProfilerClient::Probe(Deadline deadline, std::function<void(absl::Status)> 
 }
 
 void ProfilerClient::ReadClock(Deadline deadline,
-                               std::function<void(absl::StatusOr<ClockReading>)> done) {
-  channel_.Call(kProfileMethod, EncodeClockRequest(), deadline,
+                               std::function<void(absl::StatusOr<ClockReading>)> done,
+                               std::string_view session_id) {
+  channel_.Call(kProfileMethod, EncodeClockRequest(session_id), deadline,
                 [done = std::move(done),
                  asked = Deadline::clock::now()](const absl::StatusOr<SharedBytes>& message) {
                   done(ClockInReply(message, asked, Deadline::clock::now()));

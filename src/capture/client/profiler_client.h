@@ -44,7 +44,8 @@ class ProfilerClient {
   // The service has no call for the time, so this takes it from a window of 1 ms with every tracer
   // off. The server is busy for that long. It fails with kBusy during another capture, and with
   // kCannotWrite on a server that writes its own traces, which is left with no file.
-  void ReadClock(Deadline deadline, std::function<void(absl::StatusOr<ClockReading>)> done);
+  void ReadClock(Deadline deadline, std::function<void(absl::StatusOr<ClockReading>)> done,
+                 std::string_view session_id = "fleetprof-clock");
 
   // `request` must pass CheckRequest, and have a session id and a host name. With
   // `on_reply_begun`, the trace stays with the server until Receive.

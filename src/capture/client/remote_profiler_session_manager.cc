@@ -14,6 +14,7 @@
 #include "capture/client/handover_queue.h"
 #include "capture/client/profiler_client.h"
 #include "capture/client/rank_report.h"
+#include "proto/watch_ids.h"
 
 namespace fleetprof {
 namespace {
@@ -27,6 +28,14 @@ constexpr milliseconds kForever = std::chrono::years(10);
 
 // So few may each send ahead of their turn, which is much faster through a tunnel.
 constexpr size_t kMostFastHosts = 16;
+
+// A watcher that is told to end its window frees the server once it has gathered the trace.
+constexpr milliseconds kWatcherLeavesWithin = 3s;
+// Plain PyTorch records to the end of the window, which is five minutes at most.
+constexpr milliseconds kLongestWatchWindow = 6min;
+// How late a host may join the window, if a watcher took it after its clock was read.
+constexpr milliseconds kLatestJoining = 500ms;
+constexpr milliseconds kAskAgainAfter = 25ms;
 
 Deadline After(Deadline from, milliseconds span) { return from + std::min(span, kForever); }
 
@@ -140,6 +149,7 @@ class Manager final : public RemoteProfilerSessionManager {
     std::unique_ptr<ProfilerClient> client;
     bool connected = false;
     bool reading_clock = false;
+    absl::Status busy;  // Set while another profiler keeps its clock from being read.
     std::optional<Clock::duration> clock_offset;  // How far it is ahead of this machine.
     milliseconds notice{0};
     std::optional<Clock::time_point> waiting_since;  // For its turn to hand its trace over.
@@ -160,7 +170,12 @@ class Manager final : public RemoteProfilerSessionManager {
   void Run(Deadline earliest_start) {
     Lock lock(mutex_);
     Clock::duration lead = LeadTime(hosts_.size(), Connect(lock));
-    ReadClocks(lock);
+    ReadClocks(lock, /*only_busy=*/false);
+    if (IsWatcher()) {
+      GiveWay();
+    } else {
+      DisplaceWatchers(lock);
+    }
     lead += std::ranges::max_element(hosts_, {}, &Host::notice)->notice;
     changed_.wait_until(lock, earliest_start - lead, [this] { return AllFinished(); });
     if (!AllFinished()) {
@@ -206,22 +221,19 @@ class Manager final : public RemoteProfilerSessionManager {
   }
 
   // A host that does not tell its time is captured all the same.
-  void ReadClocks(Lock& lock) {
+  void ReadClocks(Lock& lock, bool only_busy) {
     for (size_t i = 0; i < hosts_.size(); ++i) {
-      if (hosts_[i].result) continue;
+      if (hosts_[i].result || (only_busy && hosts_[i].busy.ok())) continue;
       hosts_[i].reading_clock = true;
       // A reply that waited for the lock would give wider bounds.
       lock.unlock();
-      hosts_[i].client->ReadClock(After(Clock::now(), options_.connect_timeout),
-                                  [this, i](const absl::StatusOr<ClockReading>& clock) {
-                                    const Lock held(mutex_);
-                                    hosts_[i].reading_clock = false;
-                                    if (clock.ok()) {
-                                      hosts_[i].clock_offset = clock->offset.Proven();
-                                      hosts_[i].notice = clock->notice;
-                                    }
-                                    changed_.notify_all();
-                                  });
+      const Deadline deadline = After(Clock::now(), options_.connect_timeout);
+      const auto record = std::bind_front(&Manager::RecordClock, this, i);
+      if (IsWatcher()) {
+        hosts_[i].client->ReadClock(deadline, record, kWatchClockId);
+      } else {
+        hosts_[i].client->ReadClock(deadline, record);
+      }
       lock.lock();
     }
     for (const Host& host : hosts_) {
@@ -229,30 +241,68 @@ class Manager final : public RemoteProfilerSessionManager {
     }
   }
 
+  void RecordClock(size_t i, const absl::StatusOr<ClockReading>& clock) {
+    const Lock held(mutex_);
+    Host& host = hosts_[i];
+    host.reading_clock = false;
+    host.busy = FailureOf(clock.status()) == HostFailure::kBusy ? clock.status() : absl::OkStatus();
+    if (clock.ok()) {
+      host.clock_offset = clock->offset.Proven();
+      host.notice = clock->notice;
+    }
+    changed_.notify_all();
+  }
+
+  bool IsWatcher() const { return options_.session_id == kWatchSessionId; }
+
+  // Whoever profiles one host may be about to want the others.
+  void GiveWay() {
+    const auto taken =
+        std::ranges::find_if(hosts_, [](const Host& host) { return !host.busy.ok(); });
+    if (taken != hosts_.end()) FinishRest(absl::Status(taken->busy));
+  }
+
+  // A host that is still busy afterwards fails when it is asked for its trace.
+  void DisplaceWatchers(Lock& lock) {
+    const Clock::time_point began = Clock::now();
+    const auto may_come_free = [&](const Host& host) {
+      const bool is_known = MessageOf(host.busy) == kHeldByWatcher;
+      return !host.result && !host.busy.ok() &&
+             Clock::now() - began < (is_known ? kLongestWatchWindow : kWatcherLeavesWithin);
+    };
+    for (const Host& host : hosts_) {
+      if (may_come_free(host)) host.client->Terminate(std::string(kWatchSessionId));
+    }
+    while (std::ranges::any_of(hosts_, may_come_free)) {
+      changed_.wait_for(lock, kAskAgainAfter, [this] { return AllFinished(); });
+      ReadClocks(lock, /*only_busy=*/true);
+    }
+  }
+
   // A server sleeps until its start time, and nothing wakes it. So one whose clock is unknown, and
   // may be far behind, is given no start time, and is asked when the window opens.
   void OpenWindow(Clock::time_point start, Lock& lock) {
     start_time_ = start;
-    const std::vector<std::string> names = ToDistinctFileNames(options_.addresses);
     for (size_t i = 0; i < hosts_.size(); ++i) {
-      if (const auto offset = hosts_[i].clock_offset) RequestTrace(i, names[i], start + *offset);
+      if (hosts_[i].clock_offset) RequestTrace(i);
     }
     changed_.wait_until(lock, start, [this] { return AllFinished(); });
     for (size_t i = 0; i < hosts_.size(); ++i) {
-      if (!hosts_[i].clock_offset) RequestTrace(i, names[i], {});
+      if (!hosts_[i].clock_offset) RequestTrace(i);
     }
   }
 
-  void RequestTrace(size_t i, const std::string& name, Clock::time_point start_by_its_clock) {
+  void RequestTrace(size_t i) {
     if (hosts_[i].result) return;
     ProfileRequest request = RequestFor(options_);
-    request.host_name = name;
-    request.start_time = start_by_its_clock;
+    request.host_name = file_names_[i];
+    if (const auto offset = hosts_[i].clock_offset) request.start_time = *start_time_ + *offset;
     // gRPC's own deadline would end a reply that only waits for its turn.
     hosts_[i].client->Profile(
         request, Deadline::max(),
         [this, i](absl::StatusOr<ProfileReply> reply) {
           const Lock held(mutex_);
+          if (MayHaveLostToWatcher(hosts_[i], reply.status())) return AskAgainSoon(i);
           if (IsStartFailure(reply.status())) {
             reply = AsHostError(HostFailure::kTracerFailed, reply.status());
           }
@@ -278,6 +328,10 @@ class Manager final : public RemoteProfilerSessionManager {
         CloseFinished(lock);
         continue;
       }
+      if (!to_ask_again_.empty()) {
+        AskAgain(lock);
+        continue;
+      }
       if (handover_deadline_ && !std::exchange(stopped, true)) {
         deadline = std::min(deadline, *handover_deadline_);
         for (const Host& host : hosts_) {
@@ -290,6 +344,15 @@ class Manager final : public RemoteProfilerSessionManager {
       if (!to_close_.empty()) continue;
       changed_.wait_until(lock, queue_.HasWaiting() ? now + kPollInterval : next);
     }
+  }
+
+  void AskAgain(Lock& lock) {
+    const std::vector<size_t> taken = std::exchange(to_ask_again_, {});
+    for (const size_t i : taken) {
+      if (!hosts_[i].result) hosts_[i].client->Terminate(std::string(kWatchSessionId));
+    }
+    changed_.wait_for(lock, kAskAgainAfter, [this] { return AllFinished(); });
+    for (const size_t i : taken) RequestTrace(i);
   }
 
   // A connection keeps buffers as large as what came through it.
@@ -332,6 +395,21 @@ class Manager final : public RemoteProfilerSessionManager {
 
   bool AllFinished() const { return finished_ == hosts_.size(); }
 
+  // It was free a moment ago, when its clock was read.
+  bool MayHaveLostToWatcher(const Host& host, const absl::Status& status) const {
+    return FailureOf(status) == HostFailure::kBusy && !IsWatcher() && host.busy.ok() &&
+           !host.result && !handover_deadline_ && !host.RunsToTheEnd() &&
+           Clock::now() <
+               *start_time_ + std::min(kLatestJoining, RequestFor(options_).duration / 4);
+  }
+
+  void AskAgainSoon(size_t index) {
+    queue_.Leave(index, {});
+    hosts_[index].waiting_since.reset();
+    to_ask_again_.push_back(index);
+    changed_.notify_all();
+  }
+
   // Each tracer has its own words for it, but nothing else fails in this way during the window.
   bool IsStartFailure(const absl::Status& status) const {
     return absl::IsInternal(status) && FailureOf(status) == HostFailure::kOther &&
@@ -366,11 +444,13 @@ class Manager final : public RemoteProfilerSessionManager {
   }
 
   const SessionManagerOptions options_;
+  const std::vector<std::string> file_names_ = ToDistinctFileNames(options_.addresses);
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Host> hosts_;       // In the order of the options' addresses.
   std::deque<size_t> untaken_;    // Hosts that have a result, in order of arrival.
   std::vector<size_t> to_close_;  // Those that have one, and may still have a client.
+  std::vector<size_t> to_ask_again_;
   HandoverQueue queue_;
   size_t finished_ = 0;
   Clock::duration slowest_connection_{};

@@ -126,7 +126,7 @@ std::string EncodeProfileRequest(const ProfileRequest& request) {
   return out.SerializeAsString();
 }
 
-std::string EncodeClockRequest() {
+std::string EncodeClockRequest(std::string_view session_id) {
   proto::ProfileRequest out;
   out.mutable_opts()->set_version(1);
   out.mutable_opts()->set_device_type(proto::ProfileOptions::CPU);
@@ -134,7 +134,7 @@ std::string EncodeClockRequest() {
   out.set_duration_ms(1);
   // No folder can be made under this, so a server that would write its trace fails instead.
   out.set_repository_root("/dev/null");
-  out.set_session_id("fleetprof-clock");
+  out.set_session_id(std::string(session_id));
   out.set_host_name("clock");
   out.set_emit_xspace(true);
   return out.SerializeAsString();

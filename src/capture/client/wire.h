@@ -14,7 +14,7 @@ inline constexpr const char* kContinuousProfilingKey = "enable_continuous_profil
 
 std::string EncodeProfileRequest(const ProfileRequest& request);
 // A ProfileRequest for the shortest window, at once, in which nothing is traced or written.
-std::string EncodeClockRequest();
+std::string EncodeClockRequest(std::string_view session_id);
 std::string EncodeTerminateRequest(const std::string& session_id);
 
 // Finds the trace in a ProfileResponse without copying or parsing it. Sets no `path_on_server`.

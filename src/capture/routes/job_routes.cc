@@ -144,7 +144,7 @@ bool JobRoutes::IsLastOnItsDisk(const Host& host, const std::string& path) {
   const auto servers = std::ranges::count_if(
       reachable_, [&](const Host& other) { return other.address.host == host.address.host; });
   const std::lock_guard lock(mutex_);
-  return ++fetched_[host.address.host + path.substr(0, path.rfind('/'))] == servers;
+  return ++fetched_[host.address.host + path.substr(0, path.rfind('/'))] % servers == 0;
 }
 
 }  // namespace fleetprof::routes

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/problem.h"
+#include "base/spill.h"
 #include "base/status.h"
 #include "import/xplane/capture_window.h"
 #include "store/store.h"
@@ -24,7 +25,7 @@ struct HostFile {
   std::optional<int64_t> rank;  // As the listing has it, which may be from the file's name.
   bool beside_index = false;    // Its folder has an index: see kIndexMark.
   // Set for a profile that is in memory, and so in no store.
-  std::shared_ptr<const std::string> bytes;
+  std::shared_ptr<const SpillString> bytes;
 
   // The file's name, after as much of its path as the host's name has. For messages.
   std::string Label() const;

@@ -60,7 +60,7 @@ Session SessionOf(std::span<const std::string> profiles) {
   std::map<std::string, std::string> by_host;
   for (const std::string& each : profiles)
     by_host.emplace(fmt::format("h{}", by_host.size()), each);
-  return Session::FromBytes(std::move(by_host));
+  return Session::FromBytes(by_host);
 }
 
 bool ViewArguments(const Trace& trace) {

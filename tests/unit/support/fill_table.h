@@ -17,8 +17,7 @@ inline absl::StatusOr<FilledTable> Fill(const Hosts& hosts, std::string_view nam
                                         const Selection& selection = {}) {
   std::map<std::string, std::string> profiles;
   for (const auto& [host, space] : hosts) profiles[host] = space.Bytes();
-  FP_ASSIGN_OR_RETURN(const auto kept,
-                      Session::FromBytes(std::move(profiles)).table(name, selection));
+  FP_ASSIGN_OR_RETURN(const auto kept, Session::FromBytes(profiles).table(name, selection));
   return FilledTable(*kept);
 }
 
