@@ -50,6 +50,19 @@ struct Recompilation {
   std::string change;   // "its argument x goes from f32[8,64] to f32[8,48]"
 };
 
+// A reading of a count that a process keeps for its whole life, and that each step raises.
+struct ProgressMark {
+  Picos time;
+  int64_t count;
+};
+
+// Where a process's main thread stays for a whole capture.
+struct BlockedCall {
+  std::string function;   // The innermost of the user's.
+  std::string innermost;  // Of all.
+  bool may_wait_for_peers = false;
+};
+
 struct OpDescriptions {
   std::vector<OpFacts> facts;      // Beside the model's ops.
   std::vector<std::string> notes;  // Why some are incomplete.
@@ -117,6 +130,10 @@ class Importer {
   // Those whose inputs are seen to differ from an earlier compilation's.
   virtual std::vector<Recompilation> FindRecompilations(const HostModel& model,
                                                         ProgramLibrary& library) const = 0;
+
+  // In order of time. It tells how many steps lie between two captures that number none.
+  virtual SpillVector<ProgressMark> ReadProgress(const HostModel&) const { return {}; }
+  virtual std::optional<BlockedCall> FindBlockedCall(const HostModel&) const { return {}; }
 
   // For a type of a host's plane. It reads nothing.
   virtual SpanMeaning DescribeSpan(const HostModel& model, size_t plane, uint32_t type) const = 0;

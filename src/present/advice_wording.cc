@@ -52,17 +52,6 @@ std::vector<std::string> NamesOf(std::span<const size_t> hosts, const Job& job) 
   return names;
 }
 
-// "a", "a and b", or "a, b, c and 5 more".
-std::string ListOfHosts(std::vector<std::string> names) {
-  constexpr size_t kMostNamed = 3;
-  const size_t named = names.size() > kMostNamed + 1 ? kMostNamed : names.size() - 1;
-  const std::string last = names.size() - named > 1
-                               ? fmt::format("{} more", FormatCount(names.size() - named))
-                               : names.back();
-  names.resize(named);
-  return named == 0 ? last : fmt::format("{} and {}", fmt::join(names, ", "), last);
-}
-
 std::string HowToSeeUntraced(const Job& job) {
   return fmt::format("only the Python tracer would tell what runs there: {}",
                      job.hosts[0].how_to_trace_python);
@@ -390,6 +379,16 @@ std::optional<Finding> FindingOfFailedAllocation(const Job& job) {
       first->used_bytes ? fmt::format(", with {} in use", FormatBytes(*first->used_bytes)) : "",
       failures > 1 ? fmt::format("; {} failed in all", CountOf(failures, "allocation")) : "");
   return finding;
+}
+
+std::string ListOfHosts(std::vector<std::string> names) {
+  constexpr size_t kMostNamed = 3;
+  const size_t named = names.size() > kMostNamed + 1 ? kMostNamed : names.size() - 1;
+  const std::string last = names.size() - named > 1
+                               ? fmt::format("{} more", FormatCount(names.size() - named))
+                               : names.back();
+  names.resize(named);
+  return named == 0 ? last : fmt::format("{} and {}", fmt::join(names, ", "), last);
 }
 
 std::string NameOfSteps(StepRange steps) {

@@ -15,6 +15,9 @@ std::optional<Finding> FindingOfFailedAllocation(const Job& job);
 // For one of the causes of steps that were asked about.
 Finding FindingOf(const Advice& cause, const StepExplanation& steps, const Job& job);
 
+// "a", "a and b", or "a, b, c and 5 more". It needs at least one.
+std::string ListOfHosts(std::vector<std::string> names);
+
 // "Step 7", "Steps 7 to 9" or "The chosen steps".
 std::string NameOfSteps(StepRange steps);
 

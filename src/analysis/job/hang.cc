@@ -15,13 +15,16 @@ double LongestStep(const Steps& steps) {
   return static_cast<double>(longest);
 }
 
+double MiddleStep(const Steps& steps) {
+  return static_cast<double>(steps.list[(steps.list.size() - 1) / 2].window.length());
+}
+
 }  // namespace
 
-std::optional<Hang> FindHang(std::span<const HostSummary> hosts,
-                             std::span<const HostClock> clocks) {
+std::optional<Hang> DescribeEnd(std::span<const HostSummary> hosts,
+                                std::span<const HostClock> clocks) {
   std::vector<size_t> stepping;
   Hang hang{{-HUGE_VAL, -HUGE_VAL}};
-  double longest_step = 0;
   for (size_t h = 0; h < hosts.size(); ++h) {
     // A server rests between requests, and lost events look like silence.
     if (hosts[h].partial || (hosts[h].steps.inferred && !hosts[h].requests.list.empty()))
@@ -30,14 +33,9 @@ std::optional<Hang> FindHang(std::span<const HostSummary> hosts,
     stepping.push_back(h);
     const Moment own = clocks[h].MomentOf({hosts[h].last.last_start, hosts[h].last.window_end});
     hang.silence = {std::max(hang.silence.begin, own.begin), std::max(hang.silence.end, own.end)};
-    longest_step = std::max(longest_step, LongestStep(hosts[h].steps));
   }
   if (stepping.empty()) return std::nullopt;
-  const Steps& steps = hosts[stepping[0]].steps;
-  const double step = static_cast<double>(steps.list[(steps.list.size() - 1) / 2].window.length());
-  const double silence = hang.silence.end - hang.silence.begin;
-  if (silence < std::max({kLeastSilence, kLeastSilentSteps * step, 2 * longest_step}))
-    return std::nullopt;
+  const double step = MiddleStep(hosts[stepping[0]].steps);
 
   // Those that wait have entered a collective, marked more steps, or launched one more.
   const auto place_of = [&](size_t h) {
@@ -55,13 +53,27 @@ std::optional<Hang> FindHang(std::span<const HostSummary> hosts,
            (others_wait || launched(h) - launched(first) < step / 2);
   });
   if (hang.behind.size() == stepping.size()) hang.behind.clear();
-  // A job that stops its own profiler may rest before it does, and stopping takes time.
-  const bool is_stuck = std::ranges::any_of(stepping, [&](size_t h) {
-    const LastActivity& last = hosts[h].last;
-    return last.is_timed || last.is_in_collective ||
-           (last.has_unfinished_work && !hang.behind.empty());
-  });
-  return is_stuck ? std::optional(hang) : std::nullopt;
+  return hang;
+}
+
+std::optional<Hang> FindHang(std::span<const HostSummary> hosts,
+                             std::span<const HostClock> clocks) {
+  const std::optional<Hang> hang = DescribeEnd(hosts, clocks);
+  if (!hang) return std::nullopt;
+  std::optional<double> step;
+  double longest_step = 0;
+  bool is_stuck = false;
+  for (const HostSummary& host : hosts) {
+    if (host.steps.list.empty()) continue;
+    if (!step) step = MiddleStep(host.steps);
+    longest_step = std::max(longest_step, LongestStep(host.steps));
+    // A job that stops its own profiler may rest before it does, and stopping takes time.
+    is_stuck = is_stuck || host.last.is_timed || host.last.is_in_collective ||
+               (host.last.has_unfinished_work && !hang->behind.empty());
+  }
+  const double silence = hang->silence.end - hang->silence.begin;
+  const double least = std::max({kLeastSilence, kLeastSilentSteps * *step, 2 * longest_step});
+  return is_stuck && silence >= least ? hang : std::nullopt;
 }
 
 }  // namespace fleetprof

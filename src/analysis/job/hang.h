@@ -15,6 +15,11 @@ struct Hang {
   std::vector<size_t> behind;
 };
 
+// How a job that takes steps leaves the capture, however short the silence. It is for a caller who
+// knows from elsewhere that the job has stopped.
+std::optional<Hang> DescribeEnd(std::span<const HostSummary> hosts,
+                                std::span<const HostClock> clocks);
+
 // Nothing unless a job that takes steps is silent for far longer than any of them, up to the end.
 std::optional<Hang> FindHang(std::span<const HostSummary> hosts, std::span<const HostClock> clocks);
 

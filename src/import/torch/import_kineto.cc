@@ -8,6 +8,7 @@
 #include "import/torch/memory.h"
 #include "import/torch/ops.h"
 #include "import/torch/process_groups.h"
+#include "import/torch/progress.h"
 #include "import/torch/recompilations.h"
 #include "import/torch/span_meanings.h"
 #include "import/torch/step_markers.h"
@@ -31,6 +32,12 @@ class TorchImporter final : public Importer {
   }
   Collectives FindCollectives(const HostModel& model, absl::Status&) const override {
     return torch::FindCollectives(model, facts_);
+  }
+  SpillVector<ProgressMark> ReadProgress(const HostModel& model) const override {
+    return torch::ReadProgress(model.trace, facts_);
+  }
+  std::optional<BlockedCall> FindBlockedCall(const HostModel& model) const override {
+    return torch::FindBlockedCall(model.trace, facts_);
   }
   SpanMeaning DescribeSpan(const HostModel& model, size_t plane, uint32_t type) const override {
     return MeaningOfSpan(facts_.KindOf(plane, type).category,
