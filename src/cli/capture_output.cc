@@ -35,10 +35,12 @@ std::string StoredRanks(const HostOutcome& host) {
 
 void TerminalObserver::OnHostDone(const HostOutcome& host) {
   const absl::Status problem = host.Problem();
-  if (problem.ok()) return;
+  if (!problem.ok()) Explain(host.address.ToString(), problem);
+}
+
+void TerminalObserver::Explain(const std::string& host, const absl::Status& problem) {
   const HostFailure failure = FailureOf(problem);
-  progress_.PrintLine(
-      fmt::format("{}: {}: {}", host.address.ToString(), NameOf(failure), MessageOf(problem)));
+  progress_.PrintLine(fmt::format("{}: {}: {}", host, NameOf(failure), MessageOf(problem)));
   if (!explained_.insert(failure).second) return;
   if (failure == HostFailure::kRefused && !framework_.empty()) {
     progress_.PrintLine(

@@ -24,6 +24,9 @@ class TerminalObserver final : public CaptureObserver {
   void OnNotice(const std::string& text) override { progress_.PrintLine(text); }
   void OnHostDone(const HostOutcome& host) override;
 
+  // Prints the problem, and its remedy if that is new.
+  void Explain(const std::string& host, const absl::Status& problem);
+
  private:
   const std::string framework_;
   InterruptCounter interrupts_{2};

@@ -6,6 +6,7 @@
 namespace fleetprof::cli {
 
 Command CaptureCommand();
+Command WatchCommand();
 Command CollectCommand();
 Command DiffCommand();
 Command DoctorCommand();

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <memory>
 
-#include "base/number.h"
 #include "base/progress.h"
 #include "base/standard_error.h"
 #include "base/text.h"
@@ -32,13 +31,6 @@ struct DiffFlags {
   bool all = false;
   std::optional<size_t> limit;
 };
-
-absl::StatusOr<double> ParsePercent(std::string_view text) {
-  const std::string_view number = Trim(text.substr(0, text.size() - text.ends_with('%')));
-  const double percent = NumberIn<double>(number).value_or(NAN);
-  if (std::isfinite(percent) && percent >= 0) return percent / 100;
-  return absl::InvalidArgumentError(fmt::format("'{}' is not a percentage, such as 5%", text));
-}
 
 std::shared_ptr<const DiffSide> Read(std::string_view name, const ListedSession& session) {
   std::shared_ptr<const DiffSide> side = [&] {
@@ -118,10 +110,6 @@ Exit RunDiff(DiffFlags& options) {
 
 Command DiffCommand() {
   const auto options = std::make_shared<DiffFlags>();
-  const FlagParser set_limit = [limit = &options->fail_over](const std::string& text) {
-    FP_ASSIGN_OR_RETURN(*limit, ParsePercent(text));
-    return absl::OkStatus();
-  };
   return {
       .name = "diff",
       .summary = "Show how step time changed from one session to another, and why",
@@ -136,7 +124,7 @@ Command DiffCommand() {
                 NoMergeFlag(&options->no_merge),
                 {"--fail-over", "PERCENT",
                  "Exit with 4 if B is slower by more than this; with 1 if noise leaves that open",
-                 set_limit},
+                 Percentage(&options->fail_over)},
                 MemoryLimitFlag(),
                 {"--all", "", "List every layer, op and span, also those within noise",
                  &options->all},

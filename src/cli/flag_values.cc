@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/number.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "base/time.h"
 
 namespace fleetprof::cli {
@@ -40,6 +42,17 @@ FlagParser Amount(std::optional<double>* out) {
   return [out](const std::string& text) {
     FP_ASSIGN_OR_RETURN(*out, ParseAmount(text));
     return absl::OkStatus();
+  };
+}
+
+FlagParser Percentage(std::optional<double>* out) {
+  return [out](const std::string& text) {
+    const std::string_view number =
+        Trim(std::string_view(text).substr(0, text.size() - text.ends_with('%')));
+    const double percent = NumberIn<double>(number).value_or(NAN);
+    *out = percent / 100;
+    if (std::isfinite(percent) && percent >= 0) return absl::OkStatus();
+    return absl::InvalidArgumentError(fmt::format("'{}' is not a percentage, such as 5%", text));
   };
 }
 

@@ -20,6 +20,9 @@ FlagParser PositiveDuration(std::chrono::milliseconds* out);
 // As ParseAmount reads it.
 FlagParser Amount(std::optional<double>* out);
 
+// "5%" or "5", as 0.05.
+FlagParser Percentage(std::optional<double>* out);
+
 // --limit N, for lists of rows.
 Flag LimitFlag(std::string help, std::optional<size_t>* out);
 

@@ -12,12 +12,13 @@ namespace {
 
 Exit Run(int argc, const char* const* argv) {
   try {
-    std::vector<Command> commands = {
-        CaptureCommand(),  RunCommand(),    CollectCommand(),    SessionsCommand(),
-        ReportCommand(),   WhatIfCommand(), DiffCommand(),       QueryCommand(),
-        ExportCommand(),   IndexCommand(),  ServeCommand(),      DoctorCommand(),
-        CreateCommand(),   ListCommand(),   ConnectCommand(),    DeleteCommand(),
-        RegisterCommand(), BundleCommand(), ProxyAgentCommand(), ProxyRegisterCommand()};
+    std::vector<Command> commands = {CaptureCommand(), WatchCommand(),      RunCommand(),
+                                     CollectCommand(), SessionsCommand(),   ReportCommand(),
+                                     WhatIfCommand(),  DiffCommand(),       QueryCommand(),
+                                     ExportCommand(),  IndexCommand(),      ServeCommand(),
+                                     DoctorCommand(),  CreateCommand(),     ListCommand(),
+                                     ConnectCommand(), DeleteCommand(),     RegisterCommand(),
+                                     BundleCommand(),  ProxyAgentCommand(), ProxyRegisterCommand()};
     commands.push_back(CompletionsCommand(&commands));
     const Exit exit = Dispatch(commands, argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

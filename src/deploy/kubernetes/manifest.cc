@@ -117,6 +117,12 @@ Manifest PodTemplate(const Workload& workload, const Labels& labels, const Manif
   return {{"metadata", {{"labels", labels}}}, {"spec", std::move(spec)}};
 }
 
+Manifest Deployment(const ObjectName& name, const Manifest& pod) {
+  return Object(
+      "apps/v1", "Deployment", name,
+      {{"spec", {{"selector", {{"matchLabels", pod["metadata"]["labels"]}}}, {"template", pod}}}});
+}
+
 std::string PodListingRights(const ObjectName& name, const std::string& account_namespace,
                              const std::string& account) {
   constexpr const char* kVersion = "rbac.authorization.k8s.io/v1";

@@ -53,6 +53,9 @@ Manifest ProgramContainer(const Workload& workload, std::string_view name, const
 // A pod of that one container, after one that fetches the bundle if there is one.
 Manifest PodTemplate(const Workload& workload, const Labels& labels, const Manifest& container);
 
+// Of one replica.
+Manifest Deployment(const ObjectName& name, const Manifest& pod);
+
 // A Role and a RoleBinding that let the account list the pods of `name`'s namespace.
 std::string PodListingRights(const ObjectName& name, const std::string& account_namespace,
                              const std::string& account);

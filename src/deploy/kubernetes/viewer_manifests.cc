@@ -39,12 +39,6 @@ Manifest Probe(std::string_view path, int period_seconds, int failures) {
           {"failureThreshold", failures}};
 }
 
-Manifest Deployment(const ObjectName& name, const Manifest& pod) {
-  return Object(
-      "apps/v1", "Deployment", name,
-      {{"spec", {{"selector", {{"matchLabels", pod["metadata"]["labels"]}}}, {"template", pod}}}});
-}
-
 Manifest ViewerPod(const ViewerPlan& plan) {
   const Workload& workload = plan.workload;
   Manifest container = ProgramContainer(workload, kMainContainer,

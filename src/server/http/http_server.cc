@@ -18,6 +18,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <future>
 #include <optional>
+#include <thread>
 
 #include "base/interrupts.h"
 #include "base/text.h"
@@ -43,10 +44,11 @@ constexpr auto kGrace = 3s;
 
 struct Workers {
   HttpService& service;
+  bool has_slow_work;
   std::atomic<bool> stopping = false;
   size_t unanswered = 0;  // Only the connections' thread touches it.
-  asio::thread_pool quick{kQuickThreads};
-  asio::thread_pool slow{kSlowThreads};
+  asio::thread_pool quick{has_slow_work ? kQuickThreads : 1};
+  asio::thread_pool slow{has_slow_work ? kSlowThreads : 1};
 };
 
 Response Unreadable(error_code error) {
@@ -220,7 +222,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 class Listener {
  public:
-  explicit Listener(HttpService& service) : workers_{.service = service} {
+  Listener(HttpService& service, bool has_slow_work) : workers_{service, has_slow_work} {}
+
+  void StopOnSignals() {
+    signals_.add(SIGINT);
+    signals_.add(SIGTERM);
     if (HeedsHangUps()) hang_up_.add(SIGHUP);
   }
 
@@ -241,6 +247,11 @@ class Listener {
     signals_.async_wait([this](error_code, int) { BeginToStop(); });
     Accept();
     io_.run();
+  }
+
+  // From any thread.
+  void Stop() {
+    asio::post(io_, [this] { BeginToStop(); });
   }
 
  private:
@@ -279,21 +290,53 @@ class Listener {
   asio::io_context io_{1};
   tcp::acceptor acceptor_{io_};
   asio::steady_timer pause_{io_};
-  asio::signal_set signals_{io_, SIGINT, SIGTERM};
+  asio::signal_set signals_{io_};
   asio::signal_set hang_up_{io_};  // Never cleared: a terminal that goes may send several.
   Workers workers_;
   std::future<void> service_stopped_;
 };
 
+class ThreadedListener final : public BackgroundServer {
+ public:
+  explicit ThreadedListener(HttpService& service) : listener_(service, false) {}
+  ~ThreadedListener() override { listener_.Stop(); }
+
+  error_code Start(const std::string& address, uint16_t port) {
+    const error_code error = listener_.Listen(address, port);
+    if (error) return error;
+    port_ = listener_.port();
+    thread_ = std::jthread([this] { listener_.Run(); });
+    return error;
+  }
+
+  uint16_t port() const override { return port_; }
+
+ private:
+  Listener listener_;
+  uint16_t port_ = 0;
+  std::jthread thread_;  // Last, so that it is joined first.
+};
+
+absl::Status CannotListen(const std::string& address, uint16_t port, error_code error) {
+  return ErrnoError(fmt::format("cannot listen on {}, port {}", address, port), error.value());
+}
+
 }  // namespace
+
+absl::StatusOr<std::unique_ptr<BackgroundServer>> BackgroundServer::Start(
+    const std::string& address, uint16_t port, HttpService& service) {
+  auto server = std::make_unique<ThreadedListener>(service);
+  if (const error_code error = server->Start(address, port))
+    return CannotListen(address, port, error);
+  return server;
+}
 
 absl::Status ServeHttp(const std::string& address, uint16_t port, HttpService& service,
                        const std::function<void(uint16_t port)>& on_listening) {
-  Listener listener(service);
+  Listener listener(service, true);
+  listener.StopOnSignals();
   if (const error_code error = listener.Listen(address, port)) {
-    if (error != asio::error::address_in_use) {
-      return ErrnoError(fmt::format("cannot listen on {}, port {}", address, port), error.value());
-    }
+    if (error != asio::error::address_in_use) return CannotListen(address, port, error);
     return absl::AlreadyExistsError(
         fmt::format("port {} is in use: choose another with --port, or 0 for any free one", port));
   }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "base/status.h"
@@ -39,5 +40,18 @@ class HttpService {
 // not, the process exits with status 0 instead of returning. A second signal ends it at once.
 absl::Status ServeHttp(const std::string& address, uint16_t port, HttpService& service,
                        const std::function<void(uint16_t port)>& on_listening);
+
+// Serves on a thread of its own for as long as it lives, and leaves signals alone. It is for a
+// service whose every request is kInstant.
+class BackgroundServer {
+ public:
+  // As ServeHttp. `service` must outlive it.
+  static absl::StatusOr<std::unique_ptr<BackgroundServer>> Start(const std::string& address,
+                                                                 uint16_t port,
+                                                                 HttpService& service);
+  virtual ~BackgroundServer() = default;
+
+  virtual uint16_t port() const = 0;
+};
 
 }  // namespace fleetprof
