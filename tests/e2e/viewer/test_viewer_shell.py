@@ -49,7 +49,7 @@ def test_the_keyboard_reaches_a_session_and_back_returns(open_viewer, serve, tmp
     viewer = open_viewer(serve(tmp_path))
     page = viewer.page
     expect(viewer.rows("Sessions")).to_have_count(1)
-    for _ in range(5):
+    for _ in range(6):
         page.keyboard.press("Tab")
         expect(page.locator(":focus")).to_have_css("outline-style", "solid")
     expect(page.locator(":focus")).to_have_text("run")

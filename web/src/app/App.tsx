@@ -7,6 +7,7 @@ import { findSession } from "../sessions/find";
 import { OpenSession } from "../sessions/OpenSession";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { Loading } from "../ui/Loading";
+import { WatchPage } from "../watch/WatchPage";
 import { Header } from "./Header";
 import { useRoute } from "./history";
 import { type Route, titleOf } from "./route";
@@ -48,6 +49,7 @@ function Page({ route, catalog, captures }: PageProps) {
   if (route.view === "capture" && about?.capture) {
     return <CapturePage root={about.root} reach={about.capture} onShow={captures.showOnPage} />;
   }
+  if (route.view === "watch") return <WatchPage catalog={catalog} />;
   if (!("session" in route)) return <SessionsPage catalog={catalog} />;
   return (
     <OpenSession

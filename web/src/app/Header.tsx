@@ -34,6 +34,7 @@ export function Header({ route, canCapture, captures, load }: Props) {
         {tab("sessions", "Sessions", hrefOf("sessions"))}
         {session !== null &&
           SESSION_VIEWS.map(({ id, title }) => tab(id, title, sessionHref(id, session)))}
+        {tab("watch", "Watch", hrefOf("watch"))}
         {canCapture && tab("capture", "Capture", hrefOf("capture"))}
       </nav>
       {captures.ids.map((id) => (

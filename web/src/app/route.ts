@@ -13,13 +13,14 @@ export type SessionView = (typeof SESSION_VIEWS)[number]["id"];
 export type Route =
   | { view: "sessions"; params: URLSearchParams }
   | { view: "capture"; params: URLSearchParams }
+  | { view: "watch"; params: URLSearchParams }
   | { view: SessionView; session: string; params: URLSearchParams };
 
 /** Anything that names no view of a session leads to the list. */
 export function parseRoute(hash: string): Route {
   const [, path, query] = /^#?\/?([^?]*)\??(.*)$/s.exec(hash) ?? [];
   const params = new URLSearchParams(query);
-  if (path === "capture") return { view: "capture", params };
+  if (path === "capture" || path === "watch") return { view: path, params };
   const session = params.get("session");
   const view = SESSION_VIEWS.find(({ id }) => id === path)?.id;
   return view && session !== null ? { view, session, params } : { view: "sessions", params };
@@ -31,6 +32,7 @@ export function placeOf(route: Route): string {
 }
 
 export function titleOf(route: Route): string {
+  if (route.view === "watch") return "Watch · fleetprof";
   if (!("session" in route)) return route.view === "capture" ? "Capture · fleetprof" : "fleetprof";
   const view = SESSION_VIEWS.find(({ id }) => id === route.view);
   return `${view?.title} · ${route.session} · fleetprof`;

@@ -1,7 +1,6 @@
 import { type Diff, getDiff } from "../api/diff";
 import { useResource } from "../api/useResource";
 import type { SessionPageProps } from "../app/page";
-import { sessionHref } from "../app/route";
 import { findSession } from "../sessions/find";
 import { Failure } from "../ui/Failure";
 import { keepUnitsWithNumbers, sentence } from "../ui/format";
@@ -10,15 +9,11 @@ import { Loading } from "../ui/Loading";
 import { Notes } from "../ui/Notes";
 import { Problems } from "../ui/Problems";
 import { ChangeTables } from "./ChangeTables";
+import { compareHref } from "./links";
 import { Parts } from "./Parts";
 import { Series } from "./Series";
 import { SessionPicker } from "./SessionPicker";
 import "../styles/compare.css";
-
-/** The page's session is B, so that the other tabs lead to what is being judged. */
-function compareHref(a: string | null, b: string): string {
-  return sessionHref("compare", b, a === null ? [] : [["baseline", a]]);
-}
 
 export function ComparePage({ session, sessions, params, revision }: SessionPageProps) {
   const baseline = params.get("baseline");

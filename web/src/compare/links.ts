@@ -1,7 +1,13 @@
 import type { Diff, DiffTable } from "../api/diff";
 import type { Row } from "../api/tableData";
+import { sessionHref } from "../app/route";
 import { type EventConditions, timelineLink } from "../timeline/link";
 import { textIn } from "../ui/table/cells";
+
+/** The page's session is B, so that the other tabs lead to what is being judged. */
+export function compareHref(a: string | null, b: string): string {
+  return sessionHref("compare", b, a === null ? [] : [["baseline", a]]);
+}
 
 function conditionsOnOp(origin: Row): EventConditions {
   const program = textIn(origin, "program");
