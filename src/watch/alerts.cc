@@ -118,10 +118,37 @@ Alert AboutSlowSteps(const Evidence& evidence) {
   return {WithPace(CauseOfSlowSteps(evidence, added_ms), evidence), &evidence.latest};
 }
 
+// For one that costs too little for the report to advise on.
+Finding AboutCompilation(const Window& window) {
+  Finding finding{.kind = "compilation", .table = "compilations"};
+  Picos longest = 0;
+  for (size_t h = 0; h < window.job.summaries.size(); ++h) {
+    const HostSummary& host = window.job.summaries[h];
+    if (!host.compilations.empty()) finding.hosts.push_back(host.name);
+    for (const Compilation& each : host.compilations) {
+      if (each.span.length() <= longest) continue;
+      longest = each.span.length();
+      finding.cause = each.function;
+      finding.example = window.job.clocks[h].MomentOf(each.span);
+    }
+  }
+  finding.text = fmt::format("{} {} again, for {} of the window{}: keep shapes from changing.",
+                             ListOfHosts(finding.hosts), Verb(finding.hosts, "compiles", "compile"),
+                             FormatMilliseconds(window.summary.compile_ms),
+                             finding.cause.empty() ? "" : ", longest for " + finding.cause);
+  return finding;
+}
+
 Finding CauseOfStall(const Window& window) {
   const std::vector<Finding>& findings = window.summary.findings;
   const auto named = std::ranges::find(findings, window.reading.stall_kind, &Finding::kind);
   if (named != findings.end()) return *named;
+  const std::vector<double>& lengths = window.reading.lengths;
+  const double pause_ms = std::ranges::max(lengths) - Median(lengths);
+  // A brief compilation does not explain a long pause beside it.
+  if (window.reading.stall_kind == "compilation" &&
+      (pause_ms < kLeastStallMs || window.summary.compile_ms > kLeastExplained * pause_ms))
+    return AboutCompilation(window);
   const StepRange longest{window.longest_step, window.longest_step};
   const Summary why = SummariseSession(Job(window.job.summaries, window.job.clocks, longest));
   Finding finding{.text = "The trace does not show on what.", .table = "steps"};
@@ -149,12 +176,11 @@ std::optional<Finding> WhoFellBehind(const Window* window) {
   if (!end || end->behind.empty()) return std::nullopt;
   Finding finding = FindingOf(*end, Job(job.summaries, job.clocks));
   const LastActivity& last = job.summaries[end->behind[0]].last;
-  // A span that has ended is where the host last was, and not where it is stuck.
-  if (!last.is_in_span) finding.cause.clear();
-  finding.text = fmt::format("{} stopped first{}, and the others wait.", ListOfHosts(finding.hosts),
-                             last.span.empty() ? ""
-                             : last.is_in_span ? ", in " + last.span
-                                               : ", some time after " + last.span);
+  finding.text =
+      fmt::format("{} stopped first, and the others wait{}.", ListOfHosts(finding.hosts),
+                  last.span.empty() ? ""
+                  : last.is_in_span ? "; it is still in " + last.span
+                                    : "; the last span that it finished is " + last.span);
   return finding;
 }
 

@@ -51,7 +51,7 @@ struct Reading {
   double unstepped_ms = 0;  // Before the first step and after the last.
   double tail_ms = 0;       // At the end, in which nothing began.
   std::set<std::string> stragglers;
-  // "checkpoint" or "compilation", if the report finds that and it takes long enough to matter.
+  // "checkpoint" or "compilation", if the window holds enough of one to matter.
   std::string stall_kind;
 
   bool HasSteps() const { return !lengths.empty(); }

@@ -10,8 +10,6 @@ namespace {
 using Sample = Usual::Sample;
 
 constexpr size_t kMostSamples = 20;
-// Any machine pauses now and then for less.
-constexpr double kLeastStallMs = 1000;
 // A gap this short is mostly the profiler's own stopping and starting.
 constexpr double kShortGapMs = 10'000;
 // The pace in a window foretells that of a whole gap no better than this.

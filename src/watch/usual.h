@@ -9,6 +9,9 @@
 
 namespace fleetprof::watch {
 
+// Any machine pauses now and then for less.
+inline constexpr double kLeastStallMs = 1000;
+
 struct Usual {
   struct Sample {
     double mean_ms = 0;

@@ -11,8 +11,9 @@
 namespace fleetprof::watch {
 namespace {
 
-// A checkpoint or a compilation that takes less in a window is not worth an alert.
-constexpr double kLeastNamedStallMs = 100;
+// What takes less in a window is not worth an alert.
+constexpr double kLeastCheckpointMs = 100;
+constexpr double kLeastCompileMs = 20;
 
 class SilentObserver final : public CaptureObserver {
  public:
@@ -97,12 +98,11 @@ double SteppedMs(const HostSteps& steps) {
 
 void ReadFindings(const Summary& summary, Reading& reading) {
   for (const Straggler& straggler : summary.stragglers) reading.stragglers.insert(straggler.host);
-  for (const Finding& finding : summary.findings) {
-    const bool is_stall = finding.kind == "checkpoint" || finding.kind == "compilation";
-    if (is_stall && reading.stall_kind.empty() &&
-        finding.cost_ms.value_or(0) * reading.lengths.size() >= kLeastNamedStallMs)
-      reading.stall_kind = finding.kind;
-  }
+  if (summary.compile_ms >= kLeastCompileMs) reading.stall_kind = "compilation";
+  const auto saving = std::ranges::find(summary.findings, "checkpoint", &Finding::kind);
+  if (saving != summary.findings.end() && saving->cost_ms.value_or(0) * reading.lengths.size() >=
+                                              std::max(kLeastCheckpointMs, summary.compile_ms))
+    reading.stall_kind = saving->kind;
 }
 
 void ReadSteps(Window& window, std::span<const SpillVector<ProgressMark>> progress_by_file) {
