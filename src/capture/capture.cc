@@ -147,7 +147,8 @@ class Attempt {
     observer_.OnHostReplied(*host);
     const bool empty = result.reply->empty_trace;
     saw_events_ = saw_events_ || !empty;
-    saw_written_file_ = saw_written_file_ || !result.reply->path_on_server.empty();
+    host->wrote_its_trace = !result.reply->path_on_server.empty();
+    saw_written_file_ = saw_written_file_ || host->wrote_its_trace;
     storing_.push_back({host, empty, stopped_ ? 0ms : plan_.duration, Clock::now()});
     Storing& storing = storing_.back();
     storing.done = uploads_.Submit([this, &storing, reply = *std::move(result.reply)]() mutable {

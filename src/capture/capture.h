@@ -57,7 +57,8 @@ struct HostOutcome {
   absl::StatusOr<uint64_t> stored_bytes;  // FailureOf classifies an error.
   absl::Status shortfall;                 // What a stored trace lacks, as ShortfallOf says.
 
-  bool ended_early = false;  // Something else ended its window.
+  bool wrote_its_trace = false;  // The server did, as TensorFlow 2.19 does.
+  bool ended_early = false;      // Something else ended its window.
 
   // OK only if the trace is stored and whole.
   absl::Status Problem() const { return stored_bytes.ok() ? shortfall : stored_bytes.status(); }

@@ -111,9 +111,7 @@ absl::StatusOr<Exit> WatchHere(const WatchFlags& flags, const watch::WatchPlan& 
     terminal.OnNotice(fmt::format("Metrics are at http://{}/metrics.", flags.metrics->ToString()));
   }
   terminal.OnNotice(fmt::format(
-      "Watching as {}, {}. The job's own JAX or TensorFlow profiler fails if it starts during a "
-      "window.",
-      plan.name,
+      "Watching as {}, {}.", plan.name,
       plan.pacing.every.count() == 0
           ? "back to back"
           : "every " + FormatMilliseconds(static_cast<double>(plan.pacing.every.count()))));

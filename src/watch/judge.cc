@@ -43,12 +43,15 @@ Verdict Judge::Take(const Reading& reading) {
   if (reading.answered.empty()) {
     verdict_.state = State::kUnreachable;
     last_stepping_.reset();
-    silence_.reset();
+    silent_since_unix_ms_.reset();
   } else {
+    if (starting_since_unix_ms_ == 0 || (hosts_were_lost_ && LostHosts(reading).empty()))
+      starting_since_unix_ms_ = reading.start_unix_ms;
     JudgeWork(reading);
+    if (reading.HasSteps()) starting_since_unix_ms_.reset();
   }
   JudgeHosts(reading);
-  const bool is_in_doubt = verdict_.confirm_ms || silence_ || slow_;
+  const bool is_in_doubt = verdict_.confirm_ms || silent_since_unix_ms_ || slow_;
   if (verdict_.state == State::kHealthy && is_in_doubt) verdict_.state = State::kSuspect;
   if (verdict_.state != State::kUnreachable && !memory_.open.empty())
     verdict_.state = State::kTroubled;
@@ -93,15 +96,23 @@ void Judge::BeginKind(const Reading& reading) {
   verdict_.is_learnt = true;
   Recover(Trouble::kHang, reading.start_unix_ms);
   last_stepping_ = reading;
-  silence_.reset();
+  silent_since_unix_ms_.reset();
   slow_.reset();
   unexplained_.reset();
 }
 
 void Judge::JudgeSilence(const Reading& reading) {
   if (Find(Trouble::kHang) != nullptr) return;
-  if (!silence_ || !silence_->is_confirming) return SuspectSilence(reading, reading.duration_ms);
-  const double silent_ms = reading.end_unix_ms() - silence_->since_unix_ms;
+  // A job that starts loads and compiles for minutes.
+  if (starting_since_unix_ms_ &&
+      reading.end_unix_ms() - *starting_since_unix_ms_ < kLongestHabitMs) {
+    silent_since_unix_ms_.reset();
+    verdict_.state = State::kIdle;
+    verdict_.note = "The job may still be starting.";
+    return;
+  }
+  if (!silent_since_unix_ms_) return SuspectSilence(reading, reading.duration_ms);
+  const double silent_ms = reading.end_unix_ms() - *silent_since_unix_ms_;
   if (silent_ms < 1.5 * memory_.longest_stall_ms) {
     verdict_.note = "The job has paused for this long before, and gone on.";
     return;
@@ -109,18 +120,17 @@ void Judge::JudgeSilence(const Reading& reading) {
   unexplained_.reset();
   slow_.reset();
   Raise({.trouble = Trouble::kHang, .lost_ms = silent_ms, .hosts = LostHosts(reading)}, reading,
-        silence_->since_unix_ms);
+        *silent_since_unix_ms_);
 }
 
 void Judge::SuspectSilence(const Reading& reading, double silent_ms) {
-  if (!silence_) silence_ = {reading.end_unix_ms() - silent_ms};
-  silence_->is_confirming = true;
+  if (!silent_since_unix_ms_) silent_since_unix_ms_ = reading.end_unix_ms() - silent_ms;
   Confirm(std::max(WindowToHold(memory_.longest_stall_ms), reading.duration_ms));
 }
 
 // The stall that the silence has turned out to be.
 Onset Judge::EndSilence(const Reading& reading) {
-  const double since_unix_ms = std::exchange(silence_, std::nullopt)->since_unix_ms;
+  const double since_unix_ms = *std::exchange(silent_since_unix_ms_, std::nullopt);
   if (const std::optional<Gap>& gap = verdict_.gap)
     return {.trouble = Trouble::kStall, .lost_ms = gap->lost_ms, .steps = gap->steps};
   return {.trouble = Trouble::kStall, .lost_ms = reading.start_unix_ms - since_unix_ms};
@@ -134,7 +144,7 @@ void Judge::JudgeSteps(const Reading& reading) {
   if (has_restarted) verdict_.note = "The count of steps went back: the job has restarted.";
 
   std::optional<Onset> earlier = std::exchange(unexplained_, std::nullopt);
-  if (silence_) earlier = EndSilence(reading);
+  if (silent_since_unix_ms_) earlier = EndSilence(reading);
   if (has_restarted || !is_same_work) earlier.reset();
   if (Find(Trouble::kHang) != nullptr) {
     if (earlier) RememberStall(earlier->lost_ms, reading.start_unix_ms);
@@ -144,7 +154,9 @@ void Judge::JudgeSteps(const Reading& reading) {
   JudgePace(reading);
   // The long steps at either end of a slowdown are no stalls.
   const bool is_changing = usual()->IsSlowThroughout(reading) != was_slow;
-  if (!verdict_.onset && !is_changing && !reading.serves) JudgeStalls(reading, std::move(earlier));
+  const bool is_warming_up = has_restarted || starting_since_unix_ms_;
+  if (!verdict_.onset && !is_changing && !is_warming_up && !reading.serves)
+    JudgeStalls(reading, std::move(earlier));
 
   if (!verdict_.onset && Find(Trouble::kStall) == nullptr &&
       reading.tail_ms > usual()->LeastStallMs(reading) / 2 + usual()->step_ms() &&
@@ -270,7 +282,7 @@ void Judge::JudgeHosts(const Reading& reading) {
   if (open != nullptr && std::ranges::includes(open->hosts, lost)) return;
   if (!were_lost) return Confirm(0);
   // A hang's alert names them, and a window has room for one alert.
-  if (silence_ || verdict_.onset) return;
+  if (silent_since_unix_ms_ || verdict_.onset) return;
   Raise({.trouble = Trouble::kLostHosts, .hosts = std::move(lost)}, reading, reading.start_unix_ms);
 }
 

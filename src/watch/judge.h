@@ -80,11 +80,6 @@ class Judge {
   Usual* usual();
 
  private:
-  // Since when nothing has made a step.
-  struct Silence {
-    double since_unix_ms;
-    bool is_confirming = false;
-  };
   // Windows in a row that were slow.
   struct SlowRun {
     double since_unix_ms;
@@ -113,10 +108,12 @@ class Judge {
   Memory memory_;
   Verdict verdict_;  // On the window at hand.
   std::optional<Reading> last_stepping_;
-  std::optional<Silence> silence_;
+  std::optional<double> silent_since_unix_ms_;
   std::optional<SlowRun> slow_;
   std::optional<Onset> unexplained_;  // A stall whose cause the next window may show.
   bool hosts_were_lost_ = false;
+  // From when hosts appear until their first steps. Zero stands for the next window's start.
+  std::optional<double> starting_since_unix_ms_ = 0;
   std::string unknown_kind_;  // Of inferred steps in the last window.
 };
 

@@ -16,7 +16,7 @@ namespace fleetprof::watch {
 namespace {
 
 constexpr std::string_view kWholeSuffix = ".kept.jsonl";
-constexpr std::string_view kBegunSuffix = ".begun.jsonl";
+constexpr std::string_view kUnfinishedSuffix = ".unfinished.jsonl";
 constexpr size_t kFilesAtOnce = 16;
 
 // Calls `act` for each entry of a map, several at a time, and returns the first error.
@@ -59,7 +59,7 @@ absl::StatusOr<KeptSessions> KeptSessions::Open(const Location& log_directory,
                                                 const Location& watch_folder) {
   KeptSessions all(log_directory, watch_folder.Child("sessions"));
   FP_ASSIGN_OR_RETURN(const std::vector<FileInfo> files,
-                      FilesUnder(all.receipts_, {kWholeSuffix, kBegunSuffix}));
+                      FilesUnder(all.receipts_, {kWholeSuffix, kUnfinishedSuffix}));
   for (const FileInfo& file : files) {
     FP_ASSIGN_OR_RETURN(Receipt receipt, ReadReceipt(file.location));
     if (file.location.Name().ends_with(kWholeSuffix)) {
@@ -69,7 +69,7 @@ absl::StatusOr<KeptSessions> KeptSessions::Open(const Location& log_directory,
     } else {
       const Location folder = all.FolderOf(receipt.session);
       if (!folder.InBucket()) RemovePartialFiles(folder, Abandoned::kAll);
-      FP_RETURN_IF_ERROR(all.Delete(receipt, false));
+      FP_RETURN_IF_ERROR(all.Discard(receipt));
       ReleaseFolder(folder);
     }
   }
@@ -85,6 +85,13 @@ uint64_t KeptSessions::bytes() const {
   uint64_t sum = 0;
   for (const Receipt& receipt : kept_) sum += receipt.bytes();
   return sum;
+}
+
+bool KeptSessions::IsGone(const std::string& name) const {
+  const auto receipt = std::ranges::find(kept_, name, &Receipt::session);
+  if (receipt == kept_.end() || receipt->sizes.empty()) return true;
+  const Location file = FolderOf(name).Child(receipt->sizes.begin()->first);
+  return absl::IsNotFound(StoreFor(file).Stat(file).status());
 }
 
 absl::StatusOr<std::string> KeptSessions::Keep(const Session::HeldFiles& files, int64_t unix_ns,
@@ -111,7 +118,7 @@ absl::StatusOr<std::string> KeptSessions::Keep(const Session::HeldFiles& files, 
   });
   if (stored.ok()) stored = WriteReceipt(receipt, true);
   if (!stored.ok()) {
-    Delete(receipt, false).IgnoreError();
+    Discard(receipt).IgnoreError();
     return stored;
   }
   StoreFor(receipts_).Remove(ReceiptFile(receipt, false)).IgnoreError();
@@ -125,7 +132,10 @@ absl::Status KeptSessions::Trim(uint64_t most_bytes, const std::set<std::string>
       ++each;
       continue;
     }
-    FP_RETURN_IF_ERROR(Delete(*each, true));
+    // From here on it counts as unfinished, so the next run completes a deletion that is cut short.
+    FP_RETURN_IF_ERROR(WriteReceipt(*each, false));
+    FP_RETURN_IF_ERROR(StoreFor(receipts_).Remove(ReceiptFile(*each, true)));
+    FP_RETURN_IF_ERROR(Discard(*each));
     total -= each->bytes();
     each = kept_.erase(each);
   }
@@ -133,7 +143,8 @@ absl::Status KeptSessions::Trim(uint64_t most_bytes, const std::set<std::string>
 }
 
 Location KeptSessions::ReceiptFile(const Receipt& receipt, bool is_whole) const {
-  return receipts_.Child(receipt.session + std::string(is_whole ? kWholeSuffix : kBegunSuffix));
+  return receipts_.Child(receipt.session +
+                         std::string(is_whole ? kWholeSuffix : kUnfinishedSuffix));
 }
 
 absl::Status KeptSessions::WriteReceipt(const Receipt& receipt, bool is_whole) const {
@@ -144,18 +155,17 @@ absl::Status KeptSessions::WriteReceipt(const Receipt& receipt, bool is_whole) c
   return WriteLines(ReceiptFile(receipt, is_whole), header);
 }
 
-// The receipt goes last, so that a deletion that is cut short is finished later.
-absl::Status KeptSessions::Delete(const Receipt& receipt, bool is_whole) const {
+absl::Status KeptSessions::Discard(const Receipt& unfinished) const {
   Store& store = StoreFor(log_directory_);
-  const Location folder = FolderOf(receipt.session);
-  FP_RETURN_IF_ERROR(ForEachFile(receipt.sizes, [&](const std::string& name, uint64_t size) {
+  const Location folder = FolderOf(unfinished.session);
+  FP_RETURN_IF_ERROR(ForEachFile(unfinished.sizes, [&](const std::string& name, uint64_t size) {
     const absl::StatusOr<FileInfo> file = store.Stat(folder.Child(name));
     if (!file.ok()) return absl::IsNotFound(file.status()) ? absl::OkStatus() : file.status();
     // Someone has put a file of their own in its place.
     return file->size == size ? store.Remove(file->location) : absl::OkStatus();
   }));
   if (!folder.InBucket()) store.Remove(folder).IgnoreError();
-  return store.Remove(ReceiptFile(receipt, is_whole));
+  return store.Remove(ReceiptFile(unfinished, false));
 }
 
 }  // namespace fleetprof::watch

@@ -13,12 +13,14 @@ namespace fleetprof::watch {
 
 class KeptSessions {
  public:
-  // Removes what a killed watcher had begun to store.
+  // Removes what a killed watcher had begun to store or to delete.
   static absl::StatusOr<KeptSessions> Open(const Location& log_directory,
                                            const Location& watch_folder);
 
   Location FolderOf(const std::string& name) const;
   uint64_t bytes() const;
+  // Whether it has been deleted, by anyone.
+  bool IsGone(const std::string& name) const;
 
   // Stores an ordinary session, named after the time, and returns its name. It first deletes the
   // oldest that are not `spared`, until all fit in `most_bytes`. RESOURCE_EXHAUSTED if that cannot
@@ -42,7 +44,7 @@ class KeptSessions {
   static absl::StatusOr<Receipt> ReadReceipt(const Location& file);
   Location ReceiptFile(const Receipt& receipt, bool is_whole) const;
   absl::Status WriteReceipt(const Receipt& receipt, bool is_whole) const;
-  absl::Status Delete(const Receipt& receipt, bool is_whole) const;
+  absl::Status Discard(const Receipt& unfinished) const;
 
   Location log_directory_;
   Location receipts_;

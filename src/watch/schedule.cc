@@ -61,12 +61,13 @@ double Schedule::CostMs(const Reading& reading) const {
 }
 
 // The next window's length, if a longer one may find the steps that this one did not.
-std::optional<double> Schedule::SearchForSteps(const Reading& reading, const Verdict& verdict,
-                                               const Memory& memory) {
+std::optional<double> Schedule::SearchForSteps(const Reading& reading, const Memory& memory) {
   if (reading.HasSteps()) windows_without_steps_ = 0;
-  const bool is_lost =
-      memory.usual.empty() || (verdict.state == State::kTroubled && reading.events > 0);
-  if (reading.HasSteps() || reading.answered.empty() || reading.gave_way || !is_lost) return {};
+  const auto runs_ops = [](const OpenAlert& alert) {
+    return alert.trouble == Trouble::kHang && alert.kind != "hang";
+  };
+  const bool is_wanted = memory.usual.empty() || std::ranges::any_of(memory.open, runs_ops);
+  if (reading.HasSteps() || reading.answered.empty() || reading.gave_way || !is_wanted) return {};
   const bool may_grow =
       reading.bytes < kLargestSearchBytes &&
       reading.duration_ms < (reading.events > 0 ? kLongestSearchMs : kLongestSearchOfIdleMs);
@@ -99,7 +100,7 @@ NextWindow Schedule::After(const Reading& reading, const Verdict& verdict, const
   }
   const bool wants_pair = pacing_.max_cost && verdict.is_learnt && reading.marks &&
                           windows_since_pair_++ % kWindowsBetweenPairs == 0;
-  const std::optional<double> search_ms = SearchForSteps(reading, verdict, memory);
+  const std::optional<double> search_ms = SearchForSteps(reading, memory);
   if (verdict.confirm_ms || search_ms || wants_pair) {
     next = {now_unix_ms,
             std::max({next.duration_ms, verdict.confirm_ms.value_or(0), search_ms.value_or(0)})};

@@ -40,8 +40,7 @@ class Schedule {
  private:
   void Measure(const Reading& reading, const Verdict& verdict);
   double CostMs(const Reading& reading) const;
-  std::optional<double> SearchForSteps(const Reading& reading, const Verdict& verdict,
-                                       const Memory& memory);
+  std::optional<double> SearchForSteps(const Reading& reading, const Memory& memory);
 
   const Pacing pacing_;
   // What the job loses as the profiler stops and starts, and its share of a window.

@@ -24,6 +24,20 @@ constexpr std::chrono::milliseconds kStacksWindow{200};
 
 double NowUnixMs() { return static_cast<double>(UnixNowNs()) / 1e6; }
 
+std::string_view RiskOf(Profiler profiler) {
+  switch (profiler) {
+    case Profiler::kKineto:
+      return "Note: a rank that exits during a window crashes in PyTorch's clean-up.";
+    case Profiler::kWritesFiles:
+      return "Note: if this is TensorFlow 2.19, its profiler can crash a multi-worker job. The "
+             "job's own profiler fails if it starts during a window.";
+    case Profiler::kReplies:
+      break;
+  }
+  return "Note: the job's own profiler, as in jax.profiler.trace, fails if it starts during a "
+         "window.";
+}
+
 // What a killed watcher was writing, and what servers wrote for its last window.
 void RemoveLeftovers(const Location& folder) {
   if (!folder.InBucket()) {
@@ -117,10 +131,26 @@ class Watcher {
     if (schedule_.backs_off()) record.notes.emplace_back("The next window waits, to cost less.");
     FP_RETURN_IF_ERROR(Store(record));
     observer_.on_window(record);
+    FP_RETURN_IF_ERROR(MindTheJob(window));
 
     if (!reading.gave_way) some_were_missing_ = !reading.missing.empty();
     HoldIfItFallsSilent(std::move(window));
     return next;
+  }
+
+  // No client can prevent these harms, so the user is told of them.
+  absl::Status MindTheJob(const Window& window) {
+    if (!window.files.empty() && !profiler_)
+      observer_.notice(std::string(RiskOf(profiler_.emplace(window.profiler))));
+    const auto died = [](const MissingHost& host) {
+      return FailureOf(host.problem) == HostFailure::kDied;
+    };
+    if (profiler_ != Profiler::kWritesFiles || std::ranges::none_of(window.reading.missing, died) ||
+        ++windows_with_deaths_ < 2)
+      return absl::OkStatus();
+    return absl::AbortedError(
+        "a worker has died during a window for the second time. TensorFlow 2.19's profiler can "
+        "cause that, so the watch ends here: read the worker's log");
   }
 
   // Only that window can show who stopped first. The empty ones after it do not replace it.
@@ -142,19 +172,18 @@ class Watcher {
     return stacks.ok() ? std::optional(*std::move(stacks)) : std::nullopt;
   }
 
-  // A baseline that has gone is replaced by the next healthy window.
-  std::optional<LoadedJob> LoadBaseline(Usual& usual) const {
+  std::optional<LoadedJob> LoadBaseline(const Usual& usual) const {
     if (usual.baseline.empty()) return std::nullopt;
     const absl::StatusOr<Listing> found =
         FindSessions(kept_.FolderOf(usual.baseline), Merging::kOff, Dating::kNone);
     if (found.ok() && !found->sessions.empty()) return LoadJob(found->sessions[0], {});
-    if (found.ok() || absl::IsNotFound(found.status())) usual.baseline.clear();
     return std::nullopt;
   }
 
   void RaiseAlert(const Onset& onset, const Window& window, Record& record) {
-    Usual* const usual = judge_.usual();
-    const bool wants_stacks = onset.trouble == Trouble::kHang && window.has_ranks;
+    const Usual* const usual = judge_.usual();
+    const bool wants_stacks =
+        onset.trouble == Trouble::kHang && window.profiler == Profiler::kKineto;
     const std::optional<Window> stacks = wants_stacks ? TakeStacks() : std::nullopt;
     const std::optional<LoadedJob> baseline =
         onset.trouble == Trouble::kSlow ? LoadBaseline(*usual) : std::nullopt;
@@ -168,6 +197,7 @@ class Watcher {
 
   void ConsiderAsBaseline(const Window& window, Record& record) {
     Usual& usual = *judge_.usual();
+    if (kept_.IsGone(usual.baseline)) usual.baseline.clear();
     if (!usual.WantsAsBaseline(window.reading) || !Keep(window, record)) return;
     usual.baseline = record.session->Name();
     usual.baseline_ms = window.reading.step_ms;
@@ -218,6 +248,8 @@ class Watcher {
   std::optional<Window> before_;
   double lead_ms_ = 0;
   bool some_were_missing_ = false;
+  std::optional<Profiler> profiler_;
+  int windows_with_deaths_ = 0;
 };
 
 absl::StatusOr<Memory> Recall(const WatchPlan& plan, const History& history, const Location& folder,

@@ -30,7 +30,8 @@ struct WatchObserver {
 };
 
 // Returns when it is stopped or has taken its windows. It fails if it cannot begin, or once another
-// watcher has taken its name. All else that goes wrong is told in a record.
+// watcher has taken its name, or if it seems to crash the job. All else that goes wrong is told in
+// a record.
 absl::Status Watch(const WatchPlan& plan, const WatchObserver& observer);
 
 }  // namespace fleetprof::watch

@@ -161,7 +161,8 @@ absl::StatusOr<Window> TakeWindow(const CapturePlan& plan, const std::function<b
   reading.duration_ms = Milliseconds(plan.duration).count();
   for (const HostOutcome& host : outcome.hosts) {
     reading.gave_way |= host.ended_early;
-    window.has_ranks |= !host.ranks.empty();
+    if (host.wrote_its_trace) window.profiler = Profiler::kWritesFiles;
+    if (!host.ranks.empty()) window.profiler = Profiler::kKineto;
     if (host.ranks.empty()) NoteOutcome(host.name, host.Problem(), reading);
     for (const RankOutcome& rank : host.ranks) NoteOutcome(rank.name, rank.problem, reading);
   }

@@ -10,6 +10,9 @@
 
 namespace fleetprof::watch {
 
+// How the job's traces come: in the replies, as files that its servers write, or from `run`.
+enum class Profiler { kReplies, kWritesFiles, kKineto };
+
 struct Window {
   Session::HeldFiles files;
   LoadedJob job;
@@ -17,7 +20,7 @@ struct Window {
   std::map<std::string, BlockedCall> blocked;  // By host. Only with PyTorch's Python tracer.
   Reading reading;
   int64_t longest_step = 0;  // Its number.
-  bool has_ranks = false;    // It came from `fleetprof run`.
+  Profiler profiler = Profiler::kReplies;
   double analysis_ms = 0;
 };
 
