@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 export JOBS
 
 .NOTPARALLEL:
-.PHONY: all package release-check demo check test test-all unit tsan fuzz web-unit e2e bench truth soak
+.PHONY: all package release-check demo check test test-all unit tsan fuzz web-unit e2e bench truth soak soak-watch
 .PHONY: lint lint-quick lint-slow format clean
 
 all: ## Build build/fleetprof, and its alias build/xprofiler
@@ -63,7 +63,7 @@ e2e: all ## Run all end-to-end tests, or those that PYTEST_FLAGS chooses
 
 bench: all ## Measure speed and memory beside XProf, xprof-rs, HTA and curl
 	@scripts/install-packages python bench
-	@scripts/install-venv jax test
+	@scripts/install-venv jax test pytorch
 	@for peer in xprof xprof-rs hta; do scripts/install-venv $$peer || echo "$$peer is left out." >&2; done
 	@scripts/install-emulators gcs
 	@cmake --build --preset release -j $(JOBS) --target bench_programs
@@ -78,6 +78,11 @@ soak: all ## Have 32 clients browse for ten minutes while sessions come, change 
 	@scripts/install-packages python
 	@scripts/install-emulators gcs
 	@scripts/loopback-only python3 -m tools.soak $(SOAK_FLAGS)
+
+soak-watch: all ## Watch healthy JAX and PyTorch jobs for 30 minutes, and fail on any alert
+	@scripts/install-packages python
+	@scripts/install-venv jax-newest pytorch
+	@JAX_VENV=jax-newest scripts/loopback-only python3 -m tools.watch_soak $(SOAK_FLAGS)
 
 lint: lint-quick lint-slow ## Check all code
 

@@ -1,8 +1,9 @@
 """Real jobs for `fleetprof watch`, with faults that are switched on and off while they run."""
 
+import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,13 @@ class WatchedJob:
     def step_ends(self) -> list[float]:
         """Unix times, by the job's own clock."""
         return [float(line) for line in (self.control / STEP_LOG).read_text().split("\n")[:-1]]
+
+    def wait_for_a_pause(self, seconds: float) -> None:
+        deadline = time.monotonic() + START_TIMEOUT_SECONDS
+        while time.time() - self.step_ends()[-1] < seconds:
+            if time.monotonic() > deadline:
+                raise RuntimeError("The job never paused.")
+            time.sleep(0.02)
 
 
 @contextmanager
@@ -69,3 +77,20 @@ def watched_pytorch(input_seconds: float) -> Iterator[WatchedJob]:
             yield watched
         finally:
             watched.heal()
+
+
+@contextmanager
+def running_watcher(logs: Path, addresses: Sequence[str], flags: Sequence[str]) -> Iterator[Path]:
+    """Yields the file that takes its lines of JSON."""
+    output = logs.with_name(f"{logs.name}.out")
+    command: list[str | Path] = [FLEETPROF, "watch", "--json", "-l", logs, *flags, "-n", *addresses]
+    with (
+        output.open("w") as lines,
+        subprocess.Popen(command, stdout=lines, stderr=subprocess.DEVNULL) as watcher,
+    ):
+        try:
+            yield output
+        finally:
+            watcher.terminate()
+    if watcher.returncode != 0:
+        raise RuntimeError(f"The watcher ended with status {watcher.returncode}.")

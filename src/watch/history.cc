@@ -137,9 +137,9 @@ absl::Status History::CheckOwner() const {
   if (now->version == version_) return absl::OkStatus();
   FP_ASSIGN_OR_RETURN(const auto lines, ReadLines(newest));
   if (lines[0].value("owner", Json()) == owner_) return absl::OkStatus();
-  return absl::AbortedError(fmt::format(
-      "another watcher has taken over {}. To watch twice, give each its own --name",
-      folder_.text()));
+  return absl::AbortedError(
+      fmt::format("another watcher has taken over {}. To watch twice, give each its own --name",
+                  folder_.text()));
 }
 
 absl::Status History::Write() {

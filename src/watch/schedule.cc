@@ -21,6 +21,8 @@ constexpr double kGiveWayMs = 5000;
 constexpr double kLeastPauseIfUnreachableMs = 1000;
 // Where steps are not counted. docs/watch.md has its measurement.
 constexpr double kMsPerEvent = 0.005;
+// The cost is a measurement, so it is held a little under its limit.
+constexpr double kBudgetUsed = 0.9;
 constexpr int kWindowsBetweenPairs = 30;
 constexpr size_t kMostMeasurements = 9;
 
@@ -93,8 +95,8 @@ NextWindow Schedule::After(const Reading& reading, const Verdict& verdict, const
   backs_off_ = false;
   if (pacing_.max_cost) {
     // Windows that cannot wait are paid for by the next that can.
-    paid_until_unix_ms_ =
-        std::max(paid_until_unix_ms_, reading.start_unix_ms) + cost_ms / *pacing_.max_cost;
+    paid_until_unix_ms_ = std::max(paid_until_unix_ms_, reading.start_unix_ms) +
+                          cost_ms / (kBudgetUsed * *pacing_.max_cost);
     backs_off_ = paid_until_unix_ms_ > next.start_unix_ms;
     next.start_unix_ms = std::max(next.start_unix_ms, paid_until_unix_ms_);
   }

@@ -26,7 +26,7 @@ def is_understood(line):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as process:
         for printed in process.stdout:
-            if printed.startswith("http://"):
+            if printed.startswith("http://") or "no host answers" in printed:
                 process.terminate()
     return process.returncode in (0, 1)
 

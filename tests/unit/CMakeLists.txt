@@ -15,7 +15,7 @@ list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE layers)
 list(REMOVE_DUPLICATES layers)
 if(FLEETPROF_SANITIZE STREQUAL "thread")
   # Debian's gRPC is not instrumented, so TSan raises false alarms inside it.
-  list(REMOVE_ITEM layers capture run server)
+  list(REMOVE_ITEM layers capture run server watch)
 endif()
 
 foreach(layer IN LISTS layers)

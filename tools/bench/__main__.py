@@ -21,6 +21,7 @@ from tools.bench import (
     start_up,
     timeline,
     tracer,
+    watch,
 )
 from tools.bench.measure import Check
 from tools.bench.workloads import WORKLOADS
@@ -39,6 +40,8 @@ BENCHMARKS: dict[str, Callable[[Path], list[Check]]] = {
     "timeline": timeline.run,
     "tracer": tracer.run,
     "fleet": fleet.run,
+    "watch-cost": watch.run_cost,
+    "watch-fleet": watch.run_fleet,
 }
 
 

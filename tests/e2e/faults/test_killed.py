@@ -11,6 +11,8 @@ from capturing import files_under, hosts_by_session, open_window
 from places import Folder
 from stepping import kill_at_each_step
 
+from tools.tracer_hosts import running_hosts
+
 pytestmark = pytest.mark.extended
 
 TRACE = "plugins/profile/s/127.0.0.1.xplane.pb"
@@ -182,3 +184,36 @@ def test_what_is_a_day_old_is_cleared_or_pointed_out(fleetprof, folder):
     assert not (folder.path / "plugins/profile/remote").exists()
     kept = fleetprof("report", folder.path / ".fleetprof-1.partial", "--json")
     assert json.loads(kept.stdout)["events"] == 4
+
+
+def test_watch(fleetprof, runs):
+    """The run that is killed must delete an old session to keep its own."""
+
+    def watch(step, *flags):
+        flags += ("--every=0", "--windows=1", "-d100", "--keep=1M", "--json")
+        return ["watch", "-l", runs.url(step), "-n", *hosts.addresses, *flags]
+
+    def history(step):
+        (key,) = (key for key in runs.keys(step) if "/history-" in key)
+        return [json.loads(line) for line in runs.get(step, key).splitlines()[1:]]
+
+    def prepare(step):
+        for _ in range(2):
+            fleetprof(*watch(step, "--new-baseline"))
+        return watch(step, "--new-baseline")
+
+    def check(step):
+        before = history(step)
+        assert len(before) in (2, 3)
+        line = json.loads(fleetprof(*watch(step)).stdout)
+        assert history(step) == [*before, line]
+        assert line["baseline"] == before[-1]["session"]
+        sessions = json.loads(fleetprof("sessions", runs.url(step), "--json").stdout)
+        whole = {each["location"] for each in sessions if len(each["hosts"]) == 2}
+        assert {each["session"] for each in before[1:]} <= whole
+        assert len(whole) == len(sessions)
+        report = json.loads(fleetprof("report", line["baseline"], "--json").stdout)
+        assert report["problems"] == []
+
+    with running_hosts(2, step_ms=10, extra_bytes=170_000) as hosts:
+        runs.kill_at_each_step(prepare, check)
