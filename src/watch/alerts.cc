@@ -168,9 +168,25 @@ Alert AboutStallInside(const Evidence& evidence) {
   return {std::move(finding), &evidence.latest};
 }
 
+// For a job that stopped just as the window opened, so that only those who wait recorded anything.
+std::optional<Finding> WhoNeverMoved(const Window& window) {
+  std::set<std::string> still = window.reading.answered;
+  for (const HostSummary& host : window.job.summaries) {
+    if (!host.last.span.empty() || !host.self_times.ops.empty()) still.erase(host.name);
+  }
+  if (still.empty() || 2 * still.size() > window.reading.answered.size()) return std::nullopt;
+  Finding finding{.hosts = InNaturalOrder(still)};
+  finding.text = fmt::format("{} had stopped before the window opened, and the others wait.",
+                             ListOfHosts(finding.hosts));
+  return finding;
+}
+
 // The hosts that stopped first, if the window in which the job fell silent shows any.
 std::optional<Finding> WhoFellBehind(const Window* window) {
   if (window == nullptr) return std::nullopt;
+  if (std::optional<Finding> still =
+          window->reading.HasSteps() ? std::nullopt : WhoNeverMoved(*window))
+    return still;
   const LoadedJob& job = window->job;
   const std::optional<Hang> end = DescribeEnd(job.summaries, job.clocks);
   if (!end || end->behind.empty()) return std::nullopt;
@@ -276,7 +292,7 @@ Alert AboutHang(const Onset& onset, const Evidence& evidence) {
   } else {
     alert.finding.text = fmt::format(
         "{}, so no host can be named: a dump of each host's stacks, as by py-spy, would tell.",
-        evidence.before ? "All hosts stopped at one place" : "It stopped between two windows");
+        evidence.before ? "No host was seen to stop first" : "It stopped between two windows");
   }
   Finding& finding = alert.finding;
   const bool runs_ops = onset.hosts.empty() && !latest.summary.top_ops.empty();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace fleetprof::watch {
@@ -9,16 +11,24 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A listing finds hosts that have joined. Opening tunnels again takes seconds for each.
+// A listing finds hosts that have joined.
 constexpr auto kListEvery = 1min;
+// Nothing reads what a tunnel's process prints, so it would block in the end.
 constexpr auto kReopenTunnelsEvery = 15min;
+
+bool AreSame(const routes::Host& a, const routes::Host& b) {
+  return a.address == b.address && a.ip == b.ip && a.problem == b.problem;
+}
 
 }  // namespace
 
-absl::Status NamedHosts::List() {
+absl::Status NamedHosts::List(bool may_keep_routes) {
   listed_ = Clock::now();
   FP_ASSIGN_OR_RETURN(std::unique_ptr<routes::JobRoutes> found,
                       routes::JobRoutes::Find(request_, notice_));
+  // Opening tunnels takes seconds for each.
+  if (may_keep_routes && std::ranges::equal(found->hosts(), routes_->hosts(), AreSame))
+    return absl::OkStatus();
   if (request_.kind == routes::HostKind::kPod && request_.way == routes::Way::kAuto &&
       found->undialled() > routes::kMostTunnels) {
     return absl::FailedPreconditionError(fmt::format(
@@ -29,15 +39,17 @@ absl::Status NamedHosts::List() {
   routes_.reset();
   FP_RETURN_IF_ERROR(found->OpenTunnels());
   routes_ = std::move(found);
+  opened_ = Clock::now();
   routed_ = {};
   routes_->ApplyTo(routed_);
   return absl::OkStatus();
 }
 
-absl::Status NamedHosts::ApplyTo(CapturePlan& plan, bool some_were_missing) {
-  if (routes_ == nullptr || some_were_missing ||
-      Clock::now() - listed_ > (routes_->undialled() > 0 ? kReopenTunnelsEvery : kListEvery)) {
-    const absl::Status listed = List();
+absl::Status NamedHosts::ApplyTo(CapturePlan& plan, Doubt doubt) {
+  const Clock::time_point now = Clock::now();
+  if (routes_ == nullptr || doubt != Doubt::kNone || now - listed_ > kListEvery) {
+    const absl::Status listed = List(routes_ != nullptr && doubt != Doubt::kSomeFailed &&
+                                     now - opened_ < kReopenTunnelsEvery);
     if (absl::IsNotFound(listed)) routes_.reset();
     if (routes_ == nullptr) return listed;
     if (!listed.ok()) notice_("The hosts could not be listed again: " + MessageOf(listed));

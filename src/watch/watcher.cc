@@ -90,7 +90,7 @@ class Watcher {
     capture_.log_directory = folder_;
     capture_.duration = std::chrono::milliseconds(std::llround(duration_ms));
     if (plan_.named_hosts != nullptr) {
-      const absl::Status listed = plan_.named_hosts->ApplyTo(capture_, some_were_missing_);
+      const absl::Status listed = plan_.named_hosts->ApplyTo(capture_, doubt_);
       if (is_first && !absl::IsNotFound(listed)) FP_RETURN_IF_ERROR(listed);
       if (!listed.ok()) {
         return Window{
@@ -133,9 +133,15 @@ class Watcher {
     observer_.on_window(record);
     FP_RETURN_IF_ERROR(MindTheJob(window));
 
-    if (!reading.gave_way) some_were_missing_ = !reading.missing.empty();
+    if (!reading.gave_way) doubt_ = DoubtAfter(reading);
     HoldIfItFallsSilent(std::move(window));
     return next;
+  }
+
+  NamedHosts::Doubt DoubtAfter(const Reading& reading) const {
+    using enum NamedHosts::Doubt;
+    if (!reading.missing.empty()) return kSomeFailed;
+    return reading.answered.size() < judge_.memory().hosts.size() ? kSomeAreAwaited : kNone;
   }
 
   // No client can prevent these harms, so the user is told of them.
@@ -159,8 +165,10 @@ class Watcher {
     const bool hangs =
         std::ranges::count(judge_.memory().open, Trouble::kHang, &OpenAlert::trouble);
     if (reading.HasSteps() || hangs) before_.reset();
-    if (reading.HasSteps() && reading.tail_ms > 2 * std::ranges::max(reading.lengths))
-      before_ = std::move(window);
+    const bool falls_silent = reading.HasSteps()
+                                  ? reading.tail_ms > 2 * std::ranges::max(reading.lengths)
+                                  : !hangs && !before_ && reading.events > 0;
+    if (falls_silent) before_ = std::move(window);
   }
 
   // It is slow and large while a job runs, so it is taken only of one that has stopped.
@@ -247,7 +255,7 @@ class Watcher {
   CapturePlan capture_;  // Of the latest window.
   std::optional<Window> before_;
   double lead_ms_ = 0;
-  bool some_were_missing_ = false;
+  NamedHosts::Doubt doubt_ = NamedHosts::Doubt::kNone;
   std::optional<Profiler> profiler_;
   int windows_with_deaths_ = 0;
 };

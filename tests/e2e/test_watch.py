@@ -81,7 +81,9 @@ def test_keep_deletes_its_oldest_sessions_and_nothing_else(watch, tmp_path):
     for _ in range(3):
         kept.append(Path(watch(tmp_path, 1, "--new-baseline", "--keep", "1M")[0]["session"]))
     assert [len(list(folder.glob("*.xplane.pb"))) for folder in kept] == [0, 0, 2, 2]
-    assert (kept[0] / "notes.txt").exists() and not kept[1].exists() and theirs.exists()
+    assert (kept[0] / "notes.txt").exists()
+    assert not kept[1].exists()
+    assert theirs.exists()
     own = [file for file in tmp_path.rglob("*") if file.is_file() and file != theirs]
     assert sum(file.stat().st_size for file in own) <= 1_000_000
 
@@ -97,7 +99,8 @@ def test_a_window_that_is_larger_than_keep_is_judged_and_not_kept(fleetprof, tmp
     with running_hosts(1, extra_bytes=2_000_000) as large:
         flags = ["--windows=1", "--keep=1M", "--json", *SHORT]
         line = json.loads(fleetprof("watch", "-l", tmp_path, "-n", *large.addresses, *flags).stdout)
-    assert line["step_ms"] and line["session"] is None
+    assert line["step_ms"]
+    assert line["session"] is None
     assert "do not fit in --keep" in line["note"]
 
 
@@ -125,8 +128,10 @@ def test_a_host_that_vanishes_is_told_to_all_who_listen(hosts, other, tmp_path):
     assert (line["alert"]["kind"], line["alert"]["hosts"]) == ("host_lost", [lost])
     assert line["missing"] == [{"host": lost, "reason": "refused"}]
     told = json.loads(heard.read_text())
-    assert line["alert"].items() <= told.items() and told["session"] == line["session"]
-    assert "said" not in output and "said\n--on-alert: it ended with status 3" in errors
+    assert line["alert"].items() <= told.items()
+    assert told["session"] == line["session"]
+    assert "said" not in output
+    assert "said\n--on-alert: it ended with status 3" in errors
 
     metrics = dict(each.rsplit(" ", 1) for each in text.splitlines() if not each.startswith("#"))
     watch = r'watch="a \"b\""'
@@ -181,22 +186,26 @@ def test_the_default_takes_a_pair_of_windows_and_then_waits(hosts, tmp_path):
         process.send_signal(signal.SIGINT)
         ended(process, 0)
     assert first["next_in_ms"] < 5000
-    assert second["next_in_ms"] > 50_000 and second["cost"] <= 0.01
+    assert second["next_in_ms"] > 50_000
+    assert second["cost"] <= 0.01
 
 
 def test_the_text_has_a_line_for_each_window(fleetprof, hosts, tmp_path):
     flags = ["--every=0", "--windows=2", *SHORT]
     lines = fleetprof("watch", "-l", tmp_path, "-n", *hosts.addresses, *flags).stdout.splitlines()
-    assert len(lines) == 3 and lines[1].split()[0] == "Baseline"
+    assert len(lines) == 3
+    assert lines[1].split()[0] == "Baseline"
     for line in lines[::2]:
         datetime.fromisoformat(line[:19])
-        assert " a step, usually " in line and "2 hosts" in line
+        assert " a step, usually " in line
+        assert "2 hosts" in line
 
 
 def test_a_wrong_address_is_explained_once(fleetprof, tmp_path):
     address = f"127.0.0.1:{free_ports(1)[0]}"
     done = fleetprof("watch", "-l", tmp_path, "-n", address, "--every=0", "--windows=3", status=1)
-    assert done.stdout.count("no host answers") == 3 and "ALERT" not in done.stdout
+    assert done.stdout.count("no host answers") == 3
+    assert "ALERT" not in done.stdout
     assert done.stderr.count("nothing listens on that port") == 1
     assert "jax.profiler.start_server" in done.stderr
 

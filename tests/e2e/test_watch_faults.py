@@ -73,11 +73,13 @@ def test_a_hang_names_the_host_that_stopped(job, tmp_path):
         line = watcher.alert()
         assert named(line)[:2] == ("hang", [job.hosts[1]])
         assert "load_batch" in line["alert"]["text"]
-        assert line["session"] and line["step_ms"] is None
+        assert line["session"]
+        assert line["step_ms"] is None
         assert watcher.next()["open"] == ["hang"]
         job.heal()
         watcher.recovery(windows=2)
-        assert watcher.next()["open"] == [] and len(watcher.alerts()) == 1
+        assert watcher.next()["open"] == []
+        assert len(watcher.alerts()) == 1
 
 
 def test_a_stall_between_windows_is_read_from_the_count_of_steps(job, tmp_path):
