@@ -63,8 +63,8 @@ e2e: all ## Run all end-to-end tests, or those that PYTEST_FLAGS chooses
 
 bench: all ## Measure speed and memory beside XProf, xprof-rs, HTA and curl
 	@scripts/install-packages python bench
-	@scripts/install-venv jax test pytorch
-	@for peer in xprof xprof-rs hta; do scripts/install-venv $$peer || echo "$$peer is left out." >&2; done
+	@scripts/install-venv jax test
+	@for peer in xprof xprof-rs hta pytorch; do scripts/install-venv $$peer || echo "$$peer is left out." >&2; done
 	@scripts/install-emulators gcs
 	@cmake --build --preset release -j $(JOBS) --target bench_programs
 	@scripts/loopback-only build/venv/test/bin/python -m tools.bench $(BENCH_FLAGS)

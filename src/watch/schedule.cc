@@ -19,7 +19,7 @@ constexpr int kWindowsBetweenSearches = 30;
 // Time for the other profiler to take all hosts.
 constexpr double kGiveWayMs = 5000;
 constexpr double kLeastPauseIfUnreachableMs = 1000;
-// Where steps are not counted. docs/watch.md has its measurement.
+// Where steps are not counted. It is about what an event costs JAX and PyTorch on CPU.
 constexpr double kMsPerEvent = 0.005;
 // The cost is a measurement, so it is held a little under its limit.
 constexpr double kBudgetUsed = 0.9;

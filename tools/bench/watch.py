@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from tools.bench.measure import Check
-from tools.paths import FLEETPROF
+from tools.paths import FLEETPROF, venv_python
 from tools.tracer_hosts import limit_open_files, running_hosts
 from tools.watched_jobs import WatchedJob, running_watcher, watched_jax, watched_pytorch
 
@@ -82,6 +82,9 @@ def measure_cost(name: str, job: WatchedJob, scratch: Path) -> list[Check]:
 def run_cost(scratch: Path) -> list[Check]:
     checks = []
     for name, start in {"JAX": watched_jax, "PyTorch": watched_pytorch}.items():
+        if not venv_python(name.lower()).exists():
+            print(f"{name} is not installed, and is left out.")
+            continue
         with start(INPUT_SECONDS) as job:
             checks += measure_cost(name, job, scratch)
     return checks
