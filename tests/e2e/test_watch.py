@@ -143,6 +143,7 @@ def test_a_host_that_vanishes_is_told_to_all_who_listen(hosts, other, tmp_path):
     )
 
 
+@pytest.mark.alone
 def test_a_frozen_host_of_a_real_job_is_named_as_its_hang(jax, tmp_path):
     flags = ["--connect-timeout=1s", "--timeout=2s", "--on-recovery", f"cat > {tmp_path}/over"]
     with watching(tmp_path / "logs", addresses(jax), *flags) as watcher:
@@ -180,6 +181,7 @@ def test_a_second_watcher_of_one_name_takes_over(watch, hosts, tmp_path):
     assert (headers[0]["format"], headers[0]["version"]) == ("fleetprof-watch", 1)
 
 
+@pytest.mark.alone
 def test_the_default_takes_a_pair_of_windows_and_then_waits(hosts, tmp_path):
     with in_background("watch", "--json", "-l", tmp_path, "-n", *hosts.addresses) as process:
         first, second = (json.loads(process.stdout.readline()) for _ in range(2))

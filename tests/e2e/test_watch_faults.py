@@ -82,6 +82,7 @@ def test_a_hang_names_the_host_that_stopped(job, tmp_path):
         assert len(watcher.alerts()) == 1
 
 
+@pytest.mark.extended
 def test_a_stall_between_windows_is_read_from_the_count_of_steps(job, tmp_path):
     with watching(tmp_path, job.addresses, "-d", "1s", every="9s") as watcher:
         watcher.learn(2)
@@ -104,6 +105,7 @@ def test_a_recompilation_is_named(jax_job, tmp_path):
 
 
 @pytest.mark.jax
+@pytest.mark.extended
 def test_a_slowdown_of_all_hosts_blames_none_of_them(jax_job, tmp_path):
     with watching(tmp_path, jax_job.addresses) as watcher:
         watcher.learn()
