@@ -144,6 +144,7 @@ def test_a_host_that_vanishes_is_told_to_all_who_listen(hosts, other, tmp_path):
 
 
 @pytest.mark.alone
+@pytest.mark.extended
 def test_a_frozen_host_of_a_real_job_is_named_as_its_hang(jax, tmp_path):
     flags = ["--connect-timeout=1s", "--timeout=2s", "--on-recovery", f"cat > {tmp_path}/over"]
     with watching(tmp_path / "logs", addresses(jax), *flags) as watcher:

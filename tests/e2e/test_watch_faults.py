@@ -53,6 +53,7 @@ def test_a_slow_host_is_one_alert_and_one_recovery(job, tmp_path, report_of):
     assert len(list((tmp_path / "plugins/profile").iterdir())) == 2
 
 
+@pytest.mark.extended
 def test_a_checkpoint_that_outlasts_a_window_is_named_once(job, tmp_path):
     with watching(tmp_path, job.addresses) as watcher:
         watcher.learn()
