@@ -1,9 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { ApiError, getAbout, getSessions, getStatus } from "./client";
+import { pollWhileVisible } from "./poll";
 import type { About, Session, Status } from "./types";
 import { whileServerAnswers } from "./watchdog";
-
-const POLL_MS = 2000;
 
 export interface Catalog {
   about: About | null;
@@ -22,8 +21,6 @@ export function useCatalog(): Catalog | null {
     const controller = new AbortController();
     const { signal } = controller;
     let latest: Catalog = { about: null, listing: null, error: null, recoveries: 0 };
-    let timer = 0;
-    let polling = false;
 
     async function list(attempt: AbortSignal) {
       // After an error, the server may be another one.
@@ -37,7 +34,6 @@ export function useCatalog(): Catalog | null {
     }
 
     async function poll() {
-      polling = true;
       try {
         const [sessions, status] = await whileServerAnswers(list);
         const recovered = latest.error !== null || (latest.listing?.error && !status.error);
@@ -46,23 +42,11 @@ export function useCatalog(): Catalog | null {
       } catch (thrown) {
         latest = { ...latest, error: ApiError.from(thrown) };
       }
-      polling = false;
-      if (signal.aborted) return;
-      setCatalog(latest);
-      timer = setTimeout(pollIfVisible, POLL_MS);
+      if (!signal.aborted) setCatalog(latest);
     }
 
-    function pollIfVisible() {
-      clearTimeout(timer);
-      if (!document.hidden && !polling) poll();
-    }
-
-    document.addEventListener("visibilitychange", pollIfVisible, { signal });
-    poll();
-    return () => {
-      controller.abort();
-      clearTimeout(timer);
-    };
+    pollWhileVisible(poll, signal);
+    return () => controller.abort();
   }, []);
 
   return catalog;

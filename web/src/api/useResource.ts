@@ -16,18 +16,37 @@ export function useResource<T>(
   load: (signal: AbortSignal) => Promise<T>,
   key: string,
 ): Resource<T> {
+  return useReplies<T>(key, (signal, settle) => settle(load(signal)));
+}
+
+/**
+ * Calls `start` at first, on a reload and whenever `key` changes. It hands each request to
+ * `settle`, which records the reply or the failure unless `signal` has aborted.
+ */
+export function useReplies<T>(
+  key: string,
+  start: (signal: AbortSignal, settle: (request: Promise<T>) => Promise<void>) => void,
+): Resource<T> {
   const [reply, setReply] = useState<{ key: string; data: T } | null>(null);
   const [failure, setFailure] = useState<{ key: string; error: ApiError } | null>(null);
   const [attempt, setAttempt] = useState(0);
 
-  // `key` stands for all that `load` captures.
+  // `key` stands for all that `start` captures.
   useEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
     setFailure(null);
-    load(signal).then(
-      (data) => signal.aborted || setReply({ key, data }),
-      (thrown) => signal.aborted || setFailure({ key, error: ApiError.from(thrown) }),
+    start(signal, (request) =>
+      request.then(
+        (data) => {
+          if (signal.aborted) return;
+          setReply({ key, data });
+          setFailure(null);
+        },
+        (thrown) => {
+          if (!signal.aborted) setFailure({ key, error: ApiError.from(thrown) });
+        },
+      ),
     );
     return () => controller.abort();
   }, [key, attempt]);
