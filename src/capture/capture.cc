@@ -331,7 +331,6 @@ absl::StatusOr<CaptureOutcome> Capture(CapturePlan plan, CaptureObserver& observ
     Attempt attempt(plan, rescue_folder, observer);
     const std::chrono::milliseconds delay = outcome.attempts++ == 0 ? plan.delay : 0ms;
     FP_ASSIGN_OR_RETURN(without_trace, attempt.Run(without_trace, delay));
-    outcome.start = attempt.start();
     outcome.interrupted = observer.Interrupts() > 0;
     // A host that was idle beside busy ones is not tried again: its window would not be theirs.
     const bool all_idle = !without_trace.empty() && !attempt.saw_events();

@@ -67,7 +67,7 @@ struct HostOutcome {
 struct CaptureOutcome {
   Location session;                // It does not exist if nothing was stored.
   std::vector<HostOutcome> hosts;  // In the plan's order.
-  std::optional<std::chrono::system_clock::time_point> start;  // Of the last window.
+  std::optional<std::chrono::system_clock::time_point> start;  // Of a watcher's window.
   int attempts = 0;
   bool interrupted = false;
 

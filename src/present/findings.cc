@@ -25,18 +25,9 @@ void NoteWhoIsCompared(const WhatIf& what_if, Summary& summary) {
 
 // With no ops there is nothing to replay, but the compiler's time is known.
 void AdviseOnCompilationAlone(const Job& job, Summary& summary) {
-  Finding finding{.kind = "compilation", .cost_ms = summary.compile_ms, .table = "compilations"};
-  Picos longest = 0;
-  for (size_t h = 0; h < job.hosts.size(); ++h) {
-    for (const Compilation& each : job.hosts[h].compilations) {
-      if (each.span.length() <= longest) continue;
-      longest = each.span.length();
-      finding.hosts = {job.hosts[h].name};
-      finding.example = job.clocks[h].MomentOf(each.span);
-      finding.cause = each.function;
-    }
-  }
-  if (longest == 0) return;
+  Finding finding = LongestCompilation(job.hosts, job.clocks);
+  if (!finding.example) return;
+  finding.cost_ms = summary.compile_ms;
   finding.share = std::min(summary.compile_ms / *summary.duration_ms, 1.0);
   finding.text = fmt::format(
       "Compilation takes {} of the capture{}: capture after the warm-up, or keep shapes from "
@@ -58,6 +49,21 @@ void ExplainChosenSteps(const Job& job, Summary& summary) {
 }
 
 }  // namespace
+
+Finding LongestCompilation(std::span<const HostSummary> hosts, std::span<const HostClock> clocks) {
+  Finding finding{.kind = "compilation", .table = "compilations"};
+  Picos longest = 0;
+  for (size_t h = 0; h < hosts.size(); ++h) {
+    for (const Compilation& each : hosts[h].compilations) {
+      if (each.span.length() <= longest) continue;
+      longest = each.span.length();
+      finding.hosts = {hosts[h].name};
+      finding.example = clocks[h].MomentOf(each.span);
+      finding.cause = each.function;
+    }
+  }
+  return finding;
+}
 
 Summary SummariseSession(const Job& job) {
   Summary summary = SummariseJob(job);

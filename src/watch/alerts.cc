@@ -120,17 +120,10 @@ Alert AboutSlowSteps(const Evidence& evidence) {
 
 // For one that costs too little for the report to advise on.
 Finding AboutCompilation(const Window& window) {
-  Finding finding{.kind = "compilation", .table = "compilations"};
-  Picos longest = 0;
-  for (size_t h = 0; h < window.job.summaries.size(); ++h) {
-    const HostSummary& host = window.job.summaries[h];
+  Finding finding = LongestCompilation(window.job.summaries, window.job.clocks);
+  finding.hosts.clear();
+  for (const HostSummary& host : window.job.summaries) {
     if (!host.compilations.empty()) finding.hosts.push_back(host.name);
-    for (const Compilation& each : host.compilations) {
-      if (each.span.length() <= longest) continue;
-      longest = each.span.length();
-      finding.cause = each.function;
-      finding.example = window.job.clocks[h].MomentOf(each.span);
-    }
   }
   finding.text = fmt::format("{} {} again, for {} of the window{}: keep shapes from changing.",
                              ListOfHosts(finding.hosts), Verb(finding.hosts, "compiles", "compile"),

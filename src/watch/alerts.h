@@ -16,7 +16,7 @@ struct Evidence {
 
 struct Alert {
   Finding finding;
-  const Window* window;  // The one to keep. Null if none recorded anything of it.
+  const Window* window;  // The one to keep. It has no files if nothing was recorded.
 };
 
 Alert DescribeTrouble(const Onset& onset, const Evidence& evidence);

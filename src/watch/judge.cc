@@ -160,7 +160,7 @@ void Judge::JudgeSteps(const Reading& reading) {
 
   if (!verdict_.onset && Find(Trouble::kStall) == nullptr &&
       reading.tail_ms > usual()->LeastStallMs(reading) / 2 + usual()->step_ms() &&
-      reading.tail_ms > 2 * std::ranges::max(reading.lengths)) {
+      reading.EndsInSilence()) {
     SuspectSilence(reading, reading.tail_ms);
   }
   if (!memory_.open.empty() || slow_ || verdict_.confirm_ms || !verdict_.recovered.empty()) return;
@@ -236,9 +236,7 @@ void Judge::JudgeStalls(const Reading& reading, std::optional<Onset> earlier) {
     RememberStall(stall && stall->is_inside ? stall->lost_ms : 0, reading.end_unix_ms());
     open->seen_unix_ms = reading.end_unix_ms();
     open->clean_windows = 0;
-    const bool is_named = open->kind == "checkpoint" || open->kind == "compilation";
-    if (has_new_kind && is_named && reading.stall_kind == "compilation" &&
-        open->kind != reading.stall_kind)
+    if (has_new_kind && open->kind == "checkpoint" && reading.stall_kind == "compilation")
       Raise(*stall, reading, reading.start_unix_ms);
     return;
   }

@@ -1,6 +1,7 @@
 // One window, boiled down to the figures by which it is judged. Times are milliseconds.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -55,6 +56,8 @@ struct Reading {
   std::string stall_kind;
 
   bool HasSteps() const { return !lengths.empty(); }
+  // For longer than its steps explain. It needs a whole step.
+  bool EndsInSilence() const { return tail_ms > 2 * std::ranges::max(lengths); }
   double end_unix_ms() const { return start_unix_ms + duration_ms; }
 };
 

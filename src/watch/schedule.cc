@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/numbers.h"
+#include "watch/latest.h"
 
 namespace fleetprof::watch {
 namespace {
@@ -26,9 +27,9 @@ constexpr double kBudgetUsed = 0.9;
 constexpr int kWindowsBetweenPairs = 30;
 constexpr size_t kMostMeasurements = 9;
 
-void KeepMeasurement(std::vector<double>& values, double value) {
-  values.push_back(value);
-  if (values.size() > kMostMeasurements) values.erase(values.begin());
+// Noise can make a cost seem less than nothing.
+double TypicalCost(const std::vector<double>& measured) {
+  return measured.empty() ? 0 : std::max(Median(measured), 0.0);
 }
 
 }  // namespace
@@ -46,10 +47,10 @@ void Schedule::Measure(const Reading& reading, const Verdict& verdict) {
   if (!verdict.is_learnt || !verdict.gap) return;
   const Gap& gap = *verdict.gap;
   if (followed_at_once_) {
-    KeepMeasurement(restarts_ms_, gap.lost_ms);
+    KeepLatest(restarts_ms_, gap.lost_ms, kMostMeasurements);
   } else if (gap.ms > 2 * reading.duration_ms) {
-    const double restart_ms = restarts_ms_.empty() ? 0 : std::max(Median(restarts_ms_), 0.0);
-    KeepMeasurement(slowdowns_, 1 - (gap.ms - restart_ms) / gap.steps / reading.step_ms);
+    const double unprofiled_step_ms = (gap.ms - TypicalCost(restarts_ms_)) / gap.steps;
+    KeepLatest(slowdowns_, 1 - unprofiled_step_ms / reading.step_ms, kMostMeasurements);
   }
 }
 
@@ -58,8 +59,8 @@ double Schedule::CostMs(const Reading& reading) const {
   const double inside_ms =
       slowdowns_.empty()
           ? std::min(kMsPerEvent * static_cast<double>(reading.events), reading.duration_ms)
-          : std::max(Median(slowdowns_), 0.0) * reading.duration_ms;
-  return inside_ms + (restarts_ms_.empty() ? 0 : std::max(Median(restarts_ms_), 0.0));
+          : TypicalCost(slowdowns_) * reading.duration_ms;
+  return inside_ms + TypicalCost(restarts_ms_);
 }
 
 // The next window's length, if a longer one may find the steps that this one did not.

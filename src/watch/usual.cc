@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/numbers.h"
+#include "watch/latest.h"
 
 namespace fleetprof::watch {
 namespace {
@@ -36,11 +37,6 @@ double HighMark(std::vector<double> values) {
   return values.empty() ? 0 : values[values.size() < 3 ? 0 : 1];
 }
 
-void KeepLatest(std::vector<double>& values, double value) {
-  values.push_back(value);
-  if (values.size() > kMostSamples) values.erase(values.begin());
-}
-
 // Whether more than the first window of several had it.
 bool IsCommon(const std::vector<Sample>& samples, const auto& has) {
   return std::ranges::count_if(samples, has) >= (samples.size() < 3 ? 1 : 2);
@@ -59,9 +55,9 @@ void Usual::Learn(const Reading& reading) {
 
 void Usual::Learn(const Gap& gap) {
   if (gap.ms < kShortGapMs) {
-    KeepLatest(short_gaps_ms, gap.lost_ms);
+    KeepLatest(short_gaps_ms, gap.lost_ms, kMostSamples);
   } else {
-    KeepLatest(long_gap_shares, gap.lost_ms / gap.ms);
+    KeepLatest(long_gap_shares, gap.lost_ms / gap.ms, kMostSamples);
   }
 }
 

@@ -165,9 +165,8 @@ class Watcher {
     const bool hangs =
         std::ranges::count(judge_.memory().open, Trouble::kHang, &OpenAlert::trouble);
     if (reading.HasSteps() || hangs) before_.reset();
-    const bool falls_silent = reading.HasSteps()
-                                  ? reading.tail_ms > 2 * std::ranges::max(reading.lengths)
-                                  : !hangs && !before_ && reading.events > 0;
+    const bool falls_silent =
+        reading.HasSteps() ? reading.EndsInSilence() : !hangs && !before_ && reading.events > 0;
     if (falls_silent) before_ = std::move(window);
   }
 
