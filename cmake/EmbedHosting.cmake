@@ -6,9 +6,9 @@ get_filename_component(root ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
 # Debian's packages of what is compiled or linked in. Shared libraries are looked up at run time.
 # The licences of Boost and of GCC's libraries ask for no notice beside a program.
 set(packages
-    libabsl-dev libarchive-dev libc-ares-dev libcli11-dev libcpp-jwt-dev libgrpc-dev
-    libhighwayhash-dev libprotobuf-dev libprotozero-dev libpugixml-dev libre2-dev libsnappy-dev
-    libsqlite3-dev nlohmann-json3-dev)
+    libabsl-dev libarchive-dev libc-ares-dev libcli11-dev libcpp-jwt-dev libflatbuffers-dev
+    libgrpc-dev libhighwayhash-dev libprotobuf-dev libprotozero-dev libpugixml-dev libre2-dev
+    libsnappy-dev libsqlite3-dev nlohmann-json3-dev)
 
 file(READ ${root}/LICENSE notices)
 string(PREPEND notices "======== fleetprof\n\n")

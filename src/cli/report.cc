@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/standard_error.h"
 #include "base/text.h"
+#include "cli/arrow_output.h"
 #include "cli/commands.h"
 #include "cli/flag_values.h"
 #include "cli/listing.h"
@@ -24,6 +25,7 @@ struct ReportFlags {
   SessionChoice choice;
   bool json = false;
   bool csv = false;
+  bool arrow = false;
   bool wide = false;
   std::optional<std::string> table;
   Selection selection;
@@ -75,7 +77,9 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
   if (rows == 0) {
     PrintToStderr("{} has no rows: {}\n", FindTable(name)->name, ToPrintable(filled.why_empty));
   }
-  if (options.json || options.csv) {
+  if (options.arrow) {
+    PrintArrow(ToColumnar(table));
+  } else if (options.json || options.csv) {
     const auto print = [](std::string_view text) {
       fmt::print("{}", text);
       return absl::OkStatus();
@@ -96,6 +100,10 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
 
 absl::Status CheckFlags(const ReportFlags& options) {
   if (options.json && options.csv) return absl::InvalidArgumentError("choose --json or --csv");
+  if (options.arrow) {
+    if (!options.table) return absl::InvalidArgumentError("--arrow needs --table");
+    FP_RETURN_IF_ERROR(CheckArrowOutput(options.json || options.csv));
+  }
   if (options.table && (options.work.flops || options.work.tokens))
     return absl::InvalidArgumentError(
         "--model-flops and --tokens are for the summary, without --table");
@@ -152,7 +160,8 @@ Command ReportCommand() {
                 MemoryLimitFlag(),
                 {"--wide", "", "Print all of a table's columns as text", &options->wide},
                 {"--json", "", "Print JSON", &options->json},
-                {"--csv", "", "Print a table as CSV", &options->csv}},
+                {"--csv", "", "Print a table as CSV", &options->csv},
+                ArrowFlag(&options->arrow)},
       .run = [options] { return RunReport(*options); }};
 }
 
