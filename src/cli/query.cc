@@ -10,6 +10,7 @@
 #include "base/standard_error.h"
 #include "base/text.h"
 #include "base/typed_input.h"
+#include "cli/arrow_output.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
@@ -25,6 +26,7 @@ struct QueryFlags {
   SessionChoice choice;
   bool json = false;
   bool csv = false;
+  bool arrow = false;
   bool wide = false;
 };
 
@@ -96,16 +98,23 @@ class ResultPrinter {
   bool is_first_ = true;
 };
 
-Exit Ask(const ListedSession& session, const QueryFlags& options) {
+absl::StatusOr<QueryOutcome> PrintAnswer(const Session& session, const QueryFlags& options) {
+  if (options.arrow) return RunColumnarQuery(session, options.sql, PrintArrow);
   ResultPrinter printer(options);
   const QueryLimits limits{.cancelled = [] { return ferror_unlocked(stdout) != 0; }};
-  const absl::StatusOr<QueryOutcome> outcome = RunQuery(
-      Session(session), options.sql, limits, std::bind_front(&ResultPrinter::Print, &printer));
+  FP_ASSIGN_OR_RETURN(
+      QueryOutcome outcome,
+      RunQuery(session, options.sql, limits, std::bind_front(&ResultPrinter::Print, &printer)));
+  printer.Finish(outcome.rows);
+  return outcome;
+}
+
+Exit Ask(const ListedSession& session, const QueryFlags& options) {
+  const absl::StatusOr<QueryOutcome> outcome = PrintAnswer(Session(session), options);
   // Output that cannot be written is reported on the way out.
   if (absl::IsCancelled(outcome.status())) return Exit::kFailed;
   if (absl::IsInvalidArgument(outcome.status())) return Fail(outcome.status(), Exit::kUsage);
   if (!outcome.ok()) return Fail(outcome.status());
-  printer.Finish(outcome->rows);
   PrintProblems(outcome->problems);
   for (const std::string& note : outcome->notes) PrintToStderr("{}\n", ToPrintable(note));
   return ExitFor(session.files.size(), outcome->problems);
@@ -114,6 +123,10 @@ Exit Ask(const ListedSession& session, const QueryFlags& options) {
 Exit AnswerQuery(QueryFlags& options) {
   if (options.json && options.csv) {
     return Fail(absl::InvalidArgumentError("choose --json or --csv"), Exit::kUsage);
+  }
+  if (options.arrow) {
+    const absl::Status fit = CheckArrowOutput(options.json || options.csv);
+    if (!fit.ok()) return Fail(fit, Exit::kUsage);
   }
   options.sql = options.words.back();
   options.choice.paths = {options.path};
@@ -152,7 +165,8 @@ Command QueryCommand() {
                     MemoryLimitFlag(),
                     {"--wide", "", "Print long text in full", &options->wide},
                     {"--json", "", "Print a JSON list of row objects", &options->json},
-                    {"--csv", "", "Print CSV", &options->csv}},
+                    {"--csv", "", "Print CSV", &options->csv},
+                    ArrowFlag(&options->arrow)},
           .run = [options] { return AnswerQuery(*options); }};
 }
 

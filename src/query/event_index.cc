@@ -36,16 +36,17 @@ TrackEvents::TrackEvents(const TimelineHost& host, size_t plane, size_t track, i
       whole_plane_(&host.trace().planes[plane]),
       track_(&whole_plane_->tracks[track]),
       ids_{first_id, first_id + static_cast<int64_t>(track_->size() + track_->aggregated.size())},
-      labels_(host.whole()->LabelsOf(plane, track)) {}
+      labels_(host.whole()->LabelsOf(plane, track)),
+      steps_{&host.summary.steps.On(plane), &host.summary.steps.OfWork(plane)} {}
 
 Interval TrackEvents::SpanOf(StepRange steps) const {
   const HostSteps& all = host_->summary.steps;
   return Hull(all.On(plane_).Span(steps), all.OfWork(plane_).Span(steps));
 }
 
-std::string_view TrackEvents::TextOf(size_t row, TypeText which) {
-  const EventType& type = TypeOf(row);
-  const Label& label = labels_[TypeIndexOf(row)];
+std::string_view TrackEvents::TextOfType(uint32_t index, TypeText which) const {
+  const EventType& type = plane().types[index];
+  const Label& label = labels_[index];
   switch (which) {
     case TypeText::kName:
       return type.name;
@@ -65,10 +66,8 @@ std::string_view TrackEvents::TextOf(size_t row, TypeText which) {
   return NameOf(shows_steps ? Activity::kStep : label.activity);
 }
 
-Picos TrackEvents::SelfTime(size_t row) {
-  if (const AggregatedEvent* total = Aggregated(row)) return total->self;
-  if (self_times_.empty()) self_times_ = SelfTimesOf(*track_, labels_, 0, track_->size());
-  return self_times_[row];
+void TrackEvents::MeasureSelfTimes() {
+  self_times_ = SelfTimesOf(*track_, labels_, 0, track_->size());
 }
 
 std::span<const uint32_t> TrackEvents::RowsWith(TypeText which, std::string_view text) {
@@ -77,7 +76,7 @@ std::span<const uint32_t> TrackEvents::RowsWith(TypeText which, std::string_view
     absl::flat_hash_map<uint32_t, SpillVector<uint32_t>*> by_type;
     for (uint32_t row = 0; row < ids_.size(); ++row) {
       SpillVector<uint32_t>*& rows = by_type[TypeIndexOf(row)];
-      if (rows == nullptr) rows = &rows_by_text[TextOf(row, which)];
+      if (rows == nullptr) rows = &rows_by_text[TextOfType(TypeIndexOf(row), which)];
       rows->push_back(row);
     }
   }

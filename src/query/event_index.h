@@ -1,6 +1,7 @@
 // Numbers a session's events, and works out on demand what queries ask about them.
 #pragma once
 
+#include <array>
 #include <list>
 #include <map>
 #include <memory>
@@ -40,7 +41,7 @@ class TrackEvents {
   const Plane& plane() const { return *whole_plane_; }
   const Track& track() const { return *track_; }
   const Label& LabelOf(size_t row) const { return labels_[TypeIndexOf(row)]; }
-  const Steps& StepsOf(size_t row) const { return host_->summary.steps.Of(plane_, LabelOf(row)); }
+  const Steps& StepsOf(size_t row) const { return *steps_[LabelOf(row).is_op]; }
   // From the first start to the last end that an event of those steps may have.
   Interval SpanOf(StepRange steps) const;
   IdRange ids() const { return ids_; }
@@ -49,23 +50,29 @@ class TrackEvents {
   const AggregatedEvent* Aggregated(size_t row) const {
     return row < track_->size() ? nullptr : &track_->aggregated[row - track_->size()];
   }
+  uint32_t TypeIndexOf(size_t row) const {
+    return row < track_->size() ? track_->type[row] : Aggregated(row)->type;
+  }
   const EventType& TypeOf(size_t row) const { return plane().types[TypeIndexOf(row)]; }
-  std::string_view TextOf(size_t row, TypeText which);
+  std::string_view TextOfType(uint32_t index, TypeText which) const;
   double SessionMs(Picos time) const {
     return ToMs(static_cast<double>(time) + host_->clock.shift);
   }
 
+  // After this, several threads may call SelfTime at once.
+  void MeasureSelfTimes();
+
   // The first call of each of these takes one pass over the track.
-  Picos SelfTime(size_t row);
+  Picos SelfTime(size_t row) {
+    if (const AggregatedEvent* total = Aggregated(row)) return total->self;
+    if (self_times_.empty()) MeasureSelfTimes();
+    return self_times_[row];
+  }
   std::span<const uint32_t> RowsWith(TypeText which, std::string_view text);
   uint32_t StoredIndex(size_t row);
 
  private:
   using RowsByText = std::unordered_map<std::string_view, SpillVector<uint32_t>>;
-
-  uint32_t TypeIndexOf(size_t row) const {
-    return row < track_->size() ? track_->type[row] : Aggregated(row)->type;
-  }
 
   const TimelineHost* host_;
   size_t plane_;
@@ -74,6 +81,7 @@ class TrackEvents {
   const Track* track_;
   IdRange ids_;
   std::span<const Label> labels_;
+  std::array<const Steps*, 2> steps_;  // Of other events, and of ops.
 
   SpillVector<Picos> self_times_;
   std::map<TypeText, RowsByText> rows_by_text_;

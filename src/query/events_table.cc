@@ -1,57 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/host_model.h"
+#include "query/event_values.h"
 #include "query/tables.h"
 
 namespace fleetprof::sql {
 namespace {
-
-// In the order of EventsSchema.
-enum EventColumn {
-  kId,
-  kHost,
-  kDevice,
-  kTrack,
-  kName,
-  kStartMs,
-  kEndMs,
-  kDurationUs,
-  kSelfUs,
-  kStep,
-  kKind,
-  kProgram,
-  kProgramId,
-  kOp,
-  kCategory,
-  kOccurrences,
-  kTrackId,
-  kLongName,
-  kExecutions,
-};
-
-std::optional<TypeText> TypeTextOf(int column) {
-  switch (column) {
-    case kName:
-      return TypeText::kName;
-    case kKind:
-      return TypeText::kKind;
-    case kProgram:
-      return TypeText::kProgram;
-    case kOp:
-      return TypeText::kOp;
-    case kCategory:
-      return TypeText::kCategory;
-    case kLongName:
-      return TypeText::kLongName;
-    default:
-      return std::nullopt;
-  }
-}
-
-std::string_view DeviceOf(const Plane& plane) {
-  return plane.kind == Plane::Kind::kHost ? std::string_view() : DeviceName(plane);
-}
 
 double ShareLeft(int column, bool is_equality) {
   if (!is_equality) {
@@ -147,13 +101,19 @@ class EventCursor final : public Cursor {
   int64_t RowId() const override { return track_->ids().begin + Row(); }
 
   absl::Status Read(int column, sqlite3_context* result) override {
-    if (const std::optional<TypeText> which = TypeTextOf(column)) {
-      const std::string_view text = track_->TextOf(Row(), *which);
-      if (!text.empty() || column == kName || column == kLongName) SetText(result, text);
-    } else if (column >= kStartMs && column <= kStep) {
-      ReadTime(column, result);
+    const size_t row = Row();
+    if (column == kId) {
+      sqlite3_result_int64(result, RowId());
+    } else if (column >= kStartMs && column <= kSelfUs) {
+      if (const auto time = TimeValue(*track_, row, column)) sqlite3_result_double(result, *time);
+    } else if (column == kStep) {
+      if (const auto step = steps_.NumberOf(*track_, row)) sqlite3_result_int64(result, *step);
+    } else if (column == kOccurrences || column == kExecutions) {
+      if (const auto count = CountValue(*track_, row, column)) SetUnsigned(result, *count);
     } else {
-      ReadIdentity(column, result);
+      std::string digits;
+      const auto text = TextValue(*track_, track_->TypeIndexOf(row), column, digits);
+      if (text) SetText(result, *text, digits.empty() ? SQLITE_STATIC : SQLITE_TRANSIENT);
     }
     return absl::OkStatus();
   }
@@ -182,57 +142,10 @@ class EventCursor final : public Cursor {
     left_ = {position(left_.begin), position(left_.end)};
   }
 
-  void ReadTime(int column, sqlite3_context* result) const {
-    const auto set_us = [&](Picos time) {
-      sqlite3_result_double(result, static_cast<double>(time) / 1e6);
-    };
-    const size_t row = Row();
-    const Track& track = track_->track();
-    const AggregatedEvent* total = track_->Aggregated(row);
-    if (column == kSelfUs) return set_us(track_->SelfTime(row));
-    if (column == kDurationUs) return set_us(total ? total->duration : track.duration[row]);
-    if (total != nullptr) return;
-    if (column != kStep) {
-      const Picos time = column == kStartMs ? track.start[row] : track.end(row);
-      return sqlite3_result_double(result, track_->SessionMs(time));
-    }
-    const Steps& steps = track_->StepsOf(row);
-    if (const std::optional<size_t> step = steps.At(track.start[row])) {
-      sqlite3_result_int64(result, steps.list[*step].number);
-    }
-  }
-
-  void ReadIdentity(int column, sqlite3_context* result) const {
-    switch (column) {
-      case kId:
-        return sqlite3_result_int64(result, RowId());
-      case kHost:
-        return SetText(result, track_->host().name);
-      case kDevice:
-        if (const auto device = DeviceOf(track_->plane()); !device.empty()) SetText(result, device);
-        return;
-      case kTrack:
-        return SetText(result, track_->track().name);
-      case kTrackId:
-        return SetText(result, std::to_string(track_->track().id), SQLITE_TRANSIENT);
-      case kProgramId:
-        if (const std::optional<uint64_t> id = track_->TypeOf(Row()).program_id) {
-          SetText(result, std::to_string(*id), SQLITE_TRANSIENT);
-        }
-        return;
-      default:
-        const AggregatedEvent* total = track_->Aggregated(Row());
-        const Label& label = track_->LabelOf(Row());
-        if (column == kExecutions && !label.is_op) return;
-        const bool continues = column == kExecutions && !total && !label.is_bare_kernel &&
-                               track_->track().Continues(Row());
-        return SetUnsigned(result, total ? total->occurrences : !continues);
-    }
-  }
-
   Context& context_;
   EventIndex* events_ = nullptr;
   Search search_;
+  StepFinder steps_;
   TrackEvents* track_ = nullptr;
   std::span<const uint32_t> listed_rows_;
   IdRange left_;  // Positions in listed_rows_ if it has any, else rows of the track.

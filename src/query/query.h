@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "session/session.h"
+#include "table/columnar.h"
 
 namespace fleetprof {
 
@@ -38,6 +39,11 @@ using RowSink = std::function<void(Table batch)>;
 // on several threads at once, and then share one limit on SQLite's memory.
 absl::StatusOr<QueryOutcome> RunQuery(const Session& session, std::string_view sql,
                                       const QueryLimits& limits, const RowSink& sink);
+
+// As RunQuery with no limits, but `use` is given the whole result, which lasts only for that call.
+// A column has the type of the one that it repeats, or else that of its values.
+absl::StatusOr<QueryOutcome> RunColumnarQuery(const Session& session, std::string_view sql,
+                                              const std::function<void(const ColumnarTable&)>& use);
 
 struct SqlTable {
   std::string name;

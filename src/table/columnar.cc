@@ -68,6 +68,9 @@ ValueType TypeOf(const TableColumn& column) {
 
 int64_t TextCodes::CodeOf(std::string_view text) {
   if (const auto found = codes_.find(text); found != codes_.end()) return found->second;
+  if (!IsPlainAscii(text)) {
+    if (const std::string valid = ToValidUtf8(text); valid != text) return CodeOf(valid);
+  }
   const int64_t code = std::ssize(texts_);
   codes_.emplace(texts_.emplace_back(text), code);
   return code;
@@ -91,10 +94,7 @@ void ColumnBuilder::AddReal(double number) {
   Add(ValueType::kReal, std::bit_cast<int64_t>(number));
 }
 
-void ColumnBuilder::AddText(std::string_view text) {
-  Add(ValueType::kText,
-      IsPlainAscii(text) ? texts_->CodeOf(text) : texts_->CodeOf(ToValidUtf8(text)));
-}
+void ColumnBuilder::AddText(std::string_view text) { Add(ValueType::kText, texts_->CodeOf(text)); }
 
 bool ColumnBuilder::Holds(ValueType type) const {
   if (type == ValueType::kText || type == ValueType::kCategory) return true;

@@ -24,7 +24,7 @@ enum class ValueType : uint8_t {
 // The type of a declared column.
 ValueType TypeOf(const TableColumn& column);
 
-// Numbers distinct texts from 0, in the order in which they come. It keeps a copy of each.
+// Numbers distinct texts from 0, in the order in which they come. It keeps each as valid UTF-8.
 class TextCodes {
  public:
   int64_t CodeOf(std::string_view text);
@@ -47,7 +47,7 @@ struct TypedColumn {
   ValueType type;
   Reader read;
   bool may_have_nulls = true;
-  std::shared_ptr<const TextCodes> texts;  // Of kText and kCategory. All are valid UTF-8.
+  std::shared_ptr<const TextCodes> texts;  // Of kText and kCategory.
 };
 
 struct ColumnarTable {
