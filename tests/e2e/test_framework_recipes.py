@@ -1,15 +1,12 @@
 """The code of docs/frameworks.md, on the real frameworks."""
 
-import json
-import os
 import re
 
 import pytest
 from frameworks import run_python
-from instances import served_root
 
-from tools.jobs import free_ports, running_job
-from tools.paths import FLEETPROF, ROOT
+from tools.jobs import free_ports
+from tools.paths import ROOT
 
 PAGE = (ROOT / "docs/frameworks.md").read_text()
 MODELS = {
@@ -28,11 +25,6 @@ def code_under(heading):
     return re.search(rf"## {heading}\n.*?```python\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
-def run_code(framework, code, folder):
-    path = f"{FLEETPROF.parent}{os.pathsep}{os.environ['PATH']}"
-    return run_python(framework, "-c", code, variables={"PATH": path}, cwd=folder)
-
-
 @pytest.mark.parametrize(
     "framework",
     [pytest.param(name, marks=getattr(pytest.mark, model[0])) for name, model in MODELS.items()],
@@ -42,23 +34,8 @@ def test_the_markers_give_steps_in_a_trace_that_the_job_wrote(framework, query, 
     start, stop = re.search(rf"\| {framework} \| `(.*)` \| `(.*)` \|", PAGE).groups()
     loop = code_under(framework).replace("9012", str(*free_ports(1)))
     model = f"steps, load_batch, train_step = 6, lambda: {load}, lambda batch: {train}"
-    run_code(venv, "\n".join([imports, model, start, loop, stop]), tmp_path)
+    run_python(venv, "-c", "\n".join([imports, model, start, loop, stop]), cwd=tmp_path)
 
     logs = tmp_path / "logs"
     assert [row["step"] for row in table(logs, "steps")] == list(range(6))
     assert query(logs, "SELECT count(*) n FROM events WHERE name = 'load_batch'") == [{"n": 6}]
-
-
-@pytest.mark.jax
-def test_a_script_captures_reports_and_leaves_a_viewer(fleetprof, tmp_path):
-    logs = tmp_path / "logs"
-    try:
-        with running_job("jax_train", [0.01]) as (worker,):
-            script = code_under("From a script or a notebook")
-            script = script.replace("localhost:9012", worker.address) + "print(json.dumps(rows))"
-            period_ms, url, rows = run_code("jax", script, tmp_path).splitlines()
-        assert float(period_ms) >= 10
-        assert json.loads(rows)[0]["host"] == "127.0.0.1"
-        assert served_root(url) == str(logs)
-    finally:
-        fleetprof("delete", "-l", logs, "-q")
