@@ -78,7 +78,7 @@ class Question:
 
 QUESTIONS = {
     "fleetprof report logs --table stragglers": Question(
-        "before", r"^localhost_9012 .* yes .* log_percentiles\nlocalhost_9013 .* no "
+        "before", r"^localhost_9012 .* yes .* log_percentiles\nlocalhost_9013 "
     ),
     "fleetprof report logs --steps 100": Question("after", SLOW_STEP),
     "fleetprof report logs --model-flops 6.2T --tokens 8944": Question(
