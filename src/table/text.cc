@@ -8,23 +8,13 @@
 #include "base/size.h"
 #include "base/time.h"
 #include "table/arrange.h"
+#include "table/cell_text.h"
+#include "table/document.h"
 #include "table/table.h"
 #include "table/width.h"
 
 namespace fleetprof {
 namespace {
-
-// Kernel names run to thousands of characters, and differ at both ends.
-std::string Abridged(std::string_view text) {
-  constexpr size_t kKept = 45;
-  if (text.size() <= 2 * kKept + 3) return std::string(text);
-  const auto boundary = [&](size_t at) {
-    while (at > 0 && (text[at] & 0xc0) == 0x80) --at;
-    return at;
-  };
-  return fmt::format("{}...{}", text.substr(0, boundary(kKept)),
-                     text.substr(boundary(text.size() - kKept)));
-}
 
 // Three significant digits, or all that a large number has before its point.
 std::string Decimal(double number) {
@@ -44,6 +34,7 @@ std::string NumberText(double number, Unit unit) {
     case Unit::kLargeCount:
       return FormatAmount(number);
     case Unit::kBytes:
+    case Unit::kEstimatedBytes:
       if (std::abs(number) > 1e18) return FormatAmount(number) + "B";
       return (number < 0 ? "-" : "") + FormatBytes(std::llround(std::abs(number)));
     default:
@@ -51,10 +42,24 @@ std::string NumberText(double number, Unit unit) {
   }
 }
 
+}  // namespace
+
+std::string Abridged(std::string_view utf8, size_t kept) {
+  if (utf8.size() <= 2 * kept + 3) return std::string(utf8);
+  const auto boundary = [&](size_t at) {
+    while (at > 0 && (utf8[at] & 0xc0) == 0x80) --at;
+    return at;
+  };
+  return fmt::format("{}...{}", utf8.substr(0, boundary(kept)),
+                     utf8.substr(boundary(utf8.size() - kept)));
+}
+
 std::string CellText(const Cell& cell, Unit unit) {
+  constexpr size_t kKeptOfLongText = 45;
   const Cell::Value& value = cell.value();
   if (const auto* text = std::get_if<SpillString>(&value)) {
-    return ToPrintable(unit == Unit::kLongText ? Abridged(*text) : std::string(*text));
+    return ToPrintable(unit == Unit::kLongText ? Abridged(*text, kKeptOfLongText)
+                                               : std::string(*text));
   }
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "yes" : "no";
   const bool is_exact = unit == Unit::kNumber || unit == Unit::kCount;
@@ -69,42 +74,39 @@ std::string CellText(const Cell& cell, Unit unit) {
   return number == nullptr ? "-" : NumberText(*number, unit);
 }
 
-bool IsText(Unit unit) { return unit == Unit::kText || unit == Unit::kLongText; }
-
-// A tree shows in the first column of long text.
-void IndentIfTree(const Table& table, size_t column, std::vector<std::string>& cells) {
-  const auto first_long = std::ranges::find(table.columns, Unit::kLongText, &TableColumn::unit);
-  if (!IsTree(table.columns) || first_long != table.columns.begin() + column) return;
-  const size_t depth = *FindColumn(table, "depth");
+size_t IndentOf(const Table& table, size_t row, size_t column) {
   constexpr uint64_t kDeepest = 32;
-  for (size_t r = 0; r < table.rows.size(); ++r) {
-    const auto* level = std::get_if<uint64_t>(&table.rows[r][depth].value());
-    if (level != nullptr) cells[r + 1].insert(0, 2 * std::min(*level, kDeepest), ' ');
-  }
+  const auto first_long = std::ranges::find(table.columns, Unit::kLongText, &TableColumn::unit);
+  if (first_long != table.columns.begin() + column || !IsTree(table.columns)) return 0;
+  const auto* level = std::get_if<uint64_t>(&table.rows[row][*FindColumn(table, "depth")].value());
+  return level == nullptr ? 0 : std::min(*level, kDeepest);
 }
 
-}  // namespace
-
-std::string ToText(const Table& table, TableColumn::Rank lowest) {
-  SpillVector<SpillString> lines(table.rows.size() + 1);
-  std::vector<std::string> cells(lines.size());
+std::vector<size_t> ShownColumns(const Table& table, TableColumn::Rank lowest) {
   std::vector<size_t> shown;
   for (size_t c = 0; c < table.columns.size(); ++c) {
     if (lowest == TableColumn::kDetail || !table.IsDetail(c)) shown.push_back(c);
   }
+  return shown;
+}
+
+std::string ToText(const Table& table, TableColumn::Rank lowest) {
+  SpillVector<SpillString> lines(table.rows.size() + 1);
+  std::vector<std::string> cells(lines.size());
+  const std::vector<size_t> shown = ShownColumns(table, lowest);
   for (const size_t c : shown) {
     const TableColumn& column = table.columns[c];
     cells[0] = ToPrintable(column.name);
     for (size_t r = 0; r < table.rows.size(); ++r) {
       cells[r + 1] = CellText(table.rows[r][c], column.unit);
+      cells[r + 1].insert(0, 2 * IndentOf(table, r, c), ' ');
     }
-    IndentIfTree(table, c, cells);
     const size_t width = TextWidth(*std::ranges::max_element(cells, {}, TextWidth));
     // Nothing follows the last text, and one of its cells may be very long.
-    const bool pads = c != shown.back() || !IsText(column.unit);
+    const bool pads = c != shown.back() || !AlignsLeft(column.unit);
     for (size_t r = 0; r < lines.size(); ++r) {
       const std::string padding(pads ? width - TextWidth(cells[r]) : 0, ' ');
-      lines[r] += (IsText(column.unit) ? cells[r] + padding : padding + cells[r]) + "  ";
+      lines[r] += (AlignsLeft(column.unit) ? cells[r] + padding : padding + cells[r]) + "  ";
     }
   }
 
@@ -114,6 +116,20 @@ std::string ToText(const Table& table, TableColumn::Rank lowest) {
     text += '\n';
   }
   return text;
+}
+
+std::string ToText(const Document& document) {
+  std::string all;
+  for (const Passage& passage : document) {
+    std::string text = passage.headline.empty() ? "" : ToPrintable(passage.headline) + "\n";
+    for (const Fact& fact : passage.facts) {
+      text += fmt::format("{:<{}}{}\n", fact.title, passage.title_width, ToPrintable(fact.text));
+    }
+    if (passage.table) text += ToText(*passage.table, passage.lowest);
+    for (const std::string& sentence : passage.sentences) text += ToPrintable(sentence) + "\n";
+    if (!text.empty()) all += (all.empty() ? "" : "\n") + text;
+  }
+  return all;
 }
 
 }  // namespace fleetprof
