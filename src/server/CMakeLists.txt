@@ -2,7 +2,7 @@ find_program(NPM npm REQUIRED)
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(bundle ${CMAKE_CURRENT_BINARY_DIR}/web)
 set(assets ${bundle}/index.html ${bundle}/app.js ${bundle}/app.css ${bundle}/favicon.svg
-           ${bundle}/graphviz.js)
+           ${bundle}/graphviz.js ${bundle}/share.html)
 file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS ${web}/src/* ${web}/scripts/*)
 
 add_custom_command(

@@ -1,6 +1,7 @@
 #include "analysis/replay/time_tables.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "server/page/page.h"
 #include "server/routes.h"
 #include "server/table_query.h"
 #include "session/json.h"
@@ -17,11 +18,16 @@ absl::StatusOr<std::optional<double>> AmountIn(const Query& query, const std::st
   return *amount;
 }
 
+absl::StatusOr<ModelWork> ModelWorkIn(const Query& query) {
+  ModelWork work;
+  FP_ASSIGN_OR_RETURN(work.flops, AmountIn(query, "model_flops"));
+  FP_ASSIGN_OR_RETURN(work.tokens, AmountIn(query, "tokens"));
+  return work;
+}
+
 absl::StatusOr<Response> GetReport(Call& call) {
   constexpr int kOneLine = -1;
-  ModelWork work;
-  FP_ASSIGN_OR_RETURN(work.flops, AmountIn(call.query(), "model_flops"));
-  FP_ASSIGN_OR_RETURN(work.tokens, AmountIn(call.query(), "tokens"));
+  FP_ASSIGN_OR_RETURN(const ModelWork work, ModelWorkIn(call.query()));
   FP_ASSIGN_OR_RETURN(const Selection selection, SelectionOf(call.query()));
   FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
   if (!selection.steps)
@@ -29,6 +35,22 @@ absl::StatusOr<Response> GetReport(Call& call) {
   FP_ASSIGN_OR_RETURN(const std::shared_ptr<const Report> report,
                       session.AsLastRead().report_on(*selection.steps));
   return JsonResponse(ReportJson(*report, kOneLine, work));
+}
+
+absl::StatusOr<Response> GetReportPage(Call& call) {
+  const Query& query = call.query();
+  FP_ASSIGN_OR_RETURN(const Selection selection, SelectionOf(query));
+  PageChoice choice{.steps = selection.steps};
+  FP_ASSIGN_OR_RETURN(choice.work, ModelWorkIn(query));
+  if (query.Has("limit")) {
+    FP_ASSIGN_OR_RETURN(choice.limit, query.Index("limit"));
+  }
+  FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
+  FP_ASSIGN_OR_RETURN(ReportPage page, MakeReportPage(session, choice));
+  if (page.hosts_read == 0) return NothingReadable(page.problems);
+  const std::string& name = session.listed().name;
+  return Download("text/html; charset=utf-8", name.substr(name.rfind('/') + 1) + ".html",
+                  std::move(page.html));
 }
 
 absl::StatusOr<Response> GetWhatIf(Call& call) {
@@ -72,6 +94,7 @@ absl::StatusOr<Response> GetCriticalPath(Call& call) {
 
 Routes ReportRoutes() {
   return {{.path = "/api/report", .handler = GetReport, .slow = true},
+          {.path = "/api/report/html", .handler = GetReportPage, .slow = true},
           {.path = "/api/whatif", .handler = GetWhatIf, .slow = true},
           {.path = "/api/critical_path", .handler = GetCriticalPath, .slow = true}};
 }

@@ -1,4 +1,4 @@
-// The bundled web app, as strings that end in a zero byte. web_assets.cc declares them.
+// The bundled web app, as strings that end in a zero byte. web_assets.cc and page.cc declare them.
 
 .macro embed symbol, file
   .global \symbol
@@ -13,5 +13,6 @@ embed fleetprof_app_js, app.js
 embed fleetprof_graphviz_js, graphviz.js
 embed fleetprof_app_css, app.css
 embed fleetprof_favicon_svg, favicon.svg
+embed fleetprof_share_html, share.html
 
 .section .note.GNU-stack, "", %progbits

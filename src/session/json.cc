@@ -126,9 +126,17 @@ Json FolderJson(const MergedFolder& folder) {
   return {{"name", folder.name}, {"location", ToValidUtf8(folder.location.text())}};
 }
 
+// A PyTorch capture is renamed when its folder gets a second one, but answers to its files' names.
+std::string LastingName(const ListedSession& session) {
+  if (!session.is_of_files || session.files.empty()) return session.name;
+  const std::string file(session.files.front().file.location.Name());
+  return ToValidUtf8(file) == file ? session.folder_name + "/" + file : session.name;
+}
+
 Json SessionJson(const ListedSession& session) {
   const std::optional<int64_t> captured = session.captured_unix_ns;
   return {{"name", session.name},
+          {"lasting_name", LastingName(session)},
           {"location", ToValidUtf8(session.location.text())},
           {"hosts", ArrayOf(session.files, [](const HostFile& file) { return file.host; })},
           {"world_size", session.world_size ? Json(*session.world_size) : Json()},
@@ -189,8 +197,7 @@ std::string SessionsJson(const std::vector<ListedSession>& sessions, int indent)
   return Dump(ArrayOf(sessions, SessionJson), indent);
 }
 
-std::string ReportJson(const Report& report, int indent, const ModelWork& work,
-                       std::optional<size_t> limit) {
+Json ReportObject(const Report& report, const ModelWork& work, std::optional<size_t> limit) {
   const Summary& summary = report.summary;
   const auto gap_json = [](const NotMeasured& gap) -> Json {
     return {{"figure", gap.figure}, {"reason", gap.reason}};
@@ -231,7 +238,12 @@ std::string ReportJson(const Report& report, int indent, const ModelWork& work,
     list.resize(list.size() - dropped);
     json["left_out"][name] = dropped;
   }
-  return Dump(json, indent);
+  return json;
+}
+
+std::string ReportJson(const Report& report, int indent, const ModelWork& work,
+                       std::optional<size_t> limit) {
+  return Dump(ReportObject(report, work, limit), indent);
 }
 
 }  // namespace fleetprof

@@ -30,6 +30,8 @@ Json FindingJson(const Finding& finding);
 std::string Dump(const Json& json, int indent = -1);
 
 std::string SessionsJson(const std::vector<ListedSession>& sessions, int indent = -1);
+// With a `limit`, its long lists keep that many rows, and "left_out" counts the others.
+Json ReportObject(const Report& report, const ModelWork& work, std::optional<size_t> limit = {});
 std::string ReportJson(const Report& report, int indent = -1, const ModelWork& work = {},
                        std::optional<size_t> limit = {});
 

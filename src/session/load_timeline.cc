@@ -82,9 +82,9 @@ absl::StatusOr<Loaded> Decode(HostReader& reader) {
                 reader.IsLasting()};
 }
 
-}  // namespace
-
-Timeline MakeTimeline(const ListedSession& session, BackgroundQueue* background) {
+// A host that `clocks` lacks keeps the clock that the session's hosts give it.
+Timeline LoadTimeline(const ListedSession& session, const std::map<std::string, HostClock>& clocks,
+                      BackgroundQueue* background) {
   auto derived_files = std::make_shared<stored::DerivedFiles>();
   std::vector<Loaded> by_file(session.files.size());
   std::atomic<uint64_t> held = 0;
@@ -106,11 +106,27 @@ Timeline MakeTimeline(const ListedSession& session, BackgroundQueue* background)
     return absl::OkStatus();
   };
   LoadedJob hosts = LoadJob(session, {.visit = load});
+  for (size_t h = 0; h < hosts.clocks.size(); ++h) {
+    const auto given = clocks.find(hosts.summaries[h].name);
+    if (given != clocks.end()) hosts.clocks[h] = given->second;
+  }
   Timeline timeline =
       Assemble(session, std::move(hosts), std::move(by_file), derived_files, background);
   timeline.programs = std::make_shared<ProgramLibrary>();
   timeline.index = std::make_shared<const TimelineIndex>(timeline);
   return timeline;
+}
+
+}  // namespace
+
+Timeline MakeTimeline(const ListedSession& session, BackgroundQueue* background) {
+  return LoadTimeline(session, {}, background);
+}
+
+Timeline MakeTimelineOfSome(ListedSession session, const std::map<std::string, HostClock>& clocks) {
+  std::erase_if(session.files, [&](const HostFile& file) { return !clocks.contains(file.host); });
+  session.problems.clear();
+  return LoadTimeline(session, clocks, nullptr);
 }
 
 Timeline MakeBareTimeline(const ListedSession& session) {

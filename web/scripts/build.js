@@ -1,6 +1,9 @@
 // Writes the files that the program embeds.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { sharePage } from "./sharePage.js";
 
 const [outdir] = process.argv.slice(2);
 if (!outdir) {
@@ -8,8 +11,18 @@ if (!outdir) {
   process.exit(2);
 }
 
-await build({
+const common = {
   absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: ["chrome111", "firefox115", "safari16.4"],
+  outdir,
+  logLevel: "warning",
+};
+
+await build({
+  ...common,
   entryPoints: [
     { in: "src/main.tsx", out: "app" },
     { in: "src/tables/graph/worker.ts", out: "graphviz" },
@@ -17,12 +30,7 @@ await build({
     { in: "src/favicon.svg", out: "favicon" },
   ],
   loader: { ".html": "copy", ".svg": "copy" },
-  bundle: true,
-  minify: true,
   // Graphviz holds its WebAssembly in a string, which escapes would double.
   charset: "utf8",
-  format: "esm",
-  target: ["chrome111", "firefox115", "safari16.4"],
-  outdir,
-  logLevel: "warning",
 });
+writeFileSync(join(outdir, "share.html"), await sharePage(common));

@@ -8,8 +8,18 @@ const runs = [10, 20, 0, 1, 0, 10, 0, 50, 20, 1, 0, 1];
 const picture = { scale, search: "", styles: [], runs };
 
 test("the pixel under the pointer is asked for", () => {
-  assert.deepEqual(hitAt(picture, scale, 10.2), { range: { start: 1100, end: 1110 }, count: 1 });
-  assert.deepEqual(hitAt(picture, scale, 32.5), { range: { start: 1320, end: 1330 }, count: 50 });
+  assert.deepEqual(hitAt(picture, scale, 10.2), {
+    range: { start: 1100, end: 1110 },
+    pixels: 20,
+    style: 0,
+    count: 1,
+  });
+  assert.deepEqual(hitAt(picture, scale, 32.5), {
+    range: { start: 1320, end: 1330 },
+    pixels: 10,
+    style: 0,
+    count: 50,
+  });
 });
 
 test("a thin slice can be picked from nearby, but not from afar", () => {

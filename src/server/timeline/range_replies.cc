@@ -1,4 +1,3 @@
-#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include "base/parallel.h"
 #include "server/timeline/parameters.h"
 #include "server/timeline/replies.h"
+#include "server/timeline/run_encoding.h"
 #include "session/json.h"
 #include "table/export.h"
 #include "timeline/totals.h"
@@ -18,53 +18,7 @@ namespace {
 constexpr uint32_t kMostWidth = 8192;
 constexpr uint64_t kMostPixels = 262'144;
 constexpr uint32_t kLeastNamedWidth = 24;
-constexpr size_t kLongestLabel = 160;
 constexpr double kCounterLevels = 99;
-
-std::string Shortened(std::string_view name) {
-  if (name.size() <= kLongestLabel) return std::string(name);
-  size_t end = kLongestLabel;
-  while (end > 0 && (name[end] & 0xc0) == 0x80) --end;
-  return std::string(name.substr(0, end)) + "…";
-}
-
-// How the runs of one reply look, each sent once.
-class Styles {
- public:
-  uint32_t IndexOf(const PixelRun& run) {
-    const bool is_named = run.type != nullptr && run.width >= kLeastNamedWidth;
-    const std::string_view name = is_named ? run.type->name : std::string_view();
-    const auto [entry, is_new] =
-        indexes_.try_emplace(std::tuple(name, run.activity, run.matches), json_.size());
-    if (is_new) json_.push_back(Json::array({Shortened(name), NameOf(run.activity), run.matches}));
-    return entry->second;
-  }
-
-  const Json& json() const { return json_; }
-
- private:
-  absl::flat_hash_map<std::tuple<std::string_view, Activity, bool>, uint32_t> indexes_;
-  Json json_ = Json::array();
-};
-
-// Written directly: a JSON tree of so many numbers costs more than finding them.
-void Append(std::string& list, std::initializer_list<uint64_t> numbers) {
-  for (const uint64_t number : numbers) {
-    if (!list.empty()) list += ',';
-    const fmt::format_int digits(number);
-    list.append(digits.data(), digits.size());
-  }
-}
-
-std::string Encode(std::span<const PixelRun> runs, Styles& styles) {
-  std::string list;
-  uint32_t x = 0;
-  for (const PixelRun& run : runs) {
-    Append(list, {run.x - x, run.width, styles.IndexOf(run), run.count});
-    x = run.x + run.width;
-  }
-  return list;
-}
 
 std::string DrawCounter(const TimelineCounter& counter, TimeRange range, uint32_t width) {
   const CounterIndex::Extremes extremes = counter.readings.extremes();
@@ -93,7 +47,7 @@ std::string DrawCounter(const TimelineCounter& counter, TimeRange range, uint32_
     ++runs.back().width;
   }
   std::string list;
-  for (const Run& run : runs) Append(list, {run.gap, run.width, run.least, run.most});
+  for (const Run& run : runs) AppendNumbers(list, {run.gap, run.width, run.least, run.most});
   return list;
 }
 
@@ -125,11 +79,11 @@ absl::StatusOr<std::string> SlicesReply(const Timeline& timeline, const Query& q
       runs[i] = DrawRow(rows[i].lanes, range, width, matches.get());
     }
   });
-  Styles styles;
+  RunEncoder encoder(kLeastNamedWidth);
   for (size_t i = 0; i < rows.size(); ++i) {
-    lists[i] = '[' + (rows[i].counter != nullptr ? lists[i] : Encode(runs[i], styles)) + ']';
+    if (rows[i].counter == nullptr) lists[i] = encoder.Encode(runs[i]);
   }
-  return fmt::format(R"({{"styles":{},"rows":[{}]}})", Dump(styles.json()), fmt::join(lists, ","));
+  return encoder.SlicesJson(lists);
 }
 
 absl::StatusOr<std::string> TotalsReply(const Timeline& timeline, const Query& query) {

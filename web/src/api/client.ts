@@ -49,19 +49,26 @@ export function awaitedSessions(leastMs: number): string[] {
     .flatMap(({ query }) => Object.values(query).map(String));
 }
 
-async function request<T>(route: string, query: Query, init: RequestInit): Promise<T> {
+async function send(route: string, query: Query, init: RequestInit): Promise<Response> {
   const pending = { query, since: performance.now() };
   unanswered.add(pending);
-  const response = await fetch(apiUrl(route, query), init)
+  return fetch(apiUrl(route, query), init)
     .catch(() => {
       throw new ApiError("The server does not answer.", null);
     })
     .finally(() => unanswered.delete(pending));
+}
+
+async function jsonOf<T>(response: Response): Promise<T> {
   // A proxy's error page is not JSON.
   const body = await response.json().catch(() => null);
   if (response.ok && body !== null) return body;
   const fallback = `The server's reply (HTTP ${response.status}) could not be read.`;
   throw new ApiError(body?.error?.message ?? fallback, response.status);
+}
+
+async function request<T>(route: string, query: Query, init: RequestInit): Promise<T> {
+  return jsonOf(await send(route, query, init));
 }
 
 export function get<T>(route: string, query: Query, signal: AbortSignal): Promise<T> {
@@ -91,4 +98,11 @@ export type ModelWork = Record<"model_flops" | "tokens", string | null>;
 
 export function getReport(session: string, signal: AbortSignal, work?: ModelWork): Promise<Report> {
   return get("report", { session, ...work }, signal);
+}
+
+/** The text of the page that `report --html` writes. */
+export async function getReportPage(session: string, work: ModelWork): Promise<string> {
+  const response = await send("report/html", { session, ...work }, {});
+  // Anything else is a failure, or a proxy's page for signing in.
+  return response.headers.has("Content-Disposition") ? response.text() : jsonOf(response);
 }

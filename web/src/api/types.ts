@@ -174,6 +174,8 @@ export interface Report {
   hardware: Hardware;
   breakdown: Breakdown | null;
   hosts: HostReport[];
+  /** Only in a shared page: what the lists lack, and the devices of those hosts. */
+  omitted?: { hosts: number; devices: number; findings: number };
   stragglers: Straggler[];
   top_op_groups: OpGroup[];
   not_measured: NotMeasured[];

@@ -63,6 +63,21 @@ export type UpdateParams = (
   mode?: "push" | "replace",
 ) => void;
 
+function changed(old: URLSearchParams, changes: Parameters<UpdateParams>[0]): URLSearchParams {
+  const params = new URLSearchParams(old);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) params.set(name, value);
+    else params.delete(name);
+  }
+  return params;
+}
+
+/** As `useParams`, for a page whose address is not its own to change. */
+export function useLocalParams(): [URLSearchParams, UpdateParams] {
+  const [params, setParams] = useState(() => new URLSearchParams());
+  return [params, (changes) => setParams((old) => changed(old, changes))];
+}
+
 /**
  * The URL's parameters as a view's state. Call it once in a page, and hand the results down.
  * After Back, or a click on a link, the page starts afresh from the new URL.
@@ -71,14 +86,11 @@ export function useParams(): [URLSearchParams, UpdateParams] {
   const [state, setState] = useState(() => ({ ...parseRoute(location.hash), step: 0 }));
   useAddress(hrefOf(state.view, state.params), state.step);
   const update = useCallback<UpdateParams>((changes, mode = "replace") => {
-    setState((old) => {
-      const params = new URLSearchParams(old.params);
-      for (const [name, value] of Object.entries(changes)) {
-        if (value) params.set(name, value);
-        else params.delete(name);
-      }
-      return { ...old, params, step: old.step + (mode === "push" ? 1 : 0) };
-    });
+    setState((old) => ({
+      ...old,
+      params: changed(old.params, changes),
+      step: old.step + (mode === "push" ? 1 : 0),
+    }));
   }, []);
   return [state.params, update];
 }

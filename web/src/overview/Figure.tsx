@@ -2,6 +2,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { NotMeasured } from "../api/types";
 import { formatMs } from "../ui/format";
+import { Link } from "../ui/Link";
 
 export const Reasons = createContext<NotMeasured[]>([]);
 
@@ -20,9 +21,9 @@ export function Figure({ value, names, href, format = formatMs }: Props) {
   if (value === null || value === undefined) return <Missing names={names} />;
   if (!href) return <>{format(value)}</>;
   return (
-    <a class="quiet" href={href}>
+    <Link class="quiet" href={href}>
       {format(value)}
-    </a>
+    </Link>
   );
 }
 

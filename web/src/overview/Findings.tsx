@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import type { Finding, Report } from "../api/types";
 import { tableHref } from "../tables/link";
 import { formatMs, formatShare, keepUnitsWithNumbers } from "../ui/format";
@@ -25,12 +26,15 @@ const CATEGORY_OF_KIND: Record<string, Category> = {
 
 interface Props {
   report: Report;
-  onWhatIf(fixes: string): void;
+  /** Those that end a finding's row. */
+  cells(finding: Finding, index: number): ComponentChildren;
 }
 
-export function Findings({ report, onWhatIf }: Props) {
-  const { findings, session } = report;
-  if (findings.length === 0 && (report.requests || !report.breakdown)) return null;
+export function Findings({ report, cells }: Props) {
+  const { findings } = report;
+  // A shared page may have been asked to list none of those that there are.
+  const isSilent = report.requests || !report.breakdown || report.omitted?.findings;
+  if (findings.length === 0 && isSilent) return null;
   const whole = report.steps.count > 0 ? "a step" : "the capture";
   return (
     <section>
@@ -45,13 +49,10 @@ export function Findings({ report, onWhatIf }: Props) {
       {findings.length > 0 && (
         <table class="findings" aria-label="What to fix">
           <tbody>
-            {findings.map((finding) => (
-              <FindingRow
-                key={finding.text}
-                session={session}
-                finding={finding}
-                onWhatIf={onWhatIf}
-              />
+            {findings.map((finding, index) => (
+              <FindingRow key={finding.text} finding={finding}>
+                {cells(finding, index)}
+              </FindingRow>
             ))}
           </tbody>
         </table>
@@ -60,12 +61,8 @@ export function Findings({ report, onWhatIf }: Props) {
   );
 }
 
-function FindingRow({
-  session,
-  finding,
-  onWhatIf,
-}: { session: string; finding: Finding } & Pick<Props, "onWhatIf">) {
-  const { kind, text, cost_ms, share, table, example, fix } = finding;
+function FindingRow({ finding, children }: { finding: Finding; children: ComponentChildren }) {
+  const { kind, text, cost_ms, share } = finding;
   return (
     <tr>
       <th scope="row" class="number">
@@ -84,6 +81,22 @@ function FindingRow({
         )}
       </td>
       <td class="stretch note">{keepUnitsWithNumbers(text)}</td>
+      {children}
+    </tr>
+  );
+}
+
+interface LinksProps {
+  session: string;
+  finding: Finding;
+  onWhatIf(fixes: string): void;
+}
+
+/** The cells that lead from a finding to the viewer's other parts. */
+export function FindingLinks({ session, finding, onWhatIf }: LinksProps) {
+  const { table, example, fix } = finding;
+  return (
+    <>
       <td>
         <a href={tableHref(session, table)}>
           Table of {table.replaceAll("_", " ").replace("hlo", "HLO")}
@@ -97,6 +110,6 @@ function FindingRow({
           </button>
         )}
       </td>
-    </tr>
+    </>
   );
 }

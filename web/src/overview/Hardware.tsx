@@ -7,8 +7,10 @@ import { tableHref } from "../tables/link";
 import { Failure } from "../ui/Failure";
 import { countOf, formatBytes, formatShare } from "../ui/format";
 import { useShortHost } from "../ui/HostNames";
+import { IfServed } from "../ui/Link";
 import { formatCell } from "../ui/table/cells";
 import { Figure, Reasons } from "./Figure";
+import { fleetOf } from "./fleet";
 import { ModelWorkForm } from "./ModelWorkForm";
 
 const amount = (value: number) => formatCell(value, "large_count");
@@ -23,28 +25,59 @@ interface Props {
   update: UpdateParams;
 }
 
+export function modelWorkIn(params: URLSearchParams): ModelWork {
+  return { model_flops: params.get("model_flops") || null, tokens: params.get("tokens") || null };
+}
+
+/** The card, with a form for what the model does in a step. */
 export function Hardware({ report, revision, params, update }: Props) {
-  const { session, hardware } = report;
-  const work: ModelWork = {
-    model_flops: params.get("model_flops") || null,
-    tokens: params.get("tokens") || null,
-  };
+  const { session } = report;
+  const work = modelWorkIn(params);
   // Asked for apart from the page's report, so that a refused amount leaves the page as it is.
   const resource = useResource(
     async (signal) => (work.model_flops || work.tokens ? getReport(session, signal, work) : null),
     JSON.stringify([revision, work]),
   );
-  const given = resource.current;
-  if (hardware.chip === null && hardware.peak_memory_bytes === null) return null;
+  const answer = resource.current;
+  return (
+    <HardwareCard
+      report={answer ?? report}
+      given={{
+        model_flops: Boolean(answer && work.model_flops),
+        tokens: Boolean(answer && work.tokens),
+      }}
+      form={
+        report.steps.count > 0 && (
+          <ModelWorkForm work={work} onChange={(next) => update(next, "push")} />
+        )
+      }
+    >
+      <Failure what="The model’s throughput could not be worked out." of={resource} />
+    </HardwareCard>
+  );
+}
+
+/** Which amounts of the model's work a report was made with. */
+export type GivenWork = Record<keyof ModelWork, boolean>;
+
+interface CardProps {
+  report: Report;
+  given: GivenWork;
+  form?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function HardwareCard({ report, given, form, children }: CardProps) {
+  const { hardware } = report;
+  const isKnown = hardware.chip !== null || hardware.peak_memory_bytes !== null;
+  if (!isKnown && !given.model_flops && !given.tokens) return null;
   return (
     <section class="card hardware" aria-label="Hardware">
       <header class="section-head">
         <h2>Hardware</h2>
-        {report.steps.count > 0 && (
-          <ModelWorkForm work={work} onChange={(next) => update(next, "push")} />
-        )}
+        {form}
       </header>
-      <Reasons.Provider value={(given ?? report).not_measured}>
+      <Reasons.Provider value={report.not_measured}>
         <dl class="figures">
           {hardware.chip !== null && (
             <Item name="Chip" value={hardware.chip}>
@@ -53,20 +86,20 @@ export function Hardware({ report, revision, params, update }: Props) {
           )}
           <Compute hardware={hardware} />
           <Memory report={report} />
-          {given && work.model_flops && (
+          {given.model_flops && (
             <Item
               name="MFU"
-              value={<Figure value={given.hardware.mfu} names={["mfu"]} format={percent} />}
+              value={<Figure value={hardware.mfu} names={["mfu"]} format={percent} />}
             >
-              {(given.hardware.mfu ?? 0) > 1 && "over the 16-bit peak: are the FLOPs one step’s?"}
+              {(hardware.mfu ?? 0) > 1 && "over the 16-bit peak: are the FLOPs one step’s?"}
             </Item>
           )}
-          {given && work.tokens && (
+          {given.tokens && (
             <Item
               name="Tokens a second"
               value={
                 <Figure
-                  value={given.hardware.tokens_per_second}
+                  value={hardware.tokens_per_second}
                   names={["tokens_per_second"]}
                   format={amount}
                 />
@@ -75,7 +108,7 @@ export function Hardware({ report, revision, params, update }: Props) {
           )}
         </dl>
       </Reasons.Provider>
-      <Failure what="The model’s throughput could not be worked out." of={resource} />
+      {children}
     </section>
   );
 }
@@ -127,14 +160,15 @@ function Compute({ hardware }: { hardware: Facts }) {
   );
 }
 
-function Memory({ report: { session, hosts, hardware } }: { report: Report }) {
+function Memory({ report }: { report: Report }) {
+  const { session, hardware } = report;
   const { peak_memory_bytes: peak, memory_capacity_bytes: capacity } = hardware;
   const { peak_memory_host: host, peak_memory_allocator: allocator } = hardware;
   const short = useShortHost();
   const share = peak !== null && capacity ? peak / capacity : null;
   const remarks = [
     capacity && `${share === null ? "" : `${percent(share)} `}of ${formatBytes(capacity)}`,
-    allocator && `in ${allocator}${host && hosts.length > 1 ? ` of ${short(host)}` : ""}`,
+    allocator && `in ${allocator}${host && fleetOf(report).hosts > 1 ? ` of ${short(host)}` : ""}`,
     peak !== null && hardware.chip === "CPU" && "only what was allocated while profiling",
   ];
   return (
@@ -144,7 +178,9 @@ function Memory({ report: { session, hosts, hardware } }: { report: Report }) {
       share={share}
     >
       <span title={host ?? undefined}>{remarks.filter(Boolean).join(", ")}</span>{" "}
-      <a href={tableHref(session, "memory_use")}>What fills it</a>
+      <IfServed>
+        <a href={tableHref(session, "memory_use")}>What fills it</a>
+      </IfServed>
     </Item>
   );
 }

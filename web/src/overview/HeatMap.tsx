@@ -6,6 +6,7 @@ import { rangeAround, timelineLink } from "../timeline/link";
 import { Failure } from "../ui/Failure";
 import { countOf, formatMs } from "../ui/format";
 import { useShortHost } from "../ui/HostNames";
+import { Link } from "../ui/Link";
 import { type Cell, joinSpans } from "./cursor";
 import { hottestCell, labelledRows, MEASURE_NAMES } from "./heat";
 import { hostHref } from "./links";
@@ -20,11 +21,12 @@ const LABEL_HEIGHT = 18;
 interface Props {
   report: Report;
   heat: Heat;
+  hostAt(index: number): string | undefined;
   width: number;
   onZoom(steps: string | null, places: string | null): void;
 }
 
-export function HeatMap({ report, heat, width, onZoom }: Props) {
+export function HeatMap({ report, heat, hostAt, width, onZoom }: Props) {
   const { rows, columns } = heat;
   const paint = useCallback((easel: Easel) => paintHeat(easel, heat), [heat]);
   const start = useMemo(() => hottestCell(heat), [heat]);
@@ -32,7 +34,7 @@ export function HeatMap({ report, heat, width, onZoom }: Props) {
   const short = useShortHost();
   const rowHeight = Math.min(LABEL_HEIGHT, Math.floor(MOST_HEIGHT / rows.length));
   const stragglers = new Map(report.stragglers.map((straggler) => [straggler.host, straggler]));
-  const nameOf = (host: number | null | undefined) => report.hosts[host ?? -1]?.name ?? "";
+  const nameOf = (host: number | null | undefined) => hostAt(host ?? -1) ?? "";
   const worstIn = ({ row, column }: Cell) => ({
     host: nameOf(rows[row]?.hosts[column]),
     step: rows[row]?.steps[column] ?? null,
@@ -70,7 +72,8 @@ export function HeatMap({ report, heat, width, onZoom }: Props) {
         paint={paint}
         start={start}
         describe={describe}
-        hint={`${binned ? "Each cell shows the most of its hosts and steps. " : ""}Click a cell to open it on the timeline, or drag to zoom.`}
+        remark={binned ? "Each cell shows the most of its hosts and steps." : ""}
+        gestures="Click a cell to open it on the timeline, or drag to zoom."
         onOpen={(cell) => {
           const { host, step } = worstIn(cell);
           if (step !== null) open(host, step);
@@ -83,7 +86,7 @@ export function HeatMap({ report, heat, width, onZoom }: Props) {
         {labelledRows(rows, LABEL_HEIGHT / rowHeight).map((row) => {
           const host = nameOf(rows[row]?.host);
           return (
-            <a
+            <Link
               key={host}
               class={stragglers.has(host) ? "tag clipped" : "quiet muted clipped"}
               style={{ top: rowHeight * (row + 0.5) }}
@@ -92,7 +95,7 @@ export function HeatMap({ report, heat, width, onZoom }: Props) {
               title={host}
             >
               {short(host)}
-            </a>
+            </Link>
           );
         })}
       </Plot>

@@ -8,6 +8,7 @@ import { FilterBox } from "../ui/FilterBox";
 import { matches } from "../ui/filter";
 import { formatCount, formatMs, formatShare } from "../ui/format";
 import { useShortHost } from "../ui/HostNames";
+import { IfServed, Link, useServed } from "../ui/Link";
 import { Legend } from "../ui/Swatch";
 import { SortHeading } from "../ui/table/SortHeading";
 import { parseTableState, type TableState, tableStateChanges } from "../ui/table/state";
@@ -79,15 +80,27 @@ export function HostTable({ report, params, update }: Props) {
   const hosts = (sorted.rows ?? rows)
     .flatMap((row) => byRow.get(row) ?? [])
     .filter(({ name }) => matches(filter, [name]));
-  const heading = (column: Sortable) => (
-    <SortHeading
-      key={column.name}
-      column={column}
-      label={column.label}
-      sort={sorted.rows && sort}
-      onSort={(next) => choose({ sort: next })}
-    />
-  );
+  // It is the server that sorts.
+  const served = useServed();
+  const heading = (column: Sortable) =>
+    served ? (
+      <SortHeading
+        key={column.name}
+        column={column}
+        label={column.label}
+        sort={sorted.rows && sort}
+        onSort={(next) => choose({ sort: next })}
+      />
+    ) : (
+      <th
+        key={column.name}
+        scope="col"
+        class={column === NAME ? undefined : "number"}
+        title={column.meaning}
+      >
+        {column.label}
+      </th>
+    );
   const stragglers = new Map(report.stragglers.map((straggler) => [straggler.host, straggler]));
   const { shown, toggle } = useShortList(hosts, HOSTS_SHOWN, "host");
 
@@ -162,9 +175,9 @@ function HostRows({ session, host, straggler, fullMs }: HostRowsProps) {
     <tbody class={straggler ? "straggler" : undefined}>
       <tr>
         <th scope="row">
-          <a class="host-name clipped" href={href} title={host.name}>
+          <Link class="host-name clipped" href={href} title={host.name}>
             {short(host.name)}
-          </a>
+          </Link>
         </th>
         <td>
           {fullMs !== null ? (
@@ -215,7 +228,11 @@ function StragglerNote({ straggler, href }: { straggler: Straggler; href: string
             <code>{cause}</code> takes {formatMs(cause_excess_ms)} longer here.{" "}
           </>
         )}
-        {example && <a href={href}>See an example</a>}
+        {example && (
+          <IfServed>
+            <a href={href}>See an example</a>
+          </IfServed>
+        )}
       </td>
     </tr>
   );

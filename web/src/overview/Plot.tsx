@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useTheme } from "../app/theme";
+import { useServed } from "../ui/Link";
 import {
   type Block,
   blockAround,
@@ -21,7 +22,10 @@ interface Props extends Size {
   /** Where the keyboard starts. */
   start: Cell;
   describe(cell: Cell): ComponentChildren;
-  hint: string;
+  /** A sentence on what a cell stands for, or nothing. */
+  remark: string;
+  /** What a click and a drag do. Without a server they do nothing. */
+  gestures: string;
   onOpen(cell: Cell): void;
   onZoom(block: Block | null): void;
   /** Labels, placed left of the canvas. */
@@ -31,6 +35,7 @@ interface Props extends Size {
 
 const LEAST_DRAG = 5;
 const KEYS = "Arrows move, Enter opens the timeline, + zooms in and 0 shows all.";
+const KEYS_THAT_READ = "Arrows move.";
 
 /** A canvas of rows and columns that can be read, opened and zoomed by pointer or by keys. */
 export function Plot(props: Props) {
@@ -40,6 +45,10 @@ export function Plot(props: Props) {
   const [press, setPress] = useState<{ cell: Cell; x: number; y: number } | null>(null);
   const cursor = pointed && inside(pointed, props);
   const theme = useTheme();
+  const served = useServed();
+  const keys = served ? KEYS : KEYS_THAT_READ;
+  const hint =
+    `${props.remark} ${served ? props.gestures : "Point at the picture for its figures."}`.trim();
 
   useLayoutEffect(() => {
     paint(easelOf(canvas.current as HTMLCanvasElement, width, height));
@@ -54,7 +63,7 @@ export function Plot(props: Props) {
       props,
     );
   const onPointerDown = (event: PointerEvent) => {
-    if (event.button !== 0) return;
+    if (event.button !== 0 || !served) return;
     canvas.current?.setPointerCapture(event.pointerId);
     setPress({ cell: cellAt(event), x: event.clientX, y: event.clientY });
   };
@@ -72,6 +81,7 @@ export function Plot(props: Props) {
     const from = cursor ?? props.start;
     const next = moved(from, event.key, event.shiftKey ? 10 : 1, props);
     if (next) setPointed(next);
+    else if (!served) return;
     else if (event.key === "Enter") onOpen(from);
     else if (event.key === "+" || event.key === "=") onZoom(blockAround(from, props));
     else if (event.key === "0" || event.key === "-") onZoom(null);
@@ -86,7 +96,7 @@ export function Plot(props: Props) {
         <canvas
           ref={canvas}
           tabIndex={0}
-          aria-label={`${props.label}. ${KEYS}`}
+          aria-label={`${props.label}. ${keys}`}
           style={{ width, height }}
           onPointerMove={(event) => setPointed(cellAt(event))}
           onPointerLeave={() => setPointed(null)}
@@ -100,8 +110,8 @@ export function Plot(props: Props) {
         {cursor && <Outline block={blockBetween(press?.cell ?? cursor, cursor)} size={props} />}
       </div>
       {props.axis}
-      <p class="plot-readout clipped" aria-live="polite" title={KEYS}>
-        {cursor ? props.describe(cursor) : <span class="muted">{props.hint}</span>}
+      <p class="plot-readout clipped" aria-live="polite" title={keys}>
+        {cursor ? props.describe(cursor) : <span class="muted">{hint}</span>}
       </p>
     </div>
   );

@@ -1,12 +1,13 @@
 import type { Latency } from "../api/types";
 import { tableHref } from "../tables/link";
 import { formatCount, formatMs } from "../ui/format";
+import { IfServed, Link } from "../ui/Link";
 import { formatCell } from "../ui/table/cells";
 
 export function Requests({ session, latency }: { session: string; latency: Latency }) {
   const phases = tableHref(session, "request_latency");
   const each = tableHref(session, "requests");
-  const figures = [
+  const figures: [name: string, text: string, href: string][] = [
     ["Median", formatMs(latency.p50_ms), phases],
     ["90th percentile", formatMs(latency.p90_ms), phases],
     ["99th percentile", formatMs(latency.p99_ms), phases],
@@ -18,16 +19,18 @@ export function Requests({ session, latency }: { session: string; latency: Laten
     <section class="card" aria-label="Request latency">
       <header class="section-head">
         <h2>Request latency</h2>
-        <a href={phases}>Where a request’s time goes</a>
+        <IfServed>
+          <a href={phases}>Where a request’s time goes</a>
+        </IfServed>
       </header>
       <dl class="figures">
         {figures.map(([name, text, href]) => (
           <div key={name}>
             <dt>{name}</dt>
             <dd>
-              <a class="quiet" href={href}>
+              <Link class="quiet" href={href}>
                 {text}
-              </a>
+              </Link>
             </dd>
           </div>
         ))}

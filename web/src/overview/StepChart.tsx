@@ -34,7 +34,8 @@ export function StepChart({ bars, width, onOpen, onZoom }: Props) {
       paint={paint}
       start={{ row: 0, column: periods.indexOf(Math.max(...periods)) }}
       describe={({ column }) => <Readout bar={bars[column] as Bar} />}
-      hint={`${binned ? "Each bar is the slowest of its steps. " : ""}Click a step to explain it, or drag to zoom.`}
+      remark={binned ? "Each bar is the slowest of its steps." : ""}
+      gestures="Click a step to explain it, or drag to zoom."
       onOpen={({ column }) => onOpen(bars[column] as Bar)}
       onZoom={(block) => onZoom(block && joinSpans(bars, block.columns))}
       axis={<StepAxis columns={bars} width={width} />}

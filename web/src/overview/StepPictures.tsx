@@ -4,8 +4,10 @@ import { type Resource, useResource } from "../api/useResource";
 import type { UpdateParams } from "../app/history";
 import { Failure } from "../ui/Failure";
 import { formatMs } from "../ui/format";
+import { IfServed } from "../ui/Link";
 import { Legend } from "../ui/Swatch";
 import { useWidth } from "../ui/useWidth";
+import { fleetOf } from "./fleet";
 import { HeatMap, MOST_ROWS } from "./HeatMap";
 import { MEASURE_NAMES } from "./heat";
 import { StepChart } from "./StepChart";
@@ -18,21 +20,34 @@ const WIDEST_LABELS = 150;
 const MOST_LABELS_SHARE = 0.28;
 const WIDEST_COLUMN = 160;
 
+/** Where the pictures come from: the server, or a shared page's own data. */
+export interface PictureSource {
+  steps: typeof getStepSeries;
+  heat: typeof getHeat;
+  /** The name for a host's index in a heat map. */
+  hostAt(index: number): string | undefined;
+}
+
+export function servedPictures({ hosts }: Report): PictureSource {
+  return { steps: getStepSeries, heat: getHeat, hostAt: (index) => hosts[index]?.name };
+}
+
 interface Props {
   report: Report;
+  source: PictureSource;
   revision: string;
   params: URLSearchParams;
   update: UpdateParams;
 }
 
 /** Step time over time, and under it the same steps on each host. */
-export function StepPictures({ report, revision, params, update }: Props) {
+export function StepPictures({ report, source, revision, params, update }: Props) {
   const frame = useWidth();
   const labels = Math.min(WIDEST_LABELS, Math.round(frame.width * MOST_LABELS_SHARE));
   const room = frame.width - labels;
   const query = { session: report.session, steps: params.get("steps"), bars: MOST_COLUMNS };
   const series = useResource(
-    (signal) => getStepSeries(query, signal),
+    (signal) => source.steps(query, signal),
     JSON.stringify([query, revision]),
   );
   const { bars = [], measures = [] } = shownOf(series) ?? {};
@@ -78,8 +93,8 @@ export function StepPictures({ report, revision, params, update }: Props) {
           />
         )}
       </section>
-      {width > 0 && report.hosts.length > 1 && measures.length > 0 && (
-        <HeatSection {...{ report, revision, measures, width, params, update }} />
+      {width > 0 && fleetOf(report).hosts > 1 && measures.length > 0 && (
+        <HeatSection {...{ report, source, revision, measures, width, params, update }} />
       )}
     </div>
   );
@@ -90,7 +105,7 @@ interface HeatProps extends Props {
   width: number;
 }
 
-function HeatSection({ report, revision, measures, width, params, update }: HeatProps) {
+function HeatSection({ report, source, revision, measures, width, params, update }: HeatProps) {
   const known = (name: string) => measures.find((each) => each === params.get(name));
   const query = {
     session: report.session,
@@ -102,7 +117,7 @@ function HeatSection({ report, revision, measures, width, params, update }: Heat
     rows: MOST_ROWS,
   };
   const resource = useResource(
-    (signal) => getHeat(query, signal),
+    (signal) => source.heat(query, signal),
     JSON.stringify([query, revision]),
   );
   const heat = shownOf(resource);
@@ -122,18 +137,20 @@ function HeatSection({ report, revision, measures, width, params, update }: Heat
         >
           {options}
         </select>
-        <label>
-          <span class="muted">Sort by </span>
-          <select
-            value={query.order}
-            onChange={({ currentTarget }) =>
-              update({ order: currentTarget.value, places: null }, "push")
-            }
-          >
-            <option value="name">Name</option>
-            {options}
-          </select>
-        </label>
+        <IfServed>
+          <label>
+            <span class="muted">Sort by </span>
+            <select
+              value={query.order}
+              onChange={({ currentTarget }) =>
+                update({ order: currentTarget.value, places: null }, "push")
+              }
+            >
+              <option value="name">Name</option>
+              {options}
+            </select>
+          </label>
+        </IfServed>
         {query.measure === "lateness" && (
           <span class="muted clipped">How late a host reaches collectives</span>
         )}
@@ -150,6 +167,7 @@ function HeatSection({ report, revision, measures, width, params, update }: Heat
         <HeatMap
           report={report}
           heat={heat}
+          hostAt={source.hostAt}
           width={width}
           onZoom={(steps, places) => update({ steps, places }, "push")}
         />

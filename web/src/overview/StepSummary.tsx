@@ -2,6 +2,7 @@ import type { Report } from "../api/types";
 import { tableHref } from "../tables/link";
 import { timelineLink } from "../timeline/link";
 import { formatCount, formatMs, formatShare, someOf } from "../ui/format";
+import { Link } from "../ui/Link";
 import { Swatch } from "../ui/Swatch";
 import { Figure } from "./Figure";
 import { stepsHref } from "./links";
@@ -71,16 +72,16 @@ function Steps({ session, steps, breakdown }: Pick<Report, "session" | "steps" |
         <div>
           <dt>Count</dt>
           <dd>
-            <a class="quiet" href={tableHref(session, "steps")}>
+            <Link class="quiet" href={tableHref(session, "steps")}>
               {formatCount(steps.count)}
-            </a>
+            </Link>
           </dd>
         </div>
       </dl>
       {differs && <p class="other-kinds muted">Its work and the pauses around that take {work}.</p>}
       {others.length > 0 && (
         <p class="other-kinds">
-          <a href={tableHref(session, "step_kinds")}>Also {someOf(others)}</a>
+          <Link href={tableHref(session, "step_kinds")}>Also {someOf(others)}</Link>
         </p>
       )}
     </section>

@@ -2,24 +2,28 @@ import type { OpGroup } from "../api/types";
 import { tableHref } from "../tables/link";
 import { timelineLink } from "../timeline/link";
 import { formatCount, formatMs, formatShare } from "../ui/format";
+import { IfServed, Link, useServed } from "../ui/Link";
 import { Swatch } from "../ui/Swatch";
 
 export function TopOps({ session, ops }: { session: string; ops: OpGroup[] }) {
+  const served = useServed();
   if (ops.length === 0) return null;
   return (
     <section>
       <header class="section-head">
         <h2>Top ops</h2>
         <span class="muted">by self time, summed over all hosts and a layer’s repeats</span>
-        <a
-          class="aside"
-          href={tableHref(
-            session,
-            ops.some(({ program }) => program) ? "hlo_ops" : "framework_ops",
-          )}
-        >
-          All ops
-        </a>
+        <IfServed>
+          <a
+            class="aside"
+            href={tableHref(
+              session,
+              ops.some(({ program }) => program) ? "hlo_ops" : "framework_ops",
+            )}
+          >
+            All ops
+          </a>
+        </IfServed>
       </header>
       <table aria-label="Top ops">
         <thead>
@@ -47,19 +51,15 @@ export function TopOps({ session, ops }: { session: string; ops: OpGroup[] }) {
               </td>
               <td class="number minor">{formatCount(op.count)}</td>
               <td class="number">
-                <a
+                <Link
                   href={timelineLink(session, {
                     name: op.op,
                     only: { as: "op", program: op.program ?? "" },
                   })}
-                  title={
-                    op.ops > 1
-                      ? `Find ${op.op}, the longest of these ${formatCount(op.ops)} ops, on the timeline`
-                      : "Find it on the timeline"
-                  }
+                  title={served ? whereItLeads(op) : undefined}
                 >
                   {formatMs(op.total_self_ms)}
-                </a>
+                </Link>
               </td>
               <td class="number">{formatShare(op.share)}</td>
               <td class="stretch minor">
@@ -73,4 +73,10 @@ export function TopOps({ session, ops }: { session: string; ops: OpGroup[] }) {
       </table>
     </section>
   );
+}
+
+function whereItLeads({ op, ops }: OpGroup): string {
+  return ops > 1
+    ? `Find ${op}, the longest of these ${formatCount(ops)} ops, on the timeline`
+    : "Find it on the timeline";
 }

@@ -1,12 +1,14 @@
 import { useShortHost } from "../ui/HostNames";
 import { type Block, ROW_HEIGHT } from "./layout";
+import { shortPlane } from "./nodes";
 import type { Pane } from "./screen";
 
 const INDENT = 10;
 
 export interface LabelActions {
   toggle(key: string): void;
-  pin(key: string): void;
+  /** Without it, no row can be pinned. */
+  pin?(key: string): void;
 }
 
 interface Props {
@@ -39,14 +41,14 @@ export function Labels({ pane, host, pins, actions }: Props) {
             style={{ top: top + hidden, height: block.height - hidden }}
           >
             <Name block={block} onToggle={() => actions.toggle(block.key)} />
-            {node.kind !== "more" && (
+            {actions.pin && node.kind !== "more" && (
               <button
                 type="button"
                 class="pin"
                 aria-label={`Pin ${node.label}`}
                 aria-pressed={pinned}
                 title={pinned ? "Unpin" : "Pin to the top"}
-                onClick={() => actions.pin(node.key)}
+                onClick={() => actions.pin?.(node.key)}
               />
             )}
           </div>
@@ -61,7 +63,7 @@ function Name({ block, onToggle }: { block: Block; onToggle(): void }) {
   const short = useShortHost();
   // Away from its place, a row must say whose it is.
   const moved = block.pinned && depth === 0 && node.kind !== "host";
-  const plane = (node.track ?? node.counter)?.plane?.replace(/^\/host:.*|^\/device:/, "");
+  const plane = shortPlane((node.track ?? node.counter)?.plane);
   const placeOn = (host: string) => [host, plane].filter(Boolean).join(" ");
   const busy = node.kind === "more" && open ? "working…" : "";
   const note = moved ? placeOn(short(block.host)) : busy || node.note;

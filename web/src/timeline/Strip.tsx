@@ -2,7 +2,7 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import type { SearchSummary, TimeRange, Tracks } from "../api/timeline";
 import { countOf, formatNs } from "../ui/format";
 import { between, centredOn, pan, spanOf, zoom } from "./range";
-import { LABEL_WIDTH } from "./TrackArea";
+import { LABEL_WIDTH } from "./screen";
 import type { Navigator } from "./useNavigator";
 import { type Point, usePointer } from "./usePointer";
 

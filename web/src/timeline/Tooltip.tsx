@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import type { Picked, TimelineApi } from "../api/timeline";
 import { useResource } from "../api/useResource";
 import { countOf, formatCount, formatNs, sentence } from "../ui/format";
@@ -22,7 +23,7 @@ interface Props {
 }
 
 /** Give it a key for each row, so that it never shows one row's event over another. */
-export function Tooltip({ api, search, row, hit, point: { x, y }, area }: Props) {
+export function Tooltip({ api, search, row, hit, point, area }: Props) {
   const { data, error } = useResource(
     async (signal) => {
       await new Promise((rested) => setTimeout(rested, REST_MS));
@@ -33,6 +34,18 @@ export function Tooltip({ api, search, row, hit, point: { x, y }, area }: Props)
     JSON.stringify([api.key, hit.range]),
   );
   if (!error && !data?.event && !data?.values) return null;
+  return (
+    <TooltipBox point={point} area={area}>
+      {error
+        ? `${sentence(error.message)} Click to try again.`
+        : data && <Content row={row} {...data} />}
+    </TooltipBox>
+  );
+}
+
+type BoxProps = Pick<Props, "point" | "area"> & { children: ComponentChildren };
+
+export function TooltipBox({ point: { x, y }, area, children }: BoxProps) {
   // It opens towards the side that has room.
   const style = {
     ...(x < area.width * 0.6 ? { left: x + POINTER_GAP } : { right: area.width - x + POINTER_GAP }),
@@ -40,9 +53,7 @@ export function Tooltip({ api, search, row, hit, point: { x, y }, area }: Props)
   };
   return (
     <div class="tooltip" role="tooltip" style={style}>
-      {error
-        ? `${sentence(error.message)} Click to try again.`
-        : data && <Content row={row} {...data} />}
+      {children}
     </div>
   );
 }

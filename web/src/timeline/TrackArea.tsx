@@ -19,7 +19,7 @@ import type { Overlays } from "./overlays";
 import { hitAt } from "./picture";
 import { between, timeAt } from "./range";
 import { rulerFor } from "./ruler";
-import { blockAt, pinnedHeightOf, RULER_HEIGHT, rowAt, screenOf } from "./screen";
+import { blockAt, LABEL_WIDTH, pinnedHeightOf, RULER_HEIGHT, rowAt, screenOf } from "./screen";
 import { Tooltip } from "./Tooltip";
 import { usePictures } from "./usePictures";
 import { type Point, usePointer } from "./usePointer";
@@ -29,7 +29,6 @@ import { useScroll } from "./useScroll";
 import { useSurface } from "./useSurface";
 import type { View } from "./view";
 
-export const LABEL_WIDTH = 220;
 /** How much of a linked host is brought into sight. */
 const HOST_REVEALED = 160;
 

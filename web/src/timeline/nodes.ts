@@ -89,6 +89,11 @@ export function previewOf(tracks: Track[]): LaneSpan[] {
   return spans.map(({ lanes: _, ...span }) => span);
 }
 
+/** Such as "GPU:0". It is empty for a host's own threads. */
+export function shortPlane(plane: string | null | undefined): string {
+  return plane?.replace(/^\/host:.*|^\/device:/, "") ?? "";
+}
+
 export function formatReading(counter: Counter, value: number): string {
   return counter.bytes ? formatBytes(value) : formatCell(value, "large_count");
 }

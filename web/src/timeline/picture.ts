@@ -28,21 +28,25 @@ export function forEachRun({ runs }: Picture, visit: RunVisitor): void {
 export interface Hit {
   /** The time of the run's pixel that is nearest to the pointer. */
   range: TimeRange;
+  /** Of the whole run: its width in the picture's pixels, its style and its events. */
+  pixels: number;
+  style: number;
   count: number;
 }
 
 /** The run at or near pixel `x`, when the picture is shown at the scale `shown`. */
 export function hitAt(picture: Picture, shown: Scale, x: number): Hit | null {
   const at = pixelAt(picture.scale, timeAt(shown, x));
-  let nearest: [left: number, width: number, count: number] | undefined;
+  let nearest: Parameters<RunVisitor> | undefined;
   let nearestDistance = PICK_REACH;
-  forEachRun(picture, (left, width, _, count) => {
+  forEachRun(picture, (...run) => {
+    const [left, width] = run;
     const distance = Math.max(left - at, at - (left + width), 0);
-    if (distance <= nearestDistance) [nearest, nearestDistance] = [[left, width, count], distance];
+    if (distance <= nearestDistance) [nearest, nearestDistance] = [run, distance];
   });
   if (!nearest) return null;
-  const [left, width, count] = nearest;
+  const [left, width, style, count] = nearest;
   const pixel = Math.max(left, Math.min(Math.floor(at), left + width - 1));
   const range = { start: timeAt(picture.scale, pixel), end: timeAt(picture.scale, pixel + 1) };
-  return { range, count };
+  return { range, pixels: width, style, count };
 }

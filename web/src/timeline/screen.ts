@@ -6,12 +6,14 @@ import {
   blocksBetween,
   heightOf,
   type Locate,
+  locatorOf,
   ROW_HEIGHT,
   type Row,
   rowsBetween,
 } from "./layout";
 
 export const RULER_HEIGHT = 24;
+export const LABEL_WIDTH = 220;
 /** Rows this near the screen are loaded too, so that a short scroll shows no blank. */
 const OVERSCAN = 4 * ROW_HEIGHT;
 const MOST_PINNED_SHARE = 0.6;
@@ -20,6 +22,10 @@ const MOST_PINNED_SHARE = 0.6;
 export interface Sheet {
   blocks: Block[];
   locate: Locate;
+}
+
+export function sheetOf(blocks: Block[]): Sheet {
+  return { blocks, locate: locatorOf(blocks) };
 }
 
 /** The part of the canvas, from `top` to `bottom`, that shows a sheet. */

@@ -4,10 +4,10 @@ import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { ApiError } from "../api/client";
 import type { Derived, Host, TimelineApi } from "../api/timeline";
 import type { Problem } from "../api/types";
-import { type Block, type Folding, layOut, locatorOf } from "./layout";
+import { type Block, type Folding, layOut } from "./layout";
 import { isKeyOf, type OutlineNode, pathTo } from "./nodes";
 import { derivesUnasked, eventsOf, hostNode, moreKeyOf } from "./outline";
-import type { Sheet } from "./screen";
+import { type Sheet, sheetOf } from "./screen";
 import { useDerived } from "./useDerived";
 import type { View } from "./view";
 
@@ -95,10 +95,6 @@ export function useRows(api: TimelineApi, hosts: Host[], view: View): Rows {
   );
   const { pending, error } = derived;
   return { hosts: shown, whole, folding, pinned, main, blocks, seen, pending, error, problems };
-}
-
-function sheetOf(blocks: Block[]): Sheet {
-  return { blocks, locate: locatorOf(blocks) };
 }
 
 /** Builds a host's tree again only when its derived rows arrive. */

@@ -1,4 +1,5 @@
 import { useMemo, useRef, useState } from "preact/hooks";
+import type { Row } from "../../api/tableData";
 import { formatCount } from "../../ui/format";
 import { formatCell, numberIn, textIn } from "../../ui/table/cells";
 import { useWidth } from "../../ui/useWidth";
@@ -25,12 +26,38 @@ const formatUs = (us: number) => formatCell(us, "microseconds");
 /** Unlike a row's id, it means the same layer under other hosts or steps. */
 const keyOf = ({ row }: Frame) => (row ? `${row.pass}/${row.layer ?? ""}` : "");
 
+const NO_ROWS: Row[] = [];
+
 export function FlameGraph({ view }: PictureProps) {
   const resource = useRows(view, {});
-  const frames = useMemo(() => framesOf(resource.data?.rows ?? []), [resource.data]);
+  return (
+    <Picture
+      title="Flame graph"
+      resource={resource}
+      remark="All rows, as wide as their time. Click or Enter zooms in, and Esc out; arrows move."
+    >
+      <Flame
+        rows={resource.data?.rows ?? NO_ROWS}
+        zoom={view.params.get("zoom")}
+        onZoom={(zoom) => view.update({ zoom }, "push")}
+      />
+    </Picture>
+  );
+}
+
+interface FlameProps {
+  /** Of the table `layers`. */
+  rows: Row[];
+  /** Names the frame that takes the whole width. */
+  zoom: string | null;
+  onZoom(zoom: string): void;
+}
+
+export function Flame({ rows, zoom: zoomKey, onZoom }: FlameProps) {
+  const frames = useMemo(() => framesOf(rows), [rows]);
   const [root] = frames;
   const { ref, width } = useWidth();
-  const zoomed = frames.find((frame) => keyOf(frame) === view.params.get("zoom")) ?? root;
+  const zoomed = frames.find((frame) => keyOf(frame) === zoomKey) ?? root;
   const boxes = useMemo(
     () => (root.time > 0 && width > 0 ? boxesOf(zoomed, LEAST_PIXELS / width) : []),
     [zoomed, width],
@@ -42,7 +69,7 @@ export function FlameGraph({ view }: PictureProps) {
   const tabStop = boxOf(focused)?.frame ?? zoomed;
   const tip = boxOf(pointed);
 
-  const zoom = (frame: Frame | null) => frame && view.update({ zoom: keyOf(frame) }, "push");
+  const zoom = (frame: Frame | null) => frame && onZoom(keyOf(frame));
   function onKey(event: KeyboardEvent, frame: Frame) {
     if (event.altKey || !/^(Arrow|Escape)/.test(event.key)) return;
     event.preventDefault();
@@ -89,11 +116,7 @@ export function FlameGraph({ view }: PictureProps) {
 
   const levels = boxes.reduce((most, { frame }) => Math.max(most, frame.depth + 1), 0);
   return (
-    <Picture
-      title="Flame graph"
-      resource={resource}
-      remark="All rows, as wide as their time. Click or Enter zooms in, and Esc out; arrows move."
-    >
+    <>
       <div ref={ref} class="flame" style={{ height: levels * ROW_HEIGHT }}>
         {boxes.map(draw)}
         {tip && (
@@ -116,7 +139,7 @@ export function FlameGraph({ view }: PictureProps) {
           <Key paint="var(--collective)">the part in collectives</Key>
         )}
       </p>
-    </Picture>
+    </>
   );
 }
 
