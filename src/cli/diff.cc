@@ -9,6 +9,7 @@
 #include "base/standard_error.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/comment.h"
 #include "cli/diff_text.h"
 #include "cli/flag_values.h"
 #include "cli/listing.h"
@@ -28,9 +29,16 @@ struct DiffFlags {
   bool no_merge = false;
   std::optional<double> fail_over;  // A share.
   bool json = false;
+  bool markdown = false;
   bool all = false;
   std::optional<size_t> limit;
 };
+
+std::vector<Problem> ProblemsOf(std::string_view name, const DiffSide& side) {
+  std::vector<Problem> problems = side.problems;
+  for (Problem& problem : problems) problem.file = fmt::format("{} of {}", problem.file, name);
+  return problems;
+}
 
 std::shared_ptr<const DiffSide> Read(std::string_view name, const ListedSession& session) {
   std::shared_ptr<const DiffSide> side = [&] {
@@ -40,9 +48,7 @@ std::shared_ptr<const DiffSide> Read(std::string_view name, const ListedSession&
           fmt::format("{}: read {} of {}", name, done, CountOf(session.files.size(), "file")));
     });
   }();
-  std::vector<Problem> problems = side->problems;
-  for (Problem& problem : problems) problem.file = fmt::format("{} of {}", problem.file, name);
-  PrintProblems(problems);
+  PrintProblems(ProblemsOf(name, *side));
   return side;
 }
 
@@ -73,17 +79,27 @@ Exit Gate(const Comparison& comparison, double share) {
   return Exit::kDone;
 }
 
+std::string DiffOutput(const DiffSide& a, const DiffSide& b, const Comparison& comparison,
+                       const DiffFlags& options) {
+  if (options.json) {
+    return DiffJson(a, b, comparison,
+                    {.fail_over = options.fail_over, .limit = options.limit, .indent = 2}) +
+           "\n";
+  }
+  Document document = DiffDocument(a, b, comparison, options.all, options.limit);
+  if (!options.markdown) return ToText(document);
+  std::vector<Problem> problems = ProblemsOf("A", a);
+  std::ranges::move(ProblemsOf("B", b), std::back_inserter(problems));
+  return CommentOf(std::move(document), problems,
+                   options.all || options.limit ? MarkdownRoom() : kRoomOfSummary);
+}
+
 Exit PrintDiff(const ListedSession& first, const ListedSession& second, const DiffFlags& options) {
   const std::shared_ptr<const DiffSide> a = Read("A", first);
   const std::shared_ptr<const DiffSide> b = Read("B", second);
   const absl::StatusOr<Comparison> comparison = CompareSessions(*a, *b);
   if (!comparison.ok()) return Fail(comparison.status());
-  fmt::print("{}",
-             options.json
-                 ? DiffJson(*a, *b, *comparison,
-                            {.fail_over = options.fail_over, .limit = options.limit, .indent = 2}) +
-                       "\n"
-                 : DiffText(*a, *b, *comparison, options.all, options.limit));
+  fmt::print("{}", DiffOutput(*a, *b, *comparison, options));
   std::fflush(stdout);
   const Exit gate = options.fail_over ? Gate(*comparison, *options.fail_over) : Exit::kDone;
   const bool is_whole = CountErrors(a->problems) + CountErrors(b->problems) == 0;
@@ -91,6 +107,8 @@ Exit PrintDiff(const ListedSession& first, const ListedSession& second, const Di
 }
 
 Exit RunDiff(DiffFlags& options) {
+  if (options.json && options.markdown)
+    return Fail(absl::InvalidArgumentError("choose --json or --markdown"), Exit::kUsage);
   if (!options.b.paths.empty()) {
     std::ranges::copy(options.more_paths, std::back_inserter(options.a.paths));
   } else if (options.more_paths.size() == 1) {
@@ -130,7 +148,8 @@ Command DiffCommand() {
                  &options->all},
                 LimitFlag("Print only the first N rows of each list (default: 10, or all as JSON)",
                           &options->limit),
-                {"--json", "", "Print JSON", &options->json}},
+                {"--json", "", "Print JSON", &options->json},
+                {"--markdown", "", "Print Markdown, for a pull request", &options->markdown}},
       .run = [options] { return RunDiff(*options); }};
 }
 

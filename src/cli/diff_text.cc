@@ -17,14 +17,15 @@ constexpr double kLeastShareOfTime = 0.001;
 
 using Line = std::pair<std::string, Change>;
 
-std::string Facts(std::string_view name, const DiffSide& read, std::string_view unit) {
-  return fmt::format("{}  {}: {}, {}, {}\n", name, ToPrintable(read.session),
-                     CountOf(read.side.summary.hosts.size(), "host"),
-                     CountOf(read.side.units, "device"), CountOf(read.side.lengths.size(), unit));
+Fact AboutSide(std::string name, const DiffSide& read, std::string_view unit) {
+  return {
+      std::move(name),
+      fmt::format("{}: {}, {}, {}", read.session, CountOf(read.side.summary.hosts.size(), "host"),
+                  CountOf(read.side.units, "device"), CountOf(read.side.lengths.size(), unit))};
 }
 
 // Names come last, since an op's is given in full.
-std::string ChangesText(const std::string& title, const std::vector<Line>& lines) {
+Table ChangesTable(const std::string& title, const std::vector<Line>& lines) {
   Table table{.columns = {{"A", kMs},
                           {"B", kMs},
                           {"Change", kMs},
@@ -35,7 +36,7 @@ std::string ChangesText(const std::string& title, const std::vector<Line>& lines
     table.rows.push_back({change.a, change.b, SignedMilliseconds(change.Difference()),
                           change.margin, NameOf(change.Judge()), name});
   }
-  return ToText(table);
+  return table;
 }
 
 // How much of each list to show.
@@ -45,22 +46,26 @@ struct Room {
   double least_ms;  // With neither, a smaller change is not worth a row.
 
   size_t rows() const { return limit.value_or(all ? SIZE_MAX : kMostRows); }
-  std::string Rest(std::string_view what) const {
-    return fmt::format(
-        limit ? fmt::runtime("Left out: {}.\n") : fmt::runtime("--all also lists {}.\n"), what);
+  // The table, and a sentence on the `rest` that it lacks, if there is any.
+  Passage Show(Table table, const std::string& rest) const {
+    Passage passage{.table = std::move(table)};
+    if (!rest.empty())
+      passage.sentences = {(limit ? "Left out: " : "--all also lists ") + rest + "."};
+    return passage;
   }
 };
 
 // `lines` are ranked. Where the noise is unknown, the greatest changes are shown all the same.
-std::string Foremost(const std::string& title, std::string_view noun, std::vector<Line> lines,
-                     const Room& room) {
+Passage Foremost(const std::string& title, std::string_view noun, std::vector<Line> lines,
+                 const Room& room) {
   if (lines.empty()) return {};
   const size_t total = lines.size();
   if (!room.all) {
     std::erase_if(lines,
                   [](const Line& line) { return line.second.Judge() == Verdict::kWithinNoise; });
   }
-  if (lines.empty()) return fmt::format("No change beyond noise in {}.\n", CountOf(total, noun));
+  if (lines.empty())
+    return {.sentences = {fmt::format("No change beyond noise in {}.", CountOf(total, noun))}};
   const size_t calm = total - lines.size();
   const auto matters = [&](const Line& line) {
     return room.all || room.limit || std::abs(line.second.Difference()) >= room.least_ms;
@@ -71,19 +76,18 @@ std::string Foremost(const std::string& title, std::string_view noun, std::vecto
   std::vector<std::string> rest;
   if (more > 0) rest.push_back(CountOf(more, "smaller change"));
   if (calm > 0) rest.push_back(CountOf(calm, noun) + " within noise");
-  return ChangesText(title, lines) +
-         (rest.empty() ? "" : room.Rest(fmt::to_string(fmt::join(rest, " and "))));
+  return room.Show(ChangesTable(title, lines), fmt::to_string(fmt::join(rest, " and ")));
 }
 
 // That an op came or went is worth saying, however noisy its time.
-std::string LoneOpsText(std::vector<Line> lines, const Room& room) {
+Passage LoneOps(std::vector<Line> lines, const Room& room) {
   if (lines.empty()) return {};
   std::ranges::stable_sort(lines, std::greater(),
                            [](const Line& line) { return std::abs(line.second.Difference()); });
   const size_t more = lines.size() - std::min(lines.size(), room.rows());
   lines.resize(lines.size() - more);
-  return ChangesText("Op on one side only", lines) +
-         (more > 0 ? room.Rest(CountOf(more, "smaller one")) : "");
+  return room.Show(ChangesTable("Op on one side only", lines),
+                   more > 0 ? CountOf(more, "smaller one") : "");
 }
 
 std::string NameOf(const OpChange& op) {
@@ -98,7 +102,7 @@ std::string NameOf(const OpChange& op) {
   return framework_op.empty() ? name : name + "  " + framework_op;
 }
 
-std::string PartsText(const Comparison& comparison) {
+Table PartsTable(const Comparison& comparison) {
   std::vector<Line> lines;
   for (auto [name, change] : comparison.parts) {
     std::ranges::replace(name, '_', ' ');
@@ -106,29 +110,28 @@ std::string PartsText(const Comparison& comparison) {
   }
   lines.emplace_back(lines.empty() ? "mean" : "total", comparison.time);
   for (const auto& [name, change] : comparison.percentiles) lines.emplace_back(name, change);
-  return ChangesText(fmt::format("In a {}", comparison.Unit()), lines);
+  return ChangesTable(fmt::format("In a {}", comparison.Unit()), lines);
 }
 
-std::string StragglersText(const Comparison& comparison, const Room& room) {
+Passage ChangedStragglers(const Comparison& comparison, const Room& room) {
   if (comparison.stragglers.empty()) return {};
   Table table = TableOf(comparison.stragglers);
   constexpr const char* kTitles[] = {"Host", "Straggler", "Cost in A", "Cost in B", "Cause"};
   for (size_t i = 0; i < std::size(kTitles); ++i) table.columns[i].name = kTitles[i];
   const size_t more = KeepFirstRows(table, room.limit.value_or(SIZE_MAX));
-  return ToText(table) + (more > 0 ? room.Rest(CountOf(more, "straggler")) : "");
+  return room.Show(std::move(table), more > 0 ? CountOf(more, "straggler") : "");
 }
 
-std::string Sentences(const std::vector<std::string>& sentences, std::string_view prefix = "") {
-  std::string text;
-  for (const std::string& each : sentences)
-    text += fmt::format("{}{}\n", prefix, ToPrintable(each));
-  return text;
+Passage NotesOn(const Comparison& comparison) {
+  Passage passage;
+  for (const std::string& note : comparison.notes) passage.sentences.push_back("Note: " + note);
+  return passage;
 }
 
 }  // namespace
 
-std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& comparison, bool all,
-                     std::optional<size_t> limit) {
+Document DiffDocument(const DiffSide& a, const DiffSide& b, const Comparison& comparison, bool all,
+                      std::optional<size_t> limit) {
   std::vector<Line> layers;
   layers.reserve(comparison.layers.size());
   for (const LayerChange& each : comparison.layers) {
@@ -149,18 +152,16 @@ std::string DiffText(const DiffSide& a, const DiffSide& b, const Comparison& com
   }
   const bool per_device = comparison.basis == Side::Basis::kSteps;
   const Room room{all, limit, kLeastShareOfTime * comparison.time.a};
-  std::vector<std::string> sections = {
-      HeadlineOf(comparison) + "\n" + Sentences(ReasonsOf(comparison)),
-      Facts("A", a, comparison.Unit()) + Facts("B", b, comparison.Unit()),
-      Sentences(comparison.notes, "Note: "),
-      Foremost(per_device ? "Layer, on one device" : "Layer", "layer", std::move(layers), room),
-      PartsText(comparison),
-      Foremost(per_device ? "Op, on one device" : "Op", "op", std::move(common), room),
-      LoneOpsText(std::move(lone), room),
-      Foremost("Span, on one host", "host span", std::move(spans), room),
-      StragglersText(comparison, room)};
-  std::erase(sections, "");
-  return fmt::format("{}", fmt::join(sections, "\n"));
+  return {{.headline = HeadlineOf(comparison), .sentences = ReasonsOf(comparison)},
+          {.facts = {AboutSide("A", a, comparison.Unit()), AboutSide("B", b, comparison.Unit())},
+           .title_width = 3},
+          NotesOn(comparison),
+          Foremost(per_device ? "Layer, on one device" : "Layer", "layer", std::move(layers), room),
+          {.table = PartsTable(comparison)},
+          Foremost(per_device ? "Op, on one device" : "Op", "op", std::move(common), room),
+          LoneOps(std::move(lone), room),
+          Foremost("Span, on one host", "host span", std::move(spans), room),
+          ChangedStragglers(comparison, room)};
 }
 
 }  // namespace fleetprof::cli

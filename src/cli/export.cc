@@ -5,7 +5,6 @@
 
 #include <cerrno>
 #include <charconv>
-#include <filesystem>
 #include <memory>
 
 #include "base/interrupts.h"
@@ -15,9 +14,8 @@
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
+#include "cli/output_file.h"
 #include "cli/session_choice.h"
-#include "import/files/profile_names.h"
-#include "store/archive/archive.h"
 #include "store/gzip.h"
 #include "store/pending_file.h"
 
@@ -63,33 +61,12 @@ absl::Status WriteOut(std::string_view bytes) {
   return ErrnoError("cannot write the output", error);
 }
 
-// The file is put in place by renaming, which would replace a device or a link as well.
-absl::Status CheckReplaceable(const Location& file, const ListedSession& session) {
-  const auto refuse = [&](std::string_view why) {
-    return absl::InvalidArgumentError(fmt::format("-o {}: {}", file.text(), why));
-  };
-  if (file.InBucket()) return refuse("only a local file can be written");
-  std::error_code ignored;
-  const auto is_output = [&](const HostFile& host) {
-    return std::filesystem::equivalent(StoredFileOf(host.file).location.text(), file.text(),
-                                       ignored);
-  };
-  if (IsXSpaceName(file.Name()) || std::ranges::any_of(session.files, is_output)) {
-    return refuse("that is a profile's name; use one like trace.json.gz");
-  }
-  const std::filesystem::file_status status = std::filesystem::symlink_status(file.text(), ignored);
-  if (!exists(status) || is_regular_file(status)) return absl::OkStatus();
-  return refuse("it is not a plain file; name one, or leave out -o and redirect the output");
-}
-
 absl::StatusOr<ExportOutcome> ExportToFile(const ListedSession& session,
                                            const ExportFlags& options) {
-  FP_ASSIGN_OR_RETURN(const Location location, ParseFileToWrite(options.output));
-  FP_RETURN_IF_ERROR(CheckReplaceable(location, session));
+  FP_ASSIGN_OR_RETURN(const Location location,
+                      FileToReplace(options.output, session, {"-o", "trace.json.gz"}));
   std::optional<Gzip> gzip;
   if (EndsWithIgnoringCase(location.Name(), ".gz")) gzip.emplace(Gzip::Effort::kFastest);
-  // A folder that cannot be written to fails now, and not after a long read.
-  FP_RETURN_IF_ERROR(PendingFile::Start(location.Parent()).status());
 
   // Ctrl-C ends the reading at once. From the first bytes on, it must remove the unfinished file.
   std::optional<InterruptCounter> interrupts;

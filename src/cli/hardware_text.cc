@@ -64,18 +64,15 @@ std::string AboutMemory(const Summary& summary) {
 
 }  // namespace
 
-std::string HardwareLines(const Summary& summary, const ModelWork& work) {
+std::vector<Fact> HardwareFacts(const Summary& summary, const ModelWork& work) {
   const Hardware& hardware = summary.hardware;
-  const std::pair<std::string_view, std::string> lines[] = {
+  std::vector<Fact> facts = {
       {"Devices", hardware.chip.empty() ? "" : AboutDevices(hardware)},
       {"Compute", AboutFlops(hardware)},
       {"Model", AboutThroughput(Throughput(work, hardware, summary.StepLength()))},
       {"Memory", AboutMemory(summary)}};
-  std::string text;
-  for (const auto& [title, line] : lines) {
-    if (!line.empty()) text += fmt::format("{:<9}{}\n", title, ToPrintable(line));
-  }
-  return text;
+  std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
+  return facts;
 }
 
 }  // namespace fleetprof::cli

@@ -4,18 +4,23 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/interrupts.h"
 #include "base/progress.h"
 #include "base/standard_error.h"
 #include "base/text.h"
 #include "cli/arrow_output.h"
 #include "cli/commands.h"
+#include "cli/comment.h"
 #include "cli/flag_values.h"
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
+#include "cli/output_file.h"
 #include "cli/report_text.h"
 #include "cli/session_choice.h"
+#include "server/page/page.h"
 #include "session/json.h"
 #include "session/session.h"
+#include "store/pending_file.h"
 #include "table/export.h"
 
 namespace fleetprof::cli {
@@ -26,34 +31,74 @@ struct ReportFlags {
   bool json = false;
   bool csv = false;
   bool arrow = false;
+  bool markdown = false;
   bool wide = false;
+  std::optional<std::string> html;
   std::optional<std::string> table;
   Selection selection;
   std::optional<size_t> limit;
   ModelWork work;
 };
 
-absl::StatusOr<std::shared_ptr<const Report>> ReportWithProgress(const Session& session,
-                                                                 std::optional<StepRange> steps) {
+// What `read` gives, with a count of the files on standard error meanwhile.
+template <typename Read>
+auto ReadWithProgress(const Session& session, const Read& read) {
   Progress progress;
   const std::string files = CountOf(session.listed().files.size(), "file");
-  const OnProgress show = [&](size_t done) {
-    progress.Update(fmt::format("Read {} of {}", done, files));
-  };
-  return steps ? session.report_on(*steps, show) : session.report(WithGrid::kNo, show);
+  return read([&](size_t done) { progress.Update(fmt::format("Read {} of {}", done, files)); });
 }
 
 Exit PrintSummary(const Session& session, const ReportFlags& options) {
-  const auto made = ReportWithProgress(session, options.selection.steps);
+  const std::optional<StepRange>& steps = options.selection.steps;
+  const auto made = ReadWithProgress(session, [&](const OnProgress& show) {
+    return steps ? session.report_on(*steps, show) : session.report(WithGrid::kNo, show);
+  });
   if (!made.ok()) return Fail(made.status());
   const std::shared_ptr<const Report>& report = *made;
   PrintProblems(report->problems);
   if (options.json) {
     fmt::print("{}\n", ReportJson(*report, 2, options.work, options.limit));
+  } else if (options.markdown) {
+    fmt::print("{}", CommentOf(ReportDocument(*report, options.work, options.limit),
+                               report->problems, options.limit ? MarkdownRoom() : kRoomOfSummary));
   } else {
-    fmt::print("{}", ReportText(*report, options.work, options.limit));
+    fmt::print("{}", ToText(ReportDocument(*report, options.work, options.limit)));
   }
   return ExitFor(report->summary.hosts.size(), report->problems);
+}
+
+absl::Status ReplaceFile(const Location& location, std::string_view bytes) {
+  // Ctrl-C must not leave an unfinished file.
+  const InterruptCounter interrupts(1);
+  FP_ASSIGN_OR_RETURN(PendingFile file, PendingFile::Start(location.Parent()));
+  FP_RETURN_IF_ERROR(file.Append(bytes));
+  if (interrupts.count() > 0) return absl::CancelledError("interrupted; nothing was written");
+  return file.Publish(location.Name(), IfExists::kReplace);
+}
+
+Exit WritePage(const Session& session, const ReportFlags& options) {
+  std::optional<Location> file;
+  if (options.html != "-") {
+    const auto checked = FileToReplace(*options.html, session.listed(), {"--html", "report.html"});
+    if (absl::IsInvalidArgument(checked.status())) return Fail(checked.status(), Exit::kUsage);
+    if (!checked.ok()) return Fail(checked.status());
+    file = *checked;
+  }
+  const absl::StatusOr<ReportPage> page = ReadWithProgress(session, [&](const OnProgress& show) {
+    return MakeReportPage(session, {options.selection.steps, options.work, options.limit}, show);
+  });
+  if (!page.ok()) return Fail(page.status());
+  PrintProblems(page->problems);
+  if (page->hosts_read == 0)
+    return Fail(absl::DataLossError("no file could be read, so no page was written"));
+  if (!file) {
+    fmt::print("{}", page->html);
+  } else if (const absl::Status written = ReplaceFile(*file, page->html); written.ok()) {
+    PrintToStderr("Wrote {} to {}.\n", FormatBytes(page->html.size()), ToPrintable(*options.html));
+  } else {
+    return Fail(written);
+  }
+  return ExitFor(page->hosts_read, page->problems);
 }
 
 // With no name, the list of tables.
@@ -75,8 +120,10 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
   }
   const Table& table = first_rows ? *first_rows : filled.table;
   if (rows == 0) {
-    PrintToStderr("{} has no rows: {}\n", FindTable(name)->name, ToPrintable(filled.why_empty));
+    notes.insert(notes.begin(),
+                 fmt::format("{} has no rows: {}", FindTable(name)->name, filled.why_empty));
   }
+  const TableColumn::Rank lowest = options.wide ? TableColumn::kDetail : TableColumn::kMain;
   if (options.arrow) {
     PrintArrow(ToColumnar(table));
   } else if (options.json || options.csv) {
@@ -85,8 +132,14 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
       return absl::OkStatus();
     };
     (options.json ? WriteJson : WriteCsv)(table, EveryRow(table), print).IgnoreError();
+  } else if (options.markdown) {
+    // The notes go with the table, to a reader who never sees standard error.
+    Document document = {{.lowest = lowest, .sentences = std::exchange(notes, {})}};
+    if (!table.rows.empty()) document.front().table = table;
+    fmt::print("{}", CommentOf(std::move(document), filled.problems,
+                               options.limit ? MarkdownRoom() : kRoomOfTable));
   } else if (!table.rows.empty()) {
-    fmt::print("{}", ToText(table, options.wide ? TableColumn::kDetail : TableColumn::kMain));
+    fmt::print("{}", ToText(table, lowest));
     const size_t hidden =
         std::ranges::count(table.columns, TableColumn::kDetail, &TableColumn::rank);
     if (hidden > 0 && !options.wide) {
@@ -100,6 +153,15 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
 
 absl::Status CheckFlags(const ReportFlags& options) {
   if (options.json && options.csv) return absl::InvalidArgumentError("choose --json or --csv");
+  const bool is_for_program = options.json || options.csv || options.arrow;
+  if (options.markdown && is_for_program)
+    return absl::InvalidArgumentError(
+        "--markdown cannot be combined with --json, --csv or --arrow");
+  if (options.html && (is_for_program || options.markdown || options.table)) {
+    return absl::InvalidArgumentError(
+        "--html writes the whole report as a page, so it cannot be combined with --table, --json, "
+        "--csv, --arrow or --markdown");
+  }
   if (options.arrow) {
     if (!options.table) return absl::InvalidArgumentError("--arrow needs --table");
     FP_RETURN_IF_ERROR(CheckArrowOutput(options.json || options.csv));
@@ -122,6 +184,7 @@ absl::Status CheckFlags(const ReportFlags& options) {
 Exit RunReport(const ReportFlags& options) {
   if (const absl::Status flags = CheckFlags(options); !flags.ok()) return Fail(flags, Exit::kUsage);
   return WithSession(options.choice, [&](const ListedSession& session) {
+    if (options.html) return WritePage(Session(session), options);
     return (options.table ? PrintTable : PrintSummary)(Session(session), options);
   });
 }
@@ -133,6 +196,10 @@ Command ReportCommand() {
   Focus& focus = options->selection.focus;
   const FlagParser set_depth = [&focus](const std::string& text) {
     return IntegerIn(0, INT32_MAX, &focus.depth.emplace())(text);
+  };
+  const FlagParser set_html = [&html = options->html](const std::string& text) {
+    html = text;
+    return absl::OkStatus();
   };
   return {
       .name = "report",
@@ -159,6 +226,9 @@ Command ReportCommand() {
                  Amount(&options->work.tokens)},
                 MemoryLimitFlag(),
                 {"--wide", "", "Print all of a table's columns as text", &options->wide},
+                {"--html", "FILE", "Write one page that opens offline, to send to a colleague",
+                 set_html},
+                {"--markdown", "", "Print Markdown, for a pull request", &options->markdown},
                 {"--json", "", "Print JSON", &options->json},
                 {"--csv", "", "Print a table as CSV", &options->csv},
                 ArrowFlag(&options->arrow)},

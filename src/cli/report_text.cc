@@ -22,45 +22,51 @@ std::string UnusedDevices(const Summary& summary) {
     for (const std::string& device : host.unused_devices)
       names.push_back(summary.hosts.size() > 1 ? host.name + " " + device : device);
   }
-  return names.empty()
-             ? ""
-             : ToPrintable(SomeOf(std::vector<std::string_view>(names.begin(), names.end()))) +
-                   " ran next to nothing, which the means leave out";
+  return names.empty() ? ""
+                       : SomeOf(std::vector<std::string_view>(names.begin(), names.end())) +
+                             " ran next to nothing, which the means leave out";
 }
 
-std::string Facts(const Report& report) {
+// Only for a session that has steps.
+std::string AboutSteps(const Summary& summary) {
+  std::string text = fmt::format("{} {} {}, {} long", FormatCount(summary.step_count),
+                                 summary.steps_inferred ? "inferred from runs of" : "named",
+                                 summary.step_name, FormatMilliseconds(*summary.step_ms));
+  if (summary.period_ms) return text + ", one every " + FormatMilliseconds(*summary.period_ms);
+  // With no period, shares are of this length and not of the marker's.
+  const std::string work = FormatMilliseconds(*summary.StepLength());
+  if (work != FormatMilliseconds(*summary.step_ms))
+    text += "; its work and the pauses around that take " + work;
+  return text;
+}
+
+Passage SessionFacts(const Report& report, const ModelWork& work) {
   const Summary& summary = report.summary;
-  std::string text =
-      fmt::format("Session  {}: {}, {}", ToPrintable(report.session),
-                  CountOf(summary.hosts.size(), "host"), CountOf(summary.events, "event"));
-  if (summary.duration_ms) text += " in " + FormatMilliseconds(*summary.duration_ms);
+  std::vector<Fact> facts = {
+      {"Session", fmt::format("{}: {}, {}", report.session, CountOf(summary.hosts.size(), "host"),
+                              CountOf(summary.events, "event"))}};
+  if (summary.duration_ms) facts.back().text += " in " + FormatMilliseconds(*summary.duration_ms);
   if (const std::optional<Latency>& requests = summary.requests) {
-    text += fmt::format("\nRequests {}, {:.1f} a second; mean {}, p50 {}, p90 {}, p99 {}",
-                        FormatCount(requests->count), requests->per_second,
-                        FormatMilliseconds(requests->mean_ms), FormatMilliseconds(requests->p50_ms),
-                        FormatMilliseconds(requests->p90_ms), FormatMilliseconds(requests->p99_ms));
+    facts.push_back(
+        {"Requests",
+         fmt::format("{}, {:.1f} a second; mean {}, p50 {}, p90 {}, p99 {}",
+                     FormatCount(requests->count), requests->per_second,
+                     FormatMilliseconds(requests->mean_ms), FormatMilliseconds(requests->p50_ms),
+                     FormatMilliseconds(requests->p90_ms), FormatMilliseconds(requests->p99_ms))});
   }
-  if (summary.step_ms) {
-    text += fmt::format("\nSteps    {} {} {}, {} long", FormatCount(summary.step_count),
-                        summary.steps_inferred ? "inferred from runs of" : "named",
-                        ToPrintable(summary.step_name), FormatMilliseconds(*summary.step_ms));
-    // With no period, shares are of this length and not of the marker's.
-    const std::string work = FormatMilliseconds(*summary.StepLength());
-    if (!summary.period_ms && work != FormatMilliseconds(*summary.step_ms))
-      text += "; its work and the pauses around that take " + work;
-  }
-  if (summary.period_ms) text += ", one every " + FormatMilliseconds(*summary.period_ms);
+  if (summary.step_ms) facts.push_back({"Steps", AboutSteps(summary)});
   if (summary.cut_steps > 0)
-    text += fmt::format("; {} cut by the capture and left out", summary.cut_steps);
+    facts.back().text += fmt::format("; {} cut by the capture and left out", summary.cut_steps);
   for (const StepKind& kind : summary.other_kinds) {
-    text += fmt::format("\n         {} named {}, {} long", FormatCount(kind.count),
-                        ToPrintable(kind.name), FormatMilliseconds(kind.mean_ms));
+    facts.push_back({"", fmt::format("{} named {}, {} long", FormatCount(kind.count), kind.name,
+                                     FormatMilliseconds(kind.mean_ms))});
   }
-  if (const std::string unused = UnusedDevices(summary); !unused.empty())
-    text += "\nUnused   " + unused;
+  if (std::string unused = UnusedDevices(summary); !unused.empty())
+    facts.push_back({"Unused", std::move(unused)});
   if (summary.compile_ms > 0)
-    text += "\nCompiles " + FormatMilliseconds(summary.compile_ms) + " of the capture";
-  return text + "\n";
+    facts.push_back({"Compiles", FormatMilliseconds(summary.compile_ms) + " of the capture"});
+  std::ranges::move(HardwareFacts(summary, work), std::back_inserter(facts));
+  return {.facts = std::move(facts), .title_width = std::string_view("Requests ").size()};
 }
 
 Table FindingsTable(const std::vector<Finding>& findings) {
@@ -141,7 +147,7 @@ Table OpsTable(const Summary& summary) {
 }
 
 // A line for each reason, with the figures that it explains.
-std::string Gaps(const std::vector<NotMeasured>& gaps) {
+Passage Gaps(const std::vector<NotMeasured>& gaps) {
   std::vector<std::pair<std::string, std::string>> figures_by_reason;
   for (const NotMeasured& gap : gaps) {
     if (!figures_by_reason.empty() && figures_by_reason.back().first == gap.reason) {
@@ -150,11 +156,11 @@ std::string Gaps(const std::vector<NotMeasured>& gaps) {
       figures_by_reason.emplace_back(gap.reason, gap.figure);
     }
   }
-  std::string text;
+  Passage passage;
   for (const auto& [reason, figures] : figures_by_reason) {
-    text += fmt::format("Not measured ({}): {}.\n", figures, ToPrintable(reason));
+    passage.sentences.push_back(fmt::format("Not measured ({}): {}.", figures, reason));
   }
-  return text;
+  return passage;
 }
 
 }  // namespace
@@ -163,26 +169,26 @@ std::string LeftOutNote(size_t dropped, size_t rows) {
   return fmt::format("--limit leaves out {} of {}.", FormatCount(dropped), CountOf(rows, "row"));
 }
 
-std::string ReportText(const Report& report, const ModelWork& work, std::optional<size_t> limit) {
+Document ReportDocument(const Report& report, const ModelWork& work, std::optional<size_t> limit) {
   const Summary& summary = report.summary;
-  std::vector<std::string> sections = {ToPrintable(report.finding) + "\n"};
-  if (summary.hosts.empty()) return sections.front();
-  sections.push_back(Facts(report) + HardwareLines(summary, work));
+  Document document = {{.headline = report.finding}};
+  if (summary.hosts.empty()) return document;
+  document.push_back(SessionFacts(report, work));
   const auto add = [&](Table table) {
     const size_t rows = table.rows.size();
+    if (rows == 0) return;
     const size_t dropped = KeepFirstRows(table, limit.value_or(rows));
-    if (rows > 0)
-      sections.push_back(ToText(table) + (dropped > 0 ? LeftOutNote(dropped, rows) + "\n" : ""));
+    document.push_back({.table = std::move(table)});
+    if (dropped > 0) document.back().sentences = {LeftOutNote(dropped, rows)};
   };
   add(FindingsTable(summary.findings));
   // Its rows add up to the step, so none is left out.
-  if (summary.breakdown) sections.push_back(ToText(BreakdownTable(*summary.breakdown)));
+  if (summary.breakdown) document.push_back({.table = BreakdownTable(*summary.breakdown)});
   if (summary.stragglers.size() > 1) add(StragglersTable(summary.stragglers));
   add(OpsTable(summary));
   add(HostComparison(summary));
-  if (std::string gaps = Gaps(ExplainGaps(summary, work)); !gaps.empty())
-    sections.push_back(std::move(gaps));
-  return fmt::format("{}", fmt::join(sections, "\n"));
+  document.push_back(Gaps(ExplainGaps(summary, work)));
+  return document;
 }
 
 }  // namespace fleetprof::cli

@@ -1,6 +1,7 @@
 """Small traces of a host's threads."""
 
 import random
+import shutil
 
 from xspace_writer import MS, US, Space, Unsigned, message
 
@@ -47,6 +48,17 @@ def write_fleet(folder, hosts, steps, late_ms=lambda host, step: 0, seed=0):
         start = end + 0.1
     for host, own in enumerate(threads):
         write_trace(folder / f"worker{host}.xplane.pb", own)
+    return folder
+
+
+def write_large_fleet(folder, names, steps, late):
+    """As `write_fleet`, but quick, since all hosts are copies but for the one that is `late`."""
+    write_fleet(folder, 2, steps, lambda host, step: 2 * host)
+    usual, slow = (folder / f"worker{host}.xplane.pb" for host in range(2))
+    for name in names:
+        shutil.copyfile(slow if name == late else usual, folder / f"{name}.xplane.pb")
+    usual.unlink()
+    slow.unlink()
     return folder
 
 
