@@ -105,7 +105,6 @@ def test_the_pictures_can_be_read_and_lead_nowhere(open_page, tmp_path):
     example = region(viewer, "Example of finding 1")
     expect(example).to_be_in_viewport()
     expect(example).to_contain_text("worker2 is there for comparison.")
-    # Only the cause keeps its full colour.
     runs = example.locator("canvas").evaluate(FIND_RUNS, "input")
     x, y, width = max(runs, key=lambda run: run[2])
     page.mouse.move(x + width / 2, y + 4)

@@ -53,7 +53,7 @@ export function ExampleTracks({ example, moment, cause }: Props) {
   useLayoutEffect(() => {
     const marks = moment ? [rangeOf(moment)] : [];
     const overlays = { event: null, related: null, area: null, marks, path: [] };
-    const scene = { surface, scale, ruler, screen, pictures, overlays };
+    const scene = { surface, scale, ruler, screen, pictures, overlays, unfaded: true };
     if (canvas.current && scale.width > 0) draw(canvas.current, scene);
   }, [blocks, pictures, scale.width, surface.theme, surface.pixelRatio]);
 

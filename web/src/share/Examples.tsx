@@ -52,7 +52,7 @@ function captionOf({ hosts }: Example, cause: string, short: (host: string) => s
   const isAboutSome = hosts.some(({ concerned }) => concerned);
   const sentences = [
     "The two upright lines mark the example.",
-    cause && "The events of its cause are underlined, and the others faded.",
+    cause && "The events of its cause are underlined.",
     ...hosts.flatMap(({ name, concerned, tracks, tracks_left_out }) => [
       isAboutSome && !concerned && `${short(name)} is there for comparison.`,
       tracks.length === 0 && `${short(name)} has no event in this time.`,

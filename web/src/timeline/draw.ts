@@ -22,6 +22,8 @@ export interface Scene {
   screen: Screen;
   pictures: Map<string, Picture>;
   overlays: Overlays;
+  /** Matches are only underlined, and the other events do not fade. */
+  unfaded?: boolean;
 }
 
 export function draw(canvas: HTMLCanvasElement, scene: Scene): void {
@@ -50,7 +52,7 @@ export function draw(canvas: HTMLCanvasElement, scene: Scene): void {
   drawOverRuler(brush, overlays);
 }
 
-function drawPane(brush: Brush, pane: Pane, { ruler, pictures }: Scene): void {
+function drawPane(brush: Brush, pane: Pane, { ruler, pictures, unfaded }: Scene): void {
   const { theme, scale } = brush;
   for (const { ns } of ruler.ticks) brush.fill(theme.line, pixelAt(scale, ns), 0, 1, pane.bottom);
   for (const block of pane.blocks) {
@@ -65,7 +67,8 @@ function drawPane(brush: Brush, pane: Pane, { ruler, pictures }: Scene): void {
     const picture = pictures.get(row.spec);
     const band = { ...row, top: row.top + pane.offset + 1, height: row.height - 1 };
     if (!picture || band.top > pane.bottom || band.top + band.height < pane.top) continue;
-    (row.counter ? drawCounter : drawEvents)(brush, band, picture);
+    if (row.counter) drawCounter(brush, band, picture);
+    else drawEvents(brush, band, picture, !unfaded);
   }
 }
 
@@ -81,7 +84,7 @@ function forEachShown({ scale }: Brush, picture: Picture, visit: RunVisitor): vo
   });
 }
 
-function drawEvents(brush: Brush, { top, height }: Row, picture: Picture): void {
+function drawEvents(brush: Brush, { top, height }: Row, picture: Picture, fades: boolean): void {
   const { theme } = brush;
   const paint = (matching: boolean, fade: boolean) =>
     forEachShown(brush, picture, (left, width, style) => {
@@ -98,7 +101,7 @@ function drawEvents(brush: Brush, { top, height }: Row, picture: Picture): void 
       const ink = fade ? theme.muted : theme[`${kind}-ink`];
       brush.text(ink, label, left + TEXT_INSET, top + height / 2);
     });
-  paint(false, picture.search !== "");
+  paint(false, fades && picture.search !== "");
   if (picture.search) paint(true, false);
 }
 
