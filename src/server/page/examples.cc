@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "server/page/parts.h"
 #include "server/timeline/run_encoding.h"
@@ -30,12 +31,11 @@ std::vector<const HostRow*> HostsToDraw(const Summary& summary, const Finding& f
   const size_t first =
       (std::ranges::find(hosts, finding.host(), &HostRow::name) - hosts.begin()) % hosts.size();
   if (hosts.size() == 1) return {&hosts[first]};
+  std::set<std::string_view> at_fault(finding.hosts.begin(), finding.hosts.end());
+  for (const Straggler& late : summary.stragglers) at_fault.insert(late.host);
   for (size_t distance = 1; distance < hosts.size(); ++distance) {
     const HostRow& other = hosts[(first + distance) % hosts.size()];
-    if (std::ranges::count(finding.hosts, other.name) == 0 &&
-        std::ranges::count(summary.stragglers, other.name, &Straggler::host) == 0) {
-      return {&hosts[first], &other};
-    }
+    if (!at_fault.contains(other.name)) return {&hosts[first], &other};
   }
   return {&hosts[first], &hosts[(first + 1) % hosts.size()]};
 }

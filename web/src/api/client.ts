@@ -103,6 +103,6 @@ export function getReport(session: string, signal: AbortSignal, work?: ModelWork
 /** The text of the page that `report --html` writes. */
 export async function getReportPage(session: string, work: ModelWork): Promise<string> {
   const response = await send("report/html", { session, ...work }, {});
-  // Anything else is a failure, or a proxy's page for signing in.
-  return response.headers.has("Content-Disposition") ? response.text() : jsonOf(response);
+  // A failure comes as JSON, and reading that throws it.
+  return response.ok ? response.text() : jsonOf(response);
 }
