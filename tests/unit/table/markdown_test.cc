@@ -32,8 +32,9 @@ TEST(Markdown, LargeBlocksShareTheRoomThatSmallOnesLeave) {
       ToMarkdown({{.headline = "Top"}, {.table = table}, {.table = table}, {.sentences = {"End."}}},
                  {.bytes = 10'000});
   EXPECT_LE(text.size(), 10'000);
-  const std::string note = "Left out to suit a comment: the last 952 of 1,000 rows.\n";
-  EXPECT_LT(text.find(note), text.rfind(note));
+  // A row takes 100 bytes, and the second table also gets what the first could not use.
+  EXPECT_NE(text.find("Left out to suit a comment: the last 952 of 1,000 rows."), text.npos);
+  EXPECT_NE(text.find("Left out to suit a comment: the last 951 of 1,000 rows."), text.npos);
   EXPECT_TRUE(text.starts_with("#### Top\n") && text.ends_with("\n\nEnd.\n"));
 }
 
