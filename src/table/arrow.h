@@ -7,8 +7,8 @@
 namespace fleetprof {
 
 // Writes one uncompressed record batch, so a reader can use each column where it lies. A category
-// has a sorted dictionary and the narrowest codes that fit. Null rows hold NaN or the code -1, as
-// they do in pandas. It fails as `sink` does, which is called by one thread at a time.
+// has a sorted dictionary and the narrowest codes that fit. Null rows of reals hold NaN, as they do
+// in pandas. It fails as `sink` does, which is called by one thread at a time.
 absl::Status WriteArrow(const ColumnarTable& table, const TextSink& sink);
 
 }  // namespace fleetprof

@@ -157,9 +157,9 @@ void AddCategory(const TypedColumn& column, size_t rows, ColumnLayout& layout) {
     layout.values.buffers.push_back(
         Numbers(column, rows, for_null, [places](int64_t code) { return places[code]; }));
   };
-  // These are pandas' own bounds, so it takes the codes as they are.
-  if (texts.size() < INT8_MAX) return add_codes(int8_t{-1});
-  texts.size() < INT16_MAX ? add_codes(int16_t{-1}) : add_codes(int32_t{-1});
+  // These are pandas' own bounds, so it need not convert the codes.
+  if (texts.size() < INT8_MAX) return add_codes(int8_t{0});
+  texts.size() < INT16_MAX ? add_codes(int16_t{0}) : add_codes(int32_t{0});
 }
 
 }  // namespace

@@ -111,6 +111,7 @@ const char* NameOf(Unit unit) {
     case Unit::kLargeCount:
       return "large_count";
     case Unit::kBytes:
+    case Unit::kEstimatedBytes:
       return "bytes";
     case Unit::kMilliseconds:
       return "milliseconds";

@@ -52,6 +52,7 @@ Scale ScaleOf(const TableColumn& column) {
     case Unit::kMilliseconds:
       return {Measure::kTime, 1e3, kTimes};
     case Unit::kBytes:
+    case Unit::kEstimatedBytes:
       return {Measure::kSize, 1, "B, kB, MB, GB, KiB, MiB or GiB"};
     case Unit::kShare:
       return {Measure::kShare, 1, "% or a fraction"};

@@ -23,6 +23,7 @@ enum class Unit {
   kCount,
   kLargeCount,  // It is rounded, as in 1.23 G.
   kBytes,
+  kEstimatedBytes,  // Shown as kBytes, but not always whole: a mean, or a share of an estimate.
   kMilliseconds,
   kMicroseconds,
   kShare,  // UnitNamed takes it to be the last.

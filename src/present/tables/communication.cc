@@ -127,7 +127,7 @@ TableDefinition CommunicationTable() {
                {"hidden_ms", kMs, "The time in which it does"},
                {"total_ms", kMs, "Both together, from start to end", kDetail},
                {"calls", Unit::kCount, "On all devices"},
-               {"bytes", Unit::kBytes, "Of those calls, where their size is known"},
+               {"bytes", Unit::kEstimatedBytes, "Of those calls, where their size is known"},
                {"name", Unit::kLongText,
                 "For a root its `group`; below it, the like calls of all repeats of a layer"},
                {"group", Unit::kText,

@@ -24,12 +24,13 @@ void AddTimeCells(const OpTotals& totals, const Cell& share, const Cell& cumulat
 
 void AddWorkColumns(const std::string& each, std::vector<TableColumn>& columns) {
   constexpr Unit kRate = Unit::kDecimal;
-  Extend(columns, {{"flops", Unit::kLargeCount, "Of all " + each + "s", kDetail},
-                   {"bytes", Unit::kBytes, "Read and written by all " + each + "s", kDetail},
-                   {"estimated", Unit::kFlag, "Whether those two are counted from shapes", kDetail},
-                   {"gflop_per_s", kRate, "`flops` over `total_us`"},
-                   {"normalized_gflop_per_s", kRate, "Scaled to the cost of 16-bit FLOPs", kDetail},
-                   {"gb_per_s", kRate, "`bytes` over `total_us`"}});
+  Extend(columns,
+         {{"flops", Unit::kLargeCount, "Of all " + each + "s", kDetail},
+          {"bytes", Unit::kEstimatedBytes, "Read and written by all " + each + "s", kDetail},
+          {"estimated", Unit::kFlag, "Whether those two are counted from shapes", kDetail},
+          {"gflop_per_s", kRate, "`flops` over `total_us`"},
+          {"normalized_gflop_per_s", kRate, "Scaled to the cost of 16-bit FLOPs", kDetail},
+          {"gb_per_s", kRate, "`bytes` over `total_us`"}});
 }
 
 void AddWorkCells(const OpWork& work, const Rates& rates, Cells& row) {

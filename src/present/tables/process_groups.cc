@@ -70,7 +70,7 @@ TableDefinition ProcessGroupsTable() {
                    "Those in the session; more than `size` for `unknown` groups that end together"},
                   {"kinds", Unit::kText, "Such as `all-reduce`; `send-recv` for a pair of peers"},
                   {"calls", Unit::kCount, "Of its first member"},
-                  {"bytes", Unit::kBytes, "Of those calls whose size is known"},
+                  {"bytes", Unit::kEstimatedBytes, "Of those calls whose size is known"},
                   {"members", Unit::kLongText, "Each as its host and device"},
                   {"ops", Unit::kLongText, "The collectives that it runs", kDetail},
                   {"name", Unit::kLongText, "PyTorch's name for it, with all its ranks",

@@ -28,24 +28,25 @@ absl::StatusOr<Answer> ReduceSourceLines(const SessionView&, HostOpsParts hosts)
 }  // namespace
 
 TableDefinition SourceLinesTable() {
-  return {.name = "source_lines",
-          .question = "Which lines of the user's code cost most on the devices?",
-          .why_empty =
-              "no op has a source line, which compiled programs record, and PyTorch with "
-              "with_stack=True",
-          .columns = {{"self_us", Unit::kMicroseconds, "The self time of the line's ops"},
-                      {"share", Unit::kShare, "Of all ops' self time plus the devices' idle time"},
-                      {"ops", Unit::kCount, "Distinct ops"},
-                      {"count", Unit::kCount, "Their executions", kDetail},
-                      {"flops", Unit::kLargeCount, "Of all executions", kDetail},
-                      {"bytes", Unit::kBytes, "Read and written by all executions", kDetail},
-                      {"gflop_per_s", Unit::kDecimal, "`flops` over `self_us`"},
-                      {"gb_per_s", Unit::kDecimal, "`bytes` over `self_us`"},
-                      {"program", Unit::kText, "That of the line's longest op", kDetail},
-                      {"program_id", Unit::kText, "It tells programs of one name apart", kDetail},
-                      {"op", Unit::kLongText, "The line's longest op"},
-                      {"source", Unit::kLongText, "As file:line; absent for the ops with none"}},
-          .recipe = {MeasureOps, ReduceSourceLines}};
+  return {
+      .name = "source_lines",
+      .question = "Which lines of the user's code cost most on the devices?",
+      .why_empty =
+          "no op has a source line, which compiled programs record, and PyTorch with "
+          "with_stack=True",
+      .columns = {{"self_us", Unit::kMicroseconds, "The self time of the line's ops"},
+                  {"share", Unit::kShare, "Of all ops' self time plus the devices' idle time"},
+                  {"ops", Unit::kCount, "Distinct ops"},
+                  {"count", Unit::kCount, "Their executions", kDetail},
+                  {"flops", Unit::kLargeCount, "Of all executions", kDetail},
+                  {"bytes", Unit::kEstimatedBytes, "Read and written by all executions", kDetail},
+                  {"gflop_per_s", Unit::kDecimal, "`flops` over `self_us`"},
+                  {"gb_per_s", Unit::kDecimal, "`bytes` over `self_us`"},
+                  {"program", Unit::kText, "That of the line's longest op", kDetail},
+                  {"program_id", Unit::kText, "It tells programs of one name apart", kDetail},
+                  {"op", Unit::kLongText, "The line's longest op"},
+                  {"source", Unit::kLongText, "As file:line; absent for the ops with none"}},
+      .recipe = {MeasureOps, ReduceSourceLines}};
 }
 
 }  // namespace fleetprof
