@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from built_traces import write_trace
 from seeded_jobs import (
     ASYNC_COLLECTIVES,
     kernel,
@@ -169,3 +170,30 @@ def test_a_host_that_recorded_other_steps_is_named_and_not_compared(rng, tmp_pat
     (problem,) = report["problems"]
     assert problem["message"].startswith(f"r{apart} recorded steps {first + 500} to {first + 519}")
     assert report["hosts"][apart]["collective_wait_ms"] is None
+
+
+@pytest.mark.parametrize("tail_ms", [(9, 11), (2, 3), (16, 19)])
+def test_a_wait_counts_in_its_hosts_own_step_when_the_hosts_are_out_of_phase(
+    table, rng, tmp_path, tail_ms
+):
+    """After each all-reduce one host logs, while the other begins its next step and waits."""
+    threads = {host: {"python": [], "tf_XLAEigen/1": []} for host in ("a_logs", "b_waits")}
+    starts, waits = {"a_logs": 1, "b_waits": 1}, {}
+    for step in range(20):
+        compute = 19 - sum(tail_ms) / 2
+        end = max(starts.values()) + compute + 1
+        waits[step] = starts["a_logs"] - starts["b_waits"]
+        for host, start in starts.items():
+            starts[host] = end + 0.01 + rng.uniform(*tail_ms) * (host == "a_logs")
+            marker = {"step_num": step, "_r": 1}
+            threads[host]["python"].append(("train", start, starts[host] - start - 0.005, marker))
+            arrival = start + compute
+            for op, begin, until in (("dot.1", start, arrival), ("psum.2", arrival, end)):
+                stats = {"hlo_op": op, "hlo_module": "jit_train"}
+                threads[host]["tf_XLAEigen/1"].append((op, begin, until - begin, stats))
+    for host, own in threads.items():
+        write_trace(tmp_path / f"{host}.xplane.pb", own)
+    rows = table(tmp_path, "steps", "--hosts", "b_waits", "--steps", "2-17")
+    assert [row["wait_ms"] for row in rows] == pytest.approx(
+        [waits[step] for step in range(2, 18)], abs=0.01
+    )

@@ -140,7 +140,7 @@ size_t StepGrid::MemoryBytes() const {
 StepGrid MakeStepGrid(const Job& job) {
   StepGrid grid;
   if (job.hosts.empty()) return grid;
-  const std::vector<Waits> waits = WaitsByStep(job.hosts, job.clocks, job.domains);
+  const std::vector<Waits> waits = WaitsByStep(job.hosts, job.domains);
   const auto rank = [](const HostSummary& host) {
     return std::pair(Authority(host), host.steps.list.size());
   };

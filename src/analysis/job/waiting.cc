@@ -36,6 +36,44 @@ std::map<Device, Groups> JoinGroups(std::span<const ProcessGroup> groups) {
   return joined;
 }
 
+// One device's waits for other hosts, by the steps of its own host.
+class OwnStepWaits {
+ public:
+  // Each is called with the time at which all members of a collective had arrived.
+  void Add(const Steps& steps, Picos all_there, Interval wait) {
+    if (StepWaits* step = At(steps, all_there)) step->waits.push_back(wait);
+  }
+  void AddUncounted(const Steps& steps, Picos all_there) {
+    if (StepWaits* step = At(steps, all_there)) step->is_spoiled = true;
+  }
+
+  // A step with no collective has no wait, if it lies between two that have one.
+  std::vector<std::optional<double>> InMs() {
+    std::vector<std::optional<double>> times(steps_.size());
+    while (!steps_.empty() && steps_.back().waits.empty()) steps_.pop_back();
+    bool has_begun = false;
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      has_begun = has_begun || !steps_[i].waits.empty();
+      if (has_begun && !steps_[i].is_spoiled) times[i] = ToMs(CoveredLength(steps_[i].waits));
+    }
+    return times;
+  }
+
+ private:
+  struct StepWaits {
+    SpillVector<Interval> waits;
+    bool is_spoiled = false;
+  };
+
+  StepWaits* At(const Steps& steps, Picos time) {
+    steps_.resize(steps.list.size());
+    const std::optional<size_t> step = steps.At(time);
+    return step ? &steps_[*step] : nullptr;
+  }
+
+  std::vector<StepWaits> steps_;
+};
+
 // Counts a domain's waits by the steps of one of its hosts.
 class WaitCounter {
  public:
@@ -43,9 +81,12 @@ class WaitCounter {
               Moment recorded)
       : groups_(groups), host_(host), clock_(clock), recorded_(recorded) {}
 
-  void Fill(SyncDomain& domain, StepRange wanted) const {
+  void Fill(SyncDomain& domain, std::span<const HostSummary> hosts, StepRange wanted) const {
     const std::vector<size_t> complete = CompleteSteps(wanted);
+    std::vector<bool> is_counted(host_.steps.list.size());
+    domain.host_wait_ms_by_own_step.resize(domain.devices.size());
     for (const size_t step : complete) {
+      is_counted[step] = true;
       const Interval window = host_.steps.list[step].window;
       const std::vector<double> zeros(domain.devices.size());
       domain.steps.push_back(
@@ -56,10 +97,13 @@ class WaitCounter {
     ParallelFor(by_host.size(), [&](size_t i) {
       const size_t host = domain.devices[by_host[i][0]].host;
       std::map<int32_t, UnitWaits> waits;
-      for (const ProcessGroup* group : groups_of.at(host)) AddWaits(*group, host, waits);
+      for (const ProcessGroup* group : groups_of.at(host)) {
+        AddWaits(*group, host, hosts[host].steps, is_counted, waits);
+      }
       for (const size_t d : by_host[i]) {
-        UnitWaits& own = waits[domain.devices[d].unit];
+        auto& [own, by_own_step] = waits[domain.devices[d].unit];
         own.resize(host_.steps.list.size());
+        domain.host_wait_ms_by_own_step[d] = by_own_step.InMs();
         for (size_t row = 0; row < complete.size(); ++row) {
           domain.steps[row].wait_ms[d] = ToMs(CoveredLength(own[complete[row]].for_any));
           domain.steps[row].host_wait_ms[d] = ToMs(CoveredLength(own[complete[row]].for_hosts));
@@ -73,7 +117,10 @@ class WaitCounter {
     SpillVector<Interval> for_any;
     SpillVector<Interval> for_hosts;
   };
-  using UnitWaits = std::vector<StepWaits>;
+  struct UnitWaits {
+    std::vector<StepWaits> by_shared_step;
+    OwnStepWaits by_own_step;
+  };
 
   std::map<size_t, Groups> GroupsByHost() const {
     std::map<size_t, Groups> by_host;
@@ -126,7 +173,8 @@ class WaitCounter {
     return complete;
   }
 
-  void AddWaits(const ProcessGroup& group, size_t host, std::map<int32_t, UnitWaits>& waits) const {
+  void AddWaits(const ProcessGroup& group, size_t host, const Steps& own_steps,
+                const std::vector<bool>& is_counted, std::map<int32_t, UnitWaits>& waits) const {
     const auto local = std::ranges::equal_range(group.members, host, {},
                                                 [](const Member& m) { return m.device.host; });
     std::vector<double> last_local(group.calls.size(), -HUGE_VAL);
@@ -137,10 +185,8 @@ class WaitCounter {
     }
     for (const Member& member : local) {
       UnitWaits& own_waits = waits[member.device.unit];
-      own_waits.resize(host_.steps.list.size());
+      own_waits.by_shared_step.resize(host_.steps.list.size());
       group.Pair(member, [&](size_t call, size_t shared) {
-        const std::optional<size_t> step = StepOf(group, shared);
-        if (!step || !group.calls[shared].complete) return;
         // Between the halves of an asynchronous pair the device works, so only the second can wait.
         const Interval own = member.calls->blocked[call];
         const auto until = [&](double arrival) -> Picos {
@@ -148,8 +194,15 @@ class WaitCounter {
           return own.begin + std::llround(std::clamp<double>(lead, 0, own.length()));
         };
         const Picos all_there = until(group.calls[shared].last_started);
-        own_waits[*step].for_any.push_back({own.begin, all_there});
-        own_waits[*step].for_hosts.push_back({until(last_local[shared]), all_there});
+        // A call that ends with its step belongs to that step.
+        const Picos within = std::max(own.begin, std::min(all_there, own.end - 1000));
+        const std::optional<size_t> step = StepOf(group, shared);
+        if (!step || !is_counted[*step])
+          return own_waits.by_own_step.AddUncounted(own_steps, within);
+        const Interval for_hosts{until(last_local[shared]), all_there};
+        own_waits.by_shared_step[*step].for_any.push_back({own.begin, all_there});
+        own_waits.by_shared_step[*step].for_hosts.push_back(for_hosts);
+        own_waits.by_own_step.Add(own_steps, within, for_hosts);
       });
     }
   }
@@ -191,25 +244,22 @@ std::vector<SyncDomain> MeasureWaiting(std::span<const HostSummary> hosts,
       recorded = {std::max(recorded.begin, own.begin), std::min(recorded.end, own.end)};
     }
     WaitCounter(joined, hosts[stepping->host], clocks[stepping->host], recorded)
-        .Fill(domain, steps);
+        .Fill(domain, hosts, steps);
   }
   return domains;
 }
 
 std::vector<std::vector<std::optional<double>>> WaitsByStep(std::span<const HostSummary> hosts,
-                                                            std::span<const HostClock> clocks,
                                                             std::span<const SyncDomain> domains) {
   std::vector<std::vector<std::optional<double>>> waits(hosts.size());
   for (size_t h = 0; h < hosts.size(); ++h) waits[h].resize(hosts[h].steps.list.size());
   for (const SyncDomain& domain : domains) {
     for (size_t d = 0; domain.SpansHosts() && d < domain.devices.size(); ++d) {
       const size_t h = domain.devices[d].host;
-      for (const SyncDomain::SharedStep& shared : domain.steps) {
-        const auto step =
-            StepAt(hosts[h], clocks[h], (shared.moment.begin + shared.moment.end) / 2);
-        if (!step) continue;
-        waits[h][*step] =
-            waits[h][*step].value_or(0) + shared.host_wait_ms[d] / hosts[h].unit_names.size();
+      const std::vector<std::optional<double>>& own = domain.host_wait_ms_by_own_step[d];
+      for (size_t step = 0; step < own.size(); ++step) {
+        if (own[step])
+          waits[h][step] = waits[h][step].value_or(0) + *own[step] / hosts[h].unit_names.size();
       }
     }
   }

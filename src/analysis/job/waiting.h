@@ -21,6 +21,9 @@ struct SyncDomain {
   std::vector<Device> devices;  // In order; two or more.
   // The whole steps whose collectives all of them recorded.
   std::vector<SharedStep> steps;
+  // Beside `devices`: the same waits for other hosts, by the steps of the device's own host, which
+  // may be out of phase with `steps`. Absent for a step with a collective outside `steps`.
+  std::vector<std::vector<std::optional<double>>> host_wait_ms_by_own_step;
 
   // The indexes into `devices` of each host's.
   std::vector<std::vector<size_t>> ByHost() const;
@@ -36,7 +39,6 @@ std::vector<SyncDomain> MeasureWaiting(std::span<const HostSummary> hosts,
 // For each host and each of its steps, the mean over its devices of the wait for other hosts.
 // Absent for a step that it shares with none.
 std::vector<std::vector<std::optional<double>>> WaitsByStep(std::span<const HostSummary> hosts,
-                                                            std::span<const HostClock> clocks,
                                                             std::span<const SyncDomain> domains);
 
 // The host's step at that time of the session's clock.

@@ -8,7 +8,7 @@ namespace {
 
 absl::StatusOr<Answer> ReduceSteps(const SessionView& session) {
   const Job job(session.hosts, session.clocks);
-  const auto waits = WaitsByStep(session.hosts, session.clocks, job.domains);
+  const auto waits = WaitsByStep(session.hosts, job.domains);
   Answer answer;
   bool is_inferred = false;
   for (const size_t h : session.selected) {
