@@ -65,6 +65,8 @@ std::vector<Flag> HostingFlags::Flags() {
        "What the page may capture: CIDR, private (default if hosted), loopback, any",
        &allow_capture_},
       {"--hide-capture", "", "No capture page or routes: the viewer only reads", &hide_capture_},
+      {"--embed", "", "For a frame in another page: use a secret path, and stop when stdin ends",
+       &embed_},
   };
 }
 
@@ -89,7 +91,14 @@ absl::StatusOr<Hosting> HostingFlags::Resolve() const {
   Hosting hosting{.address = *address, .access = {.on_loopback = address->IsLoopback()}};
   AccessRules& access = hosting.access;
   access.trust_loopback = trust_loopback_;
-  FP_ASSIGN_OR_RETURN(access.token, Token());
+  hosting.is_embedded = embed_;
+  if (embed_ && (!access.on_loopback || token_ || token_file_ || trust_loopback_ ||
+                 proxy_authenticates_ || !public_hosts_.empty())) {
+    return absl::InvalidArgumentError(
+        "--embed lets in only you, on loopback, so it takes no token and no flag that shares the "
+        "viewer");
+  }
+  FP_ASSIGN_OR_RETURN(access.token, embed_ ? "" : Token());
   if (!access.on_loopback && access.token.empty() && !proxy_authenticates_) {
     return absl::InvalidArgumentError(fmt::format(
         "on {}, anyone who reaches the port could read the profiles. Give --token-file FILE or set "

@@ -15,6 +15,7 @@ struct Hosting {
   IpAddress address;
   AccessRules access;
   std::optional<CapturePolicy> capture;
+  bool is_embedded = false;
 };
 
 // FLEETPROF_TOKEN, or "" if that is unset. A value that is empty or no fit token is an error.
@@ -39,6 +40,7 @@ class HostingFlags {
   std::vector<std::string> public_hosts_;
   std::vector<std::string> allow_capture_;
   bool hide_capture_ = false;
+  bool embed_ = false;
 };
 
 }  // namespace fleetprof::cli

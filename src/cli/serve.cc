@@ -1,7 +1,9 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <memory>
+#include <thread>
 
 #include "base/memory_limit.h"
 #include "base/open_file_limit.h"
@@ -14,6 +16,7 @@
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "import/files/profile_names.h"
+#include "server/embedded_site.h"
 #include "server/http/http_server.h"
 #include "server/site.h"
 #include "store/archive/archive.h"
@@ -55,7 +58,8 @@ absl::Status CheckReadable(const Location& root, bool can_capture) {
 }
 
 // The token is not printed: standard output often ends up in a log.
-void Announce(const Location& root, const Hosting& hosting, uint16_t port) {
+void Announce(const Location& root, const Hosting& hosting, uint16_t port,
+              std::string_view prefix) {
   std::string address = hosting.address.ToString();
   const bool everywhere = address == "0.0.0.0" || address == "::";
   PrintToStderr("Serving the sessions under {}{}. Ctrl-C stops.\n", ToPrintable(root.text()),
@@ -64,8 +68,18 @@ void Announce(const Location& root, const Hosting& hosting, uint16_t port) {
     PrintToStderr("The page asks for the token. A link may carry it as ?token=...\n");
   }
   if (everywhere) address = hosting.address.IsV4() ? "127.0.0.1" : "::1";
-  fmt::print("http://{}/\n", Address{address, port}.ToString());
+  fmt::print("http://{}{}/\n", Address{address, port}.ToString(), prefix);
   std::fflush(stdout);
+}
+
+// The pipe closes however the program that embeds the viewer ends, even if it is killed.
+void StopWhenInputEnds() {
+  std::thread([] {
+    char byte = 0;
+    for (ssize_t got = 1; got > 0 || (got < 0 && errno == EINTR);)
+      got = read(STDIN_FILENO, &byte, 1);
+    kill(getpid(), SIGTERM);
+  }).detach();
 }
 
 Exit RunServe(const ServeFlags& options) {
@@ -85,9 +99,14 @@ Exit RunServe(const ServeFlags& options) {
   Catalog catalog(*root, MemoryLimit() / 3, merging);
   Site site(catalog, hosting->access, hosting->capture);
   site.Add(QueryRoutes(options.query_time_limit));
+  EmbeddedSite embedded(site);
+  const bool is_embedded = hosting->is_embedded;
+  HttpService& service = is_embedded ? static_cast<HttpService&>(embedded) : site;
   const auto serve_on = [&](uint16_t wanted_port) {
-    return ServeHttp(hosting->address.ToString(), wanted_port, site,
-                     [&](uint16_t port) { Announce(*root, *hosting, port); });
+    return ServeHttp(hosting->address.ToString(), wanted_port, service, [&](uint16_t port) {
+      Announce(*root, *hosting, port, is_embedded ? embedded.prefix() : "");
+      if (is_embedded) StopWhenInputEnds();
+    });
   };
   absl::Status status = serve_on(options.port < 0 ? kUsualPort : options.port);
   if (options.port < 0 && absl::IsAlreadyExists(status)) status = serve_on(0);

@@ -34,13 +34,6 @@ constexpr std::string_view kSignInPage = R"(<!doctype html>
 </main>
 )";
 
-// Digests have one length, so the time taken tells nothing of the secret's.
-bool Matches(std::string_view given, std::string_view secret) {
-  const std::string a = Sha256(given);
-  const std::string b = Sha256(secret);
-  return CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
-}
-
 // "name=value". Cookies know no ports, so each token has a name of its own.
 std::string CookieFor(const std::string& token) {
   return fmt::format("fleetprof_{}={}", ToHex(Sha256("name " + token)).substr(0, 8),
@@ -51,12 +44,13 @@ bool CarriesToken(const Request& request, const std::string& token) {
   constexpr std::string_view kBearer = "bearer ";
   const std::string_view authorization = request.Header("authorization");
   if (StartsWithIgnoringCase(authorization, kBearer) &&
-      Matches(Trim(authorization.substr(kBearer.size())), token)) {
+      MatchesSecret(Trim(authorization.substr(kBearer.size())), token)) {
     return true;
   }
   const std::string wanted = CookieFor(token);
-  return std::ranges::any_of(Split(request.Header("cookie"), "; "),
-                             [&](std::string_view cookie) { return Matches(cookie, wanted); });
+  return std::ranges::any_of(Split(request.Header("cookie"), "; "), [&](std::string_view cookie) {
+    return MatchesSecret(cookie, wanted);
+  });
 }
 
 // The cookie names no path, so it holds for the folder of the browser's URL, whatever the prefix.
@@ -82,8 +76,9 @@ std::optional<Response> AskForToken(const Request& request, const std::string& t
   const absl::StatusOr<std::string> offered = Query(request.QueryText()).Text("token");
   if (is_page && offered.ok()) {
     // A token has no spaces: these were copied along with it, or are plus signs pasted into a link.
-    const bool fits_trimmed = Matches(WithPlusSigns(Trim(*offered)), token);
-    if (fits_trimmed || Matches(WithPlusSigns(*offered), token) || CarriesToken(request, token)) {
+    const bool fits_trimmed = MatchesSecret(WithPlusSigns(Trim(*offered)), token);
+    if (fits_trimmed || MatchesSecret(WithPlusSigns(*offered), token) ||
+        CarriesToken(request, token)) {
       return SignIn(request, token);
     }
   }
@@ -141,6 +136,13 @@ bool IsSameOrigin(const AccessRules& rules, const Request& request, Effect effec
 }
 
 }  // namespace
+
+// Digests have one length, so the time taken tells nothing of the secret's.
+bool MatchesSecret(std::string_view given, std::string_view secret) {
+  const std::string a = Sha256(given);
+  const std::string b = Sha256(secret);
+  return CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
 
 absl::Status CheckToken(std::string_view token) {
   const bool visible = std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; });

@@ -18,6 +18,9 @@ struct AccessRules {
   std::vector<std::string> public_hosts;  // As HostNameIn gives them.
 };
 
+// Equality, in a time that tells nothing of the secret.
+bool MatchesSecret(std::string_view given, std::string_view secret);
+
 // INVALID_ARGUMENT if it is easy to guess, or does not fit in a header. No message quotes it.
 absl::Status CheckToken(std::string_view token);
 

@@ -6,6 +6,8 @@ import stat
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE
+from urllib.parse import urlsplit
 
 import pytest
 from api_client import get, post, send
@@ -46,7 +48,9 @@ def home():
 def owners_viewer(home, *flags):
     command = [home / "fleetprof", "serve", home / "logs", "--port=0", *flags]
     environment = {"HOME": str(home)}
-    with running_viewer(command, user=OWNER, group=OWNER, env=environment, cwd=home) as (url, _):
+    with running_viewer(
+        command, user=OWNER, group=OWNER, env=environment, cwd=home, stdin=PIPE
+    ) as (url, _):
         yield url
 
 
@@ -72,6 +76,14 @@ def test_others_come_in_with_a_token_or_by_the_owners_choice(home):
     for flag in ("--trust-loopback", "--proxy-auth"):
         with owners_viewer(home, flag) as url, acting_as(STRANGER):
             assert len(get(url, "sessions")) == 1
+
+
+def test_an_embedded_viewers_path_does_not_let_another_user_in(home):
+    """They may find it in a saved notebook."""
+    with owners_viewer(home, "--embed") as url:
+        for user, status in ((OWNER, 200), (STRANGER, 403)):
+            with acting_as(user):
+                assert send(url, "GET", urlsplit(url).path + "api/sessions").status == status
 
 
 def test_an_empty_token_is_an_error(fleetprof, monkeypatch, tmp_path):

@@ -28,7 +28,7 @@ bool ShouldCompress(const Request& request, const Response& response) {
 std::string HeadOf(Response& response, bool keep_alive) {
   namespace http = boost::beast::http;
   response.headers.try_emplace("Cache-Control", "no-store");
-  response.headers["Content-Security-Policy"] = ContentSecurityPolicy();
+  response.headers.try_emplace("Content-Security-Policy", ContentSecurityPolicy());
   std::string head = fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nConnection: {}\r\nVary: Accept-Encoding\r\n{}",
       response.status, std::string(http::obsolete_reason(http::int_to_status(response.status))),

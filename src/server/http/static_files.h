@@ -15,7 +15,8 @@ bool IsPagePath(std::string_view path);
 // The page's one inline script, with its tags. It must run before any relative URL is trusted.
 std::string_view StartUpScript();
 
-// Lets that script and WebAssembly run, and nothing come from elsewhere.
+// Lets that script and WebAssembly run, and nothing come from elsewhere. It ends with
+// frame-ancestors, so that more origins can be appended.
 const std::string& ContentSecurityPolicy();
 
 // Compresses each file once, when it is first asked for. Thread-safe.
