@@ -46,6 +46,8 @@ std::string ChoiceNote(const Listing& listing, const Location& root, const Sessi
       note, SomeOf(simultaneous));
 }
 
+}  // namespace
+
 absl::StatusOr<ListedSession> ChooseSession(const Location& root, const SessionChoice& choice) {
   const bool is_named = !choice.name.empty();
   FP_ASSIGN_OR_RETURN(Listing listing,
@@ -70,8 +72,6 @@ absl::StatusOr<ListedSession> ChooseSession(const Location& root, const SessionC
                       fmt::format("{}. List them with: fleetprof sessions {}",
                                   MessageOf(chosen.status()), ShellQuote(root.text())));
 }
-
-}  // namespace
 
 Exit WithSession(const SessionChoice& choice,
                  const std::function<Exit(const ListedSession&)>& use) {

@@ -19,6 +19,10 @@ struct SessionChoice {
   std::string_view flag = "--session";  // The one that sets `name`, for messages.
 };
 
+// The session under one of the paths, as it is listed. It prints what WithSession does, but for the
+// error.
+absl::StatusOr<ListedSession> ChooseSession(const Location& root, const SessionChoice& choice);
+
 // Finds the session and returns what `use` makes of it. Standard error says which it chose of
 // several. If there is none, or the newest cannot be read, it says why and returns the status for
 // that. The session's own `problems` are for `use` to report.

@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
+#include "cli/session_choice.h"
 #include "session/json.h"
 #include "session/load.h"
 #include "table/table.h"
@@ -16,6 +17,8 @@ namespace {
 
 struct SessionsFlags {
   std::string path;
+  std::string name;
+  bool newest = false;
   bool json = false;
   bool no_merge = false;
 };
@@ -51,23 +54,39 @@ Table SessionsTable(const std::vector<ListedSession>& sessions) {
   return table;
 }
 
+void PrintSessions(const std::vector<ListedSession>& sessions, const SessionsFlags& options) {
+  if (options.json) {
+    fmt::print("{}\n", SessionsJson(sessions, 2));
+  } else if (!sessions.empty()) {
+    fmt::print("{}", ToText(SessionsTable(sessions)));
+    for (const ListedSession& session : sessions) {
+      if (!session.merged_from.empty()) fmt::print("{}\n", MergeNote(session));
+    }
+  }
+}
+
+Exit PrintChosenSession(const Location& root, const SessionsFlags& options) {
+  if (options.newest && !options.name.empty()) {
+    return Fail(absl::InvalidArgumentError("choose --newest or --session"), Exit::kUsage);
+  }
+  const absl::StatusOr<ListedSession> session =
+      ChooseSession(root, {.name = options.name, .no_merge = options.no_merge});
+  if (!session.ok()) return Fail(session.status());
+  PrintSessions({*session}, options);
+  return Exit::kDone;
+}
+
 Exit RunSessions(const SessionsFlags& options) {
   const absl::StatusOr<Location> root = Location::Parse(options.path);
   if (!root.ok()) return Fail(root.status(), Exit::kUsage);
+  if (options.newest || !options.name.empty()) return PrintChosenSession(*root, options);
   const absl::StatusOr<Listing> listing =
       FindSessionsWithProgress(*root, MergingFor(options.no_merge), Dating::kAll);
   if (!listing.ok()) return Fail(listing.status());
 
   PrintProblems(listing->problems);
   if (listing->sessions.empty()) PrintToStderr("{}\n", ToPrintable(NothingFound(*root)));
-  if (options.json) {
-    fmt::print("{}\n", SessionsJson(listing->sessions, 2));
-  } else if (!listing->sessions.empty()) {
-    fmt::print("{}", ToText(SessionsTable(listing->sessions)));
-    for (const ListedSession& session : listing->sessions) {
-      if (!session.merged_from.empty()) fmt::print("{}\n", MergeNote(session));
-    }
-  }
+  PrintSessions(listing->sessions, options);
   return CountErrors(listing->problems) == 0 ? Exit::kDone : Exit::kPartial;
 }
 
@@ -79,6 +98,9 @@ Command SessionsCommand() {
           .summary = "List the sessions under a path, newest first",
           .example = "fleetprof sessions ~/logs",
           .flags = {{"PATH", "", kPathHelp, &options->path, true},
+                    {"--newest", "", "Only the session that other commands would choose",
+                     &options->newest},
+                    {"--session", "NAME", "Only this session", &options->name},
                     NoMergeFlag(&options->no_merge),
                     {"--json", "", "Print JSON", &options->json}},
           .run = [options] { return RunSessions(*options); }};
