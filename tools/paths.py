@@ -9,6 +9,8 @@ CMAKE_BUILD = BUILD / os.environ.get("TESTED_BUILD", "release")
 """The folder of the CMake preset whose programs are run. `make check` chooses `dev`."""
 FLEETPROF = CMAKE_BUILD / "fleetprof"
 DIST = BUILD / "dist"
+PYTHON = ROOT / "python"
+"""The source of the Python package."""
 
 
 def venv_python(name: str) -> Path:

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from api_client import get
+from installed_wheel import install_wheel
 from kubernetes.cluster import Cluster
 from kubernetes.containers import can_run_containers
 from kubernetes.control_plane import PROGRAMS as KUBERNETES
@@ -201,6 +202,12 @@ def flax_jobs(made_once):
 @pytest.fixture(scope="session")
 def pytorch_jobs(made_once):
     return profiles_of("pytorch", made_once)
+
+
+@pytest.fixture(scope="session")
+def installed_wheel(made_once):
+    """A folder for PYTHONPATH."""
+    return made_once("wheel", install_wheel)
 
 
 @pytest.fixture(params=[1, 2, 3])

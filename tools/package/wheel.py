@@ -1,4 +1,4 @@
-"""The tree as a wheel that needs no other Python package."""
+"""The tree and the Python package as a wheel that needs no other Python package."""
 
 import base64
 import hashlib
@@ -10,6 +10,9 @@ from pathlib import Path
 from tools.package import glibc
 from tools.package.metadata import DESCRIPTION, MACHINE, SUMMARY, TIMESTAMP, VERSION
 from tools.package.tree import LIBRARIES, LICENSE, NOTICES, PROGRAM
+from tools.paths import PYTHON
+
+SOURCE_SUFFIXES = (".py", ".js", ".typed")
 
 METADATA = f"""\
 Metadata-Version: 2.1
@@ -17,14 +20,18 @@ Name: fleetprof
 Version: {VERSION}
 Summary: {SUMMARY}
 License: Apache-2.0
+Classifier: Typing :: Typed
 Requires-Python: >=3.8
 
 {DESCRIPTION}"""
 
 ENTRY_POINTS = """\
 [console_scripts]
-fleetprof = fleetprof.__main__:main
-xprofiler = fleetprof.__main__:main
+fleetprof = _fleetprof_launcher:main
+xprofiler = _fleetprof_launcher:main
+
+[tensorboard_plugins]
+fleetprof = fleetprof._tensorboard:Plugin
 """
 
 
@@ -35,9 +42,10 @@ def write(tree: Path, folder: Path) -> Path:
     info = f"fleetprof-{VERSION}.dist-info"
     header = f"Wheel-Version: 1.0\nGenerator: fleetprof\nRoot-Is-Purelib: false\nTag: {tag}\n"
     carried = [tree / PROGRAM, *sorted(tree.glob(f"{LIBRARIES}/*")), tree / NOTICES]
-    files = {f"fleetprof/{path.relative_to(tree)}": path.read_bytes() for path in carried} | {
-        "fleetprof/__init__.py": b"",
-        "fleetprof/__main__.py": Path(__file__).with_name("launcher.py").read_bytes(),
+    sources = [path for path in sorted(PYTHON.rglob("*")) if path.suffix in SOURCE_SUFFIXES]
+    files = {f"fleetprof/{path.relative_to(tree)}": path.read_bytes() for path in carried}
+    files |= {str(path.relative_to(PYTHON)): path.read_bytes() for path in sources}
+    files |= {
         f"{info}/LICENSE": (tree / LICENSE).read_bytes(),
         f"{info}/NOTICES.txt": (tree / NOTICES).read_bytes(),
         f"{info}/METADATA": METADATA.encode(),
