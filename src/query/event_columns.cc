@@ -104,14 +104,19 @@ class CodesByType {
 
   void Read(const TrackEvents& events, size_t row, std::span<int64_t> words, bool* is_valid) const {
     const int32_t* const codes = codes_.at(KeyOf(events)).data();
-    if (IsOfTrack(column_)) {
-      std::ranges::fill(words, codes[0]);
-      std::fill_n(is_valid, words.size(), codes[0] != kNone);
+    // Many a column is empty in a whole profile, as `device` is on a CPU.
+    if (IsOfTrack(column_) || texts_->texts().empty()) {
+      const int32_t code = IsOfTrack(column_) ? codes[0] : kNone;
+      std::ranges::fill(words, code);
+      std::fill_n(is_valid, words.size(), code != kNone);
       return;
     }
+    const uint32_t* const types = events.track().type.begin();
+    const size_t timed = events.track().size();
     for (size_t i = 0; i < words.size(); ++i) {
-      words[i] = codes[events.TypeIndexOf(row + i)];
-      is_valid[i] = words[i] != kNone;
+      const int32_t code = codes[row + i < timed ? types[row + i] : events.TypeIndexOf(row + i)];
+      words[i] = code;
+      is_valid[i] = code != kNone;
     }
   }
 

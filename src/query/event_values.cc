@@ -52,11 +52,13 @@ std::optional<std::string_view> TextValue(const TrackEvents& events, uint32_t ty
   }
 }
 
-void StepFinder::Find(const Steps& steps, Picos time) {
-  const std::optional<size_t> step = steps.At(time);
-  steps_ = &steps;
-  number_ = step ? std::optional(steps.list[*step].number) : std::nullopt;
-  known_ = {time, step ? steps.list[*step].window.end : time};
+StepFinder::Answer StepFinder::Find(const Steps& steps, Picos time) {
+  if (const std::optional<size_t> at = steps.At(time)) {
+    return {&steps, {time, steps.list[*at].window.end}, &steps.list[*at]};
+  }
+  const auto next = std::ranges::partition_point(
+      steps.list, [time](const Step& step) { return step.window.begin <= time; });
+  return {&steps, {time, next == steps.list.end() ? INT64_MAX : next->window.begin}};
 }
 
 }  // namespace fleetprof::sql

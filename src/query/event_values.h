@@ -1,6 +1,7 @@
 // The value of each column of `events`, for SQLite's cursor and for whole columns alike.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -68,23 +69,31 @@ std::optional<std::string_view> TextValue(const TrackEvents& events, uint32_t ty
   return total ? total->occurrences : label.is_bare_kernel || !events.track().Continues(row);
 }
 
-// Gives kStep. It tries the step of the last event first, since events come in order of time.
+// Gives kStep. It tries the last answer first, since a track's events come in order of time.
 class StepFinder {
  public:
-  std::optional<int64_t> NumberOf(const TrackEvents& events, size_t row) {
+  [[gnu::always_inline]] std::optional<int64_t> NumberOf(const TrackEvents& events, size_t row) {
     if (events.Aggregated(row) != nullptr) return std::nullopt;
     const Steps& steps = events.StepsOf(row);
     const Picos start = events.track().start[row];
-    if (&steps != steps_ || start < known_.begin || start >= known_.end) Find(steps, start);
-    return number_;
+    Answer& last = last_[events.LabelOf(row).is_op];
+    if (&steps != last.steps || start < last.times.begin || start >= last.times.end) {
+      last = Find(steps, start);
+    }
+    if (last.step == nullptr) return std::nullopt;
+    return last.step->number;
   }
 
  private:
-  void Find(const Steps& steps, Picos time);
+  struct Answer {
+    const Steps* steps = nullptr;
+    Interval times{};            // For which it holds.
+    const Step* step = nullptr;  // Null between steps.
+  };
 
-  const Steps* steps_ = nullptr;
-  Interval known_{};  // All times in it have `number_`.
-  std::optional<int64_t> number_;
+  static Answer Find(const Steps& steps, Picos time);
+
+  std::array<Answer, 2> last_;  // Ops have other steps than the events between them.
 };
 
 }  // namespace fleetprof::sql

@@ -72,10 +72,17 @@ template <typename T, typename Convert>
 LazyBuffer Numbers(const TypedColumn& column, size_t rows, T for_null, Convert convert) {
   return Encoded(column, rows, rows * sizeof(T), [=](const RowBlock& block, std::string& out) {
     std::array<T, RowBlock::kRows> values;
-    for (size_t i = 0; i < block.size; ++i) {
-      values[i] = block.is_valid[i] ? static_cast<T>(convert(block.words[i])) : for_null;
+    const size_t size = block.size;
+    if (std::memchr(block.is_valid.data(), false, size) == nullptr) {
+      for (size_t i = 0; i < size; ++i) values[i] = static_cast<T>(convert(block.words[i]));
+    } else if (std::memchr(block.is_valid.data(), true, size) == nullptr) {
+      values.fill(for_null);
+    } else {
+      for (size_t i = 0; i < size; ++i) {
+        values[i] = block.is_valid[i] ? static_cast<T>(convert(block.words[i])) : for_null;
+      }
     }
-    out.append(reinterpret_cast<const char*>(values.data()), block.size * sizeof(T));
+    out.append(reinterpret_cast<const char*>(values.data()), size * sizeof(T));
   });
 }
 

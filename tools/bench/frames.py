@@ -22,7 +22,7 @@ RUNS = 5
 
 
 def write_jax(folder: Path) -> None:
-    capture_scan(folder.parent, 560).rename(folder / "host.xplane.pb")
+    capture_scan(folder.parent, 370).rename(folder / "host.xplane.pb")
 
 
 def write_repeated(profile: str, megabytes: int, folder: Path) -> None:
