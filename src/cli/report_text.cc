@@ -186,6 +186,11 @@ Document ReportDocument(const Report& report, const ModelWork& work, std::option
   if (summary.breakdown) document.push_back({.table = BreakdownTable(*summary.breakdown)});
   if (summary.stragglers.size() > 1) add(StragglersTable(summary.stragglers));
   add(OpsTable(summary));
+  if (report.is_of_some_steps && !summary.top_op_groups.empty()) {
+    document.back().sentences.emplace_back(
+        "These ops, and the FLOP/s and memory above, are of all steps. --table hlo_ops or "
+        "framework_ops gives the ops of the chosen ones.");
+  }
   add(HostComparison(summary));
   document.push_back(Gaps(ExplainGaps(summary, work)));
   return document;

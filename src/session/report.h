@@ -16,7 +16,8 @@ struct Report {
   std::string finding;
   Summary summary;
   std::vector<Problem> problems;
-  StepGrid grid;  // Empty unless it was asked for.
+  StepGrid grid;                  // Empty unless it was asked for.
+  bool is_of_some_steps = false;  // Its top ops and hardware are of all steps even so.
 };
 
 }  // namespace fleetprof

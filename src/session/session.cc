@@ -148,8 +148,11 @@ std::shared_ptr<const Report> Session::report(WithGrid with_grid,
 
 absl::StatusOr<std::shared_ptr<const Report>> Session::report_on(
     StepRange steps, const OnProgress& on_progress) const {
-  std::shared_ptr<const Report> made = Cached<Report>(
-      NameOfRange(steps), [&] { return MakeReport(steps, WithGrid::kNo, on_progress); });
+  std::shared_ptr<const Report> made = Cached<Report>(NameOfRange(steps), [&] {
+    Report report = MakeReport(steps, WithGrid::kNo, on_progress);
+    report.is_of_some_steps = true;
+    return report;
+  });
   const Summary& summary = made->summary;
   if (summary.hosts.empty() || summary.step_count > 0) return made;
   return absl::NotFoundError(

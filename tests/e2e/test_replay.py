@@ -171,6 +171,8 @@ def test_one_step_is_explained_against_a_typical_one(fleetprof, tmp_path):
         assert report["finding"].startswith(f"Step {step} takes")
     assert "nothing in it stands out" in explain(5)["finding"]
     assert [each["cause"] for each in explain("3-7")["findings"]] == ["load_batch", "forward"]
+    assert "are of all steps" in fleetprof("report", tmp_path, "--steps", "4").stdout
+    assert "are of all steps" not in fleetprof("report", tmp_path).stdout
     assert "no whole step" in fleetprof("report", tmp_path, "--steps", "99", status=1).stderr
 
 

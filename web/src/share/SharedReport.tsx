@@ -62,7 +62,11 @@ function Origin({ data: { report, captured, modified, chosen_steps, notes } }: {
       "Captured",
       captured ? inUtc(captured) : `Not recorded; its files were written ${inUtc(modified)}`,
     ],
-    ["Figures of", chosen_steps && `${chosen_steps}. The pictures of steps show all of them.`],
+    [
+      "Figures of",
+      chosen_steps &&
+        `${chosen_steps}. The pictures of steps, the top ops, FLOP/s and memory are of all steps.`,
+    ],
     ["Cut on this page", notes.join(" ")],
   ];
   return (
