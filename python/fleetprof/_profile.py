@@ -96,4 +96,4 @@ def _store(logs: Path, destination: str) -> None:
         _program.text_of("collect", str(logs), *flags(log_directory=destination))
     except Error as error:
         again = shlex.join(["fleetprof", "collect", str(logs), "-l", destination])
-        raise Error(f"{error}\nThe trace is kept in {logs}. To store it: {again}") from None
+        raise Error(f"{error}\nThe trace is kept in {logs}. To store it: {again}") from error

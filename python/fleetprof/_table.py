@@ -98,7 +98,9 @@ class Table(Sequence[Row]):
     def to_polars(self) -> polars.DataFrame:
         import polars
 
-        return polars.read_ipc(self._file.tobytes())
+        if self._descriptor is None:
+            return polars.read_ipc(self._file.tobytes())
+        return polars.read_ipc(f"/proc/self/fd/{self._descriptor}")
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Lets DuckDB, and all else that takes Arrow, take a table. It needs pyarrow."""
