@@ -6,7 +6,7 @@ export JOBS
 
 .NOTPARALLEL:
 .PHONY: all package release-check demo check test test-all unit tsan fuzz web-unit e2e bench truth soak soak-watch
-.PHONY: lint lint-quick lint-slow format clean
+.PHONY: lint lint-quick lint-slow lint-slow-setup format clean
 
 all: ## Build build/fleetprof, and its alias build/xprofiler
 	@scripts/install-packages build
@@ -95,13 +95,15 @@ lint-quick format:
 	@scripts/install-web
 	@scripts/$(COMMAND)
 
-lint-slow: ## Run the type checkers and clang-tidy
+lint-slow: lint-slow-setup ## Run the type checkers and clang-tidy
+	@scripts/lint slow
+
+lint-slow-setup:
 	@scripts/install-packages build python unit tidy
 	@scripts/install-venv lint
 	@scripts/install-web
 	@cmake --preset dev --log-level=WARNING >/dev/null
 	@cmake --build build/dev --target fleetprof_proto
-	@scripts/lint slow
 
 clean:
 	rm -rf build web/node_modules

@@ -1,6 +1,8 @@
 """How pytest's parallel workers share the machine, and what only one of them has to make."""
 
 import fcntl
+import os
+import signal
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,14 +17,24 @@ class Machine:
         self._door = (folder / "door.lock").open("w")
         self._room = (folder / "room.lock").open("w")
         self.mode = fcntl.LOCK_UN
+        # A process group that uses the time that the tests leave idle: see .ci/run.
+        self._idle_group = os.environ.get("FLEETPROF_IDLE_GROUP")
+
+    def _signal_idle_group(self, number):
+        if self._idle_group:
+            os.killpg(int(self._idle_group), number)
 
     def hold(self, mode):
+        if self.mode == fcntl.LOCK_EX:
+            self._signal_idle_group(signal.SIGCONT)
         # Letting go first keeps two workers that both want to be alone from deadlocking.
         fcntl.flock(self._room, fcntl.LOCK_UN)
         if mode != fcntl.LOCK_UN:
             fcntl.flock(self._door, fcntl.LOCK_EX)
             fcntl.flock(self._room, mode)
             fcntl.flock(self._door, fcntl.LOCK_UN)
+        if mode == fcntl.LOCK_EX:
+            self._signal_idle_group(signal.SIGSTOP)
         self.mode = mode
 
     @contextmanager

@@ -155,6 +155,7 @@ def test_ranks_that_torchrun_restarts_are_captured(fleetprof, obedient, tmp_path
     assert pids == [{machine.rank(0)}, {machine.rank(1)}]
 
 
+@pytest.mark.extended
 def test_the_job_outlives_the_listener_and_run_itself(fleetprof, tmp_path):
     with under_run(JOB.command()) as machine:
         machine.wait_for_ranks(2)

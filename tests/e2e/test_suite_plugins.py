@@ -116,3 +116,29 @@ def test_alone(turn):
 def test_workers_make_a_thing_once_and_leave_a_timed_test_alone(run_suite):
     output = run_suite("-n3", "--dist=loadfile", test_a=SHARING, test_b=SHARING, test_c=ALONE)
     assert " 45 passed in " in output, output
+
+
+PAUSED = """
+from pathlib import Path
+
+def is_paused():
+    time.sleep(0.3)
+    return "(stopped)" in Path("/proc", os.environ["FLEETPROF_IDLE_GROUP"], "status").read_text()
+
+@pytest.mark.alone
+def test_alone():
+    assert is_paused()
+
+def test_after_it():
+    assert not is_paused()
+"""
+
+
+def test_the_idle_job_pauses_only_for_a_timed_test(run_suite, monkeypatch):
+    with subprocess.Popen(["sleep", "infinity"], start_new_session=True) as idle:
+        try:
+            monkeypatch.setenv("FLEETPROF_IDLE_GROUP", str(idle.pid))
+            output = run_suite("-n2", "--dist=loadfile", test_a=PAUSED)
+        finally:
+            idle.kill()
+    assert " 2 passed in " in output, output

@@ -97,6 +97,7 @@ def test_it_shares_a_window_and_a_clock_with_jax(fleetprof, query, tmp_path):
     assert zero["unix_ms"] + jax["last"] <= window["profile_stop_time"] / 1e6 + 1
 
 
+@pytest.mark.extended
 def test_an_outside_project_builds_against_the_installed_libraries(query, tmp_path):
     prefix, build, profile = tmp_path / "prefix", tmp_path / "build", tmp_path / "a.xplane.pb"
     source = ROOT / "tests/e2e/outside"

@@ -66,6 +66,7 @@ def test_a_checkpoint_that_outlasts_a_window_is_named_once(job, tmp_path):
         assert len(watcher.alerts()) == 1
 
 
+@pytest.mark.extended
 def test_a_hang_names_the_host_that_stopped(job, tmp_path):
     with watching(tmp_path, job.addresses, "-d", "3s") as watcher:
         watcher.learn()
@@ -149,6 +150,7 @@ def test_a_job_with_no_step_markers_is_watched_too(tmp_path):
         assert named(watcher.alert()) == ("straggler", [job.hosts[1]], "load_batch")
 
 
+@pytest.mark.extended
 def test_a_capture_takes_the_hosts_from_a_watcher(job, tmp_path, fleetprof):
     with watching(tmp_path / "watch", job.addresses, "-d", "3s") as watcher:
         watcher.learn(1)

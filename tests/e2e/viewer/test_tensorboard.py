@@ -101,7 +101,6 @@ def test_in_a_bucket(installed_wheel, bucket, tmp_path, monkeypatch):
         assert sum(event["name"] == "dot.1" for event in events) == 20_000
 
 
-@pytest.mark.extended
 def test_several_directories_get_an_explanation(installed_wheel, tmp_path):
     with tensorboard(installed_wheel, f"--logdir_spec=a:{tmp_path},b:{tmp_path}") as (_, url):
         page = send(url, "GET", "/data/plugin/fleetprof/viewer/index.html")
