@@ -82,6 +82,13 @@ std::string AboutSession(const Summary& summary) {
                      CountOf(summary.events, "event"), kWhyNothingRan);
 }
 
+// A framework returns from a step before its work is done, and only ops show when that is.
+bool MayTimeOnlyLaunches(const Summary& summary) {
+  if (summary.breakdown || !summary.step_ms || summary.chosen || summary.requests) return false;
+  const auto steps = static_cast<double>(summary.step_count + summary.cut_steps);
+  return 2 * steps * *summary.StepLength() < summary.duration_ms.value_or(0);
+}
+
 }  // namespace
 
 std::string Headline(const Summary& summary, size_t unread_files) {
@@ -102,6 +109,11 @@ std::string Headline(const Summary& summary, size_t unread_files) {
   if (summary.hosts.size() > 1 && summary.step_ms && !summary.hosts_judged &&
       !summary.findings.empty())
     caveats.emplace_back("the hosts could not be compared");
+  if (MayTimeOnlyLaunches(summary)) {
+    caveats.emplace_back(
+        "that may be only the time to launch it, since the steps fill under half of the capture: "
+        "host tracer level 2 records the ops");
+  }
   if (summary.partial) caveats.emplace_back("events were dropped, so totals are partial");
   if (caveats.empty()) return AboutSession(summary) + ".";
   return fmt::format("{} ({}).", AboutSession(summary), fmt::join(caveats, "; "));

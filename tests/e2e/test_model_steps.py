@@ -1,6 +1,7 @@
 """Steps follow the work."""
 
 import pytest
+from built_traces import write_trace
 from seeded_jobs import (
     cpu_op,
     mark,
@@ -145,3 +146,12 @@ def test_the_profilers_own_start_and_stop_are_not_idle_time(rng, tmp_path, repor
     )
     breakdown = report_of(write(tmp_path, space))["breakdown"]
     assert (breakdown["compute_ms"], breakdown["idle_ms"]) == (busy, 1)
+
+
+@pytest.mark.parametrize(("work_ends_ms", "is_doubted"), [(60, True), (3, False)])
+def test_steps_with_no_ops_may_be_only_launches(report_of, tmp_path, work_ends_ms, is_doubted):
+    """As at host tracer level 1, which is the default of JAX 0.6."""
+    steps = [("train", 0.15 * step, 0.14, {"step_num": step, "_r": 1}) for step in range(20)]
+    waits = [("ThunkExecutor::Execute (wait for completion)", 0.1, work_ends_ms, {})]
+    write_trace(tmp_path / "host.xplane.pb", {"python": steps, "tf_XLAPjRtCpuClient/1": waits})
+    assert ("only the time to launch it" in report_of(tmp_path)["finding"]) == is_doubted
