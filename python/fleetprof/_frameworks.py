@@ -63,6 +63,7 @@ def _jax(folder: Path, wanted: Wanted) -> Iterator[None]:
     import jax
 
     options = jax.profiler.ProfileOptions()
+    options.host_tracer_level = 2  # Older releases default to 1, which leaves out the ops.
     options.python_tracer_level = int(wanted.python_stacks)
     jax.block_until_ready(jax.live_arrays())
     with jax.profiler.trace(str(folder), profiler_options=options):
