@@ -12,6 +12,7 @@
 #include "support/scoped_memory_limit.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
+#include "table/arrow.h"
 
 namespace fleetprof::test {
 namespace {
@@ -85,6 +86,36 @@ TEST_F(QueryTest, AnAggregatedEventIsOneRowWithNoPlaceInTime) {
   Add("a", space);
   EXPECT_EQ(Ask("SELECT name, start_ms, duration_us, occurrences, arg(id, 'n') FROM events"),
             "timed,0,1,1,2 total,,9,3,1 alone,,1,2,3");
+}
+
+// A subquery keeps the events from being read as whole columns.
+TEST_F(QueryTest, WholeColumnsGiveTheArrowFileThatSqliteDoes) {
+  Add("a", Training());
+  XSpaceBuilder space;
+  for (int64_t i = 0; i < 9000; ++i)
+    space.Thread("t").Add(fmt::format("e{}", i % 200), i * kUs, kUs);
+  space.Thread("t").events.push_back({"total", 0, 9 * kUs, {}, 3});
+  Add("b", space);
+  const auto file_of = [&](const std::string& sql) {
+    std::string file;
+    const auto append = [&](std::string_view bytes) {
+      file += bytes;
+      return absl::OkStatus();
+    };
+    const auto write = [&](const ColumnarTable& table) {
+      EXPECT_TRUE(WriteArrow(table, append).ok());
+    };
+    EXPECT_TRUE(RunColumnarQuery(session_, sql, write).ok()) << sql;
+    return file;
+  };
+  for (const std::string filter :
+       {"", " WHERE id % 7 = 0", " WHERE start_ms IS NULL", " LIMIT 0"}) {
+    const std::string direct = file_of("SELECT * FROM events" + filter);
+    EXPECT_TRUE(direct.ends_with("ARROW1"));
+    EXPECT_TRUE(direct == file_of("SELECT * FROM (SELECT * FROM events)" + filter)) << filter;
+  }
+  EXPECT_THAT(file_of("SELECT name || '!', cut FROM events, steps WHERE id = 0"),
+              HasSubstr("train!train!"));
 }
 
 // A unary plus hides a column from the planner, so SQLite alone tests each row.
