@@ -51,6 +51,7 @@ def test_the_cache_keeps_to_its_cap_and_may_be_deleted(fleetprof, bucket, monkey
     assert fleetprof("report", bucket.url).stdout == first
 
 
+@pytest.mark.extended
 def test_pages_share_one_listing_and_none_means_no_requests(serve, bucket, relay):
     bucket.put("s/h.xplane.pb", tiny_profile(1))
     url = serve(bucket.url)
@@ -66,6 +67,7 @@ def test_pages_share_one_listing_and_none_means_no_requests(serve, bucket, relay
     assert relay.requests == []
 
 
+@pytest.mark.extended
 def test_a_viewer_that_loses_its_bucket_serves_what_it_has(serve, bucket, relay):
     bucket.put("s/h.xplane.pb", tiny_profile(5))
     url = serve(bucket.url)

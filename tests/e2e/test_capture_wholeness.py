@@ -9,6 +9,7 @@ from capturing import files_under, uploading_profiler
 from tools.jobs import running_job
 
 
+@pytest.mark.extended
 def test_continuous_profiling_does_not_cost_the_start_of_the_window(fleetprof, jax, tmp_path):
     flags = ["-n", jax[0].address, "-d5s", "--option", "enable_continuous_profiling=true"]
     done = fleetprof("capture", "-l", tmp_path, *flags)

@@ -141,6 +141,7 @@ def test_two_workers_of_one_name_that_captured_together_share_a_session(fleetpro
     assert hosts_by_session(fleetprof, folder.url) == {"job": ["box", "box_2"]}
 
 
+@pytest.mark.extended
 def test_following_waits_for_a_whole_trace_and_keeps_up_with_events(tmp_path, place):
     trace = tiny_profile(50)
     with collecting(tmp_path / "later", place.url, "--follow") as collect:

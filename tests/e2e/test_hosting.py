@@ -220,6 +220,7 @@ def test_sigterm_stores_a_running_capture(logs):
     assert (stored.name, stored.stat().st_size > 0) == ("localhost.xplane.pb", True)
 
 
+@pytest.mark.extended
 def test_slow_requests_hold_up_neither_quick_ones_nor_sigterm(gcs, monkeypatch):
     gcs.put("run/late.xplane.pb", tiny_profile(1))
     with Relay(gcs.endpoint) as relay, relay.stalling("late.xplane.pb"), ExitStack() as stack:

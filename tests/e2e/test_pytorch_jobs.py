@@ -82,6 +82,7 @@ def test_memory_is_the_allocators_own_count(ddp, table):
 
 
 @pytest.mark.alone
+@pytest.mark.extended
 def test_fsdp_with_tensor_parallelism_has_its_mesh_and_its_slow_rank(made_once, report_of, table):
     folder = profiled(
         made_once, TorchJob("fsdp_tp", slow_rank=1, extra_matmuls=60), record_shapes=True
@@ -106,6 +107,7 @@ def test_fsdp_with_tensor_parallelism_has_its_mesh_and_its_slow_rank(made_once, 
 
 
 @pytest.mark.alone
+@pytest.mark.extended
 def test_a_pipeline_has_its_peers_and_its_slow_stage(made_once, report_of, table):
     folder = profiled(
         made_once, TorchJob("pipeline", slow_rank=3, extra_matmuls=8), record_shapes=True, gzip=True

@@ -16,6 +16,7 @@ def viewers(bucket, serve, monkeypatch, tmp_path):
     return urls
 
 
+@pytest.mark.extended
 def test_another_viewer_follows_and_stops_a_capture(viewers, jax):
     first, second = viewers
     started = post(first, "capture", {"hosts": jax[0].address, "duration_ms": 60_000})

@@ -167,6 +167,7 @@ def test_a_job_without_pytorch_is_not_running(fleetprof, port, tmp_path):
         (["--option", "record_shape=true"], "record_shape does not suit PyTorch"),
     ],
 )
+@pytest.mark.extended
 def test_a_window_that_pytorch_cannot_take_is_refused(fleetprof, port, tmp_path, flags, complaint):
     with ready(listen_flag(port), "--", *WAITING_JOB):
         done = fleetprof("capture", "-l", tmp_path, "-n", f"127.0.0.1:{port}", *flags, status=1)

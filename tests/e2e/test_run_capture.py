@@ -82,6 +82,7 @@ def test_each_rank_is_stored_and_all_start_at_one_instant(fleetprof, machine, tm
     assert not any(machine.folder().rglob("*.json*"))
 
 
+@pytest.mark.extended
 def test_captures_follow_each_other_at_once_with_other_options(fleetprof, machine, tmp_path):
     def kinds(*flags):
         logs = tmp_path / str(len(flags))
@@ -126,6 +127,7 @@ def test_the_viewer_captures_it(machine, serve, tmp_path):
     assert list(traces_in(tmp_path)) == RANKS
 
 
+@pytest.mark.extended
 def test_a_second_capture_is_turned_away_and_ctrl_c_keeps_the_first(fleetprof, machine, tmp_path):
     with open_window("-l", tmp_path / "first", "-n", machine.address, "-d", "2s") as first:
         first.send_signal(signal.SIGINT)
@@ -136,6 +138,7 @@ def test_a_second_capture_is_turned_away_and_ctrl_c_keeps_the_first(fleetprof, m
     assert list(traces_in(tmp_path / "first")) == RANKS
 
 
+@pytest.mark.extended
 def test_a_cancelled_capture_leaves_nothing_and_frees_the_job(fleetprof, machine, tmp_path):
     flags = ["-l", tmp_path, "-n", machine.address, "-d", "500ms", "--json"]
     with in_background("capture", *flags) as cancelled:
@@ -149,6 +152,7 @@ def test_a_cancelled_capture_leaves_nothing_and_frees_the_job(fleetprof, machine
 
 
 @pytest.mark.alone
+@pytest.mark.extended
 def test_two_machines_start_at_one_instant(fleetprof, report_of, tmp_path):
     with ExitStack() as stack:
         # As Slurm and Kubeflow do, each launcher is given a rank of its own.

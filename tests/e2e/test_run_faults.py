@@ -69,6 +69,7 @@ def obedient(request, tmp_path):
         yield machine, order_and_wait
 
 
+@pytest.mark.extended
 def test_the_jobs_own_profiler_comes_first(fleetprof, obedient, tmp_path):
     machine, order = obedient
     order("profile", 1)

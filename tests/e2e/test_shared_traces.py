@@ -31,6 +31,7 @@ def covered(spans):
 
 
 @pytest.mark.parametrize("name", TRACE_SETS or ["absent"])
+@pytest.mark.extended
 def test_every_set_opens_and_answers_every_table(name, fleetprof, report_of, query):
     folder = trace_set(name)
     report = report_of(folder)

@@ -110,6 +110,7 @@ def test_an_overwritten_object_is_never_served_from_an_old_copy(report_of, serve
         within_10_seconds(lambda: get(url, "report", session="run1/s1")["events"], count)
 
 
+@pytest.mark.extended
 def test_a_viewer_follows_late_hosts_and_deletions(serve, place):
     url = serve(place.url)
 

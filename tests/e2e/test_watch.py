@@ -165,6 +165,7 @@ def test_it_gives_way_to_a_capture_that_is_open(watch, hosts, tmp_path):
     assert (line["state"], line["step_ms"], line["missing"]) == ("busy", None, [])
 
 
+@pytest.mark.extended
 def test_a_killed_watcher_leaves_no_worker_profiling(jax, fleetprof, tmp_path):
     with watching(tmp_path / "logs", addresses(jax)) as watcher:
         watcher.next()

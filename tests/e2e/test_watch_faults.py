@@ -98,6 +98,7 @@ def test_a_stall_between_windows_is_read_from_the_count_of_steps(job, tmp_path):
 
 
 @pytest.mark.jax
+@pytest.mark.extended
 def test_a_recompilation_is_named(jax_job, tmp_path):
     with watching(tmp_path, jax_job.addresses) as watcher:
         watcher.learn()

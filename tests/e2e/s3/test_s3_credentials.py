@@ -268,6 +268,7 @@ def test_instance_metadata(issuer, instance, temporary_key, count_events):
         ("metadata_service_timeout = 600", {"AWS_METADATA_SERVICE_TIMEOUT": 1}, 1),
     ],
 )
+@pytest.mark.extended
 def test_a_silent_metadata_service_is_given_up_on(
     fleetprof, s3, issuer, request, set_environment, profile, variables, attempts
 ):

@@ -80,6 +80,7 @@ def modelled_variants():
 
 
 @pytest.mark.parametrize(("service", "region", "variant"), list(modelled_variants()))
+@pytest.mark.extended
 def test_every_partition(our_host, set_environment, service, region, variant):
     set_environment(AWS_DEFAULT_REGION=region, **variant)
     assert our_host(service) == botocores_host(service)

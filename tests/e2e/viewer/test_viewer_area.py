@@ -31,6 +31,7 @@ def show(viewer, level="Threads", words=""):
 @pytest.mark.parametrize(
     ("level", "words"), [("Hosts", ""), ("Threads", ""), ("Threads", "stream")]
 )
+@pytest.mark.extended
 def test_an_area_keeps_its_totals_whatever_is_shown(viewer, open_viewer, level, words):
     show(viewer, level, words)
     totals = drag_over(viewer, 30, 400)

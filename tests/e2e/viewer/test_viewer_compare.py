@@ -54,6 +54,7 @@ def test_two_sessions_are_chosen_and_compared(open_viewer, serve, fleetprof, tmp
     "name",
     ["tpu-inference", "nvidia-tf-bert", "amd-jax-conv-8gpu", "fresh-jax", "fresh-jax-serving"],
 )
+@pytest.mark.extended
 def test_a_real_session_is_compared(open_viewer, serve, fleetprof, sample, name):
     folder = sample(name)
     diff = json.loads(fleetprof("diff", folder, folder, "--json").stdout)

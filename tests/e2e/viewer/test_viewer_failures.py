@@ -61,6 +61,7 @@ AREA = "area=0..1e9&from=worker0&to=worker1"
         ("sql", "", "query/schema", "tables could not", "SQLite, read-only"),
     ],
 )
+@pytest.mark.extended
 def test_a_dropped_request_is_shown_and_repeated(open_run, view, query, route, complaint, outcome):
     mend = drop(open_run, route)
     visit(open_run, view, query)
@@ -134,6 +135,7 @@ def test_an_earlier_answer_does_not_pass_for_one_that_failed(open_run):
 
 
 @pytest.mark.parametrize("noticed", [True, False])
+@pytest.mark.extended
 def test_next_match_goes_on_after_the_files_change(open_run, open_viewer, tmp_path, noticed):
     viewer, page = open_run, open_run.page
     visit(viewer, "timeline", f"{FOUND}&host=worker1")

@@ -128,6 +128,7 @@ def test_the_compilers_plan_is_drawn_whole(open_viewer, serve, sample):
         expect(peak).to_have_text(true_peak)
 
 
+@pytest.mark.extended
 def test_pictures_of_some_rows_say_so(open_viewer, serve, sample, tmp_path):
     real = TablesPage(open_viewer, serve(sample("tpu-inference")), "steps")
     served = TablesPage(open_viewer, serve(tpu_server(tmp_path / "s")), "steps")

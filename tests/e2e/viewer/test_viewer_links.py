@@ -61,6 +61,7 @@ def test_each_of_the_longest_ops_selects_itself(open_viewer, timeline_of, name):
 
 
 @pytest.mark.parametrize("name", XSPACES + PYTORCH)
+@pytest.mark.extended
 def test_a_tables_row_marks_the_events_that_it_counts(open_viewer, timeline_of, name):
     timeline = timeline_of(name)
     last_host = timeline.layout["hosts"][-1]["name"]

@@ -143,6 +143,7 @@ def test_the_overview_says_what_was_merged(open_viewer, serve, folder):
     expect(notes).to_contain_text(re.compile("Merged from 2 folders.*r0/warm, r1/warm"))
 
 
+@pytest.mark.extended
 def test_an_unreachable_bucket_keeps_its_sessions_and_says_how_old_they_are(
     open_viewer, serve, gcs, monkeypatch
 ):

@@ -1,5 +1,6 @@
 """What all views share: progress, themes, the keyboard and the history."""
 
+import pytest
 from built_traces import tiny_profile, write_steps
 from playwright.sync_api import expect
 
@@ -11,6 +12,7 @@ def brightness(page):
     return "light" if int(colour[4:].split(",")[0]) > 128 else "dark"
 
 
+@pytest.mark.extended
 def test_loading_shows_how_many_files_are_read(open_viewer, serve, gcs, monkeypatch):
     for host in ("a", "b", "late"):
         gcs.put(f"run/{host}.xplane.pb", tiny_profile(1, padding=1_000_000))

@@ -22,6 +22,7 @@ class Console:
 
 
 @pytest.mark.parametrize("name", ["tpu-inference", "nvidia-tf-bert", "amd-jax-gemm", "fresh-jax"])
+@pytest.mark.extended
 def test_examples_give_what_the_command_gives(open_viewer, serve, sample, query, name):
     console = Console(open_viewer(serve(sample(name))))
     examples = console.page.get_by_role("region", name="Examples").get_by_role("button")

@@ -12,6 +12,7 @@ from tables_page import TablesPage
 
 
 @pytest.mark.parametrize("name", ["tpu-inference", "nvidia-tf-bert", "amd-jax-gemm", "fresh-jax"])
+@pytest.mark.extended
 def test_every_table_shows_its_rows_or_why_it_has_none(
     open_viewer, serve, sample, fleetprof, table, name
 ):
