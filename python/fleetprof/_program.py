@@ -18,6 +18,7 @@ from _fleetprof_launcher import PROGRAM
 from fleetprof._errors import Error, PartialResultWarning, ProfileWarning, UsageError
 
 _USAGE, _PARTIAL = 2, 3
+_PROBLEMS = ("error: ", "warning: ")
 
 
 def memory_file(content: bytes = b"") -> IO[bytes]:
@@ -71,13 +72,13 @@ def output_of(*arguments: str, stdin: str = "") -> Iterator[tuple[IO[bytes], lis
         lines = lines_of(stderr)
         if status not in (0, _PARTIAL):
             raise failure(status, lines)
-        problems = [line for line in lines if line.startswith(("error: ", "warning: "))]
+        problems = [line for line in lines if line.startswith(_PROBLEMS)]
         if status == _PARTIAL:
             _warn(PartialResultWarning, ["The result is partial.", *(problems or lines)])
         elif problems:
             _warn(ProfileWarning, problems)
         out.seek(0)
-        yield out, [line for line in lines if line not in problems]
+        yield out, [line for line in lines if not line.startswith(_PROBLEMS)]
 
 
 def text_of(*arguments: str) -> str:

@@ -42,8 +42,9 @@ class Session:
         tokens: float | str | None = None,
         limit: int | None = None,
     ) -> list[str]:
-        work = flags(model_flops=model_flops, tokens=tokens)
-        return [*self._command("report", steps=steps_text(steps), limit=limit), *work]
+        return self._command(
+            "report", steps=steps_text(steps), limit=limit, model_flops=model_flops, tokens=tokens
+        )
 
     def report(
         self,

@@ -37,11 +37,11 @@ TrackEvents::TrackEvents(const TimelineHost& host, size_t plane, size_t track, i
       track_(&whole_plane_->tracks[track]),
       ids_{first_id, first_id + static_cast<int64_t>(track_->size() + track_->aggregated.size())},
       labels_(host.whole()->LabelsOf(plane, track)),
-      steps_{&host.summary.steps.On(plane), &host.summary.steps.OfWork(plane)} {}
+      steps_{&host.summary.steps.Of(plane, {.is_op = false}),
+             &host.summary.steps.Of(plane, {.is_op = true})} {}
 
 Interval TrackEvents::SpanOf(StepRange steps) const {
-  const HostSteps& all = host_->summary.steps;
-  return Hull(all.On(plane_).Span(steps), all.OfWork(plane_).Span(steps));
+  return Hull(steps_[0]->Span(steps), steps_[1]->Span(steps));
 }
 
 std::string_view TrackEvents::TextOfType(uint32_t index, TypeText which) const {

@@ -53,7 +53,6 @@ class TrackEvents {
   uint32_t TypeIndexOf(size_t row) const {
     return row < track_->size() ? track_->type[row] : Aggregated(row)->type;
   }
-  const EventType& TypeOf(size_t row) const { return plane().types[TypeIndexOf(row)]; }
   std::string_view TextOfType(uint32_t index, TypeText which) const;
   double SessionMs(Picos time) const {
     return ToMs(static_cast<double>(time) + host_->clock.shift);

@@ -1,5 +1,6 @@
 #include "table/arrow.h"
 
+#include "base/bytes_of.h"
 #include "base/parallel.h"
 #include "table/arrow_buffers.h"
 
@@ -12,10 +13,7 @@ constexpr int64_t kAlignment = 64;
 
 int64_t Aligned(int64_t offset) { return (offset + kAlignment - 1) / kAlignment * kAlignment; }
 
-std::string Word(int64_t number) {
-  const auto word = static_cast<int32_t>(number);
-  return {reinterpret_cast<const char*>(&word), sizeof(word)};
-}
+std::string Word(int64_t number) { return std::string(BytesOf(static_cast<int32_t>(number))); }
 
 // Keeps the first error, and writes nothing after it.
 class FileWriter {
