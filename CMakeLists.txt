@@ -14,8 +14,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # In the order that data flows; docs/architecture.md says what each may include.
-foreach(layer IN ITEMS base proto store table model import analysis present timeline session query
-                       capture watch deploy server tracer run cli)
+foreach(layer IN ITEMS base proto store table model import export analysis present timeline session
+                       query capture watch deploy server tracer run cli)
   add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(tools)

@@ -108,6 +108,10 @@ void ParallelFor(size_t count, const std::function<void(size_t)>& body) {
   if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
+void AllAtOnce(std::initializer_list<std::function<void()>> tasks) {
+  ParallelFor(tasks.size(), [&](size_t i) { tasks.begin()[i](); });
+}
+
 absl::Status ParallelForUntilError(size_t count, const std::function<absl::Status(size_t)>& body) {
   std::mutex mutex;
   std::atomic<size_t> first_failed = count;

@@ -18,6 +18,9 @@ size_t ThreadCount();
 // order. If one throws, the rest still run and the first exception is rethrown here.
 void ParallelFor(size_t count, const std::function<void(size_t)>& body);
 
+// As ParallelFor, for tasks that differ.
+void AllAtOnce(std::initializer_list<std::function<void()>> tasks);
+
 // As ParallelFor, but calls after a failed one may be skipped. Returns the error of the lowest
 // index, so the result does not depend on timing.
 absl::Status ParallelForUntilError(size_t count, const std::function<absl::Status(size_t)>& body);

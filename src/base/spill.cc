@@ -15,6 +15,7 @@
 
 #include "base/environment.h"
 #include "base/memory_limit.h"
+#include "base/pages.h"
 #include "base/spill_file.h"
 #include "base/standard_error.h"
 #include "base/user_folders.h"
@@ -119,11 +120,17 @@ void* Spill(size_t bytes) {
   return nullptr;
 }
 
+void* NewOnHugePages(size_t bytes) {
+  void* const block = ::operator new(bytes, std::align_val_t{kHugePage});
+  PreferHugePages(block, bytes);
+  return block;
+}
+
 }  // namespace
 
 void* AllocateSpillable(size_t bytes) {
   if (void* const spilled = FitsTheHeap(bytes) ? nullptr : Spill(bytes)) return spilled;
-  void* const block = ::operator new(bytes);
+  void* const block = bytes >= kHugePage ? NewOnHugePages(bytes) : ::operator new(bytes);
   if (bytes >= kLargeBlock) large_block_bytes += bytes;
   return block;
 }
@@ -131,6 +138,7 @@ void* AllocateSpillable(size_t bytes) {
 void ReleaseSpillable(void* block, size_t bytes) {
   if (IsSpilled(block)) return spill_file.load()->Release(block);
   if (bytes >= kLargeBlock) large_block_bytes -= bytes;
+  if (bytes >= kHugePage) return ::operator delete(block, std::align_val_t{kHugePage});
   ::operator delete(block);
 }
 

@@ -7,6 +7,8 @@
 
 #include "base/ascii.h"
 
+#include "base/ascii.h"
+
 namespace fleetprof {
 namespace {
 
@@ -129,7 +131,9 @@ bool NaturalLess(std::string_view a, std::string_view b) {
   return left.empty() && right.empty() ? a < b : left.empty();
 }
 
-std::string ToValidUtf8(std::string_view bytes) { return Escape(bytes, false); }
+std::string ToValidUtf8(std::string_view bytes) {
+  return IsPlainAscii(bytes) ? std::string(bytes) : Escape(bytes, false);
+}
 
 std::string ToPrintable(std::string_view bytes) { return Escape(bytes, true); }
 

@@ -16,7 +16,6 @@
 #include "cli/memory_flag.h"
 #include "cli/output_file.h"
 #include "cli/session_choice.h"
-#include "store/gzip.h"
 #include "store/pending_file.h"
 
 namespace fleetprof::cli {
@@ -65,23 +64,20 @@ absl::StatusOr<ExportOutcome> ExportToFile(const ListedSession& session,
                                            const ExportFlags& options) {
   FP_ASSIGN_OR_RETURN(const Location location,
                       FileToReplace(options.output, session, {"-o", "trace.json.gz"}));
-  std::optional<Gzip> gzip;
-  if (EndsWithIgnoringCase(location.Name(), ".gz")) gzip.emplace(Gzip::Effort::kFastest);
 
   // Ctrl-C ends the reading at once. From the first bytes on, it must remove the unfinished file.
   std::optional<InterruptCounter> interrupts;
   std::optional<PendingFile> file;
-  const auto sink = [&](std::string_view json) {
+  const auto sink = [&](std::string_view bytes) {
     if (!file) {
       interrupts.emplace(1);
       FP_ASSIGN_OR_RETURN(PendingFile started, PendingFile::Start(location.Parent()));
       file.emplace(std::move(started));
     }
     if (interrupts->count() > 0) return absl::CancelledError("interrupted; nothing was written");
-    return gzip ? file->Append(gzip->Compress(json, false)) : file->Append(json);
+    return file->Append(bytes);
   };
   FP_ASSIGN_OR_RETURN(ExportOutcome outcome, Export(session, options, sink));
-  if (gzip) FP_RETURN_IF_ERROR(file->Append(gzip->Compress("", true)));
   FP_RETURN_IF_ERROR(file->Publish(location.Name(), IfExists::kReplace));
   return outcome;
 }
@@ -103,10 +99,11 @@ Exit Convert(const ListedSession& session, const ExportFlags& options) {
   return ExitFor(outcome->hosts, outcome->problems);
 }
 
-Exit RunExport(const ExportFlags& options) {
+Exit RunExport(ExportFlags& options) {
+  options.choice.format = ExportFormat::OfName(options.output);
   if (options.output.empty() && isatty(STDOUT_FILENO) != 0) {
     return Fail(absl::InvalidArgumentError(
-                    "the output would flood this terminal; add -o trace.json.gz, or redirect it"),
+                    "the output would flood this terminal; add -o trace.pftrace, or redirect it"),
                 Exit::kUsage);
   }
   return WithSession(options.session,
@@ -119,11 +116,12 @@ Command ExportCommand() {
   const auto options = std::make_shared<ExportFlags>();
   ExportChoice& choice = options->choice;
   return {.name = "export",
-          .summary = "Write a session as Chrome trace JSON, for Perfetto",
+          .summary = "Write a session for Perfetto, in its own format or as Chrome trace JSON",
           .operands = "PATH...",
-          .example = "fleetprof export ~/logs --steps 10-12 -o trace.json.gz",
+          .example = "fleetprof export ~/logs --steps 10-12 -o trace.pftrace",
           .flags = {{"PATH", "", kPathsHelp, &options->session.paths, true},
-                    {"-o,--output", "FILE", "Gzipped if it ends in .gz (default: standard output)",
+                    {"-o,--output", "FILE",
+                     "A .pftrace, .json or .json.gz (default: JSON on standard output)",
                      &options->output},
                     {"--session", "NAME", "The session to export (default: the newest)",
                      &options->session.name},

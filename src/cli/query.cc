@@ -15,6 +15,7 @@
 #include "cli/listing.h"
 #include "cli/memory_flag.h"
 #include "cli/session_choice.h"
+#include "table/export.h"
 
 namespace fleetprof::cli {
 namespace {
@@ -66,8 +67,16 @@ class ResultPrinter {
     is_first_ = false;
   }
 
+  void PrintWhole(const ColumnarTable& table) const {
+    const auto write = [](std::string_view text) {
+      Write(text);
+      return std::ferror(stdout) == 0 ? absl::OkStatus() : absl::CancelledError("");
+    };
+    (options_.json ? WriteWholeJson : WriteWholeCsv)(table, write).IgnoreError();
+  }
+
   void Finish(size_t rows) const {
-    if (options_.json) Write(rows == 0 ? "]\n" : "\n]\n");
+    if (options_.json && !is_first_) Write(rows == 0 ? "]\n" : "\n]\n");
     std::fflush(stdout);
   }
 
@@ -102,9 +111,12 @@ absl::StatusOr<QueryOutcome> PrintAnswer(const Session& session, const QueryFlag
   if (options.arrow) return RunColumnarQuery(session, options.sql, PrintArrow);
   ResultPrinter printer(options);
   const QueryLimits limits{.cancelled = [] { return ferror_unlocked(stdout) != 0; }};
-  FP_ASSIGN_OR_RETURN(
-      QueryOutcome outcome,
-      RunQuery(session, options.sql, limits, std::bind_front(&ResultPrinter::Print, &printer)));
+  ColumnSink take_whole;
+  if (options.json || options.csv)
+    take_whole = std::bind_front(&ResultPrinter::PrintWhole, &printer);
+  FP_ASSIGN_OR_RETURN(QueryOutcome outcome,
+                      RunQuery(session, options.sql, limits,
+                               std::bind_front(&ResultPrinter::Print, &printer), take_whole));
   printer.Finish(outcome.rows);
   return outcome;
 }

@@ -148,6 +148,9 @@ Exit PrintTable(const Session& session, const ReportFlags& options) {
   }
   std::fflush(stdout);
   for (const std::string& note : notes) PrintToStderr("{}\n", ToPrintable(note));
+  // Freeing each row would only hold up the end of the process.
+  static auto* const until_exit = new std::vector<std::shared_ptr<const KeptTable>>;
+  until_exit->push_back(*kept);
   return ExitFor(filled.hosts_read, filled.problems);
 }
 

@@ -5,21 +5,10 @@
 #include <span>
 #include <type_traits>
 
+#include "base/pages.h"
 #include "base/spill.h"
 
 namespace fleetprof {
-
-// Asks for huge pages under a large block: faulting in small ones costs as much as decoding.
-void PreferHugePages(void* block, size_t bytes);
-
-template <typename T>
-void ReserveLarge(SpillVector<T>& values, size_t count) {
-  values.reserve(count);
-  PreferHugePages(values.data(), count * sizeof(T));
-}
-
-// Maps the small pages of a block in one call, which costs far less than a fault for each.
-void MapSmallPages(void* block, size_t bytes);
 
 // A fixed-size array whose elements start unset. Unlike a vector it touches no page when made, so
 // the threads that fill it share that cost. Its elements may lie in the spill file.
@@ -31,7 +20,6 @@ class Column {
   Column() = default;
   explicit Column(size_t size) : values_(SpillAllocator<T>().allocate(size), Release{size}) {
     std::uninitialized_default_construct_n(begin(), size);
-    PreferHugePages(begin(), size * sizeof(T));
   }
 
   // Call it shortly before all the elements are set.

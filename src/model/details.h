@@ -1,6 +1,7 @@
 // The parts of a trace that stay in its file until someone asks.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -8,7 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
 #include "base/status.h"
 #include "model/argument.h"
 
@@ -28,6 +28,11 @@ class ArgumentReader {
   // Those that the event shares with others of its name, then its own. Valid until the next call.
   virtual absl::StatusOr<std::span<const Entry>> Read(size_t plane, size_t track,
                                                       uint32_t stored_index) = 0;
+  // The second part of that alone. Valid until the next call of either.
+  virtual absl::StatusOr<std::span<const Entry>> ReadOwn(size_t plane, size_t track,
+                                                         uint32_t stored_index) = 0;
+  // The first part, by the `stored_id` of the event's type. Valid for as long as this reader.
+  virtual absl::StatusOr<std::span<const Entry>> ReadShared(size_t plane, uint64_t stored_id) = 0;
 };
 
 // With no value if there is none of that name.
@@ -52,10 +57,13 @@ class Details {
   // the call, and have no value where they are absent.
   using Visitor = std::function<void(size_t index, std::span<const ArgumentView> arguments)>;
 
+  // With kAtOnce, several threads may call the visitor, each for a part of the track.
+  enum class Visits { kInOrder, kAtOnce };
+
   // Visits the track's stored events in the file's order, with their own arguments.
   virtual absl::Status VisitEvents(size_t plane, size_t track,
-                                   std::span<const std::string_view> names,
-                                   const Visitor& visit) const = 0;
+                                   std::span<const std::string_view> names, const Visitor& visit,
+                                   Visits visits) const = 0;
 
   // Visits each index of `stored_ids`, with the arguments that the type of that id gives its
   // events.
@@ -65,6 +73,10 @@ class Details {
 
   // Whether the plane knows the name at all. It reads nothing.
   virtual bool MayHave(size_t plane, std::string_view argument) const = 0;
+
+  // Whether any event of the track may have one of these as its own. It reads nothing.
+  virtual bool TrackMayHave(size_t plane, size_t track,
+                            std::span<const std::string_view> names) const = 0;
 
   // Visits each compiled program with its serialised HloProto, which is valid during the call.
   using ProgramVisitor = std::function<void(uint64_t program_id, std::string_view hlo_proto)>;

@@ -4,19 +4,24 @@ namespace fleetprof {
 namespace {
 
 // Written so that equal peaks stay exact.
-void Blend(std::optional<double>& mean, std::optional<double> other, double weight) {
-  mean = mean && other ? std::optional(*mean + (*other - *mean) * weight) : std::nullopt;
+void Blend(std::optional<double>& mean, const std::optional<double>& other, double weight) {
+  if (mean && other) {
+    *mean += (*other - *mean) * weight;
+  } else {
+    mean.reset();
+  }
 }
 
 }  // namespace
 
-void AddKnown(std::optional<double>& sum, std::optional<double> part) {
+void AddKnown(std::optional<double>& sum, const std::optional<double>& part) {
   if (part) sum = sum.value_or(0) + *part;
 }
 
 void OpWork::Add(const OpWork& other, double times) {
-  const auto add = [times](std::optional<double>& sum, std::optional<double> part) {
-    if (part) AddKnown(sum, *part * times);
+  // By reference: copying an optional that was just written in parts stalls the processor.
+  const auto add = [times](std::optional<double>& sum, const std::optional<double>& part) {
+    if (part) sum = sum.value_or(0) + *part * times;
   };
   add(flops, other.flops);
   add(normalized_flops, other.normalized_flops);

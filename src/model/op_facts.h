@@ -30,7 +30,7 @@ struct OpWork {
   bool operator==(const OpWork&) const = default;
 };
 
-void AddKnown(std::optional<double>& sum, std::optional<double> part);
+void AddKnown(std::optional<double>& sum, const std::optional<double>& part);
 
 // Text that is not known is empty.
 struct OpFacts {

@@ -43,10 +43,15 @@ StepRange Steps::Whole() const {
 }
 
 std::optional<size_t> Steps::At(Picos time) const {
+  // Callers mostly go along in time.
+  thread_local size_t last = 0;
+  for (size_t near = last; near < std::min(last + 2, list.size()); ++near) {
+    if (list[near].window.Holds(time)) return last = near;
+  }
   const auto found =
       std::ranges::upper_bound(list, time, {}, [](const Step& step) { return step.window.end; });
   if (found == list.end() || found->window.begin > time) return std::nullopt;
-  return found - list.begin();
+  return last = found - list.begin();
 }
 
 const Steps& HostSteps::OfWork(size_t plane) const {

@@ -66,7 +66,7 @@ ArgumentView Plane::FindArgument(std::string_view argument) const {
 
 absl::Status Trace::VisitEvents(size_t plane, size_t track_index,
                                 std::span<const std::string_view> names,
-                                const Details::Visitor& visit) const {
+                                const Details::Visitor& visit, Details::Visits visits) const {
   const Track& track = planes[plane].tracks[track_index];
   if (track.size() == 0) return absl::OkStatus();
   if (std::ranges::none_of(names, [&](auto name) { return details->MayHave(plane, name); })) {
@@ -74,11 +74,15 @@ absl::Status Trace::VisitEvents(size_t plane, size_t track_index,
     for (size_t event = 0; event < track.size(); ++event) visit(event, absent);
     return absl::OkStatus();
   }
-  if (track.stored_index.empty()) return details->VisitEvents(plane, track_index, names, visit);
+  if (track.stored_index.empty())
+    return details->VisitEvents(plane, track_index, names, visit, visits);
   const SpillVector<uint32_t> rows = RowsByStoredIndex(track);
-  return details->VisitEvents(plane, track_index, names, [&](size_t stored, auto arguments) {
-    if (rows[stored] != kAggregated) visit(rows[stored], arguments);
-  });
+  return details->VisitEvents(
+      plane, track_index, names,
+      [&](size_t stored, auto arguments) {
+        if (rows[stored] != kAggregated) visit(rows[stored], arguments);
+      },
+      visits);
 }
 
 absl::Status Trace::VisitAggregated(size_t plane, size_t track_index,
@@ -88,9 +92,12 @@ absl::Status Trace::VisitAggregated(size_t plane, size_t track_index,
   if (track.aggregated.empty()) return absl::OkStatus();
   const SpillVector<uint32_t> rows = RowsByStoredIndex(track);
   size_t next = 0;
-  return details->VisitEvents(plane, track_index, names, [&](size_t stored, auto arguments) {
-    if (rows[stored] == kAggregated) visit(next++, arguments);
-  });
+  return details->VisitEvents(
+      plane, track_index, names,
+      [&](size_t stored, auto arguments) {
+        if (rows[stored] == kAggregated) visit(next++, arguments);
+      },
+      Details::Visits::kInOrder);
 }
 
 absl::Status Trace::VisitTypes(size_t plane, std::span<const std::string_view> names,

@@ -110,6 +110,8 @@ struct Track {
   // A TPU times its ops on its own clock. Their spans are put on the host's, which now and then
   // stretches one by tens of milliseconds. Empty where the durations are the events' own.
   Column<Picos> own_duration;
+  // On that clock, if the events may state their starts on it: the first start and the last end.
+  std::optional<std::pair<Picos, Picos>> own_extent;
   // Shared by the kernels of one execution, or 0. Only a reader fills it, for its importer.
   Column<uint32_t> range_id;
   // Whether a kernel belongs to the same execution as an earlier one. Empty if none does.
@@ -192,7 +194,8 @@ struct Trace {
   // the track from the file again and goes in the file's order, unless the plane has none of the
   // names: then it reads nothing and goes in the order of the columns.
   absl::Status VisitEvents(size_t plane, size_t track, std::span<const std::string_view> names,
-                           const Details::Visitor& visit) const;
+                           const Details::Visitor& visit,
+                           Details::Visits visits = Details::Visits::kInOrder) const;
   // As VisitEvents, for the track's `aggregated` list.
   absl::Status VisitAggregated(size_t plane, size_t track, std::span<const std::string_view> names,
                                const Details::Visitor& visit) const;

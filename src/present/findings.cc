@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "analysis/replay/diagnosis.h"
+#include "base/parallel.h"
 #include "base/time.h"
 #include "present/advice_wording.h"
 #include "present/gaps.h"
@@ -66,10 +67,11 @@ Finding LongestCompilation(std::span<const HostSummary> hosts, std::span<const H
 }
 
 Summary SummariseSession(const Job& job) {
-  Summary summary = SummariseJob(job);
-  if (job.hosts.empty()) return summary;
-  const JobGraph graph(job);
-  const WhatIf what_if(graph);
+  if (job.hosts.empty()) return {};
+  Summary summary;
+  std::optional<JobGraph> graph;
+  AllAtOnce({[&] { graph.emplace(job); }, [&] { summary = SummariseJob(job); }});
+  const WhatIf what_if(*graph);
   NoteWhoIsCompared(what_if, summary);
   // A server idles between requests, and dropped events look like idle time.
   Diagnosis diagnosis = Diagnose(what_if, !summary.requests && !summary.partial);

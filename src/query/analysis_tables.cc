@@ -125,7 +125,8 @@ class RowCursor final : public Cursor {
   RowCursor(int columns, std::shared_ptr<Fillings> fillings)
       : columns_(columns), fillings_(std::move(fillings)) {}
 
-  absl::Status Start(std::span<const Constraint> constraints) override {
+  absl::Status Start(const Scan& scan) override {
+    const std::span<const Constraint> constraints = scan.constraints;
     Parameters parameters;
     given_ = {};
     for (const Constraint& constraint : constraints) {
@@ -150,7 +151,7 @@ class RowCursor final : public Cursor {
   }
 
   bool Done() const override { return position_ >= Count(); }
-  int64_t RowId() const override { return table_->RowId(Row()); }
+  absl::StatusOr<int64_t> RowId() const override { return table_->RowId(Row()); }
 
   absl::Status Read(int column, sqlite3_context* result) override {
     if (column < columns_) {

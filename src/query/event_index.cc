@@ -67,7 +67,7 @@ std::string_view TrackEvents::TextOfType(uint32_t index, TypeText which) const {
 }
 
 void TrackEvents::MeasureSelfTimes() {
-  self_times_ = SelfTimesOf(*track_, labels_, 0, track_->size());
+  if (self_times_.empty()) self_times_ = SelfTimesOf(*track_, labels_, 0, track_->size());
 }
 
 std::span<const uint32_t> TrackEvents::RowsWith(TypeText which, std::string_view text) {
@@ -109,12 +109,14 @@ IdRange EventIndex::IdsOfHost(std::string_view name) const {
 }
 
 TrackEvents& EventIndex::TrackOf(int64_t id) {
-  return *std::ranges::partition_point(
-      tracks_, [id](const TrackEvents& track) { return track.ids().end <= id; });
+  if (last_track_ == nullptr || id < last_track_->ids().begin || id >= last_track_->ids().end) {
+    last_track_ = &*std::ranges::partition_point(
+        tracks_, [id](const TrackEvents& track) { return track.ids().end <= id; });
+  }
+  return *last_track_;
 }
 
-absl::StatusOr<std::span<const ArgumentReader::Entry>> EventIndex::ArgumentsOf(int64_t id) {
-  if (id == last_id_) return last_arguments_;
+absl::Status EventIndex::ReadArguments(int64_t id) {
   last_id_ = -1;
   TrackEvents& track = TrackOf(id);
   const uint32_t stored = track.StoredIndex(id - track.ids().begin);
@@ -122,7 +124,7 @@ absl::StatusOr<std::span<const ArgumentReader::Entry>> EventIndex::ArgumentsOf(i
       last_arguments_,
       ReaderFor(track.host()).Read(track.plane_index(), track.track_index(), stored));
   last_id_ = id;
-  return last_arguments_;
+  return absl::OkStatus();
 }
 
 ArgumentReader& EventIndex::ReaderFor(const TimelineHost& host) {

@@ -58,13 +58,21 @@ class TrackEvents {
     return ToMs(static_cast<double>(time) + host_->clock.shift);
   }
 
+  // Starts to fetch what most queries read of that event.
+  void Prefetch(size_t row) const {
+    if (row >= track_->size()) return;
+    __builtin_prefetch(&track_->type[row]);
+    __builtin_prefetch(self_times_.empty() ? &track_->duration[row] : &self_times_[row]);
+  }
+
   // After this, several threads may call SelfTime at once.
   void MeasureSelfTimes();
 
   // The first call of each of these takes one pass over the track.
   Picos SelfTime(size_t row) {
     if (const AggregatedEvent* total = Aggregated(row)) return total->self;
-    if (self_times_.empty()) MeasureSelfTimes();
+    if (self_times_.empty()) [[unlikely]]
+      MeasureSelfTimes();
     return self_times_[row];
   }
   std::span<const uint32_t> RowsWith(TypeText which, std::string_view text);
@@ -98,13 +106,18 @@ class EventIndex {
   // These two need an id in `ids()`.
   TrackEvents& TrackOf(int64_t id);
   // Valid until the next call.
-  absl::StatusOr<std::span<const ArgumentReader::Entry>> ArgumentsOf(int64_t id);
+  absl::StatusOr<std::span<const ArgumentReader::Entry>> ArgumentsOf(int64_t id) {
+    if (id != last_id_) FP_RETURN_IF_ERROR(ReadArguments(id));
+    return last_arguments_;
+  }
 
  private:
+  absl::Status ReadArguments(int64_t id);
   ArgumentReader& ReaderFor(const TimelineHost& host);
 
   const std::shared_ptr<const Timeline> timeline_;
   std::vector<TrackEvents> tracks_;  // Those with events, by id.
+  TrackEvents* last_track_ = nullptr;
   std::unordered_map<std::string_view, IdRange> ids_by_host_;
   // The latest used comes first.
   std::list<std::pair<const TimelineHost*, std::unique_ptr<ArgumentReader>>> readers_;

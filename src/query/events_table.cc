@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parallel.h"
+#include "query/event_order.h"
 #include "query/event_values.h"
 #include "query/tables.h"
 
@@ -84,71 +86,123 @@ class EventCursor final : public Cursor {
  public:
   explicit EventCursor(Context& context) : context_(context) {}
 
-  absl::Status Start(std::span<const Constraint> constraints) override {
+  absl::Status Start(const Scan& scan) override {
     FP_ASSIGN_OR_RETURN(events_, context_.Events());
     search_ = {.ids = events_->ids()};
-    for (const Constraint& constraint : constraints) search_.Add(constraint, *events_);
-    SeekFrom(search_.ids.begin);
+    for (const Constraint& constraint : scan.constraints) search_.Add(constraint, *events_);
+    ordered_.reset();
+    if (!scan.order.empty()) Order(scan);
+    next_ = ordered_ ? 0 : search_.ids.begin;
+    TakeNextRun();
     return absl::OkStatus();
   }
 
   absl::Status Next() override {
-    if (++left_.begin == left_.end) SeekFrom(track_->ids().end);
+    if (++run_.positions.begin == run_.positions.end) {
+      TakeNextRun();
+    } else if (run_.listed != nullptr) {
+      // Listed rows lie far apart, so each would wait for the memory.
+      constexpr int64_t kAhead = 8;
+      run_.events->Prefetch(
+          run_.RowAt(std::min(run_.positions.begin + kAhead, run_.positions.end - 1)));
+    }
     return absl::OkStatus();
   }
 
-  bool Done() const override { return left_.size() == 0; }
-  int64_t RowId() const override { return track_->ids().begin + Row(); }
+  bool Done() const override { return run_.positions.size() == 0; }
+  absl::StatusOr<int64_t> RowId() const override { return Id(); }
 
   absl::Status Read(int column, sqlite3_context* result) override {
     const size_t row = Row();
+    TrackEvents& track = *run_.events;
     if (column == kId) {
-      sqlite3_result_int64(result, RowId());
+      sqlite3_result_int64(result, Id());
     } else if (column >= kStartMs && column <= kSelfUs) {
-      if (const auto time = TimeValue(*track_, row, column)) sqlite3_result_double(result, *time);
+      if (const auto time = TimeValue(track, row, column)) sqlite3_result_double(result, *time);
     } else if (column == kStep) {
-      if (const auto step = steps_.NumberOf(*track_, row)) sqlite3_result_int64(result, *step);
+      if (const auto step = steps_.NumberOf(track, row)) sqlite3_result_int64(result, *step);
     } else if (column == kOccurrences || column == kExecutions) {
-      if (const auto count = CountValue(*track_, row, column)) SetUnsigned(result, *count);
+      if (const auto count = CountValue(track, row, column)) SetUnsigned(result, *count);
     } else {
-      std::string digits;
-      const auto text = TextValue(*track_, track_->TypeIndexOf(row), column, digits);
-      if (text) SetText(result, *text, digits.empty() ? SQLITE_STATIC : SQLITE_TRANSIENT);
+      ReadText(track, track.TypeIndexOf(row), column, result);
     }
     return absl::OkStatus();
   }
 
  private:
-  int64_t Row() const { return listed_rows_.empty() ? left_.begin : listed_rows_[left_.begin]; }
+  // The last one of a column, which the next row often has too.
+  struct KnownText {
+    const TrackEvents* track = nullptr;
+    uint32_t type = 0;
+    std::optional<std::string_view> text;
+    std::string digits;
+  };
 
-  // Goes to the first track from that id on that has wanted events.
-  void SeekFrom(int64_t id) {
-    for (left_ = {}; left_.size() == 0 && id < search_.ids.end; id = track_->ids().end) {
-      track_ = &events_->TrackOf(id);
-      const IdRange ids = search_.IdsIn(*track_);
-      left_ = {ids.begin - track_->ids().begin, ids.end - track_->ids().begin};
-      listed_rows_ = {};
-      // For a few events, SQLite's own check is cheaper than an index of the whole track.
-      constexpr int64_t kFew = 16;
-      if (search_.type_text && left_.size() > kFew) NarrowToText();
+  size_t Row() const { return run_.RowAt(run_.positions.begin); }
+
+  int64_t Id() const { return run_.events->ids().begin + static_cast<int64_t>(Row()); }
+
+  void ReadText(const TrackEvents& track, uint32_t type, int column, sqlite3_context* result) {
+    KnownText& known = texts_[column];
+    if (known.track != &track || known.type != type) {
+      known.digits.clear();
+      known.text = TextValue(track, type, column, known.digits);
+      known.track = &track;
+      known.type = type;
+    }
+    if (known.text)
+      SetText(result, *known.text, known.digits.empty() ? SQLITE_STATIC : SQLITE_TRANSIENT);
+  }
+
+  void TakeNextRun() {
+    if (!ordered_) {
+      run_ = FindRunFrom(next_);
+    } else {
+      run_ = next_ < std::ssize(ordered_->runs) ? ordered_->runs[next_++] : EventRun();
     }
   }
 
-  void NarrowToText() {
-    listed_rows_ = track_->RowsWith(*search_.type_text, search_.text);
+  void Order(const Scan& scan) {
+    std::vector<EventRun> runs;
+    int64_t id = search_.ids.begin;
+    for (EventRun run; (run = FindRunFrom(id)).events != nullptr;) runs.push_back(run);
+    if ((scan.columns_read >> kSelfUs & 1) != 0) {
+      ParallelFor(runs.size(), [&](size_t r) { runs[r].events->MeasureSelfTimes(); });
+    }
+    ordered_ = OrderEvents(runs, scan.order);
+  }
+
+  // The first track from `id` on that has wanted events, past which it moves `id`.
+  EventRun FindRunFrom(int64_t& id) {
+    while (id < search_.ids.end) {
+      TrackEvents& track = events_->TrackOf(id);
+      id = track.ids().end;
+      const IdRange ids = search_.IdsIn(track);
+      EventRun run{&track, nullptr, {ids.begin - track.ids().begin, ids.end - track.ids().begin}};
+      // For a few events, SQLite's own check is cheaper than an index of the whole track.
+      constexpr int64_t kFew = 16;
+      if (search_.type_text && run.positions.size() > kFew) NarrowToText(run);
+      if (run.positions.size() > 0) return run;
+    }
+    return {};
+  }
+
+  void NarrowToText(EventRun& run) const {
+    const std::span<const uint32_t> rows = run.events->RowsWith(*search_.type_text, search_.text);
     const auto position = [&](int64_t row) {
-      return std::lower_bound(listed_rows_.begin(), listed_rows_.end(), row) - listed_rows_.begin();
+      return std::lower_bound(rows.begin(), rows.end(), row) - rows.begin();
     };
-    left_ = {position(left_.begin), position(left_.end)};
+    run = {run.events, rows.data(), {position(run.positions.begin), position(run.positions.end)}};
   }
 
   Context& context_;
   EventIndex* events_ = nullptr;
   Search search_;
   StepFinder steps_;
-  TrackEvents* track_ = nullptr;
-  std::span<const uint32_t> listed_rows_;
-  IdRange left_;  // Positions in listed_rows_ if it has any, else rows of the track.
+  std::array<KnownText, kExecutions + 1> texts_;
+  std::optional<OrderedEvents> ordered_;
+  int64_t next_ = 0;  // An index of its runs if there is an order, else an id.
+  EventRun run_;      // From the current event on.
 };
 
 }  // namespace
@@ -186,7 +240,8 @@ VirtualTable EventsTable(Context& context) {
           .usual_rows = 1e7,
           .share_left = ShareLeft,
           .open = [&context] { return std::make_unique<EventCursor>(context); },
-          .sorted_by_first_column = true};
+          .sorted_by_first_column = true,
+          .can_order = [](int column) { return IsText(EventsSchema().columns[column]); }};
 }
 
 }  // namespace fleetprof::sql

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "query/connection.h"
+#include "base/ascii.h"
+#include "query/plain_select.h"
 #include "query/result_values.h"
+#include "query/virtual_table.h"
 
 namespace fleetprof {
 namespace {
@@ -21,6 +23,13 @@ Cell CellOf(sqlite3_stmt* statement, int column, size_t& bytes) {
   if (type == SQLITE_FLOAT) {
     const double number = sqlite3_column_double(statement, column);
     return std::isfinite(number) ? Cell(number) : Cell(number > 0 ? "Inf" : "-Inf");
+  }
+  if (type == SQLITE_TEXT) {
+    const std::string_view plain = sql::TextOf(sqlite3_column_value(statement, column));
+    if (IsPlainAscii(plain)) {
+      bytes += plain.size();
+      return plain;
+    }
   }
   std::string text = sql::TextIn(statement, column);
   bytes += text.size();
@@ -41,7 +50,8 @@ Table BatchOf(const std::vector<std::string>& names, Rows rows) {
 }  // namespace
 
 absl::StatusOr<QueryOutcome> RunQuery(const Session& session, std::string_view sql,
-                                      const QueryLimits& limits, const RowSink& sink) {
+                                      const QueryLimits& limits, const RowSink& sink,
+                                      const ColumnSink& take_whole) {
   sql::Context context(session, limits);
   FP_ASSIGN_OR_RETURN(sql::Connection connection,
                       sql::Connection::Open(context, limits.value_bytes));
@@ -49,6 +59,15 @@ absl::StatusOr<QueryOutcome> RunQuery(const Session& session, std::string_view s
   const std::vector<std::string> names = sql::ColumnNamesOf(statement);
 
   QueryOutcome& outcome = context.outcome();
+  if (take_whole) {
+    sql::PlainSelect plain;
+    FP_ASSIGN_OR_RETURN(const auto whole, plain.Run(context, sql, statement, limits.value_bytes));
+    if (whole) {
+      take_whole(*whole);
+      outcome.rows = whole->rows;
+      return std::move(outcome);
+    }
+  }
   Rows rows;
   size_t bytes = 0;
   size_t bytes_given = 0;

@@ -33,17 +33,23 @@ struct QueryOutcome {
 // columns have unique names, and units that follow from their names and from that batch's values.
 using RowSink = std::function<void(Table batch)>;
 
+// Is given the whole result, which lasts only for that call.
+using ColumnSink = std::function<void(const ColumnarTable&)>;
+
 // Runs one SELECT statement, and asks the session only for what that reads.
 // Errors: INVALID_ARGUMENT if the statement is at fault,
 // DEADLINE_EXCEEDED, CANCELLED, RESOURCE_EXHAUSTED, and those of reading the files. Queries may run
 // on several threads at once, and then share one limit on SQLite's memory.
+// A result that only repeats columns of `events` goes to `take_whole` instead, if there is one.
+// That is many times quicker, and is not cut.
 absl::StatusOr<QueryOutcome> RunQuery(const Session& session, std::string_view sql,
-                                      const QueryLimits& limits, const RowSink& sink);
+                                      const QueryLimits& limits, const RowSink& sink,
+                                      const ColumnSink& take_whole = {});
 
-// As RunQuery with no limits, but `use` is given the whole result, which lasts only for that call.
+// As RunQuery with no limits, but any result is whole.
 // A column has the type of the one that it repeats, or else that of its values.
 absl::StatusOr<QueryOutcome> RunColumnarQuery(const Session& session, std::string_view sql,
-                                              const std::function<void(const ColumnarTable&)>& use);
+                                              const ColumnSink& use);
 
 struct SqlTable {
   std::string name;

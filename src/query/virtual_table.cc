@@ -18,10 +18,15 @@ struct Comparison {
   int op;
 };
 
+struct SearchPlan {
+  std::vector<Comparison> comparisons;  // Its arguments, in order.
+  std::vector<OrderTerm> order;
+  uint64_t columns_read;
+};
+
 struct Instance : sqlite3_vtab {
   const Module* module;
-  // The ways to search that were offered to SQLite, each with its arguments in order.
-  std::vector<std::vector<Comparison>> plans;
+  std::vector<SearchPlan> plans;  // Those that were offered to SQLite.
 };
 
 struct OpenCursor : sqlite3_vtab_cursor {
@@ -104,6 +109,21 @@ bool LacksParameter(const SqlTable& schema, const sqlite3_index_info& info) {
   return given != known;
 }
 
+// Empty unless the cursor is to sort.
+std::vector<OrderTerm> OrderFor(const VirtualTable& table, sqlite3_index_info& info, double rows) {
+  // A search for a few rows is most likely repeated for each row of a join.
+  constexpr double kFewRows = 1000;
+  // DISTINCT needs no sort, and gives its rows in the order in which it first sees them.
+  constexpr int kOnlyDistinct = 2;
+  if (rows < kFewRows || sqlite3_vtab_distinct(&info) == kOnlyDistinct) return {};
+  std::vector<OrderTerm> order;
+  for (const auto& term : std::span(info.aOrderBy, info.nOrderBy)) {
+    if (term.iColumn < 0 || !table.can_order(term.iColumn)) return {};
+    order.push_back({term.iColumn, term.desc != 0});
+  }
+  return order;
+}
+
 void Plan(Instance& instance, sqlite3_index_info& info) {
   const VirtualTable& table = instance.module->table;
   const SqlTable& schema = *table.schema;
@@ -125,10 +145,12 @@ void Plan(Instance& instance, sqlite3_index_info& info) {
   }
   info.estimatedCost = 1 + rows;
   info.estimatedRows = std::llround(std::ceil(rows));
-  info.orderByConsumed = table.sorted_by_first_column && info.nOrderBy == 1 &&
-                         info.aOrderBy[0].iColumn == 0 && !info.aOrderBy[0].desc;
+  std::vector<OrderTerm> order = OrderFor(table, info, rows);
+  info.orderByConsumed =
+      !order.empty() || (table.sorted_by_first_column && info.nOrderBy == 1 &&
+                         info.aOrderBy[0].iColumn == 0 && !info.aOrderBy[0].desc);
   info.idxNum = static_cast<int>(instance.plans.size());
-  instance.plans.push_back(std::move(plan));
+  instance.plans.push_back({std::move(plan), std::move(order), info.colUsed});
   info.idxStr = sqlite3_mprintf("%s", description.c_str());
   info.needToFreeIdxStr = 1;
 }
@@ -162,16 +184,17 @@ std::optional<Constraint> ConstraintOf(const SqlTable& schema, Comparison compar
 
 int Filter(sqlite3_vtab_cursor* cursor, int plan, const char*, int count, sqlite3_value** values) {
   return OnCursor(cursor, [&](OpenCursor& open) {
+    const SearchPlan& chosen = open.instance->plans[plan];
     open.constraints.clear();
     for (int i = 0; i < count; ++i) {
       open.compares_with_null = sqlite3_value_type(values[i]) == SQLITE_NULL;
       if (open.compares_with_null) return absl::OkStatus();
-      const std::optional<Constraint> constraint = ConstraintOf(
-          *open.instance->module->table.schema, open.instance->plans[plan][i], values[i]);
+      const std::optional<Constraint> constraint =
+          ConstraintOf(*open.instance->module->table.schema, chosen.comparisons[i], values[i]);
       if (constraint) open.constraints.push_back(*constraint);
     }
     open.compares_with_null = false;
-    return open.rows->Start(open.constraints);
+    return open.rows->Start({open.constraints, chosen.order, chosen.columns_read});
   });
 }
 
@@ -213,8 +236,10 @@ constexpr sqlite3_module kModule = {
         },
     .xRowid =
         [](sqlite3_vtab_cursor* cursor, sqlite3_int64* id) {
-          *id = Opened(cursor).rows->RowId();
-          return SQLITE_OK;
+          return OnCursor(cursor, [&](OpenCursor& open) {
+            FP_ASSIGN_OR_RETURN(*id, open.rows->RowId());
+            return absl::OkStatus();
+          });
         }};
 
 }  // namespace

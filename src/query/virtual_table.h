@@ -22,17 +22,30 @@ struct Constraint {
   sqlite3_value* value;  // What a parameter is.
 };
 
+struct OrderTerm {
+  int column;
+  bool is_descending;
+};
+
+// What a cursor is to give. Valid during Cursor::Start.
+struct Scan {
+  std::span<const Constraint> constraints;
+  // Of columns that the table `can_order` by. With none, the rows come in the table's own order.
+  std::span<const OrderTerm> order;
+  uint64_t columns_read;  // A bit for each.
+};
+
 class Cursor {
  public:
   virtual ~Cursor() = default;
 
   // Goes to the first row. A join calls it again for each row of the table outside.
-  virtual absl::Status Start(std::span<const Constraint> constraints) = 0;
+  virtual absl::Status Start(const Scan& scan) = 0;
   virtual absl::Status Next() = 0;
   virtual bool Done() const = 0;
   virtual absl::Status Read(int column, sqlite3_context* result) = 0;
   // Unique in the table, whatever the constraints.
-  virtual int64_t RowId() const = 0;
+  virtual absl::StatusOr<int64_t> RowId() const = 0;
 };
 
 // The estimates decide which table of a join is searched for each row of the other.
@@ -43,6 +56,8 @@ struct VirtualTable {
   std::function<double(int column, bool is_equality)> share_left;
   std::function<std::unique_ptr<Cursor>()> open;
   bool sorted_by_first_column = false;
+  // Whether its cursor sorts by that column more quickly than SQLite, for GROUP BY and ORDER BY.
+  std::function<bool(int column)> can_order = [](int) { return false; };
 };
 
 // Makes the table readable under its name. The context must outlive the connection.

@@ -1,7 +1,6 @@
 #include "server/routes.h"
 #include "session/export.h"
 #include "session/tables.h"
-#include "store/gzip.h"
 
 namespace fleetprof {
 namespace {
@@ -17,6 +16,11 @@ absl::StatusOr<ExportChoice> ChoiceOf(const Query& query) {
   if (query.Has("end")) {
     FP_ASSIGN_OR_RETURN(choice.end_ns, query.Number("end"));
   }
+  const std::string format = query.Text("format").value_or("json");
+  if (format != "json" && format != "pftrace") {
+    return absl::InvalidArgumentError("format must be json or pftrace");
+  }
+  choice.format = ExportFormat::OfName(format == "json" ? ".json.gz" : ".pftrace");
   return choice;
 }
 
@@ -24,15 +28,13 @@ absl::StatusOr<Response> GetExport(Call& call) {
   FP_ASSIGN_OR_RETURN(const ExportChoice choice, ChoiceOf(call.query()));
   FP_ASSIGN_OR_RETURN(const Session session, call.FindSession());
   const auto stream = [choice, session](const BodyWriter& write) {
-    Gzip gzip(Gzip::Effort::kFastest);
-    const auto sink = [&](std::string_view text) { return write(gzip.Compress(text, false)); };
-    FP_RETURN_IF_ERROR(
-        ExportSession(session.listed(), choice, sink, [](const std::string&) {}).status());
-    return write(gzip.Compress("", true));
+    return ExportSession(session.listed(), choice, write, [](const std::string&) {}).status();
   };
   const std::string& path = session.listed().name;
   const std::string name = path.substr(path.rfind('/') + 1);
-  return StreamedDownload("application/gzip", name + ".trace.json.gz", stream);
+  return choice.format.kind == ExportFormat::kPerfetto
+             ? StreamedDownload("application/x-perfetto-trace", name + ".pftrace", stream)
+             : StreamedDownload("application/gzip", name + ".trace.json.gz", stream);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-fleetprof_layer(session fleetprof_timeline fleetprof_present nlohmann_json::nlohmann_json)
+fleetprof_layer(session fleetprof_export fleetprof_timeline fleetprof_present nlohmann_json::nlohmann_json)
 
 # Stored results are valid only for the code that made them.
 set(deciding "")

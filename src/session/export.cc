@@ -18,21 +18,19 @@ bool HasSteps(const HostSummary& host, StepRange range) {
 
 class Exporter {
  public:
-  Exporter(const ExportChoice& choice, const ByteSink& sink) : choice_(choice), writer_(sink) {}
+  Exporter(const ExportChoice& choice, const ByteSink& sink)
+      : choice_(choice), writer_(choice.format, sink) {}
 
   absl::Status AddHost(const HostModel& host, const HostSummary& summary, HostClock clock) {
     const Trace& trace = host.trace;
-    const std::unique_ptr<ArgumentReader> arguments = trace.details->NewArgumentReader();
-    std::optional<size_t> last_plane;
+    std::vector<ChosenTrack> tracks;
     for (const auto [plane, track] : TracksInDisplayOrder(host)) {
-      if (std::exchange(last_plane, plane) != plane) {
-        writer_.BeginProcess(fmt::format("{} {}", summary.name, trace.planes[plane].name));
-      }
-      const auto is_wanted =
-          FilterFor(trace.planes[plane].tracks[track], summary.steps.On(plane), clock);
-      FP_RETURN_IF_ERROR(writer_.AddTrack(
-          {trace, plane, track, std::llround(ToNs(clock.shift)), is_wanted}, *arguments));
+      tracks.push_back(
+          {plane, track,
+           FilterFor(trace.planes[plane].tracks[track], summary.steps.On(plane), clock)});
     }
+    FP_RETURN_IF_ERROR(
+        writer_.AddHost(summary.name, trace, std::llround(ToNs(clock.shift)), tracks));
     for (const Plane& plane : trace.planes) {
       for (const Track& track : plane.tracks) outcome_.aggregated += track.aggregated.size();
     }
@@ -62,7 +60,7 @@ class Exporter {
   }
 
   const ExportChoice& choice_;
-  ChromeTraceWriter writer_;
+  TraceExport writer_;
   ExportOutcome outcome_;
 };
 
@@ -119,7 +117,9 @@ absl::StatusOr<ExportOutcome> ExportSession(
     host = reader.model();
     return absl::OkStatus();
   };
-  LoadedJob loaded = LoadJob(session, {.visit = keep_the_only, .on_progress = show_read});
+  LoadedJob loaded = LoadJob(session, {.visit = keep_the_only,
+                                       .needs_only_steps = ClocksNeedOnlySteps(session),
+                                       .on_progress = show_read});
   FP_ASSIGN_OR_RETURN(const std::vector<size_t> chosen, ChooseHosts(loaded, choice));
 
   Exporter exporter(choice, sink);

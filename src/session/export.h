@@ -1,4 +1,4 @@
-// A session, or a part of it, as Chrome trace JSON.
+// A session, or a part of it, as a file for Perfetto.
 #pragma once
 
 #include <cmath>
@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "import/chrome/chrome_trace.h"
+#include "export/trace_export.h"
 #include "model/steps.h"
 #include "session/discovery/discovery.h"
 
@@ -19,6 +19,7 @@ struct ExportChoice {
   // The events that reach into this time on the session's clock, uncut.
   double start_ns = -HUGE_VAL;
   double end_ns = HUGE_VAL;
+  ExportFormat format;
 };
 
 struct ExportOutcome {

@@ -117,10 +117,14 @@ absl::Status HostReader::Read() {
 }
 
 HostSummary& HostReader::summary() {
-  if (summary_) return *summary_;
-  HostSummary& made = summary_.emplace(Summarise(host_.host, *model_, *programs_));
-  if (IsLasting()) stored::KeepSummary(host_, made);
-  return made;
+  if (SummariseWithoutKeeping()) stored::KeepSummary(host_, *summary_);
+  return *summary_;
+}
+
+bool HostReader::SummariseWithoutKeeping() {
+  if (summary_) return false;
+  summary_ = Summarise(host_.host, *model_, *programs_);
+  return IsLasting();
 }
 
 void HostReader::OutlineSummary() { summary_ = Outline(host_.host, *model_); }

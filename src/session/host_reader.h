@@ -39,6 +39,9 @@ class HostReader {
 
   // The stored one, or else one made from the trace, which goes into the disk cache as well.
   HostSummary& summary();
+  // Before summary(). It makes the summary if it must, and returns whether it is one for the disk
+  // cache, which is then the caller's to store.
+  bool SummariseWithoutKeeping();
   // After Read. It makes summary() an Outline, which is quicker and is not stored.
   void OutlineSummary();
 

@@ -80,12 +80,16 @@ LoadedJob LoadJob(const ListedSession& session, const LoadOptions& options) {
   stored::DerivedFiles derived_files;
   std::vector<HostSummary> summaries(session.files.size());
   std::atomic<bool> is_lasting = true;
+  bool has_summary_to_keep = false;
   const auto load = [&](size_t file, HostReader& reader) -> absl::Status {
     if (options.needs_only_steps || !reader.FindSummary(derived_files)) {
       FP_RETURN_IF_ERROR(reader.Read());
     }
     if (options.needs_only_steps) reader.OutlineSummary();
     if (options.visit) FP_RETURN_IF_ERROR(options.visit(file, reader));
+    if (options.leaves_lone_summary && summaries.size() == 1 && !reader.host().rank) {
+      has_summary_to_keep = reader.SummariseWithoutKeeping();
+    }
     summaries[file] = std::move(reader.summary());
     if (!summaries[file].rank) summaries[file].rank = reader.host().rank;
     if (!reader.IsLasting()) is_lasting = false;
@@ -98,7 +102,7 @@ LoadedJob LoadJob(const ListedSession& session, const LoadOptions& options) {
   const std::vector<absl::Status> outcomes =
       VisitHosts(session.name, session.files, at_once, load, options.on_progress);
 
-  LoadedJob job{.problems = session.problems};
+  LoadedJob job{.problems = session.problems, .has_summary_to_keep = has_summary_to_keep};
   for (size_t i = 0; i < outcomes.size(); ++i) {
     const std::string file = session.files[i].Label();
     if (!outcomes[i].ok()) {

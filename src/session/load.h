@@ -18,6 +18,7 @@ struct LoadedJob {
   std::vector<Problem> problems;  // Errors first.
   // Every file was read as it was listed, so what follows from them may be stored.
   bool is_lasting = true;
+  bool has_summary_to_keep = false;  // See LoadOptions.
 };
 
 // Called from any thread with the number of files that are done.
@@ -32,7 +33,13 @@ struct LoadOptions {
   // Then each summary is only an Outline, and every file is read.
   bool needs_only_steps = false;
   OnProgress on_progress;
+  // Storing the summary of a lone host would leave the other cores idle. With this it is left to
+  // the caller, who has work to do meanwhile. Not with a visitor.
+  bool leaves_lone_summary = false;
 };
+
+// A lone host's clock starts at its first event. Those of several follow from their collectives.
+inline bool ClocksNeedOnlySteps(const ListedSession& session) { return session.files.size() == 1; }
 
 // A file whose summary is in the cache or an index is read only if the visitor reads it.
 LoadedJob LoadJob(const ListedSession& session, const LoadOptions& options);

@@ -73,10 +73,7 @@ Timeline Assemble(const ListedSession& session, LoadedJob hosts, std::vector<Loa
 absl::StatusOr<Loaded> Decode(HostReader& reader) {
   FP_RETURN_IF_ERROR(reader.Read());
   RowSet tracks;
-  ParallelFor(2, [&](size_t task) {
-    if (task == 0) reader.summary();
-    if (task == 1) tracks = TracksOf(reader.model());
-  });
+  AllAtOnce({[&] { reader.summary(); }, [&] { tracks = TracksOf(reader.model()); }});
   AddStepsRow(reader.model()->trace, reader.summary().steps, tracks);
   return Loaded{std::make_shared<const RowSet>(std::move(tracks)), reader.model(),
                 reader.IsLasting()};
@@ -136,7 +133,8 @@ Timeline MakeBareTimeline(const ListedSession& session) {
     if (read.ok()) by_file[file].model = reader.model();
     return read;
   };
-  LoadedJob hosts = LoadJob(session, {.visit = load});
+  LoadedJob hosts =
+      LoadJob(session, {.visit = load, .needs_only_steps = ClocksNeedOnlySteps(session)});
   return Assemble(session, std::move(hosts), std::move(by_file), nullptr, nullptr);
 }
 

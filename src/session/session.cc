@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/parallel.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "import/files/profile_names.h"
@@ -13,6 +14,7 @@
 #include "session/diff.h"
 #include "session/load_timeline.h"
 #include "session/replayed.h"
+#include "session/stored/summary.h"
 #include "session/stored_tables.h"
 
 namespace fleetprof {
@@ -111,6 +113,12 @@ Session Session::AsLastRead() const {
   return same;
 }
 
+void Session::Later(std::function<void()> task) const {
+  if (background_ != nullptr) return background_->Add(std::move(task));
+  const std::lock_guard lock(chores_->mutex);
+  chores_->last = std::async(std::launch::async, std::move(task));
+}
+
 std::string Session::KeyOf(std::string_view name) const {
   return fmt::format("{}:{}{}", listed_->name.size(), listed_->name, name);
 }
@@ -128,15 +136,21 @@ LoadedJob Session::job(const OnProgress& on_progress) const {
 
 Report Session::MakeReport(StepRange steps, WithGrid with_grid,
                            const OnProgress& on_progress) const {
-  LoadedJob loaded = job(on_progress);
+  LoadedJob loaded = LoadJob(*listed_, {.on_progress = on_progress, .leaves_lone_summary = true});
   const Job whole(loaded.summaries, loaded.clocks, steps);
   Report made{.session = listed_->name,
               .location = listed_->location,
               .merged_from = listed_->merged_from,
-              .summary = SummariseSession(whole),
               .problems = std::move(loaded.problems)};
+  AllAtOnce({[&] { made.summary = SummariseSession(whole); },
+             [&] {
+               if (loaded.has_summary_to_keep)
+                 stored::KeepSummary(listed_->files[0], loaded.summaries[0]);
+             },
+             [&] {
+               if (with_grid == WithGrid::kYes) made.grid = MakeStepGrid(whole);
+             }});
   made.finding = Headline(made.summary, CountErrors(made.problems));
-  if (with_grid == WithGrid::kYes) made.grid = MakeStepGrid(whole);
   return made;
 }
 
@@ -174,12 +188,22 @@ std::shared_ptr<const DiffSide> Session::diff_side(const OnProgress& on_progress
 
 Session::TableOrError Session::table(std::string_view name, const Selection& selection) const {
   FP_ASSIGN_OR_RETURN(const TableDefinition definition, FindTable(name));
+  std::optional<std::string> key;
   const auto fill = [&]() -> absl::StatusOr<KeptTable> {
-    FP_ASSIGN_OR_RETURN(FilledTables filled, FillTables(*listed_, {&definition, 1}, selection));
+    FP_ASSIGN_OR_RETURN(FilledTables filled,
+                        FillTables(*listed_, {&definition, 1}, selection, &key));
     return KeptFrom(std::move(filled.tables.front()), filled);
   };
-  return Unwrap(
-      Cached<absl::StatusOr<KeptTable>>(stored::SelectionKey(definition.name, selection), fill));
+  FP_ASSIGN_OR_RETURN(const std::shared_ptr<const KeptTable> kept,
+                      Unwrap(Cached<absl::StatusOr<KeptTable>>(
+                          stored::SelectionKey(definition.name, selection), fill)));
+  if (key) {
+    Later([kept, name = *std::move(key)] {
+      const FilledTable& table = *kept;
+      stored::KeepTables(name, {&table, 1}, kept->hosts_read, kept->problems);
+    });
+  }
+  return kept;
 }
 
 Session::TableOrError Session::list_of_tables(const Selection& selection) const {

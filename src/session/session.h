@@ -2,8 +2,10 @@
 // it, and so share one way of loading and one cache.
 #pragma once
 
+#include <future>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "base/background_queue.h"
@@ -83,12 +85,20 @@ class Session {
   template <typename T, typename Make>
   std::shared_ptr<const T> Cached(std::string_view name, const Make& make) const;
   std::string KeyOf(std::string_view name) const;
+  // For writing to the disk cache, which no answer should wait for.
+  void Later(std::function<void()> task) const;
   Report MakeReport(StepRange steps, WithGrid with_grid, const OnProgress& on_progress) const;
 
   std::shared_ptr<const ListedSession> listed_;
   std::string version_;
   std::shared_ptr<ResultCache> cache_;
   BackgroundQueue* background_;  // Null outside a viewer.
+  // A command's own, which its last handle waits for.
+  struct Chores {
+    std::mutex mutex;
+    std::future<void> last;
+  };
+  std::shared_ptr<Chores> chores_ = std::make_shared<Chores>();
   bool retries_ = true;
 };
 

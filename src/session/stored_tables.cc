@@ -82,14 +82,23 @@ std::optional<FilledTables> FindTables(const std::string& key,
   return filled;
 }
 
-void KeepTables(const std::string& key, const FilledTables& filled) {
+void KeepTables(const std::string& key, std::span<const FilledTable> tables, size_t hosts_read,
+                const std::vector<Problem>& problems) {
   // The stored form is put together in memory.
   const size_t most_cells = std::min<size_t>(20'000'000, MemoryLimit() / 100);
   size_t cells = 0;
-  for (const FilledTable& each : filled.tables) {
+  for (const FilledTable& each : tables) {
     cells += each.table.rows.size() * each.table.columns.size();
   }
-  if (cells <= most_cells) KeepInCache(key, [&](const AddPart&) { return Encode(filled); });
+  if (cells > most_cells) return;
+  // In the form of FilledTables.
+  KeepInCache(key, [&](const AddPart&) {
+    Encoder out;
+    out.Put(tables.size());
+    for (const FilledTable& each : tables) out.Put(each);
+    out.Put(hosts_read, problems);
+    return std::move(out).Finish();
+  });
 }
 
 }  // namespace fleetprof::stored

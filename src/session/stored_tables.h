@@ -20,6 +20,7 @@ std::optional<FilledTables> FindTables(const std::string& key,
 
 // Tables so large that writing them would hold up the answer, or strain the memory limit, are not
 // kept.
-void KeepTables(const std::string& key, const FilledTables& filled);
+void KeepTables(const std::string& key, std::span<const FilledTable> tables, size_t hosts_read,
+                const std::vector<Problem>& problems);
 
 }  // namespace fleetprof::stored

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "analysis/host/op_totals.h"
+#include "base/discard.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "present/tables/op_columns.h"
 #include "session/load.h"
 #include "session/stored_tables.h"
 
@@ -19,6 +19,8 @@ namespace {
 // Runs the two stages of several tables' recipes.
 class TableFiller {
  public:
+  using Parts = std::map<const void*, std::any>;
+
   TableFiller(std::span<const TableDefinition> definitions, const Selection& selection,
               size_t files)
       : definitions_(definitions),
@@ -79,9 +81,9 @@ class TableFiller {
     return tables;
   }
 
- private:
-  using Parts = std::map<const void*, std::any>;
+  std::vector<Parts> TakeParts() && { return std::move(parts_by_file_); }
 
+ private:
   bool IsSelected(const std::string& host) const { return hosts_.empty() || hosts_.contains(host); }
 
   absl::StatusOr<Answer> AnswerOf(const TableDefinition& definition, const SessionView& session,
@@ -155,7 +157,8 @@ absl::StatusOr<TableDefinition> FindTable(std::string_view name) {
 
 absl::StatusOr<FilledTables> FillTables(const ListedSession& session,
                                         std::span<const TableDefinition> definitions,
-                                        const Selection& selection) {
+                                        const Selection& selection,
+                                        std::optional<std::string>* key_to_keep) {
   FP_RETURN_IF_ERROR(CheckHosts(session, selection.hosts));
   TableFiller filler(definitions, selection, session.files.size());
   const ListedSession needed = filler.FilesNeeded(session);
@@ -163,12 +166,17 @@ absl::StatusOr<FilledTables> FillTables(const ListedSession& session,
   if (std::optional<FilledTables> kept = stored::FindTables(key, definitions)) {
     return *std::move(kept);
   }
-  LoadedJob loaded =
-      LoadJob(needed, {.visit = std::bind_front(&TableFiller::Map, &filler),
-                       .needs_only_steps = std::ranges::all_of(definitions, IsMadeOfOpsAlone)});
+  LoadedJob loaded = LoadJob(needed, {.visit = std::bind_front(&TableFiller::Map, &filler),
+                                      .needs_only_steps = std::ranges::all_of(
+                                          definitions, &TableDefinition::needs_only_steps)});
   FP_ASSIGN_OR_RETURN(std::vector<FilledTable> tables, filler.Reduce(loaded));
   FilledTables filled{std::move(tables), loaded.summaries.size(), std::move(loaded.problems)};
-  if (loaded.is_lasting) stored::KeepTables(key, filled);
+  if (loaded.is_lasting && key_to_keep != nullptr) {
+    *key_to_keep = key;
+  } else if (loaded.is_lasting) {
+    stored::KeepTables(key, filled.tables, filled.hosts_read, filled.problems);
+  }
+  Discard(std::move(filler).TakeParts());
   return filled;
 }
 

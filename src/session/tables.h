@@ -43,9 +43,12 @@ struct FilledTables {
 
 // Reads each file that is needed once. NOT_FOUND if the session lacks a selected host. Where there
 // is one definition its error is returned; among several, that table is empty for that reason.
+// What is new goes into the disk cache. Given `key_to_keep`, that is set instead, and the storing
+// is the caller's.
 absl::StatusOr<FilledTables> FillTables(const ListedSession& session,
                                         std::span<const TableDefinition> definitions,
-                                        const Selection& selection);
+                                        const Selection& selection,
+                                        std::optional<std::string>* key_to_keep = nullptr);
 
 // A row for each table: what it answers, and how many rows it has or why it has none.
 Table ListOfTables(std::span<const TableDefinition> definitions, const FilledTables& filled);

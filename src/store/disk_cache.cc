@@ -229,7 +229,10 @@ absl::StatusOr<std::unique_ptr<FileReader>> DiskCache::Get(std::string_view iden
   };
   for (const bool made_room : {false, true}) {
     // The disk may be smaller than the capacity, and then it is this cache that fills it.
-    if (made_room) Shrink(0);
+    if (made_room) {
+      const std::lock_guard lock(mutex_);
+      Shrink(0);
+    }
     Draft draft(entry);
     if (!draft.usable()) break;
     if (std::unique_ptr<FileReader> made_meanwhile = find()) return made_meanwhile;
@@ -259,29 +262,30 @@ Location DiskCache::EntryOf(std::string_view identity) const {
 }
 
 void DiskCache::Account(uint64_t added) {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   added_since_measured_ += added;
   // Other processes add too, so the folder is measured again from time to time.
   if (used_ && (*used_ += added) <= capacity_ && added_since_measured_ < capacity_ / 20) return;
   // Measuring takes longer than a small report. Short processes take turns at it by chance, about
   // once for each thousandth of the capacity that they add between them.
   constexpr uint64_t kLeastOnDisk = 4096;
-  std::random_device chance;
-  if (!used_ && std::uniform_int_distribution<uint64_t>(0, capacity_ / 1000)(chance) >
+  if (!used_ && std::uniform_int_distribution<uint64_t>(0, capacity_ / 1000)(chance_) >
                     std::max(added, kLeastOnDisk)) {
     return;
   }
-  lock.unlock();
   Shrink(capacity_);
 }
 
 void DiskCache::Shrink(uint64_t size) {
-  const std::lock_guard lock(mutex_);
   std::vector<Entry> entries = Survey(folder_);
+  uint64_t total = 0;
+  for (const Entry& entry : entries) total += entry.size;
+  // A cache that stayed full to the brim would be measured again for every entry added.
+  const uint64_t low_mark = total > size ? size - size / 10 : size;
   std::ranges::sort(entries, std::greater(), &Entry::used);
   uint64_t kept = 0;
   for (const Entry& entry : entries) {
-    if (kept + entry.size <= size) {
+    if (kept + entry.size <= (kept == 0 ? size : low_mark)) {
       kept += entry.size;
     } else {
       // Those who have it open keep their bytes.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <random>
 #include <string>
 
 #include "store/store.h"
@@ -36,7 +37,7 @@ class DiskCache {
  private:
   Location EntryOf(std::string_view identity) const;
   void Account(uint64_t added);
-  void Shrink(uint64_t size);
+  void Shrink(uint64_t size);  // The caller holds the mutex.
 
   const Location folder_;
   const uint64_t capacity_;
@@ -45,6 +46,7 @@ class DiskCache {
   // What the folder held when it was last measured, plus what this process has added since.
   std::optional<uint64_t> used_;
   uint64_t added_since_measured_ = 0;
+  std::mt19937_64 chance_{std::random_device()()};
 };
 
 // The identity of something that is derived from one version of a file.

@@ -8,12 +8,15 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <deque>
 #include <set>
 #include <system_error>
 
+#include "base/parallel.h"
 #include "base/unique_fd.h"
 #include "store/confinement.h"
 #include "store/pending_file.h"
@@ -86,19 +89,100 @@ class LocalReader final : public FileReader {
   FileInfo info_;
 };
 
+// What a folder holds that may matter to a listing.
+struct FolderContents {
+  struct Entry {
+    Location place;
+    unsigned char type;
+    int error = 0;  // Of `status`, which a folder goes without.
+    struct stat status{};
+  };
+
+  std::optional<std::pair<dev_t, ino_t>> identity;  // Once it is open.
+  std::vector<Entry> entries;
+  int error = 0;
+};
+
+FolderContents ReadFolder(const Location& folder, const Suffixes& suffixes) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> dir(opendir(folder.text().c_str()), closedir);
+  struct stat status{};
+  if (dir == nullptr || fstat(dirfd(dir.get()), &status) != 0) return {.error = errno};
+
+  std::vector<std::pair<std::string, unsigned char>> names;
+  while (true) {
+    errno = 0;
+    const dirent* entry = readdir(dir.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    const bool irrelevant = entry->d_type == DT_REG && !HasAnySuffix(name, suffixes);
+    if (name == "." || name == ".." || irrelevant || IsPartialName(name)) continue;
+    names.emplace_back(name, entry->d_type);
+  }
+  FolderContents contents{.identity = {{status.st_dev, status.st_ino}}, .error = errno};
+  std::ranges::sort(names);
+  for (const auto& [name, type] : names) contents.entries.push_back({folder.Child(name), type});
+  return contents;
+}
+
+// A mounted bucket or a network's file system answers each call after a round trip. Once listings
+// are that slow, many are made at once. The order of the walk stays the same.
+class FolderQueue {
+ public:
+  void Add(Location folder) { waiting_.push_back(std::move(folder)); }
+  bool empty() const { return waiting_.empty(); }
+
+  // `is_slow` is what the last listings showed, and is updated.
+  std::pair<Location, FolderContents> Take(const Suffixes& suffixes, bool& is_slow) {
+    if (read_.empty()) ReadAhead(suffixes, is_slow);
+    std::pair taken(std::move(waiting_.front()), std::move(read_.front()));
+    waiting_.pop_front();
+    read_.pop_front();
+    return taken;
+  }
+
+ private:
+  void ReadAhead(const Suffixes& suffixes, bool& is_slow) {
+    constexpr size_t kCallsAtOnce = 64;
+    constexpr auto kSlow = std::chrono::milliseconds(1);
+    read_.resize(is_slow ? std::min(waiting_.size(), 4 * kCallsAtOnce) : 1);
+    std::atomic<bool> any_was_slow = false;
+    ConcurrentFor(read_.size(), kCallsAtOnce, [&](size_t i) {
+      const auto started = std::chrono::steady_clock::now();
+      read_[i] = ReadFolder(waiting_[i], suffixes);
+      if (std::chrono::steady_clock::now() - started > kSlow) any_was_slow = true;
+    });
+    is_slow = any_was_slow;
+
+    std::vector<FolderContents::Entry*> unknown;
+    for (FolderContents& contents : read_) {
+      for (FolderContents::Entry& entry : contents.entries) {
+        if (entry.type != DT_DIR) unknown.push_back(&entry);
+      }
+    }
+    ConcurrentFor(unknown.size(), is_slow ? kCallsAtOnce : 1, [&](size_t i) {
+      if (stat(unknown[i]->place.text().c_str(), &unknown[i]->status) != 0)
+        unknown[i]->error = errno;
+    });
+  }
+
+  std::deque<Location> waiting_;
+  std::deque<FolderContents> read_;  // Beside the first of them.
+};
+
 class Walk {
  public:
   Walk(const Suffixes& suffixes, const Store::PageVisitor& on_page)
       : suffixes_(suffixes), on_page_(on_page) {}
 
   absl::Status Run(const Location& root) {
-    if (const int error = Visit(root); error != 0) return ReadError(root, error);
+    folders_.Add(root);
+    if (const int error = Visit(folders_.Take(suffixes_, is_slow_).second); error != 0)
+      return ReadError(root, error);
     // Links come last, so that a folder that is also reachable as `latest` keeps its own name.
     while (wanted_ && (!folders_.empty() || !linked_folders_.empty())) {
-      std::deque<Location>& queue = folders_.empty() ? linked_folders_ : folders_;
-      const Location folder = std::move(queue.front());
-      queue.pop_front();
-      if (const int error = Visit(folder); error != 0 && error != ENOENT) {
+      FolderQueue& queue = folders_.empty() ? linked_folders_ : folders_;
+      const auto [folder, contents] = queue.Take(suffixes_, is_slow_);
+      if (const int error = Visit(contents); error != 0 && error != ENOENT) {
         Deliver({.problems = {Unreadable(folder, error)}});
       }
     }
@@ -113,37 +197,20 @@ class Walk {
   void Deliver(ListPage page) { wanted_ = wanted_ && on_page_(std::move(page)); }
 
   // Returns 0 or an errno value.
-  int Visit(const Location& folder) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> dir(opendir(folder.text().c_str()), closedir);
-    struct stat status{};
-    if (dir == nullptr || fstat(dirfd(dir.get()), &status) != 0) return errno;
-    if (!visited_.emplace(status.st_dev, status.st_ino).second) return 0;
-
-    std::vector<std::pair<std::string, unsigned char>> entries;
-    while (true) {
-      errno = 0;
-      const dirent* entry = readdir(dir.get());
-      if (entry == nullptr) break;
-      const std::string_view name = entry->d_name;
-      const bool irrelevant = entry->d_type == DT_REG && !HasAnySuffix(name, suffixes_);
-      if (name == "." || name == ".." || irrelevant || IsPartialName(name)) continue;
-      entries.emplace_back(name, entry->d_type);
-    }
-    const int error = errno;
-
-    std::ranges::sort(entries);
+  int Visit(const FolderContents& contents) {
+    if (!contents.identity) return contents.error;
+    if (!visited_.insert(*contents.identity).second) return 0;
     ListPage page;
-    for (const auto& [name, type] : entries) Examine(folder.Child(name), type, page);
+    for (const FolderContents::Entry& entry : contents.entries) Examine(entry, page);
     Deliver(std::move(page));
-    return error;
+    return contents.error;
   }
 
-  void Examine(const Location& entry, unsigned char type, ListPage& page) {
-    if (type == DT_DIR) return folders_.push_back(entry);
+  void Examine(const FolderContents::Entry& found, ListPage& page) {
+    const auto& [entry, type, error, status] = found;
+    if (type == DT_DIR) return folders_.Add(entry);
     const bool wanted = HasAnySuffix(entry.Name(), suffixes_);
-    struct stat status{};
-    if (stat(entry.text().c_str(), &status) != 0) {
-      const int error = errno;
+    if (error != 0) {
       if (wanted && error == ENOENT && type == DT_LNK) {
         page.problems.push_back({entry.text(), "is a link to a file that does not exist"});
       } else if (wanted && error != ENOENT) {
@@ -152,7 +219,7 @@ class Walk {
     } else if (type != DT_REG && (wanted || S_ISDIR(status.st_mode)) && LeadsOutside(entry)) {
       page.problems.push_back({entry.text(), kLinkLeadsOutside});
     } else if (S_ISDIR(status.st_mode)) {
-      (type == DT_LNK ? linked_folders_ : folders_).push_back(entry);
+      (type == DT_LNK ? linked_folders_ : folders_).Add(entry);
     } else if (wanted && S_ISREG(status.st_mode)) {
       page.files.push_back(InfoOf(entry, status));
     } else if (wanted) {
@@ -163,8 +230,9 @@ class Walk {
   const Suffixes& suffixes_;
   const Store::PageVisitor& on_page_;
   bool wanted_ = true;
-  std::deque<Location> folders_;
-  std::deque<Location> linked_folders_;
+  bool is_slow_ = false;
+  FolderQueue folders_;
+  FolderQueue linked_folders_;
   std::set<std::pair<dev_t, ino_t>> visited_;
 };
 

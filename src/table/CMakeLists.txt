@@ -1,1 +1,1 @@
-fleetprof_layer(table fleetprof_base nlohmann_json::nlohmann_json)
+fleetprof_layer(table fleetprof_base)

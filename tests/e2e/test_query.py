@@ -52,6 +52,16 @@ def test_every_table_has_the_rows_that_report_gives(fleetprof, query, table, sam
         assert query(path, f"SELECT * FROM {listed['name']}") == table(path, listed["name"])
 
 
+@pytest.mark.parametrize("name", ["tpu-inference", "nvidia-tf-bert", "built-tpu-training"])
+def test_a_table_by_itself_is_the_one_made_with_all_others(table, serve, sample, name):
+    """By itself, a table may spare the work on most of each host's summary."""
+    url = serve(sample(name))
+    (session,) = (each["name"] for each in get(url, "sessions"))
+    for listed in get(url, "tables", session=session):
+        with_others = get(url, "table", session=session, name=listed["name"])["rows"]
+        assert table(sample(name), listed["name"]) == with_others, listed["name"]
+
+
 def test_a_table_takes_its_program_and_op_as_arguments(query, table, sample):
     path = sample("tpu-inference")
     op = table(path, "neighbours")[-1]

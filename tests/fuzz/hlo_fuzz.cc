@@ -4,6 +4,7 @@
 #include "harness/fuzzer.h"
 #include "harness/profiles.h"
 #include "harness/views.h"
+#include "import/xla/collective_ops.h"
 #include "import/xla/hlo/collectives.h"
 #include "import/xla/hlo/cost.h"
 #include "import/xla/hlo/instruction_text.h"
@@ -19,7 +20,7 @@ constexpr uint32_t kParser = 1, kBytes = 2;
 bool TryText(std::string_view text) {
   const std::optional<hlo::InstructionText> op = hlo::ParseInstructionText(text);
   if (!op) return false;
-  op->replica_groups();
+  LayoutOfText(op->From("replica_groups"));
   Require(op->OperandBytes() <= hlo::Shape::kMaxSize &&
           hlo::DeliveredBytes(op->opcode, op->shape) <= hlo::Shape::kMaxSize &&
           !op->shape.ToString().empty());

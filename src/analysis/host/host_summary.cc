@@ -3,6 +3,7 @@
 #include "analysis/host/dependencies.h"
 #include "analysis/host/graph/build_graph.h"
 #include "analysis/host/steps/find_steps.h"
+#include "base/discard.h"
 #include "base/parallel.h"
 #include "model/numbers.h"
 #include "model/unspanned_work.h"
@@ -10,9 +11,7 @@
 namespace fleetprof {
 namespace {
 
-void AllAtOnce(std::initializer_list<std::function<void()>> questions) {
-  ParallelFor(questions.size(), [&](size_t i) { questions.begin()[i](); });
-}
+constexpr size_t kManyOps = 2000;
 
 DeviceKind KindOfDevices(const HostModel& model) {
   if (model.units.empty()) return {};
@@ -103,6 +102,7 @@ HostSummary Summarise(std::string name, const HostModel& model, ProgramLibrary& 
     summary.warnings.push_back("its ops lack their layers and FLOPs: " +
                                MessageOf(digest.status()));
   summary.ops = std::move(digest).value_or(OpDigest());
+  if (described.ok() && described->facts.size() > kManyOps) Discard(std::move(described->facts));
   return summary;
 }
 

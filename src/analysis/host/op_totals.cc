@@ -9,6 +9,7 @@
 #include "analysis/host/op_activity.h"
 #include "analysis/host/rates.h"
 #include "analysis/host/track_meter.h"
+#include "base/pages.h"
 #include "base/parallel.h"
 
 namespace fleetprof {
@@ -54,7 +55,12 @@ void Claim(const OpFacts& facts, OpTotals& totals, DeviceUse& device) {
 class OpAdder {
  public:
   OpAdder(const HostView& host, std::span<const OpFacts> facts, RecordedUse recorded)
-      : host_(host), facts_(facts), recorded_(std::move(recorded)), totals_(facts.size()) {}
+      : host_(host),
+        facts_(facts),
+        recorded_(std::move(recorded)),
+        totals_(WithRoomFor<OpTotals>(facts.size())) {
+    totals_.resize(facts.size());
+  }
 
   // `tracks` and `times` are those of one plane.
   void AddPlane(size_t plane, std::span<const LabelledTrack> tracks,
@@ -82,8 +88,10 @@ class OpAdder {
     size_t kept = 0;
     for (size_t op = 0; op < facts.size(); ++op) {
       if (totals_[op].count == 0 && totals_[op].kernels == 0) continue;
-      if (kept != op)
-        std::tie(facts[kept], totals_[kept]) = std::pair(std::move(facts[op]), totals_[op]);
+      if (kept != op) {
+        facts[kept] = std::move(facts[op]);
+        totals_[kept] = totals_[op];
+      }
       ++kept;
     }
     facts.resize(kept);
@@ -109,8 +117,8 @@ class OpAdder {
     double hidden = 0;
     for (auto next = own.ops.begin(); next != own.ops.end();) {
       const OpId op = next->first->op;
-      const auto stated = recorded_.ops.extract({plane, op});
-      OpTotals totals = stated ? stated.mapped() : OpTotals();
+      const auto stated = recorded_.ops.find({plane, op});
+      OpTotals totals = stated != recorded_.ops.end() ? stated->second : OpTotals();
       for (; next != own.ops.end() && next->first->op == op; ++next) {
         const auto [label, times] = *next;
         totals.count += times->Executions(*label);
@@ -147,10 +155,13 @@ class OpAdder {
 template <typename Take>
 void MergeHosts(std::span<const HostOps* const> hosts, const Take& take) {
   const auto by_key = [](const OpFacts* a, const OpFacts* b) { return a->key < b->key; };
+  const bool is_merged =
+      hosts.size() == 1 && std::ranges::adjacent_find(*hosts[0]->facts, std::greater_equal(),
+                                                      &OpFacts::key) == hosts[0]->facts->end();
   std::map<const OpFacts*, OpTotals, decltype(by_key)> merged;
   // Hosts that share their list share the look-ups too.
   std::map<const FactsList*, std::vector<OpTotals*>> places;
-  for (const HostOps* host : hosts) {
+  for (const HostOps* host : hosts.subspan(is_merged ? 1 : 0)) {
     std::vector<OpTotals*>& sums = places[host->facts.get()];
     if (sums.empty()) {
       for (const OpFacts& facts : *host->facts) {
@@ -167,6 +178,9 @@ void MergeHosts(std::span<const HostOps* const> hosts, const Take& take) {
   std::vector<Ranked> ranked;
   ranked.reserve(merged.size());
   for (const auto& [facts, totals] : merged) ranked.push_back({totals.self, facts, &totals});
+  for (size_t i = 0; is_merged && i < hosts[0]->totals.size(); ++i) {
+    ranked.push_back({hosts[0]->totals[i].self, &(*hosts[0]->facts)[i], &hosts[0]->totals[i]});
+  }
   std::ranges::stable_sort(ranked, std::greater(), &Ranked::self);
   for (const Ranked& op : ranked) take(SessionOps::Entry{op.facts, *op.totals});
 }
@@ -174,14 +188,19 @@ void MergeHosts(std::span<const HostOps* const> hosts, const Take& take) {
 }  // namespace
 
 absl::StatusOr<HostOps> MeasureOps(const HostView& host) {
-  FP_ASSIGN_OR_RETURN(OpDescriptions described,
-                      host.importer().DescribeOps(host.model, *host.programs));
-  FP_ASSIGN_OR_RETURN(RecordedUse recorded, host.importer().ReadRecordedUse(host, described.facts));
   const std::vector<LabelledTrack> tracks = LabelledTracks(host.model);
+  OpDescriptions described;
+  RecordedUse recorded;
   std::vector<std::vector<TypeTimes>> times(tracks.size());
   std::vector<OpActivity> activities(tracks.size());
-  ParallelFor(2 * tracks.size(), [&](size_t task) {
-    const size_t t = task / 2;
+  const auto describe = [&]() -> absl::Status {
+    FP_ASSIGN_OR_RETURN(described, host.importer().DescribeOps(host.model, *host.programs));
+    FP_ASSIGN_OR_RETURN(recorded, host.importer().ReadRecordedUse(host, described.facts));
+    return absl::OkStatus();
+  };
+  FP_RETURN_IF_ERROR(ParallelForUntilError(1 + 2 * tracks.size(), [&](size_t task) {
+    if (task == 0) return describe();
+    const size_t t = (task - 1) / 2;
     const size_t plane = tracks[t].plane_index;
     if (task % 2 == 0) {
       activities[t] = FindOpActivity(host, tracks[t]);
@@ -189,7 +208,8 @@ absl::StatusOr<HostOps> MeasureOps(const HostView& host) {
       times[t] = MeterTrack(tracks[t], {host.WindowOfWork(plane)}, {host.WindowOf(plane)},
                             /*only_ops=*/true);
     }
-  });
+    return absl::OkStatus();
+  }));
   for (const LabelledTrack& labelled : tracks) {
     for (const uint32_t type : labelled.track->types_used) {
       const Label& label = labelled.labels[type];
@@ -208,7 +228,7 @@ absl::StatusOr<HostOps> MeasureOps(const HostView& host) {
 }
 
 SessionOps::SessionOps(std::span<const HostOps* const> hosts) {
-  if (!hosts.empty()) on_devices.reserve(hosts[0]->totals.size());
+  if (!hosts.empty()) on_devices = WithRoomFor<Entry>(hosts[0]->totals.size());
   MergeHosts(hosts, [&](const Entry& entry) {
     std::vector<Entry>* const lists[] = {&on_devices, &on_sparse_cores, &on_hosts};
     lists[static_cast<size_t>(entry.facts->key.place)]->push_back(entry);

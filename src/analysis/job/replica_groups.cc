@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <queue>
 
 namespace fleetprof {
 namespace {
@@ -37,6 +38,14 @@ double Distance(Rhythm a, const Rhythm& b) {
   return a[kProbes / 2];
 }
 
+// Whether Distance is at most that, many times more quickly.
+bool IsWithin(const Rhythm& a, const Rhythm& b, double distance) {
+  size_t near = 0;
+  for (size_t probe = 0; probe < kProbes; ++probe)
+    near += std::abs(a[probe] - b[probe]) <= distance;
+  return near > kProbes / 2;
+}
+
 // Members of one group leave within the time of the transfer. Accelerators do so far closer
 // together.
 double WidestPlausibleDistance(const Member& member) {
@@ -64,19 +73,26 @@ std::vector<std::vector<size_t>> SplitIntoGroups(std::span<const Member> members
   while (!left.empty()) {
     const size_t first = left.front();
     std::vector<std::pair<double, size_t>> near;
-    near.reserve(left.size());
+    // Parallel groups of accelerators may end together too. Then they wait for the same rank, and
+    // cutting them apart would be a guess.
+    const auto tie_at = [widest_tie = WidestPlausibleDistance(members[first])](double farthest) {
+      return std::min(4 * farthest + kClockGrain, widest_tie);
+    };
+    std::priority_queue<double> nearest;
+    double reach = HUGE_VAL;  // No one who is farther can be in the group.
     for (const size_t m : left) {
       const bool shares_clock = members[m].device.host == members[first].device.host;
       const double slack = shares_clock ? 0 : members[m].uncertainty + members[first].uncertainty;
-      const double distance = Distance(rhythms[first], rhythms[m]);
-      if (distance <= std::min(widest[first], widest[m]) + slack) near.emplace_back(distance, m);
+      const double most = std::min(std::min(widest[first], widest[m]) + slack, reach);
+      if (!IsWithin(rhythms[first], rhythms[m], most)) continue;
+      nearest.push(near.emplace_back(Distance(rhythms[first], rhythms[m]), m).first);
+      if (nearest.size() > layout.size) nearest.pop();
+      if (layout.size > 0 && nearest.size() == layout.size)
+        reach = std::max(nearest.top(), tie_at(nearest.top()));
     }
     size_t size = layout.size == 0 ? near.size() : std::min(layout.size, near.size());
     std::ranges::sort(near);
-    // Parallel groups of accelerators may end together too. Then they wait for the same rank, and
-    // cutting them apart would be a guess.
-    const double tie =
-        std::min(4 * near[size - 1].first + kClockGrain, WidestPlausibleDistance(members[first]));
+    const double tie = tie_at(near[size - 1].first);
     while (size > 1 && size < near.size() && !members[first].is_cpu && near[size].first <= tie)
       ++size;
     std::vector<size_t>& group = groups.emplace_back();

@@ -20,9 +20,9 @@ class Assembler {
       slices += host.graph.slices.size() + host.graph.calls.size();
     }
     meetings_ = FindMeetings(job_, bases_);
-    ReserveLarge(graph_.nodes, bases_.back() + meetings_.list.size() + 1);
-    ReserveLarge(graph_.edges, edges + bases_.back() + meetings_.causes.size());
-    ReserveLarge(graph_.slices, slices + bases_.back());
+    graph_.nodes.reserve(bases_.back() + meetings_.list.size() + 1);
+    graph_.edges.reserve(edges + bases_.back() + meetings_.causes.size());
+    graph_.slices.reserve(slices + bases_.back());
     for (const ProcessGroup& group : job_.groups) {
       uses_of_groups_.push_back(graph_.uses.Intern(
           kNoIndex, WorkKind::kCollective, Author::kLibrary, group.members[0].id->op, true));
@@ -163,13 +163,11 @@ class Assembler {
         {base + edge.from, kKinds[static_cast<size_t>(edge.kind)], static_cast<double>(length)});
   }
 
-  // The edge that is ready last, and when.
-  std::pair<const Edge*, double> Binding(uint32_t host, uint32_t node) const {
-    std::pair<const Edge*, double> last{nullptr, -HUGE_VAL};
-    for (const Edge& edge : std::span(graph_.edges).subspan(graph_.nodes[node].first_edge)) {
-      const double ready = TimeOf(host, edge.from) + edge.length;
-      if (ready > last.second) last = {&edge, ready};
-    }
+  // When the last of the edges that it has so far is ready.
+  double ReadyAt(uint32_t host, uint32_t node) const {
+    double last = -HUGE_VAL;
+    for (const Edge& edge : std::span(graph_.edges).subspan(graph_.nodes[node].first_edge))
+      last = std::max(last, TimeOf(host, edge.from) + edge.length);
     return last;
   }
 
@@ -181,18 +179,22 @@ class Assembler {
     // The end of an asynchronous call that blocked nothing is only when someone asked for its
     // result.
     const bool is_asked_for = !job_.groups[group].members[0].calls->started.empty();
-    if (is_asked_for && end.time - Binding(host, node).second < length / 100) length = 0;
+    if (is_asked_for && end.time - ReadyAt(host, node) < length / 100) length = 0;
     graph_.edges.push_back({from, Edge::Kind::kTransfer, length});
     end.transfer = graph_.slices.size();
     graph_.slices.push_back({uses_of_groups_[group], std::max(length, 0.0)});
   }
 
   void AddDelay(uint32_t host, uint32_t node, uint32_t use) {
-    const auto [edge, ready] = Binding(host, node);
-    for (Edge& each : std::span(graph_.edges).subspan(graph_.nodes[node].first_edge))
-      each.slack = ready - (TimeOf(host, each.from) + each.length);
+    const std::span edges = std::span(graph_.edges).subspan(graph_.nodes[node].first_edge);
+    double ready = -HUGE_VAL;
+    for (Edge& each : edges) {
+      each.slack = TimeOf(host, each.from) + each.length;
+      ready = std::max(ready, each.slack);
+    }
+    for (Edge& each : edges) each.slack = ready - each.slack;
     const double delay = graph_.nodes[node].time - ready;
-    if (edge == nullptr || std::abs(delay) < 1) return;
+    if (edges.empty() || std::abs(delay) < 1) return;
 
     graph_.nodes[node].delay = graph_.slices.size();
     graph_.slices.push_back({use, delay});

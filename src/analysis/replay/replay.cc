@@ -49,10 +49,7 @@ double OwnWorkMs(const JobGraph& graph, uint32_t index, const Savings* savings) 
 
 }  // namespace
 
-Savings::Savings(const JobGraph& graph) {
-  ReserveLarge(by_slice, graph.slices.size());
-  by_slice.resize(graph.slices.size());
-}
+Savings::Savings(const JobGraph& graph) : by_slice(graph.slices.size()) {}
 
 void Savings::Add(const Savings& other) {
   for (size_t i = 0; i < by_slice.size(); ++i) {

@@ -27,7 +27,7 @@ class EventDetails final : public Details {
   std::unique_ptr<ArgumentReader> NewArgumentReader() const override;
 
   absl::Status VisitEvents(size_t plane, size_t track, std::span<const std::string_view> names,
-                           const Visitor& visit) const override {
+                           const Visitor& visit, Visits) const override {
     const std::unique_ptr<ArgumentReader> reader = NewArgumentReader();
     std::vector<ArgumentView> found(names.size());
     for (uint32_t event = 0; event < places_[plane][track].size(); ++event) {
@@ -47,6 +47,9 @@ class EventDetails final : public Details {
   }
 
   bool MayHave(size_t, std::string_view) const override { return true; }
+  bool TrackMayHave(size_t, size_t, std::span<const std::string_view>) const override {
+    return true;
+  }
   absl::Status VisitPrograms(const ProgramVisitor&) const override { return absl::OkStatus(); }
 
   TextPlace PlaceOf(size_t plane, size_t track, uint32_t event) const {
@@ -75,6 +78,15 @@ class EventReader final : public ArgumentReader {
 
   absl::StatusOr<std::span<const Entry>> Read(size_t plane, size_t track,
                                               uint32_t stored_index) override {
+    return ReadOwn(plane, track, stored_index);
+  }
+
+  absl::StatusOr<std::span<const Entry>> ReadShared(size_t, uint64_t) override {
+    return std::span<const Entry>();
+  }
+
+  absl::StatusOr<std::span<const Entry>> ReadOwn(size_t plane, size_t track,
+                                                 uint32_t stored_index) override {
     FP_ASSIGN_OR_RETURN(const std::string_view text,
                         TextAt(details_.PlaceOf(plane, track, stored_index)));
     ChromeEvent event;
@@ -83,7 +95,7 @@ class EventReader final : public ArgumentReader {
         !ReadDamagedEvent(text, event, arguments_))
       return absl::AbortedError("it has changed since it was read");
     entries_.clear();
-    texts_.clear();
+    if (!texts_.empty()) texts_.clear();
     if (!event.category.empty())
       entries_.push_back({"category", ValueOf({RawJson::Kind::kString, event.category})});
     for (const auto& [key, value] : arguments_.list)

@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <iterator>
 #include <map>
+#include <mutex>
 #include <tuple>
 
 #include "base/spill.h"
@@ -145,11 +147,11 @@ void NameAllocator(const Plane& plane, Fields fields, std::string& name) {
   }
 }
 
-// Calls `visit(time, action, fields)` for the plane's allocations and releases, with only
+// Calls `visit(event, action, fields)` for the plane's allocations and releases, with only
 // the fields up to `last`.
 template <typename Visit>
 absl::Status VisitActions(const Trace& trace, uint32_t plane_index, Field last,
-                          const Visit& visit) {
+                          Details::Visits visits, const Visit& visit) {
   if (trace.planes[plane_index].kind != Plane::Kind::kHost) return absl::OkStatus();
   const Plane& plane = trace.planes[plane_index];
   const std::vector<Action> actions = ActionsOf(plane);
@@ -157,10 +159,12 @@ absl::Status VisitActions(const Trace& trace, uint32_t plane_index, Field last,
     const Track& track = plane.tracks[t];
     if (!track.HasEvent([&](uint32_t type) { return actions[type] != Action::kNone; })) continue;
     FP_RETURN_IF_ERROR(trace.VisitEvents(
-        plane_index, t, std::span(kFieldNames).first(last + 1), [&](size_t event, Fields fields) {
+        plane_index, t, std::span(kFieldNames).first(last + 1),
+        [&](size_t event, Fields fields) {
           if (const Action action = actions[track.type[event]]; action != Action::kNone)
-            visit(track.start[event], action, fields);
-        }));
+            visit(EventRef{plane_index, t, static_cast<uint32_t>(event)}, action, fields);
+        },
+        visits));
   }
   return absl::OkStatus();
 }
@@ -171,15 +175,16 @@ absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
   Builders builders;
   std::string allocator;
   for (uint32_t p = 0; p < trace.planes.size(); ++p) {
-    FP_RETURN_IF_ERROR(
-        VisitActions(trace, p, kShape, [&](Picos time, Action action, Fields fields) {
-          MemorySample sample = SampleOf(fields);
-          sample.time = time;
-          sample.plane = p;
-          sample.is_allocation = action == Action::kAllocate;
-          NameAllocator(trace.planes[p], fields, allocator);
-          builders[allocator].Add(sample, fields);
-        }));
+    FP_RETURN_IF_ERROR(VisitActions(trace, p, kShape, Details::Visits::kInOrder,
+                                    [&](EventRef event, Action action, Fields fields) {
+                                      MemorySample sample = SampleOf(fields);
+                                      sample.time =
+                                          trace.planes[p].tracks[event.track].start[event.event];
+                                      sample.plane = p;
+                                      sample.is_allocation = action == Action::kAllocate;
+                                      NameAllocator(trace.planes[p], fields, allocator);
+                                      builders[allocator].Add(sample, fields);
+                                    }));
   }
   std::vector<Allocator> allocators;
   for (auto& [name, builder] : builders) {
@@ -191,18 +196,26 @@ absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
 
 absl::StatusOr<MemoryOutline> OutlineMemory(const HostModel& model) {
   MemoryOutline outline;
-  std::string name;
+  std::mutex mutex;
+  std::atomic<int64_t> most = 0;
+  EventRef first_at_peak{};
+  const auto see = [&](EventRef event, Action, Fields fields) {
+    MemorySample sample{.heap_bytes = AsByteCount(fields[kHeap].Integer()),
+                        .reserved_bytes = AsByteCount(fields[kReserved].Integer())};
+    const std::optional<int64_t> used = sample.heap_bytes ? sample.UsedBytes() : std::nullopt;
+    if (!used || *used < most) return;
+    std::string name;
+    NameAllocator(model.trace.planes[event.plane], fields, name);
+    if (model.UsesAccelerators() && IsOfHost(name)) return;
+    const std::lock_guard lock(mutex);
+    if (outline.peak && (*used < most || (*used == most && first_at_peak < event))) return;
+    sample.free_bytes = AsByteCount(fields[kFree].Integer());
+    outline.peak = {ToValidUtf8(name), *used, sample.CapacityBytes()};
+    most = *used;
+    first_at_peak = event;
+  };
   for (uint32_t p = 0; p < model.trace.planes.size(); ++p) {
-    FP_RETURN_IF_ERROR(VisitActions(model.trace, p, kFree, [&](Picos, Action, Fields fields) {
-      MemorySample sample{.heap_bytes = AsByteCount(fields[kHeap].Integer()),
-                          .reserved_bytes = AsByteCount(fields[kReserved].Integer())};
-      const std::optional<int64_t> used = sample.heap_bytes ? sample.UsedBytes() : std::nullopt;
-      if (!used || (outline.peak && *used <= outline.peak->bytes)) return;
-      NameAllocator(model.trace.planes[p], fields, name);
-      if (model.UsesAccelerators() && IsOfHost(name)) return;
-      sample.free_bytes = AsByteCount(fields[kFree].Integer());
-      outline.peak = {ToValidUtf8(name), *used, sample.CapacityBytes()};
-    }));
+    FP_RETURN_IF_ERROR(VisitActions(model.trace, p, kFree, Details::Visits::kAtOnce, see));
   }
   return outline;
 }

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <map>
+#include <mutex>
 
 #include "base/text.h"
 #include "import/xla/activities.h"
@@ -29,7 +30,7 @@ GroupLayout LayoutOfPairs(const std::vector<std::pair<int64_t, int64_t>>& pairs)
 GroupLayout LayoutInText(const hlo::InstructionText& text) {
   const std::optional<hlo::ReplicaGroups> lists =
       hlo::ParseReplicaGroups(text.From("source_target_pairs"));
-  if (!lists) return LayoutOf(text.replica_groups());
+  if (!lists) return LayoutOfText(text.From("replica_groups"));
   std::vector<std::pair<int64_t, int64_t>> pairs;
   for (const hlo::Ints& pair : *lists) {
     if (pair.size() == 2) pairs.emplace_back(pair[0], pair[1]);
@@ -109,7 +110,7 @@ void AddFromHlo(const hlo::Collective& found, CollectiveOp& op) {
   const bool has_pairs =
       found.kind == "collective-permute" || found.kind == "send" || found.kind == "recv";
   op.groups = has_pairs ? LayoutOfPairs(found.attributes.source_target_pairs())
-                        : LayoutOf(found.attributes.replica_groups());
+                        : LayoutOfText(hlo::ReplicaGroupsText(found.attributes.fields()));
   if (op.is_kernel) return;
   // The halves of an asynchronous fusion are told only by their names.
   if (found.phase == CollectiveOp::Phase::kWhole) return;
@@ -142,6 +143,20 @@ GroupLayout LayoutOf(const std::optional<hlo::ReplicaGroups>& groups) {
   if (first.size() > 1)
     layout.stride = static_cast<uint64_t>(first[1]) - static_cast<uint64_t>(first[0]);
   return layout;
+}
+
+// A few characters may stand for all of a job's devices, and every op of every host repeats them.
+GroupLayout LayoutOfText(std::string_view text) {
+  constexpr size_t kLongestKept = 1024;
+  constexpr size_t kMostKept = 4096;
+  text = hlo::ReplicaGroupsIn(text);
+  if (text.size() > kLongestKept) return LayoutOf(hlo::ParseReplicaGroups(text));
+  static std::mutex mutex;
+  static auto* const known = new std::map<std::string, GroupLayout, std::less<>>;
+  const std::lock_guard lock(mutex);
+  if (const auto found = known->find(text); found != known->end()) return found->second;
+  if (known->size() == kMostKept) known->clear();
+  return (*known)[std::string(text)] = LayoutOf(hlo::ParseReplicaGroups(text));
 }
 
 CollectiveOps DescribeCollectiveOps(const Trace& trace, std::span<const LabelledTrack> tracks,

@@ -31,6 +31,8 @@ CollectiveOps DescribeCollectiveOps(const Trace& trace, std::span<const Labelled
 
 // Of no size if the groups are not known.
 GroupLayout LayoutOf(const std::optional<hlo::ReplicaGroups>& groups);
+// Of the groups at the front of `text`, in any form that ParseReplicaGroups takes.
+GroupLayout LayoutOfText(std::string_view text);
 
 // The bytes of the first tensor in TensorFlow's "(float[256,256];int32[])".
 std::optional<uint64_t> TensorBytes(std::string_view shapes);

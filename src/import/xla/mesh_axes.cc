@@ -31,8 +31,8 @@ void AddAxes(std::string_view mesh, AxesByLayout& names) {
     std::vector<std::string_view> along;
     for (unsigned rest = set; rest != 0; rest &= rest - 1)
       along.push_back(axes[std::countr_zero(rest)]);
-    const GroupLayout layout = LayoutOf(
-        hlo::ParseReplicaGroups(fmt::format("{} {{'{}'}}", mesh, fmt::join(along, "','"))));
+    const GroupLayout layout =
+        LayoutOfText(fmt::format("{} {{'{}'}}", mesh, fmt::join(along, "','")));
     if (layout.size == 0) return;
     const std::string name = fmt::format("{}", fmt::join(along, ", "));
     // Two meshes of one program may call the same devices differently.

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
 
+#include "base/byte_buffer.h"
 #include "base/parallel.h"
 
 namespace fleetprof {
@@ -16,11 +17,11 @@ absl::StatusOr<HostPrograms> ProgramLibrary::Load(const Trace& trace, const Filt
   HostPrograms programs;
   if (trace.details == nullptr) return programs;
   // A few are held at once, so that every core has one to parse.
-  std::vector<std::pair<uint64_t, std::string>> held;
+  std::vector<std::pair<uint64_t, ByteBuffer>> held;
   const auto parse_held = [&] {
     std::vector<const Parsed*> parsed(held.size());
     ParallelFor(held.size(),
-                [&](size_t i) { parsed[i] = &Parse(std::exchange(held[i].second, {})); });
+                [&](size_t i) { parsed[i] = &Parse(std::exchange(held[i].second, {}).view()); });
     for (size_t i = 0; i < held.size(); ++i) {
       if (parsed[i]->ok()) {
         programs.modules[held[i].first] = **parsed[i];
@@ -31,7 +32,8 @@ absl::StatusOr<HostPrograms> ProgramLibrary::Load(const Trace& trace, const Filt
     held.clear();
   };
   FP_RETURN_IF_ERROR(trace.details->VisitPrograms([&](uint64_t id, std::string_view proto) {
-    if (wanted(id, hlo::Module::NameOf(proto))) held.emplace_back(id, proto);
+    if (!wanted(id, hlo::Module::NameOf(proto))) return;
+    held.emplace_back(id, ByteBuffer()).second.Append(proto);
     if (held.size() == ThreadCount()) parse_held();
   }));
   parse_held();

@@ -1,6 +1,7 @@
 #include "import/xplane/xspace_arguments.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <map>
 
@@ -16,23 +17,49 @@ constexpr int kSingleReadsPerChunk = 256;
 class XSpaceArgumentReader final : public ArgumentReader {
  public:
   XSpaceArgumentReader(const FileReader& file, std::span<const PlaneSource> planes)
-      : file_(file), planes_(planes), shared_(planes.size()) {}
+      : file_(file), planes_(planes), shared_(planes.size()), names_(planes.size()) {}
 
   absl::StatusOr<std::span<const Entry>> Read(size_t plane, size_t track,
                                               uint32_t stored_index) override {
-    std::vector<KnownChunk>& chunks = ChunksOf(plane, track);
-    const auto chunk = std::ranges::partition_point(chunks, [&](const KnownChunk& each) {
-      return each.first + each.stored.events <= stored_index;
-    });
-    if (chunk == chunks.end()) return absl::NotFoundError("no such event");
+    FP_RETURN_IF_ERROR(ReadOwn(plane, track, stored_index).status());
+    FP_ASSIGN_OR_RETURN(const std::span<const Entry> shared, ReadShared(plane, metadata_id_));
+    entries_.insert(entries_.begin(), shared.begin(), shared.end());
+    return std::span<const Entry>(entries_);
+  }
+
+  absl::StatusOr<std::span<const Entry>> ReadOwn(size_t plane, size_t track,
+                                                 uint32_t stored_index) override {
+    KnownChunk* const chunk = ChunkOf(plane, track, stored_index);
+    if (chunk == nullptr) return absl::NotFoundError("no such event");
     try {
-      FP_ASSIGN_OR_RETURN(const std::string_view event,
-                          BytesOf(*chunk, stored_index - chunk->first));
-      FP_RETURN_IF_ERROR(Decode(plane, event));
+      const uint32_t index = stored_index - chunk->first;
+      if (chunk->bytes.empty()) FP_RETURN_IF_ERROR(Fetch(*chunk, index));
+      const auto [begin, size] = chunk->events[index];
+      const std::string_view held = chunk->bytes.empty() ? single_event_ : chunk->bytes;
+      Decode(NamesOf(plane), held.substr(chunk->bytes.empty() ? 0 : begin, size), held.end());
     } catch (const protozero::exception&) {
       return DamagedAt(chunk->stored.extent.begin);
     }
     return std::span<const Entry>(entries_);
+  }
+
+  absl::StatusOr<std::span<const Entry>> ReadShared(size_t plane, uint64_t stored_id) override {
+    std::unique_ptr<Shared>& known = shared_[plane][stored_id];
+    if (known != nullptr) return std::span<const Entry>(known->entries);
+    auto shared = std::make_unique<Shared>();
+    if (const Extent* entry = planes_[plane].FindMetadata(stored_id)) {
+      FP_RETURN_IF_ERROR(ReadInto(shared->bytes, *entry));
+      const StatNames& names = planes_[plane].stat_names;
+      try {
+        for (const Stat& stat : ParseMetadataEntry(shared->bytes).stats) {
+          shared->entries.push_back({NameOf(names, stat.id), stat.View(names)});
+        }
+      } catch (const protozero::exception&) {
+        return DamagedAt(entry->begin);
+      }
+    }
+    known = std::move(shared);
+    return std::span<const Entry>(known->entries);
   }
 
  private:
@@ -54,8 +81,32 @@ class XSpaceArgumentReader final : public ArgumentReader {
     std::vector<Entry> entries;
   };
 
+  // A plane's names, with those used last at hand.
+  class Names {
+   public:
+    explicit Names(const StatNames& all) : all_(all) {}
+
+    const StatNames& all() const { return all_; }
+    std::string_view Of(uint64_t id) {
+      auto& [known_id, name] = recent_[id % recent_.size()];
+      if (known_id != id || name.empty()) [[unlikely]]
+        name = NameOf(all_, known_id = id);
+      return name;
+    }
+
+   private:
+    const StatNames& all_;
+    std::array<std::pair<uint64_t, std::string_view>, 512> recent_{};
+  };
+
+  Names& NamesOf(size_t plane) {
+    if (!names_[plane]) names_[plane] = std::make_unique<Names>(planes_[plane].stat_names);
+    return *names_[plane];
+  }
+
   absl::Status ReadInto(std::string& bytes, Extent extent) const {
-    FP_ASSIGN_OR_RETURN(bytes, ReadIntoScratch(file_, extent));
+    bytes.resize(extent.size());
+    FP_RETURN_IF_ERROR(file_.ReadAt(extent.begin, bytes));
     return file_.CheckUnchanged();
   }
 
@@ -70,27 +121,37 @@ class XSpaceArgumentReader final : public ArgumentReader {
     return entry->second;
   }
 
-  absl::StatusOr<std::string_view> BytesOf(KnownChunk& chunk, uint32_t index) {
-    if (chunk.bytes.empty() &&
-        (chunk.events.empty() || ++chunk.single_reads > kSingleReadsPerChunk)) {
-      FP_RETURN_IF_ERROR(Hold(chunk));
+  // Null if the track has no such event.
+  KnownChunk* ChunkOf(size_t plane, size_t track, uint32_t stored_index) {
+    const std::pair wanted(plane, track);
+    if (last_chunk_ != nullptr && last_track_ == wanted &&
+        stored_index - last_chunk_->first < last_chunk_->stored.events) {
+      return last_chunk_;
     }
-    const auto [begin, size] = chunk.events[index];
-    if (!chunk.bytes.empty()) return std::string_view(chunk.bytes).substr(begin, size);
-    const uint64_t offset = chunk.stored.extent.begin + begin;
-    FP_RETURN_IF_ERROR(ReadInto(single_event_, {offset, offset + size}));
-    return std::string_view(single_event_);
+    std::vector<KnownChunk>& chunks = ChunksOf(plane, track);
+    const auto chunk = std::ranges::partition_point(chunks, [&](const KnownChunk& each) {
+      return each.first + each.stored.events <= stored_index;
+    });
+    last_track_ = wanted;
+    return last_chunk_ = chunk == chunks.end() ? nullptr : &*chunk;
+  }
+
+  // Holds the chunk, or else reads that one event.
+  absl::Status Fetch(KnownChunk& chunk, uint32_t index) {
+    if (chunk.events.empty() || ++chunk.single_reads > kSingleReadsPerChunk) return Hold(chunk);
+    const uint64_t offset = chunk.stored.extent.begin + chunk.events[index].begin;
+    return ReadInto(single_event_, {offset, offset + chunk.events[index].size});
   }
 
   absl::Status Hold(KnownChunk& chunk) {
     std::string bytes;
+    if (held_.size() == kChunksKept) {
+      bytes.swap(held_.front()->bytes);  // Fresh memory would cost more than the reading.
+      held_.pop_front();
+    }
     FP_RETURN_IF_ERROR(ReadInto(bytes, chunk.stored.extent));
     if (chunk.events.empty()) {
       FP_ASSIGN_OR_RETURN(chunk.events, FindEvents(chunk.stored, bytes));
-    }
-    if (held_.size() == kChunksKept) {
-      std::string().swap(held_.front()->bytes);
-      held_.pop_front();
     }
     held_.push_back(&chunk);
     chunk.bytes = std::move(bytes);
@@ -113,40 +174,16 @@ class XSpaceArgumentReader final : public ArgumentReader {
     return events;
   }
 
-  Entry EntryOf(size_t plane, const Stat& stat) const {
-    const StatNames& names = planes_[plane].stat_names;
-    return {NameOf(names, stat.id), stat.View(names)};
-  }
-
-  absl::Status Decode(size_t plane, std::string_view bytes) {
+  void Decode(Names& names, std::string_view event, const char* readable_end) {
     entries_.clear();
-    uint64_t metadata_id = 0;
-    for (protozero::pbf_reader event = Reader(bytes); event.next();) {
-      if (event.tag_and_type() == kEventMetadataId) {
-        metadata_id = event.get_uint64();
-      } else if (event.tag_and_type() == kEventStat) {
-        entries_.push_back(EntryOf(plane, ParseStat(TakeBytes(event))));
-      } else {
-        event.skip();
-      }
-    }
-    FP_ASSIGN_OR_RETURN(const Shared* shared, SharedBy(plane, metadata_id));
-    entries_.insert(entries_.begin(), shared->entries.begin(), shared->entries.end());
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<const Shared*> SharedBy(size_t plane, uint64_t metadata_id) {
-    std::unique_ptr<Shared>& known = shared_[plane][metadata_id];
-    if (known != nullptr) return known.get();
-    auto shared = std::make_unique<Shared>();
-    if (const Extent* entry = planes_[plane].FindMetadata(metadata_id)) {
-      FP_RETURN_IF_ERROR(ReadInto(shared->bytes, *entry));
-      for (const Stat& stat : ParseMetadataEntry(shared->bytes).stats) {
-        shared->entries.push_back(EntryOf(plane, stat));
-      }
-    }
-    known = std::move(shared);
-    return known.get();
+    metadata_id_ = VisitStats(event, readable_end, [&](std::string_view bytes) {
+      Entry& entry = entries_.emplace_back();
+      const Stat stat = ParseStat(bytes, readable_end);
+      entry.name = names.Of(stat.id);
+      std::construct_at(&entry.value, stat.value_field == kStatReference
+                                          ? ArgumentView(names.Of(stat.bits))
+                                          : stat.View(names.all()));
+    });
   }
 
   const FileReader& file_;
@@ -155,7 +192,12 @@ class XSpaceArgumentReader final : public ArgumentReader {
   std::deque<KnownChunk*> held_;                                         // The oldest comes first.
   std::string single_event_;
   std::vector<absl::flat_hash_map<uint64_t, std::unique_ptr<Shared>>> shared_;  // By plane.
+  std::vector<std::unique_ptr<Names>> names_;                                   // Likewise.
+  std::pair<size_t, size_t> last_track_;
+  KnownChunk* last_chunk_ = nullptr;
+  // Of the event read last.
   std::vector<Entry> entries_;
+  uint64_t metadata_id_ = 0;
 };
 
 }  // namespace

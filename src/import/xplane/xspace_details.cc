@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/expansion.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "import/xplane/xspace_arguments.h"
 
@@ -57,13 +58,9 @@ class StatPicker {
   // A word may be loaded from past the event, as far as `readable_end`.
   std::span<const ArgumentView> FromEvent(std::string_view event, const char* readable_end) {
     Nothing();
-    for (const uint32_t key : {kEventMetadataId, kEventOffsetPs, kEventDurationPs}) {
-      if (wire::TakeKey(event, key)) wire::TakeVarint(event, readable_end);
-    }
-    while (wire::TakeKey(event, kEventStat)) Offer(wire::TakePayload(event), readable_end);
-    for (auto rest = Reader(event); rest.next(kEventStat >> 3, kLengthDelimited);) {
-      Offer(TakeBytes(rest), readable_end);
-    }
+    VisitStats(event, readable_end, [&](std::string_view stat) __attribute__((always_inline)) {
+      Offer(stat, readable_end);
+    });
     return picked_;
   }
 
@@ -145,29 +142,19 @@ class XSpaceDetails final : public Details {
   }
 
   absl::Status VisitEvents(size_t plane, size_t track, std::span<const std::string_view> names,
-                           const Visitor& visit) const override {
-    StatPicker picker(planes_[plane].stat_names, names);
+                           const Visitor& visit, Visits visits) const override {
     const TrackSource& source = planes_[plane].tracks[track];
-    const bool must_read = picker.WantsAnyOf(source.stat_ids);
-    const uint64_t limit = TextLimitOf(source);
-    size_t index = 0;
-    std::string bytes;  // Not the thread's scratch, because the visitor may read too.
-    for (const Chunk& chunk : source.chunks) {
-      const size_t end = index + chunk.events;
-      while (!must_read && index < end) visit(index++, picker.Nothing());
-      if (!must_read) continue;
-      FP_RETURN_IF_ERROR(Read(chunk.extent, bytes));
-      try {
-        protozero::pbf_reader line = Reader(bytes);
-        while (index < end && line.next(kLineEvent >> 3, kLengthDelimited)) {
-          visit(index++, picker.FromEvent(TakeBytes(line), bytes.data() + bytes.size()));
-          if (picker.text_bytes() > limit) return TooRepetitive(limit);
-        }
-      } catch (const protozero::exception&) {
-        return DamagedAt(chunk.extent.begin);
-      }
-    }
-    return absl::OkStatus();
+    const size_t chunks = source.chunks.size();
+    const size_t parts = visits == Visits::kInOrder ? 1 : std::min(chunks, 4 * ThreadCount());
+    return ParallelForUntilError(parts, [&](size_t part) {
+      const size_t first = chunks * part / parts;
+      size_t index = 0;
+      for (const Chunk& earlier : std::span(source.chunks).first(first)) index += earlier.events;
+      StatPicker picker(planes_[plane].stat_names, names);
+      return VisitChunks(
+          source, std::span(source.chunks).subspan(first, chunks * (part + 1) / parts - first),
+          index, picker, visit);
+    });
   }
 
   absl::Status VisitTypes(size_t plane, std::span<const uint64_t> stored_ids,
@@ -208,6 +195,13 @@ class XSpaceDetails final : public Details {
                                [&](const auto& entry) { return entry.second == argument; });
   }
 
+  bool TrackMayHave(size_t plane, size_t track,
+                    std::span<const std::string_view> names) const override {
+    return std::ranges::any_of(planes_[plane].tracks[track].stat_ids, [&](uint64_t id) {
+      return std::ranges::count(names, NameOf(planes_[plane].stat_names, id)) > 0;
+    });
+  }
+
   absl::Status VisitPrograms(const ProgramVisitor& visit) const override {
     std::string bytes;
     for (const PlaneSource& plane : planes_) {
@@ -230,6 +224,30 @@ class XSpaceDetails final : public Details {
   }
 
  private:
+  // `index` is that of the first event of `chunks`, which are among the source's.
+  absl::Status VisitChunks(const TrackSource& source, std::span<const Chunk> chunks, size_t index,
+                           StatPicker& picker, const Visitor& visit) const {
+    const bool must_read = picker.WantsAnyOf(source.stat_ids);
+    const uint64_t limit = TextLimitOf(source);
+    std::string bytes;  // Not the thread's scratch, because the visitor may read too.
+    for (const Chunk& chunk : chunks) {
+      const size_t end = index + chunk.events;
+      while (!must_read && index < end) visit(index++, picker.Nothing());
+      if (!must_read) continue;
+      FP_RETURN_IF_ERROR(Read(chunk.extent, bytes));
+      try {
+        protozero::pbf_reader line = Reader(bytes);
+        while (index < end && line.next(kLineEvent >> 3, kLengthDelimited)) {
+          visit(index++, picker.FromEvent(TakeBytes(line), bytes.data() + bytes.size()));
+          if (picker.text_bytes() > limit) return TooRepetitive(limit);
+        }
+      } catch (const protozero::exception&) {
+        return DamagedAt(chunk.extent.begin);
+      }
+    }
+    return absl::OkStatus();
+  }
+
   // What its own bytes allow, and an equal share of what the file's do: the texts lie outside it.
   uint64_t TextLimitOf(const TrackSource& track) const {
     uint64_t size = 0;
@@ -238,6 +256,11 @@ class XSpaceDetails final : public Details {
   }
 
   absl::Status Read(Extent extent, std::string& bytes) const {
+    if (bytes.capacity() < extent.size()) {
+      bytes.clear();
+      bytes.reserve(extent.size());
+      PreferHugePages(bytes.data(), extent.size());
+    }
     bytes.resize(extent.size());
     FP_RETURN_IF_ERROR(file_->ReadAt(extent.begin, bytes));
     return file_->CheckUnchanged();

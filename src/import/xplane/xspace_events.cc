@@ -42,6 +42,7 @@ class ChunkDecoder {
       : task_(task),
         types_(*task.types),
         has_runs_(types_.MayHave(Role::kRunId) && types_.MayHave(Role::kHloOp)),
+        has_own_starts_(types_.MayHave(Role::kDeviceOffset)),
         seen_roles_(std::min<size_t>(types_.stat_names().size(), task.chunk.events)) {}
 
   // False if the bytes do not hold the events that the first pass counted.
@@ -111,7 +112,7 @@ class ChunkDecoder {
 
   // Whether the event being read has no number of its own but that of its run.
   bool SaysOnlyItsRun(const TypeKey& key) const {
-    return key.Has(Role::kHloOp) && device_duration_ < 0 && range_id_ == 0 &&
+    return key.Has(Role::kHloOp) && device_duration_ < 0 && device_offset_ < 0 && range_id_ == 0 &&
            !key.Has(Role::kCorrelationId) && !key.Has(Role::kStepNumber);
   }
 
@@ -144,6 +145,7 @@ class ChunkDecoder {
     if (role >= Role::kDeviceDuration) {
       if (role == Role::kRunId) run_id_ = value;
       if (role == Role::kDeviceDuration) device_duration_ = static_cast<Picos>(value);
+      if (role == Role::kDeviceOffset) device_offset_ = static_cast<Picos>(value);
       if (role == Role::kRangeId) range_id_ = value;
       if (role == Role::kGraphId) in_graph_ = value > 0;
       return;
@@ -256,10 +258,17 @@ class ChunkDecoder {
     }
     const std::optional<uint64_t> run =
         has_runs_ ? std::exchange(run_id_, std::nullopt) : std::nullopt;
+    const Picos own_start = std::exchange(device_offset_, -1);
     if (event.occurrences != 0) {
       result_.aggregated.push_back({type, event.occurrences, duration});
       result_.aggregated_rows.push_back(row);
       return;
+    }
+    if (has_own_starts_) {
+      const bool is_stated = own_start >= 0 && own_start <= kMaxPicos;
+      result_.own_extent = Hull(result_.own_extent,
+                                is_stated ? Interval{own_start, own_start + track.OwnDuration(row)}
+                                          : Interval{start, start + duration});
     }
     if (run && event.key.Has(Role::kHloOp))
       AddToRun({*run, type, 1, start, start + duration}, event.key);
@@ -275,6 +284,7 @@ class ChunkDecoder {
   const ChunkTask& task_;
   TypeTable& types_;
   const bool has_runs_;
+  const bool has_own_starts_;
   ChunkResult result_;
   // Of the last events that had them.
   std::optional<int64_t> step_number_;
@@ -282,6 +292,7 @@ class ChunkDecoder {
   std::pair<uint64_t, int32_t> run_program_;  // And its device.
   // Of the event being read, if it has them.
   Picos device_duration_ = -1;
+  Picos device_offset_ = -1;
   std::optional<uint64_t> run_id_;
   uint32_t range_id_ = 0;
   bool in_graph_ = false;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "import/xplane/xspace_types.h"
-#include "model/trace.h"
+#include "model/intervals.h"
 
 namespace fleetprof::xspace {
 
@@ -27,6 +27,7 @@ struct ChunkResult {
   bool sorted = true;
   Picos begin = kMaxPicos;
   Picos end = -kMaxPicos;
+  Interval own_extent{kAllTime.end, kAllTime.begin};  // As Track's, and reversed until it is set.
 };
 
 // Tasks with different rows may run at once.

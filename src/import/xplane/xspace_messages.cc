@@ -1,31 +1,10 @@
 #include "import/xplane/xspace_messages.h"
 
-#include <bit>
-
 namespace fleetprof::xspace {
 
 std::string_view NameOf(const StatNames& names, uint64_t id) {
   const auto found = names.find(id);
   return found == names.end() ? std::string_view() : found->second;
-}
-
-ArgumentView Stat::View(const StatNames& names) const {
-  switch (value_field) {
-    case 0:
-      return {};
-    case kStatInt64:
-      return ArgumentView(static_cast<int64_t>(bits));
-    case kStatUint64:
-      return ArgumentView(bits);
-    case kStatDouble:
-      return ArgumentView(std::bit_cast<double>(bits));
-    case kStatReference:
-      return ArgumentView(NameOf(names, bits));
-    case kStatText:
-      return ArgumentView(bytes);
-    default:
-      return ArgumentView(ArgumentView::Binary{bytes});
-  }
 }
 
 namespace {

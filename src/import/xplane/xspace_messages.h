@@ -4,13 +4,14 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <bit>
 #include <cstdint>
 #include <protozero/pbf_reader.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "import/xplane/id_map.h"
+#include "base/id_map.h"
 #include "import/xplane/wire_bytes.h"
 #include "import/xplane/xspace_schema.h"
 #include "model/argument.h"
@@ -42,6 +43,25 @@ struct Stat {
   }
 };
 
+[[gnu::always_inline]] inline ArgumentView Stat::View(const StatNames& names) const {
+  switch (value_field) {
+    case 0:
+      return {};
+    case kStatInt64:
+      return ArgumentView(static_cast<int64_t>(bits));
+    case kStatUint64:
+      return ArgumentView(bits);
+    case kStatDouble:
+      return ArgumentView(std::bit_cast<double>(bits));
+    case kStatReference:
+      return ArgumentView(NameOf(names, bits));
+    case kStatText:
+      return ArgumentView(bytes);
+    default:
+      return ArgumentView(ArgumentView::Binary{bytes});
+  }
+}
+
 inline Stat ParseStat(std::string_view bytes) {
   Stat stat;
   for (protozero::pbf_reader reader = Reader(bytes); reader.next();) {
@@ -70,6 +90,43 @@ inline Stat ParseStat(std::string_view bytes) {
     stat.value_field = field;
   }
   return stat;
+}
+
+// The same, and quicker for an id and then a whole number. A word may be loaded from past the
+// stat, as far as `readable_end`.
+[[gnu::always_inline]] inline Stat ParseStat(std::string_view bytes, const char* readable_end) {
+  std::string_view rest = bytes;
+  if (wire::TakeKey(rest, kStatMetadataId)) {
+    const uint64_t id = wire::TakeSmallVarint(rest);
+    const uint32_t field = rest.empty() ? 0 : static_cast<uint8_t>(rest[0]);
+    if (field == kStatUint64 || field == kStatInt64 || field == kStatReference) {
+      rest.remove_prefix(1);
+      const uint64_t bits = wire::TakeVarint(rest, readable_end);
+      if (rest.empty()) return {id, field, bits};
+    }
+  }
+  return ParseStat(bytes);
+}
+
+// Calls `visit` with the bytes of each of the event's stats, and returns its metadata id.
+template <typename Visit>
+[[gnu::always_inline]] inline uint64_t VisitStats(std::string_view event, const char* readable_end,
+                                                  const Visit& visit) {
+  uint64_t metadata_id = wire::TakeKey(event, kEventMetadataId) ? wire::TakeSmallVarint(event) : 0;
+  for (const uint32_t key : {kEventOffsetPs, kEventDurationPs}) {
+    if (wire::TakeKey(event, key)) wire::TakeVarint(event, readable_end);
+  }
+  while (wire::TakeKey(event, kEventStat)) visit(wire::TakePayload(event));
+  for (protozero::pbf_reader rest = Reader(event); rest.next();) {
+    if (rest.tag_and_type() == kEventMetadataId) {
+      metadata_id = rest.get_uint64();
+    } else if (rest.tag_and_type() == kEventStat) {
+      visit(TakeBytes(rest));
+    } else {
+      rest.skip();
+    }
+  }
+  return metadata_id;
 }
 
 // The stat's id alone, which a writer puts first and once.

@@ -172,6 +172,7 @@ class TraceBuilder {
     Track& track = *tasks_[range.first].track;
     bool sorted = true;
     std::vector<uint32_t> dropped;
+    std::optional<Interval> own_extent;
     const auto append = [](auto& to, const auto& from) {
       to.insert(to.end(), from.begin(), from.end());
     };
@@ -182,8 +183,10 @@ class TraceBuilder {
       append(track.run_parts, results_[i].run_parts);
       append(track.aggregated, results_[i].aggregated);
       append(dropped, results_[i].aggregated_rows);
+      if (const Interval own = results_[i].own_extent; own.length() >= 0) Extend(own_extent, own);
       range.source->stat_ids.insert(results_[i].stat_ids.begin(), results_[i].stat_ids.end());
     }
+    if (own_extent) track.own_extent.emplace(own_extent->begin, own_extent->end);
     if (!sorted || !dropped.empty()) Reorder(track, dropped);
     track.ListTypesUsed(tasks_[range.first].types->size());
   }

@@ -20,6 +20,7 @@ Role RoleOfName(std::string_view name) {
   if (name == "step_name") return Role::kStepName;
   if (name == "correlation_id") return Role::kCorrelationId;
   if (name == "device_duration_ps") return Role::kDeviceDuration;
+  if (name == "device_offset_ps") return Role::kDeviceOffset;
   if (name == "_ipl_stage_name") return Role::kInputStage;
   if (name == "_r") return Role::kRequest;
   if (name == "is_func") return Role::kIsFunction;
@@ -66,7 +67,7 @@ absl::Status TypeTable::ReadMetadata(const FileReader& file) {
   // Entries lie side by side, so they are read in batches.
   constexpr uint64_t kBatchSize = 256 << 10;
   const std::vector<Extent>& entries = layout_.event_metadata;
-  plane_.types.reserve(entries.size());
+  plane_.types = WithRoomFor<EventType>(entries.size());
   Metadata metadata;
   for (size_t next = 0; next < entries.size();) {
     Extent batch = entries[next];

@@ -32,6 +32,7 @@ enum class Role : uint8_t {
   // These do not tell types apart.
   kOuterScope,
   kDeviceDuration,
+  kDeviceOffset,
   kRunId,
   kRangeId,
   kGraphId,

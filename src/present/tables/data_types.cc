@@ -48,7 +48,8 @@ TableDefinition DataTypesTable() {
                   {"ops", Unit::kCount, "Distinct ops", kDetail},
                   {"longest", Unit::kLongText, "What its longest op does"},
                   {"source", Unit::kLongText, "That op's line"}},
-      .recipe = {MeasureOps, ReduceDataTypes}};
+      .recipe = {MeasureOps, ReduceDataTypes},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -88,6 +88,8 @@ struct TableDefinition {
   Recipe recipe;
   // Its rows hold times on the session's clock, or compare a host with the others.
   bool reads_all_hosts = false;
+  // It uses no clock, and no more of a summary than its Outline. So the rest is not worked out.
+  bool needs_only_steps = false;
 };
 
 // In the order in which they are listed.

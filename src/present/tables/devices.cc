@@ -90,7 +90,8 @@ TableDefinition DevicesTable() {
            {"hbm_utilization", Unit::kShare, "The same for their bytes", kDetail},
            {"recorded_mxu_utilization", Unit::kShare, "The profiler's, for the host", kDetail},
            {"recorded_hbm_utilization", Unit::kShare, "The profiler's, for the host", kDetail}},
-      .recipe = {MeasureOps, ReduceDevices}};
+      .recipe = {MeasureOps, ReduceDevices},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -2,6 +2,8 @@
 
 #include "analysis/host/op_groups.h"
 #include "analysis/host/rates.h"
+#include "base/pages.h"
+#include "base/parallel_blocks.h"
 #include "present/tables/op_columns.h"
 #include "table/shorthands.h"
 
@@ -74,21 +76,22 @@ void AddRows(std::string_view place, std::span<const SessionOps::Entry> ops, dou
   const std::vector<OpGroup> groups = GroupOps(ops, [](const OpFacts& op) {
     return std::pair(NameInFramework(op), std::string_view(op.key.signature));
   });
-  std::vector<FrameworkRow> all;
-  all.reserve(groups.size() + 1);
+  std::vector<FrameworkRow> all = WithRoomFor<FrameworkRow>(groups.size() + 1);
+  all.resize(groups.size());
+  ParallelForBlocks(all.size(), [&](size_t i) { all[i] = Sum(groups[i]); });
   double whole = idle;
-  for (const OpGroup& group : groups) {
-    all.push_back(Sum(group));
-    whole += group.sum.self;
-  }
+  for (const OpGroup& group : groups) whole += group.sum.self;
   const auto shorter =
       std::ranges::find_if(all, [&](const FrameworkRow& row) { return row.totals.self < idle; });
   all.insert(shorter, {"IDLE", "IDLE", {}, {.total = idle, .self = idle}, true});
-  double so_far = 0;
-  for (const FrameworkRow& row : all) {
-    so_far += row.totals.self;
-    rows.push_back(CellsOf(place, row, so_far, whole));
-  }
+  std::vector<double> so_far;
+  so_far.reserve(all.size());
+  for (const FrameworkRow& row : all)
+    so_far.push_back((so_far.empty() ? 0 : so_far.back()) + row.totals.self);
+  const size_t first = rows.size();
+  rows.resize(first + all.size());
+  ParallelForBlocks(all.size(),
+                    [&](size_t i) { rows[first + i] = CellsOf(place, all[i], so_far[i], whole); });
 }
 
 absl::StatusOr<Answer> ReduceFrameworkOps(const SessionView&, HostOpsParts hosts) {
@@ -126,7 +129,8 @@ TableDefinition FrameworkOpsTable() {
           .question = "Which of the framework's ops cost most?",
           .why_empty = "no op was recorded, on a device or on the host",
           .columns = std::move(columns),
-          .recipe = {MeasureOps, ReduceFrameworkOps}};
+          .recipe = {MeasureOps, ReduceFrameworkOps},
+          .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -124,7 +124,8 @@ TableDefinition KernelsTable() {
                   {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
                   {"name", Unit::kLongText, "A kernel has a row for each op and shape of launch"},
                   InputsColumn(kWhereKnown)},
-      .recipe = {MapKernels, ReduceKernels}};
+      .recipe = {MapKernels, ReduceKernels},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

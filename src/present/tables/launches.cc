@@ -84,7 +84,8 @@ TableDefinition LaunchesTable() {
            {"max_call_us", kUs, "The longest call", kDetail},
            {"max_delay_us", kUs, "The longest delay", kDetail},
            {"name", Unit::kLongText, "The kernel, copy or program"}},
-      .recipe = {MapLaunches, ReduceLaunches}};
+      .recipe = {MapLaunches, ReduceLaunches},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

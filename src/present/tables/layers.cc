@@ -57,7 +57,8 @@ TableDefinition LayersTable() {
                {"layer", Unit::kLongText,
                 "Its scopes, as in `Model/layers_{0..3}/mlp`; empty for a root", kDetail},
                {"source", Unit::kLongText, "The line of its own longest op", kDetail}}),
-          .recipe = {MeasureOps, ReduceLayers}};
+          .recipe = {MeasureOps, ReduceLayers},
+          .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -65,7 +65,8 @@ TableDefinition MemoryPeakTable() {
                       {"shape", Unit::kLongText, "Of the tensor"},
                       {"op", Unit::kLongText, "The framework's op that allocated it"},
                       {"kind", Unit::kText, "As in `memory_use`, where the op tells", kWhereKnown}},
-          .recipe = {UseOfAllocators, ReduceMemoryPeak}};
+          .recipe = {UseOfAllocators, ReduceMemoryPeak},
+          .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

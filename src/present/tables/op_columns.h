@@ -43,12 +43,6 @@ Cell EstimatedCell(const OpWork& work);
 
 using HostOpsParts = std::span<const HostPart<HostOps>>;
 
-// Whether the table's first stage is MeasureOps. Its second may then use no more of a summary than
-// its Outline, so the rest is not worked out.
-inline bool IsMadeOfOpsAlone(const TableDefinition& table) {
-  return table.recipe.map_id() == reinterpret_cast<const void*>(MeasureOps);
-}
-
 // Whether an op could use tensor cores. With no sign of that, a kernel of unknown kind still might.
 inline Cell EligibleCell(bool multiplies_matrices, bool is_unknown) {
   return multiplies_matrices || !is_unknown ? Cell(multiplies_matrices) : Cell();

@@ -133,7 +133,8 @@ TableDefinition RooflineTable() {
           .question = "Is the work bound by compute or by memory, and how near is it to the limit?",
           .why_empty = kNoDeviceOps,
           .columns = Columns(),
-          .recipe = {MeasureOps, ReduceRoofline}};
+          .recipe = {MeasureOps, ReduceRoofline},
+          .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

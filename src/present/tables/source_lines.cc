@@ -46,7 +46,8 @@ TableDefinition SourceLinesTable() {
                   {"program_id", Unit::kText, "It tells programs of one name apart", kDetail},
                   {"op", Unit::kLongText, "The line's longest op"},
                   {"source", Unit::kLongText, "As file:line; absent for the ops with none"}},
-      .recipe = {MeasureOps, ReduceSourceLines}};
+      .recipe = {MeasureOps, ReduceSourceLines},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -122,7 +122,8 @@ TableDefinition TransfersTable() {
                   {"name", Unit::kLongText, "The op, or the kind of copy"},
                   {"direction", Unit::kText,
                    "`to device`, `to host` or `on devices`, where the profile tells"}},
-      .recipe = {MapTransfers, ReduceTransfers}};
+      .recipe = {MapTransfers, ReduceTransfers},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -78,7 +78,8 @@ TableDefinition WasteTable() {
                   {"layer", Unit::kLongText, "As in `layers`"},
                   {"source", Unit::kLongText, "The user's line, as file:line"},
                   {"evidence", Unit::kText, "The shapes or the setting that show it"}},
-      .recipe = {MeasureOps, ReduceWaste}};
+      .recipe = {MeasureOps, ReduceWaste},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -22,7 +22,8 @@ constexpr std::string_view kSecurityHeaders =
 
 // A second layer saves nothing, and a client that saves a .gz file as it comes would keep both.
 bool ShouldCompress(const Request& request, const Response& response) {
-  return AcceptsGzip(request) && response.content_type != "application/gzip";
+  return AcceptsGzip(request) && response.content_type != "application/gzip" &&
+         response.content_type != "application/x-perfetto-trace";
 }
 
 std::string HeadOf(Response& response, bool keep_alive) {

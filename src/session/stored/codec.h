@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/byte_buffer.h"
 #include "base/bytes_of.h"
 #include "base/spill.h"
 
@@ -32,26 +33,24 @@ class Encoder {
     (PutOne(values), ...);
   }
 
-  void Append(std::string_view bytes) { bytes_ += bytes; }
-  std::string Finish() && { return std::move(bytes_); }
+  void Append(std::string_view bytes) { bytes_.Append(bytes); }
+  std::string Finish() && { return std::move(bytes_).Take(); }
 
  private:
   template <typename T>
   void PutOne(const T& value) {
     if constexpr (std::is_same_v<T, double>) {
-      bytes_.append(BytesOf(value));
+      bytes_.Append(BytesOf(value));
     } else if constexpr (std::is_signed_v<T>) {
       PutOne(static_cast<uint64_t>(value) << 1 ^ (value < 0 ? UINT64_MAX : 0));
     } else if constexpr (std::is_unsigned_v<T>) {
-      uint64_t rest = value;
-      for (; rest >= 0x80; rest >>= 7) bytes_ += static_cast<char>(rest | 0x80);
-      bytes_ += static_cast<char>(rest);
+      bytes_.AppendVarint(value);
     } else {
       Form<T>::Put(*this, value);
     }
   }
 
-  std::string bytes_;
+  ByteBuffer bytes_;
 };
 
 // Takes any bytes. Once they turn out not to be what is asked for it reads only zeros, so callers

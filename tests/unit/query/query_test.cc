@@ -13,12 +13,14 @@
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
 #include "table/arrow.h"
+#include "table/export.h"
 
 namespace fleetprof::test {
 namespace {
 
 using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 XSpaceBuilder Training() {
   XSpaceBuilder space;
@@ -116,6 +118,69 @@ TEST_F(QueryTest, WholeColumnsGiveTheArrowFileThatSqliteDoes) {
   }
   EXPECT_THAT(file_of("SELECT name || '!', cut FROM events, steps WHERE id = 0"),
               HasSubstr("train!train!"));
+}
+
+TEST_F(QueryTest, WholeColumnsGiveTheCsvAndJsonThatCellsDo) {
+  XSpaceBuilder space = Training();
+  for (int64_t i = 0; i < 5000; ++i) space.Thread("=\"t\",\xff").Add("e\n", i * 1'234'567, i);
+  space.Thread("t").events.push_back({"total", 0, 9 * kUs, {}, 3});
+  Add("a", space);
+  for (const std::string filter : {"", " WHERE id % 7 = 0", " LIMIT 0"}) {
+    std::string text;
+    const auto append = [&](std::string_view bytes) {
+      text += bytes;
+      return absl::OkStatus();
+    };
+    const auto write = [&](const ColumnarTable& table) {
+      EXPECT_TRUE(WriteWholeCsv(table, append).ok() && WriteWholeJson(table, append).ok());
+    };
+    const std::string sql = "SELECT * FROM events" + filter;
+    ASSERT_TRUE(RunQuery(session_, sql, {}, {}, write).ok() && Run(sql).ok());
+    EXPECT_TRUE(text == ToCsv(result_) + ToJson(result_)) << filter;
+  }
+}
+
+// With a unary plus, SQLite sorts the rows itself.
+TEST_F(QueryTest, SortingInTheTablesNeverChangesTheAnswer) {
+  Add("a", Training());
+  XSpaceBuilder space = Training();
+  for (int64_t i = 0; i < 300; ++i) {
+    Stats stats(i % 3, {"twice", i});
+    if (i % 5 == 0) stats.push_back({"größe", "x"});
+    space.Thread(i % 2 == 0 ? "t" : "T")
+        .Add(i % 4 == 0 ? "é" : fmt::format("e{}", i % 11), i * kMs, i, stats);
+  }
+  space.Thread("t").events.push_back({"e1", 0, 9 * kUs, {{"twice", "no"}}, 3});
+  Add("b", space);
+  for (const char* query :
+       {"name, group_concat(id), sum(self_us), track FROM events GROUP BY {0}name",
+        "op, track_id, group_concat(id) FROM events GROUP BY {0}op, {0}track_id",
+        "kind, count(*) FROM events WHERE step > 3 AND host = 'b' GROUP BY {0}kind",
+        "track, count(*) FROM events WHERE name = 'e1' GROUP BY {0}track",
+        "op, track, name FROM events ORDER BY {0}op DESC, {0}track, {0}name DESC",
+        "name, count(*) FROM events GROUP BY {0}name ORDER BY {0}name DESC",
+        "name, group_concat(value), sum(event_id), sum(rowid % 999) FROM arguments GROUP BY "
+        "{0}name",
+        "name, count(*) FROM arguments WHERE event_id > 200 GROUP BY {0}name ORDER BY {0}name DESC",
+        "name, count(*) FROM arguments WHERE name = 'twice' GROUP BY {0}name"}) {
+    const std::string own = "SELECT " + fmt::format(fmt::runtime(query), "");
+    const std::string sorted = "SELECT " + fmt::format(fmt::runtime(query), "+");
+    EXPECT_THAT(Ask("EXPLAIN QUERY PLAN " + own), Not(HasSubstr("TEMP B-TREE"))) << own;
+    EXPECT_THAT(Ask("EXPLAIN QUERY PLAN " + sorted), HasSubstr("TEMP B-TREE")) << own;
+    EXPECT_EQ(Ask(own), Ask(sorted)) << own;
+    EXPECT_FALSE(result_.rows.empty()) << own;
+  }
+  // Here the table's order is of no use, or would be wrong.
+  for (const char* query :
+       {"min({0}op) FROM events", "max({0}op) FROM events", "DISTINCT {0}name FROM events",
+        "op FROM events ORDER BY {0}op NULLS LAST",
+        "count(*) FROM events GROUP BY {0}track COLLATE NOCASE",
+        "e.name, count(*) FROM steps s CROSS JOIN events e USING (host, step) GROUP BY "
+        "{0}e.name"}) {
+    const std::string own = Ask("SELECT " + fmt::format(fmt::runtime(query), ""));
+    EXPECT_EQ(own, Ask("SELECT " + fmt::format(fmt::runtime(query), "+"))) << query;
+    EXPECT_FALSE(result_.rows.empty()) << query;
+  }
 }
 
 // A unary plus hides a column from the planner, so SQLite alone tests each row.

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "import/chrome/nesting_lanes.h"
+#include "export/nesting_lanes.h"
 #include "support/temp_dir.h"
 #include "support/xspace_builder.h"
 
@@ -60,7 +60,7 @@ TEST(ExportTest, TextAndOddNumbersStayValidJson) {
   space.Thread("t").Add("\"a\\\n", 0, 0,
                         {{"text", InlineText{"\xff"}}, {"x", HUGE_VAL}, {"b", RawBytes{"12"}}});
   EXPECT_THAT(Export(space).value(),
-              HasSubstr(R"j("\"a\\\u000a","args":{"text":"\\xff","x":"inf","b":"(2 bytes)"})j"));
+              HasSubstr(R"j("\"a\\\n","args":{"text":"\\xff","x":"inf","b":"(2 bytes)"})j"));
 }
 
 TEST(ExportTest, ChoosesByHostAndTime) {

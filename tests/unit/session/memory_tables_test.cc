@@ -50,6 +50,19 @@ TEST_F(MemoryTablesTest, AReleaseTakesItsSizeAndOpFromItsAllocation) {
                   "1,4,release,100,1600,0xa0,dense", "3,5,allocate,50,1650,0xa0,tanh"));
 }
 
+// The events fill several chunks of the file, which are searched at once.
+TEST(MemoryOutline, ThePeakIsTheFirstOfTheHighest) {
+  XSpaceBuilder space;
+  LineBuilder& line = space.Thread("python");
+  for (int64_t i = 0; i < 60'000; ++i) {
+    line.Add("MemoryAllocation", i * kUs, 0,
+             {{"index_on_host", i}, {"bytes_allocated", i > 25'000 ? i % 1000 : 5}});
+  }
+  const LoadedJob job = Session::FromBytes({{"a", space.Bytes()}}).job();
+  const MemoryOutline::Peak peak = job.summaries.at(0).memory.peak.value();
+  EXPECT_EQ(std::pair(peak.allocator, peak.bytes), std::pair(std::string("device 25999"), 999L));
+}
+
 TEST_F(MemoryTablesTest, ThePeakIsSplitIntoAllItsParts) {
   EXPECT_THAT(Lines(Fill(hosts, "allocators"), {"allocator", "capacity_bytes", "peak_bytes", "step",
                                                 "lifetime_peak_bytes", "allocations", "releases"}),

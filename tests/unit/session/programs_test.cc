@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "import/xla/collective_ops.h"
 #include "import/xla/hlo/buffer_assignment.h"
 #include "import/xla/hlo/collectives.h"
 #include "import/xla/hlo/cost.h"
@@ -80,7 +81,12 @@ TEST(HloText, ReplicaGroupsOfEveryFormAreExpanded) {
       {"{{0,4,1,5},{2,6,3,7}}", {{0, 4, 1, 5}, {2, 6, 3, 7}}},
       {"mesh['a'=2,'b'=2], device_ids=(3,1,2,0) {'b'}", {{3, 1}, {2, 0}}},
       {"mesh['a'=8] {'a':(1)2,'a':(4)2}", {{0, 1, 4, 5}, {2, 3, 6, 7}}}};
-  for (const auto& [text, groups] : cases) EXPECT_EQ(hlo::ParseReplicaGroups(text), groups) << text;
+  for (const auto& [text, groups] : cases) {
+    EXPECT_EQ(hlo::ParseReplicaGroups(text), groups) << text;
+    const std::string followed = fmt::format("{}, to_apply=%add", text);
+    EXPECT_EQ(hlo::ReplicaGroupsIn(followed), followed.substr(0, followed.find(", to_apply")));
+    EXPECT_EQ(LayoutOfText(followed), LayoutOf(groups)) << text;
+  }
   for (const char* bad :
        {"{{0", "[2,2]<=[5]", "[2,2]<=[2,2]T(0,7)", "[0,0]<=[0]", "mesh['a'=2] {'b'}",
         "[99999,99999]<=[99999,99999]", "mesh['a'=2] {'a','a'}", "mesh['a'=4] {'a':(3)2}"}) {
@@ -97,7 +103,7 @@ TEST(HloText, AnEventsNameIsTakenApart) {
   EXPECT_EQ(op.operands.at(1).name, "y");
   EXPECT_EQ(op.OperandBytes(), 8);
   EXPECT_EQ(hlo::DeliveredBytes(op.opcode, op.shape), 16);
-  EXPECT_EQ(op.replica_groups(), (ReplicaGroups{{0, 1}}));
+  EXPECT_EQ(hlo::ParseReplicaGroups(op.From("replica_groups")), (ReplicaGroups{{0, 1}}));
   for (size_t size = 0; size <= text.find("), r"); ++size) {
     EXPECT_FALSE(hlo::ParseInstructionText(text.substr(0, size)));
   }
@@ -114,7 +120,8 @@ TEST(HloModule, EachHalfOfACollectiveHasItsSizesAndGroups) {
                                     Tuple(Floats(8), Floats(8)))));
   std::vector<std::string> seen;
   const absl::Status status = hlo::VisitCollectives(proto, [&](const hlo::Collective& each) {
-    EXPECT_EQ(each.attributes.replica_groups(), (ReplicaGroups{{1, 0}}));
+    EXPECT_EQ(hlo::ParseReplicaGroups(hlo::ReplicaGroupsText(each.attributes.fields())),
+              (ReplicaGroups{{1, 0}}));
     seen.push_back(fmt::format("{} {} {} {} {}", each.name, each.kind, each.start_name,
                                each.operand_bytes, each.result_bytes));
   });

@@ -57,6 +57,15 @@ TEST_F(DiskCacheTest, DropsTheLeastRecentlyUsed) {
   EXPECT_EQ(Get("b", "again"), "again");
 }
 
+TEST_F(DiskCacheTest, AFullCacheMakesRoomForManyEntriesAtOnce) {
+  DiskCache cache(folder, 100 * 5000);
+  for (int i = 0; i < 101; ++i) {
+    cache.Keep(std::to_string(i),
+               [&](int fd) { return WriteCopy(fd, 0, std::string(5000, 'x'), folder); });
+  }
+  EXPECT_EQ(Entries().size(), 90);
+}
+
 TEST_F(DiskCacheTest, AnEntryPastTheCapacityIsServedButNotKept) {
   EXPECT_EQ(Get("a", std::string(kTwoEntries, 'x')).size(), kTwoEntries);
   EXPECT_THAT(Entries(), testing::IsEmpty());

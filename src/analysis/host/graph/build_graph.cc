@@ -1,6 +1,8 @@
 #include "analysis/host/graph/build_graph.h"
+#include <absl/container/inlined_vector.h>
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include "analysis/host/graph/device_lane.h"
 #include "base/parallel.h"
 #include "model/numbers.h"
@@ -58,7 +60,7 @@ class GraphBuilder {
     AddProducers();
     AddSteps();
     NameLongestRead();
-    std::ranges::stable_sort(graph_.edges, {}, &HostGraph::Edge::to);
+    SortEdges();
     graph_.producers = std::move(host_.awaited_uses);
     graph_.has_unseen_producer = host_.has_unseen_producer;
     graph_.uses = std::move(uses_).Take();
@@ -91,9 +93,9 @@ class GraphBuilder {
       slices += device.part.slices.size();
       edges += device.part.edges.size() + device.launches.size();
     }
-    ReserveLarge(graph_.nodes, nodes + probes_.size() + devices_[0].launches.size());
-    ReserveLarge(graph_.slices, slices);
-    ReserveLarge(graph_.edges, edges);
+    graph_.nodes.reserve(nodes + probes_.size() + devices_[0].launches.size());
+    graph_.slices.reserve(slices);
+    graph_.edges.reserve(edges);
   }
 
   void ListProbes() {
@@ -109,8 +111,8 @@ class GraphBuilder {
   }
 
   // The nodes of all that the devices had done at a time that was probed.
-  std::vector<uint32_t> ProgressAt(Picos time) const {
-    std::vector<uint32_t> nodes;
+  absl::InlinedVector<uint32_t, 16> ProgressAt(Picos time) const {
+    absl::InlinedVector<uint32_t, 16> nodes;
     const size_t probe =
         std::ranges::lower_bound(probes_, time, {}, &Probe::time) - probes_.begin();
     for (size_t unit = 0; unit < devices_.size(); ++unit) {
@@ -220,8 +222,8 @@ class GraphBuilder {
     }
   }
 
-  std::vector<Tap> ListTaps() const {
-    std::vector<Tap> taps;
+  SpillVector<Tap> ListTaps() const {
+    SpillVector<Tap> taps;
     for (const Interval window : launching_.list)
       taps.insert(taps.end(), {{window.begin}, {window.end}});
     for (size_t unit = 0; unit < devices_.size(); ++unit) {
@@ -236,7 +238,7 @@ class GraphBuilder {
     FindLaunchWindows();
     const auto base = static_cast<uint32_t>(graph_.nodes.size());
     LaneWriter writer(graph_.lanes.size(), begin_, numbers_, grain_);
-    const std::vector<Tap> taps = ListTaps();
+    const SpillVector<Tap> taps = ListTaps();
     auto tap = taps.begin();
     for (Piece piece : host_.pieces) {
       const auto work_until = [&](Picos time) {
@@ -258,7 +260,7 @@ class GraphBuilder {
 
   // What the call takes once the devices are done, as to copy a result, is its own work.
   void AddWait(const Piece& wait, LaneWriter& writer, uint32_t base) {
-    const std::vector<uint32_t> causes = ProgressAt(wait.span.end);
+    const auto causes = ProgressAt(wait.span.end);
     Picos done = wait.span.begin;
     for (const uint32_t from : causes)
       done = std::clamp(graph_.nodes[from].time, done, wait.span.end);
@@ -325,6 +327,16 @@ class GraphBuilder {
     }
   }
 
+  // A counting sort, by the node that they lead to.
+  void SortEdges() {
+    SpillVector<uint32_t> next(graph_.nodes.size() + 1);
+    for (const HostGraph::Edge& edge : graph_.edges) ++next[edge.to + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    SpillVector<HostGraph::Edge> sorted(graph_.edges.size());
+    for (const HostGraph::Edge& edge : graph_.edges) sorted[next[edge.to]++] = edge;
+    graph_.edges = std::move(sorted);
+  }
+
   void NameLongestRead() {
     std::map<uint32_t, Picos> times;
     for (const Piece& piece : host_.pieces) {
@@ -353,7 +365,7 @@ class GraphBuilder {
   std::vector<DeviceLane> devices_;
   std::vector<uint32_t> bases_;  // Beside them: the number of each one's first node.
   Windows launching_;            // Beside `windows_`.
-  std::map<Picos, uint32_t> launching_nodes_;
+  absl::flat_hash_map<Picos, uint32_t> launching_nodes_;
   absl::flat_hash_map<uint32_t, uint32_t> uses_of_ops_;
   HostGraph graph_;
 };

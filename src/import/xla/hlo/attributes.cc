@@ -52,10 +52,6 @@ std::optional<int64_t> Attributes::channel_id() const {
   return id > 0 ? std::optional(id) : std::nullopt;
 }
 
-std::optional<ReplicaGroups> Attributes::replica_groups() const {
-  return ParseReplicaGroups(ReplicaGroupsText(fields_));
-}
-
 std::vector<std::pair<int64_t, int64_t>> Attributes::source_target_pairs() const {
   std::vector<std::pair<int64_t, int64_t>> pairs;
   for (const Message pair : fields_.Children(kSourceTargetPairs)) {

@@ -23,7 +23,7 @@ struct Collective {
   // On one device.
   uint64_t operand_bytes = 0;
   uint64_t result_bytes = 0;
-  Attributes attributes;  // For replica_groups(), channel_id() and the like.
+  Attributes attributes;  // For source_target_pairs(), channel_id() and the like.
 };
 
 // "all-gather" for that opcode and its -start and -done. Empty if it is no collective, send or

@@ -23,10 +23,6 @@ std::string_view InstructionText::From(std::string_view key) const {
   return at == std::string_view::npos ? std::string_view() : attributes.substr(at + mark.size());
 }
 
-std::optional<ReplicaGroups> InstructionText::replica_groups() const {
-  return ParseReplicaGroups(From("replica_groups"));
-}
-
 uint64_t InstructionText::OperandBytes() const {
   uint64_t bytes = 0;
   for (const Operand& operand : operands) {

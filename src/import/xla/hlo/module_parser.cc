@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/expansion.h"
+#include "base/pages.h"
 #include "base/text.h"
 #include "import/xla/hlo/module_storage.h"
 #include "import/xla/hlo/schema.h"
@@ -118,7 +119,7 @@ class Module::Parser {
     ReadFrames(module.Child(kStackFrames));
     const std::vector<Message> computations = module.Children(kComputation);
     const size_t count = CountInstructions(computations);
-    module_.instructions_.reserve(count);
+    module_.instructions_ = WithRoomFor<Instruction>(count);
     // Growing would hash every name again.
     storage_.instruction_by_name.reserve(count);
     texts_.reserve(count / 2);

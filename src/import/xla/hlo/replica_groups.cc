@@ -193,6 +193,17 @@ std::optional<ReplicaGroups> ParseReplicaGroups(std::string_view text) {
   return scanner.Take("mesh[") ? ParseMeshGroups(scanner) : std::nullopt;
 }
 
+std::string_view ReplicaGroupsIn(std::string_view text) {
+  int depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    depth += (c == '[' || c == '{' || c == '(') - (c == ']' || c == '}' || c == ')');
+    if (c == ',' && depth == 0 && !text.substr(at).starts_with(", device_ids="))
+      return text.substr(0, at);
+  }
+  return text;
+}
+
 std::string ReplicaGroupsText(Message instruction) {
   using namespace instruction_field;
   if (instruction.Has(kMeshAxesList)) return MeshGroupsText(instruction.Child(kMeshAxesList));

@@ -20,6 +20,9 @@ using ReplicaGroups = std::vector<Ints>;
 // Nothing if it is malformed, or stands for more than 262,144 devices.
 std::optional<ReplicaGroups> ParseReplicaGroups(std::string_view text);
 
+// `text` up to the attribute that follows its groups.
+std::string_view ReplicaGroupsIn(std::string_view text);
+
 // The groups of an HloInstructionProto as XLA prints them, in the form in which they are stored.
 std::string ReplicaGroupsText(Message instruction);
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/expansion.h"
+#include "base/pages.h"
+#include "base/parallel_blocks.h"
 #include "base/text.h"
 #include "import/xla/activities.h"
 #include "import/xla/hlo/cost.h"
@@ -185,27 +187,40 @@ absl::Status DescribeRecordedOps(const HostModel& model,
 absl::StatusOr<OpDescriptions> DescribeOps(const HostModel& model, ProgramLibrary& library) {
   const Trace& trace = model.trace;
   const std::vector<std::optional<Example>> examples = ExamplesOf(model);
-  OpDescriptions described{std::vector<OpFacts>(model.ops.size())};
-  FP_RETURN_IF_ERROR(DescribeRecordedOps(model, examples, described.facts));
-  FP_ASSIGN_OR_RETURN(HostPrograms programs, library.LoadThoseThatRan(trace));
+  OpDescriptions described{WithRoomFor<OpFacts>(model.ops.size())};
+  HostPrograms programs;
+  FP_RETURN_IF_ERROR(ParallelForUntilError(2, [&](size_t task) {
+    if (task == 0) {
+      FP_ASSIGN_OR_RETURN(programs, library.LoadThoseThatRan(trace));
+      return absl::OkStatus();
+    }
+    described.facts.resize(model.ops.size());
+    return DescribeRecordedOps(model, examples, described.facts);
+  }));
   // Many ops may copy one text of the HLO.
   TextAllowance allowance(trace.source_bytes);
-  HloDescriber describer(programs);
-  for (OpId op = 0; op < examples.size(); ++op) {
-    if (!examples[op] || RecordsFacts(trace.planes[examples[op]->plane])) continue;
-    const EventType& type = trace.planes[examples[op]->plane].types[examples[op]->type];
-    OpFacts& facts = described.facts[op];
-    if (model.ops[op].place == Op::Place::kHost || type.op.empty()) {
-      facts = model.ops[op].place == Op::Place::kHost ? FactsOfHostOp(type) : FactsOfKernel(type);
-      facts.key = model.ops[op];
-    } else {
-      facts = describer.Describe(model.ops[op]);
-    }
+  const auto set = [&](OpId op, OpFacts facts) {
     allowance.Spend(facts.key.program.size() + facts.category.size() + facts.framework_op.size() +
                     facts.framework_type.size() + facts.source.size() + facts.duplicate_of.size() +
                     facts.shape.size());
-    FP_RETURN_IF_ERROR(allowance.status());
+    described.facts[op] = std::move(facts);
+  };
+  std::vector<char> is_compiled(examples.size());
+  ParallelForBlocks(examples.size(), [&](OpId op) {
+    if (!examples[op] || RecordsFacts(trace.planes[examples[op]->plane])) return;
+    const EventType& type = trace.planes[examples[op]->plane].types[examples[op]->type];
+    const bool is_of_host = model.ops[op].place == Op::Place::kHost;
+    is_compiled[op] = !is_of_host && !type.op.empty();
+    if (is_compiled[op] || allowance.IsOverdrawn()) return;
+    OpFacts facts = is_of_host ? FactsOfHostOp(type) : FactsOfKernel(type);
+    facts.key = model.ops[op];
+    set(op, std::move(facts));
+  });
+  HloDescriber describer(programs);
+  for (OpId op = 0; op < examples.size() && !allowance.IsOverdrawn(); ++op) {
+    if (is_compiled[op]) set(op, describer.Describe(model.ops[op]));
   }
+  FP_RETURN_IF_ERROR(allowance.status());
   FP_RETURN_IF_ERROR(ReadAnnotations(model, described.facts, allowance));
   std::vector<Plane::Kind> devices(examples.size());
   for (OpId op = 0; op < examples.size(); ++op) {

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "base/expansion.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "import/common/words.h"
 #include "import/xla/activities.h"
@@ -142,12 +143,15 @@ std::optional<bool> UsesTensorCores(std::string_view kernel, const OpFacts& op) 
 
 absl::StatusOr<std::vector<KernelLaunches>> ReadKernels(const HostSlice& host,
                                                         std::span<const OpFacts> facts) {
-  std::vector<KernelLaunches> kernels;
+  std::vector<LabelledTrack> streams = LabelledTracks(host.model);
+  std::erase_if(streams, [](const LabelledTrack& each) { return !each.is_stream(); });
+  std::vector<std::vector<KernelLaunches>> by_stream(streams.size());
   TextAllowance allowance(host.trace.source_bytes);
-  for (const LabelledTrack& stream : LabelledTracks(host.model)) {
-    if (!stream.is_stream()) continue;
-    FP_RETURN_IF_ERROR(AddStream(host, stream, facts, allowance, kernels));
-  }
+  FP_RETURN_IF_ERROR(ParallelForUntilError(streams.size(), [&](size_t s) {
+    return AddStream(host, streams[s], facts, allowance, by_stream[s]);
+  }));
+  std::vector<KernelLaunches> kernels;
+  for (auto& own : by_stream) std::ranges::move(own, std::back_inserter(kernels));
   return kernels;
 }
 

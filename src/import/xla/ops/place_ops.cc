@@ -49,7 +49,7 @@ std::string TitleOf(const OpFacts& op, std::string_view primitive) {
          std::string(primitive);
 }
 
-// For the ops of one program, or of none.
+// For ops of one program, or of none.
 class OpPlacer {
  public:
   // Returns what its stack tells, which lives as long as this does; null if it has none.
@@ -100,8 +100,13 @@ absl::Status PlaceOps(const HostPrograms& programs, std::span<const Plane::Kind>
     if (!facts[op].key.name.empty()) by_program[facts[op].key.program_id].push_back(op);
   }
   std::vector<std::span<const size_t>> groups;
-  groups.reserve(by_program.size());
-  for (const auto& [id, ops] : by_program) groups.emplace_back(ops);
+  for (const auto& [id, ops] : by_program) {
+    // Only the ops of a module share any work.
+    const size_t most = id && programs.Find(*id) != nullptr ? ops.size() : 256;
+    for (size_t first = 0; first < ops.size(); first += most) {
+      groups.push_back(std::span(ops).subspan(first, std::min(most, ops.size() - first)));
+    }
+  }
   std::vector<OpPlacer> placers(groups.size());
   std::vector<const UserFrames*> frames(facts.size());
   FP_RETURN_IF_ERROR(ParallelForUntilError(groups.size(), [&](size_t group) {
@@ -117,6 +122,7 @@ absl::Status PlaceOps(const HostPrograms& programs, std::span<const Plane::Kind>
     return allowance.status();
   }));
   ChooseSources(frames, facts);
+  ParallelFor(placers.size(), [&](size_t group) { OpPlacer freed = std::move(placers[group]); });
   return absl::OkStatus();
 }
 

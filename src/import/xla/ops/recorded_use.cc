@@ -53,7 +53,8 @@ class UseReader {
     const bool holds_steps = track_.role == TrackRole::kSteps && labelled_.plane->IsAccelerator();
     if (runs_ops || track_.role == TrackRole::kPrograms || track_.name == "Sparse Core Modules")
       AddDuty(runs_ops);
-    if (runs_ops || holds_steps) FP_RETURN_IF_ERROR(AddCoreEvents(runs_ops));
+    if (runs_ops || holds_steps) AddExtent();
+    if (runs_ops) FP_RETURN_IF_ERROR(AddCoreOps());
     return std::move(use_);
   }
 
@@ -92,15 +93,18 @@ class UseReader {
 
   // TensorFlow runs an op eagerly when Python asks for that one, and not for a function.
   absl::StatusOr<TrackUse> ReadThread() && {
-    const bool states_it = host_.trace.details->MayHave(labelled_.plane_index, "is_eager");
-    if (!states_it && !host_.trace.details->MayHave(labelled_.plane_index, "is_func"))
+    if (!host_.trace.details->MayHave(labelled_.plane_index, "is_eager") &&
+        !host_.trace.details->MayHave(labelled_.plane_index, "is_func"))
       return std::move(use_);
-    std::vector<bool> is_eager(track_.size());
+    SpillVector<char> is_eager(track_.size());
     constexpr std::string_view kWanted[] = {"is_eager"};
-    if (states_it)
-      FP_RETURN_IF_ERROR(Visit(kWanted, [&](size_t event, Arguments found) {
-        is_eager[event] = found[0].Integer() > 0;
-      }));
+    if (host_.trace.details->TrackMayHave(labelled_.plane_index, labelled_.track_index, kWanted))
+      FP_RETURN_IF_ERROR(Visit(
+          kWanted,
+          [&](size_t event, Arguments found) {
+            is_eager[event] = found[0].has_value() && found[0].Integer() > 0;
+          },
+          Details::Visits::kAtOnce));
     Picos eager_until = -kMaxPicos;
     for (size_t i = 0; i < track_.size(); ++i) {
       const EventType& type = labelled_.TypeOf(i);
@@ -119,30 +123,53 @@ class UseReader {
   }
 
  private:
-  absl::Status Visit(std::span<const std::string_view> names, const Details::Visitor& visit) const {
-    return host_.trace.VisitEvents(labelled_.plane_index, labelled_.track_index, names, visit);
+  absl::Status Visit(std::span<const std::string_view> names, const Details::Visitor& visit,
+                     Details::Visits visits = Details::Visits::kInOrder) const {
+    return host_.trace.VisitEvents(labelled_.plane_index, labelled_.track_index, names, visit,
+                                   visits);
   }
 
   void AddDuty(bool runs_ops) {
     std::vector<char> works(labelled_.labels.size());
     for (size_t i = 0; runs_ops && i < works.size(); ++i)
       works[i] = !IsWaiting(facts_[labelled_.labels[i].op].category);
+    // In locals, since a store to a member would make the loop load all else again.
     Picos active_until = -kMaxPicos;
+    Picos active = 0;
+    Interval placed{kAllTime.end, kAllTime.begin};
+    const auto add = [&](size_t event, Interval part) {
+      placed = Hull(placed, part);
+      if (works[track_.type[event]] == 0 || part.end <= active_until) return;
+      active += part.end - std::max(part.begin, active_until);
+      active_until = part.end;
+    };
     for (size_t i = 0; i < track_.size(); ++i) {
-      window_.Clip(labelled_.SpanOf(i), [&](size_t, Interval part) {
-        Extend(use_.placed, part);
-        if (works[track_.type[i]] == 0 || part.end <= active_until) return;
-        use_.active += static_cast<double>(part.end - std::max(part.begin, active_until));
-        active_until = part.end;
-      });
+      if (host_.steps) {
+        window_.Clip(labelled_.SpanOf(i), [&](size_t, Interval part) { add(i, part); });
+      } else {
+        add(i, labelled_.SpanOf(i));
+      }
     }
+    if (placed.length() >= 0) use_.placed = placed;
+    use_.active = static_cast<double>(active);
   }
 
-  absl::Status AddCoreEvents(bool runs_ops) {
-    enum { kOffset, kStall, kJoules, kFlops, kModelFlops, kBytes };
-    static constexpr std::string_view kWanted[] = {"device_offset_ps", "dma_stall_duration_ps",
-                                                   "vdd_energy_j",     "flops",
-                                                   "model_flops",      "bytes_accessed"};
+  void AddExtent() {
+    const auto add = [&](Interval span) {
+      window_.Clip(span, [&](size_t, Interval part) { Extend(use_.extent, part); });
+    };
+    // Steps are on the timeline's clock, so a range of them is measured on that.
+    if (track_.own_extent && !host_.steps)
+      return add({track_.own_extent->first, track_.own_extent->second});
+    for (size_t i = 0; i < track_.size(); ++i) add(labelled_.SpanOf(i));
+  }
+
+  absl::Status AddCoreOps() {
+    enum { kStall, kJoules, kFlops, kModelFlops, kBytes };
+    static constexpr std::string_view kWanted[] = {"dma_stall_duration_ps", "vdd_energy_j", "flops",
+                                                   "model_flops", "bytes_accessed"};
+    if (!host_.trace.details->TrackMayHave(labelled_.plane_index, labelled_.track_index, kWanted))
+      return absl::OkStatus();
     const auto add = [&](uint32_t type, Arguments found) {
       const OpId op = labelled_.labels[type].op;
       if (found[kStall].has_value() && TimeOf(found[kStall]) >= 0)
@@ -158,14 +185,9 @@ class UseReader {
       }
     };
     FP_RETURN_IF_ERROR(Visit(kWanted, [&](size_t event, Arguments found) {
-      if (runs_ops && window_.Holds(track_.start[event])) add(track_.type[event], found);
-      // Steps are on the timeline's clock, so a range of them is measured on that.
-      const Picos offset = host_.steps ? -1 : TimeOf(found[kOffset]);
-      const Interval span = offset >= 0 ? Interval{offset, offset + track_.OwnDuration(event)}
-                                        : labelled_.SpanOf(event);
-      window_.Clip(span, [&](size_t, Interval part) { Extend(use_.extent, part); });
+      if (window_.Holds(track_.start[event])) add(track_.type[event], found);
     }));
-    if (!runs_ops || host_.steps) return absl::OkStatus();
+    if (host_.steps) return absl::OkStatus();
     return host_.trace.VisitAggregated(
         labelled_.plane_index, labelled_.track_index, kWanted,
         [&](size_t i, Arguments found) { add(track_.aggregated[i].type, found); });
@@ -245,6 +267,9 @@ absl::StatusOr<RecordedUse> ReadRecordedUse(const HostSlice& host, std::span<con
     return absl::OkStatus();
   }));
   absl::flat_hash_set<uint32_t> eager_launches;
+  size_t launches = 0;
+  for (const TrackUse& use : uses) launches += use.eager_launches.size();
+  eager_launches.reserve(launches);
   for (const TrackUse& use : uses)
     eager_launches.insert(use.eager_launches.begin(), use.eager_launches.end());
   FP_RETURN_IF_ERROR(ParallelForUntilError(tracks.size(), [&](size_t t) -> absl::Status {

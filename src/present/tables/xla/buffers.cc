@@ -110,7 +110,8 @@ TableDefinition BuffersTable() {
                   FrameworkOpColumn(),
                   SourceColumn(),
                   {"shape", Unit::kLongText, "With its layout"}},
-      .recipe = {MapFocusedPrograms, ReduceBuffers<AddBuffers>}};
+      .recipe = {MapFocusedPrograms, ReduceBuffers<AddBuffers>},
+      .needs_only_steps = true};
 }
 
 TableDefinition ProgramMemoryTable() {
@@ -131,7 +132,8 @@ TableDefinition ProgramMemoryTable() {
                   {"padding_bytes", Unit::kBytes, "The part of that which holds no element"},
                   {"peak", Unit::kFlag, "Whether the space first reaches its peak here"},
                   {"shape", Unit::kLongText, "The buffer's, with its layout"}},
-      .recipe = {MapFocusedPrograms, ReduceBuffers<AddChanges>}};
+      .recipe = {MapFocusedPrograms, ReduceBuffers<AddChanges>},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -129,7 +129,8 @@ TableDefinition EnvironmentTable() {
                   {"hbm_utilization", Unit::kShare, "Of memory bandwidth, likewise", kDetail},
                   {"options", Unit::kText, "The other profile options that were set", kDetail},
                   {"other", Unit::kText, "All else that the file says about the host", kDetail}},
-      .recipe = {MapEnvironment, ReduceEnvironment}};
+      .recipe = {MapEnvironment, ReduceEnvironment},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

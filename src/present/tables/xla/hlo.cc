@@ -143,7 +143,8 @@ TableDefinition HloTable() {
                   SourceColumn(),
                   {"backend_config", Unit::kLongText, "The backend's own settings for it", kDetail},
                   {"text", Unit::kText, "As XLA prints it, less metadata and `backend_config`"}},
-      .recipe = {MapFocusedPrograms, ReduceText}};
+      .recipe = {MapFocusedPrograms, ReduceText},
+      .needs_only_steps = true};
 }
 
 TableDefinition NeighboursTable() {
@@ -164,7 +165,8 @@ TableDefinition NeighboursTable() {
                       {"call_stack", Unit::kLongText, "A line for each call, the innermost first",
                        kDetail},
                       {"operands", Unit::kLongText, "The ops that feed it, between commas"}},
-          .recipe = {MapFocusedPrograms, ReduceNeighbours}};
+          .recipe = {MapFocusedPrograms, ReduceNeighbours},
+          .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

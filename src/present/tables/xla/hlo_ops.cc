@@ -113,7 +113,8 @@ TableDefinition HloOpsTable() {
           .question = "Which compiled ops cost most?",
           .why_empty = kNoDeviceOps,
           .columns = std::move(columns),
-          .recipe = {MeasureOps, ReduceHloOps}};
+          .recipe = {MeasureOps, ReduceHloOps},
+          .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

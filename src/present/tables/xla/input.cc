@@ -57,7 +57,8 @@ TableDefinition InputOpsTable() {
                   {"self_ms", kMs, "Less the iterators, stages and ops nested in them"},
                   {"self_share", Unit::kShare, "Of all rows' self time, from 0 to 1"},
                   {"name", Unit::kLongText, "For an iterator, its path from the pipeline's end"}},
-      .recipe = {MapInputOps, ReduceOps}};
+      .recipe = {MapInputOps, ReduceOps},
+      .needs_only_steps = true};
 }
 
 TableDefinition InputStagesTable() {
@@ -79,7 +80,8 @@ TableDefinition InputStagesTable() {
                   {"bottleneck", Unit::kFlag, "Whether it blocked its pipeline's consumer most"},
                   {"name", Unit::kLongText,
                    "The one given to it, as in `map(f, name=\"decode\")`"}},
-      .recipe = {MapStages, ReduceStages}};
+      .recipe = {MapStages, ReduceStages},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

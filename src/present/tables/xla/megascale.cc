@@ -85,7 +85,8 @@ TableDefinition MegascaleTable() {
                   {"send_op", Unit::kLongText, "The name of the send", kDetail},
                   {"op", Unit::kLongText, "The name of the recv-done", kDetail},
                   {"rendezvous", Unit::kLongText, "The name that the four ops share"}},
-      .recipe = {FindSliceTransfers, ReduceMegascale}};
+      .recipe = {FindSliceTransfers, ReduceMegascale},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

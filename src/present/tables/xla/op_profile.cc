@@ -201,7 +201,8 @@ TableDefinition OpProfileTable() {
            {"source", Unit::kLongText, "The line that it comes from, as file:line", kDetail},
            {"expression", Unit::kLongText, "Its HLO text", kDetail},
            InputsColumn(kDetail)}),
-      .recipe = {MapOpProfile, ReduceOpProfile}};
+      .recipe = {MapOpProfile, ReduceOpProfile},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -73,7 +73,8 @@ TableDefinition ProgramsTable() {
                       {"allocated_bytes", Unit::kBytes, "What a run reserves there, gaps included",
                        TableColumn::kDetail},
                       {"hlo", Unit::kText, "`stored`, `missing` from the capture, or `damaged`"}},
-          .recipe = {MapAllPrograms, ReducePrograms}};
+          .recipe = {MapAllPrograms, ReducePrograms},
+          .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

@@ -58,7 +58,8 @@ TableDefinition UtilizationTable() {
                   {"peak", Unit::kLargeCount, "The most that the sample's cycles allow"},
                   {"measure", Unit::kText, "`cycles`, `instructions` or `bytes`"},
                   {"line", Unit::kLongText, "The kernel that was measured"}},
-      .recipe = {MapUtilization, ReduceUtilization}};
+      .recipe = {MapUtilization, ReduceUtilization},
+      .needs_only_steps = true};
 }
 
 }  // namespace fleetprof

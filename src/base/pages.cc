@@ -1,12 +1,14 @@
-#include "model/column.h"
+#include "base/pages.h"
 
 #include <sys/mman.h>
+
+#include <memory>
+#include <span>
 
 namespace fleetprof {
 namespace {
 
 constexpr size_t kPage = 4 << 10;
-constexpr size_t kHugePage = 2 << 20;
 
 // The whole pages within a block.
 std::span<char> PagesOf(std::span<char> block, size_t page) {

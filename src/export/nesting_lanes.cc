@@ -1,4 +1,4 @@
-#include "import/chrome/nesting_lanes.h"
+#include "export/nesting_lanes.h"
 
 namespace fleetprof {
 namespace {

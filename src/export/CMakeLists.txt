@@ -1,0 +1,1 @@
+fleetprof_layer(export fleetprof_model fleetprof_store)
