@@ -2,6 +2,9 @@
 add_executable(tracer_hosts workers/tracer_hosts.cc)
 target_link_libraries(tracer_hosts PRIVATE fleetprof::tracer)
 
+add_library(slow_mount MODULE bench/slow_mount.cc)
+target_link_libraries(slow_mount PRIVATE ${CMAKE_DL_LIBS})
+
 # Only `make bench` installs Google Benchmark.
 add_executable(tracer_costs EXCLUDE_FROM_ALL bench/tracer_costs.cc)
 target_link_libraries(tracer_costs PRIVATE fleetprof::tracer benchmark)

@@ -21,11 +21,14 @@ class RunningViewer:
 
 @contextmanager
 def running_viewer(
-    path: str | Path, *flags: str, environment: Mapping[str, str] | None = None
+    path: str | Path, *flags: str, environment: Mapping[str, str] | None = None, quiet: bool = False
 ) -> Iterator[RunningViewer]:
     """Raises if it does not start, or ends before the block does. It may finish its cache."""
     command: list[str | Path] = [FLEETPROF, "serve", path, "--port=0", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+    notes = subprocess.DEVNULL if quiet else None
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=notes, text=True, env=environment
+    ) as process:
         try:
             assert process.stdout
             if not (port := urlsplit(process.stdout.readline().strip()).port):

@@ -6,7 +6,11 @@ import struct
 def varint(value: int) -> bytes:
     """A negative value takes 64 bits."""
     value &= (1 << 64) - 1
-    return bytes([value & 0x7F | 0x80]) + varint(value >> 7) if value >> 7 else bytes([value])
+    groups = []
+    while value >> 7:
+        groups.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*groups, value])
 
 
 def field(number: int, value: int | float | str | bytes) -> bytes:

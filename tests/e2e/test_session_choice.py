@@ -6,7 +6,9 @@ import time
 
 import pytest
 from api_client import get
-from built_traces import recorded_window, timed_profile, write_fleet
+from built_traces import recorded_window, timed_profile, write_fleet, write_steps
+
+from tools.bench.growth import slow_mount
 
 HOUR = 3600
 MORNING, EVENING = "2026_12_25_09_00_00", "2026_12_25_18_00_00"
@@ -104,3 +106,19 @@ def test_a_folders_name_does_not_pass_to_another_run_when_its_session_is_deleted
     get(url, "sessions", refresh=1)
     assert "was deleted" in get(url, "report", session="s", status=404)["error"]["message"]
     assert get(url, "report", session="other/s")["events"] == 5
+
+
+def test_a_slow_mount_is_listed_as_a_disk_is(fleetprof, tmp_path):
+    """Slow folders are read many at a time."""
+    for step in range(300):
+        (tmp_path / "checkpoints" / str(step) / "state").mkdir(parents=True)
+    for folder in "checkpoints/299/state", "run/a", "run/b/deep":
+        write_steps(tmp_path / folder / "host.xplane.pb")
+    (tmp_path / "latest").symlink_to("run/b")
+    (tmp_path / "run" / "a" / "gone.xplane.pb").symlink_to("nowhere")
+    quick, slow = (
+        fleetprof("sessions", tmp_path, "--json", status=3, env=os.environ | mount)
+        for mount in ({}, slow_mount(tmp_path, listing_ms=3))
+    )
+    assert (slow.stdout, slow.stderr) == (quick.stdout, quick.stderr)
+    assert len(json.loads(slow.stdout)) == 3

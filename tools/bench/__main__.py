@@ -1,22 +1,24 @@
-"""Runs the benchmarks, and fails if one misses its target."""
+"""Runs the benchmarks, lists the worst first, and fails if one misses its target."""
 
 import argparse
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
 from tools.bench import (
     buckets,
     capture,
+    commands,
     fleet,
     frames,
+    growth,
+    interfaces,
     memory,
     peers,
     pytorch,
-    replay,
     serving,
     sizing,
     start_up,
@@ -32,9 +34,11 @@ BENCHMARKS: dict[str, Callable[[Path], list[Check]]] = {
     "start-up": start_up.run,
     "capture": capture.run,
     "peers": peers.run,
+    "commands": commands.run,
+    "interfaces": interfaces.run,
     "pytorch": pytorch.run,
     "python": frames.run,
-    "replay": replay.run,
+    "growth": growth.run,
     "buckets": buckets.run,
     "memory": memory.run,
     "serving": serving.run,
@@ -51,10 +55,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=BENCHMARKS, nargs="+", default=list(BENCHMARKS))
     parser.add_argument("--events", type=int, default=timeline.EVENTS, help="of the timeline")
-    parser.add_argument("--workloads", choices=WORKLOADS, nargs="+", default=list(WORKLOADS))
+    parser.add_argument("--workloads", choices=WORKLOADS | interfaces.SESSIONS, nargs="+")
     options = parser.parse_args()
+
+    def chosen(names: Iterable[str]) -> list[str]:
+        return [name for name in names if name in (options.workloads or names)]
+
     benchmarks = BENCHMARKS | {
-        "peers": partial(peers.run, workloads=options.workloads),
+        "peers": partial(peers.run, workloads=chosen(WORKLOADS)),
+        "commands": partial(commands.run, names=chosen(commands.WORKLOADS)),
+        "interfaces": partial(interfaces.run, sessions=chosen(interfaces.SESSIONS)),
         "timeline": partial(timeline.run, events=options.events),
     }
     checks: list[Check] = []
@@ -69,9 +79,9 @@ def main() -> int:
             checks += benchmarks[name](scratch)
 
     print()
-    for check in checks:
+    for check in sorted(checks, key=lambda check: (check.met, -check.strain)):
         verdict = "met" if check.met else "MISSED"
-        print(f"{check.name:44}{check.measured:24}{check.target:24}{verdict}")
+        print(f"{check.name:64}{check.measured:24}{check.target:24}{verdict}")
     return 0 if all(check.met for check in checks) else 1
 
 

@@ -1,6 +1,7 @@
 """Runs commands under a stopwatch, and holds results to their targets."""
 
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -17,6 +18,7 @@ class Run:
     seconds: float
     peak_mb: float
     output: str
+    cpu_seconds: float
 
 
 @dataclass(frozen=True)
@@ -25,16 +27,38 @@ class Check:
     measured: str
     target: str
     met: bool
+    strain: float = 0
+    """How much of its allowance it uses, where that is a number. Above 1 is a miss."""
 
 
-def measure(command: Sequence[str | Path], environment: dict[str, str] | None = None) -> Run:
+def at_most(name: str, value: float, limit: float, unit: str, digits: int = 1) -> Check:
+    measured, target = f"{value:,.{digits}f} {unit}", f"at most {limit:,.{digits}f}"
+    return Check(name, measured, target, value <= limit, value / limit)
+
+
+def at_least(name: str, value: float, limit: float, unit: str, digits: int = 1) -> Check:
+    measured, target = f"{value:,.{digits}f} {unit}", f"at least {limit:,.{digits}f}"
+    return Check(name, measured, target, value >= limit, limit / value)
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(
+    command: Sequence[str | Path],
+    environment: dict[str, str] | None = None,
+    keep_output: bool = True,
+) -> Run:
     """GNU time reports the memory, since a forked child would inherit this process's peak."""
     with tempfile.NamedTemporaryFile("r") as usage:
-        started = time.perf_counter()
+        started, cpu_before = time.perf_counter(), children_cpu_seconds()
         done = subprocess.run(
             ["/usr/bin/time", "--format=%M", f"--output={usage.name}", *command],
             env=os.environ | WORKER_ENVIRONMENT | (environment or {}),
-            capture_output=True,
+            stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             text=True,
             check=False,
         )
@@ -43,7 +67,8 @@ def measure(command: Sequence[str | Path], environment: dict[str, str] | None = 
             raise RuntimeError(
                 f"{command[0]} exited with {done.returncode}:\n{done.stderr[-2000:]}"
             )
-        return Run(seconds, int(usage.read()) * 1024 / 1e6, done.stdout)
+        peak_mb = int(usage.read()) * 1024 / 1e6
+        return Run(seconds, peak_mb, done.stdout or "", children_cpu_seconds() - cpu_before)
 
 
 def median_seconds(runs: Sequence[Run]) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tools.bench.answers import compare
-from tools.bench.measure import Check, evict_from_page_cache, measure
+from tools.bench.measure import Check, at_least, at_most, evict_from_page_cache, measure
 from tools.bench.trials import Trial, median_of, new_stage
 from tools.bench.viewers import (
     QUESTIONS,
@@ -24,8 +24,13 @@ from tools.bench.workloads import PROGRAMS, WORKLOADS
 ROUNDS = 3
 REPEATED_BELOW_SECONDS = 5
 """A peer that takes longer runs once."""
-PEERS: list[tuple[Viewer, int]] = [(XProf(), 25), (XProfRs(), 2)]
+PEERS: list[tuple[Viewer, dict[Question, int]]] = [
+    (XProf(), dict.fromkeys(QUESTIONS, 25)),
+    (XProfRs(), {"summary": 5, "op table": 3, "timeline": 5}),
+]
 """Each with how many times faster fleetprof is to be."""
+NEAR_THE_FLOOR = 1.3
+"""A summary or timeline that takes at most this many bare decodes has met xprof-rs's target."""
 LEAST_PATIENCE_SECONDS = 30
 
 
@@ -63,7 +68,7 @@ class Contest:
         except ViewerFailedError as error:
             self.failures[peer.name] = error
 
-    def against(self, name: str, peer: Viewer, factor: int) -> Iterable[Check]:
+    def against(self, name: str, peer: Viewer, factor: int, floor: float) -> Iterable[Check]:
         ours = median_of(self.ours)
         title, target = f"{name}, {self.question}: {peer.name}", f"at least {factor} times"
         failure = self.failures.get(peer.name)
@@ -79,7 +84,10 @@ class Contest:
             agreed = compare(self.question, ours.answer, theirs.answer)
             figures = f", {sum(agreed.values())} of {len(agreed)} figures agree" if agreed else ""
             print(f"    {peer.name:10}{describe(theirs)}{ratio:7.1f} times{figures}")
-            yield Check(title, f"{ratio:.1f} times", target, ratio >= factor)
+            checks = [at_least(title, ratio, factor, "times")]
+            if isinstance(peer, XProfRs) and self.question != "op table":
+                checks.append(at_most(title, ours.seconds / floor, NEAR_THE_FLOOR, "bare decodes"))
+            yield checks[-1] if checks[-1].met else checks[0]
             if differing := [figure for figure, agrees in agreed.items() if not agrees]:
                 yield Check(title, f"differs on {differing[0]}", "the same answers", False)
 
@@ -110,25 +118,14 @@ def own_targets(title: str, contest: Contest, megabytes: float) -> Iterable[Chec
     again = contest.run_again()
     print(f"    {'again':10}{describe(again)}")
     print(f"    two cores: {gain:.2f} times, {one_core.seconds / cold.seconds:.2f} from the disk")
-    most_mb, longest = megabytes + 100, max(0.2, cold.seconds / 10)
-    yield Check(
-        f"{title}: memory",
-        f"{cold.peak_mb:.0f} MB",
-        f"at most {most_mb:.0f} MB",
-        cold.peak_mb <= most_mb,
-    )
-    yield Check(
-        f"{title}: again",
-        f"{again.seconds:.3f} s",
-        f"at most {longest:.3f} s",
-        again.seconds <= longest,
-    )
-    yield Check(f"{title}: two cores", f"{gain:.2f} times", "at least 1.7 times", gain >= 1.7)
+    most_mb = megabytes + 100 if contest.question == "timeline" else megabytes / 4 + 50
+    yield at_most(f"{title}: memory", cold.peak_mb, most_mb, "MB", 0)
+    yield at_most(f"{title}: again", again.seconds, max(0.2, cold.seconds / 10), "s", 3)
+    yield at_least(f"{title}: two cores", gain, 1.7, "times", 2)
 
 
 def tenfold(title: str, small: Trial, large: Trial) -> Check:
-    ratio = large.seconds / small.seconds
-    return Check(title, f"{ratio:.1f} times the time", "at most 12 times", ratio <= 12)
+    return at_most(title, large.seconds / small.seconds, 12, "times the time")
 
 
 def ten_times_the_hosts(contest: Contest) -> Check:
@@ -148,7 +145,8 @@ def run_workload(
     name: str, files: list[Path], results: dict[tuple[str, str], Trial]
 ) -> list[Check]:
     megabytes = sum(file.stat().st_size for file in files) / 1e6
-    print(f"\n{name}: {megabytes:,.0f} MB; a bare decode takes {floor_seconds(files):.3f} s")
+    floor = floor_seconds(files)
+    print(f"\n{name}: {megabytes:,.0f} MB; a bare decode takes {floor:.3f} s")
     checks: list[Check] = []
     too_large: dict[str, ViewerFailedError] = {}
     # A peer's timeline shows one host, so with many there is nothing like ours to compare.
@@ -156,11 +154,15 @@ def run_workload(
         contest = Contest(files, WORKLOADS[name].has_hlo_ops, question, failures=dict(too_large))
         for _ in range(ROUNDS if len(files) == 1 else 1):
             contest.ours.append(contest.run_ours())
-            for peer, factor in PEERS:
-                contest.run_peer(peer, factor)
+            for peer, factors in PEERS:
+                contest.run_peer(peer, factors[question])
         results[name, question] = median_of(contest.ours)
         print(f"  {question}\n    {'fleetprof':10}{describe(results[name, question])}", flush=True)
-        against = [check for peer in PEERS for check in contest.against(name, *peer)]
+        against = [
+            check
+            for peer, factors in PEERS
+            for check in contest.against(name, peer, factors[question], floor)
+        ]
         if len(files) == 1:
             checks += [*against, *own_targets(f"{name}, {question}", contest, megabytes)]
         else:

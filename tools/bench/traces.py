@@ -17,6 +17,13 @@ def capture_training(logs: Path) -> Path:
     return next(logs.rglob("*.xplane.pb"))
 
 
+def capture_transformer(logs: Path, seconds: float, *flags: str) -> Path:
+    with running_job("jax_transformer", [0]) as (worker,):
+        window = f"--duration={seconds}s"
+        measure([FLEETPROF, "capture", "-l", logs, window, "-n", worker.address, *flags])
+    return next(logs.rglob("*.xplane.pb"))
+
+
 def capture_scan(scratch: Path, least_mb: float) -> Path:
     """Captures the JAX scan for as long as it takes to pass `least_mb`."""
     with running_job("jax_scan", [0]) as (worker,):

@@ -20,9 +20,15 @@ class Visitor:
         self._identity: dict[str, str] = {}
         self._identity["session"] = self.get("sessions")[0]["name"]
 
+    @property
+    def session(self) -> str:
+        return self._identity["session"]
+
+    def fetch(self, route: str, **parameters: object) -> bytes:
+        return fetch(self._viewer.port, f"/api/{route}?{urlencode(self._identity | parameters)}")
+
     def get(self, route: str, **parameters: object) -> Any:
-        query = urlencode(self._identity | parameters)
-        return json.loads(fetch(self._viewer.port, f"/api/{route}?{query}"))
+        return json.loads(self.fetch(route, **parameters))
 
     def first_picture(self) -> Any:
         layout = self.get("timeline/tracks")
@@ -58,7 +64,7 @@ class Visitor:
 @contextmanager
 def visiting(path: Path, cache: dict[str, str], *flags: str) -> Iterator[Visitor]:
     """Starts a viewer for the visit, with the `cache` that `empty_cache` gave."""
-    with running_viewer(path, *flags, environment=os.environ | cache) as viewer:
+    with running_viewer(path, *flags, environment=os.environ | cache, quiet=True) as viewer:
         yield Visitor(viewer)
 
 

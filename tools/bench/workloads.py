@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tools.bench import many_ops
-from tools.bench.traces import capture_scan
+from tools.bench.traces import capture_scan, capture_transformer
 from tools.paths import BUILD, ROOT
 
 SHARED = ROOT.parent / "shared" / "profiles"
@@ -37,6 +37,11 @@ def capture_jax(path: Path) -> None:
     capture_scan(path.parent.parent, 90).rename(path)
 
 
+def capture_model(seconds: float, flags: list[str], path: Path) -> None:
+    logs = path.parent.with_name(f"{path.parent.name} logs")
+    capture_transformer(logs, seconds, *flags).rename(path)
+
+
 def repeat(profile: str, megabytes: int, path: Path) -> None:
     sources = list((SHARED / profile).rglob("*.xplane.pb"))
     if not sources:
@@ -50,6 +55,8 @@ WORKLOADS = {
     "tpu-1gb": Workload(partial(repeat, "tpu-inference", 1000)),
     "gpu-100mb": Workload(partial(repeat, "nvidia-tf-bert", 100), has_hlo_ops=False),
     "gpu-1gb": Workload(partial(repeat, "nvidia-tf-bert", 1000), has_hlo_ops=False),
+    "transformer": Workload(partial(capture_model, 6, [])),
+    "python-stacks": Workload(partial(capture_model, 6, ["--python-tracer-level=1"])),
     "many-ops": Workload(many_ops.write_profile),
     "256-hosts": Workload(partial(repeat, "tpu-inference", 20), hosts=256),
 }

@@ -1,28 +1,24 @@
-"""How a report's time grows with a job's hosts and groups, on meshes with one slow host."""
+"""Writes the traces of a job on a mesh of hosts, one of which is slow."""
 
 import json
 import random
 from collections.abc import Callable
 from pathlib import Path
 
-from tools.bench.measure import Check, measure
-from tools.paths import FLEETPROF
 from tools.wire import field
 
-SIZES = (100, 1000)
-STEPS = 20
-LAYERS = 8
+STEPS = 10
+LAYERS = 4
 SHARDS = 4
 SLOW_HOST = 57
-MOST_GROWTH = 12
-TRIALS = 3
+LAST_OP = "fusion.update"
 START_UNIX_NS = 1_798_192_800 * 10**9
 
 Op = tuple[str, int, int]
 """Its name, start and end, in microseconds."""
 
 
-def simulate(hosts: int, shards: int) -> list[list[Op]]:
+def simulate(hosts: int, shards: int, steps: int) -> list[list[Op]]:
     """Each layer ends in an all-reduce among `shards` hosts, and each step in one across those."""
     chance = random.Random(hosts)
     ops: list[list[Op]] = [[] for _ in range(hosts)]
@@ -37,7 +33,7 @@ def simulate(hosts: int, shards: int) -> list[list[Op]]:
         for host in group:
             run(host, name, end)
 
-    for _ in range(STEPS):
+    for _ in range(steps):
         for layer in range(LAYERS):
             for host in range(hosts):
                 length = chance.randrange(2000, 2200) * (2 if host == SLOW_HOST else 1)
@@ -45,12 +41,14 @@ def simulate(hosts: int, shards: int) -> list[list[Op]]:
             for first in range(0, hosts, shards):
                 meet(f"all-reduce.{layer}", range(first, first + shards))
         for first in range(shards if shards < hosts else 0):
-            meet("all-reduce.99", range(first, hosts, shards))
+            meet("all-reduce.across", range(first, hosts, shards))
+        for host in range(hosts):
+            run(host, LAST_OP, now[host] + 50)
     return ops
 
 
 def steps_of(ops: list[Op]) -> list[tuple[int, int]]:
-    each = len(ops) // STEPS
+    each = [op[0] for op in ops].index(LAST_OP) + 1
     return [(ops[first][1], ops[first + each - 1][2]) for first in range(0, len(ops), each)]
 
 
@@ -60,7 +58,7 @@ def write_xspace(folder: Path, host: int, ops: list[Op], hosts: int, shards: int
     def text_of(name: str) -> str:
         if not name.startswith("all-reduce"):
             return f"%{name} = f32[8] fusion()" if name.startswith("fusion") else name
-        size = hosts // shards if name.endswith("99") else shards
+        size = hosts // shards if name.endswith("across") else shards
         return f"%{name} = f32[8] all-reduce(), replica_groups=[{hosts // size},{size}]<=[{hosts}]"
 
     steps = [(str(number), *span) for number, span in enumerate(steps_of(ops))]
@@ -75,9 +73,10 @@ def write_xspace(folder: Path, host: int, ops: list[Op], hosts: int, shards: int
             for name, start, end in events
         )
         plane += field(3, field(1, index) + field(2, line) + field(3, START_UNIX_NS) + encoded)
-    for name, number in numbers.items():
-        entry = field(1, number) + field(2, text_of(name)) + field(4, name)
-        plane += field(4, field(1, number) + field(2, entry))
+    plane += b"".join(
+        field(4, field(1, n) + field(2, field(1, n) + field(2, text_of(name)) + field(4, name)))
+        for name, n in numbers.items()
+    )
     (folder / f"rank{host}.xplane.pb").write_bytes(field(1, plane))
 
 
@@ -98,7 +97,7 @@ def write_kineto(folder: Path, host: int, ops: list[Op], hosts: int, shards: int
         if not name.startswith("all-reduce"):
             events.append(event("kernel", name, start, end))
             continue
-        is_across = name.endswith("99")
+        is_across = name.endswith("across")
         group = groups[is_across]
         stated = {"Collective name": "allreduce", "Group size": len(group)}
         stated["Process Group Name"] = str(is_across * hosts + group[0])
@@ -119,29 +118,16 @@ WRITERS: dict[str, Callable[[Path, int, list[Op], int, int], None]] = {
 }
 
 
-def run(scratch: Path) -> list[Check]:
-    checks = []
-    for framework, write in WRITERS.items():
-        for shape in ("one group", "groups of four"):
-            seconds = []
-            for hosts in SIZES:
-                shards = hosts if shape == "one group" else SHARDS
-                folder = scratch / f"{framework} {shape} {hosts}"
-                folder.mkdir()
-                for host, ops in enumerate(simulate(hosts, shards)):
-                    write(folder, host, ops, hosts, shards)
-                runs = [
-                    measure(
-                        [FLEETPROF, "report", folder, "--json"],
-                        {"XDG_CACHE_HOME": f"{folder}.{trial}"},
-                    )
-                    for trial in range(TRIALS)
-                ]
-                seconds.append(min(each.seconds for each in runs))
-            named = json.loads(runs[0].output)["findings"][0]["hosts"]
-            growth = seconds[1] / seconds[0]
-            print(f"{framework}, {shape}: {seconds[0]:.3f} and {seconds[1]:.3f} s, {named[:3]}")
-            is_met = growth <= MOST_GROWTH and named == [f"rank{SLOW_HOST}"]
-            name = f"10x the hosts: {framework}, {shape}"
-            checks.append(Check(name, f"{growth:.1f} times", f"at most {MOST_GROWTH}", is_met))
-    return checks
+def write_job(folder: Path, framework: str, hosts: int, shards: int, steps: int = STEPS) -> None:
+    folder.mkdir(exist_ok=True)
+    for host, ops in enumerate(simulate(hosts, shards, steps)):
+        WRITERS[framework](folder, host, ops, hosts, shards)
+
+
+def write_one_host(folder: Path, collectives: int, devices: int) -> None:
+    """Of a job of that many devices, with that many distinct collectives in each step."""
+    folder.mkdir()
+    names = [f"{kind}.{n}" for n in range(collectives) for kind in ("fusion", "all-reduce")]
+    names = [*names, LAST_OP] * STEPS
+    ops = [(name, 10 * at, 10 * at + 9) for at, name in enumerate(names, 1)]
+    write_xspace(folder, 0, ops, devices, SHARDS)
