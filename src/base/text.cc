@@ -7,8 +7,6 @@
 
 #include "base/ascii.h"
 
-#include "base/ascii.h"
-
 namespace fleetprof {
 namespace {
 

@@ -14,6 +14,8 @@ from tools.paths import FLEETPROF
 ROUNDS = 5
 REPEATED_BELOW_SECONDS = 5
 PATIENCE_SECONDS = 40
+LARGEST_FOR_XPROF = 500e6
+"""It may take over ten times a file's size in memory."""
 WORKLOADS = ["tpu-100mb", "tpu-1gb", "gpu-100mb", "gpu-1gb", "many-ops", "transformer"]
 TOP_ROWS = ["--limit=20", "--json"]
 """As many as the peers print."""
@@ -62,7 +64,8 @@ def run_cold(program: list[str | Path], words: list[str], folder: Path, scratch:
 
 
 def compare(title: str, job: Job, folder: Path, scratch: Path) -> Iterator[Check]:
-    peers = [peer for peer in (XProf, XProfRs) if peer.name in job.factors]
+    fits_xprof = sum(file.stat().st_size for file in folder.iterdir()) <= LARGEST_FOR_XPROF
+    peers = [peer for peer in [XProf] * fits_xprof + [XProfRs] if peer.name in job.factors]
     ours: list[Run] = []
     theirs: dict[str, list[Run]] = {peer.name: [] for peer in peers}
     failures: dict[str, str] = {}

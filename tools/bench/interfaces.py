@@ -1,5 +1,6 @@
 """Every command, table, route, shape of SQL and Python call, beside a cold report."""
 
+import math
 import shutil
 import statistics
 from collections.abc import Callable, Iterable, Iterator
@@ -56,7 +57,8 @@ def time_calls(name: str, folder: Path, scratch: Path) -> Iterator[tuple[str, Ch
         try:
             seconds = statistics.median(call.seconds(folder, scratch) for _ in range(call.trials))
         except RuntimeError as error:
-            print(f"  {call.name} gives no answer: {str(error).strip().splitlines()[-1][:120]}")
+            print(f"  {call.name}: {error}")
+            yield call.name, Check(f"{call.name} ({name})", "fails", "an answer", False, math.inf)
             continue
         reports = seconds / max(cpu if call.in_cpu_time else wall, UNNOTICED_SECONDS)
         unit = "reports' CPU" if call.in_cpu_time else "reports"

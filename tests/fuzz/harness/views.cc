@@ -135,7 +135,11 @@ bool ViewDiff(const Session& session) {
 
 bool ViewExport(const Session& session) {
   const ByteSink nowhere = [](std::string_view) { return absl::OkStatus(); };
-  return ExportSession(session.listed(), {}, nowhere, [](const std::string&) {}).ok();
+  const auto exports = [&](ExportFormat::Kind kind) {
+    return ExportSession(session.listed(), {.format = {kind}}, nowhere, [](const std::string&) {})
+        .ok();
+  };
+  return exports(ExportFormat::kChromeJson) && exports(ExportFormat::kPerfetto);
 }
 
 }  // namespace fleetprof::test

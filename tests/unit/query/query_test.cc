@@ -159,8 +159,7 @@ TEST_F(QueryTest, SortingInTheTablesNeverChangesTheAnswer) {
         "track, count(*) FROM events WHERE name = 'e1' GROUP BY {0}track",
         "op, track, name FROM events ORDER BY {0}op DESC, {0}track, {0}name DESC",
         "name, count(*) FROM events GROUP BY {0}name ORDER BY {0}name DESC",
-        "name, group_concat(value), sum(event_id), sum(rowid % 999) FROM arguments GROUP BY "
-        "{0}name",
+        "name, group_concat(value || event_id || rowid) FROM arguments GROUP BY {0}name",
         "name, count(*) FROM arguments WHERE event_id > 200 GROUP BY {0}name ORDER BY {0}name DESC",
         "name, count(*) FROM arguments WHERE name = 'twice' GROUP BY {0}name"}) {
     const std::string own = "SELECT " + fmt::format(fmt::runtime(query), "");
@@ -175,8 +174,7 @@ TEST_F(QueryTest, SortingInTheTablesNeverChangesTheAnswer) {
        {"min({0}op) FROM events", "max({0}op) FROM events", "DISTINCT {0}name FROM events",
         "op FROM events ORDER BY {0}op NULLS LAST",
         "count(*) FROM events GROUP BY {0}track COLLATE NOCASE",
-        "e.name, count(*) FROM steps s CROSS JOIN events e USING (host, step) GROUP BY "
-        "{0}e.name"}) {
+        "op, count(*) FROM steps CROSS JOIN events USING (host, step) GROUP BY {0}op"}) {
     const std::string own = Ask("SELECT " + fmt::format(fmt::runtime(query), ""));
     EXPECT_EQ(own, Ask("SELECT " + fmt::format(fmt::runtime(query), "+"))) << query;
     EXPECT_FALSE(result_.rows.empty()) << query;
