@@ -15,6 +15,8 @@ from seeded_jobs import (
 )
 from xspace_writer import MS, US
 
+from tools.bench.mesh_job import SLOW_HOST, write_job
+
 
 def clock_errors(report, ahead_ms):
     """Each host's error and its stated uncertainty, or None for a host that is not placed."""
@@ -197,3 +199,15 @@ def test_a_wait_counts_in_its_hosts_own_step_when_the_hosts_are_out_of_phase(
     assert [row["wait_ms"] for row in rows] == pytest.approx(
         [waits[step] for step in range(2, 18)], abs=0.01
     )
+
+
+def test_groups_that_end_at_about_the_same_time_do_not_shift_clocks(report_of, table, tmp_path):
+    """Each host has its groups' peers to be aligned with, and they leave each call with it."""
+    write_job(tmp_path, "XLA", hosts=100, shards=4)
+    report = report_of(tmp_path)
+    assert {host["clock_offset_ms"] for host in report["hosts"]} == {0}
+    assert (
+        sorted(group["present"] for group in table(tmp_path, "process_groups"))
+        == [4] * 25 + [25] * 4
+    )
+    assert report["findings"][0]["hosts"] == [f"rank{SLOW_HOST}"]

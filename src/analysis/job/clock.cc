@@ -20,6 +20,7 @@ class Aligner {
         clocks_(hosts.size()),
         failures_(hosts.size()),
         doubtful_(hosts.size()),
+        loose_(hosts.size()),
         placed_(hosts.size()) {
     // A trace with no recorded start is taken to have begun with the first that has one.
     for (const HostSummary& host : hosts) {
@@ -54,6 +55,8 @@ class Aligner {
   }
 
  private:
+  using Fallbacks = std::vector<std::optional<HostClock>>;  // By host.
+
   double OriginOf(size_t host) const {
     if (const std::optional<int64_t> undated = hosts_[host].undated_origin_ns)
       return (static_cast<long double>(*undated) - undated_base_ns_.value_or(0)) * 1000;
@@ -69,7 +72,9 @@ class Aligner {
     placed_[root] = true;
     for (size_t i = 0; i < anchors.size() && anchors.size() < hosts_.size(); ++i) {
       std::vector<size_t> placed = PlaceAgainst(anchors[i]);
-      if (placed.empty() && i + 1 == anchors.size()) placed = PlaceDoubtful();
+      for (const Fallbacks* fallbacks : {&loose_, &doubtful_}) {
+        if (placed.empty() && i + 1 == anchors.size()) placed = PlaceBy(*fallbacks);
+      }
       if (placed.size() > 1) {
         std::iter_swap(placed.begin(), std::ranges::max_element(
                                            placed, {}, [&](size_t h) { return ExtentOf(h).end; }));
@@ -95,11 +100,11 @@ class Aligner {
     return peers;
   }
 
-  std::vector<size_t> PlaceDoubtful() {
+  std::vector<size_t> PlaceBy(const Fallbacks& fallbacks) {
     std::vector<size_t> placed;
     for (size_t h = 0; h < hosts_.size(); ++h) {
-      if (placed_[h] || !doubtful_[h]) continue;
-      clocks_[h] = *doubtful_[h];
+      if (placed_[h] || !fallbacks[h]) continue;
+      clocks_[h] = *fallbacks[h];
       placed_[h] = true;
       placed.push_back(h);
     }
@@ -112,9 +117,12 @@ class Aligner {
       const size_t h = peers[i];
       const std::optional<ClockDifference> found =
           CompareClocks(hosts_[anchor], hosts_[h], clocks_[anchor].shift - OriginOf(h), transfers_);
-      failures_[h] += !found || found->is_doubtful;
-      if (!found || (found->is_doubtful && doubtful_[h])) return;
-      (found->is_doubtful ? doubtful_[h].emplace() : clocks_[h]) = {
+      const bool is_firm = found && !found->is_doubtful && !found->is_loose;
+      failures_[h] += !is_firm;
+      if (!found) return;
+      std::optional<HostClock>& fallback = (found->is_doubtful ? doubtful_ : loose_)[h];
+      if (!is_firm && fallback) return;
+      (is_firm ? clocks_[h] : fallback.emplace()) = {
           .shift = clocks_[anchor].shift - found->difference,
           .root = clocks_[anchor].root,
           .root_uncertainty = clocks_[anchor].root_uncertainty + found->uncertainty,
@@ -130,7 +138,9 @@ class Aligner {
   const TransferTimes transfers_;
   std::vector<HostClock> clocks_;
   std::vector<size_t> failures_;  // The anchors that it could not be compared with.
-  std::vector<std::optional<HostClock>> doubtful_;  // It is taken if no anchor gives a better one.
+  // They are taken if no anchor gives a better one, the loose first.
+  Fallbacks doubtful_;
+  Fallbacks loose_;
   std::vector<bool> placed_;
   std::map<CollectiveId, std::vector<size_t>> callers_;  // Placed hosts are dropped when met.
   int64_t base_ns_ = 0;

@@ -22,7 +22,8 @@ struct Reading {
   // No member ends before another has started. This share of the calls fits that.
   double fitting_share;
 
-  bool IsTight() const { return pairing.spread <= kClockGrain + transfer / 100; }
+  // Whether the two leave together, for a transfer of that length.
+  bool IsTight(double length) const { return pairing.spread <= kClockGrain + length / 100; }
 };
 
 Reading Read(const CallMatcher& matcher, const Pairing& pairing) {
@@ -76,7 +77,7 @@ bool ShowsOneGroup(const Reading& reading) {
   const Pairing& pairing = reading.pairing;
   const bool pulls_together = reading.spread_of_starts > 4 * (pairing.spread + kClockGrain);
   const bool one_waits =
-      reading.longer > 1.25 * reading.transfer + kClockGrain && reading.IsTight();
+      reading.longer > 1.25 * reading.transfer + kClockGrain && reading.IsTight(reading.transfer);
   return pairing.pairs >= kFewestForScatter && (pulls_together || one_waits);
 }
 
@@ -166,6 +167,7 @@ std::optional<ClockDifference> CompareByEnds(const HostSummary& reference, const
       if (3 * (pairing->spread + kClockGrain) < reading.unevenness) in_rhythm = found;
       if (!agrees && !(own->IsBarrier() && ShowsOneGroup(reading))) continue;
       found.is_doubtful = !agrees && own->groups.count > 1;
+      found.is_loose = !on_cpu && !reading.IsTight(transfers.at(*id)) && own->groups.count > 1;
       if (!best || std::pair(found.is_doubtful, found.uncertainty) <
                        std::pair(best->is_doubtful, best->uncertainty))
         best = found;

@@ -16,6 +16,9 @@ struct ClockDifference {
   // It contradicts the wall clocks, and rests on a collective with several groups. Two of those may
   // only keep a fixed distance.
   bool is_doubtful = false;
+  // It rests on a collective with several groups, which the two accelerators do not leave together.
+  // They may be in two groups that only end at about the same time.
+  bool is_loose = false;
 };
 
 // For each collective, its usual length on the host where that is shortest. The last to arrive
