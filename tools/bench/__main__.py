@@ -81,7 +81,7 @@ def main() -> int:
     print()
     for check in sorted(checks, key=lambda check: (check.met, -check.strain)):
         verdict = "met" if check.met else "MISSED"
-        print(f"{check.name:64}{check.measured:24}{check.target:24}{verdict}")
+        print(f"{check.name:72} {check.measured:24}{check.target:24}{verdict}")
     return 0 if all(check.met for check in checks) else 1
 
 
