@@ -178,8 +178,7 @@ absl::StatusOr<std::vector<Allocator>> ReadAllocators(const Trace& trace) {
     FP_RETURN_IF_ERROR(VisitActions(trace, p, kShape, Details::Visits::kInOrder,
                                     [&](EventRef event, Action action, Fields fields) {
                                       MemorySample sample = SampleOf(fields);
-                                      sample.time =
-                                          trace.planes[p].tracks[event.track].start[event.event];
+                                      sample.time = SpanOf(trace, event).begin;
                                       sample.plane = p;
                                       sample.is_allocation = action == Action::kAllocate;
                                       NameAllocator(trace.planes[p], fields, allocator);

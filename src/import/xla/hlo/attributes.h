@@ -56,7 +56,6 @@ class Attributes {
   std::optional<int64_t> channel_id() const;
   bool is_host_transfer() const;
   bool use_global_device_ids() const;
-  // Nothing if they are malformed. It takes time by the device.
   std::vector<std::pair<int64_t, int64_t>> source_target_pairs() const;
 
   // Sorted by name.

@@ -25,7 +25,6 @@ struct InstructionText {
 
   // The text from just after "key=" to the end; empty if there is no such attribute.
   std::string_view From(std::string_view key) const;
-  // Nothing if they are absent or malformed.
   uint64_t OperandBytes() const;
 };
 
